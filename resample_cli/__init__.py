@@ -1,0 +1,3 @@
+"""How good is your model, really? Scores with honest confidence intervals."""
+
+__version__ = "0.1.0"

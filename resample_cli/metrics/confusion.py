@@ -1,0 +1,97 @@
+"""Formulas over the confusion matrix. Each takes any number of tallies at once."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from resample_cli.metrics.scorers import Scorer, Tally, TallyScorer, divide
+from resample_cli.records import Floats, Outcomes
+
+Formula = Callable[[Tally], Floats]
+# A per-class ratio as its numerator and denominator, so that it can be averaged either way.
+Ratio = Callable[[Tally], tuple[Floats, Floats]]
+
+
+def precision(tally: Tally) -> tuple[Floats, Floats]:
+    return tally.hits, tally.predicted
+
+
+def recall(tally: Tally) -> tuple[Floats, Floats]:
+    return tally.hits, tally.actual
+
+
+def f1(tally: Tally) -> tuple[Floats, Floats]:
+    return 2 * tally.hits, tally.actual + tally.predicted
+
+
+def fnr(tally: Tally) -> tuple[Floats, Floats]:
+    return tally.actual - tally.hits, tally.actual
+
+
+def fpr(tally: Tally) -> tuple[Floats, Floats]:
+    return tally.predicted - tally.hits, tally.total - tally.actual
+
+
+def specificity(tally: Tally) -> tuple[Floats, Floats]:
+    false_alarms, negatives = fpr(tally)
+    return negatives - false_alarms, negatives
+
+
+def accuracy(tally: Tally) -> Floats:
+    return divide(tally.hits.sum(axis=-1), tally.actual.sum(axis=-1))
+
+
+def error(tally: Tally) -> Floats:
+    total = tally.actual.sum(axis=-1)
+    return divide(total - tally.hits.sum(axis=-1), total)
+
+
+def balanced_accuracy(tally: Tally) -> Floats:
+    return _mean_over(recall, tally, tally.actual > 0)
+
+
+def kappa(tally: Tally) -> Floats:
+    total = tally.actual.sum(axis=-1)
+    return divide(_agreement(tally), total**2 - (tally.actual * tally.predicted).sum(axis=-1))
+
+
+def mcc(tally: Tally) -> Floats:
+    def spread(counts: Floats) -> Floats:
+        return np.asarray(counts.sum(axis=-1) ** 2 - (counts**2).sum(axis=-1))
+
+    scale = np.sqrt(np.maximum(spread(tally.actual) * spread(tally.predicted), 0))
+    # A constant prediction has no correlation with the truth: 0, as in scikit-learn.
+    return np.nan_to_num(divide(_agreement(tally), scale))
+
+
+def _agreement(tally: Tally) -> Floats:
+    observed = tally.hits.sum(axis=-1) * tally.actual.sum(axis=-1)
+    return np.asarray(observed - (tally.actual * tally.predicted).sum(axis=-1))
+
+
+def _mean_over(ratio: Ratio, tally: Tally, weights: Floats | np.ndarray) -> Floats:
+    # Within an average, scikit-learn counts a class's 0/0 as 0.
+    per_class = np.nan_to_num(divide(*ratio(tally)))
+    return divide((per_class * weights).sum(axis=-1), weights.sum(axis=-1))
+
+
+def macro(ratio: Ratio) -> Formula:
+    return lambda tally: _mean_over(ratio, tally, tally.actual + tally.predicted > 0)
+
+
+def weighted(ratio: Ratio) -> Formula:
+    return lambda tally: _mean_over(ratio, tally, tally.actual)
+
+
+def micro(ratio: Ratio) -> Formula:
+    return lambda tally: divide(*(part.sum(axis=-1) for part in ratio(tally)))
+
+
+def overall(formula: Formula) -> Callable[[Outcomes], Scorer]:
+    return lambda outcomes: TallyScorer(outcomes, formula)
+
+
+def of_positive(ratio: Ratio) -> Callable[[Outcomes], Scorer]:
+    return lambda outcomes: TallyScorer(
+        outcomes, lambda tally: divide(*ratio(tally))[..., outcomes.target.positive]
+    )

@@ -1,0 +1,141 @@
+"""One row per metric."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from resample_cli.metrics import confusion, losses, ranking, sizes
+from resample_cli.metrics.confusion import of_positive, overall
+from resample_cli.metrics.metric import COMPLEMENT, ROOT, Metric
+from resample_cli.metrics.scorers import MedianScorer, Scorer
+from resample_cli.records import Outcomes
+
+NO_POSITIVES = "no row is of the positive class"
+NO_NEGATIVES = "every row is of the positive class"
+MISSING_CLASS = "a class is missing from the rows scored"
+
+
+def _zero(_: Outcomes) -> float:
+    return 0.0
+
+
+def _r2_of_constant_truth(outcomes: Outcomes) -> float:
+    if len(outcomes) < 2:
+        return math.nan
+    return float(np.array_equal(outcomes.truth, outcomes.predicted))
+
+
+def _of_positive(name: str, **facts: Any) -> Metric:
+    facts = {"scale": "rate", "pooled": True, "needs_positive": True, **facts}
+    return Metric(name, of_positive(getattr(confusion, name)), **facts)
+
+
+def _loss(name: str, base: Callable[[Outcomes], Scorer], **facts: Any) -> Metric:
+    usual = {"task": "regression", "higher_is_better": False, "highest": math.inf, "by_row": True}
+    return Metric(name, base, scale="loss", **{**usual, **facts})
+
+
+# fmt: off
+_PLAIN = [
+    Metric("accuracy", overall(confusion.accuracy), scale="rate", by_row=True),
+    Metric("error", overall(confusion.error), scale="rate", by_row=True, higher_is_better=False),
+    Metric("balanced_accuracy", overall(confusion.balanced_accuracy), trials=sizes.balanced),
+    _of_positive("precision", trials=sizes.flagged, convention=_zero,
+                 undefined_when="the model never predicts the positive class"),
+    _of_positive("recall", trials=sizes.positives, convention=_zero, undefined_when=NO_POSITIVES),
+    _of_positive("specificity", trials=sizes.negatives, undefined_when=NO_NEGATIVES),
+    _of_positive("fpr", trials=sizes.negatives, higher_is_better=False,
+                 undefined_when=NO_NEGATIVES),
+    _of_positive("fnr", trials=sizes.positives, higher_is_better=False,
+                 undefined_when=NO_POSITIVES),
+    _of_positive("f1", scale="jaccard", trials=sizes.positive_or_flagged, convention=_zero,
+                 undefined_when="no row is of the positive class, or predicted to be"),
+    Metric("mcc", overall(confusion.mcc), lowest=-1, pooled=True, carriers=sizes.balanced),
+    Metric("kappa", overall(confusion.kappa), lowest=-1, pooled=True, carriers=sizes.balanced,
+           undefined_when="truth and predictions are all of one class"),
+    Metric("roc_auc", ranking.roc_auc, reads="ranking", trials=sizes.ranked_pairs,
+           carriers=sizes.rarer_side, undefined_when=MISSING_CLASS),
+    Metric("average_precision", ranking.average_precision, reads="ranking",
+           trials=sizes.positives, undefined_when=MISSING_CLASS),
+    _loss("log_loss", losses.log_loss, task="classification", reads="probabilities",
+          miss_cost=math.log(2)),
+    _loss("brier", losses.brier, task="classification", reads="probabilities", highest=2.0,
+          miss_cost=1.0),
+    _loss("mse", losses.squared_error, squares=True),
+    _loss("rmse", losses.squared_error, squares=True, link=ROOT),
+    _loss("mae", losses.absolute_error),
+    _loss("median_ae", MedianScorer, by_row=False),
+    _loss("msle", losses.squared_log_error, squares=True,
+          undefined_when="a target or a prediction is -1 or less"),
+    _loss("rmsle", losses.squared_log_error, squares=True, link=ROOT,
+          undefined_when="a target or a prediction is -1 or less"),
+    _loss("mape", losses.percentage_error,
+          undefined_when="a target is zero (wape has no such trouble)"),
+    _loss("wape", losses.weighted_percentage_error, by_row=False, pooled=True,
+          undefined_when="every target is zero"),
+    _loss("r2", losses.unexplained, squares=True, link=COMPLEMENT, higher_is_better=True,
+          lowest=-math.inf, highest=1.0, by_row=False, pooled=True,
+          convention=_r2_of_constant_truth, undefined_when="the target does not vary"),
+]
+# fmt: on
+
+
+def _averaged(plain: dict[str, Metric]) -> Iterator[Metric]:
+    """The `_macro`, `_micro` and `_weighted` forms."""
+    for name in ("precision", "recall", "f1", "specificity", "fpr", "fnr"):
+        ratio = getattr(confusion, name)
+        form = partial(Metric, higher_is_better=plain[name].higher_is_better, pooled=True)
+        per_class = {"precision": sizes.balanced_flagged, "recall": sizes.balanced,
+                     "fnr": sizes.balanced}.get(name, sizes.everything)  # fmt: skip
+        yield form(
+            f"{name}_macro",
+            overall(confusion.macro(ratio)),
+            trials=per_class,
+            carriers=sizes.balanced,
+        )
+        yield form(f"{name}_micro", overall(confusion.micro(ratio)))
+        yield form(f"{name}_weighted", overall(confusion.weighted(ratio)))
+    binaries = {"roc_auc": ranking.AucScorer, "average_precision": ranking.PrecisionScorer}
+    for name, binary in binaries.items():
+        for suffix, base in {
+            "macro": partial(ranking.one_against_rest, binary, False),
+            "weighted": partial(ranking.one_against_rest, binary, True),
+            "micro": partial(ranking.all_cells, binary),
+        }.items():
+            yield replace(plain[name], name=f"{name}_{suffix}", base=base)
+    for name, by_size in {"roc_auc_ovo": False, "roc_auc_ovo_weighted": True}.items():
+        yield replace(plain["roc_auc"], name=name, base=partial(ranking.one_against_one, by_size))
+
+
+METRICS = {metric.name: metric for metric in _PLAIN}
+METRICS |= {metric.name: metric for metric in _averaged(METRICS)}
+
+ALIASES = {
+    "sensitivity": "recall",
+    "tpr": "recall",
+    "tnr": "specificity",
+    "auc": "roc_auc",
+    "roc_auc_ovr": "roc_auc_macro",
+    "roc_auc_ovr_weighted": "roc_auc_weighted",
+    "matthews_corrcoef": "mcc",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
+    "neg_mean_squared_error": "mse",
+    "neg_root_mean_squared_error": "rmse",
+    "neg_mean_absolute_error": "mae",
+    "neg_median_absolute_error": "median_ae",
+    "neg_mean_squared_log_error": "msle",
+    "neg_root_mean_squared_log_error": "rmsle",
+    "neg_mean_absolute_percentage_error": "mape",
+}
+
+
+def canonical(name: str) -> str:
+    """The name under which a built-in metric is reported; any other name as it is."""
+    folded = name.strip().lower()
+    folded = ALIASES.get(folded, folded)
+    return folded if folded in METRICS else name

@@ -1,0 +1,257 @@
+"""The Report: everything a run found. Its shape is the JSON format."""
+
+import json
+import math
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+FORMAT = 1
+
+WARNING_CODES = (
+    "candidate-failed", "default-threshold", "dominated-loss", "duplicate-rows",
+    "estimator-warning", "few-groups", "grid-edge", "interval-fallback", "label-variants",
+    "leakage", "misleading-interval", "misleading-test", "no-better-than-constant",
+    "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",
+    "selection-bias", "unbalanced-accuracy", "undefined-draws", "undefined-metric",
+)  # fmt: skip
+
+
+def _defined(value: Any) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+Number = Annotated[float | None, BeforeValidator(_defined)]
+Params = dict[str, Any]
+
+
+class Section(BaseModel):
+    """A key with a default does not always apply, and is left out of the JSON where it does not."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Notice(Section):
+    """A warning: its evidence and its remedy, under a stable code."""
+
+    code: str
+    message: str
+
+
+class Interval(Section):
+    """An estimate with its confidence limits."""
+
+    estimate: Number
+    low: Number
+    high: Number
+    method: str
+
+
+class Score(Interval):
+    """One metric of one model."""
+
+    pooled: bool = Field(description="Scored on each repeat's pooled predictions, not per split.")
+    sd: Number = Field(description="The standard deviation of `scores`.")
+    scores: list[Number] = Field(description="One per split.")
+    train: Number = Field(None, description="The mean score on the training rows.")
+
+
+class Statistic(Interval):
+    """A bootstrapped statistic. `estimate` is its value on all rows."""
+
+    se: Number
+    bias: Number
+    undefined_draws: int
+
+
+class ClassScores(Section):
+    rows: int
+    precision: Number
+    recall: Number
+    f1: Number
+
+
+class Confusion(Section):
+    """Rows are the true classes. Counts add up over all splits."""
+
+    labels: list[str]
+    counts: list[list[int]]
+    shares: list[list[Number]]
+    per_class: dict[str, ClassScores]
+
+
+class CandidateResult(Section):
+    params: Params
+    metrics: dict[str, Score]
+
+
+class FailedCandidate(Section):
+    params: Params
+    error: str
+
+
+class Optimism(Section):
+    """How much better the winning inner score looked than the outer score turned out."""
+
+    metric: str
+    inner: Number
+    outer: Number
+    optimism: Number
+
+
+class Slice(Section):
+    rows: int
+    metrics: dict[str, Score]
+
+
+class ModelResult(Section):
+    metrics: dict[str, Score]
+    error: str | None = Field(None, description="Why the model could not be fitted.")
+    confusion: Confusion | None = None
+    candidates: list[CandidateResult] = []
+    failed_candidates: list[FailedCandidate] = []
+    best: Params | None = None
+    one_se: Params | None = None
+    selected: Params | None = None
+    selections: list[Params] = []
+    stability: Number = Field(None, description="The share of splits that made the usual choice.")
+    optimism: Optimism | None = None
+    slices: dict[str, Slice] = {}
+    mean_rank: Number = None
+
+
+class DataSummary(Section):
+    rows: int
+    target: str | None
+    task: Literal["classification", "regression"] | None
+    classes: list[str]
+    positive: str | None
+    numeric: list[str]
+    categorical: list[str]
+    ignored: dict[str, str]
+    digest: str
+    source: str
+    text: list[str] = []
+    group: str | None = None
+    groups: int | None = None
+    time: str | None = None
+    rows_without_target: int = 0
+
+
+class PlanSummary(Section):
+    scheme: str
+    splits: int
+    seed: int
+    digest: str
+    description: str
+    train_rows: int | None = Field(None, description="The mean over splits.")
+    test_rows: int | None = Field(None, description="The mean over splits.")
+    tuning: str | None = None
+    fits: int | None = None
+    set_aside: int | None = None
+    estimate: str | None = Field(None, description="Which estimate of risk the metrics hold.")
+    oob_share: Number = None
+    oob_share_expected: Number = None
+
+
+class BootstrapRisk(Section):
+    apparent: Number
+    oob: Number
+    b632: Number
+    b632_plus: Number
+
+
+class FinalTest(Section):
+    model: str
+    rows: int
+    metrics: dict[str, Score]
+    selected: Params | None = None
+
+
+class Omnibus(Section):
+    test: str
+    statistic: Number
+    p: Number
+
+
+class Wins(Section):
+    a: int
+    b: int
+    ties: int
+
+
+class Comparison(Section):
+    """One pair. The difference is a − b."""
+
+    a: str
+    b: str
+    metric: str
+    difference: Interval
+    test: str
+    statistic: Number
+    p: Number
+    p_adjusted: Number
+    better: str | None
+    wins: Wins
+    equivalent: bool | None = Field(
+        None, description="Whether the whole interval lies within the margin."
+    )
+    table: list[list[int]] | None = Field(
+        None, description="McNemar's table: a right, wrong (rows) by b right, wrong (columns)."
+    )
+    note: str | None = None
+
+
+class Verdict(Section):
+    best: str = Field(description="The model with the best estimate.")
+    winner: str | None = Field(description="The model that beats all others, if one does.")
+    tied: list[str] = Field(description="The best model and those not shown to be worse.")
+    choice: str = Field(description="The first of `tied`.")
+    text: str
+    correction: str
+    margin: Number = None
+
+
+class Gate(Section):
+    rule: str
+    model: str | None
+    outcome: Literal["pass", "fail", "inconclusive"]
+    reason: str
+    needed: int | None = Field(None, description="About how many rows or groups would settle it.")
+
+
+class ModelTiming(Section):
+    fit_seconds: float
+    predict_seconds: float
+
+
+class Timing(Section):
+    seconds: float
+    models: dict[str, ModelTiming] = {}
+
+
+class Report(Section):
+    """The result of one command."""
+
+    format: int
+    command: str
+    level: float
+    data: DataSummary | None = None
+    plan: PlanSummary | None = None
+    models: dict[str, ModelResult]
+    bootstrap: dict[str, dict[str, BootstrapRisk]] = {}
+    final_test: FinalTest | None = None
+    statistics: dict[str, Statistic] = {}
+    omnibus: Omnibus | None = None
+    comparisons: list[Comparison]
+    verdict: Verdict | None = None
+    rows: int | None = Field(None, description="From `size`: the test rows needed.")
+    answer: str | None = Field(None, description="From `size` and `--dry-run`: the gist in words.")
+    gates: list[Gate]
+    warnings: list[Notice]
+    versions: dict[str, str]
+    timing: Timing
+
+    def to_json(self) -> str:
+        content = self.model_dump(mode="json", exclude_defaults=True)
+        return json.dumps(content, indent=2, allow_nan=False) + "\n"
