@@ -1,0 +1,1 @@
+"""Files to records: a table becomes a Dataset, a spec becomes Models."""

@@ -1,0 +1,167 @@
+"""Columns of labels: classes, categories and groups."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from resample_cli.errors import InputError, counted, listing, quoted
+from resample_cli.inputs import columns, limits, numbers
+from resample_cli.inputs.names import Name, find, folded
+from resample_cli.inputs.table import Table
+from resample_cli.records import Categories, Floats, Ints, Mask
+from resample_cli.report import Notice
+
+TRUE = frozenset({"1", "true", "yes"})
+FALSE = frozenset({"0", "false", "no"})
+
+
+def read_labels(sources: Sequence[columns.Column], notices: list[Notice]) -> Categories:
+    """Several columns, end to end, with one set of levels."""
+    name = sources[0][1]
+    if all(_all_numbers(table, column) for table, column in sources):
+        return from_values(name, np.concatenate([_exact(*source) for source in sources]))
+    parts = [table.cells(column, as_written=True) for table, column in sources]
+    spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+    keys = [[folded(text) for text in cells.texts] for cells in parts]
+    for cells, part_keys in zip(parts, keys, strict=True):
+        counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:].tolist()
+        for key, written, count in zip(part_keys, cells.written, counts, strict=True):
+            spellings[key][written] += count
+    usual = {key: max(seen, key=seen.__getitem__).strip() for key, seen in spellings.items()}
+    ordered = sorted(usual, key=usual.__getitem__)
+    levels = np.array([usual[key] for key in ordered], dtype=object)
+    if ordered and set(ordered) <= {"false", "true"}:
+        ordered.sort()
+        levels = np.array([key == "true" for key in ordered])
+    else:
+        notices += _variants(name, spellings)
+    position = {key: code for code, key in enumerate(ordered)}
+    codes = [
+        np.array([*map(position.__getitem__, part_keys), len(levels)])[cells.codes]
+        for cells, part_keys in zip(parts, keys, strict=True)
+    ]
+    return Categories(name, np.concatenate(codes), levels)
+
+
+def _all_numbers(table: Table, name: str) -> bool:
+    if table.holds_numbers(name):
+        return True
+    texts = table.cells(name).texts
+    return any(map(numbers.is_number, texts[:20])) and all(
+        numbers.is_number(text) or text.lower() in numbers.MISSING_NUMBER for text in texts
+    )
+
+
+def _exact(table: Table, name: str) -> NDArray[Any]:
+    """Whole numbers stay whole: as floats, long identifiers would run together."""
+    values = columns.read_numbers(table, name)
+    if not (np.abs(values) > 2**53).any():
+        return values
+    cells = table.cells(name, as_written=True)
+    whole = [int(text) if text.isdecimal() else None for text in cells.texts]
+    exact = np.array([*whole, None], dtype=object)[cells.codes]
+    return np.where(pd.isna(exact) | np.isnan(values), values, exact)
+
+
+def from_values(name: str, values: NDArray[Any]) -> Categories:
+    codes, levels = pd.factorize(values, sort=True)
+    if levels.dtype.kind == "f" and (levels == np.round(levels)).all():
+        levels = levels.astype(np.int64) if (np.abs(levels) < 2**63).all() else levels
+    return Categories(name, np.where(codes < 0, len(levels), codes), levels)
+
+
+def _variants(name: str, spellings: dict[str, dict[str, int]]) -> list[Notice]:
+    varied = [list(seen) for seen in spellings.values() if len(seen) > 1]
+    if not varied:
+        return []
+    return [
+        Notice(
+            code="label-variants",
+            message=f"In {quoted(name)}, {counted(len(varied), 'label')} written in several ways, "
+            f"such as {listing(map(quoted, varied[0]), 3)}, each counted as one. If these are "
+            "different things, give them names that differ in more than case or padding.",
+        )
+    ]
+
+
+def keep_rows(column: Categories, rows: Mask | Ints) -> Categories:
+    """The column on some rows, without the levels that no longer occur."""
+    codes = column.codes[rows]
+    occurs = np.bincount(codes, minlength=len(column.levels) + 1)[:-1] > 0
+    renumbered = np.append(np.cumsum(occurs) - 1, occurs.sum())
+    return Categories(column.name, renumbered[codes], column.levels[occurs])
+
+
+def is_missing(column: Categories) -> Mask:
+    return np.asarray(column.codes == len(column.levels))
+
+
+def find_level(name: Name, column: Categories, problem: str) -> int:
+    """The level that `name` means. 1.0 finds 1, and yes finds True."""
+    wanted = folded(name.text)
+    if column.levels.dtype.kind in "iuf" and numbers.plain(wanted, ".") is not None:
+        value: Floats = numbers.to_floats([wanted], ".")
+        matches = np.flatnonzero(column.levels == value[0])
+        if len(matches) == 1:
+            return int(matches[0])
+    spelt = [folded(level) for level in column.names]
+    for synonyms in (TRUE, FALSE):
+        same = [code for code, level in enumerate(spelt) if level in synonyms]
+        if wanted in synonyms and wanted not in spelt and len(same) == 1 and len(spelt) <= 2:
+            return same[0]
+    return column.names.index(find(name, column.names, problem))
+
+
+def positive_class(classes: Categories, named: Name | None) -> int | None:
+    if named is not None:
+        return find_level(
+            named, classes, f"The positive class {{}} is not in {quoted(classes.name)}."
+        )
+    if len(classes.levels) != 2:
+        return None
+    for code, level in enumerate(classes.names):
+        if folded(level) in TRUE:
+            return code
+    first, second = np.bincount(classes.codes, minlength=2)[:2]
+    return 0 if first < second else 1
+
+
+def require_complete(column: Categories, role: str, locate: Callable[[int], str]) -> Categories:
+    """`locate` gives the file and line of a row."""
+    missing = is_missing(column)
+    if missing.any():
+        raise InputError(
+            f"The {role} column {quoted(column.name)} is empty here "
+            f"({counted(int(missing.sum()), 'row')} in all).",
+            f"Fill it in or remove the row: without its {role}, a row has no place in a split.",
+            locate(int(missing.argmax())),
+        )
+    return column
+
+
+def as_classes(classes: Categories, where: str) -> Categories:
+    name, levels = quoted(classes.name), classes.levels
+    if len(levels) < 2:
+        raise InputError(
+            f"The target {name} has only one class, {quoted(classes.names[0])}.",
+            "A classifier needs rows of at least two.",
+            where,
+        )
+    mostly_distinct = len(levels) > max(20, len(classes.codes) / 2)
+    if levels.dtype.kind == "f" or mostly_distinct or len(levels) > limits.CLASSES:
+        numeric = levels.dtype.kind in "iuf"
+        raise InputError(
+            f"The target {name} has {counted(len(levels), 'distinct value')} "
+            f"({listing(classes.names, 3)}), which cannot be classes: those are at most "
+            f"{limits.CLASSES:,} words or whole numbers, with several rows each.",
+            "For a quantity, use a regressor, such as LinearRegression."
+            if numeric
+            else "Choose another target, or merge its rare values.",
+            where,
+        )
+    # Estimators sort and compare fixed-width strings much faster than objects.
+    return Categories(classes.name, classes.codes, np.array(levels.tolist()))

@@ -1,0 +1,14 @@
+"""Input past these limits is refused before it can exhaust time or memory."""
+
+SPEC_BYTES = 1_000_000
+SPEC_DEPTH = 30
+SPEC_VALUES = 100_000
+CANDIDATES = 10_000
+SPLITS = 100_000
+PREDICTIONS = 200_000_000
+FITS = 2_000_000
+COLUMNS = 50_000
+CLASSES = 1_000
+SUBGROUPS = 200
+MATRIX_BYTES = 8 * 2**30
+RULE_LENGTH = 1_000

@@ -1,0 +1,39 @@
+"""Names as users type them, and where they typed them."""
+
+import unicodedata
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from resample_cli.errors import InputError, listing, quoted, suggestion
+
+
+class Name(NamedTuple):
+    text: str
+    where: str = ""
+
+
+def folded(text: str) -> str:
+    """The form in which spellings that differ in case, padding or Unicode form are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def find(name: Name, choices: Iterable[str], problem: str, hint: str = "") -> str:
+    """The choice that `name` means. `problem` has a `{}` for the name."""
+    choices = list(choices)
+    if name.text in choices:
+        return name.text
+    wanted = folded(name.text)
+    matches = [choice for choice in choices if folded(choice) == wanted]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(
+            f"{quoted(name.text)} could mean {listing(map(quoted, matches))}.",
+            "Write it exactly as one of them.",
+            name.where,
+        )
+    raise InputError(
+        problem.replace("{}", quoted(name.text), 1),
+        f"{suggestion(name.text, choices)} {hint}".strip(),
+        name.where,
+    )

@@ -1,0 +1,226 @@
+"""The SPEC arguments and the flags, merged into one statement of what to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from resample_cli.errors import InputError, listing, quoted, suggestion
+from resample_cli.inputs import schema
+from resample_cli.inputs.dataset import FeatureChoice
+from resample_cli.inputs.document import Document, read_document
+from resample_cli.inputs.metrics import MetricRequest, request_from_flag
+from resample_cli.inputs.models import ModelSpec
+from resample_cli.inputs.names import Name, find, folded
+from resample_cli.inputs.rules import parse_rule
+from resample_cli.inputs.saved import SavedModel, is_predictions_path, read_saved
+from resample_cli.records import Rule, Task, Term
+from resample_cli.settings import PLAN_OPTIONS, Settings, flag_name, parse_settings
+
+ROLES = ("target", "group", "time", "positive")
+
+
+@dataclass
+class Request:
+    """What to run. `settings` has the specs' plan as its defaults."""
+
+    settings: Settings
+    models: list[ModelSpec | SavedModel] = field(default_factory=list)
+    roles: dict[str, Name] = field(default_factory=dict)
+    metrics: list[MetricRequest] = field(default_factory=list)
+    # The specs' metrics, which a rule may name even when --metric replaces them.
+    declared: list[MetricRequest] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+
+    @property
+    def specs(self) -> list[ModelSpec]:
+        return [model for model in self.models if isinstance(model, ModelSpec)]
+
+    def task(self) -> Task | None:
+        tasks = {spec.name: spec.task() for spec in self.specs}
+        if len(set(tasks.values())) > 1:
+            kinds = listing(f"{quoted(name)} is for {task}" for name, task in tasks.items())
+            raise InputError(
+                f"The models do not share one task: {kinds}.",
+                "Use only classifiers or only regressors.",
+                self.specs[-1].at("estimator"),
+            )
+        saved = (model.task for model in self.models if isinstance(model, SavedModel))
+        return next(iter(tasks.values()), None) or next(saved, None)
+
+
+@dataclass(frozen=True)
+class _Spec:
+    document: Document
+    keys: schema.SpecKeys
+    # False for an estimator's bare name, which says nothing about roles or the plan.
+    is_file: bool
+
+    def names(self, key: str, settings: Settings) -> list[Name]:
+        if settings.given(key):
+            return flag_values(settings, key)
+        written = getattr(self.keys, key)
+        return [Name(text, self.document.at(key, i)) for i, text in enumerate(written)]
+
+    def plan(self) -> dict[str, Any]:
+        values = {}
+        for key, value in self.keys.plan.items():
+            option, where = key.replace("-", "_"), self.document.at("plan", key)
+            if option not in PLAN_OPTIONS:
+                raise InputError(
+                    f"`plan` has no key {quoted(key)}.", suggestion(key, PLAN_OPTIONS), where
+                )
+            values[option] = getattr(parse_settings({option: value}, where), option)
+        return values
+
+
+def flag_values(settings: Settings, option: str) -> list[Name]:
+    return [Name(text, flag_name(option)) for text in getattr(settings, option)]
+
+
+def read_request(arguments: Sequence[str], settings: Settings) -> Request:
+    request = Request(settings)
+    specs = []
+    for argument in arguments:
+        label, source = split_label(argument)
+        if is_predictions_path(source):
+            saved = read_saved(source)
+            names = _renamed([model.name for model in saved], label)
+            request.models += [replace(model, name=names[model.name]) for model in saved]
+        else:
+            specs.append(_read_spec(source))
+            _add_spec(request, specs[-1], label)
+    files = [spec for spec in specs if spec.is_file]
+    request.roles = _agreed_roles(files, settings)
+    request.settings = _with_plan(files, settings)
+    flagged = [request_from_flag(text, request.declared) for text in settings.metrics]
+    request.metrics = flagged or request.declared
+    request.rules += [parse_rule(text, "--require") for text in settings.require]
+    _check_distinct(request)
+    _keep_chosen(request)
+    if request.specs and all(spec.keys.features for spec in request.specs):
+        settings.refuse(("features",), "every model lists its own features")
+    return request
+
+
+def split_label(argument: str) -> tuple[str | None, str]:
+    """`NAME=FILE` in its parts, unless the whole is the name of a file."""
+    label, equals, source = argument.partition("=")
+    if not (label and equals and source) or _is_file(argument):
+        return None, argument
+    return label, source
+
+
+def _is_file(path: str) -> bool:
+    try:
+        return Path(path).exists() and not Path(path).is_dir()
+    except (OSError, ValueError):
+        return False
+
+
+def _read_spec(source: str) -> _Spec:
+    is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or _is_file(source)
+    if is_path or "/" in source or "\\" in source:
+        document = read_document(source)
+        return _Spec(document, schema.validate(document), True)
+    document = Document("", {"models": {source: source}})
+    return _Spec(document, schema.validate(document), False)
+
+
+def _renamed(names: list[str], label: str | None) -> dict[str, str]:
+    if label is None:
+        return {name: name for name in names}
+    return {name: label if len(names) == 1 else f"{label}.{name}" for name in names}
+
+
+def _add_spec(request: Request, spec: _Spec, label: str | None) -> None:
+    settings, document = request.settings, spec.document
+    names = _renamed(list(spec.keys.models), label)
+    for written, keys in spec.keys.models.items():
+        own_features, own_drop = (
+            [Name(text, document.at("models", written, key, i)) for i, text in enumerate(texts)]
+            for key, texts in (("features", keys.features), ("drop", keys.drop))
+        )
+        # A model's own list outranks the spec's `drop`, but not the flag.
+        shared_drop = spec.names("drop", settings) if settings.drop or not own_features else []
+        choice = FeatureChoice(
+            own_features or spec.names("features", settings),
+            [*shared_drop, *own_drop],
+            spec.names("categorical", settings),
+            spec.names("text", settings),
+            spec.names("numeric", settings),
+        )
+        location = ("models", written)
+        request.models.append(
+            ModelSpec(names[written], keys, spec.keys, document, location, choice)
+        )
+    for position, metric in enumerate(spec.keys.metrics):
+        request.declared.append(MetricRequest(metric, document.at("metrics", position)))
+
+    def renamed(term: Term) -> Term:
+        return replace(term, model=names.get(term.model or "", term.model))
+
+    for position, text in enumerate(spec.keys.require):
+        rule = parse_rule(text, document.at("require", position))
+        right = rule.right and renamed(rule.right)
+        request.rules.append(replace(rule, left=renamed(rule.left), right=right))
+
+
+def _agreed_roles(specs: list[_Spec], settings: Settings) -> dict[str, Name]:
+    roles = {}
+    for role in ROLES:
+        if getattr(settings, role) is not None:
+            roles[role] = Name(getattr(settings, role), flag_name(role))
+            continue
+        values = [getattr(spec.keys, role) for spec in specs]
+        for spec, value in zip(specs, values, strict=True):
+            if folded(value or "") != folded(values[0] or ""):
+                raise _disagreement(role, specs[0], values[0], spec, value)
+        if values and values[0] is not None:
+            roles[role] = Name(values[0], specs[0].document.at(role))
+    return roles
+
+
+def _with_plan(specs: list[_Spec], settings: Settings) -> Settings:
+    plans = [
+        {option: value for option, value in spec.plan().items() if not settings.given(option)}
+        for spec in specs
+    ]
+    for spec, plan in zip(specs, plans, strict=True):
+        if plan != plans[0]:
+            raise _disagreement("plan", specs[0], plans[0], spec, plan)
+    values = dict(settings) | (plans[0] if plans else {})
+    # The plan's values are defaults: unlike flags, they are not refused where they do not apply.
+    return Settings.model_construct(_fields_set=settings.model_fields_set, **values)
+
+
+def _disagreement(key: str, first: _Spec, one: Any, second: _Spec, other: Any) -> InputError:
+    def shown(value: Any) -> str:
+        return quoted(value) if value else "none"
+
+    return InputError(
+        f"The specs disagree on `{key}`: {shown(other)} here, but {shown(one)} in "
+        f"{first.document.source}.",
+        "Make them agree, or settle it with a flag: a comparison needs the very same splits.",
+        second.document.at(key),
+    )
+
+
+def _check_distinct(request: Request) -> None:
+    names = [model.name for model in request.models]
+    for name in names:
+        if names.count(name) > 1:
+            raise InputError(
+                f"Two models are named {quoted(name)}.",
+                "Name the files apart, as in: old=main.yaml new=model.yaml",
+            )
+
+
+def _keep_chosen(request: Request) -> None:
+    names = [model.name for model in request.models]
+    chosen = {
+        find(name, names, "There is no model {}.")
+        for name in flag_values(request.settings, "models")
+    }
+    if chosen:
+        request.models = [model for model in request.models if model.name in chosen]

@@ -1,0 +1,229 @@
+"""A file as a Table: named columns of cells, which know their lines."""
+
+import io
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.errors import InputError, cause, quoted
+from resample_cli.inputs import files, limits, numbers
+from resample_cli.inputs.layout import Layout, check_header_width, check_records, find_layout
+from resample_cli.inputs.names import Name, find
+from resample_cli.records import Ints
+from resample_cli.settings import Settings
+
+
+class Cells(NamedTuple):
+    """A column as codes into its distinct cells, without their padding. -1 is a missing one."""
+
+    codes: Ints
+    texts: list[str]
+    # The same cells with their padding.
+    written: list[str]
+
+
+@dataclass(eq=False)
+class Table:
+    source: str
+    # Indexed by the position of each row among the records below the header.
+    frame: pd.DataFrame
+    settings: Settings
+    layout: Layout | None = None
+    positions: dict[str, int] = field(default_factory=dict)
+    unnamed: frozenset[str] = frozenset()
+    _cells: dict[tuple[str, bool], Cells] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def find(self, name: Name) -> str:
+        hint = ""
+        if re.fullmatch(r"c\d+", name.text) and not self.settings.no_header:
+            hint = "If the file has no header, add --no-header."
+        elif len(self.names) == 1 and self.layout is not None:
+            hint = "The file was read as a single column: name its separator with --sep."
+        return find(name, self.names, f"There is no column {{}} in {self.source}.", hint)
+
+    def at(self, row: int) -> str:
+        position = int(self.frame.index[row])
+        if self.layout is None:
+            return f"{self.source}, row {position + 1}"
+        return self.layout.at(next(islice(self.layout.records(), position, None)).line)
+
+    def holds_numbers(self, name: str) -> bool:
+        return bool(self.frame[name].dtype.kind in "iuf")
+
+    def head_cells(self, name: str) -> list[str]:
+        """The first cells of a column, as written."""
+        if self.layout is None:
+            return []
+        position = self.positions[name]
+        return [record.cells[position].strip() for record in self.layout.head]
+
+    @cached_property
+    def decimal(self) -> str | None:
+        """The decimal mark of the file as a whole, where its first rows show one."""
+        cells = (cell for name in self.names for cell in self.head_cells(name))
+        mark = self.settings.decimal or numbers.decimal_mark(cells)
+        uses_commas = self.layout is None or self.layout.separator == ","
+        return mark or ("." if uses_commas else None)
+
+    def cells(self, name: str, as_written: bool = False) -> Cells:
+        """With `as_written`, a column of numbers keeps its spelling, such as 007 or 1.200."""
+        as_written = as_written and self.layout is not None and self.holds_numbers(name)
+        if (name, as_written) not in self._cells:
+            self._cells[name, as_written] = self._read_cells(name, as_written)
+        return self._cells[name, as_written]
+
+    def _read_cells(self, name: str, as_written: bool) -> Cells:
+        column = self.frame[name]
+        if as_written:
+            assert self.layout is not None
+            position = self.positions[name]
+            column = _parse(self.layout, usecols=[position], dtype=str)[position][column.index]
+        codes, distinct = pd.factorize(column)
+        written = [str(cell) for cell in distinct.tolist()]
+        texts = [cell.strip() for cell in written]
+        missing = numbers.MISSING.union(self.settings.na)
+        present = np.array([text not in missing for text in texts], dtype=bool)
+        renumbered = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)
+        kept = np.flatnonzero(present).tolist()
+        return Cells(renumbered[codes], [texts[i] for i in kept], [written[i] for i in kept])
+
+
+def read_table(path: str, settings: Settings, content: bytes | None = None) -> Table:
+    """`content` is for a caller that has read the file already, as a pipe allows only once."""
+    source = files.source_name(path)
+    extension = Path(path).suffix.lower()
+    if settings.no_header:
+        settings.refuse(("header",), "--no-header says the opposite", "Give one of the two.")
+    if extension in (".parquet", ".pq"):
+        options = ("sep", "decimal", "encoding", "no_header", "header")
+        settings.refuse(options, f"{source} is a Parquet file")
+        return _from_frame(_read_with_extra(path, "parquet"), source, settings)
+    if extension in (".xlsx", ".xlsm"):
+        settings.refuse(("sep", "encoding"), f"{source} is an Excel file")
+        sheet = _read_with_extra(path, "excel")
+        return _from_text(sheet.to_csv(index=False, header=False), source, ",", settings)
+    text = files.decode(
+        files.read_bytes(path) if content is None else content, source, settings.encoding
+    )
+    return _from_text(text, source, settings.sep, settings)
+
+
+def _read_with_extra(path: str, extra: str) -> pd.DataFrame:
+    content = io.BytesIO(files.read_bytes(path))
+    try:
+        if extra == "parquet":
+            return pd.read_parquet(content)
+        return pd.read_excel(
+            content, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
+        )
+    except ImportError as error:
+        raise InputError(
+            f"Reading this file needs the {extra} extra.",
+            f"In the folder of resample's source, run: pip install '.[{extra}]'",
+            path,
+        ) from error
+    except Exception as error:
+        raise InputError(
+            f"The file cannot be read: {cause(error)}",
+            "Check that it is what its extension says.",
+            path,
+        ) from error
+
+
+def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
+    if frame.empty:
+        raise InputError("The table has no rows.", "Give a table with rows.", source)
+    frame = frame.reset_index(drop=frame.index.names == [None])
+    if frame.shape[1] > limits.COLUMNS:
+        raise InputError(
+            f"The table has more than {limits.COLUMNS:,} columns.",
+            "Keep only the columns that the models need.",
+            source,
+        )
+    names, unnamed = _column_names([str(name) for name in frame.columns], source)
+    columns = {
+        name: column if column.dtype.kind in "iuf" else column.astype(str).where(column.notna())
+        for name, (_, column) in zip(names, frame.items(), strict=True)
+    }
+    return Table(source, pd.DataFrame(columns), settings, unnamed=unnamed)
+
+
+def _from_text(text: str, source: str, separator: str | None, settings: Settings) -> Table:
+    layout = find_layout(text, source, separator, not settings.no_header)
+    del text
+    check_header_width(layout)
+    try:
+        frame = _parse(layout)
+    except ValueError as error:
+        check_records(layout)
+        raise InputError(
+            f"The table cannot be read: {cause(error)}", "Check its quotes and separator.", source
+        ) from error
+    # pandas pads a short row with gaps, so a table with none in its last column needs no check.
+    suspect = frame[layout.width - 1].isna().any() or len(frame) != layout.body.count(b"\n") + 1
+    if suspect or _may_repeat_header(layout, frame):
+        frame = frame.drop(index=check_records(layout), errors="ignore")
+    header = layout.header.cells if layout.header else []
+    written = (header + [""] * layout.width)[: layout.width]
+    names, unnamed = _column_names(written, layout.at((layout.header or layout.head[0]).line))
+    if not header:
+        unnamed = frozenset()
+    kept = {
+        name: position
+        for position, name in enumerate(names)
+        if name not in unnamed or frame[position].notna().any()
+    }
+    if len(kept) < layout.width:
+        frame = frame[list(kept.values())]
+    frame.columns = list(kept)
+    return Table(source, frame, settings, layout, kept, unnamed)
+
+
+def _parse(layout: Layout, **options: Any) -> pd.DataFrame:
+    with warnings.catch_warnings(action="ignore"):
+        return pd.read_csv(
+            io.BytesIO(layout.body),
+            sep=layout.separator,
+            header=None,
+            names=range(layout.width),
+            keep_default_na=False,
+            na_values=list(numbers.MISSING),
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=False,
+            **options,
+        )
+
+
+def _may_repeat_header(layout: Layout, frame: pd.DataFrame) -> bool:
+    """A repeated header leaves no column of numbers."""
+    return layout.header is not None and not any(dtype.kind in "iuf" for dtype in frame.dtypes)
+
+
+def _column_names(written: list[str], where: str) -> tuple[list[str], frozenset[str]]:
+    """A column without a name is called by its position: c1, c2, ..."""
+    stripped = [" ".join(name.split()) for name in written]
+    names = [name or f"c{position + 1}" for position, name in enumerate(stripped)]
+    unnamed = frozenset(name for name, given in zip(names, stripped, strict=True) if not given)
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    if repeated:
+        remedy = "Rename one of them."
+        if numbers.is_number(repeated[0]) or len(repeated) > 1:
+            remedy += " If this line is data and the file has no header, add --no-header."
+        raise InputError(f"The column name {quoted(repeated[0])} appears twice.", remedy, where)
+    return names, unnamed
