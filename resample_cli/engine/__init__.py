@@ -1,0 +1,1 @@
+"""Preprocess, fit and predict, one split at a time."""

@@ -1,0 +1,115 @@
+"""Fit any number of candidates on one split, doing once whatever they have in common."""
+
+import traceback
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from resample_cli.engine.coefficients import coefficients
+from resample_cli.engine.predict import Needs, finish, predict
+from resample_cli.engine.stage import Effort, Stage, first_stage
+from resample_cli.errors import cause
+from resample_cli.records import Candidate, Dataset, Ints, Outcomes
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    trace: str = ""
+
+
+@dataclass(frozen=True)
+class Fit:
+    # One per set of rows asked about.
+    outcomes: Sequence[Outcomes]
+    # Pieces of work, each shared with the candidates that hold the same object.
+    efforts: Sequence[Effort]
+    coefficients: dict[str, float] = field(default_factory=dict)
+
+
+Results = Iterator[tuple[int, Fit | Failure]]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Yields results one by one, so that only one fitted model is held at a time."""
+
+    dataset: Dataset
+    candidates: Sequence[Candidate]
+    train: Ints
+    queries: Sequence[Ints]
+    needs: Needs
+    seed: int
+    with_coefficients: bool = False
+
+    def results(self) -> Results:
+        everyone = range(len(self.candidates))
+        for members in self._grouped(
+            everyone, lambda c: (c.features, c.preprocess, c.target_transform)
+        ):
+            effort = Effort()
+            try:
+                with effort.spent():
+                    candidate = self.candidates[members[0]]
+                    stage = first_stage(
+                        self.dataset, candidate, self.train, self.queries, self.seed
+                    )
+            except Exception as error:
+                yield from _failed(members, error)
+            else:
+                yield from self._descend(stage, members, 0, [effort])
+
+    def _grouped(
+        self, members: Sequence[int], key: Callable[[Candidate], Hashable]
+    ) -> list[list[int]]:
+        groups: dict[Hashable, list[int]] = defaultdict(list)
+        for member in members:
+            groups[key(self.candidates[member])].append(member)
+        return list(groups.values())
+
+    def _descend(
+        self, stage: Stage, members: list[int], depth: int, efforts: list[Effort]
+    ) -> Results:
+        finished = [member for member in members if len(self.candidates[member].steps) == depth]
+        for alike in self._grouped(finished, lambda candidate: candidate.estimator.key):
+            yield from self._fit(stage, alike, efforts)
+        going_on = [member for member in members if len(self.candidates[member].steps) > depth]
+        for alike in self._grouped(going_on, lambda candidate: candidate.steps[depth].key):
+            effort = Effort()
+            try:
+                with effort.spent():
+                    following = stage.through(self.candidates[alike[0]].steps[depth])
+            except Exception as error:
+                yield from _failed(alike, error)
+            else:
+                yield from self._descend(following, alike, depth + 1, [*efforts, effort])
+
+    def _fit(self, stage: Stage, members: list[int], efforts: list[Effort]) -> Results:
+        """These candidates differ at most in their threshold."""
+        thresholds = [self.candidates[member].threshold is not None for member in members]
+        needs = replace(
+            self.needs,
+            labels=self.needs.labels and not all(thresholds),
+            probabilities=self.needs.probabilities or any(thresholds),
+        )
+        target, effort = self.dataset.outcome, Effort()
+        try:
+            with effort.spent():
+                estimator = stage.fit(self.candidates[members[0]].estimator)
+                found = coefficients(estimator, stage, target) if self.with_coefficients else {}
+            with effort.spent(on_predicting=True):
+                raw = [
+                    predict(estimator, query, target, target.values[rows], needs)
+                    for query, rows in zip(stage.queries, self.queries, strict=True)
+                ]
+            finished = [[finish(part, self.candidates[m]) for part in raw] for m in members]
+        except (Exception, SystemExit) as error:
+            yield from _failed(members, error)
+        else:
+            for member, outcomes in zip(members, finished, strict=True):
+                yield member, Fit(outcomes, [*efforts, effort], found)
+
+
+def _failed(members: Sequence[int], error: BaseException) -> Results:
+    failure = Failure(cause(error), "".join(traceback.format_exception(error)))
+    return ((member, failure) for member in members)

@@ -1,0 +1,150 @@
+"""The built-in preprocessing, fitted on the training rows of one split.
+
+It is scikit-learn's median imputer, standard scaler and one-hot encoder, written in numpy for
+speed and kept to the same arithmetic, so that the matrices are equal to the last bit.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from resample_cli.records import MAX_CATEGORIES, Categories, Dataset, Feature, Floats, Ints
+
+EPSILON = np.finfo(np.float64).eps
+# As in ColumnTransformer: with free text, a matrix emptier than this stays sparse.
+SPARSE_BELOW = 0.3
+
+
+def names_of(features: Sequence[Feature], kind: str) -> list[str]:
+    return [feature.name for feature in features if feature.kind == kind]
+
+
+class OneHot:
+    def __init__(self, column: Categories, train: Ints) -> None:
+        self.column = column
+        counts = np.bincount(column.codes[train], minlength=len(column.levels) + 1)
+        self.kept = np.flatnonzero(counts)
+        # An unseen category has no column: its row is all zeros.
+        self.position = np.full(len(counts), -1)
+        self.has_rest = len(self.kept) >= MAX_CATEGORIES
+        if self.has_rest:
+            self.position[self.kept] = MAX_CATEGORIES - 1
+            frequent = np.argsort(counts[self.kept], kind="stable")[1 - MAX_CATEGORIES :]
+            self.kept = self.kept[np.sort(frequent)]
+        self.position[self.kept] = np.arange(len(self.kept))
+        self.width = len(self.kept) + self.has_rest
+
+    def names(self) -> list[str]:
+        levels = [self.column.name_of(code) for code in self.kept.tolist()] + [
+            "(rare)"
+        ] * self.has_rest
+        return [f"{self.column.name}={level}" for level in levels]
+
+
+class Encoder:
+    """Numeric columns first, then categories, then free text."""
+
+    def __init__(self, dataset: Dataset, features: Sequence[Feature], train: Ints) -> None:
+        self._dataset = dataset
+        self._numeric = names_of(features, "numeric")
+        block = self._gather(train)
+        self._medians = np.zeros(len(block))
+        self._with_gaps = [i for i, name in enumerate(self._numeric) if name in dataset.with_gaps]
+        for position in self._with_gaps:
+            present = block[position][~np.isnan(block[position])]
+            self._medians[position] = np.median(present) if len(present) else np.nan
+        # A column with no value in the training rows is dropped, as by SimpleImputer.
+        self._kept = ~np.isnan(self._medians)
+        block = self._imputed(block)
+        self.mean = block.sum(axis=1) / len(train)
+        block -= self.mean[:, None]
+        self.scale = _scales(block, self.mean)
+        block /= self.scale[:, None]
+        self._one_hots = [
+            OneHot(dataset.categorical[name], train) for name in names_of(features, "categorical")
+        ]
+        self._vectorizers: dict[str, Any] = {}
+        self._sparse = False
+        self.training_matrix = self._with_text(features, self._with_categories(block, train), train)
+
+    def _gather(self, rows: Ints) -> Floats:
+        """One line per column, so that each column's sums run over adjacent memory."""
+        block = np.empty((len(self._numeric), len(rows)))
+        for line, name in zip(block, self._numeric, strict=True):
+            self._dataset.numeric[name].take(rows, out=line, mode="clip")
+        return block
+
+    def _imputed(self, block: Floats) -> Floats:
+        for position in self._with_gaps:
+            block[position][np.isnan(block[position])] = self._medians[position]
+        return block if self._kept.all() else block[self._kept]
+
+    def _with_categories(self, block: Floats, rows: Ints) -> Floats:
+        if not self._one_hots:
+            return block.T
+        offset = len(block)
+        matrix = np.zeros((len(rows), offset + sum(hot.width for hot in self._one_hots)))
+        matrix[:, :offset] = block.T
+        for hot in self._one_hots:
+            positions = hot.position[hot.column.codes[rows]]
+            seen = np.flatnonzero(positions >= 0)
+            matrix[seen, offset + positions[seen]] = 1.0
+            offset += hot.width
+        return matrix
+
+    def _with_text(self, features: Sequence[Feature], dense: Floats, train: Ints) -> Any:
+        words = []
+        for name in names_of(features, "text"):
+            from sklearn.feature_extraction.text import TfidfVectorizer
+
+            self._vectorizers[name] = TfidfVectorizer()
+            words.append(self._vectorizers[name].fit_transform(self._dataset.text[name][train]))
+        if words:
+            width = dense.shape[1] + sum(part.shape[1] for part in words)
+            filled = dense.size + sum(part.nnz for part in words)
+            self._sparse = filled < SPARSE_BELOW * width * len(train)
+        return self._joined(dense, words)
+
+    def _joined(self, dense: Floats, words: list[Any]) -> Any:
+        if not words:
+            return dense
+        matrix = sparse.hstack([sparse.csr_matrix(dense), *words]).tocsr()
+        return matrix if self._sparse else matrix.toarray()
+
+    def transform(self, rows: Ints) -> Any:
+        block = self._imputed(self._gather(rows))
+        block -= self.mean[:, None]
+        block /= self.scale[:, None]
+        text = self._dataset.text
+        words = [fitted.transform(text[name][rows]) for name, fitted in self._vectorizers.items()]
+        return self._joined(self._with_categories(block, rows), words)
+
+    def names(self) -> list[str]:
+        """The names of the encoded columns, free text aside."""
+        numeric = [name for name, kept in zip(self._numeric, self._kept, strict=True) if kept]
+        return numeric + [name for hot in self._one_hots for name in hot.names()]
+
+
+def _scales(centred: Floats, mean: Floats) -> Floats:
+    """StandardScaler's corrected two-pass variance, and its test for a constant column."""
+    count = centred.shape[1]
+    squares = np.array([(line * line).sum() for line in centred])
+    variance = (squares - centred.sum(axis=1) ** 2 / count) / count
+    constant = variance <= count * EPSILON * variance + (count * mean * EPSILON) ** 2
+    return np.sqrt(np.where(constant, 1.0, variance))
+
+
+def raw_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
+    """For `preprocess: none`: the columns as they are, with gaps, and labels as categories."""
+    columns: dict[str, Any] = {}
+    for name, kind in features:
+        if kind == "categorical":
+            column = dataset.categorical[name]
+            codes = np.where(column.codes[rows] < len(column.levels), column.codes[rows], -1)
+            columns[name] = pd.Categorical.from_codes(codes, column.levels)
+        else:
+            columns[name] = (dataset.numeric if kind == "numeric" else dataset.text)[name][rows]
+    return pd.DataFrame(columns)

@@ -1,0 +1,143 @@
+"""The unit of work: every model on one split, tuned first where it has a search."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from resample_cli.engine.evaluate import Evaluation, Failure
+from resample_cli.engine.predict import Needs
+from resample_cli.engine.stage import Effort
+from resample_cli.errors import InputError
+from resample_cli.metrics import Metric
+from resample_cli.records import Dataset, Floats, Ints, Model, Outcomes, Split
+
+
+@dataclass(frozen=True)
+class Tuning:
+    metric: Metric
+    inner: Callable[[Ints], Sequence[Split]]
+    # From a model and its scores, one line per candidate, to the position of the winner.
+    choose: Callable[[Model, Floats], int]
+
+
+@dataclass(frozen=True)
+class Job:
+    """Everything that a task needs, apart from its split."""
+
+    dataset: Dataset
+    models: Sequence[Model]
+    needs: Needs
+    seed: int
+    tuning: Tuning | None = None
+    train_metrics: Sequence[Metric] = ()
+    with_coefficients: bool = False
+
+
+@dataclass
+class SplitResult:
+    """One model on one split."""
+
+    outcomes: Outcomes | None = None
+    failure: Failure | None = None
+    train_scores: dict[str, float] = field(default_factory=dict)
+    coefficients: dict[str, float] = field(default_factory=dict)
+    choice: int = 0
+    best_inner_score: float = float("nan")
+    failed_candidates: dict[int, str] = field(default_factory=dict)
+    fit_seconds: float = 0.0
+    predict_seconds: float = 0.0
+    warnings: Counter[str] = field(default_factory=Counter)
+
+    def add(self, efforts: Iterable[Effort], tuning: bool = False) -> None:
+        for effort in efforts:
+            self.fit_seconds += effort.fit_seconds + effort.predict_seconds * tuning
+            self.predict_seconds += effort.predict_seconds * (not tuning)
+            self.warnings.update(effort.warnings)
+
+
+def needs_of(metrics: Iterable[Metric]) -> Needs:
+    reads = {metric.reads for metric in metrics}
+    return Needs("labels" in reads, "probabilities" in reads, "ranking" in reads)
+
+
+def run_split(job: Job, split: Split, positions: Sequence[int]) -> dict[int, SplitResult]:
+    """Run the job's models at these positions."""
+    train = split.train()
+    results = {position: SplitResult() for position in positions}
+    searched = [position for position in positions if job.models[position].searched]
+    if searched:
+        _tune(job, train, {position: results[position] for position in searched})
+    running = [position for position in positions if results[position].failure is None]
+    chosen = [job.models[position].candidates[results[position].choice] for position in running]
+    queries = [split.test, train] if job.train_metrics else [split.test]
+    evaluation = Evaluation(
+        job.dataset, chosen, train, queries, job.needs, job.seed, job.with_coefficients
+    )
+    for member, fit in evaluation.results():
+        result = results[running[member]]
+        if isinstance(fit, Failure):
+            result.failure = fit
+            continue
+        result.outcomes, result.coefficients = fit.outcomes[0], fit.coefficients
+        result.train_scores = {m.name: m.score(fit.outcomes[1]) for m in job.train_metrics}
+        result.add(fit.efforts)
+    return results
+
+
+def _tune(job: Job, train: Ints, results: dict[int, SplitResult]) -> None:
+    """Keeps each candidate's inner scores, never its predictions."""
+    tuning = job.tuning
+    assert tuning is not None
+    inner = tuning.inner(train)
+    scores = {p: np.full((len(job.models[p].candidates), len(inner)), np.nan) for p in results}
+    failures: dict[int, Failure] = {}
+    for fold, split in enumerate(inner):
+        entries = [
+            (position, index)
+            for position, result in results.items()
+            for index in range(len(scores[position]))
+            if index not in result.failed_candidates
+        ]
+        candidates = [job.models[position].candidates[index] for position, index in entries]
+        evaluation = Evaluation(
+            job.dataset,
+            candidates,
+            split.train(),
+            [split.test],
+            needs_of([tuning.metric]),
+            job.seed,
+        )
+        efforts: dict[int, dict[int, Effort]] = {position: {} for position in results}
+        for member, fit in evaluation.results():
+            position, index = entries[member]
+            if isinstance(fit, Failure):
+                results[position].failed_candidates[index] = fit.message
+                failures.setdefault(position, fit)
+                scores[position][index] = np.nan
+            else:
+                scores[position][index, fold] = tuning.metric.score(fit.outcomes[0])
+                efforts[position].update((id(effort), effort) for effort in fit.efforts)
+        for position, shared in efforts.items():
+            results[position].add(shared.values(), tuning=True)
+    for position, result in results.items():
+        if len(result.failed_candidates) == len(scores[position]):
+            first = failures[position]
+            result.failure = Failure(f"every candidate failed. {first.message}", first.trace)
+        else:
+            _choose(job.models[position], scores[position], tuning, result)
+
+
+def _choose(model: Model, scores: Floats, tuning: Tuning, result: SplitResult) -> None:
+    # A fold on which no candidate has a score, as for AUC without a positive row, favours none.
+    scores = scores[:, ~np.isnan(scores).all(axis=0)]
+    metric = tuning.metric
+    if scores.shape[1] == 0 or np.isnan(scores).any(axis=1).all():
+        raise InputError(
+            f"{model.name} cannot be tuned by {metric.name}, which is undefined on the inner "
+            f"splits: {metric.undefined_when}.",
+            "Put another metric first, or give fewer --inner-folds.",
+        )
+    result.choice = tuning.choose(model, scores)
+    result.best_inner_score = metric.sign * float(np.nanmax(metric.sign * scores.mean(axis=1)))

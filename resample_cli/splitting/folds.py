@@ -1,0 +1,116 @@
+"""K-fold, leave-one-out and the user's own folds."""
+
+import warnings
+from collections.abc import Iterable
+from functools import partial
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    RepeatedKFold,
+    RepeatedStratifiedKFold,
+    StratifiedGroupKFold,
+)
+
+from resample_cli.errors import InputError, counted, quoted
+from resample_cli.records import Dataset, Ints, Plan, Split
+
+
+def _without(pool: Ints, positions: Ints) -> Ints:
+    return np.delete(pool, positions)
+
+
+def leaving_out(pool: Ints, positions: Ints, repeat: int = 0) -> Split:
+    """Test on these positions of the pool, and train on the rest."""
+    return Split(
+        pool[positions], partial(_without, pool, positions), len(pool) - len(positions), repeat
+    )
+
+
+def members(codes: Ints) -> list[Ints]:
+    """The positions that hold each distinct code, in the order of the codes."""
+    order = np.argsort(codes, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+def k_fold(
+    dataset: Dataset, pool: Ints, folds: int, repeats: int, stratify: bool, seed: int, flag: str
+) -> Plan:
+    """`flag` is the option that set the number of folds, for messages."""
+    groups = None if dataset.group is None else dataset.group.codes[pool]
+    classes = dataset.outcome.values[pool]
+    units, noun = (len(pool), "row") if groups is None else (len(np.unique(groups)), "group")
+    if folds > units:
+        raise InputError(
+            f"{folds} folds need at least {folds} {noun}s, but there are {counted(units, noun)} "
+            "to split.",
+            f"Use {flag} {units} or fewer." if units > 1 else f"More {noun}s are needed.",
+        )
+    if stratify and np.bincount(classes).max() < folds:
+        raise InputError(
+            f"No class has enough rows to appear in each of {folds} folds.",
+            f"Give a smaller {flag}, or --no-stratify.",
+        )
+    pairs: Iterable[tuple[Ints, Ints]]
+    if groups is None:
+        splitter = RepeatedStratifiedKFold if stratify else RepeatedKFold
+        pairs = splitter(n_splits=folds, n_repeats=repeats, random_state=seed).split(pool, classes)
+    else:
+        by_group = partial(StratifiedGroupKFold if stratify else GroupKFold, folds, shuffle=True)
+        pairs = (
+            pair
+            for repeat in range(repeats)
+            for pair in by_group(random_state=(seed + repeat) % 2**32).split(pool, classes, groups)
+        )
+    # A class too rare for the folds gets a warning of ours, which names it.
+    with warnings.catch_warnings(action="ignore"):
+        splits = [leaving_out(pool, test, i // folds) for i, (_, test) in enumerate(pairs)]
+    if any(len(split.test) == 0 for split in splits):
+        raise InputError(
+            f"Keeping groups whole and classes balanced leaves one of the {folds} folds empty.",
+            f"Give a smaller {flag}, or --no-stratify.",
+        )
+    scheme = "stratified-" * stratify + "group-" * (groups is not None) + "k-fold"
+    description = f"{folds} {'stratified ' * stratify}folds{by_group_phrase(dataset)}"
+    return Plan(scheme, description + f" × {repeats} repeats" * (repeats > 1), "resampled", splits)
+
+
+def by_group_phrase(dataset: Dataset) -> str:
+    return "" if dataset.group is None else f" by {dataset.group.name}"
+
+
+def leave_one_out(dataset: Dataset, pool: Ints) -> Plan:
+    group = dataset.group
+    parts = members(np.arange(len(pool)) if group is None else group.codes[pool])
+    if len(parts) < 2:
+        raise InputError("Leaving one out leaves nothing to train on.", "Two or more are needed.")
+    splits = [leaving_out(pool, part) for part in parts]
+    if group is None:
+        return Plan("leave-one-out", "leave one out", "leave-one-out", splits)
+    return Plan("leave-one-group-out", f"leave one {group.name} out", "leave-one-out", splits)
+
+
+def given_folds(dataset: Dataset, pool: Ints) -> Plan:
+    column, group = dataset.folds, dataset.group
+    assert column is not None
+    parts = members(column.codes[pool])
+    if len(parts) < 2:
+        raise InputError(
+            f"The fold column {quoted(column.name)} has only one value.", "It needs two or more."
+        )
+    if group is not None:
+        fold_of = np.zeros(len(group.levels), dtype=np.intp)
+        fold_of[group.codes] = column.codes
+        crossing = fold_of[group.codes] != column.codes
+        if crossing.any():
+            raise InputError(
+                f"The group {quoted(group.names[group.codes[crossing.argmax()]])} lies in more "
+                f"than one fold of {quoted(column.name)}.",
+                "Give each group one fold, or leave the fold column out.",
+            )
+    return Plan(
+        "fold-column",
+        f"{len(parts)} folds from the column {column.name}",
+        "leave-one-out" if len(parts) == len(pool) else "resampled",
+        [leaving_out(pool, part) for part in parts],
+    )

@@ -1,0 +1,165 @@
+"""Picks the scheme that the data's roles and the options call for, and checks its splits."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.errors import InputError, quoted
+from resample_cli.records import Dataset, Ints, Plan, Split
+from resample_cli.settings import Settings
+from resample_cli.splitting import folds, holdout
+from resample_cli.splitting.time import Timeline
+
+DEFAULT_FOLDS = 5
+DEFAULT_TEST_SIZE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Planner:
+    dataset: Dataset
+    settings: Settings
+
+    def __post_init__(self) -> None:
+        if self.timeline is None:
+            self.settings.refuse(
+                ("gap", "horizon", "window"), "no time column is declared", "Add --time COL."
+            )
+        else:
+            self.settings.refuse(("no_stratify", "fold_column"), "time order makes the splits")
+        if self.dataset.outcome.task == "regression":
+            self.settings.refuse(("no_stratify",), "a regression is never stratified")
+
+    @property
+    def timeline(self) -> Timeline | None:
+        time, settings = self.dataset.time, self.settings
+        if time is None:
+            return None
+        return Timeline(time, settings.gap, settings.horizon, settings.window)
+
+    @property
+    def stratify(self) -> bool:
+        return self.dataset.outcome.task == "classification" and not self.settings.no_stratify
+
+    @property
+    def all_rows(self) -> Ints:
+        return np.arange(len(self.dataset))
+
+    def _once(self, reason: str) -> None:
+        if self.settings.repeats != 1:
+            self.settings.refuse(("repeats",), f"{reason}, so every repeat would be the same")
+
+    def final_test(self) -> Plan | None:
+        size = self.settings.final_test
+        if size is None:
+            return None
+        if self.timeline is not None:
+            timeline = replace(self.timeline, horizon=None, window=None)
+            return self._checked(timeline.latest(self.all_rows, size, "--final-test"))
+        return self._checked(self._random(self.all_rows, size, 1, "--final-test"))
+
+    def holdout(self, pool: Ints, repeats: int) -> Plan:
+        settings = self.settings
+        size = settings.test_size or DEFAULT_TEST_SIZE
+        if settings.test_data is not None:
+            unused = ("test_size", "gap", "horizon", "window", "final_test")
+            settings.refuse(unused, "--test-data gives the test rows")
+            self._once("--test-data gives the test rows")
+            return self._checked(holdout.separate_file(self.dataset, settings.test_data))
+        if self.timeline is None:
+            return self._checked(self._random(pool, size, repeats, "--test-size"))
+        self._once("the latest rows are the test set")
+        timeline = self.timeline
+        if settings.given("horizon"):
+            settings.refuse(("test_size",), "--horizon gives the test rows")
+        elif settings.test_size is not None:
+            timeline = replace(timeline, horizon=None)
+        return self._checked(timeline.latest(pool, size, "--test-size"))
+
+    def _random(self, pool: Ints, size: float | int, repeats: int, flag: str) -> Plan:
+        return holdout.random_holdout(
+            self.dataset, pool, size, repeats, self.stratify, self.settings.seed, flag
+        )
+
+    def fold_counts(self, least_splits: int) -> tuple[int, int]:
+        """The folds and repeats of plain K-fold."""
+        count = self.settings.folds if isinstance(self.settings.folds, int) else DEFAULT_FOLDS
+        return count, self.settings.repeats or math.ceil(least_splits / count)
+
+    def cross_validation(self, pool: Ints, least_splits: int) -> Plan:
+        settings, dataset = self.settings, self.dataset
+        count, repeats = self.fold_counts(least_splits)
+        if self.timeline is not None:
+            self._once("time order fixes the folds")
+            if settings.folds == "loo" or dataset.folds is not None:
+                raise InputError(
+                    "Leave-one-out and a fold column would train on the future.",
+                    "With a time column, use --folds K, and --horizon 1 for one step at a time.",
+                )
+            plan = self.timeline.forward(pool, count, "--folds")
+        elif dataset.folds is not None:
+            settings.refuse(("folds",), "the fold column gives the folds")
+            self._once("the fold column gives the folds")
+            plan = folds.given_folds(dataset, pool)
+        elif settings.folds == "loo":
+            self._once("leave-one-out has no randomness")
+            plan = folds.leave_one_out(dataset, pool)
+        else:
+            plan = self.k_fold(pool, count, repeats)
+        return self._checked(plan)
+
+    def k_fold(self, pool: Ints, count: int, repeats: int, flag: str = "--folds") -> Plan:
+        plan = folds.k_fold(
+            self.dataset, pool, count, repeats, self.stratify, self.settings.seed, flag
+        )
+        if count == len(pool):
+            # As many folds as rows is leave-one-out by another name.
+            return folds.leave_one_out(self.dataset, pool)
+        return plan
+
+    def five_by_two(self, pool: Ints) -> Plan:
+        return self._checked(self.k_fold(pool, 2, 5))
+
+    @property
+    def validation_size(self) -> float | int | None:
+        return None if self.settings.given("inner_folds") else self.settings.validation_size
+
+    def inner(self, train: Ints) -> list[Split]:
+        """The splits that tune a model inside its training rows."""
+        distinct = pd.unique(train)
+        size, count, timeline = self.validation_size, self.settings.inner_folds, self.timeline
+        if timeline is not None and size is not None:
+            plan = replace(timeline, horizon=None).latest(distinct, size, "--validation-size")
+        elif timeline is not None:
+            values = len(np.unique(timeline.time.codes[distinct]))
+            if count * (timeline.horizon or 0) + timeline.gap >= values:
+                timeline = replace(timeline, horizon=None)
+            plan = timeline.forward(distinct, count, "--inner-folds")
+        elif size is not None:
+            plan = self._random(distinct, size, 1, "--validation-size")
+        else:
+            plan = self.k_fold(distinct, count, 1, "--inner-folds")
+        splits = list(self._checked(plan, "an inner split").splits)
+        if len(distinct) == len(train):
+            return splits
+        # A bootstrap draw: every copy of a row goes where the row goes.
+        tested = [np.isin(train, split.test) for split in splits]
+        return [Split.of(train[~test], train[test]) for test in tested]
+
+    def _checked(self, plan: Plan, which: str = "a split") -> Plan:
+        """No classifier can be fitted on one class."""
+        target = self.dataset.outcome
+        if target.classes is None:
+            return plan
+        # Only a training part small enough to fit inside one class can be all of that class.
+        largest = np.bincount(target.values).max()
+        for split in plan.splits:
+            if split.train_size <= largest and np.ptp(seen := target.values[split.train()]) == 0:
+                raise InputError(
+                    f"The training rows of {which} are all of the class "
+                    f"{quoted(target.class_names[seen[0]])} ({plan.description}).",
+                    "The other classes need more rows, spread over more groups or times; or "
+                    "use splits with a larger training part.",
+                )
+        return plan
