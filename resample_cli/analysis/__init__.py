@@ -1,0 +1,1 @@
+"""From stored predictions to intervals, tests, warnings and gates. Nothing here fits."""

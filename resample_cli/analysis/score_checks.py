@@ -1,0 +1,134 @@
+"""Warnings about the scores themselves."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from resample_cli.analysis.data_checks import class_gaps
+from resample_cli.analysis.sample import Context
+from resample_cli.analysis.series import Scored
+from resample_cli.errors import counted, listing, quoted
+from resample_cli.metrics import Metric
+from resample_cli.metrics.scorers import LossScorer
+from resample_cli.records import Outcomes
+from resample_cli.report import Notice, Score
+
+NAIVE_T = Notice(
+    code="misleading-interval",
+    message="The naive t interval takes splits that share their rows for independent, so it is too "
+    "narrow. Leave --interval out for one that allows for it.",
+)
+
+
+def why_undefined(scored: Scored) -> str:
+    metric, context = scored.metric, scored.sample.context
+    if len(scored.sample.predictions.rows) == 0:
+        return "no such row was tested"
+    if metric.reads == "ranking" and not scored.sample.is_subgroup:
+        return ranking_obstacle(context, metric) or metric.undefined_when
+    total = context.plan.repeat_count if scored.pooled else len(context.plan.splits)
+    count = len(scored.undefined_splits)
+    where = f" in {count} of {total} {'repeats' if scored.pooled else 'splits'}"
+    return metric.undefined_when + where * (0 < count < total)
+
+
+def ranking_obstacle(context: Context, metric: Metric) -> str | None:
+    """Which class keeps a ranking metric from being computed. It is known before any fit."""
+    target, plan = context.dataset.outcome, context.plan
+    if metric.reads != "ranking" or plan.design == "bootstrap":
+        return None
+    untested, _ = class_gaps(context)
+    for label, splits in sorted(untested.items()):
+        truth = target.values[plan.splits[splits[0]].test]
+        if math.isnan(metric.base(_blank(context, truth)).value):
+            problem = f"the class {quoted(target.class_names[label])} is missing from the test rows"
+            if len(plan.splits) == 1:
+                return problem
+            numbers = listing(splits, 6)
+            return f"{problem} of {counted(len(splits), 'fold')} ({numbers}); use fewer folds"
+    return None
+
+
+def _blank(context: Context, truth: np.ndarray) -> Outcomes:
+    target = context.dataset.outcome
+    return Outcomes(target, truth, truth, np.zeros((len(truth), len(target.class_names))))
+
+
+def undefined_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
+    """One warning per cause, naming every model that it touches."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for model, entries in scored.items():
+        for entry in entries:
+            if math.isnan(entry.base.estimate):
+                causes.setdefault((entry.metric.name, why_undefined(entry)), []).append(model)
+    for (metric, reason), models in causes.items():
+        yield Notice(
+            code="undefined-metric",
+            message=f"{metric} is undefined for {listing(map(quoted, models))}: {reason}. It is "
+            "reported as missing, and no rule on it can pass.",
+        )
+
+
+def dominated_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
+    """A mean that a few rows decide says little about the next sample."""
+    for model, entries in scored.items():
+        for entry in entries:
+            scorer = next(iter(entry.base.scorers.values()), None)
+            # The losses of probabilities are meant to come from the few rows that are wrong.
+            if not isinstance(scorer, LossScorer) or entry.metric.miss_cost or scorer.size < 30:
+                continue
+            few = max(2, math.ceil(scorer.size / 100)) if scorer.size < 1_000 else 10
+            total = scorer.losses.sum()
+            share = np.partition(scorer.losses, -few)[-few:].sum() / total if total > 0 else 0.0
+            if share > 0.5 + 5 / scorer.size and total > 1e-18 * scorer.size:
+                yield Notice(
+                    code="dominated-loss",
+                    message=f"{few} of {scorer.size:,} rows make up {share:.0%} of the loss behind "
+                    f"the {entry.metric.name} of {quoted(model)}, so its interval cannot be "
+                    "trusted. Check those rows for errors (--predictions lists them), or use "
+                    "median_ae or a target_transform.",
+                )
+                return
+
+
+def method_notices(
+    context: Context, metrics: Sequence[Metric], scores: Sequence[Score], unsuited: Sequence[Metric]
+) -> Iterator[Notice]:
+    name = context.settings.interval
+    if unsuited:
+        yield Notice(
+            code="interval-fallback",
+            message=f"--interval {name} does not suit {listing(m.name for m in unsuited)}, where "
+            "the default was used. Choose other metrics with --metric if that is not wanted.",
+        )
+    textbook = [score for score in scores if score.method == name and score.estimate is not None]
+    if name == "t":
+        yield NAIVE_T
+    elif any(score.low == score.high for score in textbook):
+        yield Notice(
+            code="misleading-interval",
+            message=f"A {name} interval has no width here, which claims a certainty that no "
+            "sample gives. Leave --interval out for one that does not collapse.",
+        )
+    elif name == "wald" and any(_is_near_an_end(score, context) for score in textbook):
+        yield Notice(
+            code="misleading-interval",
+            message="A Wald interval is too short for a score this near the end of its range. "
+            "Leave --interval out, or use wilson.",
+        )
+    if context.plan.design == "leave-one-out" and any(m.reads == "ranking" for m in metrics):
+        yield Notice(
+            code="pooled-auc",
+            message="Leave-one-out ranks scores that come from different fits, which biases a "
+            "pooled AUC or average precision low: a constant model can even get 0. Prefer "
+            "--folds 5.",
+        )
+
+
+def _is_near_an_end(score: Score, context: Context) -> bool:
+    """Within about ten events of 0 or 1, where the normal approximation fails."""
+    if context.dataset.outcome.classes is None or score.estimate is None:
+        return False
+    width = (score.high or 0.0) - (score.low or 0.0)
+    return 0 <= score.estimate <= 1 and min(score.estimate, 1 - score.estimate) < 0.8 * width

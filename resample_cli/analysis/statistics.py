@@ -1,0 +1,60 @@
+"""Bootstrapped statistics: standard error, bias and interval."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from resample_cli.analysis import limits
+from resample_cli.errors import listing, quoted
+from resample_cli.records import Floats
+from resample_cli.report import Notice, Statistic
+
+Values = Mapping[str, float]
+
+
+def _defined(samples: Sequence[Values], name: str) -> Floats:
+    values: Floats = np.array([sample.get(name, math.nan) for sample in samples], dtype=float)
+    return values[np.isfinite(values)]
+
+
+def summarise(
+    full: Values,
+    drawn: Sequence[Values],
+    left_out: Sequence[Values] | None,
+    draws: int,
+    level: float,
+) -> dict[str, Statistic]:
+    """Percentile intervals or, given the jackknife's values in `left_out`, BCa."""
+    statistics = {}
+    for name, estimate in full.items():
+        values = _defined(drawn, name)
+        if math.isnan(estimate):
+            low, high = limits.UNDEFINED
+        elif left_out is None:
+            low, high = limits.percentile(values, level)
+        else:
+            low, high = limits.bca(estimate, values, _defined(left_out, name), level)
+        enough = len(values) > 1
+        statistics[name] = Statistic(
+            estimate=estimate,
+            low=low,
+            high=high,
+            method="percentile" if left_out is None else "bca",
+            se=values.std(ddof=1) if enough else None,
+            bias=values.mean() - estimate if enough else None,
+            undefined_draws=draws - len(values),
+        )
+    return statistics
+
+
+def undefined_notices(counts: Mapping[str, int], draws: int) -> list[Notice]:
+    """`counts` has, for each statistic or metric, the draws on which it had no value."""
+    gaps = [f"{quoted(name)} in {count:,}" for name, count in counts.items() if count]
+    if not gaps:
+        return []
+    message = (
+        f"Some of the {draws:,} draws gave no value and were left out: {listing(gaps, 5)}. If they "
+        "are many, the interval describes only the luckier draws, and more rows are needed."
+    )
+    return [Notice(code="undefined-draws", message=message)]

@@ -1,0 +1,254 @@
+"""The tests of two models: one function each, and a row that says where it is valid."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from resample_cli.analysis import limits, paired
+from resample_cli.analysis.confusion import cross_table
+from resample_cli.analysis.intervals import estimate_of
+from resample_cli.analysis.limits import UNDEFINED, Limits, quantile, two_sided_p
+from resample_cli.analysis.sample import Clustering, Context
+from resample_cli.analysis.series import Scored, Series, delong_variance
+from resample_cli.metrics import Metric
+from resample_cli.records import Floats
+from resample_cli.report import Interval
+
+IDENTICAL = "identical predictions"
+SAME_GAP = "the same difference every time, so there is no variance to test against"
+_RIGHT_OR_WRONG = ("accuracy", "error")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What a test says of a difference."""
+
+    difference: float
+    limits: Limits
+    method: str
+    statistic: float
+    p: float
+    df: float = math.inf
+    note: str | None = None
+    table: Floats | None = None
+    # Positive where the first model's values are the higher, if the difference does not say so.
+    direction: float | None = None
+
+    def interval(self) -> Interval:
+        low, high = self.limits
+        return Interval(estimate=self.difference, low=low, high=high, method=self.method)
+
+
+def t_finding(difference: float, variance: float, df: float, level: float, method: str) -> Finding:
+    if math.isnan(variance) or df < 1:
+        note = "too few rows or groups to test"
+        return Finding(difference, UNDEFINED, method, math.nan, math.nan, df, note)
+    if variance <= 1e-30 and abs(difference) <= 1e-15:
+        return Finding(0.0, (0.0, 0.0), method, 0.0, 1.0, df, "identical scores")
+    if paired.is_rounding(variance, np.array([difference])):
+        return Finding(difference, UNDEFINED, method, math.nan, math.nan, df, SAME_GAP)
+    statistic = difference / math.sqrt(variance)
+    found = limits.symmetric(difference, variance, quantile(level, df))
+    return Finding(difference, found, method, statistic, two_sided_p(statistic, df), df)
+
+
+def with_five_by_two(finding: Finding, differences: Floats, combined: bool) -> Finding:
+    """These tests have no interval of their own, so they keep the corrected t's."""
+    if not differences.any():
+        return finding
+    statistic, p = paired.five_by_two(differences, combined)
+    note = SAME_GAP if math.isnan(p) else None
+    return replace(finding, statistic=statistic, p=p, df=5, note=note)
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    first: Scored
+    second: Scored
+
+    @property
+    def context(self) -> Context:
+        return self.first.sample.context
+
+    @cached_property
+    def series(self) -> Series:
+        return self.first.shown - self.second.shown
+
+    @property
+    def is_identical(self) -> bool:
+        """Whether the models agree in all that the metric reads."""
+        one, other = (scored.sample.predictions.outcomes for scored in (self.first, self.second))
+        reads = self.first.metric.reads
+        if reads == "ranking":
+            labels = range(one.class_count)
+            return all(np.array_equal(one.ranking(label), other.ranking(label)) for label in labels)
+        field = "predicted" if reads == "labels" else "probabilities"
+        return np.array_equal(getattr(one, field), getattr(other, field))
+
+    @cached_property
+    def right_wrong(self) -> Floats:
+        one, other = (scored.sample.predictions.outcomes for scored in (self.first, self.second))
+        return cross_table(1 * (one.truth != one.predicted), other.truth != other.predicted, 2)
+
+    def most_cautious(
+        self, variance_of: Callable[[Clustering], float], method: str, df: float = math.inf
+    ) -> Finding:
+        """A t test under each way in which the rows depend on one another."""
+        sample, findings = self.first.sample, []
+        for clustering in self.context.clusterings:
+            units_df = math.inf if clustering is None else sample.unit_count(clustering) - 1
+            variance, level = variance_of(clustering), self.context.level
+            findings.append(
+                t_finding(self.series.estimate, variance, min(df, units_df), level, method)
+            )
+        return max(findings, key=lambda finding: math.inf if math.isnan(finding.p) else finding.p)
+
+
+def _corrected_t(pair: Pair) -> Finding:
+    series, context = pair.series, pair.context
+    count, sample = len(series.split_values), series.sample
+    tested_share = (
+        len(sample.predictions.rows) / len(context.plan.splits) / len(sample.distinct_rows)
+    )
+    if context.has_single_rows and count < 2:
+        count = len(context.plan.splits)
+
+    def variance(clustering: Clustering) -> float:
+        # One split cannot vary less than a fresh sample of its size would.
+        floor = series.row_variance(clustering) / tested_share
+        return float(np.fmax(series.split_variance, floor)) * (1 / count + context.overlap)
+
+    finding = pair.most_cautious(variance, "corrected-t", count - 1)
+    if context.plan.design != "bootstrap":
+        return finding
+    headline = estimate_of(pair.first) - estimate_of(pair.second)
+    low, high = (limit + headline - finding.difference for limit in finding.limits)
+    return replace(
+        finding, difference=headline, limits=limits.outermost([finding.limits, (low, high)])
+    )
+
+
+def _paired_t(pair: Pair) -> Finding:
+    series, count = pair.series, len(pair.series.split_values)
+    variance = series.split_variance / max(count, 1)
+    return t_finding(series.estimate, variance, count - 1, pair.context.level, "paired-t")
+
+
+def _five_by_two(combined: bool, pair: Pair) -> Finding:
+    return with_five_by_two(_corrected_t(pair), pair.first.scores - pair.second.scores, combined)
+
+
+def _of_right_rows(pair: Pair, outcome: paired.Outcome, is_paired: bool) -> Finding:
+    low, high = paired.newcombe(pair.right_wrong, quantile(pair.context.level), is_paired)
+    found = (low, high) if pair.first.metric.higher_is_better else (-high, -low)
+    method = "newcombe" if is_paired else "newcombe-unpaired"
+    return Finding(pair.series.estimate, found, method, *outcome, table=pair.right_wrong)
+
+
+def _mcnemar(form: Callable[[int, int], paired.Outcome], pair: Pair) -> Finding:
+    table = pair.right_wrong
+    return _of_right_rows(pair, form(int(table[0, 1]), int(table[1, 0])), is_paired=True)
+
+
+def _proportions(pair: Pair) -> Finding:
+    shares = pair.first.shown.estimate, pair.second.shown.estimate
+    return _of_right_rows(pair, paired.two_proportions(*shares, pair.right_wrong.sum()), False)
+
+
+def _delong(pair: Pair) -> Finding:
+    return pair.most_cautious(partial(delong_variance, pair.series), "delong")
+
+
+def _bootstrap(pair: Pair) -> Finding:
+    rows = len(pair.first.sample.distinct_rows)
+    return pair.most_cautious(pair.series.test_set_variance, "paired-bootstrap", rows - 1)
+
+
+def _stuart_maxwell(pair: Pair) -> Finding:
+    one, other = (scored.sample.predictions.outcomes for scored in (pair.first, pair.second))
+    statistic, p = paired.stuart_maxwell(
+        cross_table(one.predicted, other.predicted, one.class_count)
+    )
+    usual = run_test(default_test(pair.context, pair.first.metric), pair)
+    return replace(usual, statistic=statistic, p=p, df=math.inf, table=None)
+
+
+@dataclass(frozen=True)
+class Test:
+    run: Callable[[Pair], Finding]
+    on_test_set: bool = True
+    # The metrics that it is for; empty for any.
+    metrics: tuple[str, ...] = ()
+    needs_independent_rows: bool = False
+    caveat: str = ""
+
+
+def _on_right_rows(run: Callable[[Pair], Finding], caveat: str = "") -> Test:
+    return Test(run, True, _RIGHT_OR_WRONG, True, caveat)
+
+
+_FIVE_BY_TWO = "has only five degrees of freedom, and raises more false alarms than it should"
+TESTS = {
+    "corrected-t": Test(_corrected_t, False),
+    "paired-t": Test(
+        _paired_t,
+        False,
+        caveat="is too optimistic: it takes splits that share their rows for independent, and so "
+        "finds many differences that are not there",
+    ),
+    "5x2cv-t": Test(partial(_five_by_two, False), False, caveat=_FIVE_BY_TWO),
+    "5x2cv-f": Test(partial(_five_by_two, True), False, caveat=_FIVE_BY_TWO),
+    "mcnemar": _on_right_rows(partial(_mcnemar, paired.mcnemar_mid_p)),
+    "mcnemar-exact": _on_right_rows(partial(_mcnemar, paired.mcnemar_exact)),
+    "mcnemar-chi2": _on_right_rows(partial(_mcnemar, paired.mcnemar_chi2)),
+    "mcnemar-corrected": _on_right_rows(
+        partial(_mcnemar, partial(paired.mcnemar_chi2, correction=1))
+    ),
+    "delong": Test(_delong, metrics=("roc_auc",)),
+    "bootstrap": Test(_bootstrap),
+    "proportions": _on_right_rows(
+        _proportions, "ignores that both models were scored on the same rows, so its p is off"
+    ),
+    "stuart-maxwell": Test(_stuart_maxwell, needs_independent_rows=True),
+}
+
+
+def why_invalid(name: str, context: Context, metric: Metric) -> str | None:
+    if name not in TESTS:
+        return "it is for scores on independent data sets, as in `resample rank --rows datasets`"
+    test, single = TESTS[name], context.plan.design == "test-set"
+    if test.on_test_set and not single:
+        return "it is for one test set, and these splits share their rows"
+    if single and not test.on_test_set:
+        return "it needs the scores of several splits, and there is one test set"
+    if test.metrics and metric.name not in test.metrics:
+        return f"it is for {' or '.join(test.metrics)}, and the first metric is {metric.name}"
+    if name == "stuart-maxwell" and context.dataset.outcome.classes is None:
+        return "it compares predicted classes, and this is a regression"
+    if test.needs_independent_rows and not context.rows_are_independent:
+        return "it takes rows to be independent, but a group or time is declared"
+    return None
+
+
+def default_test(context: Context, metric: Metric) -> str:
+    preferred = ("corrected-t", "mcnemar", "delong", "bootstrap")
+    return next(name for name in preferred if why_invalid(name, context, metric) is None)
+
+
+def run_test(name: str, pair: Pair) -> Finding:
+    if math.isnan(pair.series.estimate):
+        return Finding(
+            math.nan, UNDEFINED, "undefined", math.nan, math.nan, note="undefined metric"
+        )
+    finding = TESTS[name].run(pair)
+    if pair.is_identical and (name != "stuart-maxwell" or finding.p == 1):
+        return replace(
+            finding, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0, note=IDENTICAL
+        )
+    metric = pair.first.metric
+    span = metric.highest - metric.lowest
+    low, high = np.clip(finding.limits, -span, span).tolist()
+    return replace(finding, limits=(low, high))
