@@ -1,0 +1,1 @@
+"""The commands as functions: the only layer that knows the order of the stages."""

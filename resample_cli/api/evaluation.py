@@ -1,0 +1,251 @@
+"""`holdout`, `cv`, `nested` and `compare`: one path, with a different Plan and conclusion."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from resample_cli.analysis import intervals
+from resample_cli.analysis.constant import constant_notices
+from resample_cli.analysis.data_checks import data_notices
+from resample_cli.analysis.sample import Context, Sample
+from resample_cli.analysis.score_checks import ranking_obstacle
+from resample_cli.analysis.verdict import verdict_of
+from resample_cli.api import planning
+from resample_cli.api.candidates import CandidateSearch, batches, undefined_for_tuning
+from resample_cli.api.findings import Findings, choose_test, find_baseline
+from resample_cli.api.fitting import Fitter, fixed
+from resample_cli.api.result import Draft, Progress, Result, data_summary, plan_summary
+from resample_cli.api.study import Study, build_study, read_data
+from resample_cli.engine.run import ModelRun
+from resample_cli.errors import InputError, counted, quoted
+from resample_cli.inputs.metrics import request_from_flag
+from resample_cli.inputs.saved import SavedModel
+from resample_cli.inputs.specs import Request, read_request
+from resample_cli.records import Model, Split
+from resample_cli.report import FinalTest, ModelResult, Optimism
+from resample_cli.settings import Settings
+from resample_cli.splitting.planner import Planner
+
+
+def evaluate(
+    command: str, data: str, specs: Sequence[str], settings: Settings, progress: Progress
+) -> Result:
+    draft = Draft(command, settings)
+    request = read_request(specs, settings)
+    check_entrants(command, request)
+    if settings.test == "delong" and not request.metrics:
+        request.metrics = [request_from_flag(name, ()) for name in ("roc_auc", "accuracy")]
+    by_folds = (
+        not planning.uses_holdout(command, request.settings) and "5x2" not in f"{settings.test}"
+    )
+    study = build_study(read_data(data, request, draft, by_folds), request, draft)
+    study.bind_rules()
+    evaluation = Evaluation(command, study, progress)
+    return evaluation.dry_run() if settings.dry_run else evaluation.run()
+
+
+def check_entrants(command: str, request: Request) -> None:
+    saved = [model for model in request.models if isinstance(model, SavedModel)]
+    if saved and command != "compare":
+        raise InputError(
+            f"`{command}` takes a spec, not saved predictions.",
+            "Give saved predictions to `resample compare` or `resample score`.",
+            saved[0].source,
+        )
+    if saved:
+        reason = "a saved model cannot be fitted again"
+        request.settings.refuse(("final_test",), reason, "Compare the two specs instead.")
+        request.settings = request.settings.model_copy(update={"final_test": None})
+    if command == "compare" and len(request.models) < 2:
+        raise InputError(
+            "A comparison needs two or more models, and there is one.",
+            "Add a model to the spec, or name another spec or estimator after it.",
+        )
+
+
+class Evaluation:
+    """Constructing it checks everything that can be known without a fit."""
+
+    def __init__(self, command: str, study: Study, progress: Progress) -> None:
+        self.command, self.study, self.draft = command, study, study.draft
+        settings = study.settings
+        self.planner = Planner(study.dataset, settings)
+        self.tuning = planning.make_tuning(command, study, self.planner)
+        self.schedule = planning.make_schedule(command, study, self.planner)
+        self.plan = self.schedule.plan
+        self.context = Context(study.dataset, self.plan, settings)
+        self.fitter = Fitter(study, self.tuning, progress)
+        self.fits = planning.check_fits(self._count_fits())
+        self.unsuited = intervals.check_method(self.context, study.metrics)
+        if command == "compare":
+            self.test = choose_test(self.context, study.metrics[0])
+            self.baseline = find_baseline(settings, [entrant.name for entrant in study.entrants])
+        self._check_searches()
+        self.saved = {
+            entrant.name: entrant.align(study.dataset, self.plan)
+            for entrant in study.entrants
+            if isinstance(entrant, SavedModel)
+        }
+        self.draft.notices += data_notices(self.context, study.metrics)
+
+    def _count_fits(self) -> int:
+        study, planner, tuning = self.study, self.planner, self.tuning
+        fits = planning.count_fits(study.models, len(self.plan.splits), planner, tuning)
+        if self.command == "nested":
+            fits += planning.count_fits(study.searched, 1, planner, tuning)
+        return fits + (self.schedule.final is not None)
+
+    def _check_searches(self) -> None:
+        study = self.study
+        if self.tuning is not None:
+            smallest = min(self.plan.splits, key=lambda split: split.train_size)
+            for split in self.plan.splits if study.settings.dry_run else [smallest]:
+                self.tuning.inner(split.train())
+            return
+        searched = [model.name for model in study.searched]
+        for rule in study.rules:
+            for term in (rule.left, rule.right):
+                if term is not None and term.model in searched:
+                    raise InputError(
+                        f"The rule {quoted(rule.text)} cannot be judged by `cv`: the score of "
+                        f"{quoted(term.model)} chose its own winner, so it is too good.",
+                        "Run `resample nested`, which tunes inside each split.",
+                    )
+        if searched and ranking_obstacle(self.context, study.metrics[0]):
+            raise undefined_for_tuning(study.searched[0], self.context, study.metrics[0])
+
+    def _summaries(self) -> dict[str, Any]:
+        final = self.schedule.final
+        plan = plan_summary(
+            self.plan,
+            self.study.settings.seed,
+            tuning=planning.describe_tuning(self.study, self.planner, self.tuning),
+            fits=self.fits if self.study.settings.dry_run else None,
+            set_aside=None if final is None else len(final.splits[0].test),
+        )
+        return {"data": data_summary(self.study.dataset), "plan": plan}
+
+    def dry_run(self) -> Result:
+        return dry_run(self.study, self.fits, self._summaries())
+
+    def run(self) -> Result:
+        study, fitter = self.study, self.fitter
+        searches = {
+            model.name: CandidateSearch(model, fitter, self.context)
+            for model in study.searched
+            if self.tuning is None
+        }
+        runs, on_all_rows = self._fit(searches)
+        predictions = self.saved | {
+            name: run.predictions for name, run in runs.items() if run.predictions
+        }
+        predictions = {e.name: predictions[e.name] for e in study.entrants if e.name in predictions}
+        samples = {name: Sample(found, self.context) for name, found in predictions.items()}
+        findings = Findings(self.context, study.metrics, samples)
+        results = {name: findings.model_result(name) for name in samples}
+        chosen = {name: run.model for name, run in runs.items()}
+        for name, run in runs.items():
+            fitter.describe(run, results[name])
+            if name in searches:
+                searches[name].describe(results[name])
+            if name in on_all_rows:
+                choice = on_all_rows[name].results[0].choice
+                fitter.select(run.model, choice, results[name])
+                results[name].optimism = self._optimism(run, results[name])
+                chosen[name] = fixed(run.model, choice)
+        sections = self._conclude(findings, results, chosen)
+        self.draft.notices += [*findings.notices(self.unsuited), *fitter.warning_notices()]
+        report = self.draft.report(
+            models=fitter.all_results(results),
+            gates=[findings.gate(rule) for rule in study.rules],
+            **self._summaries(),
+            **sections,
+        )
+        return Result(report, fitter.export(self.plan, predictions), fitter.traces)
+
+    def _fit(
+        self, searches: dict[str, CandidateSearch]
+    ) -> tuple[dict[str, ModelRun], dict[str, ModelRun]]:
+        """Each model's run over the splits and, for `nested`, each search's run on all rows."""
+        study, fitter, splits = self.study, self.fitter, self.plan.splits
+        plain = [model for model in study.models if model.name not in searches]
+        passes = bool(plain) + sum(len(batches(s.model, self.context)) for s in searches.values())
+        shipped = study.searched if self.command == "nested" else []
+        fitter.progress.add(passes * len(splits) + bool(shipped) + bool(self.schedule.final))
+        runs = fitter.run(plain, splits, study.settings.train_score)
+        runs += [search.run() for search in searches.values()]
+        alive = fitter.succeeded(runs)
+        pool = self.schedule.pool
+        # Only the choice is wanted from this split, so one row serves as its test.
+        on_all_rows = fitter.run(
+            [m for m in shipped if m.name in alive], [Split.of(pool, pool[:1])]
+        )
+        on_all = fitter.succeeded(on_all_rows)
+        return fitter.succeeded(runs), on_all
+
+    def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
+        metric = self.study.metrics[0]
+        inner = float(np.mean([split.best_inner_score for split in run.results]))
+        outer = result.metrics[metric.name].estimate
+        optimism = None if outer is None else metric.sign * (inner - outer)
+        return Optimism(metric=metric.name, inner=inner, outer=outer, optimism=optimism)
+
+    def _conclude(
+        self, findings: Findings, results: dict[str, ModelResult], chosen: dict[str, Model]
+    ) -> dict[str, Any]:
+        metric = self.study.metrics[0]
+
+        def merit(name: str) -> float:
+            estimate = results[name].metrics[metric.name].estimate
+            return -math.inf if estimate is None else metric.sign * estimate
+
+        winner, sections = max(results, key=merit), {}
+        if self.command == "compare" and len(results) > 1 and self.baseline in (None, *results):
+            sections = compare(
+                findings, self.test, self.baseline, self.draft, self.schedule.final is None
+            )
+            winner = sections["verdict"].choice
+        if self.schedule.final is not None:
+            sections["final_test"] = self._final_test(chosen[winner])
+        return sections
+
+    def _final_test(self, model: Model) -> FinalTest | None:
+        final = self.schedule.final
+        assert final is not None
+        run = self.fitter.succeeded(self.fitter.run([model], final.splits)).get(model.name)
+        if run is None or run.predictions is None:
+            return None
+        context = replace(self.context, plan=final)
+        findings = Findings(
+            context, self.study.metrics, {model.name: Sample(run.predictions, context)}
+        )
+        return FinalTest(
+            model=model.name,
+            rows=len(final.splits[0].test),
+            metrics=findings.scores(model.name),
+            selected=dict(model.candidates[run.results[0].choice].params) or None,
+        )
+
+
+def compare(
+    findings: Findings, test: str, baseline: str | None, draft: Draft, optimistic: bool
+) -> dict[str, Any]:
+    """The sections of a comparison, for models fitted here or elsewhere."""
+    contest = findings.contest(test, baseline)
+    verdict = verdict_of(contest, optimistic)
+    draft.notices += contest.notices()
+    draft.notices += constant_notices(
+        verdict.best, findings.samples[verdict.best], findings.metrics[0]
+    )
+    return {"omnibus": contest.omnibus, "comparisons": contest.comparisons, "verdict": verdict}
+
+
+def dry_run(study: Study, fits: int, summaries: dict[str, Any]) -> Result:
+    answer = (
+        f"Everything is in order. The run would take {counted(fits, 'fit')} of "
+        f"{counted(len(study.models), 'model')}; nothing was fitted or written."
+    )
+    return Result(study.draft.report(answer=answer, **summaries))

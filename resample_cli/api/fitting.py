@@ -1,0 +1,157 @@
+"""Running a study's models through the engine, and saying how that went."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from resample_cli.analysis import selection
+from resample_cli.api.result import Progress
+from resample_cli.api.study import Study
+from resample_cli.engine.predict import Needs
+from resample_cli.engine.run import ModelRun, run_job
+from resample_cli.engine.task import Job, Tuning, needs_of
+from resample_cli.errors import ModelError, counted, failure_text, listing, quoted
+from resample_cli.figures import describe_params
+from resample_cli.metrics import Metric
+from resample_cli.records import (
+    CONSTANT_BASELINE,
+    SELECTED_ON_TEST,
+    Export,
+    Model,
+    Plan,
+    Predictions,
+    Split,
+)
+from resample_cli.report import FailedCandidate, ModelResult, ModelTiming, Notice, Score
+
+
+def fixed(model: Model, index: int) -> Model:
+    """The model with its search settled on one candidate."""
+    return replace(model, candidates=(model.candidates[index],), searched=False)
+
+
+@dataclass
+class Fitter:
+    study: Study
+    tuning: Tuning | None
+    progress: Progress
+    errors: dict[str, str] = field(default_factory=dict)
+    traces: list[str] = field(default_factory=list)
+    _warnings: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def run(
+        self,
+        models: Sequence[Model],
+        splits: Sequence[Split],
+        train_scores: bool = False,
+        coefficients: bool = False,
+    ) -> list[ModelRun]:
+        study, settings = self.study, self.study.settings
+        needs = replace(needs_of(study.metrics), labels=True)
+        if settings.predictions is not None or len(study.models) < len(study.entrants):
+            needs = Needs(True, True, True)
+        job = Job(
+            study.dataset, models, needs, settings.seed, self.tuning,
+            study.metrics if train_scores else (), coefficients,
+        )  # fmt: skip
+        runs = run_job(job, splits, self.progress.advance) if models else []
+        for run in runs:
+            self._warnings.setdefault(run.model.name, Counter()).update(run.warnings)
+        return runs
+
+    def succeeded(self, runs: Sequence[ModelRun]) -> dict[str, ModelRun]:
+        """The runs of the models that have not failed, now or before."""
+        for run in runs:
+            if run.failure is not None and run.model.name not in self.errors:
+                self.errors[run.model.name] = run.failure.message
+                self.traces.append(run.failure.trace)
+        if len(self.errors) == len(self.study.entrants):
+            error = ModelError(failure_text(self.errors), "--debug shows the traceback.")
+            error.add_note(self.traces[0])
+            raise error
+        return {run.model.name: run for run in runs if run.model.name not in self.errors}
+
+    def describe(self, run: ModelRun, result: ModelResult) -> None:
+        """Add what only the fitting knows: times, training scores and the search's choices."""
+        self.study.draft.timings[run.model.name] = ModelTiming(
+            fit_seconds=sum(split.fit_seconds for split in run.results),
+            predict_seconds=sum(split.predict_seconds for split in run.results),
+        )
+        if self.study.settings.train_score:
+            add_train_scores(run, self.study.metrics, result.metrics)
+        model = run.model
+        if not model.searched:
+            return
+        choices = [split.choice for split in run.results]
+        usual, times = Counter(choices).most_common(1)[0]
+        result.selections = [dict(model.candidates[choice].params) for choice in choices]
+        if len(choices) == 1:
+            self.select(model, usual, result)
+        else:
+            result.stability = times / len(choices)
+        failed = {
+            i: why for split in reversed(run.results) for i, why in split.failed_candidates.items()
+        }
+        self.name_failed_candidates(model, failed, result)
+
+    def select(self, model: Model, index: int, result: ModelResult) -> None:
+        result.selected = dict(model.candidates[index].params)
+        self.study.draft.notices += selection.edge_notices(model, index)
+
+    def name_failed_candidates(
+        self, model: Model, failed: Mapping[int, str], result: ModelResult
+    ) -> None:
+        result.failed_candidates = [
+            FailedCandidate(params=dict(model.candidates[index].params), error=failed[index])
+            for index in sorted(failed)
+        ]
+        if failed:
+            names = listing((f"({describe_params(c.params)})" for c in result.failed_candidates), 5)
+            message = (
+                f"{counted(len(failed), 'candidate')} of {quoted(model.name)} failed and could not "
+                f"be chosen: {names}. The first cause: {result.failed_candidates[0].error}"
+            )
+            self.study.draft.notices.append(Notice(code="candidate-failed", message=message))
+
+    def warning_notices(self) -> list[Notice]:
+        """Each of an estimator's own warnings once. Those that differ only in numbers are one."""
+        notices = []
+        for model, warnings in self._warnings.items():
+            kinds: dict[str, list[str]] = {}
+            for text in warnings:
+                kinds.setdefault("".join(filter(str.isalpha, text))[:60], []).append(text)
+            for texts in list(kinds.values())[:5]:
+                times = counted(sum(warnings[text] for text in texts), "time")
+                message = f"{quoted(model)} warned {times}: {texts[0]}"
+                notices.append(Notice(code="estimator-warning", message=message))
+        return notices
+
+    def all_results(self, results: Mapping[str, ModelResult]) -> dict[str, ModelResult]:
+        """Every model in the order of the specs, the failed ones too."""
+        names = [entrant.name for entrant in self.study.entrants]
+        return {
+            name: ModelResult(metrics={}, error=self.errors[name])
+            if name in self.errors
+            else results[name]
+            for name in names
+        }
+
+    def export(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Export:
+        notes: dict[str, Any] = {}
+        for entrant in self.study.entrants:
+            self_chosen = self.tuning is None and entrant in self.study.searched
+            notes[entrant.name] = [
+                *plan.limits.split(),
+                *[CONSTANT_BASELINE] * entrant.is_constant,
+                *[SELECTED_ON_TEST] * self_chosen,
+            ]
+        return Export(self.study.dataset, predictions, notes)
+
+
+def add_train_scores(run: ModelRun, metrics: Sequence[Metric], scores: Mapping[str, Score]) -> None:
+    for metric in metrics:
+        mean = float(np.mean([split.train_scores[metric.name] for split in run.results]))
+        scores[metric.name].train = mean if np.isfinite(mean) else None

@@ -1,0 +1,104 @@
+"""`score`: the analysis of a holdout, for predictions that were made elsewhere."""
+
+from typing import Any
+
+import numpy as np
+
+from resample_cli.analysis import intervals
+from resample_cli.analysis.data_checks import data_notices
+from resample_cli.analysis.sample import Context, Sample
+from resample_cli.api.evaluation import compare
+from resample_cli.api.findings import Findings, choose_test, find_baseline
+from resample_cli.api.result import Draft, Result, data_summary, plan_summary
+from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
+from resample_cli.errors import InputError
+from resample_cli.inputs import files
+from resample_cli.inputs.dataset import Roles
+from resample_cli.inputs.edges import read_checked_table
+from resample_cli.inputs.foreign import ForeignModel, ForeignReader, from_saved
+from resample_cli.inputs.metrics import request_from_flag
+from resample_cli.inputs.names import Name
+from resample_cli.inputs.rules import parse_rule
+from resample_cli.inputs.saved import is_predictions_file, read_saved
+from resample_cli.records import Dataset, Plan, Predictions, Split
+from resample_cli.settings import Settings, flag_name
+
+_SOURCES = ("preds", "probas", "proba_prefixes")
+
+
+def score(path: str, settings: Settings) -> Result:
+    draft = Draft("score", settings)
+    rules = [parse_rule(text, "--require") for text in settings.require]
+    check_gate_options(settings, rules)
+    named: dict[str, Any] = {
+        role: Name(getattr(settings, role), flag_name(role))
+        for role in settings.given("target", "positive", "group", "time")
+    }
+    dataset, models = _read(
+        path, Roles(**named, subgroups=subgroup_columns(settings, rules)), draft
+    )
+    wanted = settings.metrics or ["roc_auc", "accuracy"] * (settings.test == "delong")
+    metrics, rules = Binder(dataset, models, [request_from_flag(m, ()) for m in wanted]).bind(rules)
+    rows = np.arange(len(dataset))
+    plan = Plan(
+        "given", "one test set, predicted elsewhere", "test-set", [Split.of(rows[:0], rows)]
+    )
+    context = Context(dataset, plan, settings)
+    unsuited = intervals.check_method(context, metrics)
+    samples = {
+        m.name: Sample(Predictions.of_splits([m.outcomes], plan.splits), context) for m in models
+    }
+    findings = Findings(context, metrics, samples)
+    draft.notices += data_notices(context, metrics)
+    sections = {}
+    if len(models) > 1:
+        test, baseline = choose_test(context, metrics[0]), find_baseline(settings, list(samples))
+        sections = compare(findings, test, baseline, draft, optimistic=False)
+    else:
+        settings.refuse(("test", "correction", "baseline", "margin"), "there is only one model")
+    draft.notices += findings.notices(unsuited)
+    report = draft.report(
+        data=data_summary(dataset),
+        plan=plan_summary(plan, settings.seed),
+        models={name: findings.model_result(name) for name in samples},
+        gates=[findings.gate(rule) for rule in rules],
+        **sections,
+    )
+    return Result(report)
+
+
+def _read(path: str, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignModel]]:
+    settings, content = draft.settings, files.read_bytes(path)
+    if is_predictions_file(content):
+        saved = read_saved(path, content)
+        if not settings.given(*_SOURCES, "group", "time") and not roles.subgroups:
+            unused = (
+                "threshold",
+                "task",
+                "sep",
+                "decimal",
+                "encoding",
+                "na",
+                "no_header",
+                "header",
+            )
+            settings.refuse((*unused, "date_format"), "a file from --predictions describes itself")
+            if settings.target != "truth":
+                settings.refuse(("target",), "in a file from --predictions, the target is `truth`")
+            return from_saved(saved, roles)
+        # Read as a plain table, the lines of several models or splits would count as new rows.
+        from_saved(saved, Roles())
+        if len(saved) > 1:
+            raise InputError(
+                "This file holds several models, one below the other, not one per column.",
+                "Give it no column flags, or keep the lines of one model.",
+                saved[0].source,
+            )
+    if roles.target is None or not settings.given(*_SOURCES):
+        raise InputError(
+            "The columns to score are not named.",
+            "Give the truth with --target COL, and each model with --pred COL (labels or values), "
+            "--proba COL (scores for the positive class) or --proba-prefix P.",
+            files.source_name(path),
+        )
+    return ForeignReader(read_checked_table(path, settings, content), roles, draft.notices).read()

@@ -1,0 +1,116 @@
+"""Reading and checking everything that a command which fits models was given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from resample_cli.api.result import Draft
+from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
+from resample_cli.errors import InputError, quoted
+from resample_cli.inputs import limits, suspects
+from resample_cli.inputs.dataset import DatasetBuilder, Roles
+from resample_cli.inputs.edges import read_checked_table
+from resample_cli.inputs.models import ModelSpec
+from resample_cli.inputs.names import Name
+from resample_cli.inputs.saved import SavedModel
+from resample_cli.inputs.specs import Request
+from resample_cli.metrics import Metric
+from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Model, Rule
+from resample_cli.settings import Settings
+
+
+@dataclass
+class Study:
+    draft: Draft
+    request: Request
+    dataset: Dataset
+    # In the order of the specs.
+    entrants: list[Model | SavedModel]
+    metrics: list[Metric] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
+
+    @property
+    def settings(self) -> Settings:
+        return self.request.settings
+
+    @property
+    def models(self) -> list[Model]:
+        return [entrant for entrant in self.entrants if isinstance(entrant, Model)]
+
+    @property
+    def searched(self) -> list[Model]:
+        return [model for model in self.models if model.searched]
+
+    def bind_rules(self, statistics: Sequence[str] = ()) -> None:
+        request = self.request
+        check_gate_options(self.settings, request.rules)
+        binder = Binder(self.dataset, self.entrants, request.metrics, request.declared, statistics)
+        self.metrics, self.rules = binder.bind(request.rules)
+
+
+def read_data(data: str, request: Request, draft: Draft, uses_folds: bool) -> DatasetBuilder:
+    settings, named = request.settings, request.roles
+    if request.models and "target" not in named:
+        raise InputError(
+            "No target is named.", "Add --target COLUMN, or `target: COLUMN` to the spec."
+        )
+    if data == "-" and settings.test_data == "-":
+        raise InputError("Standard input can be read only once.", "Give one of the two as a file.")
+    task = request.task()
+    paths = [data] if settings.test_data is None else [data, settings.test_data]
+    # --folds replaces a fold column that only the spec gives.
+    by_column = uses_folds and (settings.given("fold_column") or not settings.given("folds"))
+    roles = Roles(
+        target=named.get("target") if request.models else None,
+        task=task,
+        positive=named.get("positive"),
+        group=named.get("group"),
+        time=named.get("time"),
+        fold_column=None
+        if settings.fold_column is None
+        else Name(settings.fold_column, "--fold-column"),
+        uses_folds=bool(by_column),
+        subgroups=subgroup_columns(settings, request.rules if request.models else ()),
+    )
+    return DatasetBuilder(
+        [read_checked_table(path, settings) for path in paths], roles, draft.notices
+    )
+
+
+def build_study(builder: DatasetBuilder, request: Request, draft: Draft) -> Study:
+    features = {spec.name: builder.features(spec.choice, spec.name) for spec in request.specs}
+    dataset = builder.build()
+    entrants: list[Model | SavedModel] = []
+    for written in request.models:
+        if isinstance(written, ModelSpec):
+            _check_memory(written, features[written.name], dataset)
+            entrants.append(
+                written.build(dataset.outcome, features[written.name], request.settings.seed)
+            )
+        else:
+            entrants.append(written)
+    study = Study(draft, request, dataset, entrants)
+    draft.notices += suspects.undeclared(builder)
+    for model in study.models:
+        candidate = model.candidates[0]
+        modules = (part.factory.__module__ for part in (*candidate.steps, candidate.estimator))
+        draft.libraries |= {"sklearn", *(module.partition(".")[0] for module in modules)}
+    return study
+
+
+def _check_memory(spec: ModelSpec, features: Sequence[Feature], dataset: Dataset) -> None:
+    width = sum(
+        min(len(dataset.categorical[name].levels) + 1, MAX_CATEGORIES)
+        if kind == "categorical" and spec.keys.preprocess == "auto"
+        else 1
+        for name, kind in features
+    )
+    size = 8 * width * len(dataset)
+    if size > limits.MATRIX_BYTES:
+        raise InputError(
+            f"Encoded for {quoted(spec.name)}, the data would take {size / 2**30:,.1f} GiB "
+            f"({len(dataset):,} rows × {width:,} columns); the limit is "
+            f"{limits.MATRIX_BYTES // 2**30} GiB.",
+            "Drop the columns with many categories, use a sample of the rows, or give "
+            "`preprocess: none` to a model that takes categories itself.",
+            spec.at(),
+        )

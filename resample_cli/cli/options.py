@@ -1,0 +1,53 @@
+"""Gives a command the flags that the settings declare for it."""
+
+import inspect
+import typing
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+import typer
+
+from resample_cli.settings import FLAGS, Settings, flag_names
+
+
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if typing.get_origin(annotation) is Literal:
+        return typing.get_args(annotation)
+    options = [option for option in typing.get_args(annotation) if option is not type(None)]
+    return _choices(options[0]) if len(options) == 1 else ()
+
+
+def _parameter(option: str) -> inspect.Parameter:
+    """Every value arrives as text or not at all: the settings validate it and know the default."""
+    flag, field = FLAGS[option], Settings.model_fields[option]
+    text, choices = flag.help, _choices(field.annotation)
+    if choices:
+        text += f" One of: {' '.join(choices)}"
+        text += "." * (not text.endswith("."))
+    if field.default not in (None, [], False) or type(field.default) is int:
+        text += f" Default: {field.default}" + "." * (not str(field.default).startswith("."))
+    kind: Any = bool if field.annotation is bool else list[str] if field.default == [] else str
+    details = typer.Option(
+        *flag_names(option),
+        help=text,
+        metavar=flag.metavar or None,
+        rich_help_panel=flag.panel,
+        show_default=False,
+    )
+    return inspect.Parameter(
+        option,
+        inspect.Parameter.KEYWORD_ONLY,
+        default=None,
+        annotation=Annotated[kind | None, details],
+    )
+
+
+def with_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Replace `**options` in the signature that typer reads."""
+    own = list(inspect.signature(command).parameters.values())[:-1]
+    added = [
+        _parameter(option) for option, flag in FLAGS.items() if command.__name__ in flag.commands
+    ]
+    command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in (*own, *added)}
+    return command

@@ -1,0 +1,151 @@
+"""Where results go. Destinations are checked before the work, and replaced in one step after it."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from resample_cli.cli import streams
+from resample_cli.errors import InputError, listing
+from resample_cli.render.markdown import to_markdown
+from resample_cli.render.sections import blocks_of
+from resample_cli.render.tidy import to_csv
+from resample_cli.report import Report
+from resample_cli.settings import Settings
+
+if TYPE_CHECKING:
+    from resample_cli.api.result import Result
+
+_FORMATS = {".json": "json", ".md": "markdown", ".csv": "csv", ".xml": "junit"}
+_WIDTH = 80
+
+
+def check_destinations(settings: Settings, inputs: Sequence[str]) -> None:
+    for name in settings.outputs:
+        if Path(name).suffix.lower() not in _FORMATS:
+            raise InputError(
+                "The format cannot be told from this name.",
+                f"End it in one of {listing(_FORMATS)}.",
+                name,
+            )
+    if settings.predictions and not settings.predictions.lower().endswith((".csv", ".csv.gz")):
+        raise InputError(
+            "Predictions are saved as CSV.",
+            "End the name in .csv or .csv.gz.",
+            settings.predictions,
+        )
+    # NAME=FILE names a file too.
+    sources = [path for text in inputs for path in (text, text.partition("=")[2]) if path]
+    seen: set[str] = set()
+    for name in filter(None, [*settings.outputs, settings.predictions]):
+        try:
+            _check_destination(name, sources)
+        except OSError as error:
+            raise _unwritable(name, error) from error
+        if os.path.realpath(name) in seen:
+            raise InputError("Two outputs would go to this file.", "Name them apart.", name)
+        seen.add(os.path.realpath(name))
+
+
+def _check_destination(name: str, sources: Sequence[str]) -> None:
+    path = Path(name)
+    if path.exists():
+        if not path.is_file():
+            raise InputError("This is not a plain file.", "Choose another name.", name)
+        if any(_is_same(path, source) for source in sources):
+            raise InputError("Writing here would replace an input.", "Choose another name.", name)
+    if not path.resolve().parent.is_dir():
+        raise InputError("The folder for this file does not exist.", "Create it first.", name)
+    trial = _beside(path)
+    trial.touch()
+    trial.unlink()
+
+
+def _is_same(path: Path, source: str) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else Path(source).stat())
+    except (OSError, ValueError):
+        return False
+
+
+def _beside(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f".{path.name[:100]}.{os.getpid()}.tmp")
+
+
+def _unwritable(name: str, error: OSError) -> InputError:
+    return InputError(
+        f"The file cannot be written: {error.strerror}.", "Choose another place for it.", name
+    )
+
+
+def rendered(report: Report, form: str, settings: Settings) -> str:
+    if form == "json":
+        return report.to_json()
+    if form == "csv":
+        return to_csv(report, settings.per_split)
+    if form == "junit":
+        from resample_cli.render.junit import to_junit
+
+        return to_junit(report, settings.strict).decode()
+    return to_markdown(blocks_of(report, settings.per_split, conclusion_first=True))
+
+
+def write_files(result: "Result", settings: Settings) -> None:
+    """No old file is replaced until every new one is whole."""
+
+    def write_report(form: str, file: BinaryIO) -> None:
+        file.write(rendered(result.report, form, settings).encode(errors="replace"))
+
+    writers: dict[str, Callable[[BinaryIO], None]] = {
+        name: partial(write_report, _FORMATS[Path(name).suffix.lower()])
+        for name in settings.outputs
+    }
+    if settings.predictions and result.export is not None:
+        from resample_cli.render.predictions import write_predictions
+
+        compressed = settings.predictions.lower().endswith(".gz")
+        writers[settings.predictions] = partial(
+            write_predictions, result.export, compressed=compressed
+        )
+    try:
+        for name, writer in writers.items():
+            with _beside(Path(name)).open("wb") as file:
+                writer(file)
+                file.flush()
+                os.fsync(file.fileno())
+        for name in writers:
+            path = Path(name).resolve()
+            if path.exists():
+                shutil.copymode(path, _beside(path))
+            _beside(path).replace(path)
+    except OSError as error:
+        raise _unwritable(name, error) from error
+    finally:
+        for name in writers:
+            _beside(Path(name)).unlink(missing_ok=True)
+
+
+def write_stdout(report: Report, settings: Settings) -> None:
+    if settings.format != "table":
+        streams.write(rendered(report, settings.format, settings))
+        return
+    from rich.console import Console
+
+    from resample_cli.render.terminal import print_blocks
+
+    on_terminal = sys.stdout.isatty()
+    coloured = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    buffer = io.StringIO()
+    console = Console(
+        file=buffer,
+        width=min(max(shutil.get_terminal_size().columns, 40), 100) if on_terminal else _WIDTH,
+        force_terminal=coloured,
+        color_system="standard" if coloured else None,
+    )
+    print_blocks(blocks_of(report, settings.per_split), console)
+    streams.write(buffer.getvalue())

@@ -1,0 +1,87 @@
+"""The pieces that a report is made of, whatever its format. All text in them is plain."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+Tone = Literal["plain", "strong", "muted", "good", "bad", "unsure"]
+
+
+@dataclass(frozen=True)
+class Styled:
+    text: str
+    tone: Tone
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The scale of the bars below it."""
+
+    low: float
+    high: float
+    labels: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Bar:
+    """An interval, drawn."""
+
+    low: float
+    estimate: float
+    high: float
+    axis: Axis
+    labelled: bool = False
+
+
+Cell = str | Styled | Bar | Axis
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    numeric: bool = False
+    # Holds only bars and axes, so a format that cannot draw leaves it out.
+    drawn: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    is_title: bool = False
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Facts:
+    entries: Sequence[tuple[str | Styled, str]]
+
+
+Block = Table | Heading | Paragraph | Facts
+
+
+def printable(text: str) -> str:
+    """Control characters as visible escapes, so that they can move no cursor and end no line."""
+    if text.isprintable():
+        return text
+    return "".join(
+        character.encode("unicode_escape").decode() if _is_control(character) else character
+        for character in text
+    )
+
+
+def _is_control(character: str) -> bool:
+    # The two joiners are part of the spelling of several scripts, and of emoji.
+    category = unicodedata.category(character)
+    return (category[0] == "C" or category in ("Zl", "Zp")) and character not in "\u200c\u200d"
