@@ -30,7 +30,7 @@ def figure(value: float | None, decimals: int, signed: bool = False) -> str:
     if value is None or math.isnan(value):
         return UNDEFINED
     sign = "+" if signed and value != 0 else ""
-    if value != 0 and (abs(value) >= 1e12 or decimals > 8):
+    if value != 0 and (abs(value) >= 1e12 or (decimals > 8 and abs(value) < 1e-4)):
         return f"{value:{sign}.2e}"
     return f"{round(value, decimals) + 0.0:{sign},.{min(max(decimals, 0), 8)}f}"
 
