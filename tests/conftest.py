@@ -1,0 +1,26 @@
+import os
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+# The test runner already uses every core, and idle OpenMP threads would only fight over them.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """Each test works in a folder of its own, and forgets the modules that it wrote there."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("RESAMPLE_CACHE", raising=False)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    yield tmp_path
+    for name, module in list(sys.modules.items()):
+        if str(vars(module).get("__file__")).startswith(str(tmp_path)):
+            del sys.modules[name]
