@@ -1,10 +1,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint schemas clean
 
 demo: .venv/.runtime
 	$(BIN)/resample cv sample_data/penguins.csv configs/penguins.yaml
+	@echo
+	$(BIN)/resample compare sample_data/pumps.csv configs/pumps.yaml
 
 test: .venv/.dev
 	$(BIN)/pytest -q -n auto
@@ -14,6 +16,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+schemas: .venv/.runtime
+	$(BIN)/python docs/write_schemas.py
 
 clean:
 	rm -rf .venv build dist

@@ -93,6 +93,19 @@ class Dataset:
         assert self.target is not None
         return self.target
 
+    def column_digest(self, feature: "Feature") -> str | None:
+        """None where the dataset does not hold the column as that kind."""
+        name, kind = feature
+        if kind == "categorical":
+            column = self.categorical.get(name)
+            return None if column is None else digest([column.codes, column.names])[:12]
+        values = (self.numeric if kind == "numeric" else self.text).get(name)
+        return None if values is None else digest([values])[:12]
+
+    @cached_property
+    def target_digest(self) -> str:
+        return digest([self.file_rows, self.outcome.values, self.outcome.class_names])
+
     @cached_property
     def with_gaps(self) -> frozenset[str]:
         return frozenset(name for name, values in self.numeric.items() if np.isnan(values).any())
@@ -122,6 +135,12 @@ class Split:
     @classmethod
     def of(cls, train: Ints, test: Ints, repeat: int = 0) -> Self:
         return cls(test, train.view, len(train), repeat)
+
+
+def tested_lines(splits: Sequence[Split]) -> tuple[Ints, Ints]:
+    """Every split's test rows, end to end, and the number of the split that each belongs to."""
+    tests = [split.test for split in splits]
+    return np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(test) for test in tests])
 
 
 Design = Literal["test-set", "resampled", "leave-one-out", "bootstrap"]
@@ -218,9 +237,7 @@ class Predictions:
 
     @staticmethod
     def of_splits(parts: Sequence[Outcomes], splits: Sequence[Split]) -> "Predictions":
-        tests = [split.test for split in splits]
-        numbers = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
-        return Predictions(Outcomes.join(parts), np.concatenate(tests), numbers)
+        return Predictions(Outcomes.join(parts), *tested_lines(splits))
 
     def between(self, first_split: int, end_split: int) -> "Predictions":
         start, end = np.searchsorted(self.splits, [first_split, end_split])
@@ -321,17 +338,17 @@ class ColumnStatistic:
 
 @dataclass(frozen=True, eq=False)
 class Export:
-    """What `--predictions` writes."""
+    """What `--predictions` writes. `about` holds each model's SavedFacts, as JSON."""
 
     dataset: Dataset
     predictions: Mapping[str, Predictions]
-    notes: Mapping[str, Sequence[str]]
+    about: Mapping[str, str]
 
 
-# The predictions file: its fixed columns, and the words of its `note` column.
 PREDICTION_COLUMNS = ("model", "split", "row", "truth", "prediction")
-SELECTED_ON_TEST = "selection-bias"
-CONSTANT_BASELINE = "constant"
+
+# The key of a model's search that tunes its decision threshold, not its estimator.
+THRESHOLD = "threshold"
 
 # Beyond this many rows or groups, a jackknife leaves out several at a time.
 JACKKNIFE_PARTS = 1_000

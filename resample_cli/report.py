@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 FORMAT = 1
 
 WARNING_CODES = (
+    "assumed-folds", "few-periods", "log-coefficients",
     "candidate-failed", "default-threshold", "dominated-loss", "duplicate-rows",
     "estimator-warning", "few-groups", "grid-edge", "interval-fallback", "label-variants",
     "leakage", "misleading-interval", "misleading-test", "no-better-than-constant",
@@ -255,3 +256,19 @@ class Report(Section):
     def to_json(self) -> str:
         content = self.model_dump(mode="json", exclude_defaults=True)
         return json.dumps(content, indent=2, allow_nan=False) + "\n"
+
+
+class SavedFacts(Section):
+    """The `about` cell of a predictions file: what its lines alone do not tell."""
+
+    format: int = 0
+    positive: str | None = None
+    # A constant baseline, to which a rule without a model's name does not apply.
+    constant: bool = False
+    # Chosen by `cv` on these very predictions.
+    self_selected: bool = False
+    # The gap and window, which decide the training rows.
+    limits: str = ""
+    # Digests of every row's target, and of each feature under its kind and name.
+    targets: str | None = None
+    features: dict[Literal["numeric", "categorical", "text"], dict[str, str]] = {}

@@ -26,6 +26,8 @@ TestName = Literal[
     "mcnemar-corrected", "delong", "bootstrap", "proportions", "stuart-maxwell", "wilcoxon",
 ]  # fmt: skip
 
+FIVE_BY_TWO = ("5x2cv-t", "5x2cv-f")
+
 
 @dataclass(frozen=True)
 class Flag:

@@ -82,7 +82,7 @@ def classes(rows=120, seed=0, labels=("no", "yes"), signal=1.5, name="data.csv",
     a, b = rng.normal(size=(2, rows))
     latent = signal * a + rng.normal(size=rows)
     cuts = np.quantile(latent, np.linspace(0, 1, len(labels) + 1)[1:-1])
-    return table(name, a=a, b=b, **more, y=np.array(labels)[np.searchsorted(cuts, latent)])
+    return table(name, a=a, b=b, **more, y=np.array(list(labels))[np.searchsorted(cuts, latent)])
 
 
 def values(rows=80, seed=0, name="data.csv", **more):
@@ -134,5 +134,6 @@ def spy_spec(searched=False, **keys):
 
 
 def spied():
-    """The training and test rows of every prediction made."""
-    return [tuple(map(np.array, json.loads(line))) for line in Path("spy.log").read_text().splitlines()]
+    """The training and test rows of every prediction, but for those of a training score."""
+    pairs = map(json.loads, Path("spy.log").read_text().splitlines())
+    return [(np.array(train), np.array(test)) for train, test in pairs if train != test]

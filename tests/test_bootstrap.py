@@ -1,7 +1,19 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, graduates, limits, metric, refused, report, spec, table, values, warning, write
+from harness import (
+    classes,
+    graduates,
+    limits,
+    metric,
+    refused,
+    report,
+    spec,
+    table,
+    values,
+    warning,
+    write,
+)
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -34,7 +46,9 @@ def test_risk_against_a_plain_implementation():
     found = report("bootstrap data.csv spec.yaml --draws 40 --seed 2")
     assert metric(found, "error")["scores"] == pytest.approx(errors)
     assert found["bootstrap"]["m"]["error"] == pytest.approx(expected)
-    assert found["bootstrap"]["m"]["accuracy"] == pytest.approx({k: 1 - v for k, v in expected.items()})
+    assert found["bootstrap"]["m"]["accuracy"] == pytest.approx(
+        {k: 1 - v for k, v in expected.items()}
+    )
     assert metric(found, "error")["estimate"] == pytest.approx(expected["b632_plus"])
     low, high = limits(metric(found, "error"))
     assert low < expected["b632_plus"] < oob < high
@@ -60,16 +74,26 @@ def test_the_share_of_rows_out_of_bag(rows, share):
 
 def test_the_slopes_reference_interval():
     graduates()
-    found = report("bootstrap data.csv LinearRegression --target salary --feature gpa --statistic coef --metric mse")
+    found = report(
+        "bootstrap data.csv LinearRegression --target salary --feature gpa --statistic coef"
+    )
     slope = found["statistics"]["LinearRegression.coef[gpa]"]
-    assert (slope["estimate"], *limits(slope)) == pytest.approx((10.4957, 7.7235, 13.0239), abs=5e-5)
+    assert (slope["estimate"], *limits(slope)) == pytest.approx(
+        (10.4957, 7.7235, 13.0239), abs=5e-5
+    )
 
 
 def test_coefficients_come_back_through_linear_steps_and_name_categories():
     frame = values(kind=["p", "q"] * 40)
     steps = ["MinMaxScaler", "PCA"]
     curved = {"steps": ["PolynomialFeatures"], "estimator": "Ridge"}
-    spec(models={"m": {"steps": steps, "estimator": "LinearRegression", "drop": ["kind"]}, "k": "Ridge", "curved": curved})
+    spec(
+        models={
+            "m": {"steps": steps, "estimator": "LinearRegression", "drop": ["kind"]},
+            "k": "Ridge",
+            "curved": curved,
+        }
+    )
     found = report("bootstrap data.csv spec.yaml --statistic coef --draws 20")
     expected = np.linalg.lstsq(np.column_stack([np.ones(80), frame.a, frame.b]), frame.y)[0]
     names = ("m.intercept", "m.coef[a]", "m.coef[b]")
@@ -103,7 +127,9 @@ def test_statistics_of_columns_equal_scipys(name, function, method):
     frame = values(40)
     data, rng = (frame.a.to_numpy(), frame.y.to_numpy()), np.random.default_rng(0)
     expected = stats.bootstrap(data, function, paired=True, n_resamples=300, method=method, rng=rng)
-    found = report(f"bootstrap data.csv --statistic '{name}' --draws 300 --interval {method}")["statistics"][name]
+    found = report(f"bootstrap data.csv --statistic '{name}' --draws 300 --interval {method}")[
+        "statistics"
+    ][name]
     assert limits(found) == pytest.approx(tuple(expected.confidence_interval))
     assert found["se"] == pytest.approx(expected.standard_error)
     assert found["bias"] == pytest.approx(expected.bootstrap_distribution.mean() - function(*data))
@@ -112,11 +138,17 @@ def test_statistics_of_columns_equal_scipys(name, function, method):
 def test_bca_of_a_coefficient_equals_scipys():
     frame = values(30)
     expected = stats.bootstrap(
-        (frame.a, frame.y), lambda a, y: np.polyfit(a, y, 1)[0], paired=True, n_resamples=200, rng=np.random.default_rng(0)
+        (frame.a, frame.y),
+        lambda a, y: np.polyfit(a, y, 1)[0],
+        paired=True,
+        n_resamples=200,
+        rng=np.random.default_rng(0),
     )
     spec(features=["a"], models={"m": "LinearRegression"})
     found = report("bootstrap data.csv spec.yaml --statistic coef --draws 200 --interval bca")
-    assert limits(found["statistics"]["m.coef[a]"]) == pytest.approx(tuple(expected.confidence_interval))
+    assert limits(found["statistics"]["m.coef[a]"]) == pytest.approx(
+        tuple(expected.confidence_interval)
+    )
 
 
 def test_the_cluster_bootstrap_is_wider_on_repeated_rows():
@@ -132,10 +164,20 @@ def test_the_cluster_bootstrap_is_wider_on_repeated_rows():
 
 def test_the_users_own_function_and_its_undefined_draws():
     table(kind=["rare"] + ["usual"] * 19, y=range(20))
-    write("mine.py", "def gap(frame):\n    means = frame.groupby('kind').y.mean()\n    return means['usual'] - means['rare']\n")
+    write(
+        "mine.py",
+        """
+        def gap(frame):
+            means = frame.groupby("kind").y.mean()
+            return means["usual"] - means["rare"]
+        """,
+    )
     found = report("bootstrap data.csv --statistic mine:gap --draws 100")
     gap = found["statistics"]["mine:gap"]
-    assert (gap["estimate"], gap["undefined_draws"]) == (10, sum(0 not in drawn for drawn in draws(100, 20)))
+    assert (gap["estimate"], gap["undefined_draws"]) == (
+        10,
+        sum(0 not in drawn for drawn in draws(100, 20)),
+    )
     assert str(gap["undefined_draws"]) in warning(found, "undefined-draws")
 
 
@@ -161,3 +203,23 @@ def test_draws_without_a_score_are_counted():
 def test_refusals(flags, phrase):
     values()
     refused(f"bootstrap data.csv {flags}", phrase)
+
+
+@pytest.mark.parametrize("estimate", ["oob", ".632+"])
+def test_draws_with_an_undefined_row_loss_are_not_quietly_left_out(estimate):
+    table(x=range(30), y=range(30))
+    found = report(
+        f"bootstrap data.csv Ridge --target y --estimate {estimate} --require 'mape < 9'", code=1
+    )
+    assert "zero" in warning(found, "undefined-metric")
+
+
+def test_a_statistic_that_never_varies_and_coefficients_on_the_log_scale_warn():
+    values(passed=1)
+    assert warning(
+        report("bootstrap data.csv --statistic 'mean(passed)' --draws 9"), "misleading-interval"
+    )
+    spec(models={"m": {"estimator": "Ridge", "target_transform": "log"}})
+    assert warning(
+        report("bootstrap data.csv spec.yaml --statistic coef --draws 9"), "log-coefficients"
+    )

@@ -1,6 +1,5 @@
 """One contract for every metric: its value, its weighted form, its influence and its chance."""
 
-
 import numpy as np
 import pytest
 from harness import classes, metric, refused, report, spec, table, values, warning, write
@@ -31,7 +30,9 @@ def oracle(name, outcomes):
     if stem in ("precision", "recall", "f1"):
         return getattr(sk, f"{stem}_score")(truth, predicted, average=average, zero_division=0)
     if stem == "roc_auc_ovo":
-        return sk.roc_auc_score(truth, p, multi_class="ovo", average=average.replace("binary", "macro"))
+        return sk.roc_auc_score(
+            truth, p, multi_class="ovo", average=average.replace("binary", "macro")
+        )
     if stem in ("roc_auc", "average_precision"):
         function = getattr(sk, f"{stem}_score")
         if p.shape[1] == 2:
@@ -75,11 +76,16 @@ def class_counts(name):
         return [0]
     if METRICS[name].needs_positive:
         return [2]
-    return [3] if METRICS[name].reads == "ranking" and name not in ("roc_auc", "average_precision") else [2, 3]
+    return (
+        [3]
+        if METRICS[name].reads == "ranking" and name not in ("roc_auc", "average_precision")
+        else [2, 3]
+    )
 
 
 every_metric = pytest.mark.parametrize(
-    ("name", "outcomes"), [(name, outcomes_for(count)) for name in METRICS for count in class_counts(name)]
+    ("name", "outcomes"),
+    [(name, outcomes_for(count)) for name in METRICS for count in class_counts(name)],
 )
 
 
@@ -114,7 +120,9 @@ def test_influence_is_the_derivative_by_a_rows_weight(name, outcomes):
 @every_metric
 def test_chance_is_the_score_on_all_pairs(name, outcomes):
     paired = outcomes.take(np.tile(np.arange(60), 60))
-    paired = Outcomes(paired.target, np.repeat(outcomes.truth, 60), paired.predicted, paired.probabilities)
+    paired = Outcomes(
+        paired.target, np.repeat(outcomes.truth, 60), paired.predicted, paired.probabilities
+    )
     tolerance = 0.02 if name == "median_ae" else 1e-9
     expected = pytest.approx(oracle(name, paired), rel=tolerance, abs=1e-12)
     assert scorer_of(name, outcomes).chance() == expected
@@ -130,7 +138,9 @@ def test_scikit_learns_scorer_names_give_positive_losses():
 
 def test_default_metrics():
     def defaults(estimator):
-        return list(report(f"holdout data.csv {estimator} --target y")["models"][estimator]["metrics"])
+        return list(
+            report(f"holdout data.csv {estimator} --target y")["models"][estimator]["metrics"]
+        )
 
     classes()
     assert defaults("SVC") == ["accuracy", "balanced_accuracy", "f1", "roc_auc"]
@@ -142,7 +152,12 @@ def test_default_metrics():
 
 @pytest.mark.parametrize(
     ("labels", "positive"),
-    [((0, 1, 1), "1"), (("No", "Yes", "Yes"), "Yes"), ((False, True, True), "True"), (("cat", "dog", "dog"), "cat")],
+    [
+        ((0, 1, 1), "1"),
+        (("No", "Yes", "Yes"), "Yes"),
+        ((False, True, True), "True"),
+        (("cat", "dog", "dog"), "cat"),
+    ],
 )
 def test_the_default_positive_class(labels, positive):
     classes(labels=labels)
@@ -167,14 +182,32 @@ def test_mape_is_undefined_on_a_zero_target():
 
 
 def test_a_function_of_the_users_own():
-    classes()
-    write("costs.py", "def missed(truth, predicted):\n    return ((truth == 'yes') & (predicted == 'no')).sum() / (truth == 'yes').sum()\n")
-    spec(metrics=[{"function": "costs:missed", "direction": "lower", "name": "missed"}, "fnr"], models={"m": "SVC"})
+    classes(300)
+    write(
+        "costs.py",
+        """
+        def missed(truth, predicted):
+            return ((truth == "yes") & (predicted == "no")).sum() / (truth == "yes").sum()
+        """,
+    )
+    spec(
+        metrics=[{"function": "costs:missed", "direction": "lower", "name": "missed"}, "fnr"],
+        models={"m": "SVC"},
+    )
     found = report("holdout data.csv spec.yaml --require 'missed < 0.9'")
     assert metric(found, "missed")["estimate"] == metric(found, "fnr")["estimate"]
-    assert metric(found, "missed")["low"] < metric(found, "missed")["estimate"] < metric(found, "missed")["high"]
+    assert (
+        metric(found, "missed")["low"]
+        < metric(found, "missed")["estimate"]
+        < metric(found, "missed")["high"]
+    )
     refused("holdout data.csv SVC --target y --metric costs:missed", "direction")
-    assert "costs:missed" in report("cv data.csv SVC --target y --repeats 1 --metric costs:missed:lower")["models"]["SVC"]["metrics"]
+    assert (
+        "costs:missed"
+        in report("cv data.csv SVC --target y --repeats 1 --metric costs:missed:lower")["models"][
+            "SVC"
+        ]["metrics"]
+    )
 
 
 def test_the_confusion_matrix_and_scores_per_class():
@@ -185,4 +218,6 @@ def test_the_confusion_matrix_and_scores_per_class():
     assert confusion["shares"] == sk.confusion_matrix(truth, said, normalize="true").tolist()
     for position, name in enumerate(("precision", "recall", "f1")):
         expected = sk.precision_recall_fscore_support(truth, said)[position]
-        assert [scores[name] for scores in confusion["per_class"].values()] == pytest.approx(expected)
+        assert [scores[name] for scores in confusion["per_class"].values()] == pytest.approx(
+            expected
+        )

@@ -57,7 +57,9 @@ def messy_columns(rng, rows, gaps):
         return pd.Series(column).mask(rng.random(rows) < gaps)
 
     return {
-        "kind": with_gaps(rng.choice(["a", "b", "C", "d", "rare"], rows, p=[0.4, 0.3, 0.2, 0.08, 0.02])),
+        "kind": with_gaps(
+            rng.choice(["a", "b", "C", "d", "rare"], rows, p=[0.4, 0.3, 0.2, 0.08, 0.02])
+        ),
         "size": with_gaps(rng.lognormal(3, 1, rows)),
         "count": rng.integers(0, 4, rows),
     }
@@ -79,20 +81,30 @@ def test_cv_on_any_messy_table(seed, rows, folds, gaps, labels, model):
     columns = messy_columns(np.random.default_rng(seed), rows, gaps)
     estimator = model(**({"random_state": seed} if "random_state" in model().get_params() else {}))
     if model in (Ridge, DecisionTreeRegressor, KNeighborsRegressor):
-        frame, names, splitter = values(rows, seed, **columns), ["rmse", "mae", "r2"], ms.RepeatedKFold
+        frame, names, splitter = (
+            values(rows, seed, **columns),
+            ["rmse", "mae", "r2"],
+            ms.RepeatedKFold,
+        )
     else:
         frame, splitter = classes(rows, seed, labels, **columns), ms.RepeatedStratifiedKFold
         names = ["accuracy", "balanced_accuracy", "f1_macro", "mcc"]
         names += ["roc_auc"] * (len(labels) == 2) + ["log_loss"] * (model is not SVC)
     flags = " ".join(f"--metric {name}" for name in names)
-    found = report(f"cv data.csv {model.__name__} --target y --folds {folds} --repeats 2 --seed {seed} {flags}")
+    found = report(
+        f"cv data.csv {model.__name__} --target y --folds {folds} --repeats 2 --seed {seed} {flags}"
+    )
     features, target = features_and_target(frame)
     splits = splitter(n_splits=folds, n_repeats=2, random_state=seed)
     assert_same(found, pipeline(features, estimator), features, target, splits, names)
 
 
 @settings(max_examples=40)
-@given(seed=st.integers(0, 10**6), rows=st.integers(4, 900), levels=st.sampled_from([2, 98, 99, 100, 180]))
+@given(
+    seed=st.integers(0, 10**6),
+    rows=st.integers(4, 900),
+    levels=st.sampled_from([2, 98, 99, 100, 180]),
+)
 def test_preprocessing_is_equal_to_the_last_bit(seed, rows, levels):
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(
@@ -101,7 +113,9 @@ def test_preprocessing_is_equal_to_the_last_bit(seed, rows, levels):
             "gappy": np.where(rng.random(rows) < 0.3, np.nan, rng.normal(size=rows)),
             "constant": 0.1,
             "test_only": np.where(np.arange(rows) < rows // 4, 1.0, np.nan),
-            "level": pd.Series(rng.integers(0, levels, rows).astype(str)).mask(rng.random(rows) < 0.1),
+            "level": pd.Series(rng.integers(0, levels, rows).astype(str)).mask(
+                rng.random(rows) < 0.1
+            ),
         }
     )
     test, train = np.arange(rows // 4), rng.permutation(np.arange(rows // 4, rows))
@@ -122,7 +136,9 @@ def test_holdout_keeps_the_order_of_its_rows(flag, stratify):
     spec(models={"m": {"estimator": "RandomForestClassifier", "params": {"n_estimators": 5}}})
     found = report(f"holdout data.csv spec.yaml --seed 4 --repeats 3 --test-size 0.3 {flag}")
     splits = [
-        ms.train_test_split(np.arange(120), test_size=0.3, random_state=seed, stratify=target if stratify else None)
+        ms.train_test_split(
+            np.arange(120), test_size=0.3, random_state=seed, stratify=target if stratify else None
+        )
         for seed in (4, 5, 6)
     ]
     model = pipeline(features, RandomForestClassifier(5, random_state=4))
@@ -132,8 +148,14 @@ def test_holdout_keeps_the_order_of_its_rows(flag, stratify):
 @pytest.mark.parametrize(
     ("command", "splitters"),
     [
-        ("cv --repeats 2", [ms.StratifiedGroupKFold(5, shuffle=True, random_state=s) for s in (3, 4)]),
-        ("cv --repeats 2 --no-stratify", [ms.GroupKFold(5, shuffle=True, random_state=s) for s in (3, 4)]),
+        (
+            "cv --repeats 2",
+            [ms.StratifiedGroupKFold(5, shuffle=True, random_state=s) for s in (3, 4)],
+        ),
+        (
+            "cv --repeats 2 --no-stratify",
+            [ms.GroupKFold(5, shuffle=True, random_state=s) for s in (3, 4)],
+        ),
         ("cv --folds loo", [ms.LeaveOneGroupOut()]),
         ("holdout", [ms.GroupShuffleSplit(1, test_size=0.25, random_state=3)]),
     ],
@@ -142,15 +164,21 @@ def test_groups(command, splitters):
     frame = classes(g=np.random.default_rng(1).integers(0, 20, 120))
     features, target = features_and_target(frame, "g")
     found = report(f"{command} data.csv LogisticRegression --target y --group g --seed 3")
-    splits = [pair for splitter in splitters for pair in splitter.split(features, target, frame["g"])]
-    assert_same(found, pipeline(features, LogisticRegression()), features, target, splits, ["accuracy"])
+    splits = [
+        pair for splitter in splitters for pair in splitter.split(features, target, frame["g"])
+    ]
+    assert_same(
+        found, pipeline(features, LogisticRegression()), features, target, splits, ["accuracy"]
+    )
 
 
 def test_time_splits_are_cut_between_dates_in_their_real_order():
     days = np.random.default_rng(0).permutation(np.repeat(np.arange(40), 3))
     written = (pd.Timestamp("2021-12-10") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
     features, target = features_and_target(values(120, day=written), "day")
-    found = report("cv data.csv Ridge --target y --time day --folds 4 --gap 2 --horizon 5 --window 12")
+    found = report(
+        "cv data.csv Ridge --target y --time day --folds 4 --gap 2 --horizon 5 --window 12"
+    )
     periods = ms.TimeSeriesSplit(4, gap=2, test_size=5, max_train_size=12).split(np.arange(40))
     splits = [[np.flatnonzero(np.isin(days, side)) for side in pair] for pair in periods]
     assert_same(found, pipeline(features, Ridge()), features, target, splits, ["rmse"])
@@ -182,9 +210,14 @@ def test_nested_equals_cross_validate_of_a_grid_search():
         scoring="neg_root_mean_squared_error",
     )
     assert_same(found, search, features, target, FIVE, ["rmse", "r2"])
-    shipped = {name.split("__")[1]: value for name, value in search.fit(features, target).best_params_.items()}
+    shipped = {
+        name.split("__")[1]: value
+        for name, value in search.fit(features, target).best_params_.items()
+    }
     assert found["models"]["m"]["selected"] == shipped
-    fitted = ms.cross_validate(search, features, target, cv=FIVE, return_estimator=True)["estimator"]
+    fitted = ms.cross_validate(search, features, target, cv=FIVE, return_estimator=True)[
+        "estimator"
+    ]
     inner = -np.mean([one.best_score_ for one in fitted])
     assert found["models"]["m"]["optimism"]["inner"] == pytest.approx(inner)
 
@@ -222,7 +255,9 @@ def test_random_search_draws_what_randomized_search_draws():
 def test_target_transform_and_function_values():
     features, target = features_and_target(values())
     step = {"estimator": "FunctionTransformer", "params": {"func": {"function": "numpy.tanh"}}}
-    spec(models={"m": {"steps": [step], "estimator": "LinearRegression", "target_transform": "log"}})
+    spec(
+        models={"m": {"steps": [step], "estimator": "LinearRegression", "target_transform": "log"}}
+    )
     inner = pipeline(features, FunctionTransformer(np.tanh), LinearRegression())
     model = TransformedTargetRegressor(inner, func=np.log, inverse_func=np.exp)
     assert_same(report("cv data.csv spec.yaml --repeats 1"), model, features, target, FIVE, ["mae"])
@@ -242,8 +277,14 @@ def test_the_threshold_applies_to_the_positive_class_whichever_sorts_first():
 
 def test_smote_sees_only_training_rows():
     features, target = features_and_target(classes(labels=("a", "a", "a", "b")))
-    spec(models={"m": {"steps": ["imblearn.over_sampling.SMOTE"], "estimator": "KNeighborsClassifier"}})
-    model = make_resampling_pipeline(preprocessing(features), SMOTE(random_state=0), KNeighborsClassifier())
+    spec(
+        models={
+            "m": {"steps": ["imblearn.over_sampling.SMOTE"], "estimator": "KNeighborsClassifier"}
+        }
+    )
+    model = make_resampling_pipeline(
+        preprocessing(features), SMOTE(random_state=0), KNeighborsClassifier()
+    )
     found = report("cv data.csv spec.yaml --repeats 1")
     assert_same(found, model, features, target, STRATIFIED, ["balanced_accuracy"])
 
@@ -254,7 +295,9 @@ def test_free_text_has_a_vocabulary_per_split():
     features, target = features_and_target(classes(notes=notes))
     spec(text=["notes"], models={"m": "LogisticRegression", "dense": "GaussianNB"})
     found = report("cv data.csv spec.yaml --repeats 1 --metric log_loss")
-    model = make_pipeline(preprocessing(features, ("text", TfidfVectorizer(), "notes")), LogisticRegression())
+    model = make_pipeline(
+        preprocessing(features, ("text", TfidfVectorizer(), "notes")), LogisticRegression()
+    )
     assert_same(found, model, features, target, STRATIFIED, ["log_loss"])
     assert metric(found, "log_loss", "dense")["estimate"] > 0
 
@@ -264,20 +307,42 @@ def test_nested_estimators_and_class_weights_by_label():
     model = "{estimator: LogisticRegression, params: {class_weight: {no: 1, yes: 5}}}"
     write("spec.yaml", f"target: y\nmodels:\n  m: {model}\n")
     weighted = pipeline(features, LogisticRegression(class_weight={"No": 1, "Yes": 5}))
-    assert_same(report("cv data.csv spec.yaml --repeats 1"), weighted, features, target, STRATIFIED, ["accuracy"])
+    assert_same(
+        report("cv data.csv spec.yaml --repeats 1"),
+        weighted,
+        features,
+        target,
+        STRATIFIED,
+        ["accuracy"],
+    )
     params = {"estimator": {"estimator": "DecisionTreeClassifier"}, "estimator__max_depth": 1}
     spec(models={"m": {"estimator": "BaggingClassifier", "params": params}})
-    bagged = pipeline(features, BaggingClassifier(DecisionTreeClassifier(max_depth=1), random_state=0))
-    assert_same(report("cv data.csv spec.yaml --repeats 1"), bagged, features, target, STRATIFIED, ["roc_auc"])
+    bagged = pipeline(
+        features, BaggingClassifier(DecisionTreeClassifier(max_depth=1), random_state=0)
+    )
+    assert_same(
+        report("cv data.csv spec.yaml --repeats 1"),
+        bagged,
+        features,
+        target,
+        STRATIFIED,
+        ["roc_auc"],
+    )
 
 
 def test_lightgbm_gets_the_frame_and_keeps_off_standard_output():
     frame = values(200, **messy_columns(np.random.default_rng(0), 200, 0.1))
     features, target = features_and_target(frame.astype({"kind": "category"}))
     params = {"n_estimators": 10, "max_bin": 63}
-    spec(models={"m": {"estimator": "lightgbm.LGBMRegressor", "preprocess": "none", "params": params}})
+    spec(
+        models={
+            "m": {"estimator": "lightgbm.LGBMRegressor", "preprocess": "none", "params": params}
+        }
+    )
     found = report("cv data.csv spec.yaml --repeats 1")
-    assert_same(found, LGBMRegressor(**params, random_state=0, verbose=-1), features, target, FIVE, ["rmse"])
+    assert_same(
+        found, LGBMRegressor(**params, random_state=0, verbose=-1), features, target, FIVE, ["rmse"]
+    )
 
 
 def test_the_training_score():
@@ -291,6 +356,11 @@ def test_the_training_score():
 def test_a_model_that_spoils_its_input_cannot_harm_the_next():
     table(a=np.arange(30.0), y=np.arange(30.0) % 7)
     step = {"estimator": "MinMaxScaler", "params": {"copy": False, "feature_range": [5, 900]}}
-    spec(models={"spoiler": {"steps": [step], "estimator": "Ridge"}, "after": {"steps": ["PCA"], "estimator": "Ridge"}})
+    spec(
+        models={
+            "spoiler": {"steps": [step], "estimator": "Ridge"},
+            "after": {"steps": ["PCA"], "estimator": "Ridge"},
+        }
+    )
     together, alone = report("cv data.csv spec.yaml"), report("cv data.csv spec.yaml --model after")
     assert together["models"]["after"] == alone["models"]["after"]

@@ -29,7 +29,9 @@ def test_no_group_is_on_both_sides_of_any_split(command):
     assert not any(set(train % 16) & set(test % 16) for train, test in splits)
 
 
-@pytest.mark.parametrize("command", ["holdout", "holdout --validation-size 0.2", "nested --folds 3", "cv --final-test 8"])
+@pytest.mark.parametrize(
+    "command", ["holdout", "holdout --validation-size 0.2", "nested --folds 3", "cv --final-test 8"]
+)
 def test_no_split_trains_on_the_future(command):
     order = np.random.default_rng(0).permutation(SERIAL)
     values(serial=order, t=order // 2)
@@ -71,7 +73,14 @@ def test_holdout_with_a_search_touches_the_test_rows_once():
 
 @pytest.mark.parametrize(
     ("flags", "splits"),
-    [("cv", 25), ("cv --folds 10", 30), ("cv --folds 2", 26), ("nested", 10), ("cv --folds loo", 80), ("cv --time b", 5)],
+    [
+        ("cv", 25),
+        ("cv --folds 10", 30),
+        ("cv --folds 2", 26),
+        ("nested", 10),
+        ("cv --folds loo", 80),
+        ("cv --time b", 5),
+    ],
 )
 def test_default_numbers_of_splits(flags, splits):
     values()
@@ -85,7 +94,12 @@ def test_a_file_sorted_by_class_is_shuffled():
 
 
 def test_an_unseen_category_and_a_column_empty_in_training_give_finite_scores():
-    table(x=range(10), kind=list("aaaaabbbbc"), rare=[np.nan] * 9 + [1], y=[3, 1, 4, 1, 5, 9, 2, 6, 5, 3])
+    table(
+        x=range(10),
+        kind=list("aaaaabbbbc"),
+        rare=[np.nan] * 9 + [1],
+        y=[3, 1, 4, 1, 5, 9, 2, 6, 5, 3],
+    )
     found = report("cv data.csv Ridge --target y --feature x --feature kind --feature rare")
     assert None not in metric(found, "mae")["scores"]
 
@@ -94,13 +108,15 @@ def test_auc_names_the_class_that_some_folds_lack():
     table(x=range(10), y=[1, 0, 0, 0, 0, 0, 0, 1, 0, 0])
     found = report("cv data.csv LogisticRegression --target y --repeats 1")
     assert metric(found, "roc_auc")["estimate"] is None
-    for phrase in ("'1'", "3 folds (0, 1 and 2)", "fewer folds"):
+    for phrase in ("'1'", "3 folds (2, 3 and 4)", "fewer folds"):
         assert phrase in warning(found, "undefined-metric")
 
 
 def test_probabilities_stay_aligned_when_training_lacks_a_class():
     table(x=range(13), y=["b"] * 6 + ["c"] * 6 + ["a"])
-    found = report("cv data.csv LogisticRegression --target y --folds 3 --metric log_loss --predictions p.csv")
+    found = report(
+        "cv data.csv LogisticRegression --target y --folds 3 --metric log_loss --predictions p.csv"
+    )
     lines = pd.read_csv("p.csv")
     assert (lines.p_a[lines.truth == "a"] == 0).all()
     assert (lines.p_b[lines.row == 0] > 0.5).all()
@@ -139,3 +155,12 @@ def test_an_empty_group_fold_is_never_scored():
 def test_a_plan_that_cannot_work_is_refused_with_the_remedy(flags, phrase):
     values(g=SERIAL % 4, h=SERIAL // 8)
     refused(f"{flags} data.csv Ridge --target y", phrase)
+
+
+def test_the_final_test_refits_within_the_window():
+    values(serial=SERIAL, t=SERIAL)
+    spy_spec(time="t")
+    report("cv data.csv spec.yaml --window 10 --horizon 10 --final-test 10")
+    assert [(train[0], len(train), test[0]) for train, test in spied()] == [
+        (t - 10, 10, t) for t in range(20, 80, 10)
+    ]

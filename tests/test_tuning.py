@@ -4,7 +4,20 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from harness import classes, graduates, limits, metric, refused, report, run, spec, table, values, warning, write
+from harness import (
+    classes,
+    graduates,
+    limits,
+    metric,
+    refused,
+    report,
+    run,
+    spec,
+    table,
+    values,
+    warning,
+    write,
+)
 
 from resample_cli.api import candidates
 
@@ -17,7 +30,10 @@ def polynomial(degrees):
 
 def noise(rows, columns, seed):
     rng = np.random.default_rng(seed)
-    table(**{f"x{i}": rng.normal(size=rows) for i in range(columns)}, y=rng.permutation(np.arange(rows) % 2))
+    table(
+        **{f"x{i}": rng.normal(size=rows) for i in range(columns)},
+        y=rng.permutation(np.arange(rows) % 2),
+    )
 
 
 def test_the_graduates_reference_values():
@@ -29,7 +45,11 @@ def test_the_graduates_reference_values():
     expected = [71.6486, 31.0339, 16.4985, 16.6050, 16.0460, 17.2849, 17.0160]
     assert [score["estimate"] for score in scores] == pytest.approx(expected, abs=5e-5)
     assert [s["train"] for s in scores] == sorted((s["train"] for s in scores), reverse=True)
-    assert (model["best"], model["one_se"], model["selected"]) == ({"degree": 4}, {"degree": 2}, {"degree": 4})
+    assert (model["best"], model["one_se"], model["selected"]) == (
+        {"degree": 4},
+        {"degree": 2},
+        {"degree": 4},
+    )
     assert "resample nested" in warning(found, "selection-bias")
 
 
@@ -51,7 +71,9 @@ def test_one_se_knows_the_simpler_way_whatever_the_order():
 def test_one_se_takes_the_simplest_of_equals(estimator, search, simplest):
     values()
     spec(models={"m": {"estimator": estimator, "search": search}})
-    assert report("holdout data.csv spec.yaml --select one-se")["models"]["m"]["selected"] == simplest
+    assert (
+        report("holdout data.csv spec.yaml --select one-se")["models"]["m"]["selected"] == simplest
+    )
 
 
 def test_one_se_asks_for_an_order_that_it_does_not_know():
@@ -60,7 +82,9 @@ def test_one_se_asks_for_an_order_that_it_does_not_know():
     spec(models={"m": model})
     refused("cv data.csv spec.yaml --select one-se", "simpler: {tol: lower}")
     spec(models={"m": model | {"simpler": {"tol": "higher"}}})
-    assert report("cv data.csv spec.yaml --select one-se")["models"]["m"]["selected"] == {"tol": 0.3}
+    assert report("cv data.csv spec.yaml --select one-se")["models"]["m"]["selected"] == {
+        "tol": 0.3
+    }
 
 
 def test_the_winning_score_is_below_the_winners_true_risk():
@@ -71,7 +95,9 @@ def test_the_winning_score_is_below_the_winners_true_risk():
     for seed in range(40):
         frame = graduates(seed=seed)
         found = report("cv data.csv spec.yaml --repeats 1")
-        fit = np.polynomial.Polynomial.fit(frame.gpa, frame.salary, found["models"]["m"]["selected"]["degree"])
+        fit = np.polynomial.Polynomial.fit(
+            frame.gpa, frame.salary, found["models"]["m"]["selected"]["degree"]
+        )
         scores.append(metric(found, "mse")["estimate"])
         risks.append(16 + np.mean((fit(fresh) - 70 + 25 * np.exp(-2 * (fresh - 2))) ** 2))
     assert np.mean(scores) == pytest.approx(17, abs=1)
@@ -80,7 +106,9 @@ def test_the_winning_score_is_below_the_winners_true_risk():
 
 def test_on_noise_the_inner_score_flatters_and_the_nested_one_does_not():
     search = {"n_neighbors": [1, 3, 5, 9, 15], "p": [1, 2]}
-    spec(metrics=["accuracy"], models={"m": {"estimator": "KNeighborsClassifier", "search": search}})
+    spec(
+        metrics=["accuracy"], models={"m": {"estimator": "KNeighborsClassifier", "search": search}}
+    )
     inner, outer = [], []
     for seed in range(6):
         noise(60, 5, seed)
@@ -102,7 +130,10 @@ def test_feature_selection_as_a_step_leaks_nothing():
 
 def test_copies_of_a_row_never_cross_an_inner_split():
     noise(100, 3, 0)
-    spec(metrics=["accuracy"], models={"m": {"estimator": "KNeighborsClassifier", "search": {"n_neighbors": [1, 9]}}})
+    spec(
+        metrics=["accuracy"],
+        models={"m": {"estimator": "KNeighborsClassifier", "search": {"n_neighbors": [1, 9]}}},
+    )
     selections = report("bootstrap data.csv spec.yaml --draws 30")["models"]["m"]["selections"]
     # With copies on both sides, one neighbour would look right 78% of the time, and always win.
     assert 5 < selections.count({"n_neighbors": 1}) < 25
@@ -132,10 +163,16 @@ def test_candidates_share_their_steps_and_thresholds_share_a_fit(folder):
     classes()
     write("counting.py", COUNTING)
     search = {"C": [0.1, 1, 10], "threshold": [0.3, 0.5]}
-    spec(models={"m": {"steps": ["counting.Step"], "estimator": "counting.Model", "search": search}})
+    spec(
+        models={"m": {"steps": ["counting.Step"], "estimator": "counting.Model", "search": search}}
+    )
     found = report("cv data.csv spec.yaml --repeats 1")
     fits = (folder / "fits.log").read_text().split()
-    assert (len(found["models"]["m"]["candidates"]), fits.count("step"), fits.count("model")) == (6, 5, 15)
+    assert (len(found["models"]["m"]["candidates"]), fits.count("step"), fits.count("model")) == (
+        6,
+        5,
+        15,
+    )
 
 
 def test_memory_is_flat_in_the_number_of_candidates():
@@ -143,7 +180,15 @@ def test_memory_is_flat_in_the_number_of_candidates():
 
     def peak(count):
         search = {"constant": list(range(count))}
-        spec(models={"m": {"estimator": "DummyRegressor", "params": {"strategy": "constant"}, "search": search}})
+        spec(
+            models={
+                "m": {
+                    "estimator": "DummyRegressor",
+                    "params": {"strategy": "constant"},
+                    "search": search,
+                }
+            }
+        )
         tracemalloc.start()
         report("nested data.csv spec.yaml --folds 2 --repeats 1 --inner-folds 2")
         _, size = tracemalloc.get_traced_memory()
@@ -194,6 +239,11 @@ def test_nested_cross_validates_a_model_with_nothing_to_tune():
     values()
     spec(models={"plain": "Ridge", "tuned": {"estimator": "Lasso", "search": {"alpha": [0.01, 1]}}})
     nested = report("nested data.csv spec.yaml")
-    assert nested["models"]["plain"] == report("cv data.csv spec.yaml --repeats 2")["models"]["plain"]
-    assert (len(nested["models"]["tuned"]["selections"]), nested["models"]["tuned"]["stability"]) == (10, 1)
+    assert (
+        nested["models"]["plain"] == report("cv data.csv spec.yaml --repeats 2")["models"]["plain"]
+    )
+    assert (
+        len(nested["models"]["tuned"]["selections"]),
+        nested["models"]["tuned"]["stability"],
+    ) == (10, 1)
     assert "alpha=0.01, from the same search on all rows" in run("nested data.csv spec.yaml").out

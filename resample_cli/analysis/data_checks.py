@@ -8,19 +8,19 @@ import pandas as pd
 from resample_cli.analysis.sample import Context
 from resample_cli.errors import counted, listing, quoted
 from resample_cli.metrics import Metric
-from resample_cli.records import Dataset, Floats, Ints
+from resample_cli.records import Categories, Dataset, Floats, Ints
 from resample_cli.report import Notice
 
 # These checks look for strong patterns, which a sample shows as well as the whole file.
 SAMPLE_ROWS = 3_000
-FEW_GROUPS = 10
+FEW_GROUPS, FEW_PERIODS = 10, 5
 # The share of the target's variation that may remain between neighbours in one feature.
 LEAK_BELOW = {"classification": 0.06, "regression": 0.02}
 
 
 def data_notices(context: Context, metrics: Sequence[Metric]) -> list[Notice]:
     dataset = context.dataset
-    notices = [*_leakage(dataset), *_duplicates(context), *_few_groups(context)]
+    notices = [*_leakage(dataset), *_duplicates(context), *_few_units(context)]
     if dataset.outcome.classes is not None:
         notices += [*_rare_classes(context), *_unbalanced(dataset, metrics)]
     return notices
@@ -108,12 +108,20 @@ def _duplicates(context: Context) -> Iterator[Notice]:
         )
 
 
-def _few_groups(context: Context) -> Iterator[Notice]:
-    group = context.dataset.group
-    if group is None:
-        return
-    tested = len(np.unique(np.concatenate([group.codes[s.test] for s in context.plan.splits])))
-    yield from few_groups_notices(group.name, tested)
+def _few_units(context: Context) -> Iterator[Notice]:
+    def tested(column: Categories) -> int:
+        return len(np.unique(np.concatenate([column.codes[s.test] for s in context.plan.splits])))
+
+    group, time = context.dataset.group, context.dataset.time
+    if group is not None:
+        yield from few_groups_notices(group.name, tested(group))
+    if time is not None and tested(time) < FEW_PERIODS:
+        yield Notice(
+            code="few-periods",
+            message=f"The test rows cover only {counted(tested(time), 'value')} of "
+            f"{quoted(time.name)}, too few to show how the score varies over time, so the interval "
+            "cannot be trusted. Test on a longer stretch.",
+        )
 
 
 def few_groups_notices(name: str, count: int) -> list[Notice]:

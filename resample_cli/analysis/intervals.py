@@ -236,7 +236,7 @@ def score_of(scored: Scored) -> Score:
             (METHODS[name].compute(scored, clustering), name)
             if chosen
             else _default(scored, clustering)
-            for clustering in context.clusterings
+            for clustering in scored.sample.clusterings
         ]
         name = max(found, key=lambda entry: entry[0][1] - entry[0][0])[1]
         outer = limits.outermost([entry[0] for entry in found])

@@ -100,8 +100,11 @@ def from_variance(
     if metric.scale == "loss":
         if metric.squares:
             variance = max(variance, 2 * estimate**2 / support.rows)
-        reach = min(q * math.sqrt(variance) / estimate, 50.0) if estimate > 0 else 0.0
-        limits = estimate * math.exp(-reach), estimate * math.exp(reach)
+        # A median can be zero, or nearly, although the errors vary: the log scale fails there.
+        limits = 0.0, estimate + q * math.sqrt(variance)
+        if estimate > 0 and variance <= (2 * estimate) ** 2:
+            reach = min(q * math.sqrt(variance) / estimate, 50.0)
+            limits = estimate * math.exp(-reach), estimate * math.exp(reach)
         return with_unseen_misses(metric, estimate, limits, q, support)
     if metric.scale == "jaccard":
         # F1 = 2x/(1 + x), where x = TP/(TP + FP + FN) is a plain share of trials.

@@ -11,6 +11,7 @@ from resample_cli.analysis import limits
 from resample_cli.analysis.tests import Finding, t_finding, with_five_by_two
 from resample_cli.records import Floats
 from resample_cli.report import Omnibus, Score
+from resample_cli.settings import FIVE_BY_TWO
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ class ScoreTable:
             self.level,
             "corrected-t" if corrected else "paired-t",
         )
-        if test.startswith("5x2cv"):
+        if test in FIVE_BY_TWO:
             return with_five_by_two(finding, differences, test == "5x2cv-f")
         if test == "wilcoxon" and differences.any():
             # Differences that are equal as printed must tie, whatever their last bits.

@@ -36,21 +36,6 @@ class Context:
         plan = self.plan
         return BOOTSTRAP_OVERLAP if plan.design == "bootstrap" else plan.test_size / plan.train_size
 
-    @cached_property
-    def clusterings(self) -> list[Clustering]:
-        """Each way in which rows depend on one another. An interval must hold under all."""
-        found: list[Clustering] = []
-        time, group = self.dataset.time, self.dataset.group
-        if time is not None:
-            tested = np.unique(np.concatenate([time.codes[s.test] for s in self.plan.splits]))
-            # Batch means: √T blocks of adjacent times, each long enough to be nearly independent.
-            blocks = max(round(math.sqrt(len(tested))), min(len(tested), 5))
-            block_of_row = np.searchsorted(tested, time.codes) * blocks // len(tested)
-            found += [None, block_of_row] if blocks > 1 else [None]
-        if group is not None:
-            found.append(group.codes)
-        return found or [None]
-
     @property
     def rows_are_independent(self) -> bool:
         return self.dataset.group is None and self.dataset.time is None
@@ -64,14 +49,15 @@ class Context:
 class Sample:
     predictions: Predictions
     context: Context
-    is_subgroup: bool = False
+    # For a subgroup: the sample that it is a part of.
+    whole: "Sample | None" = None
     # For the bootstrap: the model fitted on all rows, on those rows.
     apparent: Predictions | None = None
 
     def subgroup(self, members: Mask) -> "Sample":
         predictions = self.predictions.take(members[self.predictions.rows])
         apparent = self.apparent and self.apparent.take(members[self.apparent.rows])
-        return Sample(predictions, self.context, True, apparent)
+        return Sample(predictions, self.context, self, apparent)
 
     @cached_property
     def splits(self) -> list[Predictions]:
@@ -87,6 +73,22 @@ class Sample:
     @cached_property
     def distinct_rows(self) -> Ints:
         return np.flatnonzero(np.bincount(self.predictions.rows))
+
+    @cached_property
+    def clusterings(self) -> list[Clustering]:
+        """Each way in which rows depend on one another. An interval must hold under all."""
+        found: list[Clustering] = []
+        time, group = self.context.dataset.time, self.context.dataset.group
+        if time is not None:
+            found.append(None)
+            tested = np.unique(time.codes[self.distinct_rows])
+            # Batch means: √T blocks of adjacent times, each long enough to be nearly independent.
+            blocks = max(round(math.sqrt(len(tested))), min(len(tested), 5))
+            if blocks > 1:
+                found.append(np.searchsorted(tested, time.codes) * blocks // len(tested))
+        if group is not None:
+            found.append(group.codes)
+        return found or [None]
 
     def unit_count(self, clustering: Clustering) -> int:
         if clustering is None:

@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from resample_cli.analysis.data_checks import class_gaps
+from resample_cli.analysis.intervals import estimate_of
 from resample_cli.analysis.sample import Context
 from resample_cli.analysis.series import Scored
 from resample_cli.errors import counted, listing, quoted
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.records import Outcomes
-from resample_cli.report import Notice, Score
+from resample_cli.report import Interval, Notice, Score
 
 NAIVE_T = Notice(
     code="misleading-interval",
@@ -21,11 +22,22 @@ NAIVE_T = Notice(
 )
 
 
+COLLAPSED = Notice(
+    code="misleading-interval",
+    message="An interval has no width, because the sample showed no variation. That claims a "
+    "certainty which no sample gives: more rows may well differ.",
+)
+
+
+def is_collapsed(interval: Interval) -> bool:
+    return interval.low is not None and interval.low == interval.high
+
+
 def why_undefined(scored: Scored) -> str:
     metric, context = scored.metric, scored.sample.context
     if len(scored.sample.predictions.rows) == 0:
         return "no such row was tested"
-    if metric.reads == "ranking" and not scored.sample.is_subgroup:
+    if metric.reads == "ranking" and scored.sample.whole is None:
         return ranking_obstacle(context, metric) or metric.undefined_when
     total = context.plan.repeat_count if scored.pooled else len(context.plan.splits)
     count = len(scored.undefined_splits)
@@ -60,7 +72,7 @@ def undefined_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice
     causes: dict[tuple[str, str], list[str]] = {}
     for model, entries in scored.items():
         for entry in entries:
-            if math.isnan(entry.base.estimate):
+            if math.isnan(estimate_of(entry)):
                 causes.setdefault((entry.metric.name, why_undefined(entry)), []).append(model)
     for (metric, reason), models in causes.items():
         yield Notice(
@@ -105,12 +117,14 @@ def method_notices(
     textbook = [score for score in scores if score.method == name and score.estimate is not None]
     if name == "t":
         yield NAIVE_T
-    elif any(score.low == score.high for score in textbook):
+    elif any(is_collapsed(score) for score in textbook):
         yield Notice(
             code="misleading-interval",
             message=f"A {name} interval has no width here, which claims a certainty that no "
             "sample gives. Leave --interval out for one that does not collapse.",
         )
+    elif name == "default" and any(is_collapsed(score) for score in scores):
+        yield COLLAPSED
     elif name == "wald" and any(_is_near_an_end(score, context) for score in textbook):
         yield Notice(
             code="misleading-interval",

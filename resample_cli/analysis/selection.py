@@ -7,10 +7,10 @@ import numpy as np
 
 from resample_cli.errors import InputError, listing, quoted
 from resample_cli.metrics import Metric
-from resample_cli.records import Floats, Model
+from resample_cli.records import THRESHOLD, Floats, Model
 from resample_cli.report import Notice
 
-THRESHOLD = "threshold"
+_SHARES = ("l1_ratio", "subsample", "max_features", "max_samples", "colsample_bytree", THRESHOLD)
 
 
 def best(means: Floats, metric: Metric) -> int:
@@ -104,6 +104,3 @@ def edge_notices(model: Model, winner: int) -> list[Notice]:
         "A better one may lie beyond: extend the search that way."
     )
     return [Notice(code="grid-edge", message=message)]
-
-
-_SHARES = ("l1_ratio", "subsample", "max_features", "max_samples", "colsample_bytree", THRESHOLD)

@@ -128,7 +128,7 @@ class Scored:
         plan = self.sample.context.plan
         if plan.repeat_count == len(plan.splits):
             return False
-        if self.metric.pooled or self.sample.is_subgroup or plan.design == "leave-one-out":
+        if self.metric.pooled or self.sample.whole is not None or plan.design == "leave-one-out":
             return True
         return self.metric.name == "balanced_accuracy" and self.sample.lacks_a_class_in_a_split
 
@@ -177,8 +177,10 @@ class Scored:
         if self.pooled:
             values = np.array([scorer.value for scorer in scorers.values()])
         values = values[~np.isnan(values)]
-        # Bootstrap draws without a score are counted and left out; a fold never is.
-        spoilt = self.undefined_splits and self.sample.context.plan.design != "bootstrap"
+        # A bootstrap draw that lacks a class is counted and left out. A fold never is, and
+        # neither is a draw with a row whose own loss is undefined.
+        excused = self.sample.context.plan.design == "bootstrap" and not self.metric.by_row
+        spoilt = self.undefined_splits and not excused
         estimate = math.nan if spoilt or len(values) == 0 else float(values.mean())
         return Series(self.sample, estimate, self._split_bases, self.pooled, scorers)
 

@@ -79,10 +79,12 @@ class Pair:
 
     @property
     def is_identical(self) -> bool:
-        """Whether the models agree in all that the metric reads."""
-        one, other = (scored.sample.predictions.outcomes for scored in (self.first, self.second))
+        """Whether the models agree in all that the metric reads, and not just in a subgroup."""
+        samples = (self.first.sample, self.second.sample)
+        one, other = ((sample.whole or sample).predictions.outcomes for sample in samples)
         reads = self.first.metric.reads
-        if reads == "ranking":
+        # Saved predictions may have the probabilities alone, where a fresh fit also has margins.
+        if reads == "ranking" and (one.margins is None) == (other.margins is None):
             labels = range(one.class_count)
             return all(np.array_equal(one.ranking(label), other.ranking(label)) for label in labels)
         field = "predicted" if reads == "labels" else "probabilities"
@@ -97,14 +99,25 @@ class Pair:
         self, variance_of: Callable[[Clustering], float], method: str, df: float = math.inf
     ) -> Finding:
         """A t test under each way in which the rows depend on one another."""
-        sample, findings = self.first.sample, []
-        for clustering in self.context.clusterings:
-            units_df = math.inf if clustering is None else sample.unit_count(clustering) - 1
-            variance, level = variance_of(clustering), self.context.level
-            findings.append(
-                t_finding(self.series.estimate, variance, min(df, units_df), level, method)
-            )
+        sample, difference, findings = self.first.sample, self.series.estimate, []
+        for clustering in sample.clusterings:
+            own_df = df if clustering is None else min(df, sample.unit_count(clustering) - 1)
+            variance = variance_of(clustering)
+            if variance <= 1e-16 and own_df >= 1:
+                variance = self._unseen_variance(own_df) or variance
+            findings.append(t_finding(difference, variance, own_df, self.context.level, method))
         return max(findings, key=lambda finding: math.inf if math.isnan(finding.p) else finding.p)
+
+    def _unseen_variance(self, df: float) -> float:
+        """For a bounded score whose difference shows no variance, as on five rows that both
+        models get right: the rows of a kind that the sample missed could all go the other way."""
+        metric, q = self.first.metric, quantile(self.context.level, df)
+        if metric.scale in ("loss", "free"):
+            return 0.0
+        unseen = max(
+            scored.sample.support(metric).unseen(q) for scored in (self.first, self.second)
+        )
+        return (unseen * (metric.highest - metric.lowest + abs(self.series.estimate)) / q) ** 2
 
 
 def _corrected_t(pair: Pair) -> Finding:

@@ -1,6 +1,9 @@
 """A comparison's conclusion in plain words."""
 
+import math
+
 from resample_cli.analysis.comparison import Contest
+from resample_cli.analysis.tests import SAME_GAP
 from resample_cli.errors import listing
 from resample_cli.figures import decimals_for, figure, p_phrase, percent
 from resample_cli.report import Comparison, Verdict
@@ -8,32 +11,49 @@ from resample_cli.report import Comparison, Verdict
 
 def verdict_of(contest: Contest, optimistic: bool) -> Verdict:
     """`optimistic` is whether the best score was picked without a test of its own afterwards."""
-    names = list(contest.estimates)
-    best = max(names, key=contest.merit)
-    beaten = {c.b if c.better == c.a else c.a for c in contest.comparisons if c.better == best}
+    undefined = [name for name, estimate in contest.estimates.items() if math.isnan(estimate)]
+    names = [name for name in contest.estimates if name not in undefined]
+    best = leader = max(names, key=contest.merit)
     if contest.baseline is not None:
-        ahead = [c.better for c in contest.comparisons if c.better not in (None, contest.baseline)]
-        behind = {c.b if c.better == c.a else c.a for c in contest.comparisons if c.better}
-        beaten = (behind | {contest.baseline} if ahead else behind) - {best}
-    tied = [name for name in names if name not in beaten]
+        # Only pairs with the baseline were tested, so those that beat it are the contenders.
+        ahead = {c.better for c in contest.comparisons} - {None, contest.baseline}
+        behind = {c.a if c.better == c.b else c.b for c in contest.comparisons if c.better}
+        contenders = [name for name in names if (name in ahead if ahead else name not in behind)]
+        leader = max(contenders, key=contest.merit)
+    else:
+        contenders = names
+    tied = [name for name in contenders if _relation(contest, leader, name) in ("tie", None)]
     if contest.test == "stuart-maxwell":
         sentences = _about_rates(contest)
     else:
-        sentences = _about_merit(contest, best, tied)
+        sentences = _about_merit(contest, leader, names, tied)
+        if undefined:
+            sentences.append(f"The {contest.metric} of {listing(undefined)} is undefined.")
         if optimistic:
             sentences.append(
                 "The best of several scores is a little optimistic; --final-test gives an "
                 "unbiased one."
             )
+    proven = any(_relation(contest, leader, name) == "beats" for name in names)
     return Verdict(
         best=best,
-        winner=best if len(tied) == 1 else None,
+        winner=leader if tied == [leader] and proven else None,
         tied=tied,
         choice=tied[0],
         text=" ".join(sentences),
         correction=contest.settings.correction,
         margin=contest.settings.margin,
     )
+
+
+def _relation(contest: Contest, leader: str, other: str) -> str | None:
+    """None where the two were not compared."""
+    comparison = _between(contest, leader, other)
+    if comparison is None:
+        return None
+    if comparison.better == leader:
+        return "beats"
+    return "leads" if comparison.note == SAME_GAP else "tie"
 
 
 def _between(contest: Contest, one: str, other: str) -> Comparison | None:
@@ -65,41 +85,38 @@ def _lead(contest: Contest, comparison: Comparison, leader: str) -> str:
     return f"{text} ({percent(contest.settings.level)} interval {low} to {high}, {p})"
 
 
-def _about_merit(contest: Contest, best: str, tied: list[str]) -> list[str]:
-    others = [name for name in contest.estimates if name != best]
-    worse = [name for name in others if name not in tied]
-    rivals = [name for name in others if name in tied]
+_OPENINGS = {
+    "beats": "{} is better than {}",
+    "leads": "{} is always ahead of {}",
+    "tie": "The data cannot tell {} from {}",
+}
+
+
+def _about_merit(contest: Contest, leader: str, names: list[str], tied: list[str]) -> list[str]:
+    relations = {name: _relation(contest, leader, name) for name in names if name != leader}
     sentences = []
     if contest.omnibus_finds_nothing:
         sentences.append("The omnibus test finds no difference among the models, so none wins.")
-    for group in (worse, rivals):
-        direct = [name for name in group if _between(contest, best, name)]
-        if not direct:
+    for relation, opening in _OPENINGS.items():
+        others = [name for name in relations if relations[name] == relation]
+        if not others:
             continue
-        nearest = max(direct, key=contest.merit)
-        comparison = _between(contest, best, nearest)
+        nearest = max(others, key=contest.merit)
+        comparison = _between(contest, leader, nearest)
         assert comparison is not None
-        against = f"against {nearest}, " * (len(direct) > 1)
-        if group is worse:
-            sentences.append(
-                f"{best} is better than {listing(direct)}: "
-                f"{against}{_lead(contest, comparison, best)}."
-            )
-        elif comparison.p == 1 and comparison.note and len(direct) == 1:
+        if comparison.p == 1 and comparison.note and len(others) == 1:
             sentences.append(f"{comparison.a} and {comparison.b} have {comparison.note}.")
         else:
-            sentences.append(
-                f"The data cannot tell {best} from {listing(direct)}: "
-                f"{against}{_lead(contest, comparison, best)}."
-            )
+            against = f"against {nearest}, " * (len(others) > 1)
+            lead = _lead(contest, comparison, leader)
+            sentences.append(f"{opening.format(leader, listing(others))}: {against}{lead}.")
         sentences += _about_margin(contest, comparison)
-    untested = [name for name in others if not _between(contest, best, name)]
+    untested = [name for name in relations if relations[name] is None]
     if untested:
-        sentences.append(f"With --baseline, {best} was not tested against {listing(untested)}.")
-    if rivals:
+        sentences.append(f"With --baseline, {leader} was not tested against {listing(untested)}.")
+    if len(tied) > 1:
         sentences.append(
-            f"The simplest should win: choose {tied[0]}, "
-            "the first listed of those tied with the best."
+            f"The simplest should win: choose {tied[0]}, the first listed of {listing(tied)}."
         )
     return sentences
 

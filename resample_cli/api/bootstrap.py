@@ -14,6 +14,7 @@ from resample_cli.analysis.data_checks import data_notices, few_groups_notices
 from resample_cli.analysis.gates import Measurement, judge
 from resample_cli.analysis.risk import risk_of
 from resample_cli.analysis.sample import Context, Sample
+from resample_cli.analysis.score_checks import COLLAPSED, is_collapsed
 from resample_cli.api import planning
 from resample_cli.api.evaluation import check_entrants, dry_run
 from resample_cli.api.findings import Findings
@@ -163,6 +164,7 @@ class BootstrapRun:
             self._summarise(self.full, self._compute(self.scheme.rows()), left_out)
         self.undefined |= {name: found.undefined_draws for name, found in self.found.items()}
         self.draft.notices += statistics.undefined_notices(self.undefined, self.scheme.draws)
+        self.draft.notices += [COLLAPSED] * any(map(is_collapsed, self.found.values()))
         gates = [
             findings.gate(rule) if findings and rule.left.model else self._statistic_gate(rule)
             for rule in study.rules
@@ -255,6 +257,13 @@ class BootstrapRun:
                 f"No coefficients are shown for {listing(others)}: {why}. --model picks models."
             )
             self.draft.notices.append(Notice(code="no-coefficients", message=message))
+        logged = [quoted(n) for n in linear if apparent[n].model.candidates[0].target_transform]
+        if logged:
+            message = (
+                f"The coefficients of {listing(logged)} are changes in the log of the target, "
+                "not in its own units: 0.05 means about 5% more."
+            )
+            self.draft.notices.append(Notice(code="log-coefficients", message=message))
         return linear
 
     def _coefficients(

@@ -26,7 +26,7 @@ from resample_cli.inputs.saved import SavedModel
 from resample_cli.inputs.specs import Request, read_request
 from resample_cli.records import Model, Split
 from resample_cli.report import FinalTest, ModelResult, Optimism
-from resample_cli.settings import Settings
+from resample_cli.settings import FIVE_BY_TWO, Settings
 from resample_cli.splitting.planner import Planner
 
 
@@ -39,7 +39,7 @@ def evaluate(
     if settings.test == "delong" and not request.metrics:
         request.metrics = [request_from_flag(name, ()) for name in ("roc_auc", "accuracy")]
     by_folds = (
-        not planning.uses_holdout(command, request.settings) and "5x2" not in f"{settings.test}"
+        not planning.uses_holdout(command, request.settings) and settings.test not in FIVE_BY_TWO
     )
     study = build_study(read_data(data, request, draft, by_folds), request, draft)
     study.bind_rules()
@@ -58,7 +58,6 @@ def check_entrants(command: str, request: Request) -> None:
     if saved:
         reason = "a saved model cannot be fitted again"
         request.settings.refuse(("final_test",), reason, "Compare the two specs instead.")
-        request.settings = request.settings.model_copy(update={"final_test": None})
     if command == "compare" and len(request.models) < 2:
         raise InputError(
             "A comparison needs two or more models, and there is one.",
@@ -189,7 +188,11 @@ class Evaluation:
     def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
         metric = self.study.metrics[0]
         inner = float(np.mean([split.best_inner_score for split in run.results]))
-        outer = result.metrics[metric.name].estimate
+        # Like the inner score, the outer one is here a plain mean over folds.
+        score = result.metrics[metric.name]
+        by_fold = [value for value in score.scores if value is not None]
+        complete = len(by_fold) == len(score.scores) and not self.context.has_single_rows
+        outer = float(np.mean(by_fold)) if complete else score.estimate
         optimism = None if outer is None else metric.sign * (inner - outer)
         return Optimism(metric=metric.name, inner=inner, outer=outer, optimism=optimism)
 

@@ -17,7 +17,7 @@ from resample_cli.inputs.names import Name, find
 from resample_cli.metrics import Metric
 from resample_cli.records import Rule, Term
 from resample_cli.report import Gate, Interval, ModelResult, Notice, Omnibus, Score, Slice
-from resample_cli.settings import Settings
+from resample_cli.settings import FIVE_BY_TWO, Settings
 
 Subgroup = tuple[str, str] | None
 
@@ -30,7 +30,7 @@ def choose_test(context: Context, metric: Metric) -> str:
         raise _undefined(metric, obstacle)
     usual = tests.default_test(context, metric)
     reason = name and tests.why_invalid(name, context, metric)
-    if name in ("5x2cv-t", "5x2cv-f") and not reason and not context.plan.scheme.endswith("k-fold"):
+    if name in FIVE_BY_TWO and not reason and not context.plan.scheme.endswith("k-fold"):
         reason = "it needs 2 folds × 5 repeats"
     if reason:
         raise InputError(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -15,17 +14,27 @@ from resample_cli.engine.run import ModelRun, run_job
 from resample_cli.engine.task import Job, Tuning, needs_of
 from resample_cli.errors import ModelError, counted, failure_text, listing, quoted
 from resample_cli.figures import describe_params
+from resample_cli.inputs.saved import SavedModel
 from resample_cli.metrics import Metric
 from resample_cli.records import (
-    CONSTANT_BASELINE,
-    SELECTED_ON_TEST,
     Export,
     Model,
     Plan,
     Predictions,
     Split,
 )
-from resample_cli.report import FailedCandidate, ModelResult, ModelTiming, Notice, Score
+from resample_cli.report import (
+    FORMAT,
+    FailedCandidate,
+    ModelResult,
+    ModelTiming,
+    Notice,
+    SavedFacts,
+    Score,
+)
+
+# Keeps the `about` cell within what other programs' CSV readers accept.
+FINGERPRINTED_FEATURES = 500
 
 
 def fixed(model: Model, index: int) -> Model:
@@ -139,16 +148,32 @@ class Fitter:
             for name in names
         }
 
-    def export(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Export:
-        notes: dict[str, Any] = {}
-        for entrant in self.study.entrants:
-            self_chosen = self.tuning is None and entrant in self.study.searched
-            notes[entrant.name] = [
-                *plan.limits.split(),
-                *[CONSTANT_BASELINE] * entrant.is_constant,
-                *[SELECTED_ON_TEST] * self_chosen,
-            ]
-        return Export(self.study.dataset, predictions, notes)
+    def export(self, plan: Plan, predictions: Mapping[str, Predictions]) -> Export | None:
+        if self.study.settings.predictions is None:
+            return None
+        about = {
+            entrant.name: self._facts(entrant, plan).model_dump_json(exclude_defaults=True)
+            for entrant in self.study.entrants
+        }
+        return Export(self.study.dataset, predictions, about)
+
+    def _facts(self, entrant: Model | SavedModel, plan: Plan) -> SavedFacts:
+        if isinstance(entrant, SavedModel):
+            return entrant.facts
+        dataset, target = self.study.dataset, self.study.dataset.outcome
+        facts = SavedFacts(
+            format=FORMAT,
+            positive=None if target.positive is None else target.class_names[target.positive],
+            constant=entrant.is_constant,
+            self_selected=entrant.searched and self.tuning is None,
+            limits=plan.limits,
+            targets=dataset.target_digest,
+        )
+        for feature in entrant.candidates[0].features[:FINGERPRINTED_FEATURES]:
+            facts.features.setdefault(feature.kind, {})[feature.name] = str(
+                dataset.column_digest(feature)
+            )
+        return facts
 
 
 def add_train_scores(run: ModelRun, metrics: Sequence[Metric], scores: Mapping[str, Score]) -> None:

@@ -11,7 +11,7 @@ from resample_cli.engine.task import Tuning
 from resample_cli.errors import InputError
 from resample_cli.inputs import limits
 from resample_cli.records import Ints, Model, Plan
-from resample_cli.settings import Settings
+from resample_cli.settings import FIVE_BY_TWO, Settings
 from resample_cli.splitting.planner import Planner
 
 LEAST_SPLITS = {"cv": 25, "compare": 25, "nested": 10}
@@ -33,7 +33,9 @@ def uses_holdout(command: str, settings: Settings) -> bool:
         return True
     if settings.given(*_FOLD_OPTIONS):
         return False
-    if settings.test in TESTS and (TESTS[settings.test].on_test_set or "5x2" in settings.test):
+    if settings.test in TESTS and (
+        TESTS[settings.test].on_test_set or settings.test in FIVE_BY_TWO
+    ):
         return TESTS[settings.test].on_test_set
     return settings.test_size is not None and not (settings.folds or settings.fold_column)
 
@@ -42,14 +44,17 @@ def make_schedule(command: str, study: Study, planner: Planner) -> Schedule:
     settings = study.settings
     holdout = uses_holdout(command, settings)
     _check_size(study, planner, 0 if holdout else LEAST_SPLITS[command])
-    final = planner.final_test() if command != "holdout" and settings.test_data is None else None
-    pool = planner.all_rows if final is None else final.splits[0].train()
+    # A spec's `final_test` does not apply where the test rows are given, or a model is saved.
+    sets_aside = (
+        command != "holdout" and settings.test_data is None and study.models == study.entrants
+    )
+    pool, final = planner.set_aside() if sets_aside else (planner.all_rows, None)
     if holdout:
         settings.refuse(_FOLD_OPTIONS, "--test-size and --test-data make a holdout, not folds")
         one_test_set = settings.test in TESTS and TESTS[settings.test].on_test_set
         spec_only = not settings.given("repeats")
         plan = planner.holdout(pool, 1 if one_test_set and spec_only else settings.repeats or 1)
-    elif settings.test in ("5x2cv-t", "5x2cv-f"):
+    elif settings.test in FIVE_BY_TWO:
         plan = _five_by_two(planner, pool)
     else:
         plan = planner.cross_validation(pool, LEAST_SPLITS[command])

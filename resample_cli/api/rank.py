@@ -15,15 +15,16 @@ from resample_cli.api.rules import bind_models, check_gate_options
 from resample_cli.errors import InputError, listing, quoted
 from resample_cli.inputs.edges import read_checked_table
 from resample_cli.inputs.rules import parse_rule
-from resample_cli.inputs.scores import read_scores
+from resample_cli.inputs.scores import read_scores, stated_folds
+from resample_cli.inputs.table import Table
 from resample_cli.records import Dataset, Rule
-from resample_cli.report import Gate, Interval, ModelResult, PlanSummary
-from resample_cli.settings import Settings
+from resample_cli.report import Gate, Interval, ModelResult, Notice, PlanSummary
+from resample_cli.settings import FIVE_BY_TWO, Settings
 
 METRIC = "score"
 # The first of each is the default.
 _TESTS = {
-    "folds": ("corrected-t", "paired-t", "5x2cv-t", "5x2cv-f"),
+    "folds": ("corrected-t", "paired-t", *FIVE_BY_TWO),
     "datasets": ("wilcoxon", "paired-t"),
 }
 _INTERVALS = {"folds": ("default", "nadeau-bengio", "t"), "datasets": ("default", "t")}
@@ -35,7 +36,7 @@ def rank(path: str, settings: Settings) -> Result:
     test = settings.test or _TESTS[kind][0]
     source = read_checked_table(path, settings)
     scores, ignored = read_scores(source)
-    folds = _folds(settings, test, len(source)) if kind == "folds" else None
+    folds = _folds(draft, test, source) if kind == "folds" else None
     table = ScoreTable(scores, -1 if settings.lower_is_better else 1, settings.level, folds)
     rules = _rules(settings, list(scores))
     ranks = table.mean_ranks() if folds is None else {}
@@ -79,7 +80,7 @@ def rank(path: str, settings: Settings) -> Result:
 
 def _kind_of_rows(settings: Settings) -> str:
     kind = settings.rows
-    if kind is None and (settings.folds or settings.test in ("corrected-t", "5x2cv-t", "5x2cv-f")):
+    if kind is None and (settings.folds or settings.test in ("corrected-t", *FIVE_BY_TWO)):
         kind = "folds"
     elif kind is None and settings.test == "wilcoxon":
         kind = "datasets"
@@ -100,9 +101,16 @@ def _kind_of_rows(settings: Settings) -> str:
     return kind
 
 
-def _folds(settings: Settings, test: str, rows: int) -> int:
-    five_by_two = test.startswith("5x2cv")
-    folds = settings.folds if isinstance(settings.folds, int) else 2 if five_by_two else rows
+def _folds(draft: Draft, test: str, source: Table) -> int:
+    five_by_two, rows, given = test in FIVE_BY_TWO, len(source), draft.settings.folds
+    known = rows if given == "loo" else given or stated_folds(source) or 2 * five_by_two
+    folds = known or rows
+    if not known and rows > 10:
+        message = (
+            f"The {rows} rows were taken for one run of {rows} folds. If they are several repeats, "
+            "the intervals are too narrow and p too small: give the folds per repeat as --folds."
+        )
+        draft.notices.append(Notice(code="assumed-folds", message=message))
     if five_by_two and (folds, rows) != (2, 10):
         raise InputError(
             f"--test {test} needs 2 folds × 5 repeats, but there are {rows} rows of {folds} folds.",

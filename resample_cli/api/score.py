@@ -1,5 +1,6 @@
 """`score`: the analysis of a holdout, for predictions that were made elsewhere."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,8 @@ def _read(path: str, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignM
     settings, content = draft.settings, files.read_bytes(path)
     if is_predictions_file(content):
         saved = read_saved(path, content)
+        if roles.positive is None and saved[0].facts.positive is not None:
+            roles = replace(roles, positive=Name(saved[0].facts.positive))
         if not settings.given(*_SOURCES, "group", "time") and not roles.subgroups:
             unused = (
                 "threshold",
@@ -94,6 +97,8 @@ def _read(path: str, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignM
                 "Give it no column flags, or keep the lines of one model.",
                 saved[0].source,
             )
+        group, time = (Name(name) if name in saved[0].lines else None for name in ("group", "time"))
+        roles = replace(roles, group=roles.group or group, time=roles.time or time)
     if roles.target is None or not settings.given(*_SOURCES):
         raise InputError(
             "The columns to score are not named.",

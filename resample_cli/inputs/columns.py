@@ -1,5 +1,6 @@
 """What a column holds, and its cells as numbers or as dates."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -46,6 +47,24 @@ def fits_date_format(table: Table, texts: list[str]) -> bool:
     return bool(
         spelling and texts and np.isfinite(dates.to_days(texts[:50], spelling)).mean() > 0.8
     )
+
+
+def spells_dates(table: Table, name: str) -> bool:
+    """Whether numbers are dates: 01.2020 or, by --date-format, 31012020."""
+    if table.frame[name].dtype.kind in "iu" and table.settings.date_format is None:
+        return False
+    texts = table.cells(name, as_written=True).texts
+    if fits_date_format(table, texts):
+        return True
+    months = {text for text in texts if re.fullmatch(r"\d{4}\.(1[012]|[1-9])", text)}
+    if len(months) == len(texts) and any(text.endswith(".10") for text in months):
+        raise InputError(
+            f"The times in {quoted(name)} look like a year and a month, but as numbers "
+            "October (.10) would equal January (.1).",
+            "Add --date-format '%Y.%m'.",
+            table.source,
+        )
+    return all(re.fullmatch(r"(0?[1-9]|1[012])\.(19|20)\d\d", text) for text in texts)
 
 
 def _is_gap(cells: Cells) -> Mask:
@@ -107,7 +126,10 @@ def read_numbers(table: Table, name: str, remedy: str = "") -> Floats:
 
 
 def _check_decimal_mark(table: Table, name: str, cells: Cells) -> None:
-    if table.decimal or numbers.decimal_mark(cells.texts):
+    if table.settings.decimal or numbers.decimal_mark(cells.texts):
+        return
+    # Some programs quote their decimal commas in a comma-separated file.
+    if table.decimal and (table.decimal == "," or not table.has_decimal_commas):
         return
     for code, text in enumerate(cells.texts):
         if numbers.reads_two_ways(text):

@@ -16,7 +16,7 @@ from resample_cli.records import Categories, Dataset, Feature, Floats, Ints, Tar
 from resample_cli.report import Notice
 
 _IDENTIFIER = re.compile(
-    r"(?i:(.*[^a-z])?(id|idx|index|uuid|key|rowid|rownames|rownumber|row.?(no|num|number))"
+    r"(?i:(row.?)?(idx|index)|(.*[^a-z])?(id|uuid|key|rowid|rownames|rownumber|row.?(no|num|number))"
     r"|id[^a-z].*|row|no\.?|nr\.?|#|unnamed: ?\d+|(customer|user|patient|passenger|order)id)"
     r"|.*[a-z](Id|ID)|(id|Id|ID)[A-Z].*"
 )
@@ -237,7 +237,11 @@ class DatasetBuilder:
         if self.content(name) == "numbers":
             values = columns.loose_numbers(self.table, name)
             named_so = name in self.table.unnamed or _IDENTIFIER.fullmatch(name)
-            if named_so and len(labels.read_labels([(self.table, name)], []).levels) == len(values):
+            if (
+                named_so
+                and (values % 1 == 0).all()
+                and len(labels.read_labels([(self.table, name)], []).levels) == len(values)
+            ):
                 return "identifier: distinct numbers"
             if self.table.holds_numbers(name) and np.isnan(values).all():
                 return "empty"
@@ -258,11 +262,8 @@ class DatasetBuilder:
         return labels.require_complete(column, role, self.locate)
 
     def _moments(self, name: str) -> Categories:
-        """Numbers order themselves, unless --date-format makes dates of digits like 31012020."""
-        spelt = self.table.settings.date_format is not None and columns.fits_date_format(
-            self.table, self.table.cells(name, as_written=True).texts
-        )
-        if spelt or self.content(name) != "numbers":
+        """Numbers order themselves, unless they spell dates."""
+        if self.content(name) != "numbers" or columns.spells_dates(self.table, name):
             return labels.from_values(name, self._of_kept(columns.read_dates(self._sources(name))))
         # Reading the numbers names any stray word; the labels keep long timestamps exact.
         self.numbers(name)

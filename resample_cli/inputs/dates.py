@@ -12,11 +12,12 @@ from resample_cli.records import Floats
 
 ISO = "ISO8601"
 QUARTER = "quarter"
+_CENTURY = 36_525
 
 _SHAPE = re.compile(
     r"(?:[A-Za-z]{3,9},? )?(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- /][A-Za-z]{3,9}[- /]\d{2,4}"
     r"|[A-Za-z]{3,9} \d{1,2},? \d{4})(?:[T ,].*)?"
-    r"|[12]\d{3}[-/]\d\d|\d\d?/[12]\d{3}|[A-Za-z]{3,9}[- ][12]\d{3}|[A-Z][a-z]{2}-\d\d"
+    r"|[12]\d{3}[-/]\d\d|\d\d?[/.][12]\d{3}|[A-Za-z]{3,9}[- ][12]\d{3}|[A-Z][a-z]{2}-\d\d"
     r"|\d{4}[- ]?Q[1-4]|Q[1-4][- ]?\d{4}"
 )
 _DAYS = (
@@ -28,7 +29,7 @@ _DAYS = (
     *(f"%d{mark}%{month}{mark}%{year}" for mark in " -/" for month in "bB" for year in "Yy"),
     *(f"%{month} %d{comma} %Y" for month in "bB" for comma in (",", "")),
     "%A, %B %d, %Y", "%A, %d %B %Y", "%a, %d %b %Y",
-    "%Y-%m", "%Y/%m", "%m/%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y",
+    "%Y-%m", "%Y/%m", "%m/%Y", "%m.%Y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y",
 )  # fmt: skip
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p", ", %H:%M:%S")
 
@@ -48,7 +49,16 @@ def to_days(cells: Sequence[str], spelling: str) -> Floats:
             left = np.isnan(days)
             if left.any():
                 days[left] = _parse(texts[left], spelling + clock)
-    return days
+    return _in_one_century(days) if "%y" in spelling else days
+
+
+def _in_one_century(days: Floats) -> Floats:
+    """strptime puts the year 68 a century after 69. Cut the circle of years at its widest gap."""
+    known = np.sort(days[np.isfinite(days)])
+    gaps = np.diff(known)
+    if len(gaps) == 0 or gaps.max() <= _CENTURY - np.ptp(known):
+        return days
+    return np.where(days > known[gaps.argmax()], days - _CENTURY, days)
 
 
 def _parse(texts: pd.Series, spelling: str) -> Floats:

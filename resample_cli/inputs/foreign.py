@@ -57,11 +57,10 @@ def from_saved(saved: list[SavedModel], roles: Roles) -> tuple[Dataset, list[For
         target = Target("truth", truth, classes, labels.positive_class(classes, roles.positive))
     elif roles.positive is not None:
         raise InputError("A positive class does not apply to a regression.", "Leave it out.")
-    group = time = None
-    if "group" in first.lines:
-        group = labels.from_values("group", np.array(first.texts("group"), dtype=object))
-    if "time" in first.lines:
-        time = labels.from_values("time", first.numbers("time"))
+    group, time = (
+        labels.from_values(name, first.whole_numbers(name)) if name in first.lines else None
+        for name in ("group", "time")
+    )
     dataset = Dataset(first.source, first.whole_numbers("row"), target, group=group, time=time)
     return dataset, [ForeignModel(m.name, m.outcomes(target), m.is_constant) for m in saved]
 

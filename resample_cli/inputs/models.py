@@ -10,8 +10,8 @@ from resample_cli.inputs.components import ComponentReader
 from resample_cli.inputs.dataset import FeatureChoice
 from resample_cli.inputs.document import Document, Location
 from resample_cli.inputs.schema import ModelKeys, SpecKeys, StepKeys
-from resample_cli.inputs.search import THRESHOLD, Axis, Search
-from resample_cli.records import Candidate, Component, Feature, Model, Target, Task
+from resample_cli.inputs.search import Axis, Search
+from resample_cli.records import THRESHOLD, Candidate, Component, Feature, Model, Target, Task
 
 
 @dataclass(frozen=True)

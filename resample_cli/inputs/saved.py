@@ -3,17 +3,18 @@
 import io
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pydantic import ValidationError
 
 from resample_cli.errors import InputError, cause, counted, listing, quoted
 from resample_cli.inputs import files
 from resample_cli.records import (
-    CONSTANT_BASELINE,
     PREDICTION_COLUMNS,
-    SELECTED_ON_TEST,
     Dataset,
+    Feature,
     Floats,
     Ints,
     Outcomes,
@@ -21,7 +22,9 @@ from resample_cli.records import (
     Predictions,
     Target,
     Task,
+    tested_lines,
 )
+from resample_cli.report import FORMAT, SavedFacts
 
 _HEADER = re.compile(rb"(\xef\xbb\xbf)?" + ",".join(PREDICTION_COLUMNS).encode() + rb"[,\r\n]")
 _AGAIN = (
@@ -65,14 +68,22 @@ class SavedModel:
     def gives_ranking(self) -> bool:
         return self.gives_probabilities or self._margins() is not None
 
-    @property
-    def notes(self) -> list[str]:
-        note = str(self.lines["note"].iloc[0]) if "note" in self.lines else ""
-        return note.split()
+    @cached_property
+    def facts(self) -> SavedFacts:
+        cells = (
+            [cell for cell in self.lines["about"].unique() if cell] if "about" in self.lines else []
+        )
+        try:
+            facts = SavedFacts.model_validate_json(cells[0]) if cells else SavedFacts()
+        except ValidationError as error:
+            raise self._damaged("its `about` cell cannot be read") from error
+        if facts.format > FORMAT:
+            raise InputError("A newer resample wrote this file.", "Upgrade resample.", self.source)
+        return facts
 
     @property
     def is_constant(self) -> bool:
-        return CONSTANT_BASELINE in self.notes
+        return self.facts.constant
 
     def texts(self, column: str) -> list[str]:
         return [_unescaped(text) for text in self.lines[column].tolist()]
@@ -127,7 +138,7 @@ class SavedModel:
                 for names in (self.class_names, target.class_names)
             )
             raise self._differs("targets", f"the file has {then}, and the data have {now}")
-        if SELECTED_ON_TEST in self.notes:
+        if self.facts.self_selected:
             raise InputError(
                 f"{quoted(self.name)} was chosen by `cv` on these very predictions, which "
                 "flatters it.",
@@ -135,13 +146,14 @@ class SavedModel:
                 self.source,
             )
         splits, rows = self.whole_numbers("split"), self.whole_numbers("row")
-        tests = [split.test for split in plan.splits]
-        expected = np.concatenate(tests)
-        expected_splits = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+        expected, expected_splits = tested_lines(plan.splits)
         outcomes = self.outcomes(target)
         self._check_targets(dataset, rows, outcomes)
-        if splits.max() + 1 != len(tests):
-            then, now = counted(splits.max() + 1, "split"), f"{len(tests)} ({plan.description})"
+        if splits.max() + 1 != len(plan.splits):
+            then, now = (
+                counted(splits.max() + 1, "split"),
+                f"{len(plan.splits)} ({plan.description})",
+            )
             raise self._differs("splits", f"the file has {then}, and this run has {now}")
         if len(rows) != len(expected):
             saved, present = len(np.unique(rows)), len(np.unique(expected))
@@ -154,11 +166,27 @@ class SavedModel:
             split = expected_splits[moved.argmax()]
             reason = f"split {split} tests other rows, as another seed or other groups would"
             raise self._differs("splits", reason)
-        limits = " ".join(note for note in self.notes if "=" in note)
-        if limits != plan.limits:
-            then, now = (text or "no gap or window" for text in (limits, plan.limits))
-            raise self._differs("splits", f"the file was trained with {then}, this run with {now}")
+        self._check_training(dataset, plan)
         return Predictions(outcomes.take(order), expected, expected_splits)
+
+    def _check_training(self, dataset: Dataset, plan: Plan) -> None:
+        """What the model was trained on, which the tested rows do not show."""
+        facts = self.facts
+        if facts.targets is None:
+            return
+        if facts.limits != plan.limits:
+            then, now = (text or "no gap or window" for text in (facts.limits, plan.limits))
+            raise self._differs("splits", f"the file was trained with {then}, this run with {now}")
+        if facts.targets != dataset.target_digest:
+            raise self._differs("targets", "training rows were edited, added or removed")
+        changed = [
+            quoted(name)
+            for kind, digests in facts.features.items()
+            for name, saved in digests.items()
+            if dataset.column_digest(Feature(name, kind)) not in (saved, None)
+        ]
+        if changed:
+            raise self._differs("rows", f"the values of {listing(changed, 4)} have changed")
 
     def _check_targets(self, dataset: Dataset, rows: Ints, outcomes: Outcomes) -> None:
         first = len(dataset) - dataset.test_file_rows if dataset.test_file_rows else 0

@@ -15,8 +15,6 @@ from resample_cli.inputs.components import ComponentReader, takes_whole_numbers
 from resample_cli.inputs.document import Location
 from resample_cli.records import Candidate, Component
 
-THRESHOLD = "threshold"
-
 _SIMPLER_LOWER = (
     "degree", "max_depth", "depth", "C", "gamma", "max_leaf_nodes", "num_leaves", "n_estimators",
     "max_iter", "iterations", "learning_rate", "n_components", "k", "percentile", "n_knots",

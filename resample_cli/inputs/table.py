@@ -75,10 +75,16 @@ class Table:
     @cached_property
     def decimal(self) -> str | None:
         """The decimal mark of the file as a whole, where its first rows show one."""
+        if self.settings.decimal or self.layout is None or self.layout.separator == ",":
+            return self.settings.decimal or "."
+        # An address such as 192.168.100.101 has no fraction, and says nothing of other columns.
         cells = (cell for name in self.names for cell in self.head_cells(name))
-        mark = self.settings.decimal or numbers.decimal_mark(cells)
-        uses_commas = self.layout is None or self.layout.separator == ","
-        return mark or ("." if uses_commas else None)
+        return numbers.decimal_mark(c for c in cells if c.count(".") == 1 or c.count(",") == 1)
+
+    @cached_property
+    def has_decimal_commas(self) -> bool:
+        marks = {numbers.decimal_mark(self.head_cells(name)) for name in self.names}
+        return "," in marks and "." not in marks
 
     def cells(self, name: str, as_written: bool = False) -> Cells:
         """With `as_written`, a column of numbers keeps its spelling, such as 007 or 1.200."""

@@ -160,15 +160,22 @@ def one_against_one(by_size: bool, outcomes: Outcomes) -> Scorer:
     return AveragedScorer(len(outcomes), parts)
 
 
-def all_cells(binary: Binary, outcomes: Outcomes) -> Scorer:
-    """The micro average: every pair of a row and a class is one binary decision."""
-    labels = range(outcomes.class_count)
-    scorer = binary(
-        np.concatenate([outcomes.truth == label for label in labels]),
-        np.concatenate([outcomes.ranking(label) for label in labels]),
-    )
-    lines = np.tile(np.arange(len(outcomes)), len(labels))
-    return AveragedScorer(len(outcomes), [Part(scorer, lines)])
+class MicroScorer(AveragedScorer):
+    """Every pair of a row and a class is one binary decision."""
+
+    def __init__(self, binary: Binary, outcomes: Outcomes) -> None:
+        labels = range(outcomes.class_count)
+        self._binary = binary
+        self._members = np.array([outcomes.truth == label for label in labels])
+        self._scores = np.concatenate([outcomes.ranking(label) for label in labels])
+        lines = np.tile(np.arange(len(outcomes)), len(labels))
+        super().__init__(len(outcomes), [Part(binary(self._members.ravel(), self._scores), lines)])
+
+    def chance(self) -> float:
+        # Each cell is positive as often as its class occurs, and negative otherwise.
+        shares = np.repeat(self._members.mean(axis=1), self.size)
+        both = self._binary(np.repeat([True, False], len(shares)), np.tile(self._scores, 2))
+        return float(both.weighted(np.concatenate([shares, 1 - shares])[None])[0])
 
 
 def roc_auc(outcomes: Outcomes) -> Scorer:

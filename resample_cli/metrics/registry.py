@@ -101,11 +101,12 @@ def _averaged(plain: dict[str, Metric]) -> Iterator[Metric]:
         yield form(f"{name}_weighted", overall(confusion.weighted(ratio)))
     binaries = {"roc_auc": ranking.AucScorer, "average_precision": ranking.PrecisionScorer}
     for name, binary in binaries.items():
-        for suffix, base in {
+        bases: dict[str, Callable[[Outcomes], Scorer]] = {
             "macro": partial(ranking.one_against_rest, binary, False),
             "weighted": partial(ranking.one_against_rest, binary, True),
-            "micro": partial(ranking.all_cells, binary),
-        }.items():
+            "micro": partial(ranking.MicroScorer, binary),
+        }
+        for suffix, base in bases.items():
             yield replace(plain[name], name=f"{name}_{suffix}", base=base)
     for name, by_size in {"roc_auc_ovo": False, "roc_auc_ovo_weighted": True}.items():
         yield replace(plain["roc_auc"], name=name, base=partial(ranking.one_against_one, by_size))

@@ -43,18 +43,17 @@ def _lines(export: Export, model: str) -> pd.DataFrame:
     if outcomes.margins is not None and _margins_matter(outcomes):
         names = ["score"] if outcomes.margins.ndim == 1 else [f"score_{name}" for name in classes]
         columns |= zip(names, outcomes.margins.reshape(len(rows), -1).T, strict=True)
-    if dataset.group is not None:
-        columns["group"] = _texts(dataset.group.names)[dataset.group.codes[rows]]
-    if dataset.time is not None:
-        columns["time"] = dataset.time.codes[rows]
-    if export.notes[model]:
-        columns["note"] = " ".join(export.notes[model])
+    for name, column in (("group", dataset.group), ("time", dataset.time)):
+        if column is not None:
+            columns[name] = column.codes[rows]
+    columns["about"] = np.full(len(rows), "", dtype=object)
+    columns["about"][0] = export.about[model]
     return pd.DataFrame(columns)
 
 
 def write_predictions(export: Export, file: BinaryIO, compressed: bool) -> None:
     lines = pd.concat([_lines(export, model) for model in export.predictions])
-    last = [name for name in ("group", "time", "note") if name in lines]
+    last = [name for name in ("group", "time", "about") if name in lines]
     # No name or time in the gzip header, so that the same run gives the same bytes.
     compression = (
         {"method": "gzip", "mtime": 0, "filename": "", "compresslevel": 6} if compressed else None

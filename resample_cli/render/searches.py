@@ -88,7 +88,7 @@ def _selections(name: str, model: ModelResult) -> Iterator[Block]:
             (
                 "Optimism",
                 f"{figure(found.optimism, decimals, signed=True)}: the best inner {found.metric} "
-                f"averaged {figure(found.inner, decimals)}, and the outer one is "
+                f"averaged {figure(found.inner, decimals)}, and the outer one "
                 f"{figure(found.outer, decimals)}",
             )
         )

@@ -278,7 +278,10 @@ def statistics(report: Report) -> Iterator[Block]:
         spread_columns = [Column("se", True), Column("bias", True)]
         yield Table([Column("statistic"), *interval_columns(report.level), *spread_columns], rows)
         method = next(iter(report.statistics.values())).method
-        yield Paragraph(f"Intervals: {_METHOD_WORDS[method]}.", "muted")
+        text = f"Intervals: {_METHOD_WORDS[method]}."
+        if any(".coef[" in name and "=" in name for name in report.statistics):
+            text += " Every category has a coefficient: read them as differences from one another."
+        yield Paragraph(text, "muted")
 
 
 def final_test(report: Report) -> Iterator[Block]:

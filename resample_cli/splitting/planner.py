@@ -50,14 +50,18 @@ class Planner:
         if self.settings.repeats != 1:
             self.settings.refuse(("repeats",), f"{reason}, so every repeat would be the same")
 
-    def final_test(self) -> Plan | None:
-        size = self.settings.final_test
+    def set_aside(self) -> tuple[Ints, Plan | None]:
+        """The rows that are left to work with, and the final test on the others."""
+        size, rows, flag = self.settings.final_test, self.all_rows, "--final-test"
         if size is None:
-            return None
-        if self.timeline is not None:
-            timeline = replace(self.timeline, horizon=None, window=None)
-            return self._checked(timeline.latest(self.all_rows, size, "--final-test"))
-        return self._checked(self._random(self.all_rows, size, 1, "--final-test"))
+            return rows, None
+        if self.timeline is None:
+            final = self._checked(self._random(rows, size, 1, flag))
+            return final.splits[0].train(), final
+        # The winner is refitted within its window, but the splits before that need all history.
+        timeline = replace(self.timeline, horizon=None)
+        history = replace(timeline, window=None).latest(rows, size, flag).splits[0].train()
+        return history, self._checked(timeline.latest(rows, size, flag))
 
     def holdout(self, pool: Ints, repeats: int) -> Plan:
         settings = self.settings

@@ -1,0 +1,276 @@
+"""A file as it was really saved gives the result of a clean one, or a message with the cause."""
+
+import gzip
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import metric, refused, report, spec, table, values, warning, write
+
+from resample_cli.inputs import dates, numbers
+
+LINE = "holdout data.csv Ridge --target y --dry-run"
+
+
+def clean():
+    rng = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "city": rng.choice(["Zürich", "São Paulo", "None", "a, b; c"], 40),
+            "price": pd.Series(rng.integers(1, 40_000, 40) / 4).mask(np.arange(40) % 9 == 3),
+            "units": rng.integers(900, 4000, 40),
+            "y": rng.integers(-800, 800, 40) / 8,
+        }
+    )
+
+
+def text(**options):
+    return clean().to_csv(index=False, **options)
+
+
+def german():
+    spelt = (
+        clean()
+        .astype(object)
+        .map(
+            lambda cell: (
+                cell
+                if isinstance(cell, str) or pd.isna(cell)
+                else f"{cell:,}".translate(str.maketrans(",.", ".,"))
+            )
+        )
+    )
+    return spelt.to_csv(index=False, sep=";")
+
+
+def padded():
+    return "\n".join(
+        " | ".join(f" {cell} " for cell in line.split("|")) for line in text(sep="|").splitlines()
+    )
+
+
+SPELLINGS = {
+    "semicolons and decimal commas": lambda: text(sep=";", decimal=",").encode(),
+    "quoted decimal commas": lambda: text(decimal=",").encode(),
+    "german thousands": lambda: german().encode("cp1252"),
+    "english thousands": lambda: clean().assign(units=clean().units.map("{:,}".format), price=clean().price.map("${:,.2f}".format, na_action="ignore")).to_csv(index=False).encode(),
+    "tabs in UTF-16": lambda: text(sep="\t").encode("utf-16"),
+    "bars and padding": lambda: padded().encode(),
+    "byte-order mark and CRLF": lambda: text(lineterminator="\r\n").encode("utf-8-sig"),
+    "CR": lambda: text(lineterminator="\r").encode(),
+    "sep line": lambda: f"sep=;\n{text(sep=';')}".encode(),
+    "title": lambda: f"Sales by city\nExported, 2024\n\n{text()}".encode(),
+    "padded title": lambda: f"Sales,,,\n,,,\n{text()}".encode(),
+    "empty rows": lambda: text().replace("\n", "\n\n,,,\n", 5).encode(),
+    "empty columns": lambda: "".join(f",{line},,\n" for line in text().splitlines()).encode(),
+    "trailing separator in the header": lambda: text().replace("\n", ",\n", 1).encode(),
+    "index column": lambda: clean().to_csv().encode(),
+    **{f"missing as {mark}": lambda mark=mark: text(na_rep=mark).encode() for mark in ("NA", "?", " ", "#N/A", "-", "None")},
+}  # fmt: skip
+
+
+@pytest.fixture
+def expected():
+    write("data.csv", text())
+    return report(LINE)["data"]
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_spelling_gives_the_same_data(spelling, expected):
+    Path("data.csv").write_bytes(SPELLINGS[spelling]())
+    found = report(LINE)["data"]
+    assert (found["digest"], found["numeric"], found["rows"]) == (
+        expected["digest"],
+        ["price", "units"],
+        40,
+    )
+    assert "rows_without_target" not in found
+
+
+@pytest.mark.parametrize("name", ["data.csv.gz", "data.csv.zip", "data.parquet", "data.xlsx"])
+def test_compressed_parquet_and_excel(name, expected):
+    save = {"parquet": "to_parquet", "xlsx": "to_excel"}.get(name.rpartition(".")[2], "to_csv")
+    getattr(clean(), save)(name, index=False)
+    assert report(LINE.replace("data.csv", name))["data"]["digest"] == expected["digest"]
+
+
+def test_flags_settle_what_is_not_detected(expected):
+    Path("data.csv").write_bytes(text(sep="^", na_rep="-200.0").encode("mac_roman"))
+    assert (
+        report(f"{LINE} --sep ^ --na -200 --encoding mac_roman")["data"]["digest"]
+        == expected["digest"]
+    )
+
+
+def test_names_match_whatever_their_case_or_unicode_form():
+    table(**{"Gro\u0308ße ": range(20), "x": np.arange(20) % 3, "X": np.arange(20) % 4})
+    assert report("holdout data.csv Ridge --target GRÖSSE --feature X --dry-run")["data"][
+        "numeric"
+    ] == ["X"]
+    table(Ab=range(20), aB=range(20))
+    refused("holdout data.csv Ridge --target ab", "could mean")
+
+
+def test_labels_that_differ_in_case_or_padding_are_one():
+    table(x=range(24), y=["yes", "yes", "Yes ", "no", "NO", "no"] * 4)
+    found = report("cv data.csv SVC --target y --dry-run")
+    assert found["data"]["classes"] == ["no", "yes"]
+    assert "'Yes '" in warning(found, "label-variants")
+
+
+@pytest.mark.parametrize(
+    ("cell", "mark", "value"),
+    [("1,234.5", ".", 1234.5), ("1.234,5", ",", 1234.5), ("1 234", ",", 1234), ("12,34,567", ".", 1234567),
+     ("(12.50)", ".", -12.5), ("−3", ".", -3), ("12,5 %", ",", 0.125), ("-€7", ".", -7), ("1,5E3", ",", 1500),
+     ("1,23", ".", None), ("1.2.3", ".", None), ("12 kg", ".", None), (".", ".", None)],
+)  # fmt: skip
+def test_numbers_as_spreadsheets_write_them(cell, mark, value):
+    written = numbers.plain(cell, mark)
+    assert (written and float(written)) == value
+
+
+def test_an_ambiguous_thousands_mark_asks():
+    write("data.csv", "x;y\n" + "".join(f"1.{100 + i};{i}\n" for i in range(20)))
+    refused(LINE, "line 2", "'1.100'", "--decimal")
+    means = [
+        report(f"bootstrap data.csv --statistic 'mean(x)' --draws 2 --decimal {mark}")
+        for mark in ".,"
+    ]
+    assert [found["statistics"]["mean(x)"]["estimate"] for found in means] == pytest.approx(
+        [1.1095, 1109.5]
+    )
+
+
+def test_addresses_do_not_turn_decimal_points_into_thousands():
+    table(host=[f"192.168.100.{100 + i}" for i in range(20)], x=5.104)
+    assert report("bootstrap data.csv --statistic 'mean(x)' --draws 2")["statistics"]["mean(x)"][
+        "estimate"
+    ] == pytest.approx(5.104)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y %I:%M %p", "%d %b %Y", "%B %d, %Y", "%d-%b-%y",
+     "%Y/%m/%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%b %Y", "%Y-%m", "%m.%Y", "%Y%m%d"],
+)  # fmt: skip
+def test_dates_order_correctly(spelling):
+    order = np.random.default_rng(0).permutation(40)
+    values(40, t=order)
+    expected = metric(report("cv data.csv Ridge --target y --time t"), "mae")["scores"]
+    # The years run through 1969, where strptime changes the century of two-digit years.
+    values(40, t=(pd.Timestamp("1965-01-15") + pd.to_timedelta(order * 97, "D")).strftime(spelling))
+    assert metric(report("cv data.csv Ridge --target y --time t"), "mae")["scores"] == expected
+
+
+def test_quarters_are_dates():
+    assert np.diff(dates.readings(["2020Q4", "2021Q1", "2021 Q2"])["quarter"]).tolist() == [92, 90]
+
+
+def test_day_and_month_that_cannot_be_told_apart_ask():
+    values(24, t=[f"{1 + i % 12:02}/{1 + i // 12:02}/2024" for i in range(24)])
+    refused(f"{LINE} --time t", "--date-format '%d/%m/%Y'", "'%m/%d/%Y'")
+    for spelling, rows in (("%d/%m/%Y", [22, 23]), ("%m/%d/%Y", [11, 23])):
+        report(
+            f"holdout data.csv Ridge --target y --time t --date-format {spelling} --test-size 2 --predictions p.csv"
+        )
+        assert pd.read_csv("p.csv").row.tolist() == rows
+    values(24, t=[f"{2020 + i // 12}.{1 + i % 12}" for i in range(24)])
+    refused(f"{LINE} --time t", "--date-format '%Y.%m'")
+
+
+def test_a_date_among_the_features_is_a_number():
+    table(day=pd.date_range("2024-01-01", periods=40).strftime("%d.%m.%Y"), y=np.arange(40) * 2.0)
+    found = report("bootstrap data.csv LinearRegression --target y --statistic coef --draws 2")
+    assert found["statistics"]["LinearRegression.coef[day]"]["estimate"] == pytest.approx(2)
+
+
+ROWS = "".join(f"n{i % 3},{i * i % 17}.5,{i}\n" for i in range(1, 31))
+
+
+@pytest.mark.parametrize(
+    ("content", "phrases"),
+    [
+        (f"k,x,y\n{ROWS}n1,2,3,4\n{ROWS}", ["line 32", "4 fields"]),
+        (f"k,x,y\n{ROWS}n1,2\n{ROWS}", ["line 32", "2 fields"]),
+        (f"x,y\n{ROWS}", ["line 2", "3 fields"]),
+        (f"k,x,y,z\n{ROWS}", ["line 2", "3 fields"]),
+        (f'k,x,y\n"two\nlines",1,2\n\n{ROWS}n1,about 7,3\n', ["line 35", "'about 7'", "--na"]),
+        (f"k,x,y\n{ROWS}n1,-inf,3\n", ["line 32", "infinite"]),
+        (f"k,x,y\n{ROWS}n1,1,high\n", ["line 32", "'high'"]),
+        (f'k,x,y\n"n1,1,2\n{ROWS}"n2",1,2\n', ["line 2", "quote"]),
+        (f"k,y,y\n{ROWS}", ["line 1", "'y' appears twice"]),
+        (ROWS, ["line 1", "--no-header"]),
+        (f"k,x,y\n{ROWS}Total,,465\n", ["line 32", "totals"]),
+        (f"k,x,y\n{ROWS},,465\n", ["line 32", "sums"]),
+        (f"k,x,y\n{ROWS}\nSecond region\nk,x,y\n{ROWS}", ["line 33", "second table"]),
+        (f"k,x,y\n{ROWS}k,x,y\n{ROWS}", ["line 32", "second table"]),
+        (f"k,x,y\n{ROWS}\nname,value\nsum,1\n", ["line 33", "second table"]),
+        ("k,x,y\n", ["no rows"]),
+        ("\n\n", ["empty"]),
+        ("k,x,y\nn1,1,\nn2,2,\n", ["empty in every row"]),
+    ],
+)
+def test_a_faulty_table_gets_a_message_with_its_line(content, phrases):
+    Path("data.csv").write_text(content)
+    refused(LINE, "data.csv", *phrases)
+
+
+def test_a_file_without_a_header_keeps_its_first_row():
+    write("data.csv", ROWS)
+    found = report("holdout data.csv Ridge --target c3 --no-header --dry-run")["data"]
+    assert (found["rows"], found["numeric"], found["categorical"]) == (30, ["c2"], ["c1"])
+    write("data.csv", f"kind,2019,2020\n{ROWS}")
+    assert report("holdout data.csv Ridge --target 2020 --dry-run")["data"]["rows"] == 30
+
+
+def test_unusable_columns_are_left_out_and_reported_unless_named():
+    count = np.arange(30)
+    columns = {
+        "PassengerId": count,
+        "row_id": count + 100,
+        "name": [f"p{i}" for i in count],
+        "same": 1,
+        "word": "a",
+        "none": None,
+    }
+    kept = {
+        "paid": count,
+        "store_id": count % 3,
+        "mass_index": count + 0.5,
+        "children": ["0", "1", "3+"] * 10,
+    }
+    values(30, **columns, **kept)
+    found = report(LINE)["data"]
+    reasons = {name: why.partition(":")[0] for name, why in found["ignored"].items()}
+    assert reasons == dict(
+        zip(columns, ["identifier"] * 3 + ["constant"] * 2 + ["empty"], strict=True)
+    )
+    assert (found["numeric"], found["categorical"]) == (
+        ["a", "b", "paid", "store_id", "mass_index"],
+        ["children"],
+    )
+    spec(features=["row_id", "name"], categorical=["row_id"], models={"m": "Ridge"})
+    assert report("holdout data.csv spec.yaml")["data"]["categorical"] == ["row_id", "name"]
+
+
+def test_long_identifiers_stay_distinct_groups():
+    values(40, g=[str(10**18 + i // 2) for i in range(40)])
+    Path("data.csv").write_text(Path("data.csv").read_text().replace("\n", "\n\n", 2))
+    assert report(f"{LINE} --group g")["data"]["groups"] == 20
+
+
+def test_faults_in_a_test_file_and_in_key_columns_are_located():
+    values(g=[1, 2, 3, None] * 20)
+    refused(f"{LINE} --group g", "line 5", "group")
+    table("test.csv", a=[1, "x"], b=[1, 2], g=[1, 2], y=[1, 2])
+    refused(f"{LINE} --test-data test.csv", "test.csv, line 3", "'x'")
+    table("test.csv", a=[1, 2], y=[1, 2])
+    refused(f"{LINE} --test-data test.csv", "no column 'b' in test.csv")
+
+
+def test_files_that_are_no_tables():
+    Path("data.csv").write_bytes(gzip.compress(text().encode()))
+    refused(LINE, "data.csv")
+    refused(LINE.replace("data.csv", "dat.csv"), "no such file", "Did you mean 'data.csv'")
+    refused(LINE.replace("data.csv", "."), "folder")

@@ -1,0 +1,211 @@
+"""The predictions file and the JSON result as stored formats."""
+
+import json
+import shutil
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from harness import (
+    ROOT,
+    classes,
+    metric,
+    refused,
+    report,
+    spec,
+    table,
+    values,
+    without_timing,
+    write,
+)
+
+from resample_cli.inputs.schema import SpecKeys
+from resample_cli.report import Report
+
+STORED = Path(__file__).parent / "stored"
+COMPARE = "compare data.csv old=main.csv.gz new=new.yaml"
+
+
+def findings(found):
+    return {key: found.get(key) for key in ("models", "comparisons", "verdict", "gates", "plan")}
+
+
+@pytest.mark.parametrize(
+    ("make", "old", "new", "flags"),
+    [
+        (classes, "LogisticRegression", "GaussianNB", "--metric roc_auc --metric log_loss --by g"),
+        (classes, "SVC", "LinearSVC", "--metric roc_auc --group g"),
+        (classes, "SVC", "SVC", "--test-size 0.3 --require 'new.f1 >= old.f1 - 0.9'"),
+        (values, "Ridge", "KNeighborsRegressor", "--time g --gap 1 --window 5"),
+        (values, "Ridge", "Lasso", "--test-data test.csv"),
+    ],
+)
+def test_a_saved_baseline_gives_exactly_what_refitting_gives(make, old, new, flags):
+    make(40, 1, name="test.csv", g=np.arange(40), extra=np.arange(40) % 3)
+    frame = make(120, g=np.arange(120) // 6)
+    write(
+        "gone.py",
+        f"from sklearn.utils import all_estimators\nOld = dict(all_estimators())['{old}']",
+    )
+    spec("old.yaml", features=["a", "b"], models={"old": "gone.Old"})
+    spec("new.yaml", features=["a", "b", "extra"], models={"new": new})
+    frame.assign(extra=np.arange(120) % 3).to_csv("data.csv", index=False)
+    refitted = report(f"compare data.csv old.yaml new.yaml {flags}")
+    frame.to_csv("before.csv", index=False)
+    command = "holdout" if "--test" in flags else "cv"
+    report(
+        f"{command} before.csv old.yaml {flags.partition('--require')[0]} --predictions main.csv.gz"
+    )
+    Path("gone.py").unlink()
+    saved = report(f"{COMPARE} {flags}")
+    assert findings(saved) == findings(refitted)
+    assert list(saved["timing"]["models"]) == ["new"]
+
+
+def test_scores_are_saved_where_saturated_probabilities_would_rank_otherwise():
+    classes()
+    write("sharp.py", SHARP)
+    fitted = report("holdout data.csv sharp.Sharp --target y --test-size 0.8 --predictions p.csv")
+    assert "score" in pd.read_csv("p.csv")
+    assert metric(report("score p.csv"), "roc_auc") == metric(fitted, "roc_auc")
+
+
+SHARP = """
+    from sklearn.linear_model import LogisticRegression
+
+    class Sharp(LogisticRegression):
+        def decision_function(self, X):
+            return 1000 * super().decision_function(X)
+"""
+
+
+@pytest.mark.parametrize(
+    ("change", "flags", "phrase"),
+    [
+        (lambda frame: frame, "--seed 1", "splits are not"),
+        (lambda frame: frame, "--folds 3", "25 splits"),
+        (lambda frame: frame.iloc[:-1], "", "row 79"),
+        (lambda frame: pd.concat([frame, frame.iloc[:1]]), "", "rows are not"),
+        (lambda frame: frame.iloc[::-1], "", "reordered"),
+        (lambda frame: frame.assign(y=frame.y.mask(frame.index == 7, 1)), "", "row 7 was"),
+        (lambda frame: frame.assign(b=frame.b + 1), "", "'b' have changed"),
+        (lambda frame: frame, "--final-test 10", "cannot be fitted again"),
+    ],
+)
+def test_a_baseline_of_other_rows_targets_or_splits_is_refused(change, flags, phrase):
+    frame = values()
+    frame.to_csv("data.csv", index=False)
+    spec("new.yaml", models={"m": "Ridge"})
+    report("cv data.csv new.yaml --predictions main.csv.gz")
+    change(frame).to_csv("data.csv", index=False)
+    refused(f"{COMPARE} {flags}", phrase, "two specs")
+
+
+def test_a_baseline_that_was_trained_otherwise_is_refused():
+    frame = values(t=range(80))
+    spec("new.yaml", time="t", models={"m": "Ridge"})
+    report("holdout data.csv new.yaml --gap 2 --predictions main.csv.gz")
+    refused(f"{COMPARE} --test-size 0.25", "gap=2")
+    text = Path("data.csv").read_text().splitlines()
+    Path("data.csv").write_text("\n".join([text[0], f"{text[1].rpartition(',')[0]},99", *text[2:]]))
+    refused(f"{COMPARE} --test-size 0.25 --gap 2", "training rows were edited")
+    frame.to_csv("data.csv", index=False)
+    spec("new.yaml", models={"m": {"estimator": "Ridge", "search": {"alpha": [1, 2]}}})
+    report("cv data.csv new.yaml --predictions main.csv.gz")
+    refused(COMPARE, "resample nested")
+
+
+def test_the_file_has_a_line_per_model_split_and_row_of_the_data_file():
+    table(x=range(13), y=["=a", None, *["-b", "=a"] * 5, "-b"])
+    spec(positive="-b", models={"@m": "GaussianNB", "base": "DummyClassifier"})
+    found = report("cv data.csv spec.yaml --folds 3 --repeats 2 --predictions p.csv")
+    lines = pd.read_csv("p.csv")
+    assert list(lines) == ["model", "split", "row", "truth", "prediction", "p_-b", "p_=a", "about"]
+    assert (len(lines), set(lines.split), set(lines.row)) == (
+        48,
+        set(range(6)),
+        set(range(13)) - {1},
+    )
+    assert (set(lines.model), set(lines.truth)) == ({"'@m", "base"}, {"'=a", "'-b"})
+    again = report(
+        "compare data.csv p.csv --target y --positive=-b --folds 3 --repeats 2 --require 'f1 >= 0'"
+    )
+    assert again["models"] == found["models"]
+    assert [gate["model"] for gate in again["gates"]] == ["@m"]
+
+
+def test_score_keeps_the_positive_class_and_the_groups_of_a_saved_file():
+    classes(labels=("churn", "stay", "stay"), g=np.arange(120) // 4)
+    fitted = report("holdout data.csv SVC --target y --positive stay --group g --predictions p.csv")
+    for flags in ("", "--target truth --pred prediction --by truth"):
+        assert metric(report(f"score p.csv {flags}"), "f1") == metric(fitted, "f1")
+
+
+def test_predictions_stored_in_format_1_still_open():
+    for name in ("data.csv", "spec.yaml", "predictions.csv"):
+        shutil.copy(STORED / "1" / name, name)
+    stored = json.loads((STORED / "1" / "result.json").read_text())
+    found = report(
+        "compare data.csv predictions.csv --target y --group g --folds 3 --repeats 2 --metric roc_auc"
+    )
+    for name in stored["models"]:
+        assert metric(found, "roc_auc", name)["scores"] == pytest.approx(
+            metric(stored, "roc_auc", name)["scores"]
+        )
+
+
+def keys_of(content, path=()):
+    if isinstance(content, dict):
+        return {path} | {
+            key for name, item in content.items() for key in keys_of(item, (*path, name))
+        }
+    return keys_of(content[0], path) if isinstance(content, list) and content else {path}
+
+
+def test_a_result_and_spec_stored_in_format_1_still_open_whole(monkeypatch):
+    text = (STORED / "1" / "result.json").read_text()
+    assert json.loads(Report.model_validate_json(text).to_json()) == json.loads(text)
+    monkeypatch.chdir(STORED / "1")
+    assert keys_of(json.loads(text)) <= keys_of(report("compare data.csv spec.yaml --by side"))
+
+
+def published(name):
+    return json.loads((ROOT / "docs" / name).read_text())
+
+
+def test_the_published_schemas_are_current():
+    assert published("result.schema.json") == Report.model_json_schema(), "run: make schemas"
+    assert published("spec.schema.json") == SpecKeys.model_json_schema(), "run: make schemas"
+
+
+def test_results_and_specs_satisfy_their_schemas():
+    values()
+    spec(models={"a": "Ridge", "b": {"estimator": "Ridge", "search": {"alpha": [1, 2]}}})
+    lines = [
+        "cv",
+        "nested --final-test 9",
+        "compare",
+        "bootstrap --statistic coef --draws 5",
+        "holdout --dry-run",
+    ]
+    for found in [
+        *(report(f"{line} data.csv spec.yaml") for line in lines),
+        report("size --sd 1 --half-width 0.1"),
+    ]:
+        jsonschema.validate(found, published("result.schema.json"))
+    for path in (ROOT / "configs").glob("*.yaml"):
+        jsonschema.validate(yaml.safe_load(path.read_text()), published("spec.schema.json"))
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(
+            {"models": {"m": {"estimater": "Ridge"}}}, published("spec.schema.json")
+        )
+
+
+def test_the_same_command_gives_the_same_bytes(folder):
+    classes()
+    line = "compare data.csv SVC ExtraTreeClassifier --target y --predictions"
+    assert without_timing(report(f"{line} a.csv.gz")) == without_timing(report(f"{line} b.csv.gz"))
+    assert (folder / "a.csv.gz").read_bytes() == (folder / "b.csv.gz").read_bytes()

@@ -1,0 +1,92 @@
+"""Each warning fires on its mistake, with evidence and remedy, and none fires on clean data."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import ROOT, classes, report, sample, spec, table, values, warning
+
+RNG = np.random.default_rng
+
+
+def message(code, estimator, flags=""):
+    return warning(report(f"cv data.csv {estimator} --target y --repeats 1 {flags}"), code)
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in (ROOT / "configs").glob("*.yaml")))
+def test_the_samples_are_clean(name):
+    assert report(f"nested {sample(name)} --repeats 1")["warnings"] == []
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda yes: yes + RNG(0).normal(0, 0.05, len(yes)),
+        lambda yes: np.where(yes, "closed", RNG(0).choice(["open", "new"], len(yes))),
+        lambda yes: np.where(yes, RNG(0).normal(size=len(yes)), np.nan),
+    ],
+)
+def test_a_feature_that_gives_away_the_class(leak):
+    frame = classes()
+    frame.assign(status=leak((frame.y == "yes").to_numpy())).to_csv("data.csv", index=False)
+    assert "--drop 'status'" in message("leakage", "SVC")
+
+
+def test_a_feature_that_gives_away_the_value():
+    frame = values()
+    frame.assign(in_cents=np.exp(frame.y)).to_csv("data.csv", index=False)
+    assert "'in_cents'" in message("leakage", "Ridge")
+
+
+def test_repeated_rows_unless_they_stay_together_or_are_to_be_expected():
+    frame = values(g=range(80))
+    pd.concat([frame, frame.iloc[:20]]).to_csv("data.csv", index=False)
+    assert "20 rows of 100" in message("duplicate-rows", "Ridge")
+    assert not message("duplicate-rows", "Ridge", "--group g")
+    a, b, y = RNG(0).integers(0, 3, (3, 200))
+    table(a=a, b=b, y=y)
+    assert not message("duplicate-rows", "SVC")
+
+
+def test_a_repeated_subject_by_its_name_or_by_what_never_changes():
+    values(patient_id=np.arange(80) % 20)
+    assert "--group 'patient_id'" in message("possible-group", "Ridge", "--feature a")
+    assert not message("possible-group", "Ridge", "--group patient_id")
+    who = np.arange(120) // 4
+    values(120, code=who, age=RNG(0).integers(20, 30, 30)[who])
+    assert "'age' never change" in message("possible-group", "Ridge")
+
+
+def test_a_date_column_without_time():
+    values(day=pd.date_range("2024-01-01", periods=80))
+    assert "--time 'day'" in message("possible-time", "Ridge")
+    assert not message("possible-time", "Ridge", "--time day")
+
+
+def test_few_groups_and_few_periods():
+    values(g=np.arange(80) // 10)
+    assert "8 groups" in message("few-groups", "Ridge", "--group g")
+    assert "2 values" in message("few-periods", "Ridge", "--time g --folds 2 --horizon 1")
+
+
+def test_rare_and_unbalanced_classes():
+    table(x=range(40), y=["rare"] * 3 + ["usual"] * 37)
+    assert "'rare' (3 rows) is missing from the test rows of 2 of the 5 splits" in message(
+        "rare-class", "SVC"
+    )
+    assert "92.5%" in message("unbalanced-accuracy", "SVC")
+    assert not message("unbalanced-accuracy", "SVC", "--metric f1")
+
+
+def test_a_loss_that_a_few_rows_dominate():
+    frame = values()
+    frame.loc[5, "y"] = 500
+    frame.to_csv("data.csv", index=False)
+    assert "2 of 80 rows" in message("dominated-loss", "Ridge")
+
+
+def test_an_estimators_warning_is_shown_once_with_a_count():
+    classes()
+    spec(models={"m": {"estimator": "LogisticRegression", "params": {"max_iter": 1}}})
+    (notice,) = report("cv data.csv spec.yaml")["warnings"]
+    assert notice["code"] == "estimator-warning"
+    assert "warned 25 times: ConvergenceWarning" in notice["message"]
