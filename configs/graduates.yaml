@@ -10,5 +10,5 @@ models:
   polynomial:
     steps:
       - estimator: PolynomialFeatures
-        search: {degree: [1, 2, 3, 4, 5, 6]}
+        search: {degree: [1, 2, 3, 4, 5, 6, 7, 8]}
     estimator: LinearRegression

@@ -17,7 +17,8 @@ def decimals_for(interval: Interval) -> int:
         # A limit that is far out must not round the estimate itself away.
         if size > 0 and interval.low > 0:
             reach = min(reach, size)
-        return 1 - math.floor(math.log10(max(reach, size * 1e-7)))
+        decimals = 1 - math.floor(math.log10(max(reach, size * 1e-7)))
+        return max(decimals, min(decimals_of(size) - 1, 0))
     return decimals_of(interval.estimate)
 
 

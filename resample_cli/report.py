@@ -9,7 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 FORMAT = 1
 
 WARNING_CODES = (
-    "assumed-folds", "few-periods", "log-coefficients",
+    "assumed-folds", "drop-replaced", "reversed-ranking", "few-periods", "log-coefficients",
     "candidate-failed", "default-threshold", "dominated-loss", "duplicate-rows",
     "estimator-warning", "few-groups", "grid-edge", "interval-fallback", "label-variants",
     "leakage", "misleading-interval", "misleading-test", "no-better-than-constant",

@@ -235,6 +235,8 @@ class Settings(BaseModel):
         FILE, READING, "NAME", "Default: UTF-8, UTF-16 or Windows-1252, detected.")] = None
     na: Annotated[list[str], Flag(
         FILE, READING, "VALUE", "One more mark for a missing value. Repeatable.")] = []
+    not_na: Annotated[list[str], Flag(
+        FILE, READING, "VALUE", "A usual mark, such as NA, that is a value here. Repeatable.")] = []
     no_header: Annotated[bool, Flag(
         FILE, READING, "", "The first line is data; the columns are c1, c2, ...")] = False
     header: Annotated[bool, Flag(

@@ -245,9 +245,21 @@ def test_the_corrected_t_has_its_floor_where_rows_are_at_hand():
 
 @pytest.mark.parametrize(
     "test",
-    ["corrected-t", "paired-t", "5x2cv-t", "5x2cv-f", "mcnemar", "mcnemar-exact", "mcnemar-chi2",
-     "mcnemar-corrected", "delong", "bootstrap", "proportions", "stuart-maxwell"],
-)  # fmt: skip
+    [
+        "corrected-t",
+        "paired-t",
+        "5x2cv-t",
+        "5x2cv-f",
+        "mcnemar",
+        "mcnemar-exact",
+        "mcnemar-chi2",
+        "mcnemar-corrected",
+        "delong",
+        "bootstrap",
+        "proportions",
+        "stuart-maxwell",
+    ],
+)
 def test_identical_models_give_p_one(test):
     classes(60)
     found = report(f"compare data.csv a=SVC b=SVC c=SVC --target y --test {test}")

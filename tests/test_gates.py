@@ -58,7 +58,7 @@ def test_the_rows_that_an_inconclusive_rule_asks_for_would_settle_it():
     classes(g=np.arange(120) // 3)
     assert (
         "groups would settle"
-        in run("cv data.csv SVC --target y --group g --require 'accuracy > 0.73'").out
+        in run("cv data.csv SVC --target y --group g --require 'accuracy > 0.73'").err
     )
 
 
@@ -94,7 +94,8 @@ def test_a_paired_rule_uses_the_interval_of_the_difference():
 def test_rules_on_statistics_and_on_a_table_of_scores():
     values()
     spec(models={"line": "LinearRegression"})
-    rules = """--require '"line.coef[a]" > 0' --require '"line.coef[b]" > 0' --require '"mean(y)" < 0'"""
+    rules = """--require '"line.coef[a]" > 0' --require '"line.coef[b]" > 0' """
+    rules += """--require '"mean(y)" < 0'"""
     gates = report(f"bootstrap data.csv spec.yaml --draws 100 {rules}", 1)["gates"]
     assert [gate["outcome"] for gate in gates] == ["pass", "inconclusive", "fail"]
     refused(
@@ -157,6 +158,8 @@ def test_a_gate_never_passes_by_accident():
         ("accuracy[sax=f] > 0.5", "Did you mean 'sex'"),
         ("accuracy[sex=x] > 0.5", "subgroup is empty"),
         ("rmse < 1", "regression"),
+        ("neg_log_loss > -0.1", "losses are positive"),
+        ("error <= 20", "could never fail"),
         ("accuracy = 0.5", ">="),
         ("accuracy > 80%", "0.8"),
         ("accuracy > 1e999", "finite"),
@@ -195,3 +198,23 @@ def test_strict_and_ignore():
     assert run(f"{line} --strict").code == 1
     assert report(f"{line} --strict --ignore unbalanced-accuracy")["warnings"] == []
     refused(f"{line} --ignore unbalanced", "Did you mean 'unbalanced-accuracy'")
+
+
+def test_an_interval_without_width_passes_no_rule():
+    right_of(4, 4)
+    report(f"{SCORE} --interval percentile --require 'accuracy > 0.99'", 3)
+
+
+def test_two_models_that_give_a_few_rows_the_same_labels_are_not_the_same_model():
+    classes(signal=9)
+    spec(
+        models={
+            "old": "LogisticRegression",
+            "new": {"estimator": "LogisticRegression", "params": {"C": 2}},
+        }
+    )
+    found = report(
+        "compare data.csv spec.yaml --test-size 12 --require 'new.accuracy >= old.accuracy - 0.01'",
+        3,
+    )
+    assert found["comparisons"][0]["table"][0][1] == found["comparisons"][0]["table"][1][0] == 0

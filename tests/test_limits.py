@@ -67,25 +67,67 @@ def ends_well(line, codes=(0, 2)):
 
 
 CELLS = st.sampled_from(
-    ["1", "2", "3", "0", "-1.5", "1,5", "1.234", "1e400", "9" * 30, "", " ", "NA", "?", "-", "inf", "a", "B", "y", "True",
-     '"', '"a,b"', '"\n"', "Total", "01/02/2024", "13/02/2024", "2024-13-45", "2020Q1", "é", "\x1b", "#", "5%", "²"]
-)  # fmt: skip
+    [
+        "1",
+        "2",
+        "3",
+        "0",
+        "-1.5",
+        "1,5",
+        "1.234",
+        "1e400",
+        "9" * 30,
+        "",
+        " ",
+        "NA",
+        "?",
+        "-",
+        "inf",
+        "a",
+        "B",
+        "y",
+        "True",
+        '"',
+        '"a,b"',
+        '"\n"',
+        "Total",
+        "01/02/2024",
+        "13/02/2024",
+        "2024-13-45",
+        "2020Q1",
+        "é",
+        "\x1b",
+        "#",
+        "5%",
+        "²",
+    ]
+)
 
 
 @settings(max_examples=400)
 @given(
-    header=st.sampled_from(["x,t,y", "y,x,t", "x;t;y", ",t,y", "y", "title\nx,t,y", "sep=;\nx;t;y", ""]),
+    header=st.sampled_from(
+        ["x,t,y", "y,x,t", "x;t;y", ",t,y", "y", "title\nx,t,y", "sep=;\nx;t;y", ""]
+    ),
     kinds=st.lists(st.lists(CELLS, min_size=1, max_size=4), min_size=3, max_size=3),
     strays=st.lists(st.tuples(st.integers(0, 12), st.lists(CELLS, max_size=4)), max_size=2),
     rows=st.integers(0, 12),
     encoding=st.sampled_from(["utf-8", "utf-16", "cp1252"]),
     line=st.sampled_from(
-        ["holdout {} DummyRegressor --target y", "cv {} DummyClassifier --target y --folds 2 --repeats 1",
-         "holdout {} DummyRegressor --target y --time t", "holdout {} DummyClassifier --target y --group t --by x",
-         "score {} --target y --pred x", "score {} --target y --proba x --proba t", "rank {} --rows datasets",
-         "init {} --target y", "bootstrap {} --statistic mean(y) --draws 3", "init {} --target c2 --no-header"]
+        [
+            "holdout {} DummyRegressor --target y",
+            "cv {} DummyClassifier --target y --folds 2 --repeats 1",
+            "holdout {} DummyRegressor --target y --time t",
+            "holdout {} DummyClassifier --target y --group t --by x",
+            "score {} --target y --pred x",
+            "score {} --target y --proba x --proba t",
+            "rank {} --rows datasets",
+            "init {} --target y",
+            "bootstrap {} --statistic mean(y) --draws 3",
+            "init {} --target c2 --no-header",
+        ]
     ),
-)  # fmt: skip
+)
 def test_any_table_ends_in_a_result_or_a_message(header, kinds, strays, rows, encoding, line):
     lines = [[cells[row % len(cells)] for cells in kinds] for row in range(rows)]
     for position, cells in strays:
@@ -103,8 +145,29 @@ def test_any_bytes_end_in_a_result_or_a_message(content, as_spec):
     ends_well(f"holdout data.csv {'spec.yaml' if as_spec else 'Ridge --target y'} --dry-run")
 
 
-KEYS = ["estimator", "params", "search", "steps", "trials", "threshold", "features", "drop", "simpler", "preprocess",
-        "target_transform", "function", "low", "high", "log", "C", "class_weight", "a__b", "folds", "seed", 1]  # fmt: skip
+KEYS = [
+    "estimator",
+    "params",
+    "search",
+    "steps",
+    "trials",
+    "threshold",
+    "features",
+    "drop",
+    "simpler",
+    "preprocess",
+    "target_transform",
+    "function",
+    "low",
+    "high",
+    "log",
+    "C",
+    "class_weight",
+    "a__b",
+    "folds",
+    "seed",
+    1,
+]
 VALUES = st.recursive(
     st.sampled_from(
         [

@@ -52,11 +52,10 @@ def test_several_outputs_are_written_although_a_gate_fails(folder):
         None,
         "inconclusive",
     ]
-    tidy = pd.read_csv("r.csv", float_precision="round_trip")
-    assert (
-        tidy.query("section == 'metric' and model == 'b' and metric == 'mae'").low.item()
-        == metric(found, "mae", "b")["low"]
-    )
+    tidy = pd.read_csv("r.csv")
+    assert tidy.query(
+        "section == 'metric' and model == 'b' and metric == 'mae'"
+    ).low.item() == pytest.approx(metric(found, "mae", "b")["low"], rel=1e-14)
     assert tidy.query("section == 'gate'").outcome.tolist() == [
         "fail",
         "fail",
@@ -192,8 +191,15 @@ def test_reports_fit_80_columns_with_bars_and_no_colour(line):
 def test_the_report_says_what_was_run():
     table(id=range(41), x=range(41), y=[None] + ["no", "yes"] * 20)
     text = " ".join(run("cv data.csv SVC --target y --seed 7").out.split())
-    for phrase in ("40 rows; 1 more without a target", "1 numeric (x)", "id (identifier", "positive class is yes",
-                   "5 stratified folds × 5 repeats, seed 7", "Nadeau–Bengio", "Confusion matrix"):  # fmt: skip
+    for phrase in (
+        "40 rows; 1 more without a target",
+        "1 numeric (x)",
+        "id (identifier",
+        "positive class is yes",
+        "5 stratified folds × 5 repeats, seed 7",
+        "Nadeau–Bengio",
+        "Confusion matrix",
+    ):
         assert phrase in text
 
 

@@ -54,10 +54,19 @@ SPELLINGS = {
     "semicolons and decimal commas": lambda: text(sep=";", decimal=",").encode(),
     "quoted decimal commas": lambda: text(decimal=",").encode(),
     "german thousands": lambda: german().encode("cp1252"),
-    "english thousands": lambda: clean().assign(units=clean().units.map("{:,}".format), price=clean().price.map("${:,.2f}".format, na_action="ignore")).to_csv(index=False).encode(),
+    "english thousands": lambda: (
+        clean()
+        .assign(
+            units=clean().units.map("{:,}".format),
+            price=clean().price.map("${:,.2f}".format, na_action="ignore"),
+        )
+        .to_csv(index=False)
+        .encode()
+    ),
     "tabs in UTF-16": lambda: text(sep="\t").encode("utf-16"),
     "bars and padding": lambda: padded().encode(),
     "byte-order mark and CRLF": lambda: text(lineterminator="\r\n").encode("utf-8-sig"),
+    "the minus sign in UTF-8": lambda: text().replace("-", "−").encode(),
     "CR": lambda: text(lineterminator="\r").encode(),
     "sep line": lambda: f"sep=;\n{text(sep=';')}".encode(),
     "title": lambda: f"Sales by city\nExported, 2024\n\n{text()}".encode(),
@@ -66,8 +75,11 @@ SPELLINGS = {
     "empty columns": lambda: "".join(f",{line},,\n" for line in text().splitlines()).encode(),
     "trailing separator in the header": lambda: text().replace("\n", ",\n", 1).encode(),
     "index column": lambda: clean().to_csv().encode(),
-    **{f"missing as {mark}": lambda mark=mark: text(na_rep=mark).encode() for mark in ("NA", "?", " ", "#N/A", "-", "None")},
-}  # fmt: skip
+    **{
+        f"missing as {mark}": lambda mark=mark: text(na_rep=mark).encode()
+        for mark in ("NA", "?", " ", "#N/A", "-", "None")
+    },
+}
 
 
 @pytest.fixture
@@ -121,10 +133,22 @@ def test_labels_that_differ_in_case_or_padding_are_one():
 
 @pytest.mark.parametrize(
     ("cell", "mark", "value"),
-    [("1,234.5", ".", 1234.5), ("1.234,5", ",", 1234.5), ("1 234", ",", 1234), ("12,34,567", ".", 1234567),
-     ("(12.50)", ".", -12.5), ("−3", ".", -3), ("12,5 %", ",", 0.125), ("-€7", ".", -7), ("1,5E3", ",", 1500),
-     ("1,23", ".", None), ("1.2.3", ".", None), ("12 kg", ".", None), (".", ".", None)],
-)  # fmt: skip
+    [
+        ("1,234.5", ".", 1234.5),
+        ("1.234,5", ",", 1234.5),
+        ("1 234", ",", 1234),
+        ("12,34,567", ".", 1234567),
+        ("(12.50)", ".", -12.5),
+        ("−3", ".", -3),
+        ("12,5 %", ",", 0.125),
+        ("-€7", ".", -7),
+        ("1,5E3", ",", 1500),
+        ("1,23", ".", None),
+        ("1.2.3", ".", None),
+        ("12 kg", ".", None),
+        (".", ".", None),
+    ],
+)
 def test_numbers_as_spreadsheets_write_them(cell, mark, value):
     written = numbers.plain(cell, mark)
     assert (written and float(written)) == value
@@ -151,9 +175,23 @@ def test_addresses_do_not_turn_decimal_points_into_thousands():
 
 @pytest.mark.parametrize(
     "spelling",
-    ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%m/%d/%y %I:%M %p", "%d %b %Y", "%B %d, %Y", "%d-%b-%y",
-     "%Y/%m/%d %H:%M:%S", "%Y-%m-%dT%H:%M:%SZ", "%b %Y", "%Y-%m", "%m.%Y", "%Y%m%d"],
-)  # fmt: skip
+    [
+        "%Y-%m-%d",
+        "%d/%m/%Y",
+        "%m/%d/%Y",
+        "%d.%m.%y",
+        "%m/%d/%y %I:%M %p",
+        "%d %b %Y",
+        "%B %d, %Y",
+        "%d-%b-%y",
+        "%Y/%m/%d %H:%M:%S",
+        "%Y-%m-%dT%H:%M:%SZ",
+        "%b %Y",
+        "%Y-%m",
+        "%m.%Y",
+        "%Y%m%d",
+    ],
+)
 def test_dates_order_correctly(spelling):
     order = np.random.default_rng(0).permutation(40)
     values(40, t=order)
@@ -172,7 +210,8 @@ def test_day_and_month_that_cannot_be_told_apart_ask():
     refused(f"{LINE} --time t", "--date-format '%d/%m/%Y'", "'%m/%d/%Y'")
     for spelling, rows in (("%d/%m/%Y", [22, 23]), ("%m/%d/%Y", [11, 23])):
         report(
-            f"holdout data.csv Ridge --target y --time t --date-format {spelling} --test-size 2 --predictions p.csv"
+            f"holdout data.csv Ridge --target y --time t "
+            f"--date-format {spelling} --test-size 2 --predictions p.csv"
         )
         assert pd.read_csv("p.csv").row.tolist() == rows
     values(24, t=[f"{2020 + i // 12}.{1 + i % 12}" for i in range(24)])
@@ -229,7 +268,7 @@ def test_unusable_columns_are_left_out_and_reported_unless_named():
     columns = {
         "PassengerId": count,
         "row_id": count + 100,
-        "name": [f"p{i}" for i in count],
+        "who": [f"p{i}" for i in count],
         "same": 1,
         "word": "a",
         "none": None,
@@ -250,8 +289,8 @@ def test_unusable_columns_are_left_out_and_reported_unless_named():
         ["a", "b", "paid", "store_id", "mass_index"],
         ["children"],
     )
-    spec(features=["row_id", "name"], categorical=["row_id"], models={"m": "Ridge"})
-    assert report("holdout data.csv spec.yaml")["data"]["categorical"] == ["row_id", "name"]
+    spec(features=["row_id", "who"], categorical=["row_id"], models={"m": "Ridge"})
+    assert report("holdout data.csv spec.yaml")["data"]["categorical"] == ["row_id", "who"]
 
 
 def test_long_identifiers_stay_distinct_groups():
@@ -274,3 +313,46 @@ def test_files_that_are_no_tables():
     refused(LINE, "data.csv")
     refused(LINE.replace("data.csv", "dat.csv"), "no such file", "Did you mean 'data.csv'")
     refused(LINE.replace("data.csv", "."), "folder")
+
+
+def test_digits_that_are_dates_with_the_year_last_ask():
+    values(30, t=pd.date_range("2019-11-01", periods=30, freq="20D").strftime("%d%m%Y"))
+    refused(f"{LINE} --time t", "--date-format '%d%m%Y'")
+    assert "to 2021-06-03" in report(f"{LINE} --time t --date-format %d%m%Y")["plan"]["description"]
+    values()
+    refused(f"{LINE} --date-format %d/%m/%Y", "no column holds such dates")
+
+
+def test_numbers_with_a_unit_are_numbers():
+    table(mass=[f"{60 + i / 2} kg" for i in range(21)], y=range(21))
+    found = report("bootstrap data.csv --statistic 'mean(mass)' --draws 2")
+    assert found["statistics"]["mean(mass)"]["estimate"] == 65
+
+
+def test_codes_that_look_like_numbers_keep_their_spelling():
+    values(g=["1.1", "1.10", "2.1", "2.10"] * 20, zip=["00501", "501"] * 40)
+    found = report("cv data.csv Ridge --target y --group g --folds 2 --by zip")
+    assert (found["data"]["groups"], list(found["models"]["Ridge"]["slices"])) == (
+        4,
+        ["zip=00501", "zip=501"],
+    )
+
+
+def test_na_among_region_codes_asks():
+    table(x=range(30), y=["EU", "NA", "AS"] * 10)
+    line = "cv data.csv SVC --target y --dry-run"
+    refused(line, "line 3", "--not-na NA")
+    assert report(f"{line} --not-na NA")["data"]["classes"] == ["AS", "EU", "NA"]
+    assert report(f"{line} --na NA")["data"]["rows_without_target"] == 10
+
+
+def test_a_test_file_with_other_labels_is_refused():
+    table(x=range(20), y=["no", "yes"] * 10)
+    table("test.csv", x=range(4), y=[0, 1] * 2)
+    refused("holdout data.csv SVC --target y --test-data test.csv", "no label", "test.csv")
+
+
+def test_utf_8_is_not_taken_for_windows_1252_among_numbers():
+    signed = np.random.default_rng(0).normal(size=120).round(3)
+    table(x=[str(value).replace("-", "−") for value in signed], kind=["b", "c"] * 60, y=signed)
+    assert report(LINE)["data"]["numeric"] == ["x"]

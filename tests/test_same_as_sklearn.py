@@ -73,10 +73,17 @@ def messy_columns(rng, rows, gaps):
     gaps=st.sampled_from([0, 0.1, 0.5]),
     labels=st.sampled_from([("no", "yes"), (3, 10), ("b", "a", "c")]),
     model=st.sampled_from(
-        [LogisticRegression, DecisionTreeClassifier, KNeighborsClassifier, SVC, Ridge,
-         DecisionTreeRegressor, KNeighborsRegressor]
+        [
+            LogisticRegression,
+            DecisionTreeClassifier,
+            KNeighborsClassifier,
+            SVC,
+            Ridge,
+            DecisionTreeRegressor,
+            KNeighborsRegressor,
+        ]
     ),
-)  # fmt: skip
+)
 def test_cv_on_any_messy_table(seed, rows, folds, gaps, labels, model):
     columns = messy_columns(np.random.default_rng(seed), rows, gaps)
     estimator = model(**({"random_state": seed} if "random_state" in model().get_params() else {}))

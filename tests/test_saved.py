@@ -149,7 +149,8 @@ def test_predictions_stored_in_format_1_still_open():
         shutil.copy(STORED / "1" / name, name)
     stored = json.loads((STORED / "1" / "result.json").read_text())
     found = report(
-        "compare data.csv predictions.csv --target y --group g --folds 3 --repeats 2 --metric roc_auc"
+        "compare data.csv predictions.csv --target y --group g "
+        "--folds 3 --repeats 2 --metric roc_auc"
     )
     for name in stored["models"]:
         assert metric(found, "roc_auc", name)["scores"] == pytest.approx(

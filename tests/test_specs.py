@@ -54,7 +54,8 @@ def test_anchors_and_merges():
     values()
     write(
         "spec.yaml",
-        "target: y\nmodels:\n  a: &a {estimator: Ridge, params: {alpha: 1e3}}\n  b: {<<: *a}\n  c: {<<: *a, params: {}}",
+        "target: y\nmodels:\n  a: &a {estimator: Ridge, params: {alpha: 1e3}}\n"
+        "  b: {<<: *a}\n  c: {<<: *a, params: {}}",
     )
     models = report("holdout data.csv spec.yaml")["models"]
     assert models["a"] == models["b"] != models["c"]
@@ -154,7 +155,8 @@ def test_a_plain_class_of_the_users_own():
     classes(labels=("no", "no", "yes"))
     write(
         "mine.py",
-        "class YesClassifier:\n    def fit(self, X, y): pass\n    def predict(self, X): return ['yes'] * len(X)",
+        "class YesClassifier:\n    def fit(self, X, y): pass\n"
+        "    def predict(self, X): return ['yes'] * len(X)",
     )
     metrics = report("holdout data.csv mine.YesClassifier --target y")["models"][
         "mine.YesClassifier"
@@ -200,3 +202,18 @@ def test_the_starter_spec_pins_what_new_data_could_change():
     )
     frame.assign(b=["low", "high"] * 60).to_csv("data.csv", index=False)
     refused("cv data.csv spec.yaml --dry-run", "'b' should hold numbers")
+
+
+def test_a_stack_with_its_default_final_estimator():
+    classes()
+    members = [["nb", {"estimator": "GaussianNB"}], ["svm", {"estimator": "SVC"}]]
+    spec(models={"m": {"estimator": "StackingClassifier", "params": {"estimators": members}}})
+    assert (
+        report("holdout data.csv spec.yaml")["models"]["m"]["metrics"]["roc_auc"]["estimate"] > 0.7
+    )
+
+
+def test_a_threshold_cannot_be_tuned_by_a_metric_that_ignores_it():
+    classes()
+    model("estimator: LogisticRegression\nsearch: {threshold: [0.2, 0.5]}")
+    refused("nested data.csv spec.yaml --metric roc_auc", "same at every threshold")

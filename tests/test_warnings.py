@@ -90,3 +90,16 @@ def test_an_estimators_warning_is_shown_once_with_a_count():
     (notice,) = report("cv data.csv spec.yaml")["warnings"]
     assert notice["code"] == "estimator-warning"
     assert "warned 25 times: ConvergenceWarning" in notice["message"]
+
+
+def test_a_flag_that_brings_a_dropped_column_back():
+    values(c=np.arange(80) % 3)
+    spec(drop=["a"], models={"m": "Ridge"})
+    assert "'a' a feature again" in message("drop-replaced", "spec.yaml", "--drop b")
+    assert not message("drop-replaced", "spec.yaml", "--drop b --drop a")
+
+
+def test_scores_for_the_other_class():
+    table(truth=["churn", "stay"] * 20, p=[0.9, 0.2] * 20)
+    found = report("score data.csv --target truth --proba p")
+    assert "--positive" in warning(found, "reversed-ranking")

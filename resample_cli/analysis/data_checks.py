@@ -129,7 +129,7 @@ def few_groups_notices(name: str, count: int) -> list[Notice]:
         return []
     message = (
         f"The result rests on only {counted(count, 'group')} of {quoted(name)}, too few for an "
-        "interval that can be trusted. Collect more groups; `resample cv` tests on all there are."
+        "interval that can be trusted. Test on more groups."
     )
     return [Notice(code="few-groups", message=message)]
 

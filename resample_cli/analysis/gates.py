@@ -43,6 +43,9 @@ def judge(rule: Rule, model: str | None, measurement: Measurement, settings: Set
     holds = [_HOLDS[rule.operator](_snapped(limit, rule.bound), rule.bound) for limit in limits]
     if not on_estimate:
         stated += f" ({percent(settings.level)} interval {span(interval, decimals)})"
+    if all(holds) and rule.right is None and not on_estimate and limits[0] == limits[1]:
+        reason = f"{stated}, but an interval without width proves nothing; more data are needed."
+        return Gate(rule=rule.text, model=model, outcome="inconclusive", reason=reason)
     if all(holds):
         reason = f"{stated}, {'which' if on_estimate else 'all of which'} is {wanted}."
         return Gate(rule=rule.text, model=model, outcome="pass", reason=reason)

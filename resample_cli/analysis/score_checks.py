@@ -104,6 +104,17 @@ def dominated_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice
                 return
 
 
+def reversed_notices(model: str, scores: Mapping[str, Score], context: Context) -> Iterator[Notice]:
+    auc, target = scores.get("roc_auc"), context.dataset.outcome
+    if auc is not None and auc.high is not None and auc.high < 0.5 and target.positive is not None:
+        yield Notice(
+            code="reversed-ranking",
+            message=f"{quoted(model)} ranks the rows clearly worse than chance for the positive "
+            f"class {quoted(target.class_names[target.positive])}. If its scores are for the other "
+            "class, name that with --positive.",
+        )
+
+
 def method_notices(
     context: Context, metrics: Sequence[Metric], scores: Sequence[Score], unsuited: Sequence[Metric]
 ) -> Iterator[Notice]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from resample_cli.analysis import limits
 from resample_cli.errors import listing, quoted
+from resample_cli.figures import percent
 from resample_cli.records import Floats
 from resample_cli.report import Notice, Statistic
 
@@ -46,6 +47,17 @@ def summarise(
             undefined_draws=draws - len(values),
         )
     return statistics
+
+
+def few_draws_notices(draws: int, level: float) -> list[Notice]:
+    # Fewer than five draws beyond each limit.
+    if draws * (1 - level) / 2 >= 5 - 1e-9:
+        return []
+    message = (
+        f"{draws:,} draws are too few to place the limits of a {percent(level)} interval, which "
+        f"will be too narrow. Give at least --draws {round(10 / (1 - level))}."
+    )
+    return [Notice(code="misleading-interval", message=message)]
 
 
 def undefined_notices(counts: Mapping[str, int], draws: int) -> list[Notice]:

@@ -79,16 +79,13 @@ class Pair:
 
     @property
     def is_identical(self) -> bool:
-        """Whether the models agree in all that the metric reads, and not just in a subgroup."""
+        """Whether the two are one model, to rounding. Agreeing on a subgroup, or on the labels of
+        a few rows while their scores differ, is not that."""
         samples = (self.first.sample, self.second.sample)
         one, other = ((sample.whole or sample).predictions.outcomes for sample in samples)
-        reads = self.first.metric.reads
-        # Saved predictions may have the probabilities alone, where a fresh fit also has margins.
-        if reads == "ranking" and (one.margins is None) == (other.margins is None):
-            labels = range(one.class_count)
-            return all(np.array_equal(one.ranking(label), other.ranking(label)) for label in labels)
-        field = "predicted" if reads == "labels" else "probabilities"
-        return np.array_equal(getattr(one, field), getattr(other, field))
+        scores = "margins" if one.probabilities is None else "probabilities"
+        fields = [scores, "predicted"] if self.first.metric.reads == "labels" else [scores]
+        return all(_agree(getattr(one, field), getattr(other, field)) for field in fields)
 
     @cached_property
     def right_wrong(self) -> Floats:
@@ -118,6 +115,12 @@ class Pair:
             scored.sample.support(metric).unseen(q) for scored in (self.first, self.second)
         )
         return (unseen * (metric.highest - metric.lowest + abs(self.series.estimate)) / q) ** 2
+
+
+def _agree(one: Floats | None, other: Floats | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return one.shape == other.shape and bool(np.abs(one - other).max() <= 1e-12 * np.abs(one).max())
 
 
 def _corrected_t(pair: Pair) -> Finding:

@@ -164,6 +164,10 @@ class BootstrapRun:
             self._summarise(self.full, self._compute(self.scheme.rows()), left_out)
         self.undefined |= {name: found.undefined_draws for name, found in self.found.items()}
         self.draft.notices += statistics.undefined_notices(self.undefined, self.scheme.draws)
+        if self.found:
+            self.draft.notices += statistics.few_draws_notices(
+                self.scheme.draws, study.settings.level
+            )
         self.draft.notices += [COLLAPSED] * any(map(is_collapsed, self.found.values()))
         gates = [
             findings.gate(rule) if findings and rule.left.model else self._statistic_gate(rule)

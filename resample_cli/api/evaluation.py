@@ -248,7 +248,7 @@ def compare(
 
 def dry_run(study: Study, fits: int, summaries: dict[str, Any]) -> Result:
     answer = (
-        f"Everything is in order. The run would take {counted(fits, 'fit')} of "
+        f"The inputs can be used. The run would take {counted(fits, 'fit')} of "
         f"{counted(len(study.models), 'model')}; nothing was fitted or written."
     )
     return Result(study.draft.report(answer=answer, **summaries))

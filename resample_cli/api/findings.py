@@ -147,6 +147,8 @@ class Findings:
     def _measure(self, rule: Rule) -> Measurement:
         terms = [rule.left] if rule.right is None else [rule.left, rule.right]
         subject = subject_of(rule)
+        if self.context.settings.given("final_test"):
+            subject += " over the splits (not the final test)"
         for term in terms:
             if term.model not in self.samples:
                 return Measurement(subject, None, f"{quoted(term.model)} could not be fitted")

@@ -60,8 +60,11 @@ class Fitter:
     ) -> list[ModelRun]:
         study, settings = self.study, self.study.settings
         needs = replace(needs_of(study.metrics), labels=True)
-        if settings.predictions is not None or len(study.models) < len(study.entrants):
-            needs = Needs(True, True, True)
+        if settings.predictions is not None:
+            needs = Needs(probabilities=True, ranking=True)
+        elif study.draft.command == "compare" or any(rule.right for rule in study.rules):
+            # Only their scores can show that two models are the same.
+            needs = replace(needs, any_scores=True)
         job = Job(
             study.dataset, models, needs, settings.seed, self.tuning,
             study.metrics if train_scores else (), coefficients,

@@ -8,7 +8,7 @@ from resample_cli.analysis import selection
 from resample_cli.analysis.tests import TESTS
 from resample_cli.api.study import Study
 from resample_cli.engine.task import Tuning
-from resample_cli.errors import InputError
+from resample_cli.errors import InputError, quoted
 from resample_cli.inputs import limits
 from resample_cli.records import Ints, Model, Plan
 from resample_cli.settings import FIVE_BY_TWO, Settings
@@ -108,6 +108,17 @@ def make_tuning(command: str, study: Study, planner: Planner) -> Tuning | None:
     if not study.searched:
         settings.refuse((*inner_options, "select"), "no model has a search")
         return None
+    metric = study.metrics[0]
+    for model in study.searched:
+        if (
+            len({candidate.threshold for candidate in model.candidates}) > 1
+            and metric.reads != "labels"
+        ):
+            raise InputError(
+                f"{quoted(model.name)} searches for a threshold, but {metric.name}, the first "
+                "metric, is the same at every threshold.",
+                "Put a metric of the labels first, such as f1 or balanced_accuracy.",
+            )
     if settings.select == "one-se":
         for model in study.searched:
             selection.require_order(model)
@@ -122,7 +133,6 @@ def make_tuning(command: str, study: Study, planner: Planner) -> Tuning | None:
             "--select one-se needs inner folds: one validation split has no standard error.",
             "Give --inner-folds instead of --validation-size, or --select best.",
         )
-    metric = study.metrics[0]
     return Tuning(metric, planner.inner, partial(selection.choose, settings.select, metric))
 
 

@@ -14,7 +14,7 @@ from resample_cli.inputs.metrics import (
     request_from_flag,
 )
 from resample_cli.inputs.names import Name, find
-from resample_cli.metrics import Metric
+from resample_cli.metrics import Metric, canonical
 from resample_cli.records import Dataset, Rule, Term
 from resample_cli.settings import Settings
 
@@ -74,6 +74,16 @@ def _refusal(rule: Rule, reason: str) -> InputError:
     )
 
 
+def _check_threshold(rule: Rule, metric: Metric) -> None:
+    if rule.bound < metric.lowest if ">" in rule.operator else rule.bound > metric.highest:
+        raise InputError(
+            f"The rule {quoted(rule.text)} could never fail: {metric.name} lies between "
+            f"{metric.lowest:g} and {metric.highest:g}.",
+            "Give a threshold in that range: 0.2 for 20%.",
+            rule.where,
+        )
+
+
 @dataclass
 class Binder:
     dataset: Dataset
@@ -107,15 +117,24 @@ class Binder:
                 )
             name = find(Name(name, rule.where), self.statistics, "There is no statistic {}.")
             return [replace(rule, left=Term(name))]
-        right = rule.right and self._term(rule.right, rule)
+        left, right = self._term(rule.left, rule), rule.right and self._term(rule.right, rule)
+        if right is None:
+            _check_threshold(rule, self._metrics[left.measure])
         return bind_models(
-            replace(rule, left=self._term(rule.left, rule), right=right),
+            replace(rule, left=left, right=right),
             [model.name for model in self.models],
             [model.name for model in self.models if model.is_constant],
         )
 
     def _term(self, term: Term, rule: Rule) -> Term:
         measure = term.measure
+        if measure.lower().startswith("neg_") and canonical(measure) != measure:
+            raise InputError(
+                f"The rule {quoted(rule.text)} has scikit-learn's sign, but here losses are "
+                "positive.",
+                f"Write it with {canonical(measure)}, as in '{canonical(measure)} <= 0.5'.",
+                rule.where,
+            )
         if measure not in self._metrics:
             request = request_from_flag(measure, self.declared, rule.where)
             (metric,) = choose_metrics([request], self.dataset.outcome, self.models)

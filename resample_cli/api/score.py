@@ -8,6 +8,7 @@ import numpy as np
 from resample_cli.analysis import intervals
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
+from resample_cli.analysis.score_checks import reversed_notices
 from resample_cli.api.evaluation import compare
 from resample_cli.api.findings import Findings, choose_test, find_baseline
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
@@ -58,6 +59,8 @@ def score(path: str, settings: Settings) -> Result:
     else:
         settings.refuse(("test", "correction", "baseline", "margin"), "there is only one model")
     draft.notices += findings.notices(unsuited)
+    for name in settings.probas:
+        draft.notices += reversed_notices(name, findings.scores(name), context)
     report = draft.report(
         data=data_summary(dataset),
         plan=plan_summary(plan, settings.seed),

@@ -41,7 +41,8 @@ def starter_spec(path: str, settings: Settings) -> str:
     builder = DatasetBuilder([table], roles)
     group = None if roles.group else suspects.likely_group(builder)
     time = None if roles.time else suspects.likely_time(builder)
-    suggested = [Name(name) for name in (group and group[0], time) if name]
+    folds = next((name for name in table.names if re.fullmatch(r"(?i)(k|cv.?)?fold", name)), None)
+    suggested = [Name(name) for name in (group and group[0], time, folds) if name]
     features, drop, categorical, text = (
         flag_values(settings, option) for option in ("features", "drop", "categorical", "text")
     )
@@ -64,6 +65,9 @@ def starter_spec(path: str, settings: Settings) -> str:
     if time is not None:
         lines += _comment(f"{time} holds dates. If the model will predict later rows, uncomment:")
         lines.append(f"# time: {_scalar(time)}")
+    if folds is not None:
+        lines += _comment(f"To use the folds that the column {folds} gives, uncomment:")
+        lines.append(f"# plan: {{fold_column: {_scalar(folds)}}}")
     lines += [
         "",
         *_comment("The columns and their types are pinned, so new data cannot change them."),

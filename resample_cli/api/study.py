@@ -89,7 +89,7 @@ def build_study(builder: DatasetBuilder, request: Request, draft: Draft) -> Stud
         else:
             entrants.append(written)
     study = Study(draft, request, dataset, entrants)
-    draft.notices += suspects.undeclared(builder)
+    draft.notices += [*request.notices, *suspects.undeclared(builder)]
     for model in study.models:
         candidate = model.candidates[0]
         modules = (part.factory.__module__ for part in (*candidate.steps, candidate.estimator))

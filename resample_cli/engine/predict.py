@@ -20,6 +20,8 @@ class Needs:
     labels: bool = True
     probabilities: bool = False
     ranking: bool = False
+    # The probabilities or, from a model without them, the margins.
+    any_scores: bool = False
 
 
 def predict(
@@ -36,6 +38,8 @@ def predict(
     if target.classes is None:
         return Outcomes(target, truth, call("predict").astype(float).reshape(len(truth)))
     has_probabilities = hasattr(estimator, "predict_proba")
+    if needs.any_scores:
+        needs = replace(needs, probabilities=True, ranking=needs.ranking or not has_probabilities)
     # scikit-learn ranks two classes by the decision function, which cannot saturate at 1.0.
     by_margin = (
         needs.ranking

@@ -52,6 +52,7 @@ def fits_date_format(table: Table, texts: list[str]) -> bool:
 def spells_dates(table: Table, name: str) -> bool:
     """Whether numbers are dates: 01.2020 or, by --date-format, 31012020."""
     if table.frame[name].dtype.kind in "iu" and table.settings.date_format is None:
+        _check_year_is_first(table, name)
         return False
     texts = table.cells(name, as_written=True).texts
     if fits_date_format(table, texts):
@@ -65,6 +66,19 @@ def spells_dates(table: Table, name: str) -> bool:
             table.source,
         )
     return all(re.fullmatch(r"(0?[1-9]|1[012])\.(19|20)\d\d", text) for text in texts)
+
+
+def _check_year_is_first(table: Table, name: str) -> None:
+    values = table.frame[name].unique()[:1_000]
+    leading, middle, year = values // 10**6, values // 10**4 % 100, values % 10**4
+    in_range = (leading >= 1) & (leading <= 31) & (middle >= 1) & (middle <= 31)
+    if (in_range & (year >= 1900) & (year < 2100)).all() and len(np.unique(values // 10**4)) > 1:
+        raise InputError(
+            f"The times in {quoted(name)} look like dates with the year last, which do not sort "
+            "as numbers.",
+            "Add --date-format '%d%m%Y' or --date-format '%m%d%Y'.",
+            table.source,
+        )
 
 
 def _is_gap(cells: Cells) -> Mask:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resample_cli.errors import InputError, listing, quoted
-from resample_cli.inputs import columns, labels, limits
+from resample_cli.inputs import columns, dates, labels, limits
 from resample_cli.inputs.names import Name
 from resample_cli.inputs.table import Table
 from resample_cli.records import Categories, Dataset, Feature, Floats, Ints, Target, Task
@@ -64,6 +64,7 @@ class DatasetBuilder:
         self._contents: dict[str, columns.Content] = {}
         self._unusable: dict[str, str | None] = {}
         self._dropped: set[str] = set()
+        self._read_dates = False
         self._role_of = self._find_roles()
         self.target = None if self.roles.target is None else self._read_target(self.roles.target)
 
@@ -107,15 +108,26 @@ class DatasetBuilder:
 
     def labels(self, name: str) -> Categories:
         if name not in self._labels:
-            self._labels[name] = labels.read_labels(self._sources(name), self.notices)
+            self._labels[name] = labels.read_labels(
+                self._sources(name), self.notices, self._role_of.get(name) not in ("target", "time")
+            )
         return labels.keep_rows(self._labels[name], self._rows)
 
     def _read_target(self, named: Name) -> Target:
         name = self.table.find(named)
         if self.roles.task == "regression":
             return self._read_values(name, named)
+        labels.check_na_is_missing(self.table, name)
         self._keep(~labels.is_missing(self.labels(name)), name)
         classes = labels.as_classes(self.labels(name), named.where)
+        training, tested = np.split(classes.codes, [np.searchsorted(self._rows, len(self.table))])
+        if len(tested) and not np.isin(tested, training).any():
+            raise InputError(
+                f"The two files have no label of {quoted(name)} in common (they hold "
+                f"{listing(map(quoted, classes.names), 6)}).",
+                "Write the classes the same way in both.",
+                self.tables[-1].source,
+            )
         positive = labels.positive_class(classes, self.roles.positive)
         return Target(name, classes.codes, classes, positive)
 
@@ -264,17 +276,21 @@ class DatasetBuilder:
     def _moments(self, name: str) -> Categories:
         """Numbers order themselves, unless they spell dates."""
         if self.content(name) != "numbers" or columns.spells_dates(self.table, name):
-            return labels.from_values(name, self._of_kept(columns.read_dates(self._sources(name))))
+            self._read_dates = True
+            moments = labels.from_values(
+                name, self._of_kept(columns.read_dates(self._sources(name)))
+            )
+            return Categories(name, moments.codes, dates.as_text(moments.levels))
         # Reading the numbers names any stray word; the labels keep long timestamps exact.
         self.numbers(name)
         return self.labels(name)
 
     def _subgroup(self, named: Name) -> Categories:
         column = self.labels(self.table.find(named))
-        if len(column.levels) > limits.SUBGROUPS:
+        if len(column.levels) > min(limits.SUBGROUPS, max(20, len(column.codes) // 2)):
             raise InputError(
-                f"{quoted(column.name)} has {len(column.levels):,} values, and at most "
-                f"{limits.SUBGROUPS} can be reported as subgroups.",
+                f"{quoted(column.name)} has {len(column.levels):,} values, too many for subgroups: "
+                f"those are at most {limits.SUBGROUPS}, with several rows each.",
                 "Add a column that sorts them into bands, and use that.",
                 named.where,
             )
@@ -288,6 +304,13 @@ class DatasetBuilder:
         }
         in_test_file = self._rows >= len(self.table)
         subgroups = [self._subgroup(name) for name in self.roles.subgroups]
+        time = self._key(self.roles.time, "time")
+        if (
+            self.table.settings.date_format
+            and not self._read_dates
+            and "dates" not in map(self.content, order)
+        ):
+            self.table.settings.refuse(("date_format",), "no column holds such dates")
         return Dataset(
             source=self.table.source,
             file_rows=self._rows - len(self.table) * in_test_file,
@@ -296,7 +319,7 @@ class DatasetBuilder:
             categorical={n: self._categorical[n] for n in order if n in self._categorical},
             text={name: self._text[name] for name in order if name in self._text},
             group=self._key(self.roles.group, "group"),
-            time=self._key(self.roles.time, "time"),
+            time=time,
             folds=self._key(self.roles.fold_column, "fold") if self.roles.uses_folds else None,
             subgroups={column.name: column for column in subgroups},
             ignored={n: reasons[n] for n in order if n in reasons and n not in used},

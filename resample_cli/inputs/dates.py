@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from resample_cli.errors import InputError, cause, quoted
 from resample_cli.records import Floats
@@ -71,6 +72,11 @@ def _parse(texts: pd.Series, spelling: str) -> Floats:
             "Use the codes of strftime, such as %d/%m/%Y.",
         ) from error
     return np.array((moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1), dtype=float)
+
+
+def as_text(days: Floats) -> NDArray[np.str_]:
+    moments = np.round(days * 86_400).astype("datetime64[s]")
+    return np.datetime_as_string(moments, unit="D" if (days % 1 == 0).all() else "s")
 
 
 def _quarter(cell: str) -> float:

@@ -76,13 +76,14 @@ def _check_totals(table: Table) -> None:
 
 
 def _summary_label(table: Table, row: int) -> str | None:
-    """A word such as Total, first in its row, that appears nowhere else in its column."""
-    cells = table.frame.iloc[row].dropna()
-    if cells.empty or not _SUMMARY.fullmatch(str(cells.iloc[0]).strip()):
+    """A word such as Total, the first in its row, that appears nowhere else in its column."""
+    cells = {name: str(cell).strip() for name, cell in table.frame.iloc[row].dropna().items()}
+    name = next((name for name, cell in cells.items() if not numbers.is_number(cell)), None)
+    if name is None or not _SUMMARY.fullmatch(cells[name]):
         return None
-    codes = table.cells(cells.index[0]).codes
+    codes = table.cells(name).codes
     unique = np.count_nonzero(codes == codes[row]) == 1
-    return f"it is labelled {quoted(str(cells.iloc[0]).strip())}" if unique else None
+    return f"it is labelled {quoted(cells[name])}" if unique else None
 
 
 def _sums_the_rest(table: Table) -> bool:

@@ -8,6 +8,8 @@ from pandas.io.common import get_handle
 
 from resample_cli.errors import InputError, cause, quoted, suggestion
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
 
 def source_name(path: str) -> str:
     return "standard input" if path == "-" else path
@@ -55,9 +57,9 @@ def decode(content: bytes, source: str, encoding: str | None = None) -> str:
                 "Give another --encoding, or none.",
                 source,
             ) from error
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0
-    ).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=10.0)
+    # Its own ranking goes by how much the text looks like prose, which a table of numbers does not.
+    match = min(matches, key=lambda found: found.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(
             "The file is not text in UTF-8, UTF-16 or Windows-1252.",

@@ -152,6 +152,7 @@ class ForeignReader:
 
     def _classification(self) -> tuple[Target, list[ForeignModel]]:
         sources = [(self.table, name) for name in (self.truth, *self.preds.values())]
+        labels.check_na_is_missing(self.table, self.truth)
         joined = labels.read_labels(sources, self.notices)
         self._keep(~labels.is_missing(joined)[: len(self.table)])
         lines = np.concatenate([self.rows + part * len(self.table) for part in range(len(sources))])

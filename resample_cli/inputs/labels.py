@@ -1,5 +1,6 @@
 """Columns of labels: classes, categories and groups."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,10 +20,13 @@ TRUE = frozenset({"1", "true", "yes"})
 FALSE = frozenset({"0", "false", "no"})
 
 
-def read_labels(sources: Sequence[columns.Column], notices: list[Notice]) -> Categories:
-    """Several columns, end to end, with one set of levels."""
+def read_labels(
+    sources: Sequence[columns.Column], notices: list[Notice], are_codes: bool = False
+) -> Categories:
+    """Several columns, end to end, with one set of levels. As codes, 1.1 and 1.10 differ."""
     name = sources[0][1]
-    if all(_all_numbers(table, column) for table, column in sources):
+    numeric = all(_all_numbers(table, column) for table, column in sources)
+    if numeric and not (are_codes and any(_spelling_matters(*source) for source in sources)):
         return from_values(name, np.concatenate([_exact(*source) for source in sources]))
     parts = [table.cells(column, as_written=True) for table, column in sources]
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
@@ -56,6 +60,15 @@ def _all_numbers(table: Table, name: str) -> bool:
     )
 
 
+def _spelling_matters(table: Table, name: str) -> bool:
+    if any(re.match(r"0\d", cell) for cell in table.head_cells(name)):
+        return True
+    values = columns.loose_numbers(table, name)
+    distinct = np.unique(values[np.isfinite(values)])
+    has_fractions = table.holds_numbers(name) and (distinct % 1 != 0).any()
+    return bool(has_fractions and len(table.cells(name, as_written=True).texts) > len(distinct))
+
+
 def _exact(table: Table, name: str) -> NDArray[Any]:
     """Whole numbers stay whole: as floats, long identifiers would run together."""
     values = columns.read_numbers(table, name)
@@ -86,6 +99,22 @@ def _variants(name: str, spellings: dict[str, dict[str, int]]) -> list[Notice]:
             "different things, give them names that differ in more than case or padding.",
         )
     ]
+
+
+def check_na_is_missing(table: Table, name: str) -> None:
+    """Among codes such as EU and AS, NA may well be North America."""
+    settings = table.settings
+    if "NA" in (*settings.na, *settings.not_na) or "NA" not in table.head_cells(name):
+        return
+    others = table.cells(name).texts
+    if others and all(
+        re.fullmatch("[A-Z]{2,4}", text) and folded(text) not in TRUE | FALSE for text in others
+    ):
+        raise InputError(
+            f"In {quoted(name)}, NA could be a class like {quoted(others[0])}, or a missing value.",
+            "Add --not-na NA if it is a class, or --na NA if it is missing.",
+            table.at(table.head_cells(name).index("NA")),
+        )
 
 
 def keep_rows(column: Categories, rows: Mask | Ints) -> Categories:

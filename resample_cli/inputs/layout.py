@@ -10,10 +10,9 @@ from itertools import islice
 from statistics import median_low
 from typing import NamedTuple
 
-import clevercsv
-
 from resample_cli.errors import InputError, counted
 from resample_cli.inputs import limits
+from resample_cli.inputs.numbers import is_number
 
 SEPARATORS = ",;\t|"
 HEAD_RECORDS = 100
@@ -114,6 +113,9 @@ def _sniff(content: bytes, source: str) -> str:
     present = [mark for mark in SEPARATORS if any(mark in line for line in lines)]
     if len(present) < 2:
         return present[0] if present else ","
+    # Its import takes longer than reading most files.
+    import clevercsv
+
     sample = "\n".join(line[:2_000] for line in lines)
     with warnings.catch_warnings(action="ignore"):
         dialect = clevercsv.Sniffer().sniff(sample, delimiters=present)
@@ -131,7 +133,11 @@ def _titles(head: list[Record], has_header: bool) -> int:
     reach = median_low(record.reach for record in head[len(head) // 2 :])
     for position, record in enumerate(head[:30]):
         comment = record.cells[0].startswith("#") and len(record.cells) != len(head[-1].cells)
-        nearly_full = record.filled >= (max(3, reach - 1) if has_header else 2)
+        # A line straight above the numbers is the header, however short.
+        above_data = any(
+            is_number(c.strip()) for r in head[position + 1 : position + 2] for c in r.cells
+        )
+        nearly_full = record.filled >= (max(3, reach - 1) if has_header and not above_data else 2)
         if (record.reach >= reach or nearly_full) and not comment:
             return position
     return 0

@@ -162,6 +162,6 @@ def _check_model(metric: Metric, model: Predictor, where: str) -> None:
     raise InputError(
         f"{metric.name} needs {lacking}, and the model {quoted(model.name)} gives none.",
         "Choose another metric, or a model that does. CalibratedClassifierCV can wrap an "
-        "estimator; for `score`, give --proba.",
+        "estimator; for `score`, give --proba with values from 0 to 1.",
         where,
     )

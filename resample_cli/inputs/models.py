@@ -31,7 +31,7 @@ class ModelSpec:
     def task(self) -> Task:
         reader = ComponentReader(self.document, 0)
         instance = reader.read(self.keys.estimator, self.keys.params, self.location).build()
-        task = _task_of(instance) if hasattr(instance, "predict") else None
+        task = _task_of(instance) if hasattr(type(instance), "predict") else None
         if task is None:
             raise InputError(
                 f"{quoted(self.keys.estimator)} is neither a classifier nor a regressor.",
@@ -164,6 +164,8 @@ def _abilities(candidates: list[Candidate]) -> tuple[bool, bool]:
         except Exception:
             # It will fail again when it is fitted, and be left out by name.
             continue
+        # A stack hides all its methods until fitting has settled its final estimator.
+        instance = instance if hasattr(instance, "predict") else type(instance)
         has_probabilities = hasattr(instance, "predict_proba")
         probabilities &= has_probabilities
         ranking &= has_probabilities or hasattr(instance, "decision_function")

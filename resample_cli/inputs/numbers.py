@@ -20,7 +20,7 @@ MISSING_NUMBER = frozenset(
 
 _SIGNED = re.compile(
     r"(?P<open>\()?(?P<sign>[-+−])?\s*(?:[$€£¥₹]\s*)?(?P<late_sign>[-−])?"
-    r"(?P<digits>[0-9.,](?:[0-9.,'’ \xa0\u202f]{0,40}[0-9.,])?)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
+    r"(?P<digits>[0-9.,](?:[0-9.,'’ \xa0\u202f]{0,40}[0-9.,])?)(?P<exponent>[eE][-+−]?[0-9]{1,4})?"
     r"\s*(?:(?P<percent>%)|[$€£¥₹])?(?P<last_sign>-)?(?(open)\))"
 )
 
@@ -32,6 +32,7 @@ def _digits(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _DIGITS = {".": _digits(".", ","), ",": _digits(",", ".")}
+_WITH_UNIT = re.compile(r"[-+−]?[0-9.,]+\s*([^\d\s.,%][^\d\s]{0,7})")
 _INFINITE = re.compile(r"[-+]?(inf|infinity|∞)", re.IGNORECASE)
 
 
@@ -44,7 +45,9 @@ def plain(cell: str, decimal: str) -> str | None:
     if digits is None:
         return None
     negative = signed["sign"] in ("-", "−") or any(signed.group("open", "late_sign", "last_sign"))
-    exponent = int((signed["exponent"] or "e0")[1:]) - (2 if signed["percent"] else 0)
+    exponent = int((signed["exponent"] or "e0")[1:].replace("−", "-")) - (
+        2 if signed["percent"] else 0
+    )
     whole = re.sub(r"\D", "", digits[1]) or "0"
     fraction = f".{digits[2]}" if digits[2] else ""
     return f"{'-' * negative}{whole}{fraction}{f'e{exponent}' if exponent else ''}"
@@ -52,6 +55,15 @@ def plain(cell: str, decimal: str) -> str | None:
 
 def is_number(cell: str) -> bool:
     return plain(cell, ".") is not None or plain(cell, ",") is not None
+
+
+def without_unit(cells: list[str]) -> list[str]:
+    """Many numbers that all end in one unit, such as kg, are numbers."""
+    first = _WITH_UNIT.fullmatch(cells[0]) if len(cells) > 10 else None
+    if first is None or not all(c.endswith(first[1]) or c.lower() in MISSING_NUMBER for c in cells):
+        return cells
+    bare = [cell.removesuffix(first[1]).strip() for cell in cells]
+    return bare if all(is_number(c) or c.lower() in MISSING_NUMBER for c in bare) else cells
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:

@@ -15,6 +15,7 @@ from resample_cli.inputs.names import Name, find, folded
 from resample_cli.inputs.rules import parse_rule
 from resample_cli.inputs.saved import SavedModel, is_predictions_path, read_saved
 from resample_cli.records import Rule, Task, Term
+from resample_cli.report import Notice
 from resample_cli.settings import PLAN_OPTIONS, Settings, flag_name, parse_settings
 
 ROLES = ("target", "group", "time", "positive")
@@ -31,6 +32,7 @@ class Request:
     # The specs' metrics, which a rule may name even when --metric replaces them.
     declared: list[MetricRequest] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     @property
     def specs(self) -> list[ModelSpec]:
@@ -154,6 +156,14 @@ def _add_spec(request: Request, spec: _Spec, label: str | None) -> None:
         request.models.append(
             ModelSpec(names[written], keys, spec.keys, document, location, choice)
         )
+    named = {folded(text) for text in (*settings.drop, *settings.features)}
+    returning = [text for text in spec.keys.drop if folded(text) not in named]
+    if settings.drop and returning and not (settings.features or spec.keys.features):
+        message = (
+            f"--drop replaces the `drop` of {document.source}, which makes "
+            f"{listing(map(quoted, returning))} a feature again. Repeat --drop to leave it out."
+        )
+        request.notices.append(Notice(code="drop-replaced", message=message))
     for position, metric in enumerate(spec.keys.metrics):
         request.declared.append(MetricRequest(metric, document.at("metrics", position)))
 

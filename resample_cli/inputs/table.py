@@ -98,15 +98,18 @@ class Table:
         if as_written:
             assert self.layout is not None
             position = self.positions[name]
-            column = _parse(self.layout, usecols=[position], dtype=str)[position][column.index]
+            column = _parse(self.layout, self.settings, usecols=[position], dtype=str)[position][
+                column.index
+            ]
         codes, distinct = pd.factorize(column)
         written = [str(cell) for cell in distinct.tolist()]
         texts = [cell.strip() for cell in written]
-        missing = numbers.MISSING.union(self.settings.na)
+        missing = _missing_marks(self.settings).union(self.settings.na)
         present = np.array([text not in missing for text in texts], dtype=bool)
         renumbered = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)
         kept = np.flatnonzero(present).tolist()
-        return Cells(renumbered[codes], [texts[i] for i in kept], [written[i] for i in kept])
+        texts = numbers.without_unit([texts[i] for i in kept])
+        return Cells(renumbered[codes], texts, [written[i] for i in kept])
 
 
 def read_table(path: str, settings: Settings, content: bytes | None = None) -> Table:
@@ -174,7 +177,7 @@ def _from_text(text: str, source: str, separator: str | None, settings: Settings
     del text
     check_header_width(layout)
     try:
-        frame = _parse(layout)
+        frame = _parse(layout, settings)
     except ValueError as error:
         check_records(layout)
         raise InputError(
@@ -200,7 +203,11 @@ def _from_text(text: str, source: str, separator: str | None, settings: Settings
     return Table(source, frame, settings, layout, kept, unnamed)
 
 
-def _parse(layout: Layout, **options: Any) -> pd.DataFrame:
+def _missing_marks(settings: Settings) -> frozenset[str]:
+    return numbers.MISSING.difference(settings.not_na) | {""}
+
+
+def _parse(layout: Layout, settings: Settings, **options: Any) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore"):
         return pd.read_csv(
             io.BytesIO(layout.body),
@@ -208,7 +215,7 @@ def _parse(layout: Layout, **options: Any) -> pd.DataFrame:
             header=None,
             names=range(layout.width),
             keep_default_na=False,
-            na_values=list(numbers.MISSING),
+            na_values=list(_missing_marks(settings)),
             skipinitialspace=True,
             skip_blank_lines=False,
             low_memory=False,

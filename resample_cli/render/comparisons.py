@@ -27,6 +27,9 @@ def pairs(report: Report) -> Iterator[Block]:
     elif first.statistic is not None:
         test += f", statistic {figure(first.statistic, 2)}"
     facts = [("Test", test)]
+    if first.test == "stuart-maxwell":
+        meaning = "whether the classes are predicted at different rates, not for the difference"
+        facts.append(("p is for", meaning))
     if report.omnibus is not None:
         omnibus = report.omnibus
         text = (
@@ -79,6 +82,13 @@ def verdict(report: Report) -> Iterator[Block]:
     if report.verdict is None:
         return
     yield Heading("Verdict")
+    yield Paragraph(report.verdict.text, "strong")
+
+
+def standings(report: Report) -> Iterator[Block]:
+    """What may settle a tie: each model's cost, or its mean rank."""
+    if report.verdict is None:
+        return
     fitted = {name: model for name, model in report.models.items() if model.metrics}
     if report.timing.models:
         splits = report.plan.splits if report.plan else 1
@@ -96,7 +106,6 @@ def verdict(report: Report) -> Iterator[Block]:
         yield Table(
             [Column("model"), Column("mean rank", True)], [[n, f"{ranks[n]:.2f}"] for n in ordered]
         )
-    yield Paragraph(report.verdict.text, "strong")
 
 
 def _duration(seconds: float | None) -> str:

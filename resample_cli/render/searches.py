@@ -1,5 +1,6 @@
 """The sections about searches: the candidates, and what was selected."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 
@@ -13,7 +14,7 @@ from resample_cli.render.estimates import (
     interval_columns,
     shared_decimals,
 )
-from resample_cli.report import ModelResult, Report
+from resample_cli.report import CandidateResult, ModelResult, Report
 
 LISTED_SELECTIONS = 10
 
@@ -26,9 +27,16 @@ def searches(report: Report) -> Iterator[Block]:
             yield from _selections(name, model)
 
 
+def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
+    """Numbers in rising order, so that the curve from under- to overfitting shows."""
+    values = candidate.params.values()
+    return [(v, "") if isinstance(v, int | float) else (math.inf, str(v)) for v in values]
+
+
 def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     metric = next(iter(model.metrics))
-    scores = [candidate.metrics[metric] for candidate in model.candidates]
+    candidates = sorted(model.candidates, key=_place)
+    scores = [candidate.metrics[metric] for candidate in candidates]
     # Candidates share their folds, so they differ more finely than their intervals are wide.
     decimals = shared_decimals(scores) + 1
     # A candidate that blows up must not squeeze the others into one character.
@@ -36,7 +44,7 @@ def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     tame = [s for s in scores if (s.high or 0) - (s.low or 0) <= 10 * widths[len(widths) // 2]]
     axis = axis_for(tame)
     rows: list[list[Cell]] = []
-    for candidate, score in zip(model.candidates, scores, strict=True):
+    for candidate, score in zip(candidates, scores, strict=True):
         choices = {"best": model.best, "one-se": model.one_se}
         marks = ", ".join(mark for mark, params in choices.items() if params == candidate.params)
         own = decimals if score in tame else min(decimals, decimals_for(score))

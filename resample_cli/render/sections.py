@@ -57,6 +57,7 @@ def blocks_of(report: Report, per_split: bool, conclusion_first: bool = False) -
         *(split_scores(report) if per_split else ()),
         *statistics(report),
         *comparisons.pairs(report),
+        *comparisons.standings(report),
     ]
     conclusion = [
         *comparisons.verdict(report),

@@ -82,11 +82,14 @@ def _tables(table: Table, width: int) -> Iterator[RichTable]:
     """One table, or several side by side pieces of it that each repeat the first column."""
     texts = [i for i, column in enumerate(table.columns) if not column.drawn]
     widths = {i: _natural_width(table, i) for i in texts}
-    spare = width - sum(widths.values()) - GAP * (len(texts) - 1)
-    if spare < 0:
-        names = max(widths[0] + spare, min(widths[0], NAME_WIDTH))
-        widths = {i: min(size, names if i == 0 else NAME_WIDTH + 6) for i, size in widths.items()}
     drawn = [i for i, column in enumerate(table.columns) if column.drawn]
+    excess = (
+        sum(size + GAP for size in widths.values()) + (BAR_WIDTHS[0] if drawn else -GAP) - width
+    )
+    if excess > 0:
+        names = max(widths[0] - excess, min(widths[0], NAME_WIDTH))
+        widths = {i: min(size, names if i == 0 else NAME_WIDTH + 6) for i, size in widths.items()}
+    spare = width - sum(widths.values()) - GAP * (len(texts) - 1)
     if drawn and spare - GAP >= BAR_WIDTHS[0]:
         widths[drawn[0]] = min(spare - GAP, BAR_WIDTHS[-1])
     pages: list[list[int]] = [[0]]

@@ -39,9 +39,11 @@ class Timeline:
         splits = [
             self._split(pool, positions, int(test[0]), int(test[-1]) + 1) for _, test in periods
         ]
+        first = periods[0][1]
         description = (
             f"{folds} periods forward in {self.time.name}, each of "
-            f"{counted(len(periods[0][1]), 'time value')}{self._limits_phrase()}"
+            f"{counted(len(first), 'time value')}{self._stretch(values[first[0] :])}"
+            f"{self._limits_phrase()}"
         )
         return Plan("time-series", description, "resampled", splits, self._limits())
 
@@ -61,6 +63,7 @@ class Timeline:
                 f"Give a smaller {flag}, --horizon or --gap.",
             )
         description = f"the latest {counted(tested, 'value')} of {self.time.name}"
+        description += self._stretch(values[-tested:])
         splits = [self._split(pool, positions, len(values) - tested, len(values))]
         return Plan(
             "time-holdout", description + self._limits_phrase(), "test-set", splits, self._limits()
@@ -71,6 +74,10 @@ class Timeline:
         first = 0 if self.window is None else last - self.window
         train = partial(_between, pool, positions, first, last)
         return Split(_between(pool, positions, start, end), train, len(train()))
+
+    def _stretch(self, tested: Ints) -> str:
+        """The first and last time tested, so that a wrong order cannot go unseen."""
+        return f" ({self.time.levels[tested[0]]} to {self.time.levels[tested[-1]]})"
 
     def _limits(self) -> str:
         limits = {"gap": self.gap, "window": self.window}
