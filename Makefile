@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint schemas clean
+.PHONY: demo test lint bench schemas clean
 
 demo: .venv/.runtime
 	$(BIN)/resample cv sample_data/penguins.csv configs/penguins.yaml
@@ -16,6 +16,11 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For some workloads only: make bench ONLY="cv ridge"
+bench: .venv/.bench
+	$(BIN)/python -m compileall -q resample_cli
+	$(BIN)/python benchmarks/run.py $(ONLY)
 
 schemas: .venv/.runtime
 	$(BIN)/python docs/write_schemas.py
@@ -33,3 +38,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -q -e '.[dev]'
 	touch $@ .venv/.runtime
+
+.venv/.bench: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install -q -e '.[bench]'
+	touch $@

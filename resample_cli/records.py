@@ -169,6 +169,10 @@ class Plan:
     def test_size(self) -> float:
         return float(np.mean([len(split.test) for split in self.splits]))
 
+    @property
+    def has_single_rows(self) -> bool:
+        return self.design == "leave-one-out" and self.test_size == 1
+
     @cached_property
     def train_size(self) -> float:
         return float(np.mean([split.train_size for split in self.splits]))
@@ -252,6 +256,8 @@ class Component:
     params: Mapping[str, Any]
     # The class and its parameters as written: components with equal keys give equal fits.
     key: str
+    # Where the class is defined, and where the spec found it.
+    modules: frozenset[str] = frozenset()
 
     def with_params(self, params: Mapping[str, Any], written: str) -> "Component":
         return replace(self, params={**self.params, **params}, key=f"{self.key} {written}")
@@ -355,3 +361,16 @@ JACKKNIFE_PARTS = 1_000
 
 # A categorical column is encoded in at most this many columns; the rarest share the last.
 MAX_CATEGORIES = 100
+
+
+class Progress:
+    """Told of the work as it is planned and done. This one shows nothing."""
+
+    def add(self, steps: int) -> None:
+        """More steps lie ahead or, if negative, fewer."""
+
+    def advance(self) -> None:
+        """One step is done."""
+
+    def note(self, message: str) -> None:
+        """Something about the run that changes no result."""

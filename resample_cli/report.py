@@ -224,6 +224,7 @@ class Gate(Section):
 class ModelTiming(Section):
     fit_seconds: float
     predict_seconds: float
+    preprocess_seconds: float = Field(0.0, description="The part of `fit_seconds` before any step.")
 
 
 class Timing(Section):

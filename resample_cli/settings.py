@@ -58,6 +58,11 @@ def _fold_count(value: Any) -> int | str:
     return int(value)
 
 
+def _jobs(value: Any) -> Any:
+    """scikit-learn's -1 means every core, as the default does."""
+    return None if str(value) == "-1" else value
+
+
 def _separator(value: Any) -> str:
     names = {"\\t": "\t", "tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " "}
     character = names.get(str(value).lower(), str(value))
@@ -244,10 +249,18 @@ class Settings(BaseModel):
     date_format: Annotated[str | None, Flag(
         FILE, READING, "FORMAT", "How dates are written, such as %d/%m/%Y.")] = None
 
+    jobs: Annotated[Annotated[int, Field(ge=1, le=1024)] | None, BeforeValidator(_jobs), Flag(
+        RUN, FITTING, "N", "Worker processes. Default: every core, once that pays.",
+        "a whole number from 1 to 1,024", ("-j", "--jobs"))] = None
+    cache: Annotated[str | None, Flag(
+        RUN, FITTING, "DIR", "Store each split's predictions here, and reuse them. "
+        "Default: $RESAMPLE_CACHE.")] = None
+    scheduler: Annotated[str | None, Flag(
+        RUN, FITTING, "ADDRESS", "Fit on the Dask cluster that has this scheduler.")] = None
     dry_run: Annotated[bool, Flag(
         RUN, FITTING, "", "Check everything and print the plan, without fitting.")] = False
     quiet: Annotated[bool, Flag(
-        RUN, FITTING, "", "No progress or warnings on standard error.",
+        RUN, REPORTING, "", "No progress or warnings on standard error.",
         names=("-q", "--quiet"))] = False
     debug: Annotated[bool, Flag(RUN, READING | {"size"}, "", "Show tracebacks.")] = False
     # fmt: on
@@ -255,6 +268,10 @@ class Settings(BaseModel):
     def given(self, *options: str) -> list[str]:
         """Those of `options` that were set, rather than left at their default."""
         return [option for option in options if option in self.model_fields_set]
+
+    def with_defaults(self, defaults: Mapping[str, Any]) -> "Settings":
+        """Unlike flags, these are not refused where they do not apply."""
+        return Settings.model_construct(self.model_fields_set, **{**dict(self), **defaults})
 
     def refuse(self, options: tuple[str, ...], reason: str, remedy: str = "Leave it out.") -> None:
         """Stop at an option that cannot apply, so that none is silently ignored."""

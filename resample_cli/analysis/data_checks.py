@@ -95,7 +95,7 @@ def _duplicates(context: Context) -> Iterator[Notice]:
     shuffled = _row_hashes([rng.permutation(column) for column in columns])
     if repeats < 3 * (len(shuffled) - len(pd.unique(shuffled))):
         return
-    if context.has_single_rows:
+    if context.plan.has_single_rows:
         crossing = pd.Series(hashes).duplicated(keep=False).mean()
     else:
         crossing = pd.Series(hashes[split.test]).isin(hashes[split.train()]).mean()

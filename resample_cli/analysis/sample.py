@@ -40,10 +40,6 @@ class Context:
     def rows_are_independent(self) -> bool:
         return self.dataset.group is None and self.dataset.time is None
 
-    @property
-    def has_single_rows(self) -> bool:
-        return self.plan.design == "leave-one-out" and self.plan.test_size == 1
-
 
 @dataclass(frozen=True, eq=False)
 class Sample:

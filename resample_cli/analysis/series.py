@@ -9,7 +9,7 @@ import numpy as np
 from resample_cli.analysis import draws
 from resample_cli.analysis.sample import Clustering, Sample, units_of
 from resample_cli.metrics import Metric
-from resample_cli.metrics.scorers import DifferenceScorer, Scorer
+from resample_cli.metrics.scorers import DifferenceScorer, LossScorer, Scorer
 from resample_cli.records import Floats, Ints
 
 # The variance between rows is much the same in every repeat, so a few of them are enough.
@@ -116,6 +116,15 @@ def delong_variance(series: Series, clustering: Clustering) -> float:
     return float(np.nansum(sides))
 
 
+def _by_row(metric: Metric, scorer: Scorer, sample: Sample) -> Floats:
+    if isinstance(scorer, LossScorer):
+        return scorer.losses
+    outcomes = sample.predictions.outcomes
+    return np.asarray(
+        (outcomes.truth == outcomes.predicted) == metric.higher_is_better, dtype=float
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Scored:
     """One metric of one sample."""
@@ -144,7 +153,12 @@ class Scored:
         if plan.repeat_count == len(plan.splits):
             for split, scorer in self._repeat_scorers.items():
                 values[split] = scorer.value
-        elif self.metric.by_row or not self.sample.context.has_single_rows:
+        elif plan.has_single_rows:
+            if self.metric.by_row and self._repeat_scorers:
+                values[self.sample.predictions.splits] = _by_row(
+                    self.metric, self._repeat_scorers[0], self.sample
+                )
+        else:
             for split, part in enumerate(self.sample.splits):
                 if len(part.rows):
                     values[split] = self.metric.base(part.outcomes).value
@@ -156,7 +170,7 @@ class Scored:
         metric = self.metric
         scores = self._split_bases.copy()
         scores = scores if metric.link is None else metric.link.forward(scores)
-        if not self.sample.context.has_single_rows:
+        if not self.sample.context.plan.has_single_rows:
             for split in np.flatnonzero(np.isnan(scores)):
                 scores[split] = metric.score(self.sample.splits[split].outcomes)
         return scores

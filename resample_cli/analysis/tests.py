@@ -129,7 +129,7 @@ def _corrected_t(pair: Pair) -> Finding:
     tested_share = (
         len(sample.predictions.rows) / len(context.plan.splits) / len(sample.distinct_rows)
     )
-    if context.has_single_rows and count < 2:
+    if context.plan.has_single_rows and count < 2:
         count = len(context.plan.splits)
 
     def variance(clustering: Clustering) -> float:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from resample_cli.api import planning
 from resample_cli.api.evaluation import check_entrants, dry_run
 from resample_cli.api.findings import Findings
 from resample_cli.api.fitting import Fitter
-from resample_cli.api.result import Draft, Progress, Result, data_summary, plan_summary
+from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.rules import statistic_name
 from resample_cli.api.study import Study, build_study, read_data
 from resample_cli.engine.coefficients import coefficient_names
@@ -27,7 +27,7 @@ from resample_cli.engine.run import ModelRun
 from resample_cli.errors import InputError, listing, quoted
 from resample_cli.inputs.specs import Request, read_request
 from resample_cli.inputs.statistics import COEFFICIENTS, read_statistic
-from resample_cli.records import ColumnStatistic, Ints, Rule, Split, Term, digest
+from resample_cli.records import ColumnStatistic, Ints, Progress, Rule, Split, Term, digest
 from resample_cli.report import BootstrapRisk, Gate, Notice, PlanSummary, Statistic
 from resample_cli.settings import Settings
 from resample_cli.splitting.bootstrap import bootstrap_of
@@ -37,7 +37,7 @@ RISK_DRAWS, STATISTIC_DRAWS = 200, 2_000
 _MODEL_OPTIONS = (
     "target", "positive", "features", "drop", "categorical", "text", "metrics", "models", "by",
     "estimate", "inner_folds", "validation_size", "select", "no_stratify", "train_score",
-    "per_split", "predictions",
+    "per_split", "predictions", "jobs", "cache", "scheduler",
 )  # fmt: skip
 
 
@@ -123,7 +123,7 @@ class BootstrapRun:
                 self.context, settings=settings.model_copy(update={"interval": "default"})
             )
         intervals.check_method(self.context, study.metrics)
-        self.fitter = Fitter(study, self.tuning, self.progress)
+        self.fitter = Fitter(study, self.context.plan, self.tuning, self.progress)
         self.draft.notices += data_notices(self.context, study.metrics)
 
     def _summaries(self) -> dict[str, Any]:
@@ -158,7 +158,11 @@ class BootstrapRun:
         self.progress.add(rounds * bool(self.of_columns))
         self.found: dict[str, Statistic] = {}
         self.undefined: dict[str, int] = {}
-        sections, export, findings = self._risks() if study.models else ({}, None, None)
+        sections: dict[str, Any] = {}
+        export = findings = None
+        if study.models:
+            with closing(self.fitter):
+                sections, export, findings = self._risks()
         if self.of_columns:
             left_out = self._compute(split.train() for split in self.jackknife)
             self._summarise(self.full, self._compute(self.scheme.rows()), left_out)

@@ -70,7 +70,7 @@ class CandidateSearch:
         params = dict(self.model.candidates[index].params)
         self._results.append(CandidateResult(params=params, metrics=scores))
         first = scored[0]
-        if self.context.has_single_rows:
+        if self.context.plan.has_single_rows:
             self._means[index] = first.shown.estimate
             self._errors[index] = math.sqrt(first.shown.row_variance(None))
         else:

@@ -2,29 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from resample_cli.analysis import intervals
-from resample_cli.analysis.constant import constant_notices
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import ranking_obstacle
-from resample_cli.analysis.verdict import verdict_of
 from resample_cli.api import planning
 from resample_cli.api.candidates import CandidateSearch, batches, undefined_for_tuning
-from resample_cli.api.findings import Findings, choose_test, find_baseline
+from resample_cli.api.findings import Findings, choose_test, compare, find_baseline
 from resample_cli.api.fitting import Fitter, fixed
-from resample_cli.api.result import Draft, Progress, Result, data_summary, plan_summary
+from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.study import Study, build_study, read_data
 from resample_cli.engine.run import ModelRun
 from resample_cli.errors import InputError, counted, quoted
 from resample_cli.inputs.metrics import request_from_flag
 from resample_cli.inputs.saved import SavedModel
 from resample_cli.inputs.specs import Request, read_request
-from resample_cli.records import Model, Split
+from resample_cli.records import Model, Progress, Split
 from resample_cli.report import FinalTest, ModelResult, Optimism
 from resample_cli.settings import FIVE_BY_TWO, Settings
 from resample_cli.splitting.planner import Planner
@@ -44,7 +43,8 @@ def evaluate(
     study = build_study(read_data(data, request, draft, by_folds), request, draft)
     study.bind_rules()
     evaluation = Evaluation(command, study, progress)
-    return evaluation.dry_run() if settings.dry_run else evaluation.run()
+    with closing(evaluation.fitter):
+        return evaluation.dry_run() if settings.dry_run else evaluation.run()
 
 
 def check_entrants(command: str, request: Request) -> None:
@@ -76,7 +76,7 @@ class Evaluation:
         self.schedule = planning.make_schedule(command, study, self.planner)
         self.plan = self.schedule.plan
         self.context = Context(study.dataset, self.plan, settings)
-        self.fitter = Fitter(study, self.tuning, progress)
+        self.fitter = Fitter(study, self.plan, self.tuning, progress)
         self.fits = planning.check_fits(self._count_fits())
         self.unsuited = intervals.check_method(self.context, study.metrics)
         if command == "compare":
@@ -137,7 +137,7 @@ class Evaluation:
             for model in study.searched
             if self.tuning is None
         }
-        runs, on_all_rows = self._fit(searches)
+        runs = self._fit(searches)
         predictions = self.saved | {
             name: run.predictions for name, run in runs.items() if run.predictions
         }
@@ -150,8 +150,8 @@ class Evaluation:
             fitter.describe(run, results[name])
             if name in searches:
                 searches[name].describe(results[name])
-            if name in on_all_rows:
-                choice = on_all_rows[name].results[0].choice
+            if run.chosen_on_all is not None:
+                choice = run.chosen_on_all.choice
                 fitter.select(run.model, choice, results[name])
                 results[name].optimism = self._optimism(run, results[name])
                 chosen[name] = fixed(run.model, choice)
@@ -165,25 +165,17 @@ class Evaluation:
         )
         return Result(report, fitter.export(self.plan, predictions), fitter.traces)
 
-    def _fit(
-        self, searches: dict[str, CandidateSearch]
-    ) -> tuple[dict[str, ModelRun], dict[str, ModelRun]]:
-        """Each model's run over the splits and, for `nested`, each search's run on all rows."""
+    def _fit(self, searches: dict[str, CandidateSearch]) -> dict[str, ModelRun]:
         study, fitter, splits = self.study, self.fitter, self.plan.splits
         plain = [model for model in study.models if model.name not in searches]
         passes = bool(plain) + sum(len(batches(s.model, self.context)) for s in searches.values())
-        shipped = study.searched if self.command == "nested" else []
-        fitter.progress.add(passes * len(splits) + bool(shipped) + bool(self.schedule.final))
-        runs = fitter.run(plain, splits, study.settings.train_score)
-        runs += [search.run() for search in searches.values()]
-        alive = fitter.succeeded(runs)
-        pool = self.schedule.pool
-        # Only the choice is wanted from this split, so one row serves as its test.
-        on_all_rows = fitter.run(
-            [m for m in shipped if m.name in alive], [Split.of(pool, pool[:1])]
-        )
-        on_all = fitter.succeeded(on_all_rows)
-        return fitter.succeeded(runs), on_all
+        pool, choosing = self.schedule.pool, None
+        if self.command == "nested" and study.searched:
+            # The setting to ship. Only the choice is wanted, so one row serves as the test.
+            choosing = Split.of(pool, pool[:1])
+        fitter.progress.add(passes * len(splits) + bool(choosing) + bool(self.schedule.final))
+        runs = fitter.run(plain, splits, study.settings.train_score, choosing=choosing)
+        return fitter.succeeded([*runs, *(search.run() for search in searches.values())])
 
     def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
         metric = self.study.metrics[0]
@@ -191,7 +183,7 @@ class Evaluation:
         # Like the inner score, the outer one is here a plain mean over folds.
         score = result.metrics[metric.name]
         by_fold = [value for value in score.scores if value is not None]
-        complete = len(by_fold) == len(score.scores) and not self.context.has_single_rows
+        complete = len(by_fold) == len(score.scores) and not self.context.plan.has_single_rows
         outer = float(np.mean(by_fold)) if complete else score.estimate
         optimism = None if outer is None else metric.sign * (inner - outer)
         return Optimism(metric=metric.name, inner=inner, outer=outer, optimism=optimism)
@@ -231,19 +223,6 @@ class Evaluation:
             metrics=findings.scores(model.name),
             selected=dict(model.candidates[run.results[0].choice].params) or None,
         )
-
-
-def compare(
-    findings: Findings, test: str, baseline: str | None, draft: Draft, optimistic: bool
-) -> dict[str, Any]:
-    """The sections of a comparison, for models fitted here or elsewhere."""
-    contest = findings.contest(test, baseline)
-    verdict = verdict_of(contest, optimistic)
-    draft.notices += contest.notices()
-    draft.notices += constant_notices(
-        verdict.best, findings.samples[verdict.best], findings.metrics[0]
-    )
-    return {"omnibus": contest.omnibus, "comparisons": contest.comparisons, "verdict": verdict}
 
 
 def dry_run(study: Study, fits: int, summaries: dict[str, Any]) -> Result:

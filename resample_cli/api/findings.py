@@ -3,15 +3,19 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from resample_cli.analysis import intervals, paired, score_checks, tests
 from resample_cli.analysis.comparison import Contest
 from resample_cli.analysis.confusion import confusion_of
+from resample_cli.analysis.constant import constant_notices
 from resample_cli.analysis.gates import Measurement, judge
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.series import Scored
+from resample_cli.analysis.verdict import verdict_of
+from resample_cli.api.result import Draft
 from resample_cli.errors import InputError, quoted
 from resample_cli.inputs.names import Name, find
 from resample_cli.metrics import Metric
@@ -176,3 +180,16 @@ def subject_of(rule: Rule) -> str:
     where = "" if term.subgroup is None else f" where {'='.join(term.subgroup)}"
     minus = "" if rule.right is None else f" minus that of {rule.right.model}"
     return f"The {term.measure} of {term.model}{minus}{where}"
+
+
+def compare(
+    findings: Findings, test: str, baseline: str | None, draft: Draft, optimistic: bool
+) -> dict[str, Any]:
+    """The sections of a comparison, for models fitted here or elsewhere."""
+    contest = findings.contest(test, baseline)
+    verdict = verdict_of(contest, optimistic)
+    draft.notices += contest.notices()
+    draft.notices += constant_notices(
+        verdict.best, findings.samples[verdict.best], findings.metrics[0]
+    )
+    return {"omnibus": contest.omnibus, "comparisons": contest.comparisons, "verdict": verdict}

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from resample_cli.analysis import selection
-from resample_cli.api.result import Progress
 from resample_cli.api.study import Study
 from resample_cli.engine.predict import Needs
-from resample_cli.engine.run import ModelRun, run_job
+from resample_cli.engine.run import ModelRun, Run
+from resample_cli.engine.runner import Runner
 from resample_cli.engine.task import Job, Tuning, needs_of
 from resample_cli.errors import ModelError, counted, failure_text, listing, quoted
 from resample_cli.figures import describe_params
@@ -21,6 +21,7 @@ from resample_cli.records import (
     Model,
     Plan,
     Predictions,
+    Progress,
     Split,
 )
 from resample_cli.report import (
@@ -45,11 +46,18 @@ def fixed(model: Model, index: int) -> Model:
 @dataclass
 class Fitter:
     study: Study
+    plan: Plan
     tuning: Tuning | None
     progress: Progress
     errors: dict[str, str] = field(default_factory=dict)
     traces: list[str] = field(default_factory=list)
     _warnings: dict[str, Counter[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._runner = Runner(self.study.settings, len(self.plan.splits), self.progress.note)
+
+    def close(self) -> None:
+        self._runner.close()
 
     def run(
         self,
@@ -57,22 +65,34 @@ class Fitter:
         splits: Sequence[Split],
         train_scores: bool = False,
         coefficients: bool = False,
+        choosing: Split | None = None,
     ) -> list[ModelRun]:
-        study, settings = self.study, self.study.settings
-        needs = replace(needs_of(study.metrics), labels=True)
-        if settings.predictions is not None:
-            needs = Needs(probabilities=True, ranking=True)
-        elif study.draft.command == "compare" or any(rule.right for rule in study.rules):
-            # Only their scores can show that two models are the same.
-            needs = replace(needs, any_scores=True)
+        if not models:
+            return []
         job = Job(
-            study.dataset, models, needs, settings.seed, self.tuning,
-            study.metrics if train_scores else (), coefficients,
-        )  # fmt: skip
-        runs = run_job(job, splits, self.progress.advance) if models else []
+            self.study.dataset,
+            models,
+            self._needs(),
+            self.study.settings.seed,
+            self.tuning,
+            with_training=train_scores,
+            with_coefficients=coefficients,
+            leaves_one_out=splits is self.plan.splits and self.plan.has_single_rows,
+            threads=self._runner.threads,
+        )
+        runs = Run(job, splits, self.study.metrics, choosing).gather(self._runner, self.progress)
         for run in runs:
             self._warnings.setdefault(run.model.name, Counter()).update(run.warnings)
         return runs
+
+    def _needs(self) -> Needs:
+        study = self.study
+        if study.settings.predictions is not None or study.settings.cache:
+            # What is stored must serve any metric that is asked for later.
+            return Needs(probabilities=True, ranking=True)
+        # Only their scores can show that two models are the same.
+        compares = study.draft.command == "compare" or any(rule.right for rule in study.rules)
+        return replace(needs_of(study.metrics), labels=True, any_scores=compares)
 
     def succeeded(self, runs: Sequence[ModelRun]) -> dict[str, ModelRun]:
         """The runs of the models that have not failed, now or before."""
@@ -90,6 +110,7 @@ class Fitter:
         """Add what only the fitting knows: times, training scores and the search's choices."""
         self.study.draft.timings[run.model.name] = ModelTiming(
             fit_seconds=sum(split.fit_seconds for split in run.results),
+            preprocess_seconds=sum(split.preprocess_seconds for split in run.results),
             predict_seconds=sum(split.predict_seconds for split in run.results),
         )
         if self.study.settings.train_score:

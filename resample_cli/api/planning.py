@@ -133,7 +133,11 @@ def make_tuning(command: str, study: Study, planner: Planner) -> Tuning | None:
             "--select one-se needs inner folds: one validation split has no standard error.",
             "Give --inner-folds instead of --validation-size, or --select best.",
         )
-    return Tuning(metric, planner.inner, partial(selection.choose, settings.select, metric))
+    options = ("select", "inner_folds", "no_stratify", "gap", "horizon", "window")
+    shaping = [metric.function or metric.name, metric.sign, metric.reads, planner.validation_size]
+    description = repr([*shaping, *(getattr(settings, option) for option in options)])
+    choose = partial(selection.choose, settings.select, metric)
+    return Tuning(metric, planner.inner, choose, description)
 
 
 def describe_tuning(study: Study, planner: Planner, tuning: Tuning | None) -> str | None:

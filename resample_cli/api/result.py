@@ -23,16 +23,6 @@ from resample_cli.report import (
 from resample_cli.settings import Settings
 
 
-class Progress:
-    """Told of the work as it is planned and done. This one shows nothing."""
-
-    def add(self, steps: int) -> None:
-        """More steps lie ahead."""
-
-    def advance(self) -> None:
-        """One step is done."""
-
-
 @dataclass(frozen=True)
 class Result:
     report: Report

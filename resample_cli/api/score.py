@@ -9,8 +9,7 @@ from resample_cli.analysis import intervals
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import reversed_notices
-from resample_cli.api.evaluation import compare
-from resample_cli.api.findings import Findings, choose_test, find_baseline
+from resample_cli.api.findings import Findings, choose_test, compare, find_baseline
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
 from resample_cli.errors import InputError

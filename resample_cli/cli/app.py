@@ -1,5 +1,6 @@
 """The commands. Each imports its work only when it runs, so that --help is quick."""
 
+import gc
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -120,4 +121,7 @@ def init(data: Data, **options: Any) -> None:
 
 
 def main() -> None:
+    # The collector would walk the libraries' objects again and again as they load, and once more
+    # at exit. It comes back on for the work, with those objects frozen.
+    gc.disable()
     app(prog_name="resample")

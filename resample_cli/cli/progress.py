@@ -5,7 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from resample_cli.api.result import Progress
+from resample_cli.cli import streams
+from resample_cli.records import Progress
 
 # Seconds before anything is shown, and between updates.
 TERMINAL_DELAY, TERMINAL_PAUSE, LOG_PAUSE = 1.0, 0.1, 30.0
@@ -45,6 +46,10 @@ class ShownProgress(Progress):
         else:
             print(text, file=sys.stderr, flush=True)
         self._due = now + (TERMINAL_PAUSE if self._on_terminal else LOG_PAUSE)
+
+    def note(self, message: str) -> None:
+        self.clear()
+        streams.complain(message, label="note")
 
     def _draw(self, line: str) -> None:
         print(f"\r{line.ljust(self._drawn)}\r", end="", file=sys.stderr, flush=True)

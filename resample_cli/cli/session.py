@@ -1,8 +1,12 @@
 """One run of a command, from its options to its exit code."""
 
+import gc
+import importlib
+import os
 import traceback
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import typer
 
@@ -15,6 +19,7 @@ if TYPE_CHECKING:
     from resample_cli.api.result import Result
 
 RULE_FAILED, INCONCLUSIVE, BROKEN, INTERRUPTED = 1, 3, 4, 130
+_MODULES = {"init": "starter", **{name: name for name in ("bootstrap", "score", "rank", "size")}}
 
 
 def run(command: str, data: str, specs: Sequence[str], options: Mapping[str, Any]) -> NoReturn:
@@ -43,10 +48,10 @@ def _explained(error: Exception) -> str:
 
 def _run(command: str, data: str, specs: Sequence[str], settings: Settings) -> int:
     if command == "init":
-        from resample_cli.api.starter import starter_spec
-
-        streams.write(starter_spec(data, settings))
+        streams.write(_imported(command).starter_spec(data, settings))
         return 0
+    if settings.cache is None:
+        settings = settings.with_defaults({"cache": os.environ.get("RESAMPLE_CACHE")})
     outputs.check_destinations(settings, [data, *specs, settings.test_data or ""])
     with streams.stdout_to_stderr():
         result = _compute(command, data, specs, settings)
@@ -66,27 +71,25 @@ def _run(command: str, data: str, specs: Sequence[str], settings: Settings) -> i
     return _judge(report, settings)
 
 
+def _imported(command: str) -> Any:
+    module = importlib.import_module(f"resample_cli.api.{_MODULES.get(command, 'evaluation')}")
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
+    return module
+
+
 def _compute(command: str, data: str, specs: Sequence[str], settings: Settings) -> "Result":
+    api = _imported(command)
     if command == "size":
-        from resample_cli.api.size import size
-
-        return size(settings)
-    if command == "rank":
-        from resample_cli.api.rank import rank
-
-        return rank(data, settings)
-    if command == "score":
-        from resample_cli.api.score import score
-
-        return score(data, settings)
-    from resample_cli.api.bootstrap import bootstrap
-    from resample_cli.api.evaluation import evaluate
+        return cast("Result", api.size(settings))
+    if command in ("rank", "score"):
+        return cast("Result", getattr(api, command)(data, settings))
     from resample_cli.cli.progress import shown_progress
 
+    work = api.bootstrap if command == "bootstrap" else partial(api.evaluate, command)
     with shown_progress(settings.quiet) as progress:
-        if command == "bootstrap":
-            return bootstrap(data, specs, settings, progress)
-        return evaluate(command, data, specs, settings, progress)
+        return cast("Result", work(data, specs, settings, progress))
 
 
 def _judge(report: Report, settings: Settings) -> int:

@@ -4,12 +4,18 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from resample_cli.engine.coefficients import coefficients
 from resample_cli.engine.predict import Needs, finish, predict
+from resample_cli.engine.shortcuts import Answers, families
 from resample_cli.engine.stage import Effort, Stage, first_stage
 from resample_cli.errors import cause
 from resample_cli.records import Candidate, Dataset, Ints, Outcomes
+
+NO_QUERY = np.empty(0)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Evaluation:
     queries: Sequence[Ints]
     needs: Needs
     seed: int
+    threads: int
     with_coefficients: bool = False
 
     def results(self) -> Results:
@@ -47,12 +54,12 @@ class Evaluation:
         for members in self._grouped(
             everyone, lambda c: (c.features, c.preprocess, c.target_transform)
         ):
-            effort = Effort()
+            effort = Effort(is_preprocessing=True)
             try:
                 with effort.spent():
                     candidate = self.candidates[members[0]]
                     stage = first_stage(
-                        self.dataset, candidate, self.train, self.queries, self.seed
+                        self.dataset, candidate, self.train, self.queries, self.seed, self.threads
                     )
             except Exception as error:
                 yield from _failed(members, error)
@@ -71,8 +78,7 @@ class Evaluation:
         self, stage: Stage, members: list[int], depth: int, efforts: list[Effort]
     ) -> Results:
         finished = [member for member in members if len(self.candidates[member].steps) == depth]
-        for alike in self._grouped(finished, lambda candidate: candidate.estimator.key):
-            yield from self._fit(stage, alike, efforts)
+        yield from self._fit_all(stage, finished, efforts)
         going_on = [member for member in members if len(self.candidates[member].steps) > depth]
         for alike in self._grouped(going_on, lambda candidate: candidate.steps[depth].key):
             effort = Effort()
@@ -84,23 +90,49 @@ class Evaluation:
             else:
                 yield from self._descend(following, alike, depth + 1, [*efforts, effort])
 
-    def _fit(self, stage: Stage, members: list[int], efforts: list[Effort]) -> Results:
-        """These candidates differ at most in their threshold."""
+    def _fit_all(self, stage: Stage, members: list[int], efforts: list[Effort]) -> Results:
+        groups = self._grouped(members, lambda candidate: candidate.estimator.key)
+        left = {self.candidates[alike[0]].estimator: alike for alike in groups}
+        for solve, family in () if self.with_coefficients else families(stage, list(left)):
+            effort = Effort()
+            try:
+                with effort.spent():
+                    solved = solve(stage, family)
+            except Exception:
+                # Plain fits will show which candidate fails, and why.
+                continue
+            for estimator, answers in zip(family, solved, strict=True):
+                if answers is not None:
+                    yield from self._fit(stage, left.pop(estimator), [*efforts, effort], answers)
+        for alike in left.values():
+            yield from self._fit(stage, alike, efforts)
+
+    def _fit(
+        self,
+        stage: Stage,
+        members: list[int],
+        efforts: list[Effort],
+        answers: Sequence[Answers] = (),
+    ) -> Results:
+        """These candidates differ at most in their threshold. `answers` come from a shortcut."""
         thresholds = [self.candidates[member].threshold is not None for member in members]
         needs = replace(
             self.needs,
             labels=self.needs.labels and not all(thresholds),
             probabilities=self.needs.probabilities or any(thresholds),
         )
-        target, effort = self.dataset.outcome, Effort()
+        target, effort, found = self.dataset.outcome, Effort(), {}
         try:
-            with effort.spent():
-                estimator = stage.fit(self.candidates[members[0]].estimator)
-                found = coefficients(estimator, stage, target) if self.with_coefficients else {}
+            asked: list[tuple[Any, Any]] = [(answer, NO_QUERY) for answer in answers]
+            if not answers:
+                with effort.spent():
+                    estimator = stage.fit(self.candidates[members[0]].estimator)
+                    found = coefficients(estimator, stage, target) if self.with_coefficients else {}
+                asked = [(estimator, query) for query in stage.queries]
             with effort.spent(on_predicting=True):
                 raw = [
-                    predict(estimator, query, target, target.values[rows], needs)
-                    for query, rows in zip(stage.queries, self.queries, strict=True)
+                    predict(source, query, target, target.values[rows], needs)
+                    for (source, query), rows in zip(asked, self.queries, strict=True)
                 ]
             finished = [[finish(part, self.candidates[m]) for part in raw] for m in members]
         except (Exception, SystemExit) as error:

@@ -23,6 +23,7 @@ TRANSFORMS = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}
 class Effort:
     """What fitting cost, and what the estimators said meanwhile."""
 
+    is_preprocessing: bool = False
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
     warnings: list[str] = field(default_factory=list)
@@ -50,6 +51,7 @@ class Stage:
     # The rows to predict: the test rows and, for a training score, the training rows.
     queries: Sequence[Any]
     seed: int
+    threads: int
     encoder: Encoder | None = None
     fitted_steps: tuple[Any, ...] = ()
 
@@ -77,22 +79,32 @@ class Stage:
     def fresh(self, component: Component) -> Any:
         # Code that takes no random_state, such as mutual_info_classif, draws from numpy's own.
         np.random.seed(self.seed)
-        return component.build()
+        instance = component.build()
+        # Unlike scikit-learn, LightGBM and XGBoost take every core unless they are told.
+        is_foreign = not type(instance).__module__.startswith("sklearn.")
+        if is_foreign and getattr(instance, "n_jobs", 0) is None:
+            instance.n_jobs = self.threads
+        return instance
 
 
 def first_stage(
-    dataset: Dataset, candidate: Candidate, train: Ints, queries: Sequence[Ints], seed: int
+    dataset: Dataset,
+    candidate: Candidate,
+    train: Ints,
+    queries: Sequence[Ints],
+    seed: int,
+    threads: int,
 ) -> Stage:
     targets = dataset.outcome.decode(dataset.outcome.values[train])
     if candidate.target_transform is not None:
         targets = TRANSFORMS[candidate.target_transform][0](targets)
     if not candidate.preprocess:
         frames = [raw_frame(dataset, candidate.features, rows) for rows in (train, *queries)]
-        return Stage(frames[0], targets, frames[1:], seed)
+        return Stage(frames[0], targets, frames[1:], seed, threads)
     encoder = Encoder(dataset, candidate.features, train)
     matrix = encoder.training_matrix
     encoded = [matrix if rows is train else encoder.transform(rows) for rows in queries]
-    return Stage(matrix, targets, encoded, seed, encoder)
+    return Stage(matrix, targets, encoded, seed, threads, encoder)
 
 
 def given_to(component: Any, data: Any) -> Any:

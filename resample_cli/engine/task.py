@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,9 @@ from resample_cli.engine.predict import Needs
 from resample_cli.engine.stage import Effort
 from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
-from resample_cli.records import Dataset, Floats, Ints, Model, Outcomes, Split
+from resample_cli.records import Dataset, Floats, Ints, Model, Outcomes, Split, Target
+
+NO_TARGET = Target("", np.empty(0))
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,8 @@ class Tuning:
     inner: Callable[[Ints], Sequence[Split]]
     # From a model and its scores, one line per candidate, to the position of the winner.
     choose: Callable[[Model, Floats], int]
+    # Every option that shapes the three above, for the cache.
+    description: str
 
 
 @dataclass(frozen=True)
@@ -31,15 +35,20 @@ class Job:
     needs: Needs
     seed: int
     tuning: Tuning | None = None
-    train_metrics: Sequence[Metric] = ()
+    # Whether the training rows are predicted too.
+    with_training: bool = False
     with_coefficients: bool = False
+    leaves_one_out: bool = False
+    threads: int = 1
 
 
 @dataclass
 class SplitResult:
     """One model on one split."""
 
+    # Their `target` is left out, so that no result carries a whole column between processes.
     outcomes: Outcomes | None = None
+    train_outcomes: Outcomes | None = None
     failure: Failure | None = None
     train_scores: dict[str, float] = field(default_factory=dict)
     coefficients: dict[str, float] = field(default_factory=dict)
@@ -48,12 +57,14 @@ class SplitResult:
     failed_candidates: dict[int, str] = field(default_factory=dict)
     fit_seconds: float = 0.0
     predict_seconds: float = 0.0
+    preprocess_seconds: float = 0.0
     warnings: Counter[str] = field(default_factory=Counter)
 
     def add(self, efforts: Iterable[Effort], tuning: bool = False) -> None:
         for effort in efforts:
             self.fit_seconds += effort.fit_seconds + effort.predict_seconds * tuning
             self.predict_seconds += effort.predict_seconds * (not tuning)
+            self.preprocess_seconds += effort.fit_seconds * effort.is_preprocessing
             self.warnings.update(effort.warnings)
 
 
@@ -71,17 +82,18 @@ def run_split(job: Job, split: Split, positions: Sequence[int]) -> dict[int, Spl
         _tune(job, train, {position: results[position] for position in searched})
     running = [position for position in positions if results[position].failure is None]
     chosen = [job.models[position].candidates[results[position].choice] for position in running]
-    queries = [split.test, train] if job.train_metrics else [split.test]
+    queries = [split.test, train] if job.with_training else [split.test]
     evaluation = Evaluation(
-        job.dataset, chosen, train, queries, job.needs, job.seed, job.with_coefficients
+        job.dataset, chosen, train, queries, job.needs, job.seed, job.threads, job.with_coefficients
     )
     for member, fit in evaluation.results():
         result = results[running[member]]
         if isinstance(fit, Failure):
             result.failure = fit
             continue
-        result.outcomes, result.coefficients = fit.outcomes[0], fit.coefficients
-        result.train_scores = {m.name: m.score(fit.outcomes[1]) for m in job.train_metrics}
+        tested, *trained = (replace(part, target=NO_TARGET) for part in fit.outcomes)
+        result.outcomes, result.train_outcomes = tested, next(iter(trained), None)
+        result.coefficients = fit.coefficients
         result.add(fit.efforts)
     return results
 
@@ -108,6 +120,7 @@ def _tune(job: Job, train: Ints, results: dict[int, SplitResult]) -> None:
             [split.test],
             needs_of([tuning.metric]),
             job.seed,
+            job.threads,
         )
         efforts: dict[int, dict[int, Effort]] = {position: {} for position in results}
         for member, fit in evaluation.results():
@@ -141,3 +154,30 @@ def _choose(model: Model, scores: Floats, tuning: Tuning, result: SplitResult) -
         )
     result.choice = tuning.choose(model, scores)
     result.best_inner_score = metric.sign * float(np.nanmax(metric.sign * scores.mean(axis=1)))
+
+
+# Splits by their number, each with the positions of the models to run; and their results.
+Batch = Sequence[tuple[int, Sequence[int]]]
+Done = list[tuple[int, dict[int, SplitResult]]]
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a worker is given once. After that, tasks are only numbers."""
+
+    job: Job
+    splits: Sequence[Split]
+
+    @property
+    def size(self) -> int:
+        """The cells that one split's fits go through: a rough guide to its time."""
+        fits = sum(
+            len(model.candidates) * (5 if model.searched else 1) for model in self.job.models
+        )
+        columns = max(len(model.candidates[0].features) for model in self.job.models)
+        return fits * self.splits[0].train_size * columns
+
+    def run(self, batch: Batch) -> Done:
+        return [
+            (number, run_split(self.job, self.splits[number], wanted)) for number, wanted in batch
+        ]

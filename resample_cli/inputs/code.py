@@ -17,9 +17,14 @@ _SKLEARN_MODULES = (
 )  # fmt: skip
 
 
+def module_of(path: str) -> str:
+    return path.replace(":", ".").rpartition(".")[0]
+
+
 def load(name: Name) -> Any:
     """The object at `package.module.name` or `module:name`, also from the working directory."""
-    module_name, _, attribute = name.text.replace(":", ".").rpartition(".")
+    module_name = module_of(name.text)
+    attribute = name.text[len(module_name) + 1 :]
     if not module_name or not all(part.isidentifier() for part in module_name.split(".")):
         raise InputError(
             f"{quoted(name.text)} is not a dotted path.",
@@ -28,6 +33,8 @@ def load(name: Name) -> Any:
         )
     folder = str(Path.cwd())
     sys.path.insert(0, folder)
+    # Bytecode is matched to its source by size and second, so a quick edit could go unseen.
+    kept_bytecode, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
         module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
@@ -42,6 +49,7 @@ def load(name: Name) -> Any:
             name.where,
         ) from error
     finally:
+        sys.dont_write_bytecode = kept_bytecode
         # From here on the folder must not shadow the libraries, but the module may import from it.
         sys.path.remove(folder)
         if folder not in sys.path:

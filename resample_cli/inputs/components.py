@@ -34,7 +34,10 @@ class ComponentReader:
         if "random_state" in accepted:
             values.setdefault("random_state", self.seed)
         path = f"{factory.__module__}.{factory.__qualname__}"
-        component = Component(factory, values, f"{path} {sorted(params.items())!r}")
+        modules = {factory.__module__, code.module_of(estimator) or factory.__module__}
+        component = Component(
+            factory, values, f"{path} {sorted(params.items())!r}", frozenset(modules)
+        )
         self._check_values(component, location)
         return component
 

@@ -120,6 +120,7 @@ def _from_function(keys: MetricKeys, where: str) -> Metric:
         name,
         partial(FunctionScorer, function=call),
         task=None,
+        function=path,
         reads=keys.needs,
         higher_is_better=direction == "higher",
         scale="free",

@@ -199,9 +199,7 @@ def _with_plan(specs: list[_Spec], settings: Settings) -> Settings:
     for spec, plan in zip(specs, plans, strict=True):
         if plan != plans[0]:
             raise _disagreement("plan", specs[0], plans[0], spec, plan)
-    values = dict(settings) | (plans[0] if plans else {})
-    # The plan's values are defaults: unlike flags, they are not refused where they do not apply.
-    return Settings.model_construct(_fields_set=settings.model_fields_set, **values)
+    return settings.with_defaults(plans[0] if plans else {})
 
 
 def _disagreement(key: str, first: _Spec, one: Any, second: _Spec, other: Any) -> InputError:

@@ -52,6 +52,8 @@ class Metric:
     miss_cost: float = 0.0
     # A mean of squares, whose variance is at least that of Gaussian errors.
     squares: bool = False
+    # The user's function, as module:name, if that is what the metric is.
+    function: str = ""
 
     def shown(self, base_value: float) -> float:
         return base_value if self.link is None else float(self.link.forward(np.asarray(base_value)))
@@ -65,6 +67,10 @@ class Metric:
             return math.nan
         value = self.shown(self.base(outcomes).value)
         return self.convention(outcomes) if math.isnan(value) else value
+
+    @property
+    def module(self) -> str:
+        return self.function.rpartition(":")[0]
 
     @property
     def sign(self) -> int:
