@@ -124,4 +124,7 @@ def main() -> None:
     # The collector would walk the libraries' objects again and again as they load, and once more
     # at exit. It comes back on for the work, with those objects frozen.
     gc.disable()
-    app(prog_name="resample")
+    try:
+        app(prog_name="resample")
+    finally:
+        gc.freeze()

@@ -13,7 +13,7 @@ import typer
 from resample_cli.cli import outputs, streams
 from resample_cli.errors import ResampleError, cause, failure_text
 from resample_cli.report import Report
-from resample_cli.settings import Settings, parse_settings
+from resample_cli.settings import FITTING, Settings, parse_settings
 
 if TYPE_CHECKING:
     from resample_cli.api.result import Result
@@ -73,6 +73,9 @@ def _run(command: str, data: str, specs: Sequence[str], settings: Settings) -> i
 
 def _imported(command: str) -> Any:
     module = importlib.import_module(f"resample_cli.api.{_MODULES.get(command, 'evaluation')}")
+    if command in FITTING:
+        # Most runs need it, and it loads faster before the collector is back.
+        importlib.import_module("sklearn.linear_model")
     if not gc.isenabled():
         gc.freeze()
         gc.enable()

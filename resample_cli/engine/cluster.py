@@ -121,7 +121,8 @@ class ClusterPool:
         if self._client.status != "running":
             raise self._cluster.lost("")
         try:
-            self._cluster.distributed.wait(pending, POLL_SECONDS, return_when="FIRST_COMPLETED")
+            with self._client.as_current():
+                self._cluster.distributed.wait(pending, POLL_SECONDS, return_when="FIRST_COMPLETED")
         except TimeoutError:
             return
 

@@ -79,7 +79,9 @@ def find_layout(text: str, source: str, separator: str | None, has_header: bool)
             "For UTF-16 without a byte-order mark, add --encoding utf-16-le.",
             source,
         )
-    content = text.encode(errors="replace").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    content = text.encode(errors="replace")
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     # Ctrl-Z ends files from some old Windows programs.
     content = content.rstrip(b"\n\x1a")
     first_line = 1

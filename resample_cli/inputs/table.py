@@ -174,7 +174,6 @@ def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
 
 def _from_text(text: str, source: str, separator: str | None, settings: Settings) -> Table:
     layout = find_layout(text, source, separator, not settings.no_header)
-    del text
     check_header_width(layout)
     try:
         frame = _parse(layout, settings)

@@ -1,0 +1,90 @@
+"""A real Dask scheduler and two worker processes, which these tests start on loopback."""
+
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+
+import pytest
+from distributed import Client
+from harness import metric, report, spec, values, without_timing
+from processes import fits, fitting_processes, result_of, start, wait_until, witness
+
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@dataclass
+class Cluster:
+    address: str
+    scheduler: subprocess.Popen
+    workers: list[subprocess.Popen]
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    # Another folder, so that the workers cannot import the test's own modules.
+    home, started = tmp_path_factory.mktemp("cluster"), []
+
+    def launch(role, *arguments):
+        line = [sys.executable, "-m", f"distributed.cli.dask_{role}", *LOOPBACK, *arguments]
+        started.append(subprocess.Popen(line, cwd=home, stderr=subprocess.DEVNULL))
+        return started[-1]
+
+    try:
+        file = home / "scheduler.json"
+        scheduler = launch("scheduler", "--port", "0", "--scheduler-file", str(file))
+        options = ["--scheduler-file", str(file), "--nthreads", "1", "--no-nanny"]
+        workers = [launch("worker", *options) for _ in range(2)]
+        wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        with Client(address) as client:
+            client.wait_for_workers(2, timeout=90)
+        yield Cluster(address, scheduler, workers)
+    finally:
+        for process in started:
+            process.kill()
+            process.wait()
+
+
+def test_the_cluster_gives_the_same_result_and_gets_the_data_once(cluster):
+    values(2000)
+    witness(pause=0.02)
+    spec(
+        models={
+            "m": {"estimator": "witness.Witness", "search": {"alpha": [1, 99]}},
+            "plain": "Lasso",
+        }
+    )
+    line = "nested data.csv spec.yaml --inner-folds 2"
+    found = result_of(start(f"{line} --scheduler {cluster.address} --cache cache"))
+    assert fitting_processes() == {worker.pid for worker in cluster.workers}
+    with Client(cluster.address) as client:
+        received = client.run(lambda dask_worker: [event[1] for event in dask_worker.state.log])
+    assert [events.count("receive-from-scatter") for events in received.values()] == [1, 1]
+    assert not any("receive-dep" in events for events in received.values())
+    count = len(fits())
+    assert without_timing(report(f"{line} --cache cache")) == without_timing(found)
+    assert len(fits()) == count
+    assert without_timing(report(line)) == without_timing(found)
+
+
+def test_a_worker_lost_in_mid_run_costs_nothing(cluster):
+    values()
+    witness(pause=0.1)
+    process = start(f"cv data.csv witness.Witness --target y --scheduler {cluster.address}")
+    wait_until(lambda: len(fitting_processes()) == 2)
+    cluster.workers[0].kill()
+    assert metric(result_of(process), "mae") == metric(
+        report("cv data.csv Ridge --target y"), "mae"
+    )
+
+
+def test_a_scheduler_that_has_gone_away_gets_a_clear_error(cluster):
+    values()
+    witness(pause=0.2)
+    line = f"cv data.csv witness.Witness --target y --repeats 999 --scheduler {cluster.address}"
+    process = start(line)
+    wait_until(fits)
+    cluster.scheduler.kill()
+    assert "has gone away" in result_of(process, 4)
+    assert "No Dask scheduler answers" in result_of(start(line), 2)

@@ -1,0 +1,134 @@
+import os
+import signal
+
+import psutil
+import pytest
+from harness import classes, spec, values, without_timing, write
+from processes import fits, fitting_processes, result_of, start, wait_until, witness
+
+START_METHODS = pytest.mark.parametrize("method", ["fork", "spawn"])
+SLOW_RUN = "cv data.csv witness.Witness --target y --repeats 200 --jobs 2"
+
+PICKY = """
+    from sklearn.naive_bayes import GaussianNB
+
+    class Picky(GaussianNB):
+        def fit(self, X, y):
+            if int(abs(X[0, 0]) * 1000) % 3 == 0:
+                raise ValueError(f"I dislike {X[0, 0]:.3f}")
+            return super().fit(X, y)
+
+    def misses(truth, predicted):
+        return (truth != predicted).mean()
+"""
+
+
+def test_the_result_is_identical_for_any_jobs_and_start_method():
+    classes(200, kind=list("abcd") * 50)
+    write("picky.py", PICKY)
+    models = {
+        "tuned": {"estimator": "KNeighborsClassifier", "search": {"n_neighbors": [1, 5, 900]}},
+        "boosted": {"estimator": "HistGradientBoostingClassifier", "params": {"max_iter": 5}},
+        "lightgbm": {
+            "estimator": "lightgbm.LGBMClassifier",
+            "params": {"n_estimators": 5, "verbose": -1},
+        },
+        "hasty": {"estimator": "LogisticRegression", "params": {"max_iter": 1}},
+        "picky": "picky.Picky",
+    }
+    spec(metrics=["picky:misses:lower", "log_loss"], models=models)
+    line = "nested data.csv spec.yaml --train-score --jobs"
+    serial = without_timing(result_of(start(f"{line} 1"), 4))
+    assert "dislike" in serial["models"]["picky"]["error"]
+    for jobs, method in ((2, "fork"), (3, "spawn")):
+        assert (
+            without_timing(result_of(start(f"{line} {jobs}", RESAMPLE_START_METHOD=method), 4))
+            == serial
+        )
+
+
+@pytest.mark.skipif(
+    not hasattr(os, "sched_setaffinity") or len(os.sched_getaffinity(0)) < 2,
+    reason="needs two cores",
+)
+def test_by_default_a_long_job_takes_the_usable_cores_with_one_thread_each(folder):
+    values()
+    witness(pause=0.2)
+    line = "cv data.csv witness.Witness --target y --repeats 2"
+    process = start(line)
+    result_of(process)
+    assert len(fitting_processes() - {process.pid}) >= 2
+    assert max(threads for _, threads in fits()) <= max(1, len(os.sched_getaffinity(0)) // 10)
+    (folder / "fits.log").unlink()
+    process = start(line)
+    os.sched_setaffinity(process.pid, {min(os.sched_getaffinity(0))})
+    result_of(process)
+    assert fitting_processes() == {process.pid}
+
+
+def test_a_small_job_starts_no_worker():
+    values()
+    witness()
+    process = start("cv data.csv witness.Witness --target y --folds 2 --repeats 1")
+    result_of(process)
+    assert fitting_processes() == {process.pid}
+
+
+THREADED = """
+    from lightgbm import LGBMRegressor
+
+    class Threaded(LGBMRegressor):
+        def fit(self, X, y):
+            self.set_params(n_jobs=2, n_estimators=3, verbose=-1)
+            return super().fit(X, y)
+"""
+
+
+def test_workers_are_not_forked_once_openmp_has_run():
+    # The fit on all rows comes first, in this process. A child forked after it would hang.
+    values(2000)
+    write("threaded.py", THREADED)
+    found = result_of(start("bootstrap data.csv threaded.Threaded --target y --draws 4 --jobs 2"))
+    assert found["plan"]["splits"] == 4
+
+
+def running(method):
+    values()
+    witness(pause=0.2)
+    process = start(SLOW_RUN, RESAMPLE_START_METHOD=method)
+    wait_until(lambda: len(fitting_processes()) == 2)
+    return process, psutil.Process(process.pid).children(recursive=True)
+
+
+def are_gone(processes):
+    def is_gone(process):
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    return all(map(is_gone, processes))
+
+
+@START_METHODS
+def test_a_killed_worker_gives_a_clear_error(method):
+    process, children = running(method)
+    os.kill(fitting_processes().pop(), signal.SIGKILL)
+    assert "A worker process died" in result_of(process, 4)
+    wait_until(lambda: are_gone(children))
+
+
+@START_METHODS
+def test_ctrl_c_leaves_no_process_behind(method):
+    process, children = running(method)
+    os.killpg(process.pid, signal.SIGINT)
+    assert result_of(process, 130) == "Interrupted.\n"
+    wait_until(lambda: are_gone(children))
+
+
+@START_METHODS
+def test_workers_leave_with_a_killed_parent(method):
+    process, children = running(method)
+    process.kill()
+    process.communicate(timeout=60)
+    wait_until(lambda: are_gone(children))
