@@ -2,6 +2,7 @@
 # overfits.
 target: salary
 features: [gpa]
+plan: {fold_column: fold}
 metrics: [mse, mae]
 
 models:
@@ -10,5 +11,5 @@ models:
   polynomial:
     steps:
       - estimator: PolynomialFeatures
-        search: {degree: [1, 2, 3, 4, 5, 6, 7, 8]}
+        search: {degree: [1, 2, 3, 4, 5, 6]}
     estimator: LinearRegression

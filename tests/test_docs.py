@@ -1,0 +1,113 @@
+"""The manual's commands print what it shows, its recipes work, and it names everything."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from harness import ROOT, classes, graduates, report, run, spec
+
+from resample_cli.inputs import limits
+from resample_cli.inputs.schema import ModelKeys, SpecKeys
+from resample_cli.metrics import METRICS
+from resample_cli.report import WARNING_CODES
+from resample_cli.settings import FLAGS, flag_name
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
+
+
+EXAMPLES = [
+    example.split("\n", 1)
+    for path in PAGES
+    for block in blocks(path.read_text(encoding="utf-8"), "console")
+    for example in block.split("$ resample ")[1:]
+]
+
+
+@pytest.mark.parametrize(("line", "shown"), EXAMPLES, ids=[line[:40] for line, _ in EXAMPLES])
+def test_examples_print_what_is_shown(line, shown, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    printed = run(line).out
+    assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), printed
+
+
+def test_the_example_spec_runs():
+    graduates()
+    Path("spec.yaml").write_text(blocks(page("spec.md"), "yaml")[0])
+    assert report("nested data.csv spec.yaml --dry-run")["plan"]["splits"] == 10
+
+
+def shell(line):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return subprocess.run(line, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+
+
+@pytest.fixture
+def project():
+    classes(200, signal=4)
+    spec("model.yaml", models={"m": "LogisticRegression"})
+
+
+def test_the_makefile_recipe_through_a_pass_a_fail_and_an_inconclusive_result(project):
+    (recipe,) = blocks(page("gates.md"), "make")
+    Path("Makefile").write_text(recipe)
+    assert shell("make").returncode == 0
+    assert ("**PASS**" in Path("report.md").read_text(), Path("gate.ok").exists()) == (True, True)
+    assert "up to date" in shell("make").stdout
+    for threshold, outcome, code in ((0.999, "FAIL", 1), (0.92, "INCONCLUSIVE", 3)):
+        assert f"Error {code}" in shell(f"make -B RULE='accuracy >= {threshold}'").stderr
+        assert f"**{outcome}**" in Path("report.md").read_text()
+        assert "<failure" in Path("report.xml").read_text()
+        assert not Path("gate.ok").exists()
+
+
+def test_the_commands_of_the_other_recipes(project):
+    shutil.copy("model.yaml", "old.yaml")
+    dvc, github, gitlab = map(yaml.safe_load, blocks(page("gates.md"), "yaml"))
+    scripts = [line for block in blocks(page("gates.md"), "sh") for line in block.splitlines()]
+    scripts += [step.get("run", "") for step in github["jobs"]["gate"]["steps"]]
+    scripts += [dvc["stages"]["evaluate"]["cmd"], *gitlab["gate"]["script"]]
+    lines = [line.partition("|")[0] for line in scripts if line.startswith("resample ")]
+    assert [run(line.removeprefix("resample ")).code for line in lines] == [0] * 7
+
+
+@pytest.mark.skipif(shutil.which("jq") is None, reason="jq is not installed")
+def test_the_jq_one_liner(project):
+    (line,) = [block for block in blocks(page("gates.md"), "sh") if "jq" in block]
+    found = yaml.safe_load(shell(line).stdout)
+    assert found["low"] < found["estimate"] < found["high"]
+
+
+def test_every_option_key_metric_warning_and_limit_is_documented():
+    assert [o for o in FLAGS if not re.search(rf"`{flag_name(o)}[` ]", page("commands.md"))] == []
+    stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
+    names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
+    assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("warnings.md"), re.MULTILINE)) == set(WARNING_CODES)
+    stated = [value for name, value in vars(limits).items() if name.isupper() and name != "MATRIX_BYTES"]
+    assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
+
+
+def test_every_warning_that_the_code_raises_has_a_listed_code():
+    sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "resample_cli").rglob("*.py"))
+    assert set(re.findall(r'\bcode="([a-z-]+)"', sources)) == set(WARNING_CODES)
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
+        text = (path.parent / file if file else path).read_text(encoding="utf-8")
+        headings = [title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)]
+        assert not anchor or anchor in headings
