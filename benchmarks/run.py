@@ -5,6 +5,7 @@ Usage: run.py [--runs N] [WORKLOAD ...]
 
 import argparse
 import json
+import math
 import os
 import platform
 import statistics
@@ -23,7 +24,7 @@ from workloads import WORKLOADS, Workload
 
 HERE = Path(__file__).parent
 # A peer that takes longer than this is timed once: its noise is small beside its length.
-LONG_SECONDS = 15
+LONG_SECONDS = 20
 
 # Our command in a process that has done its imports, to time what follows them.
 AFTER_IMPORTS = """
@@ -39,9 +40,12 @@ finally:
 """
 
 
-def timed(command: list[str]) -> tuple[float, Any]:
+def timed(command: list[str], patience: float | None) -> tuple[float, Any]:
     start = time.perf_counter()
-    result = subprocess.run(command, capture_output=True, text=True)
+    try:
+        result = subprocess.run(command, capture_output=True, text=True, timeout=patience)
+    except subprocess.TimeoutExpired:
+        return math.inf, None
     seconds = time.perf_counter() - start
     if result.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
@@ -86,14 +90,16 @@ def measure(workload: Workload, folder: Path, runs: int) -> str:
     files = [data, str(spec)] if workload.models else [data]
     arguments = [*workload.command.split(), *files, "--format", "json"]
     commands = {"ours": [str(Path(sys.executable).with_name("resample")), *arguments]}
-    for jobs in ("1", "-1") if workload.peer_has_jobs else ("1",):
+    for jobs in ("-1", "1") if workload.peer_has_jobs else ("1",):
         commands[jobs] = [sys.executable, str(HERE / "peers.py"), workload.peer, data, jobs]
     seconds: dict[str, list[float]] = {name: [] for name in commands}
     results = {}
     for _ in range(runs):
         for name, command in commands.items():
             if name == "ours" or max(seconds[name], default=0) < LONG_SECONDS:
-                taken, results[name] = timed(command)
+                # Only the faster peer counts, so the serial one is stopped once it has lost.
+                rival = seconds.get("-1") if name == "1" else None
+                taken, results[name] = timed(command, 1.2 * max(rival) if rival else None)
                 seconds[name].append(taken)
     medians = {name: statistics.median(values) for name, values in seconds.items()}
     ours = medians.pop("ours")

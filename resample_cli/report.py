@@ -9,12 +9,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 FORMAT = 1
 
 WARNING_CODES = (
-    "assumed-folds", "drop-replaced", "reversed-ranking", "few-periods", "log-coefficients",
-    "candidate-failed", "default-threshold", "dominated-loss", "duplicate-rows",
-    "estimator-warning", "few-groups", "grid-edge", "interval-fallback", "label-variants",
-    "leakage", "misleading-interval", "misleading-test", "no-better-than-constant",
-    "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",
-    "selection-bias", "unbalanced-accuracy", "undefined-draws", "undefined-metric",
+    "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss", "drop-replaced",
+    "duplicate-rows", "estimator-warning", "few-groups", "few-periods", "grid-edge",
+    "interval-fallback", "label-variants", "leakage", "log-coefficients", "misleading-interval",
+    "misleading-test", "no-better-than-constant", "no-coefficients", "pooled-auc",
+    "possible-group", "possible-time", "rare-class", "reversed-ranking", "selection-bias",
+    "unbalanced-accuracy", "undefined-draws", "undefined-metric",
 )  # fmt: skip
 
 

@@ -40,7 +40,9 @@ EXAMPLES = [
 def test_examples_print_what_is_shown(line, shown, monkeypatch):
     monkeypatch.chdir(ROOT)
     printed = run(line).out
-    assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), printed
+    assert re.fullmatch(".*".join(map(re.escape, shown.split("...\n"))), printed, re.DOTALL), (
+        printed
+    )
 
 
 def test_the_example_spec_runs():
@@ -51,7 +53,9 @@ def test_the_example_spec_runs():
 
 def shell(line):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return subprocess.run(line, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path})
+    return subprocess.run(
+        line, shell=True, capture_output=True, text=True, env=os.environ | {"PATH": path}
+    )
 
 
 @pytest.fixture
@@ -95,13 +99,19 @@ def test_every_option_key_metric_warning_and_limit_is_documented():
     stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
     names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
     assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("warnings.md"), re.MULTILINE)) == set(WARNING_CODES)
-    stated = [value for name, value in vars(limits).items() if name.isupper() and name != "MATRIX_BYTES"]
+    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("warnings.md"), re.MULTILINE)) == set(
+        WARNING_CODES
+    )
+    stated = [
+        value for name, value in vars(limits).items() if name.isupper() and name != "MATRIX_BYTES"
+    ]
     assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
 
 
 def test_every_warning_that_the_code_raises_has_a_listed_code():
-    sources = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "resample_cli").rglob("*.py"))
+    sources = "".join(
+        path.read_text(encoding="utf-8") for path in (ROOT / "resample_cli").rglob("*.py")
+    )
     assert set(re.findall(r'\bcode="([a-z-]+)"', sources)) == set(WARNING_CODES)
 
 
@@ -109,5 +119,7 @@ def test_every_warning_that_the_code_raises_has_a_listed_code():
 def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
         text = (path.parent / file if file else path).read_text(encoding="utf-8")
-        headings = [title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)]
+        headings = [
+            title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)
+        ]
         assert not anchor or anchor in headings

@@ -132,3 +132,11 @@ def test_workers_leave_with_a_killed_parent(method):
     process.kill()
     process.communicate(timeout=60)
     wait_until(lambda: are_gone(children))
+
+
+def test_a_refusal_inside_a_worker_reaches_the_user():
+    classes()
+    write("broken.py", "def metric(truth, predicted):\n    raise KeyError('oops')")
+    spec(models={"m": {"estimator": "SVC", "search": {"C": [1, 2]}}})
+    process = start("nested data.csv spec.yaml --metric broken:metric:lower --jobs 2")
+    assert "The metric 'broken:metric' failed" in result_of(process, 2)

@@ -4,7 +4,8 @@ import logging
 import threading
 import uuid
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from threadpoolctl import threadpool_limits
@@ -88,44 +89,40 @@ class ClusterPool:
     def __init__(self, cluster: Cluster, work: Work) -> None:
         self._cluster, self._client, self._token = cluster, cluster.client, uuid.uuid4().hex
         self._versions = library_versions()
-        try:
+        self._pending: list[Any] = []
+        with self._explained():
             self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
             self.size = len(self._client.nthreads())
             (self._work,) = self._client.scatter(
                 [pack(work, with_own_code=True)], broadcast=True, hash=False
             )
-        except Exception as error:
-            raise cluster.lost(cause(error)) from error
 
-    def submit(self, batch: Batch) -> Any:
-        try:
-            # A future that is not a top-level argument would be sent again with every task.
-            return self._client.submit(
-                _run, self._work, self._token, self._versions, batch, pure=False
-            )
-        except Exception as error:
-            raise self._cluster.lost(cause(error)) from error
+    def submit(self, batch: Batch) -> None:
+        # A future that is not a top-level argument would be sent again with every task.
+        arguments = (self._work, self._token, self._versions, batch)
+        with self._explained():
+            self._pending.append(self._client.submit(_run, *arguments, pure=False))
 
-    def finished(self, futures: Iterable[Any]) -> Iterator[tuple[Any, Done]]:
-        pending = list(futures)
+    def next_done(self) -> Done:
+        with self._explained():
+            while (future := next((f for f in self._pending if f.done()), None)) is None:
+                if self._client.status != "running":
+                    raise ConnectionError
+                with self._client.as_current(), suppress(TimeoutError):
+                    self._cluster.distributed.wait(self._pending, POLL_SECONDS, "FIRST_COMPLETED")
+            self._pending.remove(future)
+            done: Done = future.result()
+            return done
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         try:
-            while not (done := [future for future in pending if future.done()]):
-                self._wait(pending)
-            return iter([(future, future.result()) for future in done])
+            yield
         except ResampleError:
             raise
         except Exception as error:
             raise self._cluster.lost(cause(error)) from error
 
-    def _wait(self, pending: list[Any]) -> None:
-        if self._client.status != "running":
-            raise self._cluster.lost("")
-        try:
-            with self._client.as_current():
-                self._cluster.distributed.wait(pending, POLL_SECONDS, return_when="FIRST_COMPLETED")
-        except TimeoutError:
-            return
-
     def close(self) -> None:
         """Dask cancels a task, and frees the data, once nothing refers to it."""
-        del self._work
+        del self._work, self._pending

@@ -1,18 +1,19 @@
 """Decides where tasks run: here, in worker processes, or on a cluster."""
 
 import math
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from resample_cli.engine import workers
 from resample_cli.engine.cache import Cache
-from resample_cli.engine.task import Batch, SplitResult, Work
+from resample_cli.engine.task import SplitResult, Work
 from resample_cli.settings import Settings
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ WORTH_STARTING = {"fork": 0.15, "spawn": 4.0}
 SURELY_SLOW = {"fork": 2e6, "spawn": 2e8}
 # Quick tasks travel together, in batches of about this many seconds.
 BATCH_SECONDS = 0.03
+# Windows can wait for only so many pipes at once.
+WINDOWS_WORKERS = 60
 
 Finished = Generator[tuple[int, dict[int, SplitResult]], None, None]
 
@@ -69,7 +72,8 @@ class Runner:
 
     @property
     def _jobs(self) -> int:
-        return self._settings.jobs or self._cores
+        jobs = self._settings.jobs or self._cores
+        return min(jobs, WINDOWS_WORKERS) if sys.platform == "win32" else jobs
 
     def _method_if_worthwhile(self, work: Work, left: int, each: float | None) -> str | None:
         if min(self._jobs, left) < 2:
@@ -97,18 +101,16 @@ class Runner:
         wanted: Callable[[int], list[int]],
         each: float | None,
     ) -> Finished:
-        running: set[Any] = set()
-        start, done = time.perf_counter(), 0
+        start, running, done = time.perf_counter(), 0, 0
         with closing(pool):
             while waiting or running:
-                while waiting and len(running) < 2 * pool.size:
+                while waiting and running < 2 * pool.size:
                     fair = math.ceil(len(waiting) / (4 * pool.size))
-                    count = 1 if not each else min(math.ceil(BATCH_SECONDS / each), fair)
+                    count = min(math.ceil(BATCH_SECONDS / each), fair) if each else 1
                     numbers = [waiting.popleft() for _ in range(count)]
-                    batch: Batch = [(number, wanted(number)) for number in numbers]
-                    running.add(pool.submit(batch))
-                for future, results in pool.finished(running):
-                    running.remove(future)
-                    done += len(results)
-                    each = (time.perf_counter() - start) * pool.size / done
-                    yield from results
+                    pool.submit([(number, wanted(number)) for number in numbers])
+                    running += 1
+                results = pool.next_done()
+                running, done = running - 1, done + len(results)
+                each = (time.perf_counter() - start) * pool.size / done
+                yield from results

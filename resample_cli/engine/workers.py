@@ -1,17 +1,22 @@
-"""Worker processes on this machine."""
+"""Worker processes on this machine.
+
+Each has a pipe of its own. With the one shared queue of concurrent.futures, a worker that is
+killed while it sends a large result leaves the parent waiting for the rest for ever.
+"""
 
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from collections import deque
+from collections.abc import Iterator
 from contextlib import contextmanager
+from multiprocessing.connection import wait
 from pathlib import Path
 from typing import Any
 
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from resample_cli.engine.task import Batch, Done, Work
@@ -19,8 +24,6 @@ from resample_cli.engine.transport import pack, unpack
 from resample_cli.errors import InputError, ModelError, listing
 
 START_METHOD_VARIABLE = "RESAMPLE_START_METHOD"
-
-_work: Work
 
 
 def native_threads() -> int:
@@ -40,15 +43,22 @@ def start_method(threads_before_fitting: int) -> str:
     return asked or ("fork" if sys.platform == "linux" and alone else "spawn")
 
 
-def _start_worker(work: Work | bytes) -> None:
-    global _work
+def _serve(pipe: Any, inherited: Work | None) -> None:
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
-    if isinstance(work, bytes):
-        work = unpack(work)
-        threadpool_limits(work.job.threads)
-    _work = work
+    try:
+        work = inherited or unpack(pipe.recv_bytes())
+        # The cores are taken, so an estimator's own n_jobs must start nothing more.
+        with threadpool_limits(work.job.threads), parallel_config("sequential"):
+            while True:
+                pipe.send(work.run(pipe.recv()))
+    except (EOFError, ConnectionError):
+        return
+    except Exception as error:
+        pipe.send(error)
+        # The parent may be sending the next task, and must not take this for a death.
+        threading.Event().wait()
 
 
 def _leave_with_parent() -> None:
@@ -58,40 +68,69 @@ def _leave_with_parent() -> None:
     os._exit(1)
 
 
-def _run(batch: Batch) -> Done:
-    return _work.run(batch)
-
-
 class LocalPool:
     def __init__(self, work: Work, size: int, method: str) -> None:
         self.size = size
-        self._others = set(multiprocessing.active_children())
-        self._executor = ProcessPoolExecutor(
-            size,
-            multiprocessing.get_context(method),
-            _start_worker,
-            (work if method == "fork" else pack(work),),
-        )
+        self._work, self._method = work, method
+        self._processes: list[Any] = []
+        self._idle: list[Any] = []
+        self._busy: list[Any] = []
+        self._backlog: deque[Batch] = deque()
 
-    def submit(self, batch: Batch) -> Future[Done]:
-        with _explained(), _deaf_to_interrupts():
-            return self._executor.submit(_run, batch)
+    def _start(self) -> None:
+        context: Any = multiprocessing.get_context(self._method)
+        inherited = self._work if self._method == "fork" else None
+        for _ in range(self.size):
+            ours, theirs = context.Pipe()
+            with _interrupts_held():
+                process = context.Process(target=_serve, args=(theirs, inherited))
+                process.start()
+                self._processes.append(process)
+            theirs.close()
+            self._idle.append(ours)
+        if inherited is None:
+            packed = pack(self._work)
+            for pipe in self._idle:
+                pipe.send_bytes(packed)
 
-    def finished(self, futures: Iterable[Any]) -> Iterator[tuple[Any, Done]]:
-        with _explained():
-            done, _ = wait(futures, return_when=FIRST_COMPLETED)
-            results = [(future, future.result()) for future in done]
-        return iter(results)
+    def submit(self, batch: Batch) -> None:
+        self._backlog.append(batch)
+
+    def next_done(self) -> Done:
+        try:
+            if not self._processes:
+                self._start()
+            self._dispatch()
+            pipe: Any = wait(self._busy)[0]
+            answer: Done | Exception = pipe.recv()
+            self._busy.remove(pipe)
+            self._idle.append(pipe)
+            self._dispatch()
+        except (EOFError, OSError) as error:
+            raise ModelError(
+                "A worker process died while it was fitting: the system killed it, perhaps for "
+                "lack of memory, or an estimator crashed.",
+                "Try fewer --jobs. With --cache, the next run keeps the finished splits.",
+            ) from error
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _dispatch(self) -> None:
+        while self._idle and self._backlog:
+            self._busy.append(self._idle.pop())
+            self._busy[-1].send(self._backlog.popleft())
 
     def close(self) -> None:
         """Whatever still runs is of no use, so it is not waited for."""
-        for process in set(multiprocessing.active_children()) - self._others:
+        for process in self._processes:
             process.kill()
-        self._executor.shutdown(cancel_futures=True)
+        for process in self._processes:
+            process.join()
 
 
 @contextmanager
-def _deaf_to_interrupts() -> Iterator[None]:
+def _interrupts_held() -> Iterator[None]:
     """A worker inherits this, so Ctrl-C while it starts prints no traceback. Ours only waits."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
@@ -101,15 +140,3 @@ def _deaf_to_interrupts() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-@contextmanager
-def _explained() -> Iterator[None]:
-    try:
-        yield
-    except BrokenProcessPool as error:
-        raise ModelError(
-            "A worker process died while it was fitting: the system killed it, perhaps for lack "
-            "of memory, or an estimator crashed.",
-            "Try fewer --jobs. With --cache, the next run keeps the finished splits.",
-        ) from error

@@ -235,7 +235,7 @@ def _column_names(written: list[str], where: str) -> tuple[list[str], frozenset[
     repeated = [name for name, count in Counter(names).items() if count > 1]
     if repeated:
         remedy = "Rename one of them."
-        if numbers.is_number(repeated[0]) or len(repeated) > 1:
-            remedy += " If this line is data and the file has no header, add --no-header."
+        if any(map(numbers.is_number, names)) or len(repeated) > 1:
+            remedy = "If this line is data, not a header, add --no-header. Otherwise rename one."
         raise InputError(f"The column name {quoted(repeated[0])} appears twice.", remedy, where)
     return names, unnamed

@@ -1,0 +1,126 @@
+"""The usable rows of a table, with each column in its role."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resample_cli.records.arrays import Floats, Ints, digest
+
+Task = Literal["classification", "regression"]
+
+
+# A categorical column is encoded in at most this many columns; the rarest share the last.
+MAX_CATEGORIES = 100
+
+
+class Feature(NamedTuple):
+    name: str
+    kind: Literal["numeric", "categorical", "text"]
+
+
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """A column as integer codes into its sorted levels. Code `len(levels)` means missing."""
+
+    name: str
+    codes: Ints
+    levels: NDArray[Any]
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(str(level) for level in self.levels.tolist())
+
+    def name_of(self, code: int) -> str:
+        return self.names[code] if code < len(self.names) else "(missing)"
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """What is predicted: values, or codes into `classes`."""
+
+    name: str
+    values: NDArray[Any]
+    classes: Categories | None = None
+    positive: int | None = None
+
+    @property
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return () if self.classes is None else self.classes.names
+
+    def decode(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Codes as the user's own labels."""
+        return values if self.classes is None else self.classes.levels[values]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The usable rows of a table, with each column in its role."""
+
+    source: str
+    file_rows: Ints
+    target: Target | None = None
+    numeric: Mapping[str, Floats] = field(default_factory=dict)
+    categorical: Mapping[str, Categories] = field(default_factory=dict)
+    text: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    group: Categories | None = None
+    time: Categories | None = None
+    folds: Categories | None = None
+    subgroups: Mapping[str, Categories] = field(default_factory=dict)
+    ignored: Mapping[str, str] = field(default_factory=dict)
+    rows_without_target: int = 0
+    # With a separate test file, its rows are the last ones.
+    test_file_rows: int = 0
+
+    def __len__(self) -> int:
+        return len(self.file_rows)
+
+    @property
+    def outcome(self) -> Target:
+        """The target, for code that only runs when there is one."""
+        assert self.target is not None
+        return self.target
+
+    def column_digest(self, feature: Feature) -> str | None:
+        """None where the dataset does not hold the column as that kind."""
+        name, kind = feature
+        if kind == "categorical":
+            column = self.categorical.get(name)
+            return None if column is None else digest([column.codes, column.names])[:12]
+        values = (self.numeric if kind == "numeric" else self.text).get(name)
+        return None if values is None else digest([values])[:12]
+
+    @cached_property
+    def target_digest(self) -> str:
+        return digest([self.file_rows, self.outcome.values, self.outcome.class_names])
+
+    @cached_property
+    def with_gaps(self) -> frozenset[str]:
+        return frozenset(name for name, values in self.numeric.items() if np.isnan(values).any())
+
+    @cached_property
+    def digest(self) -> str:
+        parts: list[object] = [len(self)]
+        if self.target is not None:
+            parts += [self.target.name, self.target.values, self.target.class_names]
+        for name, values in [*self.numeric.items(), *self.text.items()]:
+            parts += [name, values]
+        for column in [*self.categorical.values(), self.group, self.time, self.folds]:
+            if column is not None:
+                parts += [column.name, column.codes, column.levels]
+        return digest(parts)
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnStatistic:
+    """A statistic of the data alone. `compute` takes the rows of a draw."""
+
+    name: str
+    compute: Callable[[Ints], Mapping[str, float]]

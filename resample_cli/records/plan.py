@@ -1,0 +1,85 @@
+"""Which rows train and which test."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+
+from resample_cli.records.arrays import Ints, digest
+
+Design = Literal["test-set", "resampled", "leave-one-out", "bootstrap"]
+
+
+# Beyond this many rows or groups, a jackknife leaves out several at a time.
+JACKKNIFE_PARTS = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Rows to test on. The training rows are made on demand, as they take far more room."""
+
+    test: Ints
+    train: Callable[[], Ints]
+    train_size: int
+    repeat: int = 0
+
+    @classmethod
+    def of(cls, train: Ints, test: Ints, repeat: int = 0) -> Self:
+        return cls(test, train.view, len(train), repeat)
+
+
+def tested_lines(splits: Sequence[Split]) -> tuple[Ints, Ints]:
+    """Every split's test rows, end to end, and the number of the split that each belongs to."""
+    tests = [split.test for split in splits]
+    return np.concatenate(tests), np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Which rows train and which test, split by split. Splits are in the order of their repeats."""
+
+    scheme: str
+    description: str
+    design: Design
+    splits: Sequence[Split]
+    # What else decides the training rows, where the test rows alone do not.
+    limits: str = ""
+
+    @cached_property
+    def repeats(self) -> Ints:
+        return np.array([split.repeat for split in self.splits])
+
+    @property
+    def repeat_count(self) -> int:
+        return int(self.repeats[-1]) + 1
+
+    @cached_property
+    def test_size(self) -> float:
+        return float(np.mean([len(split.test) for split in self.splits]))
+
+    @property
+    def has_single_rows(self) -> bool:
+        return self.design == "leave-one-out" and self.test_size == 1
+
+    @cached_property
+    def train_size(self) -> float:
+        return float(np.mean([split.train_size for split in self.splits]))
+
+    @cached_property
+    def digest(self) -> str:
+        return digest([self.scheme, self.limits, *(split.test for split in self.splits)])
+
+
+class Progress:
+    """Told of the work as it is planned and done. This one shows nothing."""
+
+    def add(self, steps: int) -> None:
+        """More steps lie ahead or, if negative, fewer."""
+
+    def advance(self) -> None:
+        """One step is done."""
+
+    def note(self, message: str) -> None:
+        """Something about the run that changes no result."""

@@ -1,0 +1,92 @@
+"""What models said about held-out rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resample_cli.records.arrays import Floats, Ints, Mask
+from resample_cli.records.data import (
+    Dataset,
+    Target,
+)
+from resample_cli.records.plan import Split, tested_lines
+
+PREDICTION_COLUMNS = ("model", "split", "row", "truth", "prediction")
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What a model said about some rows, beside the truth. Classes are codes."""
+
+    target: Target
+    truth: NDArray[Any]
+    predicted: NDArray[Any]
+    probabilities: Floats | None = None
+    # Scores that only rank: one column per class or, for two classes, a vector for the second.
+    margins: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    @property
+    def class_count(self) -> int:
+        return len(self.target.class_names)
+
+    def ranking(self, label: int) -> Floats:
+        """Scores that are higher for rows more likely to be of the class `label`."""
+        if self.margins is None:
+            assert self.probabilities is not None
+            return self.probabilities[:, label]
+        if self.margins.ndim == 2:
+            return self.margins[:, label]
+        return self.margins if label == 1 else -self.margins
+
+    def take(self, lines: Ints | Mask | slice) -> "Outcomes":
+        return Outcomes(
+            self.target,
+            self.truth[lines],
+            self.predicted[lines],
+            None if self.probabilities is None else self.probabilities[lines],
+            None if self.margins is None else self.margins[lines],
+        )
+
+    @staticmethod
+    def join(parts: "Sequence[Outcomes]") -> "Outcomes":
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if any(a is None for a in arrays) else np.concatenate(arrays)
+
+        names = ("truth", "predicted", "probabilities", "margins")
+        return Outcomes(parts[0].target, *map(joined, names))
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One model's held-out outcomes: a line per split and row, in the order of the splits."""
+
+    outcomes: Outcomes
+    rows: Ints
+    splits: Ints
+
+    def take(self, lines: Mask | slice) -> "Predictions":
+        return Predictions(self.outcomes.take(lines), self.rows[lines], self.splits[lines])
+
+    @staticmethod
+    def of_splits(parts: Sequence[Outcomes], splits: Sequence[Split]) -> "Predictions":
+        return Predictions(Outcomes.join(parts), *tested_lines(splits))
+
+    def between(self, first_split: int, end_split: int) -> "Predictions":
+        start, end = np.searchsorted(self.splits, [first_split, end_split])
+        return self.take(slice(start, end))
+
+
+@dataclass(frozen=True, eq=False)
+class Export:
+    """What `--predictions` writes. `about` holds each model's SavedFacts, as JSON."""
+
+    dataset: Dataset
+    predictions: Mapping[str, Predictions]
+    about: Mapping[str, str]

@@ -1,0 +1,24 @@
+"""A gate's rule."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Term:
+    """What a rule is about: a metric, perhaps of one model or one subgroup, or a statistic."""
+
+    measure: str
+    model: str | None = None
+    subgroup: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Rule:
+    """`left OPERATOR right + bound`. Without `right`, the bound is a plain threshold."""
+
+    text: str
+    left: Term
+    operator: str
+    right: Term | None
+    bound: float
+    where: str = ""
