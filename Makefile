@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench schemas clean
+.PHONY: demo test lint bench calibration schemas clean
 
 demo: .venv/.runtime
 	$(BIN)/resample cv sample_data/penguins.csv configs/penguins.yaml
@@ -22,11 +22,15 @@ bench: .venv/.bench
 	$(BIN)/python -m compileall -q resample_cli
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
+# It resumes where it was stopped. For some cells only: make calibration ONLY="--match series"
+calibration: .venv/.bench
+	$(BIN)/python -m calibration $(ONLY)
+
 schemas: .venv/.runtime
 	$(BIN)/python docs/write_schemas.py
 
 clean:
-	rm -rf .venv build dist
+	rm -rf .venv build dist .calibration
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -1,3 +1,57 @@
-"""How good is your model, really? Scores with honest confidence intervals."""
+"""How good is your model, really? Scores with honest confidence intervals.
 
-__version__ = "0.1.0"
+Each command is a function here, with its flags as keyword arguments::
+
+    report = resample_cli.cv(frame, "model.yaml", folds=10, metrics=["accuracy"])
+    report.models["forest"].metrics["accuracy"].low
+"""
+
+from typing import TYPE_CHECKING
+
+from resample_cli.errors import InputError, ModelError, ResampleError
+from resample_cli.version import __version__
+
+__all__ = [
+    "InputError",
+    "ModelError",
+    "Report",
+    "ResampleError",
+    "__version__",
+    "bootstrap",
+    "compare",
+    "curve",
+    "cv",
+    "holdout",
+    "init",
+    "nested",
+    "rank",
+    "score",
+    "size",
+]
+
+if TYPE_CHECKING:
+    from resample_cli.api.functions import (
+        bootstrap,
+        compare,
+        curve,
+        cv,
+        holdout,
+        init,
+        nested,
+        rank,
+        score,
+        size,
+    )
+    from resample_cli.api.presentation import Report
+else:
+
+    def __getattr__(name: str) -> object:
+        # The command line imports this package too, and its --help must not wait for pandas.
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from resample_cli.api import functions
+
+        return getattr(functions, name)
+
+    def __dir__() -> list[str]:
+        return __all__

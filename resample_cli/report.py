@@ -18,6 +18,10 @@ WARNING_CODES = (
 )  # fmt: skip
 
 
+# These say that an interval cannot be trusted.
+DISTRUST_CODES = ("dominated-loss", "few-groups", "few-periods", "misleading-interval")
+
+
 def _defined(value: Any) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
@@ -105,6 +109,23 @@ class Slice(Section):
     metrics: dict[str, Score]
 
 
+class CurvePoint(Section):
+    rows: int = Field(description="Training rows: the mean over splits.")
+    metrics: dict[str, Score]
+    train: dict[str, Score]
+
+
+class Gain(Section):
+    """The held-out score at the largest size, minus that at about half of it."""
+
+    metric: str
+    from_rows: int
+    to_rows: int
+    difference: Interval
+    p: Number
+    helps: bool | None = Field(description="Whether more rows did better; null if unclear.")
+
+
 class ModelResult(Section):
     metrics: dict[str, Score]
     error: str | None = Field(None, description="Why the model could not be fitted.")
@@ -113,11 +134,14 @@ class ModelResult(Section):
     failed_candidates: list[FailedCandidate] = []
     best: Params | None = None
     one_se: Params | None = None
+    standard_error: Number = Field(None, description="The best candidate's, behind `one_se`.")
     selected: Params | None = None
     selections: list[Params] = []
     stability: Number = Field(None, description="The share of splits that made the usual choice.")
     optimism: Optimism | None = None
     slices: dict[str, Slice] = {}
+    curve: list[CurvePoint] = []
+    gain: Gain | None = None
     mean_rank: Number = None
 
 
@@ -248,7 +272,7 @@ class Report(Section):
     comparisons: list[Comparison]
     verdict: Verdict | None = None
     rows: int | None = Field(None, description="From `size`: the test rows needed.")
-    answer: str | None = Field(None, description="From `size` and `--dry-run`: the gist in words.")
+    answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
     gates: list[Gate]
     warnings: list[Notice]
     versions: dict[str, str]

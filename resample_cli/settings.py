@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, InstanceOf, ValidationError
 
-from resample_cli.errors import InputError, quoted, suggestion
+from resample_cli.errors import InputError, quoted
 
-FITTING = frozenset({"holdout", "cv", "nested", "bootstrap", "compare"})
-FOLDING = frozenset({"cv", "nested", "compare"})
+FITTING = frozenset({"holdout", "cv", "nested", "bootstrap", "compare", "curve"})
+FOLDING = frozenset({"cv", "nested", "compare", "curve"})
 SPLITTING = FOLDING | {"holdout"}
 SCORING = FITTING | {"score"}
 ESTIMATING = SCORING | {"rank"}
@@ -19,13 +19,14 @@ REPORTING = ESTIMATING | {"size"}
 
 IntervalName = Literal[
     "default", "wald", "wilson", "clopper-pearson", "delong", "percentile", "bca", "t",
-    "nadeau-bengio",
+    "nadeau-bengio", "conservative-z",
 ]  # fmt: skip
 TestName = Literal[
     "corrected-t", "paired-t", "5x2cv-t", "5x2cv-f", "mcnemar", "mcnemar-exact", "mcnemar-chi2",
     "mcnemar-corrected", "delong", "bootstrap", "proportions", "stuart-maxwell", "wilcoxon",
 ]  # fmt: skip
 
+CONSERVATIVE_Z = "conservative-z"
 FIVE_BY_TWO = ("5x2cv-t", "5x2cv-f")
 
 
@@ -41,13 +42,36 @@ class Flag:
     names: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """A data frame in the place of a file."""
+
+    name: str
+    content: Any
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Source = str | Frame
+
+
 def _share_or_count(value: Any) -> float | int:
-    size = float(value)
+    size = float(str(value))
     if 0 < size < 1:
         return size
     if size >= 1 and size.is_integer() and "." not in str(value):
         return int(size)
     raise ValueError
+
+
+def _sizes(value: Any) -> tuple[float | int, ...]:
+    """1 is all of the training rows, since nobody trains on a single one."""
+    items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
+    sizes = tuple(1.0 if float(str(item)) == 1 else _share_or_count(item) for item in items)
+    if not 1 <= len(sizes) <= 100:
+        raise ValueError
+    return sizes
 
 
 def _fold_count(value: Any) -> int | str:
@@ -72,6 +96,7 @@ def _separator(value: Any) -> str:
 
 
 Size = Annotated[int | float, BeforeValidator(_share_or_count)]
+Sizes = Annotated[tuple[int | float, ...], BeforeValidator(_sizes)]
 FoldCount = Annotated[int | Literal["loo"], BeforeValidator(_fold_count)]
 Separator = Annotated[str, BeforeValidator(_separator)]
 Count = Annotated[int, Field(ge=1, le=10**9)]
@@ -149,11 +174,15 @@ class Settings(BaseModel):
         SPLITS, {"holdout", "compare"}, "F|N",
         "Share or number of rows (with --group: of groups) to test on. Default: 0.25.",
         SIZE)] = None
-    test_data: Annotated[str | None, Flag(
+    test_data: Annotated[str | InstanceOf[Frame] | None, Flag(
         SPLITS, {"holdout", "compare"}, "FILE", "Train on DATA and test on this file.")] = None
     final_test: Annotated[Size | None, Flag(
-        SPLITS, FOLDING, "F|N", "Set rows aside first; score the winner on them, once.",
-        SIZE)] = None
+        SPLITS, FOLDING - {"curve"}, "F|N",
+        "Set rows aside first; score the winner on them, once.", SIZE)] = None
+    sizes: Annotated[Sizes | None, Flag(
+        SPLITS, {"curve"}, "LIST",
+        "Training sizes, as rows or as shares. Default: 0.1,0.25,0.5,0.75,1.",
+        "up to 100 numbers of rows or shares, such as 50,100,200 or 0.25,0.5,1")] = None
     draws: Annotated[Annotated[int, Field(ge=2, le=100_000)] | None, Flag(
         SPLITS, {"bootstrap"}, "B", "Bootstrap draws. Default: 200, or 2,000 with --statistic.",
         "a whole number from 2 to 100,000")] = None
@@ -223,10 +252,11 @@ class Settings(BaseModel):
     train_score: Annotated[bool, Flag(
         OUTPUT, FITTING, "", "Also show the score on the training rows.")] = False
     per_split: Annotated[bool, Flag(OUTPUT, FITTING, "", "Also show every split's score.")] = False
-    format: Annotated[Literal["table", "json", "markdown", "csv"], Flag(
+    format: Annotated[Literal["table", "json", "markdown", "csv", "html"], Flag(
         OUTPUT, REPORTING, "FORMAT", "What standard output gets.")] = "table"
     outputs: Annotated[list[str], Flag(
-        OUTPUT, REPORTING, "FILE", "Also write a .json, .md, .csv or .xml (JUnit). Repeatable.",
+        OUTPUT, REPORTING, "FILE",
+        "Also write a .html, .json, .md, .csv or .xml (JUnit). Repeatable.",
         names=("-o", "--output"))] = []
     predictions: Annotated[str | None, Flag(
         OUTPUT, FITTING, "FILE", "Save the held-out predictions as .csv or .csv.gz.")] = None
@@ -265,6 +295,10 @@ class Settings(BaseModel):
     debug: Annotated[bool, Flag(RUN, READING | {"size"}, "", "Show tracebacks.")] = False
     # fmt: on
 
+    @property
+    def wants_pictures(self) -> bool:
+        return self.format == "html" or any(o.lower().endswith(".html") for o in self.outputs)
+
     def given(self, *options: str) -> list[str]:
         """Those of `options` that were set, rather than left at their default."""
         return [option for option in options if option in self.model_fields_set]
@@ -287,7 +321,7 @@ FLAGS: dict[str, Flag] = {
 # The options that a spec's `plan` may give defaults for.
 PLAN_OPTIONS = (
     "folds", "repeats", "fold_column", "no_stratify", "gap", "horizon", "window", "test_size",
-    "final_test", "draws", "seed", "inner_folds", "validation_size", "select",
+    "final_test", "draws", "seed", "inner_folds", "validation_size", "select", "sizes",
 )  # fmt: skip
 
 
@@ -299,17 +333,32 @@ def flag_name(option: str) -> str:
     return flag_names(option)[-1]
 
 
+def _choices(annotation: Any) -> tuple[str, ...]:
+    if get_origin(annotation) is Literal:
+        return get_args(annotation)
+    options = [option for option in get_args(annotation) if option is not type(None)]
+    return _choices(options[0]) if len(options) == 1 else ()
+
+
+def option_help(option: str) -> str:
+    """With its choices and its default."""
+    field = Settings.model_fields[option]
+    text, choices = FLAGS[option].help, _choices(field.annotation)
+    if choices:
+        text += f" One of: {' '.join(choices)}"
+        text += "." * (not text.endswith("."))
+    if field.default not in (None, [], False) or type(field.default) is int:
+        text += f" Default: {field.default}" + "." * (not str(field.default).startswith("."))
+    return text
+
+
 def parse_settings(values: Mapping[str, Any], where: str = "") -> Settings:
-    """Validate options. With `where`, they came from a spec and are named as its keys."""
+    """Validate options. With `where`, they came from a spec or a call, and are named as there."""
     try:
         return Settings(**values)
     except ValidationError as error:
         first = error.errors()[0]
         option = str(first["loc"][0])
-        if option not in FLAGS:
-            raise InputError(
-                f"There is no option {quoted(option)}.", suggestion(option, FLAGS), where
-            ) from None
         expects = FLAGS[option].expects or first["msg"].removeprefix("Input should be ")
         raise InputError(
             f"{option if where else flag_name(option)} cannot be {quoted(values[option])}.",

@@ -5,7 +5,18 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, limits, metric, refused, report, table, values, warning
+from harness import (
+    classes,
+    limits,
+    metric,
+    refused,
+    report,
+    spied,
+    spy_spec,
+    table,
+    values,
+    warning,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
@@ -261,3 +272,39 @@ def test_a_textbook_interval_that_collapses_warns():
 def test_a_median_error_of_zero_keeps_its_doubt():
     table(truth=[0] * 21 + list(range(5, 25)), said=0)
     assert metric(report(f"{SCORE} --task regression --metric median_ae"), "median_ae")["high"] > 1
+
+
+def test_conservative_z_refits_on_halves_and_follows_the_published_variance():
+    frame = values(80, serial=range(80), g=np.arange(80) // 2)
+    spy_spec(group="g", metrics=["mae"])
+    line = "cv data.csv spec.yaml --folds 2 --repeats 2 --interval conservative-z -j 1"
+    found = metric(report(line), "mae")
+    # After the four splits of all rows come those of twenty halves.
+    halves = [spied()[start : start + 4] for start in range(4, 84, 4)]
+    groups = [{g for split in half for rows in split for g in rows // 2} for half in halves]
+    assert all(
+        len(a | b) == 40 and not a & b for a, b in zip(groups[::2], groups[1::2], strict=True)
+    )
+    losses = (frame.y - 20).abs().to_numpy()
+    means = np.array([np.mean([losses[test].mean() for _, test in half]) for half in halves])
+    reach = stats.norm.ppf(0.975) * math.sqrt(((means[::2] - means[1::2]) ** 2).sum() / 20)
+    expected = found["estimate"] * np.exp(np.array([-reach, reach]) / found["estimate"])
+    assert (limits(found), found["method"]) == (pytest.approx(expected), "conservative-z")
+    assert report(f"{line} --dry-run")["plan"]["fits"] == len(spied()) == 84
+
+
+def test_conservative_z_governs_comparisons_and_subgroups_too():
+    classes(sex=["f", "m"] * 60, t=range(120))
+    line = "data.csv LogisticRegression GaussianNB --target y --drop t --interval conservative-z"
+    found = report(f"compare {line} --repeats 1 --by sex --final-test 20")
+    (pair,) = found["comparisons"]
+    error = np.ptp(limits(pair["difference"])) / 2 / stats.norm.ppf(0.975)
+    assert pair["test"] == "conservative-z"
+    assert pair["p"] == pytest.approx(
+        2 * stats.norm.sf(abs(pair["difference"]["estimate"]) / error)
+    )
+    part = found["models"]["GaussianNB"]["slices"]["sex=f"]["metrics"]["accuracy"]
+    assert np.ptp(limits(part)) > np.ptp(limits(metric(found, "accuracy", "GaussianNB")))
+    refused(f"compare {line} --time t", "time order")
+    refused(f"compare {line} --test-size 30", "one test set")
+    refused(f"compare {line} --test-size 70 --repeats 3", "each half of the data")

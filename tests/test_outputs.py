@@ -29,7 +29,7 @@ from harness import (
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from resample_cli.cli import outputs
+from resample_cli.api import outputs
 from resample_cli.figures import decimals_for, figure
 from resample_cli.report import Interval
 

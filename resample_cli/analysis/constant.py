@@ -34,7 +34,8 @@ def constant_notices(name: str, sample: Sample, metric: Metric) -> list[Notice]:
     splits = context.plan.splits
     guesses = Predictions.of_splits([_guess(context, split, metric) for split in splits], splits)
     pair = Pair(Scored(metric, sample), Scored(metric, Sample(guesses, context)))
-    finding = run_test(default_test(context, metric), pair)
+    # The guess was not made on the halves that a conservative Z would need.
+    finding = run_test("corrected-t" if sample.halves else default_test(context, metric), pair)
     ahead = metric.sign * finding.difference > 0
     if np.isnan(finding.difference) or (ahead and not finding.p >= 1 - context.level):
         return []

@@ -10,11 +10,12 @@ from resample_cli.analysis import draws, limits, losses
 from resample_cli.analysis.limits import UNDEFINED, Limits, quantile
 from resample_cli.analysis.risk import risk_of
 from resample_cli.analysis.sample import Clustering, Context, units_of
-from resample_cli.analysis.series import BOOTSTRAP_UNITS, Scored, delong_variance
+from resample_cli.analysis.series import BOOTSTRAP_UNITS, Scored, delong_variance, halving_variance
 from resample_cli.errors import InputError, listing
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.report import Score
+from resample_cli.settings import CONSERVATIVE_Z
 
 # With fewer units, the bootstrap-t has too few distinct draws for its tails.
 BOOTSTRAP_T_UNITS = 15
@@ -23,7 +24,7 @@ Found = tuple[Limits, str]
 _SCALE_NAMES = {"loss": "log", "free": "t"}
 
 
-def _scale_name(metric: Metric) -> str:
+def scale_name(metric: Metric) -> str:
     return _SCALE_NAMES.get(metric.scale, "wilson")
 
 
@@ -31,17 +32,19 @@ def _df(scored: Scored, clustering: Clustering) -> float:
     return math.inf if clustering is None else scored.sample.unit_count(clustering) - 1
 
 
-def _shown(scored: Scored, base: Limits) -> Limits:
-    if scored.metric.link is None:
+def shown_limits(metric: Metric, base: Limits) -> Limits:
+    if metric.link is None:
         return base
-    low, high = np.sort([scored.metric.shown(max(limit, 0.0)) for limit in base])
+    low, high = np.sort([metric.shown(max(limit, 0.0)) for limit in base])
     return float(low), float(high)
 
 
 def _stepped(scored: Scored, estimate: float, variance: float, df: float) -> Limits:
     q = quantile(scored.sample.context.level, df)
     support = scored.sample.support(scored.metric)
-    return _shown(scored, limits.from_variance(scored.metric, estimate, variance, q, support))
+    return shown_limits(
+        scored.metric, limits.from_variance(scored.metric, estimate, variance, q, support)
+    )
 
 
 def _counts_trials(metric: Metric, clustering: Clustering) -> bool:
@@ -61,7 +64,7 @@ def _default_on_test_set(scored: Scored, clustering: Clustering) -> Found:
         variance, source = series.row_variance(clustering), "delta"
     else:
         variance, source = series.test_set_variance(clustering), "bootstrap"
-    return _stepped(scored, series.estimate, variance, df), f"{source}+{_scale_name(metric)}"
+    return _stepped(scored, series.estimate, variance, df), f"{source}+{scale_name(metric)}"
 
 
 def _mean_loss(scored: Scored, scorer: LossScorer, clustering: Clustering) -> Found:
@@ -77,12 +80,12 @@ def _mean_loss(scored: Scored, scorer: LossScorer, clustering: Clustering) -> Fo
         return _stepped(scored, scorer.value, variance, count - 1), "delta+log"
     q, support = quantile(context.level, _df(scored, clustering)), sample.support(scored.metric)
     found = limits.with_unseen_misses(scored.metric, scorer.value, found, q, support)
-    return _shown(scored, found), name
+    return shown_limits(scored.metric, found), name
 
 
 def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
     series, context = scored.base, scored.sample.context
-    scale, df = _scale_name(scored.metric), _df(scored, clustering)
+    scale, df = scale_name(scored.metric), _df(scored, clustering)
     if context.plan.design == "leave-one-out":
         df = scored.sample.unit_count(clustering) - 1
         return _stepped(
@@ -113,7 +116,7 @@ def _wald(scored: Scored, clustering: Clustering) -> Limits:
     else:
         variance = scored.base.row_variance(clustering)
     q = quantile(scored.sample.context.level, _df(scored, clustering))
-    return _shown(scored, limits.symmetric(estimate, variance, q))
+    return shown_limits(scored.metric, limits.symmetric(estimate, variance, q))
 
 
 def _wilson(scored: Scored, _: Clustering) -> Limits:
@@ -156,6 +159,10 @@ def _over_folds(corrected: bool) -> Callable[[Scored, Clustering], Limits]:
     return method
 
 
+def _conservative_z(scored: Scored, _: Clustering) -> Limits:
+    return _stepped(scored, scored.base.estimate, halving_variance(scored.by_half(False)), math.inf)
+
+
 @dataclass(frozen=True)
 class Method:
     compute: Callable[[Scored, Clustering], Limits]
@@ -179,6 +186,7 @@ METHODS = {
     "bca": Method(_bca),
     "t": Method(_over_folds(corrected=False), over_splits=True),
     "nadeau-bengio": Method(_over_folds(corrected=True), over_splits=True),
+    CONSERVATIVE_Z: Method(_conservative_z, over_splits=True),
 }
 
 
@@ -191,6 +199,8 @@ def why_invalid(name: str, context: Context) -> str | None:
         return "it needs the scores of several splits, and there is one test set"
     if not method.over_splits and design == "resampled":
         return "it is for one test set, and these splits share their rows"
+    if name == CONSERVATIVE_Z and context.dataset.time is not None:
+        return "it halves the rows at random, which time order does not allow"
     if method.needs_independent_rows and not context.rows_are_independent:
         return "it takes rows to be independent, but a group or time is declared"
     return None

@@ -1,6 +1,7 @@
 """One model's predictions together with the design that produced them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,11 +50,14 @@ class Sample:
     whole: "Sample | None" = None
     # For the bootstrap: the model fitted on all rows, on those rows.
     apparent: Predictions | None = None
+    # For the conservative Z: the same resampling on halves of the data, partner after partner.
+    halves: "Sequence[Sample]" = ()
 
     def subgroup(self, members: Mask) -> "Sample":
         predictions = self.predictions.take(members[self.predictions.rows])
         apparent = self.apparent and self.apparent.take(members[self.apparent.rows])
-        return Sample(predictions, self.context, self, apparent)
+        halves = [half.subgroup(members) for half in self.halves]
+        return Sample(predictions, self.context, self, apparent, halves)
 
     @cached_property
     def splits(self) -> list[Predictions]:

@@ -104,6 +104,14 @@ def analytic_variance(influence: Floats, units: Ints | None) -> float:
     return float(totals @ totals * len(totals) / (len(totals) - 1))
 
 
+def halving_variance(by_half: Floats) -> float:
+    """Nadeau and Bengio's Σ(half₁ − half₂)²/2M. Two halves share no row, so nothing correlates
+    them; being half the size, they overstate the variance."""
+    gaps = by_half[::2] - by_half[1::2]
+    gaps = gaps[np.isfinite(gaps)]
+    return float(np.mean(gaps**2) / 2) if 4 * len(gaps) >= len(by_half) else math.nan
+
+
 def delong_variance(series: Series, clustering: Clustering) -> float:
     """DeLong's variance of an AUC, or of a difference of two; with groups, Obuchowski's."""
     outcomes = series.sample.predictions.outcomes
@@ -207,3 +215,8 @@ class Scored:
         scorers = {repeat: metric.linked(scorer) for repeat, scorer in base.scorers.items()}
         per_split = metric.link.forward(base.per_split)
         return Series(self.sample, metric.shown(base.estimate), per_split, self.pooled, scorers)
+
+    def by_half(self, shown: bool) -> Floats:
+        """The estimate on each half of the data."""
+        halves = (Scored(self.metric, half) for half in self.sample.halves)
+        return np.array([(half.shown if shown else half.base).estimate for half in halves])

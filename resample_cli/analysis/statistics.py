@@ -14,7 +14,7 @@ from resample_cli.report import Notice, Statistic
 Values = Mapping[str, float]
 
 
-def _defined(samples: Sequence[Values], name: str) -> Floats:
+def defined(samples: Sequence[Values], name: str) -> Floats:
     values: Floats = np.array([sample.get(name, math.nan) for sample in samples], dtype=float)
     return values[np.isfinite(values)]
 
@@ -29,13 +29,13 @@ def summarise(
     """Percentile intervals or, given the jackknife's values in `left_out`, BCa."""
     statistics = {}
     for name, estimate in full.items():
-        values = _defined(drawn, name)
+        values = defined(drawn, name)
         if math.isnan(estimate):
             low, high = limits.UNDEFINED
         elif left_out is None:
             low, high = limits.percentile(values, level)
         else:
-            low, high = limits.bca(estimate, values, _defined(left_out, name), level)
+            low, high = limits.bca(estimate, values, defined(left_out, name), level)
         enough = len(values) > 1
         statistics[name] = Statistic(
             estimate=estimate,

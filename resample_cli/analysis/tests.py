@@ -12,10 +12,11 @@ from resample_cli.analysis.confusion import cross_table
 from resample_cli.analysis.intervals import estimate_of
 from resample_cli.analysis.limits import UNDEFINED, Limits, quantile, two_sided_p
 from resample_cli.analysis.sample import Clustering, Context
-from resample_cli.analysis.series import Scored, Series, delong_variance
+from resample_cli.analysis.series import Scored, Series, delong_variance, halving_variance
 from resample_cli.metrics import Metric
 from resample_cli.records import Floats
 from resample_cli.report import Interval
+from resample_cli.settings import CONSERVATIVE_Z
 
 IDENTICAL = "identical predictions"
 SAME_GAP = "the same difference every time, so there is no variance to test against"
@@ -147,6 +148,11 @@ def _corrected_t(pair: Pair) -> Finding:
     )
 
 
+def _conservative_z(pair: Pair) -> Finding:
+    variance = halving_variance(pair.first.by_half(True) - pair.second.by_half(True))
+    return pair.most_cautious(lambda _: variance, CONSERVATIVE_Z)
+
+
 def _paired_t(pair: Pair) -> Finding:
     series, count = pair.series, len(pair.series.split_values)
     variance = series.split_variance / max(count, 1)
@@ -209,6 +215,7 @@ def _on_right_rows(run: Callable[[Pair], Finding], caveat: str = "") -> Test:
 _FIVE_BY_TWO = "has only five degrees of freedom, and raises more false alarms than it should"
 TESTS = {
     "corrected-t": Test(_corrected_t, False),
+    CONSERVATIVE_Z: Test(_conservative_z, False),
     "paired-t": Test(
         _paired_t,
         False,
@@ -250,7 +257,8 @@ def why_invalid(name: str, context: Context, metric: Metric) -> str | None:
 
 
 def default_test(context: Context, metric: Metric) -> str:
-    preferred = ("corrected-t", "mcnemar", "delong", "bootstrap")
+    preferred = [CONSERVATIVE_Z] * (context.settings.interval == CONSERVATIVE_Z)
+    preferred += ["corrected-t", "mcnemar", "delong", "bootstrap"]
     return next(name for name in preferred if why_invalid(name, context, metric) is None)
 
 

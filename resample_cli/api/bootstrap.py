@@ -29,7 +29,7 @@ from resample_cli.inputs.specs import Request, read_request
 from resample_cli.inputs.statistics import COEFFICIENTS, read_statistic
 from resample_cli.records import ColumnStatistic, Ints, Progress, Rule, Split, Term, digest
 from resample_cli.report import BootstrapRisk, Gate, Notice, PlanSummary, Statistic
-from resample_cli.settings import Settings
+from resample_cli.settings import Source
 from resample_cli.splitting.bootstrap import bootstrap_of
 from resample_cli.splitting.planner import Planner
 
@@ -41,8 +41,8 @@ _MODEL_OPTIONS = (
 )  # fmt: skip
 
 
-def bootstrap(data: str, specs: Sequence[str], settings: Settings, progress: Progress) -> Result:
-    draft = Draft("bootstrap", settings)
+def run(draft: Draft, data: Source, specs: Sequence[Any], progress: Progress) -> Result:
+    settings = draft.settings
     request = read_request(specs, settings)
     check_entrants("bootstrap", request)
     wanted = _wanted_statistics(request)
@@ -98,6 +98,7 @@ class BootstrapRun:
             for name in coefficient_names(dataset, model.candidates[0])
         ]
         study.bind_rules([*self.full, *names])
+        self.draft.appendix.rules = study.rules
         self.fits = 0
         if study.models:
             self._prepare_models(has_statistics)
@@ -201,6 +202,7 @@ class BootstrapRun:
         left_out: Sequence[statistics.Values],
     ) -> None:
         jackknife = left_out if self.jackknife else None
+        self.draft.appendix.draws |= {name: statistics.defined(drawn, name) for name in full}
         self.found |= statistics.summarise(
             full, drawn, jackknife, self.scheme.draws, self.study.settings.level
         )
@@ -230,6 +232,7 @@ class BootstrapRun:
                 fitter.select(run.model, apparent[name].results[0].choice, results[name])
         risks = {name: self._risk_table(findings, name) for name in samples}
         self.draft.notices += [*findings.notices(()), *fitter.warning_notices()]
+        findings.illustrate(self.draft.appendix, study.rules)
         sections = {"models": fitter.all_results(results), "bootstrap": risks}
         return sections, fitter.export(context.plan, predictions), findings
 

@@ -94,7 +94,7 @@ class CandidateSearch:
         model, fitter = self.model, self.fitter
         result.candidates = self._results
         fitter.select(model, self.best, result)
-        result.best = result.selected
+        result.best, result.standard_error = result.selected, float(self._errors[self.best])
         result.selected = dict(model.candidates[self.chosen].params)
         result.one_se = None if self.one_se is None else dict(model.candidates[self.one_se].params)
         failed = {index: failure.message for index, failure in self._failures.items()}

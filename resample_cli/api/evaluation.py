@@ -1,9 +1,10 @@
-"""`holdout`, `cv`, `nested` and `compare`: one path, with a different Plan and conclusion."""
+"""`holdout`, `cv`, `nested`, `compare` and `curve`: one path, with another Plan and conclusion."""
 
 import math
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from resample_cli.analysis import intervals
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import ranking_obstacle
-from resample_cli.api import planning
+from resample_cli.api import curve, planning
 from resample_cli.api.candidates import CandidateSearch, batches, undefined_for_tuning
 from resample_cli.api.findings import Findings, choose_test, compare, find_baseline
 from resample_cli.api.fitting import Fitter, fixed
@@ -25,14 +26,12 @@ from resample_cli.inputs.saved import SavedModel
 from resample_cli.inputs.specs import Request, read_request
 from resample_cli.records import Model, Progress, Split
 from resample_cli.report import FinalTest, ModelResult, Optimism
-from resample_cli.settings import FIVE_BY_TWO, Settings
+from resample_cli.settings import FIVE_BY_TWO, Source
 from resample_cli.splitting.planner import Planner
 
 
-def evaluate(
-    command: str, data: str, specs: Sequence[str], settings: Settings, progress: Progress
-) -> Result:
-    draft = Draft(command, settings)
+def run(draft: Draft, data: Source, specs: Sequence[Any], progress: Progress) -> Result:
+    command, settings = draft.command, draft.settings
     request = read_request(specs, settings)
     check_entrants(command, request)
     if settings.test == "delong" and not request.metrics:
@@ -73,7 +72,7 @@ class Evaluation:
         settings = study.settings
         self.planner = Planner(study.dataset, settings)
         self.tuning = planning.make_tuning(command, study, self.planner)
-        self.schedule = planning.make_schedule(command, study, self.planner)
+        self.schedule = planning.make_schedule(command, study, self.planner, self.tuning)
         self.plan = self.schedule.plan
         self.context = Context(study.dataset, self.plan, settings)
         self.fitter = Fitter(study, self.plan, self.tuning, progress)
@@ -92,7 +91,8 @@ class Evaluation:
 
     def _count_fits(self) -> int:
         study, planner, tuning = self.study, self.planner, self.tuning
-        fits = planning.count_fits(study.models, len(self.plan.splits), planner, tuning)
+        splits = sum(len(plan.splits) for plan in self.schedule.fitted)
+        fits = planning.count_fits(study.models, splits, planner, tuning)
         if self.command == "nested":
             fits += planning.count_fits(study.searched, 1, planner, tuning)
         return fits + (self.schedule.final is not None)
@@ -100,8 +100,9 @@ class Evaluation:
     def _check_searches(self) -> None:
         study = self.study
         if self.tuning is not None:
-            smallest = min(self.plan.splits, key=lambda split: split.train_size)
-            for split in self.plan.splits if study.settings.dry_run else [smallest]:
+            splits = [split for plan in self.schedule.fitted for split in plan.splits]
+            smallest = min(splits, key=lambda split: split.train_size)
+            for split in splits if study.settings.dry_run else [smallest]:
                 self.tuning.inner(split.train())
             return
         searched = [model.name for model in study.searched]
@@ -119,7 +120,7 @@ class Evaluation:
     def _summaries(self) -> dict[str, Any]:
         final = self.schedule.final
         plan = plan_summary(
-            self.plan,
+            replace(self.plan, splits=self.schedule.fitted[0].splits),
             self.study.settings.seed,
             tuning=planning.describe_tuning(self.study, self.planner, self.tuning),
             fits=self.fits if self.study.settings.dry_run else None,
@@ -137,12 +138,16 @@ class Evaluation:
             for model in study.searched
             if self.tuning is None
         }
-        runs = self._fit(searches)
+        by_plan = self._fit(searches)
+        runs = {name: parts[0] for name, parts in by_plan.items()}
         predictions = self.saved | {
             name: run.predictions for name, run in runs.items() if run.predictions
         }
         predictions = {e.name: predictions[e.name] for e in study.entrants if e.name in predictions}
-        samples = {name: Sample(found, self.context) for name, found in predictions.items()}
+        samples = {
+            name: Sample(found, self.context, halves=self._halves(by_plan.get(name, ())))
+            for name, found in predictions.items()
+        }
         findings = Findings(self.context, study.metrics, samples)
         results = {name: findings.model_result(name) for name in samples}
         chosen = {name: run.model for name, run in runs.items()}
@@ -156,7 +161,10 @@ class Evaluation:
                 results[name].optimism = self._optimism(run, results[name])
                 chosen[name] = fixed(run.model, choice)
         sections = self._conclude(findings, results, chosen)
+        if self.schedule.sized:
+            sections["answer"] = self._curves(by_plan, results)
         self.draft.notices += [*findings.notices(self.unsuited), *fitter.warning_notices()]
+        findings.illustrate(self.draft.appendix, study.rules)
         report = self.draft.report(
             models=fitter.all_results(results),
             gates=[findings.gate(rule) for rule in study.rules],
@@ -165,8 +173,10 @@ class Evaluation:
         )
         return Result(report, fitter.export(self.plan, predictions), fitter.traces)
 
-    def _fit(self, searches: dict[str, CandidateSearch]) -> dict[str, ModelRun]:
-        study, fitter, splits = self.study, self.fitter, self.plan.splits
+    def _fit(self, searches: dict[str, CandidateSearch]) -> dict[str, list[ModelRun]]:
+        """Each model's run on each plan. They go to the engine as one, so workers start once."""
+        study, fitter, plans = self.study, self.fitter, self.schedule.fitted
+        splits = self.plan.splits if len(plans) == 1 else [s for p in plans for s in p.splits]
         plain = [model for model in study.models if model.name not in searches]
         passes = bool(plain) + sum(len(batches(s.model, self.context)) for s in searches.values())
         pool, choosing = self.schedule.pool, None
@@ -174,8 +184,31 @@ class Evaluation:
             # The setting to ship. Only the choice is wanted, so one row serves as the test.
             choosing = Split.of(pool, pool[:1])
         fitter.progress.add(passes * len(splits) + bool(choosing) + bool(self.schedule.final))
-        runs = fitter.run(plain, splits, study.settings.train_score, choosing=choosing)
-        return fitter.succeeded([*runs, *(search.run() for search in searches.values())])
+        train_scores = study.settings.train_score or bool(self.schedule.sized)
+        runs = fitter.run(plain, splits, train_scores, choosing=choosing)
+        fitted = fitter.succeeded([*runs, *(search.run() for search in searches.values())])
+        ends = [0, *accumulate(len(plan.splits) for plan in plans)]
+        return {
+            name: [run.between(*span) for span in pairwise(ends)] if len(plans) > 1 else [run]
+            for name, run in fitted.items()
+        }
+
+    def _halves(self, runs: Sequence[ModelRun]) -> list[Sample]:
+        return [
+            Sample(run.predictions, replace(self.context, plan=plan))
+            for run, plan in zip(runs[1:], self.schedule.halves, strict=False)
+            if run.predictions
+        ]
+
+    def _curves(self, by_plan: dict[str, list[ModelRun]], results: dict[str, ModelResult]) -> str:
+        sentences = {
+            name: curve.describe(
+                results[name], runs[::-1], self.schedule.sized, self.context, self.study.metrics
+            )
+            for name, runs in by_plan.items()
+        }
+        learning = [name for name in sentences if not by_plan[name][0].model.is_constant]
+        return " ".join(sentences[name] for name in learning or sentences)
 
     def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
         metric = self.study.metrics[0]

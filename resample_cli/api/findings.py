@@ -11,6 +11,7 @@ from resample_cli.analysis import intervals, paired, score_checks, tests
 from resample_cli.analysis.comparison import Contest
 from resample_cli.analysis.confusion import confusion_of
 from resample_cli.analysis.constant import constant_notices
+from resample_cli.analysis.diagnostics import diagnostics_of
 from resample_cli.analysis.gates import Measurement, judge
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.series import Scored
@@ -19,7 +20,7 @@ from resample_cli.api.result import Draft
 from resample_cli.errors import InputError, quoted
 from resample_cli.inputs.names import Name, find
 from resample_cli.metrics import Metric
-from resample_cli.records import Rule, Term
+from resample_cli.records import Appendix, Rule, Term
 from resample_cli.report import Gate, Interval, ModelResult, Notice, Omnibus, Score, Slice
 from resample_cli.settings import FIVE_BY_TWO, Settings
 
@@ -121,6 +122,15 @@ class Findings:
             *score_checks.dominated_notices(scored),
             *score_checks.method_notices(self.context, self.metrics, scores, unsuited),
         ]
+
+    def illustrate(self, appendix: Appendix, rules: Sequence[Rule]) -> None:
+        appendix.rules = rules
+        appendix.directions = {metric.name: metric.higher_is_better for metric in self.metrics}
+        if self.context.settings.wants_pictures:
+            appendix.diagnostics = {
+                model: diagnostics_of(sample.predictions, self.context.level)
+                for model, sample in self.samples.items()
+            }
 
     def contest(self, test: str, baseline: str | None) -> Contest:
         metric = self.metrics[0]

@@ -92,7 +92,8 @@ class Fitter:
             return Needs(probabilities=True, ranking=True)
         # Only their scores can show that two models are the same.
         compares = study.draft.command == "compare" or any(rule.right for rule in study.rules)
-        return replace(needs_of(study.metrics), labels=True, any_scores=compares)
+        any_scores = compares or study.settings.wants_pictures
+        return replace(needs_of(study.metrics), labels=True, any_scores=any_scores)
 
     def succeeded(self, runs: Sequence[ModelRun]) -> dict[str, ModelRun]:
         """The runs of the models that have not failed, now or before."""
@@ -108,10 +109,11 @@ class Fitter:
 
     def describe(self, run: ModelRun, result: ModelResult) -> None:
         """Add what only the fitting knows: times, training scores and the search's choices."""
+        timed = [*run.results, *filter(None, [run.chosen_on_all])]
         self.study.draft.timings[run.model.name] = ModelTiming(
-            fit_seconds=sum(split.fit_seconds for split in run.results),
-            preprocess_seconds=sum(split.preprocess_seconds for split in run.results),
-            predict_seconds=sum(split.predict_seconds for split in run.results),
+            fit_seconds=sum(split.fit_seconds for split in timed),
+            preprocess_seconds=sum(split.preprocess_seconds for split in timed),
+            predict_seconds=sum(split.predict_seconds for split in timed),
         )
         if self.study.settings.train_score:
             add_train_scores(run, self.study.metrics, result.metrics)

@@ -19,7 +19,7 @@ from resample_cli.inputs.scores import read_scores, stated_folds
 from resample_cli.inputs.table import Table
 from resample_cli.records import Dataset, Rule
 from resample_cli.report import Gate, Interval, ModelResult, Notice, PlanSummary
-from resample_cli.settings import FIVE_BY_TWO, Settings
+from resample_cli.settings import FIVE_BY_TWO, Settings, Source
 
 METRIC = "score"
 # The first of each is the default.
@@ -30,15 +30,16 @@ _TESTS = {
 _INTERVALS = {"folds": ("default", "nadeau-bengio", "t"), "datasets": ("default", "t")}
 
 
-def rank(path: str, settings: Settings) -> Result:
-    draft = Draft("rank", settings)
+def run(draft: Draft, data: Source, *_: object) -> Result:
+    settings = draft.settings
     kind = _kind_of_rows(settings)
     test = settings.test or _TESTS[kind][0]
-    source = read_checked_table(path, settings)
+    source = read_checked_table(data, settings)
     scores, ignored = read_scores(source)
     folds = _folds(draft, test, source) if kind == "folds" else None
     table = ScoreTable(scores, -1 if settings.lower_is_better else 1, settings.level, folds)
-    rules = _rules(settings, list(scores))
+    draft.appendix.rules = rules = _rules(settings, list(scores))
+    draft.appendix.directions[METRIC] = not settings.lower_is_better
     ranks = table.mean_ranks() if folds is None else {}
     models = {
         name: ModelResult(

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from resample_cli import __version__
+from resample_cli.api.presentation import Circumstances, Report
 from resample_cli.errors import InputError, quoted, suggestion
-from resample_cli.records import Dataset, Export, Plan
+from resample_cli.records import Appendix, Dataset, Export, Plan
 from resample_cli.report import (
     FORMAT,
     WARNING_CODES,
@@ -17,10 +17,10 @@ from resample_cli.report import (
     ModelTiming,
     Notice,
     PlanSummary,
-    Report,
     Timing,
 )
 from resample_cli.settings import Settings
+from resample_cli.version import __version__
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Draft:
     notices: list[Notice] = field(default_factory=list)
     libraries: set[str] = field(default_factory=set)
     timings: dict[str, ModelTiming] = field(default_factory=dict)
+    appendix: Appendix = field(default_factory=Appendix)
     started: float = field(default_factory=time.perf_counter)
 
     def __post_init__(self) -> None:
@@ -53,7 +54,7 @@ class Draft:
 
     def report(self, **sections: Any) -> Report:
         distinct = {(notice.code, notice.message): notice for notice in self.notices}
-        return Report(
+        report = Report(
             format=FORMAT,
             command=self.command,
             level=self.settings.level,
@@ -62,6 +63,10 @@ class Draft:
             timing=Timing(seconds=time.perf_counter() - self.started, models=self.timings),
             **{"models": {}, "comparisons": [], "gates": [], **sections},
         )
+        # A report that is kept must not keep a frame of test rows alive.
+        settings = self.settings.with_defaults({"test_data": None})
+        report._run = Circumstances(settings, self.appendix)
+        return report
 
 
 def _versions(libraries: Iterable[str]) -> dict[str, str]:

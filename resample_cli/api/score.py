@@ -22,13 +22,13 @@ from resample_cli.inputs.names import Name
 from resample_cli.inputs.rules import parse_rule
 from resample_cli.inputs.saved import is_predictions_file, read_saved
 from resample_cli.records import Dataset, Plan, Predictions, Split
-from resample_cli.settings import Settings, flag_name
+from resample_cli.settings import Source, flag_name
 
 _SOURCES = ("preds", "probas", "proba_prefixes")
 
 
-def score(path: str, settings: Settings) -> Result:
-    draft = Draft("score", settings)
+def run(draft: Draft, data: Source, *_: object) -> Result:
+    settings = draft.settings
     rules = [parse_rule(text, "--require") for text in settings.require]
     check_gate_options(settings, rules)
     named: dict[str, Any] = {
@@ -36,7 +36,7 @@ def score(path: str, settings: Settings) -> Result:
         for role in settings.given("target", "positive", "group", "time")
     }
     dataset, models = _read(
-        path, Roles(**named, subgroups=subgroup_columns(settings, rules)), draft
+        data, Roles(**named, subgroups=subgroup_columns(settings, rules)), draft
     )
     wanted = settings.metrics or ["roc_auc", "accuracy"] * (settings.test == "delong")
     metrics, rules = Binder(dataset, models, [request_from_flag(m, ()) for m in wanted]).bind(rules)
@@ -58,6 +58,7 @@ def score(path: str, settings: Settings) -> Result:
     else:
         settings.refuse(("test", "correction", "baseline", "margin"), "there is only one model")
     draft.notices += findings.notices(unsuited)
+    findings.illustrate(draft.appendix, rules)
     for name in settings.probas:
         draft.notices += reversed_notices(name, findings.scores(name), context)
     report = draft.report(
@@ -70,10 +71,10 @@ def score(path: str, settings: Settings) -> Result:
     return Result(report)
 
 
-def _read(path: str, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignModel]]:
-    settings, content = draft.settings, files.read_bytes(path)
-    if is_predictions_file(content):
-        saved = read_saved(path, content)
+def _read(data: Source, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignModel]]:
+    settings, content = draft.settings, files.read_bytes(data) if isinstance(data, str) else None
+    if content is not None and is_predictions_file(content):
+        saved = read_saved(str(data), content)
         if roles.positive is None and saved[0].facts.positive is not None:
             roles = replace(roles, positive=Name(saved[0].facts.positive))
         if not settings.given(*_SOURCES, "group", "time") and not roles.subgroups:
@@ -106,6 +107,6 @@ def _read(path: str, roles: Roles, draft: Draft) -> tuple[Dataset, list[ForeignM
             "The columns to score are not named.",
             "Give the truth with --target COL, and each model with --pred COL (labels or values), "
             "--proba COL (scores for the positive class) or --proba-prefix P.",
-            files.source_name(path),
+            files.source_name(str(data)),
         )
-    return ForeignReader(read_checked_table(path, settings, content), roles, draft.notices).read()
+    return ForeignReader(read_checked_table(data, settings, content), roles, draft.notices).read()

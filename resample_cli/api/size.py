@@ -5,11 +5,10 @@ from resample_cli.api.result import Draft, Result
 from resample_cli.errors import InputError
 from resample_cli.figures import percent
 from resample_cli.report import Notice
-from resample_cli.settings import Settings
 
 
-def size(settings: Settings) -> Result:
-    draft = Draft("size", settings)
+def run(draft: Draft, *_: object) -> Result:
+    settings = draft.settings
     half_width, rate = settings.half_width, settings.rate
     if half_width is None or (rate is None) == (settings.sd is None):
         raise InputError(

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from resample_cli.api.invocation import flag_words
 from resample_cli.errors import InputError, listing
 from resample_cli.inputs import columns, suspects
 from resample_cli.inputs.dataset import DatasetBuilder, FeatureChoice, Roles
@@ -16,7 +17,7 @@ from resample_cli.inputs.names import Name
 from resample_cli.inputs.specs import flag_values
 from resample_cli.inputs.table import Table
 from resample_cli.records import Target, Task
-from resample_cli.settings import FILE, FLAGS, Settings, flag_name
+from resample_cli.settings import FILE, FLAGS, Settings, Source, flag_name
 
 _MODELS = {
     "classification": ("DummyClassifier", "LogisticRegression", "HistGradientBoostingClassifier"),
@@ -24,8 +25,8 @@ _MODELS = {
 }
 
 
-def starter_spec(path: str, settings: Settings) -> str:
-    table = read_checked_table(path, settings)
+def starter_spec(data: Source, settings: Settings) -> str:
+    table = read_checked_table(data, settings)
     if settings.target is None:
         raise InputError(
             "No target is named.", f"Add --target with one of {listing(table.names, 20)}."
@@ -52,7 +53,7 @@ def starter_spec(path: str, settings: Settings) -> str:
     dataset = builder.build()
     lines = [
         *_comment("A starter spec. Save it as model.yaml, and run:"),
-        f"#   {_printable(_command(path, settings))}",
+        f"#   {_printable(_command(data, settings))}",
         *_target_lines(dataset.outcome),
     ]
     for role, column in (("group", dataset.group), ("time", dataset.time)):
@@ -90,14 +91,11 @@ def _likely_task(table: Table, target: str, has_positive: bool) -> Task:
     return "classification" if few and (distinct == np.round(distinct)).all() else "regression"
 
 
-def _command(path: str, settings: Settings) -> str:
-    words = ["resample", "compare", path, "model.yaml"]
-    for option in settings.given(*(option for option, flag in FLAGS.items() if flag.panel == FILE)):
-        value = getattr(settings, option)
-        for item in value if isinstance(value, list) else [value]:
-            shown = "tab" if item == "\t" else item
-            words.append(flag_name(option) if item is True else f"{flag_name(option)}={shown}")
-    return shlex.join(words)
+def _command(data: Source, settings: Settings) -> str:
+    if not isinstance(data, str):
+        return 'resample_cli.compare(frame, "model.yaml")'
+    reading = (option for option, flag in FLAGS.items() if flag.panel == FILE)
+    return shlex.join(["resample", "compare", data, "model.yaml", *flag_words(settings, reading)])
 
 
 def _target_lines(target: Target) -> list[str]:

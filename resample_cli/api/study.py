@@ -15,7 +15,7 @@ from resample_cli.inputs.saved import SavedModel
 from resample_cli.inputs.specs import Request
 from resample_cli.metrics import Metric
 from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Model, Rule
-from resample_cli.settings import Settings
+from resample_cli.settings import Settings, Source
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Study:
         self.metrics, self.rules = binder.bind(request.rules)
 
 
-def read_data(data: str, request: Request, draft: Draft, uses_folds: bool) -> DatasetBuilder:
+def read_data(data: Source, request: Request, draft: Draft, uses_folds: bool) -> DatasetBuilder:
     settings, named = request.settings, request.roles
     if request.models and "target" not in named:
         raise InputError(
@@ -78,6 +78,7 @@ def read_data(data: str, request: Request, draft: Draft, uses_folds: bool) -> Da
 
 def build_study(builder: DatasetBuilder, request: Request, draft: Draft) -> Study:
     features = {spec.name: builder.features(spec.choice, spec.name) for spec in request.specs}
+    draft.appendix.specs = request.texts
     dataset = builder.build()
     entrants: list[Model | SavedModel] = []
     for written in request.models:
@@ -100,7 +101,7 @@ def build_study(builder: DatasetBuilder, request: Request, draft: Draft) -> Stud
 def _check_memory(spec: ModelSpec, features: Sequence[Feature], dataset: Dataset) -> None:
     width = sum(
         min(len(dataset.categorical[name].levels) + 1, MAX_CATEGORIES)
-        if kind == "categorical" and spec.keys.preprocess == "auto"
+        if kind == "categorical" and spec.keys.preprocess == "auto" and not spec.choice.as_given
         else 1
         for name, kind in features
     )

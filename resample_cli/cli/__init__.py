@@ -1,1 +1,1 @@
-"""The command line. Only this layer prints, writes files or exits."""
+"""The command line. Only this layer prints or exits."""

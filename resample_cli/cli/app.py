@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from resample_cli import __version__
 from resample_cli.cli.options import with_options
 from resample_cli.cli.session import run
+from resample_cli.version import __version__
 
 app = typer.Typer(
     help="How good is your model, really? Scores with confidence intervals, from a CSV and a spec.",
@@ -88,6 +88,12 @@ def compare(
 ) -> None:
     """Is one model really better than another?"""
     run("compare", data, specs, options)
+
+
+@command("curve churn.csv model.yaml --sizes 100,300,1000")
+def curve(data: Data, spec: Spec, **options: Any) -> None:
+    """Would more data help?"""
+    run("curve", data, [spec], options)
 
 
 @command("score answers.csv --target truth --pred small --pred large")

@@ -1,35 +1,21 @@
 """Gives a command the flags that the settings declare for it."""
 
 import inspect
-import typing
 from collections.abc import Callable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
-from resample_cli.settings import FLAGS, Settings, flag_names
-
-
-def _choices(annotation: Any) -> tuple[str, ...]:
-    if typing.get_origin(annotation) is Literal:
-        return typing.get_args(annotation)
-    options = [option for option in typing.get_args(annotation) if option is not type(None)]
-    return _choices(options[0]) if len(options) == 1 else ()
+from resample_cli.settings import FLAGS, Settings, flag_names, option_help
 
 
 def _parameter(option: str) -> inspect.Parameter:
     """Every value arrives as text or not at all: the settings validate it and know the default."""
     flag, field = FLAGS[option], Settings.model_fields[option]
-    text, choices = flag.help, _choices(field.annotation)
-    if choices:
-        text += f" One of: {' '.join(choices)}"
-        text += "." * (not text.endswith("."))
-    if field.default not in (None, [], False) or type(field.default) is int:
-        text += f" Default: {field.default}" + "." * (not str(field.default).startswith("."))
     kind: Any = bool if field.annotation is bool else list[str] if field.default == [] else str
     details = typer.Option(
         *flag_names(option),
-        help=text,
+        help=option_help(option),
         metavar=flag.metavar or None,
         rich_help_panel=flag.panel,
         show_default=False,

@@ -15,7 +15,7 @@ from resample_cli.records import Candidate, Dataset, Floats, Target
 def coefficient_names(dataset: Dataset, candidate: Candidate) -> list[str]:
     """The names that `coefficients` can give, known before any fit."""
     columns = [feature.name for feature in candidate.features]
-    if candidate.preprocess:
+    if candidate.preprocess == "auto":
         plain = [feature for feature in candidate.features if feature.kind != "text"]
         columns = Encoder(dataset, plain, np.arange(len(dataset))).names()
     classes = dataset.outcome.class_names

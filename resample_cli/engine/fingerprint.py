@@ -11,9 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from resample_cli import __version__
+import joblib
+
 from resample_cli.engine.task import Job
 from resample_cli.records import Component, Model, digest
+from resample_cli.version import __version__
 
 _ALWAYS = ("numpy", "scipy", "pandas", "sklearn")
 
@@ -25,6 +27,8 @@ def model_fingerprint(job: Job, model: Model) -> str:
     parts += [dataset.target_digest, dataset.outcome.positive]
     parts += [(feature, dataset.column_digest(feature)) for feature in first.features]
     parts += [first.preprocess, first.target_transform]
+    if first.preprocess == "as-given":
+        parts += [joblib.hash(dataset.given[feature.name]) for feature in first.features]
     parts += [
         ([step.key for step in c.steps], c.estimator.key, c.threshold) for c in model.candidates
     ]
@@ -56,7 +60,10 @@ def named_modules(model: Model) -> set[str]:
 def _modules_in(value: Any) -> Iterator[str]:
     if isinstance(value, Component):
         yield from value.modules
-        yield from _modules_in(list(value.params.values()))
+        yield from _modules_in([*value.params.values(), value.prototype])
+    elif hasattr(value, "get_params") and not isinstance(value, type):
+        yield type(value).__module__
+        yield from _modules_in(value.get_params(deep=False))
     elif isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _modules_in(item)
@@ -67,7 +74,7 @@ def _modules_in(value: Any) -> Iterator[str]:
 def is_users_own(module: str) -> bool:
     """Whether a module lies outside the standard library and the installed packages."""
     file = getattr(sys.modules.get(module), "__file__", None)
-    return file is not None and not _is_installed(Path(file))
+    return module != "__main__" and file is not None and not _is_installed(Path(file))
 
 
 def _is_installed(path: Path) -> bool:
@@ -94,7 +101,8 @@ def own_modules(module: str) -> tuple[dict[str, Path], set[str]]:
 
 def _code_fingerprint(module: str) -> str:
     library = module.partition(".")[0]
-    if library in _ALWAYS:
+    # What a script or a notebook defines is pickled whole into the component's key.
+    if library in (*_ALWAYS, "__main__"):
         return library
     file = getattr(sys.modules.get(module), "__file__", None)
     files, libraries = ([] if file is None else [Path(file)]), {library}

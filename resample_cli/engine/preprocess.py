@@ -148,3 +148,9 @@ def raw_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.D
         else:
             columns[name] = (dataset.numeric if kind == "numeric" else dataset.text)[name][rows]
     return pd.DataFrame(columns)
+
+
+def given_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
+    """For an estimator object: the caller's columns, with their own labels and types."""
+    columns = [dataset.given[feature.name] for feature in features]
+    return pd.DataFrame({c.name: c.take(rows).reset_index(drop=True) for c in columns})

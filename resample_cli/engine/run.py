@@ -37,6 +37,13 @@ class ModelRun:
                 total.update(result.warnings)
         return total
 
+    def between(self, first: int, end: int) -> "ModelRun":
+        """The run on these splits alone, numbered from 0."""
+        assert self.predictions is not None
+        part = self.predictions.between(first, end)
+        predictions = replace(part, splits=part.splits - first)
+        return replace(self, results=self.results[first:end], predictions=predictions)
+
 
 @dataclass
 class Run:
@@ -127,6 +134,7 @@ class Run:
             failure = results[failed].failure
             assert failure is not None
             where = f" (in split {failed})" * (failed < len(self.splits) > 1)
+            where = f" ({note})" if (note := self._all[failed].note) else where
             return ModelRun(model, failure=replace(failure, message=failure.message + where))
         ordered = [results[number] for number in range(len(self.splits))]
         parts = [result.outcomes for result in ordered if result.outcomes is not None]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from sklearn.utils import get_tags
 
-from resample_cli.engine.preprocess import Encoder, raw_frame
+from resample_cli.engine.preprocess import Encoder, given_frame, raw_frame
 from resample_cli.errors import cause
 from resample_cli.records import Candidate, Component, Dataset, Ints
 
@@ -98,8 +98,9 @@ def first_stage(
     targets = dataset.outcome.decode(dataset.outcome.values[train])
     if candidate.target_transform is not None:
         targets = TRANSFORMS[candidate.target_transform][0](targets)
-    if not candidate.preprocess:
-        frames = [raw_frame(dataset, candidate.features, rows) for rows in (train, *queries)]
+    if candidate.preprocess != "auto":
+        frame = raw_frame if candidate.preprocess == "none" else given_frame
+        frames = [frame(dataset, candidate.features, rows) for rows in (train, *queries)]
         return Stage(frames[0], targets, frames[1:], seed, threads)
     encoder = Encoder(dataset, candidate.features, train)
     matrix = encoder.training_matrix

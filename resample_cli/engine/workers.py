@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.connection import wait
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from joblib import parallel_config
@@ -82,7 +83,7 @@ class LocalPool:
         inherited = self._work if self._method == "fork" else None
         for _ in range(self.size):
             ours, theirs = context.Pipe()
-            with _interrupts_held():
+            with _interrupts_held(), _main_hidden(inherited is None):
                 process = context.Process(target=_serve, args=(theirs, inherited))
                 process.start()
                 self._processes.append(process)
@@ -127,6 +128,17 @@ class LocalPool:
             process.kill()
         for process in self._processes:
             process.join()
+
+
+@contextmanager
+def _main_hidden(spawning: bool) -> Iterator[None]:
+    """A spawned process would run the caller's script again. What it needs of it comes by value."""
+    main = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__") if spawning else main
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from resample_cli.errors import InputError, cause, nearest, quoted, suggestion
-from resample_cli.inputs import code, labels
+from resample_cli.inputs import code, labels, objects
 from resample_cli.inputs.document import Document, Location
 from resample_cli.inputs.names import Name
 from resample_cli.records import Categories, Component
@@ -20,24 +20,28 @@ class ComponentReader:
     # Unknown until the data are read, which in turn needs the task of the estimators.
     classes: Categories | None = None
 
-    def read(self, estimator: str, params: Mapping[str, Any], location: Location) -> Component:
-        name = Name(estimator, self.document.at(*location, "estimator"))
-        factory = code.load_estimator(name)
+    def read(self, estimator: Any, params: Mapping[str, Any], location: Location) -> Component:
+        """`estimator` is a name or, from Python, a class or an object."""
+        where = self.document.at(*location, "estimator")
+        if isinstance(estimator, str):
+            found, module = code.load_estimator(Name(estimator, where)), code.module_of(estimator)
+        else:
+            found, module = objects.checked_estimator(estimator, where), ""
+        prototype = None if isinstance(found, type) else found
+        factory = found if prototype is None else type(found)
         accepted = _signature(factory)
         for parameter in params:
-            if "__" not in str(parameter):
+            if prototype is None and "__" not in str(parameter):
                 self._check_name(factory, accepted, str(parameter), (*location, "params"))
         values = {
             parameter: self.value(factory, parameter, value, (*location, "params", parameter))
             for parameter, value in params.items()
         }
-        if "random_state" in accepted:
+        if prototype is None and "random_state" in accepted:
             values.setdefault("random_state", self.seed)
-        path = f"{factory.__module__}.{factory.__qualname__}"
-        modules = {factory.__module__, code.module_of(estimator) or factory.__module__}
-        component = Component(
-            factory, values, f"{path} {sorted(params.items())!r}", frozenset(modules)
-        )
+        key = objects.key_of([found, dict(sorted(params.items()))], where)
+        modules = frozenset({factory.__module__, module or factory.__module__})
+        component = Component(factory, values, key, modules, prototype)
         self._check_values(component, location)
         return component
 
@@ -99,11 +103,18 @@ class ComponentReader:
     def _resolve(self, written: Any, location: Location) -> Any:
         if isinstance(written, list):
             return [self._resolve(item, (*location, i)) for i, item in enumerate(written)]
+        if isinstance(written, tuple):
+            return tuple(self._resolve(list(written), location))
+        if objects.is_estimator(written):
+            return self.read(written, {}, location)
         if not isinstance(written, dict):
             return written
         where = self.document.at(*location)
         if set(written) == {"function"}:
-            return code.load_function(Name(str(written["function"]), where))
+            function = written["function"]
+            return (
+                function if callable(function) else code.load_function(Name(str(function), where))
+            )
         if "estimator" not in written:
             return {key: self._resolve(item, (*location, key)) for key, item in written.items()}
         params = written.get("params") or {}
@@ -114,7 +125,7 @@ class ComponentReader:
                 "To tune it, search for a name such as estimator__max_depth in the model.",
                 where,
             )
-        return self.read(str(written["estimator"]), params, location)
+        return self.read(written["estimator"], params, location)
 
 
 def _signature(factory: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.errors import InputError, listing, quoted
@@ -44,6 +45,8 @@ class FeatureChoice:
     categorical: Sequence[Name] = ()
     text: Sequence[Name] = ()
     numeric: Sequence[Name] = ()
+    # For an estimator object, which does its own preprocessing: every column, untouched.
+    as_given: bool = False
 
 
 @dataclass
@@ -60,6 +63,7 @@ class DatasetBuilder:
         self._numeric: dict[str, Floats] = {}
         self._categorical: dict[str, Categories] = {}
         self._text: dict[str, NDArray[Any]] = {}
+        self._given: dict[str, pd.Series] = {}
         self._labels: dict[str, Categories] = {}
         self._contents: dict[str, columns.Content] = {}
         self._unusable: dict[str, str | None] = {}
@@ -196,14 +200,17 @@ class DatasetBuilder:
             wanted = name in named if named else name not in self._role_of
             if not wanted or name in dropped:
                 continue
-            if name in text:
+            if choice.as_given:
+                if name in named or name not in self.table.index_names:
+                    features.append(self._load_as_given(name))
+            elif name in text:
                 features.append(self._load(Feature(name, "text")))
             elif name in categorical:
                 features.append(self._load(Feature(name, "categorical")))
             elif name in numeric:
                 features.append(self._load(Feature(name, "numeric")))
             elif name in named or self.why_unusable(name) is None:
-                words = self.content(name) == "words"
+                words = self.content(name) == "words" or self.table.holds_categories(name)
                 features.append(self._load(Feature(name, "categorical" if words else "numeric")))
         if not features:
             reasons = [f"{quoted(name)}: {why}" for name, why in self._unusable.items() if why]
@@ -227,6 +234,23 @@ class DatasetBuilder:
             self._text[name] = self._of_kept(np.concatenate(texts))
         return feature
 
+    def _load_as_given(self, name: str) -> Feature:
+        """The typed copy serves the checks and the digests; the model gets the other."""
+        is_numeric = self.table.holds_numbers(name) or (
+            not self.table.originals and self.content(name) == "numbers"
+        )
+        feature = self._load(Feature(name, "numeric" if is_numeric else "categorical"))
+        if self.table.originals and all(table.originals for table in self.tables):
+            parts = [table.originals[column] for table, column in self._sources(name)]
+            self._given[name] = pd.concat(parts).take(self._rows).rename(parts[0].name)
+        elif is_numeric:
+            self._given[name] = pd.Series(self._numeric[name], name=name)
+        else:
+            column = self._categorical[name]
+            texts = np.array([*column.levels.tolist(), np.nan], dtype=object)[column.codes]
+            self._given[name] = pd.Series(texts, name=name).infer_objects()
+        return feature
+
     def _numeric_feature(self, name: str) -> Floats:
         return self.numbers(name, f"If these are categories, add --categorical {quoted(name)}.")
 
@@ -237,7 +261,9 @@ class DatasetBuilder:
         return self._unusable[name]
 
     def _judge(self, name: str) -> str | None:
-        if self.content(name) == "words":
+        if name in self.table.index_names:
+            return "the index"
+        if self.content(name) == "words" or self.table.holds_categories(name):
             codes = self.table.cells(name).codes
             present, distinct = np.count_nonzero(codes >= 0), len(self.table.cells(name).texts)
             if distinct > 0.9 * present and present >= min(10, len(codes)):
@@ -318,6 +344,7 @@ class DatasetBuilder:
             numeric={name: self._numeric[name] for name in order if name in self._numeric},
             categorical={n: self._categorical[n] for n in order if n in self._categorical},
             text={name: self._text[name] for name in order if name in self._text},
+            given=self._given,
             group=self._key(self.roles.group, "group"),
             time=time,
             folds=self._key(self.roles.fold_column, "fold") if self.roles.uses_folds else None,

@@ -29,6 +29,7 @@ class Document:
     source: str
     content: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
+    text: str = ""
     _values: int = 0
 
     def at(self, *location: str | int) -> str:
@@ -120,7 +121,7 @@ def read_document(path: str) -> Document:
             path,
         )
     text = files.decode(content, path)
-    document = Document(path)
+    document = Document(path, text=text)
     try:
         _check_nesting(text, document)
         root = yaml.compose(text, yaml.SafeLoader)

@@ -7,7 +7,7 @@ import numpy as np
 from resample_cli.errors import InputError, quoted
 from resample_cli.inputs import columns, dates, numbers
 from resample_cli.inputs.table import Table, read_table
-from resample_cli.settings import Settings
+from resample_cli.settings import Settings, Source
 
 _SUMMARY = re.compile(
     r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|somme|gesamt|average|avg|mean)( ?:)?",
@@ -15,8 +15,8 @@ _SUMMARY = re.compile(
 )
 
 
-def read_checked_table(path: str, settings: Settings, content: bytes | None = None) -> Table:
-    table = read_table(path, settings, content)
+def read_checked_table(data: Source, settings: Settings, content: bytes | None = None) -> Table:
+    table = read_table(data, settings, content)
     if table.layout is not None:
         if not settings.header:
             _check_header(table)

@@ -9,6 +9,7 @@ from resample_cli.errors import InputError, quoted, suggestion
 from resample_cli.inputs.components import ComponentReader
 from resample_cli.inputs.dataset import FeatureChoice
 from resample_cli.inputs.document import Document, Location
+from resample_cli.inputs.objects import name_of
 from resample_cli.inputs.schema import ModelKeys, SpecKeys, StepKeys
 from resample_cli.inputs.search import Axis, Search
 from resample_cli.records import THRESHOLD, Candidate, Component, Feature, Model, Target, Task
@@ -34,7 +35,7 @@ class ModelSpec:
         task = _task_of(instance) if hasattr(type(instance), "predict") else None
         if task is None:
             raise InputError(
-                f"{quoted(self.keys.estimator)} is neither a classifier nor a regressor.",
+                f"{quoted(name_of(self.keys.estimator))} is neither a classifier nor a regressor.",
                 "A transformer goes under `steps`. A class of your own needs `predict`, and "
                 "inherits from scikit-learn's ClassifierMixin or RegressorMixin.",
                 self.at("estimator"),
@@ -52,7 +53,8 @@ class ModelSpec:
             self._check_step(step, position)
         self._check_transform(target)
         base = Candidate(
-            features, self.keys.preprocess == "auto", self.keys.target_transform, tuple(steps),
+            features, "as-given" if self.choice.as_given else self.keys.preprocess,
+            self.keys.target_transform, tuple(steps),
             estimator, self.keys.threshold, {},
         )  # fmt: skip
         axes = self._axes(parts)

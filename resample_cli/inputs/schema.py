@@ -1,8 +1,17 @@
 """The keys of a spec. The published JSON Schema is made from these classes."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, WithJsonSchema
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    WrapValidator,
+)
 
 from resample_cli.errors import InputError, quoted, suggestion
 from resample_cli.inputs.document import Document, Location
@@ -14,7 +23,11 @@ def _listed(value: Any) -> Any:
 
 
 def _as_mapping(key: str) -> Any:
-    return lambda value: {key: value} if isinstance(value, str) else value
+    return lambda value: {key: value} if isinstance(value, str) or hasattr(value, "fit") else value
+
+
+def _name_or_object(value: Any, as_name: Callable[[Any], str]) -> Any:
+    return value if hasattr(value, "fit") or hasattr(value, "fit_resample") else as_name(value)
 
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
@@ -32,7 +45,11 @@ _RANGE = {
 _PLAN = {
     "type": "object",
     "properties": {
-        option: {**_SCALAR, "description": FLAGS[option].help} for option in PLAN_OPTIONS
+        option: {
+            **({"type": ["array", "string"]} if option == "sizes" else _SCALAR),
+            "description": FLAGS[option].help,
+        }
+        for option in PLAN_OPTIONS
     },
     "additionalProperties": False,
 }
@@ -53,7 +70,9 @@ class Keys(BaseModel):
 
 
 class StepKeys(Keys):
-    estimator: str = Field(description="A scikit-learn class name, or a dotted path.")
+    estimator: Annotated[str, WrapValidator(_name_or_object)] = Field(
+        description="A scikit-learn class name, or a dotted path."
+    )
     params: dict[str, Any] = Field({}, description="Fixed parameters.")
     search: dict[str, Choices] = Field({}, description="A list or a range for each parameter.")
     simpler: Simpler = {}

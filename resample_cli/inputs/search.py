@@ -13,6 +13,7 @@ from resample_cli.errors import InputError, quoted, suggestion
 from resample_cli.inputs import limits
 from resample_cli.inputs.components import ComponentReader, takes_whole_numbers
 from resample_cli.inputs.document import Location
+from resample_cli.inputs.objects import key_of, name_of
 from resample_cli.records import Candidate, Component
 
 _SIMPLER_LOWER = (
@@ -150,9 +151,8 @@ class Search:
                 continue
             owner = components[axis.owner]
             value = self.reader.value(owner.factory, axis.parameter, written, axis.location)
-            components[axis.owner] = owner.with_params(
-                {axis.parameter: value}, f"{axis.parameter}={written!r}"
-            )
+            key = key_of({axis.parameter: written}, self.reader.document.at(*axis.location))
+            components[axis.owner] = owner.with_params({axis.parameter: value}, key)
         *steps, estimator = components
         return replace(
             self.base, steps=tuple(steps), estimator=estimator, threshold=threshold, params=shown
@@ -195,8 +195,8 @@ def _reportable(written: Any) -> Any:
     """A searched value as strict JSON can hold it."""
     if isinstance(written, float) and not math.isfinite(written):
         return str(written)
-    if isinstance(written, list):
+    if isinstance(written, list | tuple):
         return [_reportable(item) for item in written]
     if isinstance(written, dict):
         return {str(key): _reportable(item) for key, item in written.items()}
-    return written
+    return written if isinstance(written, str | int | float | None) else name_of(written)

@@ -1,12 +1,13 @@
 """The SPEC arguments and the flags, merged into one statement of what to run."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from resample_cli.errors import InputError, listing, quoted, suggestion
-from resample_cli.inputs import schema
+from resample_cli.inputs import objects, schema
 from resample_cli.inputs.dataset import FeatureChoice
 from resample_cli.inputs.document import Document, read_document
 from resample_cli.inputs.metrics import MetricRequest, request_from_flag
@@ -33,6 +34,8 @@ class Request:
     declared: list[MetricRequest] = field(default_factory=list)
     rules: list[Rule] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+    # Each spec's source and text, for whoever wants to repeat the run.
+    texts: list[tuple[str, str]] = field(default_factory=list)
 
     @property
     def specs(self) -> list[ModelSpec]:
@@ -80,12 +83,11 @@ def flag_values(settings: Settings, option: str) -> list[Name]:
     return [Name(text, flag_name(option)) for text in getattr(settings, option)]
 
 
-def read_request(arguments: Sequence[str], settings: Settings) -> Request:
+def read_request(arguments: Sequence[Any], settings: Settings) -> Request:
     request = Request(settings)
     specs = []
-    for argument in arguments:
-        label, source = split_label(argument)
-        if is_predictions_path(source):
+    for label, source in _labelled(arguments):
+        if isinstance(source, str) and is_predictions_path(source):
             saved = read_saved(source)
             names = _renamed([model.name for model in saved], label)
             request.models += [replace(model, name=names[model.name]) for model in saved]
@@ -102,11 +104,30 @@ def read_request(arguments: Sequence[str], settings: Settings) -> Request:
     _keep_chosen(request)
     if request.specs and all(spec.keys.features for spec in request.specs):
         settings.refuse(("features",), "every model lists its own features")
+    if request.specs and all(spec.choice.as_given for spec in request.specs):
+        settings.refuse(("categorical", "text"), "an estimator object gets the columns as they are")
     return request
 
 
-def split_label(argument: str) -> tuple[str | None, str]:
+def _labelled(arguments: Sequence[Any]) -> list[tuple[str | None, Any]]:
+    """One estimator object is named `model`. Several go by their classes."""
+    pairs = [_split_label(argument) for argument in arguments]
+    bare = [i for i, (label, spec) in enumerate(pairs) if label is None and hasattr(spec, "fit")]
+    names = [objects.class_name(pairs[position][1]) for position in bare]
+    for number, (position, name) in enumerate(zip(bare, names, strict=True)):
+        if names.count(name) > 1:
+            name += f"-{names[: number + 1].count(name)}"
+        pairs[position] = (name if len(bare) > 1 else None, pairs[position][1])
+    return pairs
+
+
+def _split_label(argument: Any) -> tuple[str | None, Any]:
     """`NAME=FILE` in its parts, unless the whole is the name of a file."""
+    if isinstance(argument, tuple) and len(argument) == 2 and isinstance(argument[0], str):
+        name, spec = argument
+        return name, os.fspath(spec) if isinstance(spec, os.PathLike) else spec
+    if not isinstance(argument, str):
+        return None, argument
     label, equals, source = argument.partition("=")
     if not (label and equals and source) or _is_file(argument):
         return None, argument
@@ -120,7 +141,10 @@ def _is_file(path: str) -> bool:
         return False
 
 
-def _read_spec(source: str) -> _Spec:
+def _read_spec(source: Any) -> _Spec:
+    if not isinstance(source, str):
+        document = objects.document_of(source)
+        return _Spec(document, schema.validate(document), isinstance(source, Mapping))
     is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or _is_file(source)
     if is_path or "/" in source or "\\" in source:
         document = read_document(source)
@@ -138,6 +162,8 @@ def _renamed(names: list[str], label: str | None) -> dict[str, str]:
 def _add_spec(request: Request, spec: _Spec, label: str | None) -> None:
     settings, document = request.settings, spec.document
     names = _renamed(list(spec.keys.models), label)
+    if document.text:
+        request.texts.append((label or document.source, document.text))
     for written, keys in spec.keys.models.items():
         own_features, own_drop = (
             [Name(text, document.at("models", written, key, i)) for i, text in enumerate(texts)]
@@ -151,6 +177,7 @@ def _add_spec(request: Request, spec: _Spec, label: str | None) -> None:
             spec.names("categorical", settings),
             spec.names("text", settings),
             spec.names("numeric", settings),
+            objects.is_estimator(keys.estimator) and "preprocess" not in keys.model_fields_set,
         )
         location = ("models", written)
         request.models.append(

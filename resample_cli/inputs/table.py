@@ -18,7 +18,9 @@ from resample_cli.inputs import files, limits, numbers
 from resample_cli.inputs.layout import Layout, check_header_width, check_records, find_layout
 from resample_cli.inputs.names import Name, find
 from resample_cli.records import Ints
-from resample_cli.settings import Settings
+from resample_cli.settings import Frame, Settings, Source
+
+_OF_TEXT = ("sep", "decimal", "encoding", "no_header", "header")
 
 
 class Cells(NamedTuple):
@@ -39,6 +41,9 @@ class Table:
     layout: Layout | None = None
     positions: dict[str, int] = field(default_factory=dict)
     unnamed: frozenset[str] = frozenset()
+    # For a data frame or a Parquet file: its columns as they came, and which were its index.
+    originals: dict[str, pd.Series] = field(default_factory=dict)
+    index_names: frozenset[str] = frozenset()
     _cells: dict[tuple[str, bool], Cells] = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -64,6 +69,10 @@ class Table:
 
     def holds_numbers(self, name: str) -> bool:
         return bool(self.frame[name].dtype.kind in "iuf")
+
+    def holds_categories(self, name: str) -> bool:
+        """Whether the column's own type says so."""
+        return name in self.originals and self.originals[name].dtype.name == "category"
 
     def head_cells(self, name: str) -> list[str]:
         """The first cells of a column, as written."""
@@ -105,6 +114,9 @@ class Table:
         written = [str(cell) for cell in distinct.tolist()]
         texts = [cell.strip() for cell in written]
         missing = _missing_marks(self.settings).union(self.settings.na)
+        if self.layout is None and "NA" not in self.settings.na:
+            # A frame has gaps of its own, so an NA that is left in it is meant: Namibia, say.
+            missing -= {"NA"}
         present = np.array([text not in missing for text in texts], dtype=bool)
         renumbered = np.append(np.where(present, np.cumsum(present) - 1, -1), -1)
         kept = np.flatnonzero(present).tolist()
@@ -112,15 +124,17 @@ class Table:
         return Cells(renumbered[codes], texts, [written[i] for i in kept])
 
 
-def read_table(path: str, settings: Settings, content: bytes | None = None) -> Table:
+def read_table(path: Source, settings: Settings, content: bytes | None = None) -> Table:
     """`content` is for a caller that has read the file already, as a pipe allows only once."""
+    if isinstance(path, Frame):
+        settings.refuse(_OF_TEXT, "a data frame is read already")
+        return _from_frame(path.content, path.name, settings)
     source = files.source_name(path)
     extension = Path(path).suffix.lower()
     if settings.no_header:
         settings.refuse(("header",), "--no-header says the opposite", "Give one of the two.")
     if extension in (".parquet", ".pq"):
-        options = ("sep", "decimal", "encoding", "no_header", "header")
-        settings.refuse(options, f"{source} is a Parquet file")
+        settings.refuse(_OF_TEXT, f"{source} is a Parquet file")
         return _from_frame(_read_with_extra(path, "parquet"), source, settings)
     if extension in (".xlsx", ".xlsm"):
         settings.refuse(("sep", "encoding"), f"{source} is an Excel file")
@@ -155,9 +169,11 @@ def _read_with_extra(path: str, extra: str) -> pd.DataFrame:
 
 
 def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
-    if frame.empty:
+    if len(frame) == 0:
         raise InputError("The table has no rows.", "Give a table with rows.", source)
-    frame = frame.reset_index(drop=frame.index.names == [None])
+    # A named index can be a group or a time, unless a column of that name is there too.
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
     if frame.shape[1] > limits.COLUMNS:
         raise InputError(
             f"The table has more than {limits.COLUMNS:,} columns.",
@@ -165,11 +181,17 @@ def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
             source,
         )
     names, unnamed = _column_names([str(name) for name in frame.columns], source)
-    columns = {
-        name: column if column.dtype.kind in "iuf" else column.astype(str).where(column.notna())
-        for name, (_, column) in zip(names, frame.items(), strict=True)
-    }
-    return Table(source, pd.DataFrame(columns), settings, unnamed=unnamed)
+    originals = {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}
+    cells = pd.DataFrame({name: _as_cells(column) for name, column in originals.items()})
+    index_names = frozenset(names[: len(levels)])
+    return Table(source, cells, settings, None, {}, unnamed, originals, index_names)
+
+
+def _as_cells(column: pd.Series) -> pd.Series:
+    """Numbers, or else text, as a CSV would give."""
+    if column.dtype.kind == "m":
+        return column / pd.Timedelta(days=1)
+    return column if column.dtype.kind in "iuf" else column.astype(str).where(column.notna())
 
 
 def _from_text(text: str, source: str, separator: str | None, settings: Settings) -> Table:

@@ -17,11 +17,12 @@ class Link:
     """The monotone map from the scale on which a metric is averaged to the one it is shown on."""
 
     forward: Callable[[Floats], Floats]
+    backward: Callable[[Floats], Floats]
     slope: Callable[[float], float]
 
 
-ROOT = Link(np.sqrt, lambda square: 0.5 / math.sqrt(square) if square > 0 else 0.0)
-COMPLEMENT = Link(lambda share: 1 - share, lambda _: -1.0)
+ROOT = Link(np.sqrt, np.square, lambda square: 0.5 / math.sqrt(square) if square > 0 else 0.0)
+COMPLEMENT = Link(lambda share: 1 - share, lambda share: 1 - share, lambda _: -1.0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,12 @@
 """The frozen records that the stages hand to one another."""
 
+from resample_cli.records.appendix import (
+    Appendix,
+    CalibrationBin,
+    Diagnostics,
+    Points,
+    RankingCurves,
+)
 from resample_cli.records.arrays import Floats, Ints, Mask, digest
 from resample_cli.records.data import (
     MAX_CATEGORIES,
@@ -20,12 +27,15 @@ __all__ = [
     "MAX_CATEGORIES",
     "PREDICTION_COLUMNS",
     "THRESHOLD",
+    "Appendix",
+    "CalibrationBin",
     "Candidate",
     "Categories",
     "ColumnStatistic",
     "Component",
     "Dataset",
     "Design",
+    "Diagnostics",
     "Export",
     "Feature",
     "Floats",
@@ -34,8 +44,10 @@ __all__ = [
     "Model",
     "Outcomes",
     "Plan",
+    "Points",
     "Predictions",
     "Progress",
+    "RankingCurves",
     "Rule",
     "Split",
     "Target",

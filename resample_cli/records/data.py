@@ -70,6 +70,8 @@ class Dataset:
     numeric: Mapping[str, Floats] = field(default_factory=dict)
     categorical: Mapping[str, Categories] = field(default_factory=dict)
     text: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    # For estimator objects: their features again, as pandas Series of the caller's own types.
+    given: Mapping[str, Any] = field(default_factory=dict)
     group: Categories | None = None
     time: Categories | None = None
     folds: Categories | None = None

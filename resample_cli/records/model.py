@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
-from resample_cli.records.data import (
-    Feature,
-)
+from resample_cli.records.data import Feature
 
 # The key of a model's search that tunes its decision threshold, not its estimator.
 THRESHOLD = "threshold"
@@ -22,6 +20,14 @@ class Component:
     key: str
     # Where the class is defined, and where the spec found it.
     modules: frozenset[str] = frozenset()
+    # The caller's own object, which is cloned where a spec's class would be constructed.
+    prototype: Any = None
+
+    @property
+    def sklearn_name(self) -> str | None:
+        """The name of a class of scikit-learn's own, of which `params` tell everything."""
+        is_plain = self.prototype is None and self.factory.__module__.startswith("sklearn.")
+        return self.factory.__name__ if is_plain else None
 
     def with_params(self, params: Mapping[str, Any], written: str) -> "Component":
         return replace(self, params={**self.params, **params}, key=f"{self.key} {written}")
@@ -29,10 +35,14 @@ class Component:
     def build(self) -> Any:
         """A new, unfitted instance. A name such as `estimator__alpha` reaches a nested one."""
         values = {name: _built(value) for name, value in self.params.items()}
-        nested = {name: values.pop(name) for name in self.params if "__" in name}
-        instance = self.factory(**values)
-        if nested:
-            instance.set_params(**nested)
+        if self.prototype is None:
+            instance = self.factory(**{n: values.pop(n) for n in self.params if "__" not in n})
+        else:
+            from sklearn.base import clone
+
+            instance = clone(self.prototype, safe=False)
+        if values:
+            instance.set_params(**values)
         return instance
 
 
@@ -51,7 +61,8 @@ class Candidate:
     """One complete setting of a model. A model without a search has a single one."""
 
     features: tuple[Feature, ...]
-    preprocess: bool
+    # Built in; none, on our typed columns; or none, on the caller's columns as they came.
+    preprocess: Literal["auto", "none", "as-given"]
     target_transform: str | None
     steps: tuple[Component, ...]
     estimator: Component

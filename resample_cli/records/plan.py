@@ -24,6 +24,8 @@ class Split:
     train: Callable[[], Ints]
     train_size: int
     repeat: int = 0
+    # Says which split this is in a message, where its number would not.
+    note: str = ""
 
     @classmethod
     def of(cls, train: Ints, test: Ints, repeat: int = 0) -> Self:

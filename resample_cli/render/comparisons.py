@@ -18,7 +18,19 @@ _CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamin
 def pairs(report: Report) -> Iterator[Block]:
     if not report.comparisons or report.verdict is None:
         return
-    first, margin = report.comparisons[0], report.verdict.margin
+    yield from tests_used(report)
+    columns = [
+        Column("a − b"),
+        *interval_columns(report.level, "diff."),
+        *(Column(title, True) for title in ("p", "adj. p", "wins")),
+    ]
+    yield Table(columns, [_row(pair) for pair in report.comparisons])
+    yield from pair_details(report)
+
+
+def tests_used(report: Report) -> Iterator[Block]:
+    assert report.verdict is not None
+    first = report.comparisons[0]
     yield Heading(f"Differences in {first.metric}")
     test = first.test
     if len(report.comparisons) > 1:
@@ -37,12 +49,10 @@ def pairs(report: Report) -> Iterator[Block]:
         )
         facts.insert(0, ("Omnibus", text))
     yield Facts(facts)
-    columns = [
-        Column("a − b"),
-        *interval_columns(report.level, "diff."),
-        *(Column(title, True) for title in ("p", "adj. p", "wins")),
-    ]
-    yield Table(columns, [_row(pair) for pair in report.comparisons])
+
+
+def pair_details(report: Report) -> Iterator[Block]:
+    margin = None if report.verdict is None else report.verdict.margin
     notes = [
         (f"{pair.a} − {pair.b}", text)
         for pair in report.comparisons

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from resample_cli.errors import listing
 from resample_cli.figures import decimals_for, decimals_of, figure, percent, span
-from resample_cli.render.blocks import Axis, Bar, Cell, Column, Styled, Table
+from resample_cli.render.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, Table
 from resample_cli.report import Interval, Score
 
 
@@ -13,6 +14,21 @@ def interval_columns(level: float, first: str = "estimate") -> list[Column]:
 
 
 BAR = Column("", drawn=True)
+METHOD_WORDS = {
+    "nadeau-bengio": "corrected t (Nadeau–Bengio)",
+    "conservative-z": "conservative Z (Nadeau–Bengio)",
+    "out-of-bag": "corrected t of the out-of-bag scores",
+    "delta": "delta-method variance",
+    "bootstrap": "bootstrap variance",
+    "delong": "DeLong",
+    "wilson": "Wilson",
+    "wald": "Wald",
+    "clopper-pearson": "Clopper–Pearson",
+    "bca": "BCa bootstrap",
+    "percentile": "percentile bootstrap",
+    "skew-corrected-t": "skew-corrected t (Hall)",
+}
+_SCALE_WORDS = {"wilson": " with Wilson limits", "log": " on the log scale"}
 
 
 def shared_decimals(intervals: Sequence[Interval]) -> int:
@@ -97,3 +113,22 @@ def side_by_side_table(
             train = [_train_cell(score, own)] * with_train
             rows.append([f"  {name}", *size, *interval_cells(score, own), *train, bar(score, axis)])
     return Table(columns, rows)
+
+
+def methods_note(models: list[Mapping[str, Score]]) -> Paragraph:
+    users: dict[str, dict[str, None]] = {}
+    for metrics in models:
+        for name, score in metrics.items():
+            source, _, scale = score.method.partition("+")
+            words = METHOD_WORDS.get(source, source) + _SCALE_WORDS.get(scale, "")
+            if score.estimate is not None:
+                users.setdefault(words, {})[name] = None
+    parts = [
+        words if len(users) == 1 else f"{words} for {listing(names)}"
+        for words, names in users.items()
+    ]
+    text = f"Intervals: {'; '.join(parts) or 'none'}."
+    pooled = dict.fromkeys(n for metrics in models for n, score in metrics.items() if score.pooled)
+    if pooled:
+        text += f" Pooled over the folds, not averaged: {listing(pooled)}."
+    return Paragraph(text, "muted")

@@ -21,10 +21,13 @@ LISTED_SELECTIONS = 10
 
 def searches(report: Report) -> Iterator[Block]:
     for name, model in report.models.items():
-        if model.candidates:
-            yield from _candidates(name, model, report.level)
-        elif model.selections:
-            yield from _selections(name, model)
+        yield from search_of(name, model, report.level)
+
+
+def search_of(name: str, model: ModelResult, level: float) -> list[Block]:
+    if model.candidates:
+        return list(_candidates(name, model, level))
+    return list(_selections(name, model)) if model.selections else []
 
 
 def _place(candidate: CandidateResult) -> list[tuple[float, str]]:

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from resample_cli.errors import counted, listing
 from resample_cli.figures import decimals_for, decimals_of, describe_params, figure
-from resample_cli.render import comparisons, searches
 from resample_cli.render.blocks import (
     Block,
     Cell,
@@ -17,65 +16,30 @@ from resample_cli.render.blocks import (
     Tone,
 )
 from resample_cli.render.estimates import (
+    METHOD_WORDS,
     interval_cells,
     interval_columns,
+    methods_note,
     one_model_table,
     shared_decimals,
     side_by_side_table,
 )
-from resample_cli.report import Confusion, DataSummary, PlanSummary, Report, Score
+from resample_cli.report import Confusion, DataSummary, FinalTest, PlanSummary, Report, Score
 
 _OUTCOME_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
-_METHOD_WORDS = {
-    "nadeau-bengio": "corrected t (Nadeau–Bengio)",
-    "out-of-bag": "corrected t of the out-of-bag scores",
-    "delta": "delta-method variance",
-    "bootstrap": "bootstrap variance",
-    "delong": "DeLong",
-    "wilson": "Wilson",
-    "wald": "Wald",
-    "clopper-pearson": "Clopper–Pearson",
-    "bca": "BCa bootstrap",
-    "percentile": "percentile bootstrap",
-    "skew-corrected-t": "skew-corrected t (Hall)",
-}
-_SCALE_WORDS = {"wilson": " with Wilson limits", "log": " on the log scale"}
 # More classes or models than this would bury the rest of the report under confusion matrices.
 MATRIX_CLASSES, MATRIX_MODELS = 25, 3
 
 
-def blocks_of(report: Report, per_split: bool, conclusion_first: bool = False) -> list[Block]:
-    """A terminal is read from its last line, and a page from its first."""
-    title = Heading(f"resample {report.command}", is_title=True)
-    details = [
-        *what_was_run(report),
-        *scores(report),
-        *bootstrap_risks(report),
-        *searches.searches(report),
-        *subgroups(report),
-        *confusions(report),
-        *(split_scores(report) if per_split else ()),
-        *statistics(report),
-        *comparisons.pairs(report),
-        *comparisons.standings(report),
-    ]
-    conclusion = [
-        *comparisons.verdict(report),
-        *final_test(report),
-        *gates(report),
-        *answer(report),
-    ]
-    if conclusion_first:
-        lead = [*conclusion, *failures(report), *warnings(report)]
-        return [title, *lead, *[Heading("What was run")] * bool(lead and details), *details]
-    return [title, *details, *warnings(report), *failures(report), *conclusion]
-
-
 def what_was_run(report: Report) -> Iterator[Block]:
+    if facts := facts_of_run(report):
+        yield Facts(facts)
+
+
+def facts_of_run(report: Report) -> list[tuple[str, str]]:
     if report.data is None or report.plan is None:
-        return
-    entries = [*_data_facts(report.data), *_plan_facts(report.plan, report.command)]
-    yield Facts(entries)
+        return []
+    return [*_data_facts(report.data), *_plan_facts(report.plan, report.command)]
 
 
 def _data_facts(data: DataSummary) -> Iterator[tuple[str, str]]:
@@ -129,43 +93,29 @@ def _fitted(report: Report) -> dict[str, Mapping[str, Score]]:
 
 def scores(report: Report) -> Iterator[Block]:
     fitted = _fitted(report)
-    if not fitted:
+    if not fitted or report.command == "curve":
         return
+    yield scores_heading(report)
+    if len(fitted) == 1:
+        yield one_model_table(next(iter(fitted.values())), report.level)
+    else:
+        yield side_by_side_table(fitted, report.level)
+    yield methods_note(list(fitted.values()))
+    yield from split_spread(report)
+
+
+def scores_heading(report: Report) -> Heading:
     title = "Scores" if report.command in ("score", "rank") else "Scores on held-out rows"
     if report.plan is not None and report.plan.estimate is not None:
         title = f"Scores by the {report.plan.estimate} estimate"
-    if len(fitted) == 1:
-        ((name, metrics),) = fitted.items()
-        yield Heading(f"{title}: {name}")
-        yield one_model_table(metrics, report.level)
-    else:
-        yield Heading(title)
-        yield side_by_side_table(fitted, report.level)
-    yield _methods(list(fitted.values()))
-    if report.plan is not None and report.plan.scheme.startswith("repeated-"):
-        yield from _split_spread(fitted)
+    first, *others = _fitted(report)
+    return Heading(title if others else f"{title}: {first}")
 
 
-def _methods(models: list[Mapping[str, Score]]) -> Paragraph:
-    users: dict[str, dict[str, None]] = {}
-    for metrics in models:
-        for name, score in metrics.items():
-            source, _, scale = score.method.partition("+")
-            words = _METHOD_WORDS.get(source, source) + _SCALE_WORDS.get(scale, "")
-            if score.estimate is not None:
-                users.setdefault(words, {})[name] = None
-    parts = [
-        words if len(users) == 1 else f"{words} for {listing(names)}"
-        for words, names in users.items()
-    ]
-    text = f"Intervals: {'; '.join(parts) or 'none'}."
-    pooled = dict.fromkeys(n for metrics in models for n, score in metrics.items() if score.pooled)
-    if pooled:
-        text += f" Pooled over the folds, not averaged: {listing(pooled)}."
-    return Paragraph(text, "muted")
-
-
-def _split_spread(fitted: Mapping[str, Mapping[str, Score]]) -> Iterator[Block]:
+def split_spread(report: Report) -> Iterator[Block]:
+    if report.plan is None or not report.plan.scheme.startswith("repeated-"):
+        return
+    fitted = _fitted(report)
     rows: list[list[Cell]] = []
     for model, metrics in fitted.items():
         for name, score in metrics.items():
@@ -202,23 +152,29 @@ def subgroups(report: Report) -> Iterator[Block]:
 
 
 def confusions(report: Report) -> Iterator[Block]:
-    found = {name: model.confusion for name, model in report.models.items() if model.confusion}
-    # A model that always says one class needs no matrix beside those that do not.
-    varied = {n: c for n, c in found.items() if sum(map(any, zip(*c.counts, strict=True))) > 1}
-    shown = varied or found
-    if report.verdict is not None and report.command == "compare":
-        shown = {name: c for name, c in found.items() if name == report.verdict.choice}
-    splits = report.plan.splits if report.plan else 1
+    shown = {} if report.command == "curve" else shown_confusions(report)
     for name, confusion in list(shown.items())[:MATRIX_MODELS]:
-        summed = f", summed over {splits:,} splits" * (splits > 1)
-        yield Heading(f"Confusion matrix: {name}{summed}")
-        yield _confusion_table(confusion)
+        yield confusion_heading(name, report)
+        yield confusion_table(confusion, len(confusion.labels) <= MATRIX_CLASSES)
     if len(shown) > MATRIX_MODELS:
         yield Paragraph("The JSON result has every model's confusion matrix.", "muted")
 
 
-def _confusion_table(confusion: Confusion) -> Table:
-    with_cells = len(confusion.labels) <= MATRIX_CLASSES
+def shown_confusions(report: Report) -> dict[str, Confusion]:
+    found = {name: model.confusion for name, model in report.models.items() if model.confusion}
+    if report.verdict is not None and report.command == "compare":
+        return {name: c for name, c in found.items() if name == report.verdict.choice}
+    # A model that always says one class needs no matrix beside those that do not.
+    varied = {n: c for n, c in found.items() if sum(map(any, zip(*c.counts, strict=True))) > 1}
+    return varied or found
+
+
+def confusion_heading(name: str, report: Report) -> Heading:
+    splits = report.plan.splits if report.plan else 1
+    return Heading(f"Confusion matrix: {name}" + f", summed over {splits:,} splits" * (splits > 1))
+
+
+def confusion_table(confusion: Confusion, with_cells: bool) -> Table:
     rows: list[list[Cell]] = []
     for label, counts, shares in zip(
         confusion.labels, confusion.counts, confusion.shares, strict=True
@@ -279,7 +235,7 @@ def statistics(report: Report) -> Iterator[Block]:
         spread_columns = [Column("se", True), Column("bias", True)]
         yield Table([Column("statistic"), *interval_columns(report.level), *spread_columns], rows)
         method = next(iter(report.statistics.values())).method
-        text = f"Intervals: {_METHOD_WORDS[method]}."
+        text = f"Intervals: {METHOD_WORDS[method]}."
         if any(".coef[" in name and "=" in name for name in report.statistics):
             text += " Every category has a coefficient: read them as differences from one another."
         yield Paragraph(text, "muted")
@@ -288,12 +244,14 @@ def statistics(report: Report) -> Iterator[Block]:
 def final_test(report: Report) -> Iterator[Block]:
     final = report.final_test
     if final is not None:
-        setting = f" ({describe_params(final.selected)})" if final.selected else ""
-        yield Heading(
-            f"Final test: {final.model}{setting}, on {counted(final.rows, 'row')} set aside"
-        )
+        yield final_test_heading(final)
         yield one_model_table(final.metrics, report.level)
-        yield _methods([final.metrics])
+        yield methods_note([final.metrics])
+
+
+def final_test_heading(final: FinalTest) -> Heading:
+    setting = f" ({describe_params(final.selected)})" if final.selected else ""
+    return Heading(f"Final test: {final.model}{setting}, on {counted(final.rows, 'row')} set aside")
 
 
 def gates(report: Report) -> Iterator[Block]:
@@ -327,4 +285,5 @@ def failures(report: Report) -> Iterator[Block]:
 
 def answer(report: Report) -> Iterator[Block]:
     if report.answer is not None:
+        yield from [Heading("Verdict")] * (report.command == "curve" and bool(report.models))
         yield Paragraph(report.answer, "strong")

@@ -1,5 +1,6 @@
 """Blocks for a terminal. Users' text goes in as `Text`, so rich never reads it as markup."""
 
+import io
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
@@ -34,7 +35,15 @@ BAR_WIDTHS = range(10, 33)
 NAME_WIDTH = 24
 
 
-def print_blocks(blocks: Sequence[Block], console: Console) -> None:
+def to_text(blocks: Sequence[Block], width: int, coloured: bool) -> str:
+    buffer = io.StringIO()
+    console = Console(
+        file=buffer,
+        width=width,
+        force_terminal=coloured,
+        force_jupyter=False,
+        color_system="standard" if coloured else None,
+    )
     after_heading = True
     for block in blocks:
         is_footnote = isinstance(block, Paragraph) and block.tone == "muted"
@@ -46,6 +55,7 @@ def print_blocks(blocks: Sequence[Block], console: Console) -> None:
                 text.rstrip()
                 console.print(text, soft_wrap=True)
             after_heading = isinstance(block, Heading)
+    return buffer.getvalue()
 
 
 def _text(cell: str | Styled) -> Text:

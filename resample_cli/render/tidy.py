@@ -60,6 +60,16 @@ def _model_lines(report: Report, per_split: bool) -> Iterator[Line]:
             yield from _metrics(
                 candidate.metrics, level, section="candidate", model=name, params=params
             )
+        for point in model.curve:
+            for section, scores in (("curve", point.metrics), ("curve_train", point.train)):
+                yield from _metrics(scores, level, section=section, model=name, rows=point.rows)
+        if model.gain is not None:
+            gain = model.gain
+            yield {
+                "section": "gain", "model": name, "metric": gain.metric, "rows": gain.to_rows,
+                "against": f"{gain.from_rows} rows", **_interval(gain.difference, level),
+                "p": gain.p,
+            }  # fmt: skip
         for label, part in model.slices.items():
             yield from _metrics(
                 part.metrics, level, section="subgroup", model=name, subgroup=label, rows=part.rows
@@ -70,7 +80,7 @@ def _model_lines(report: Report, per_split: bool) -> Iterator[Line]:
             yield {"section": "error", "model": name, "message": model.error}
 
 
-def _lines(report: Report, per_split: bool) -> Iterator[Line]:
+def lines_of(report: Report, per_split: bool) -> Iterator[Line]:
     yield from _model_lines(report, per_split)
     yield from _metrics(report.statistics, report.level, section="statistic")
     if report.final_test is not None:
@@ -110,7 +120,7 @@ def to_csv(report: Report, per_split: bool) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, COLUMNS, lineterminator="\n")
     writer.writeheader()
-    for line in _lines(report, per_split):
+    for line in lines_of(report, per_split):
         writer.writerow(
             {k: inert(printable(v)) if isinstance(v, str) else v for k, v in line.items()}
         )

@@ -14,6 +14,8 @@ from resample_cli.splitting.time import Timeline
 
 DEFAULT_FOLDS = 5
 DEFAULT_TEST_SIZE = 0.25
+# With the seed of the folds themselves, the first halves would be unions of folds.
+HALVING_SEED = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +58,12 @@ class Planner:
         if size is None:
             return rows, None
         if self.timeline is None:
-            final = self._checked(self._random(rows, size, 1, flag))
+            final = self.checked(self._random(rows, size, 1, flag))
             return final.splits[0].train(), final
         # The winner is refitted within its window, but the splits before that need all history.
         timeline = replace(self.timeline, horizon=None)
         history = replace(timeline, window=None).latest(rows, size, flag).splits[0].train()
-        return history, self._checked(timeline.latest(rows, size, flag))
+        return history, self.checked(timeline.latest(rows, size, flag))
 
     def holdout(self, pool: Ints, repeats: int) -> Plan:
         settings = self.settings
@@ -70,16 +72,16 @@ class Planner:
             unused = ("test_size", "gap", "horizon", "window", "final_test")
             settings.refuse(unused, "--test-data gives the test rows")
             self._once("--test-data gives the test rows")
-            return self._checked(holdout.separate_file(self.dataset, settings.test_data))
+            return self.checked(holdout.separate_file(self.dataset, str(settings.test_data)))
         if self.timeline is None:
-            return self._checked(self._random(pool, size, repeats, "--test-size"))
+            return self.checked(self._random(pool, size, repeats, "--test-size"))
         self._once("the latest rows are the test set")
         timeline = self.timeline
         if settings.given("horizon"):
             settings.refuse(("test_size",), "--horizon gives the test rows")
         elif settings.test_size is not None:
             timeline = replace(timeline, horizon=None)
-        return self._checked(timeline.latest(pool, size, "--test-size"))
+        return self.checked(timeline.latest(pool, size, "--test-size"))
 
     def _random(self, pool: Ints, size: float | int, repeats: int, flag: str) -> Plan:
         return holdout.random_holdout(
@@ -111,7 +113,7 @@ class Planner:
             plan = folds.leave_one_out(dataset, pool)
         else:
             plan = self.k_fold(pool, count, repeats)
-        return self._checked(plan)
+        return self.checked(plan)
 
     def k_fold(self, pool: Ints, count: int, repeats: int, flag: str = "--folds") -> Plan:
         plan = folds.k_fold(
@@ -123,7 +125,13 @@ class Planner:
         return plan
 
     def five_by_two(self, pool: Ints) -> Plan:
-        return self._checked(self.k_fold(pool, 2, 5))
+        return self.checked(self.k_fold(pool, 2, 5))
+
+    def halves(self, pool: Ints, times: int) -> list[Ints]:
+        """The rows cut in two, this many times: each half comes right after its partner."""
+        seed = (self.settings.seed + HALVING_SEED) % 2**32
+        plan = folds.k_fold(self.dataset, pool, 2, times, self.stratify, seed, "--folds")
+        return [split.test for split in plan.splits]
 
     @property
     def validation_size(self) -> float | int | None:
@@ -144,14 +152,14 @@ class Planner:
             plan = self._random(distinct, size, 1, "--validation-size")
         else:
             plan = self.k_fold(distinct, count, 1, "--inner-folds")
-        splits = list(self._checked(plan, "an inner split").splits)
+        splits = list(self.checked(plan, "an inner split").splits)
         if len(distinct) == len(train):
             return splits
         # A bootstrap draw: every copy of a row goes where the row goes.
         tested = [np.isin(train, split.test) for split in splits]
         return [Split.of(train[~test], train[test]) for test in tested]
 
-    def _checked(self, plan: Plan, which: str = "a split") -> Plan:
+    def checked(self, plan: Plan, which: str = "a split") -> Plan:
         """No classifier can be fitted on one class."""
         target = self.dataset.outcome
         if target.classes is None:

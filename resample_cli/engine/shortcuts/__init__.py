@@ -47,8 +47,8 @@ def families(
     """The groups of estimators that one shortcut may serve together."""
     groups: dict[tuple[str, str], list[Component]] = defaultdict(list)
     for estimator in estimators:
-        name = estimator.factory.__name__
-        if name not in SHORTCUTS or not estimator.factory.__module__.startswith("sklearn."):
+        name = estimator.sklearn_name
+        if name is None or name not in SHORTCUTS:
             continue
         others = dict(estimator.params)
         value = others.pop(SHORTCUTS[name].parameter, None)

@@ -18,9 +18,10 @@ LEAST_RESIDUAL = 1e-8
 
 
 def applies(dataset: Dataset, candidate: Candidate) -> bool:
-    factory = candidate.estimator.factory
-    plain = factory.__name__ == "LinearRegression" and factory.__module__.startswith("sklearn.")
-    if not plain or candidate.estimator.params or candidate.steps or not candidate.preprocess:
+    plain = (
+        candidate.estimator.sklearn_name == "LinearRegression" and not candidate.estimator.params
+    )
+    if not plain or candidate.steps or candidate.preprocess != "auto":
         return False
     return all(
         name not in dataset.with_gaps

@@ -1,30 +1,28 @@
-"""Where results go. Destinations are checked before the work, and replaced in one step after it."""
+"""The files that a run writes. They are checked before the work, and replaced together after it."""
 
-import io
 import os
 import shutil
-import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
-from resample_cli.cli import streams
+from resample_cli.api.presentation import Report
+from resample_cli.api.result import Result
 from resample_cli.errors import InputError, listing
-from resample_cli.render.markdown import to_markdown
-from resample_cli.render.sections import blocks_of
-from resample_cli.render.tidy import to_csv
-from resample_cli.report import Report
 from resample_cli.settings import Settings
 
-if TYPE_CHECKING:
-    from resample_cli.api.result import Result
+WRITERS: dict[str, Callable[[Report], str]] = {
+    "json": Report.to_json,
+    "markdown": Report.to_markdown,
+    "csv": Report.to_csv,
+    "html": Report.to_html,
+    "junit": Report.to_junit,
+}
+_FORMATS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
 
-_FORMATS = {".json": "json", ".md": "markdown", ".csv": "csv", ".xml": "junit"}
-_WIDTH = 80
 
-
-def check_destinations(settings: Settings, inputs: Sequence[str]) -> None:
+def check_destinations(settings: Settings, inputs: Sequence[object]) -> None:
     for name in settings.outputs:
         if Path(name).suffix.lower() not in _FORMATS:
             raise InputError(
@@ -39,7 +37,9 @@ def check_destinations(settings: Settings, inputs: Sequence[str]) -> None:
             settings.predictions,
         )
     # NAME=FILE names a file too.
-    sources = [path for text in inputs for path in (text, text.partition("=")[2]) if path]
+    paths = (part[-1] if isinstance(part, tuple) and part else part for part in inputs)
+    texts = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
+    sources = [path for text in texts for path in (text, text.partition("=")[2]) if path]
     seen: set[str] = set()
     for name in filter(None, [*settings.outputs, settings.predictions]):
         try:
@@ -83,23 +83,11 @@ def _unwritable(name: str, error: OSError) -> InputError:
     )
 
 
-def rendered(report: Report, form: str, settings: Settings) -> str:
-    if form == "json":
-        return report.to_json()
-    if form == "csv":
-        return to_csv(report, settings.per_split)
-    if form == "junit":
-        from resample_cli.render.junit import to_junit
-
-        return to_junit(report, settings.strict).decode()
-    return to_markdown(blocks_of(report, settings.per_split, conclusion_first=True))
-
-
-def write_files(result: "Result", settings: Settings) -> None:
+def write_files(result: Result, settings: Settings) -> None:
     """No old file is replaced until every new one is whole."""
 
     def write_report(form: str, file: BinaryIO) -> None:
-        file.write(rendered(result.report, form, settings).encode(errors="replace"))
+        file.write(WRITERS[form](result.report).encode(errors="replace"))
 
     writers: dict[str, Callable[[BinaryIO], None]] = {
         name: partial(write_report, _FORMATS[Path(name).suffix.lower()])
@@ -128,24 +116,3 @@ def write_files(result: "Result", settings: Settings) -> None:
     finally:
         for name in writers:
             _beside(Path(name)).unlink(missing_ok=True)
-
-
-def write_stdout(report: Report, settings: Settings) -> None:
-    if settings.format != "table":
-        streams.write(rendered(report, settings.format, settings))
-        return
-    from rich.console import Console
-
-    from resample_cli.render.terminal import print_blocks
-
-    on_terminal = sys.stdout.isatty()
-    coloured = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    buffer = io.StringIO()
-    console = Console(
-        file=buffer,
-        width=min(max(shutil.get_terminal_size().columns, 40), 100) if on_terminal else _WIDTH,
-        force_terminal=coloured,
-        color_system="standard" if coloured else None,
-    )
-    print_blocks(blocks_of(report, settings.per_split), console)
-    streams.write(buffer.getvalue())

@@ -1,0 +1,55 @@
+"""A learning curve's training scores, and its conclusion in plain words."""
+
+import math
+
+import numpy as np
+
+from resample_cli.analysis import limits
+from resample_cli.analysis.intervals import scale_name, shown_limits
+from resample_cli.analysis.sample import Sample
+from resample_cli.figures import decimals_for, figure, p_phrase, percent, span
+from resample_cli.metrics import Metric
+from resample_cli.records import Floats
+from resample_cli.report import Gain, Score
+
+
+def training_score(metric: Metric, sample: Sample, scores: Floats, rows: float) -> Score:
+    """The score that a model fitted on this many rows has on them, on average.
+
+    Subsets of m out of n rows vary by σ²(1/m − 1/n), and the whole sample by σ²/n, which is
+    m/(n − m) times as much. That is Nadeau and Bengio's correction, with the sides swapped.
+    """
+    context, plan = sample.context, sample.context.plan
+    bases = scores if metric.link is None else metric.link.backward(scores)
+    estimate, (low, high) = float(bases.mean()), limits.UNDEFINED
+    total = max(split.train_size + len(split.test) for split in plan.splits)
+    if not math.isnan(estimate):
+        variance = float(bases.var(ddof=1)) * (1 / len(bases) + rows / (total - rows))
+        q = limits.quantile(context.level, min(len(bases), sample.independent_units) - 1)
+        found = limits.from_variance(metric, estimate, variance, q, sample.support(metric))
+        low, high = np.clip(shown_limits(metric, found), metric.lowest, metric.highest).tolist()
+    return Score(
+        estimate=metric.shown(estimate),
+        low=low,
+        high=high,
+        method="undefined" if math.isnan(estimate) else f"nadeau-bengio+{scale_name(metric)}",
+        pooled=False,
+        sd=scores.std(ddof=1),
+        scores=scores.tolist(),
+    )
+
+
+def gain_sentence(model: str, gain: Gain, level: float) -> str:
+    interval, step = gain.difference, f"from {gain.from_rows:,} to {gain.to_rows:,} training rows"
+    if interval.estimate is None:
+        return f"The {gain.metric} of {model} is undefined, so its curve says nothing."
+    decimals = decimals_for(interval)
+    change = (
+        f"{step}, its {gain.metric} changed by {figure(interval.estimate, decimals, signed=True)} "
+        f"({percent(level)} interval {span(interval, decimals, signed=True)}, {p_phrase(gain.p)})"
+    )
+    if gain.helps is None:
+        return f"The curve does not show that more data would help {model}: {change}."
+    if gain.helps:
+        return f"More data would probably help {model}: {change}."
+    return f"More data made {model} worse, as when older rows are out of date: {change}."

@@ -1,0 +1,93 @@
+"""`curve`: the sizes to fit, and what their scores say about more data."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from resample_cli.analysis import intervals, tests
+from resample_cli.analysis.learning import gain_sentence, training_score
+from resample_cli.analysis.sample import Context, Sample
+from resample_cli.analysis.series import Scored
+from resample_cli.engine.run import ModelRun
+from resample_cli.engine.task import Tuning
+from resample_cli.errors import InputError
+from resample_cli.metrics import Metric
+from resample_cli.records import Plan
+from resample_cli.report import CurvePoint, Gain, ModelResult
+from resample_cli.splitting.curve import DEFAULT_SIZES, Thinning, in_order
+from resample_cli.splitting.planner import Planner
+
+# A default size below this is left out. Fewer rows than that teach a model next to nothing.
+LEAST_ROWS = 10
+
+
+def sized_plans(plan: Plan, planner: Planner, tuning: Tuning | None) -> list[Plan]:
+    settings = planner.settings
+    thinning = Thinning(planner.dataset, plan, planner.stratify, settings.seed)
+
+    def usable(size: float | int) -> Plan:
+        sized = planner.checked(thinning.at(size))
+        for split in sized.splits if tuning else ():
+            planner.inner(split.train())
+        return sized
+
+    if settings.sizes is not None:
+        plans = [usable(size) for size in settings.sizes]
+    else:
+        plans = [usable(DEFAULT_SIZES[-1])]
+        for size in DEFAULT_SIZES[:-1]:
+            with suppress(InputError):
+                sized = usable(size)
+                plans += [sized] * (min(split.train_size for split in sized.splits) >= LEAST_ROWS)
+    plans = in_order(plans)
+    if len(plans) < 2:
+        raise InputError(
+            "A curve needs two or more training sizes, and there is one.",
+            f"Give several as --sizes, up to about {round(plan.train_size):,} rows.",
+        )
+    if plans[-1].train_size < plan.train_size:
+        reason = "no size has all the training rows, so these would be another model's predictions"
+        settings.refuse(("predictions",), reason, "End --sizes with 1.")
+    return plans
+
+
+def describe(
+    result: ModelResult,
+    runs: Sequence[ModelRun],
+    plans: Sequence[Plan],
+    context: Context,
+    metrics: Sequence[Metric],
+) -> str:
+    """Adds one model's curve to its result, and returns what it shows."""
+    # Every size is scored on the same test rows, so the uncut plan governs their variance.
+    samples = [Sample(run.predictions, context) for run in runs if run.predictions]
+    for run, plan, sample in zip(runs, plans, samples, strict=True):
+        trained = {
+            m: np.array([split.train_scores[m.name] for split in run.results]) for m in metrics
+        }
+        result.curve.append(
+            CurvePoint(
+                rows=round(plan.train_size),
+                metrics={m.name: intervals.score_of(Scored(m, sample)) for m in metrics},
+                train={
+                    m.name: training_score(m, sample, trained[m], plan.train_size) for m in metrics
+                },
+            )
+        )
+    rows = np.array([point.rows for point in result.curve])
+    half = int(np.abs(np.log(2 * rows[:-1] / rows[-1])).argmin())
+    metric = metrics[0]
+    finding = tests.run_test(
+        "corrected-t", tests.Pair(Scored(metric, samples[-1]), Scored(metric, samples[half]))
+    )
+    is_clear = finding.p < 1 - context.level
+    result.gain = Gain(
+        metric=metric.name,
+        from_rows=int(rows[half]),
+        to_rows=int(rows[-1]),
+        difference=finding.interval(),
+        p=finding.p,
+        helps=metric.sign * finding.difference > 0 if is_clear else None,
+    )
+    return gain_sentence(runs[-1].model.name, result.gain, context.level)

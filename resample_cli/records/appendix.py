@@ -1,0 +1,55 @@
+"""What a page shows beyond the Report: the stuff of its pictures, and how to repeat the run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from resample_cli.records.arrays import Floats
+from resample_cli.records.rule import Rule
+
+
+class Points(NamedTuple):
+    x: Floats
+    y: Floats
+
+
+class RankingCurves(NamedTuple):
+    """One class against the rest."""
+
+    roc: Points
+    precision_recall: Points
+    auc: float
+    prevalence: float
+
+
+class CalibrationBin(NamedTuple):
+    stated: float
+    observed: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnostics:
+    """One model's held-out predictions, boiled down to what can be drawn."""
+
+    # How many distinct rows they come from.
+    rows: int
+    # By class: the positive one, or else each.
+    curves: Mapping[str, RankingCurves] = field(default_factory=dict)
+    calibration: Sequence[CalibrationBin] = ()
+    # For a regression: the predictions, and the actual values.
+    scatter: Points | None = None
+
+
+@dataclass(eq=False)
+class Appendix:
+    invocation: str = ""
+    # The text of each spec, under the name of its file.
+    specs: list[tuple[str, str]] = field(default_factory=list)
+    rules: Sequence[Rule] = ()
+    # Whether higher is better, by metric.
+    directions: dict[str, bool] = field(default_factory=dict)
+    diagnostics: dict[str, Diagnostics] = field(default_factory=dict)
+    # Each bootstrapped statistic's value in every draw.
+    draws: dict[str, Floats] = field(default_factory=dict)

@@ -1,0 +1,122 @@
+"""The page's plots of the predictions: ROC, precision–recall, calibration, and the scatter."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from resample_cli.errors import counted
+from resample_cli.figures import percent
+from resample_cli.records import Diagnostics, RankingCurves
+from resample_cli.render.page.forests import Page
+from resample_cli.render.page.pictures import Ink, Key, Layer, Plot, Scale
+
+UNIT = (0.0, 1.0)
+# With more classes than colours, only the worst few are named.
+COLOURS, NAMED_CLASSES = 8, 3
+MOST_SCATTERS = 8
+
+
+class Named(NamedTuple):
+    name: str
+    ink: Ink
+    curves: RankingCurves
+
+
+def _diagonal(low: float, high: float) -> Layer:
+    return Layer("dashed", "grey", [low, high], [low, high])
+
+
+def of_positive_class(page: Page) -> Iterator[Plot]:
+    """All models in one picture."""
+    found = page.appendix.diagnostics
+    lines = [
+        Named(model, page.ink(model), curves)
+        for model, diagnostics in found.items()
+        for curves in diagnostics.curves.values()
+    ]
+    if lines:
+        yield from _ranking(lines, lines[0].curves.prevalence)
+    yield from _calibration(page, found, "predicted probability", "share that is positive")
+
+
+def of_each_class(page: Page, model: str) -> Iterator[Plot]:
+    """One model, with each class against the rest."""
+    diagnostics = page.appendix.diagnostics.get(model)
+    if diagnostics is None:
+        return
+    curves = diagnostics.curves
+    named = list(curves)
+    if len(named) > COLOURS:
+        named = sorted(curves, key=lambda label: curves[label].auc)[:NAMED_CLASSES]
+    lines = [Named(label, "grey", found) for label, found in curves.items() if label not in named]
+    lines += [Named(label, ink, curves[label]) for ink, label in enumerate(named)]
+    if lines:
+        yield from _ranking(lines, None)
+    yield from _calibration(
+        page, {model: diagnostics}, "probability of the likeliest class", "share that is right"
+    )
+
+
+def _ranking(lines: list[Named], prevalence: float | None) -> Iterator[Plot]:
+    legend = [Key(line.name, line.ink) for line in lines if line.ink != "grey"]
+    if others := len(lines) - len(legend):
+        legend.append(Key(f"{others} classes that rank better", "grey"))
+    chance = [Key("chance", "grey", "dashed")]
+    roc, precision = (
+        [
+            Layer(
+                "faint" if ink == "grey" else "line",
+                ink,
+                *(v.tolist() for v in getattr(curves, which)),
+            )
+            for _, ink, curves in lines
+        ]
+        for which in ("roc", "precision_recall")
+    )
+    yield Plot(
+        "ROC curve",
+        Scale("false positive rate", UNIT),
+        Scale("recall", UNIT),
+        [_diagonal(*UNIT), *roc],
+        legend + chance,
+    )
+    floor = [] if prevalence is None else [prevalence]
+    yield Plot(
+        "Precision and recall",
+        Scale("recall", UNIT),
+        Scale("precision", UNIT),
+        [Layer("across", "grey", y=floor), *precision],
+        legend + chance * len(floor),
+    )
+
+
+def _calibration(page: Page, found: Mapping[str, Diagnostics], x: str, y: str) -> Iterator[Plot]:
+    layers, legend = [_diagonal(*UNIT)], []
+    for model, diagnostics in found.items():
+        if diagnostics.calibration:
+            stated, observed, low, high = zip(*diagnostics.calibration, strict=True)
+            ink = page.ink(model)
+            layers.append(Layer("whisker", ink, stated, low, high))
+            layers += [Layer("line", ink, stated, observed), Layer("dot", ink, stated, observed)]
+            legend.append(Key(model, ink))
+    if legend:
+        legend.append(Key("perfect", "grey", "dashed"))
+        note = f"Bins of about equal size, with {percent(page.report.level)} Wilson intervals that "
+        note += "take the rows for independent."
+        yield Plot("Calibration", Scale(x, UNIT), Scale(y, UNIT), layers, legend, note)
+
+
+def scatters(page: Page) -> Iterator[Plot]:
+    data = page.report.data
+    for model, diagnostics in list(page.appendix.diagnostics.items())[:MOST_SCATTERS]:
+        if diagnostics.scatter is None or data is None:
+            continue
+        predicted, actual = (values.tolist() for values in diagnostics.scatter)
+        ends = min(*predicted, *actual), max(*predicted, *actual)
+        yield Plot(
+            model,
+            Scale(f"actual {data.target}", ends),
+            Scale("predicted", ends),
+            [Layer("speck", page.ink(model), actual, predicted), _diagonal(*ends)],
+            [Key(counted(diagnostics.rows, "held-out row"), page.ink(model), "dot"),
+             Key("perfect", "grey", "dashed")],
+        )  # fmt: skip
