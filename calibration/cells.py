@@ -1,0 +1,147 @@
+"""The cells of the study. Between them they vary every factor; they are not the full cross."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from calibration.populations import POPULATIONS, Population
+
+FAST, USUAL, SLOW = 1_000, 400, 200
+
+
+@dataclass(frozen=True)
+class Cell:
+    # How a replication is run: a key of `trials.TRIALS`.
+    trial: str
+    population: str
+    rows: int
+    learner: str
+    metrics: str
+    options: dict[str, Any] = field(default_factory=dict)
+    replications: int = FAST
+    # For a comparison: how many equally good models enter.
+    models: int = 2
+
+    @property
+    def source(self) -> Population:
+        return POPULATIONS[self.population]
+
+    @property
+    def level(self) -> float:
+        return float(self.options.get("level", 0.95))
+
+    @property
+    def is_default(self) -> bool:
+        return "interval" not in self.options
+
+    @property
+    def plan(self) -> str:
+        flags = [f"--{key.replace('_', '-')} {value}" for key, value in self.options.items()]
+        models = [f"({self.models} models)"] * (self.models > 2)
+        return " ".join([self.trial, *flags, *models])
+
+    @property
+    def name(self) -> str:
+        return f"{self.plan}; {self.population}, {self.rows} rows; {self.learner}"
+
+
+LABELS, SCORES = "accuracy f1 roc_auc", "accuracy roc_auc log_loss"
+RARE, CLASSES = "balanced_accuracy f1 roc_auc", "accuracy f1_macro"
+VALUES = "mse mae r2"
+TEN_BY_TEN, MANY_REPEATS = {"folds": 10, "repeats": 10}, {"repeats": 20}
+CAUTIOUS = {"interval": "conservative-z"}
+
+# fmt: off
+CELLS = [
+    # The populations that the rules were developed on.
+    Cell("cv", "balanced", 60, "linear", SCORES),
+    Cell("cv", "balanced", 10_000, "linear", SCORES, {}, SLOW),
+    Cell("cv", "balanced", 200, "linear", "accuracy brier mcc", TEN_BY_TEN, USUAL),
+    Cell("cv", "balanced", 100, "linear", "accuracy log_loss", {"folds": "loo"}, USUAL),
+    Cell("cv", "balanced", 300, "linear", LABELS, {"by": "segment"}, USUAL),
+    Cell("cv", "clear", 200, "linear", SCORES),
+    Cell("cv", "curved", 200, "tree", "accuracy f1 kappa", {}, USUAL),
+    Cell("cv", "curved", 200, "1 neighbour", "accuracy mcc", MANY_REPEATS, USUAL),
+    Cell("cv", "curved", 300, "boosted", SCORES, {}, SLOW),
+    Cell("cv", "rare", 300, "linear", "accuracy precision recall average_precision"),
+    Cell("cv", "four", 300, "tree", CLASSES, {}, USUAL),
+    Cell("cv", "four", 200, "linear", "accuracy log_loss roc_auc_macro", {"level": 0.9}, USUAL),
+    Cell("cv", "wide classes", 60, "linear", SCORES, {}, USUAL),
+    Cell("cv", "gaussian", 60, "linear", VALUES),
+    Cell("cv", "gaussian", 200, "linear", "rmse median_ae mape", {"fold_column": "fold"}),
+    Cell("cv", "wavy", 200, "tree", VALUES, {}, USUAL),
+    Cell("cv", "wavy", 150, "neighbours", "rmse mae", TEN_BY_TEN, USUAL),
+    Cell("cv", "skewed", 200, "linear", VALUES),
+    Cell("cv", "skewed", 100, "linear", "rmse mae", {"level": 0.99}),
+    Cell("cv", "heavy", 200, "linear", "mse mae"),
+    Cell("cv", "wide", 60, "linear", "mse mae"),
+    Cell("cv", "groups", 200, "linear", VALUES),
+    Cell("cv", "groups", 80, "linear", "mse mae", {"folds": "loo"}),
+    Cell("cv", "class groups", 300, "linear", SCORES, {}, USUAL),
+    Cell("cv", "series", 400, "linear", VALUES),
+    Cell("cv", "slow series", 300, "linear", "mse mae"),
+    Cell("cv", "class series", 500, "linear", "accuracy roc_auc"),
+    Cell("cv", "credit", 400, "linear", SCORES, {}, USUAL),
+    Cell("cv", "jobs", 400, "tree", CLASSES, {}, USUAL),
+    Cell("cv", "houses", 300, "linear", VALUES),
+    Cell("cv", "wavy", 100, "neighbours", "mse mae", CAUTIOUS, SLOW),
+    Cell("holdout", "rare", 800, "linear", "balanced_accuracy f1 roc_auc log_loss"),
+    Cell("holdout", "skewed", 120, "linear", "mse mae r2 median_ae"),
+    Cell("holdout", "series", 600, "linear", "mse mae"),
+    Cell("holdout", "groups", 600, "linear", "mse mae"),
+    Cell("holdout", "curved", 200, "neighbours", LABELS, {"repeats": 30}, USUAL),
+    Cell("nested", "curved", 120, "tuned neighbours", "accuracy roc_auc", {}, USUAL),
+    Cell("bootstrap", "balanced", 100, "linear", SCORES, {}, USUAL),
+    Cell("bootstrap", "wavy", 100, "neighbours", "mse mae", {}, USUAL),
+    Cell("statistics", "skewed", 100, "", "mean(y) median(y) std(y) corr(x0,y)", {}, USUAL),
+    Cell("score", "four", 100, "linear", "accuracy f1_macro mcc log_loss"),
+    Cell("score", "houses", 10_000, "linear", "rmse mae mape", {}, USUAL),
+    Cell("curve", "wavy", 200, "neighbours", "mse", {"sizes": "0.25,1"}, USUAL),
+    Cell("size", "balanced", 0, "linear", "accuracy", {"half_width": 0.04}),
+    Cell("compare", "rival classes", 200, "linear", "accuracy", {}, USUAL),
+    Cell("compare", "rival classes", 200, "tree", "accuracy", MANY_REPEATS, SLOW),
+    Cell("compare", "rival classes", 150, "neighbours", "roc_auc", {}, USUAL, 4),
+    Cell("compare", "rival values", 100, "linear", "mse", TEN_BY_TEN, USUAL),
+    Cell("compare", "rival values", 100, "1 neighbour", "mae", {}, USUAL),
+    Cell("compare", "rival groups", 300, "linear", "rmse", {}, USUAL),
+    Cell("compare", "rival values", 100, "linear", "mae", CAUTIOUS, SLOW),
+    Cell("score", "rival classes", 300, "linear", "accuracy", {}, FAST, 3),
+    Cell("score", "rival values", 100, "linear", "mse", {}, USUAL),
+    Cell("rank", "rival classes", 200, "linear", "accuracy", {"rows": "folds"}, USUAL),
+    Cell("rank", "rival values", 15, "linear", "mae", {"rows": "datasets"}, USUAL, 4),
+
+    # The populations that were set aside.
+    Cell("cv", "uneven", 80, "linear", SCORES),
+    Cell("cv", "uneven", 250, "small tree", "accuracy f1 brier", TEN_BY_TEN, USUAL),
+    Cell("cv", "uneven", 400, "neighbours", "accuracy roc_auc", {"by": "segment"}, USUAL),
+    Cell("cv", "rarer", 600, "linear", f"{RARE} average_precision", {}, USUAL),
+    Cell("cv", "five", 250, "tree", CLASSES, {}, USUAL),
+    Cell("cv", "five", 3_000, "linear", "accuracy log_loss", {"fold_column": "fold"}, USUAL),
+    Cell("cv", "bumpy", 250, "boosted", VALUES, {}, SLOW),
+    Cell("cv", "bumpy", 120, "linear", "rmse mae", {"folds": "loo"}, USUAL),
+    Cell("cv", "bumpy", 150, "neighbours", "mse median_ae", {"level": 0.9}),
+    Cell("cv", "lognormal", 300, "linear", VALUES),
+    Cell("cv", "broad", 100, "linear", "rmse mae"),
+    Cell("cv", "unequal groups", 200, "linear", VALUES),
+    Cell("cv", "mild series", 300, "linear", VALUES),
+    Cell("cv", "churn", 500, "linear", "accuracy roc_auc log_loss", MANY_REPEATS, USUAL),
+    Cell("cv", "churn", 300, "small tree", "recall mcc", {"level": 0.99}, USUAL),
+    Cell("cv", "diamonds", 500, "linear", "rmse mae wape", {}, USUAL),
+    Cell("cv", "uneven", 150, "linear", "accuracy log_loss", CAUTIOUS, SLOW),
+    Cell("holdout", "uneven", 200, "tree", "accuracy precision kappa"),
+    Cell("holdout", "lognormal", 400, "linear", VALUES),
+    Cell("holdout", "mild series", 500, "linear", "rmse mae"),
+    Cell("holdout", "bumpy", 200, "linear", "mse mae", {"repeats": 20}),
+    Cell("nested", "broad", 200, "tuned linear", "rmse mae", {}, USUAL),
+    Cell("bootstrap", "churn", 300, "linear", "balanced_accuracy roc_auc", {}, USUAL),
+    Cell("bootstrap", "unequal groups", 240, "linear", "rmse mae", {}, USUAL),
+    Cell("statistics", "bumpy", 80, "", "mean(y) median(y) corr(x0,y)", {}, USUAL),
+    Cell("score", "churn", 400, "linear", "f1 roc_auc log_loss brier"),
+    Cell("curve", "uneven", 300, "linear", "accuracy", {"sizes": "0.25,1"}, USUAL),
+    Cell("compare", "rival uneven", 200, "linear", "roc_auc", {}, USUAL),
+    Cell("compare", "rival uneven", 200, "small tree", "f1", {}, USUAL),
+    Cell("compare", "rival uneven", 150, "neighbours", "accuracy", TEN_BY_TEN, USUAL),
+    Cell("compare", "rival uneven", 200, "linear", "log_loss", {}, USUAL, 3),
+    Cell("score", "rival uneven", 200, "linear", "roc_auc", {}, FAST, 4),
+    Cell("score", "rival uneven", 200, "linear", "accuracy"),
+]
+# fmt: on

@@ -1,0 +1,120 @@
+"""The learners of the study. The simple ones are plain numpy, since millions of fits are made."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+Array = NDArray[Any]
+
+
+def _with_ones(features: Array) -> Array:
+    return np.column_stack([np.ones(len(features)), features])
+
+
+def _penalty(design: Array, alpha: float) -> Array:
+    return np.diag([1e-6, *[alpha] * (design.shape[1] - 1)])
+
+
+class Ridge(RegressorMixin, BaseEstimator):
+    def __init__(self, alpha: float = 1.0) -> None:
+        self.alpha = alpha
+
+    def fit(self, features: Array, targets: Array) -> Self:
+        design = _with_ones(features)
+        gram = design.T @ design + _penalty(design, self.alpha)
+        weights = np.linalg.solve(gram, design.T @ targets)
+        self.intercept_, self.coef_ = weights[0], weights[1:]
+        return self
+
+    def predict(self, features: Array) -> Array:
+        return self.intercept_ + features @ self.coef_
+
+
+class _Voting(ClassifierMixin, BaseEstimator):
+    def predict(self, features: Array) -> Array:
+        return self.classes_[self.predict_proba(features).argmax(axis=1)]
+
+
+class Logistic(_Voting):
+    """Each class against the rest, by Newton's method."""
+
+    def __init__(self, alpha: float = 1.0) -> None:
+        self.alpha = alpha
+
+    def fit(self, features: Array, labels: Array) -> Self:
+        self.classes_, design = np.unique(labels), _with_ones(features)
+        fitted = self.classes_[1:] if len(self.classes_) == 2 else self.classes_
+        self.weights_ = np.column_stack([self._solve(design, labels == one) for one in fitted])
+        return self
+
+    def _solve(self, design: Array, is_member: Array) -> Array:
+        weights, penalty = np.zeros(design.shape[1]), _penalty(design, self.alpha)
+        for _ in range(12):
+            chances = special.expit(design @ weights)
+            curvature = (design.T * (chances * (1 - chances))) @ design + penalty
+            step = np.linalg.solve(curvature, design.T @ (is_member - chances) - penalty @ weights)
+            weights += step
+            if np.abs(step).max() < 0.05:
+                break
+        return weights
+
+    def predict_proba(self, features: Array) -> Array:
+        chances = special.expit(self.weights_[0] + features @ self.weights_[1:])
+        if len(self.classes_) == 2:
+            return np.column_stack([1 - chances, chances])
+        return chances / chances.sum(axis=1, keepdims=True)
+
+
+def _nearest(known: Array, asked: Array, count: int) -> Array:
+    distances = (known**2).sum(axis=1) - 2 * asked @ known.T
+    return np.argpartition(distances, count - 1, axis=1)[:, :count]
+
+
+class NeighbourVote(_Voting):
+    def __init__(self, n_neighbors: int = 5) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, features: Array, labels: Array) -> Self:
+        self.known_ = features
+        self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
+        return self
+
+    def predict_proba(self, features: Array) -> Array:
+        votes = self.codes_[_nearest(self.known_, features, self.n_neighbors)]
+        return np.column_stack([(votes == code).mean(axis=1) for code in range(len(self.classes_))])
+
+
+class NeighbourMean(RegressorMixin, BaseEstimator):
+    def __init__(self, n_neighbors: int = 5) -> None:
+        self.n_neighbors = n_neighbors
+
+    def fit(self, features: Array, targets: Array) -> Self:
+        self.known_, self.targets_ = features, targets
+        return self
+
+    def predict(self, features: Array) -> Array:
+        return self.targets_[_nearest(self.known_, features, self.n_neighbors)].mean(axis=1)
+
+
+_BOOSTING = {"n_estimators": 15, "learning_rate": 0.3, "max_depth": 2}
+# The classifier, the regressor, and the keys of the spec that they share.
+_LEARNERS: dict[str, tuple[type, type, dict[str, Any]]] = {
+    "linear": (Logistic, Ridge, {}),
+    "tuned linear": (Logistic, Ridge, {"search": {"alpha": [0.1, 10.0, 100.0]}}),
+    "neighbours": (NeighbourVote, NeighbourMean, {}),
+    "1 neighbour": (NeighbourVote, NeighbourMean, {"params": {"n_neighbors": 1}}),
+    "tuned neighbours": (NeighbourVote, NeighbourMean, {"search": {"n_neighbors": [1, 5, 15]}}),
+    "tree": (DecisionTreeClassifier, DecisionTreeRegressor, {}),
+    "small tree": (DecisionTreeClassifier, DecisionTreeRegressor, {"params": {"max_depth": 3}}),
+    "boosted": (GradientBoostingClassifier, GradientBoostingRegressor, {"params": _BOOSTING}),
+}
+
+
+def model_spec(learner: str, classifies: bool) -> dict[str, Any]:
+    classifier, regressor, keys = _LEARNERS[learner]
+    return {"estimator": classifier if classifies else regressor, **keys}
