@@ -1,48 +1,59 @@
+# For another Python: make test PYTHON=python3.13 VENV=.venv-3.13
 PYTHON ?= python3
-BIN := .venv/bin
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install -q $(PINS)
 
-.PHONY: demo test lint bench calibration schemas clean
+.PHONY: demo test test-lowest test-install lint bench calibration schemas clean
 
-demo: .venv/.runtime
+demo: $(VENV)/.runtime
 	$(BIN)/resample cv sample_data/penguins.csv configs/penguins.yaml
 	@echo
 	$(BIN)/resample compare sample_data/pumps.csv configs/pumps.yaml
 
-test: .venv/.dev
+test: $(VENV)/.dev
 	$(BIN)/pytest -q -n auto
 
-lint: .venv/.dev
+# Every dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(MAKE) test VENV=.venv-lowest \
+		PINS="$$(grep -oE '"[a-z-]+>=[0-9.]+"' pyproject.toml | sed 's/>=/==/' | xargs)"
+
+test-install:
+	PYTHON=$(PYTHON) tests/install.sh
+
+lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 # For some workloads only: make bench ONLY="cv ridge"
-bench: .venv/.bench
+bench: $(VENV)/.bench
 	$(BIN)/python -m compileall -q resample_cli
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
 # It resumes where it was stopped. For some cells only: make calibration ONLY="--match series"
-calibration: .venv/.bench
+calibration: $(VENV)/.bench
 	$(BIN)/python -m calibration $(ONLY)
 
-schemas: .venv/.runtime
+schemas: $(VENV)/.runtime
 	$(BIN)/python docs/write_schemas.py
 
 clean:
-	rm -rf .venv build dist .calibration
+	rm -rf .venv .venv-* build dist .calibration
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.runtime: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e .
+$(VENV)/.runtime: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[dev]'
-	touch $@ .venv/.runtime
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e '.[dev]'
+	touch $@ $(VENV)/.runtime
 
-.venv/.bench: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install -q -e '.[bench]'
+$(VENV)/.bench: pyproject.toml | $(BIN)/python
+	$(INSTALL) -e '.[bench]'
 	touch $@

@@ -333,17 +333,17 @@ def flag_name(option: str) -> str:
     return flag_names(option)[-1]
 
 
-def _choices(annotation: Any) -> tuple[str, ...]:
+def choices_in(annotation: Any) -> tuple[str, ...]:
     if get_origin(annotation) is Literal:
         return get_args(annotation)
     options = [option for option in get_args(annotation) if option is not type(None)]
-    return _choices(options[0]) if len(options) == 1 else ()
+    return choices_in(options[0]) if len(options) == 1 else ()
 
 
 def option_help(option: str) -> str:
     """With its choices and its default."""
     field = Settings.model_fields[option]
-    text, choices = FLAGS[option].help, _choices(field.annotation)
+    text, choices = FLAGS[option].help, choices_in(field.annotation)
     if choices:
         text += f" One of: {' '.join(choices)}"
         text += "." * (not text.endswith("."))

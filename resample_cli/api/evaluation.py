@@ -208,7 +208,7 @@ class Evaluation:
             for name, runs in by_plan.items()
         }
         learning = [name for name in sentences if not by_plan[name][0].model.is_constant]
-        return " ".join(sentences[name] for name in learning or sentences)
+        return "\n".join(sentences[name] for name in learning or sentences)
 
     def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
         metric = self.study.metrics[0]

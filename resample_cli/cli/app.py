@@ -12,6 +12,7 @@ from resample_cli.version import __version__
 
 app = typer.Typer(
     help="How good is your model, really? Scores with confidence intervals, from a CSV and a spec.",
+    epilog="Example: resample cv churn.csv RandomForestClassifier --target churned",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},

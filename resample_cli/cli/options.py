@@ -1,24 +1,35 @@
 """Gives a command the flags that the settings declare for it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 import typer
 
-from resample_cli.settings import FLAGS, Settings, flag_names, option_help
+from resample_cli.report import WARNING_CODES
+from resample_cli.settings import FLAGS, Settings, choices_in, flag_names, option_help
+
+
+def _completing(words: Sequence[str]) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        return [word for word in words if word.startswith(incomplete)]
+
+    return complete
 
 
 def _parameter(option: str) -> inspect.Parameter:
     """Every value arrives as text or not at all: the settings validate it and know the default."""
     flag, field = FLAGS[option], Settings.model_fields[option]
     kind: Any = bool if field.annotation is bool else list[str] if field.default == [] else str
+    words = WARNING_CODES if option == "ignore" else choices_in(field.annotation)
     details = typer.Option(
         *flag_names(option),
         help=option_help(option),
-        metavar=flag.metavar or None,
+        # A switch takes no value, so it must not show one.
+        metavar=flag.metavar or " ",
         rich_help_panel=flag.panel,
         show_default=False,
+        autocompletion=_completing(words) if words else None,
     )
     return inspect.Parameter(
         option,

@@ -41,7 +41,7 @@ class Runner:
         # Threads change the order of sums, so their number must not depend on --jobs.
         self.threads = max(1, self._cores // splits)
         self.cache = Cache(settings.cache, note) if settings.cache else None
-        self._threads_before_fitting = workers.native_threads()
+        self._harmless_threads = workers.harmless_threads()
         self._cluster: Cluster | None = None
 
     def close(self) -> None:
@@ -81,7 +81,7 @@ class Runner:
         saved = 0.0 if each is None else each * (left - math.ceil(left / self._jobs))
         if self._settings.jobs is None and saved < WORTH_STARTING["fork"] and each is not None:
             return None
-        method = workers.start_method(self._threads_before_fitting)
+        method = workers.start_method(self._harmless_threads)
         cost = "fork" if method == "fork" else "spawn"
         worthwhile = (
             work.size > SURELY_SLOW[cost] if each is None else saved >= WORTH_STARTING[cost]

@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import Any
 
 from joblib import parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from resample_cli.engine.task import Batch, Done, Work
 from resample_cli.engine.transport import pack, unpack
@@ -27,20 +27,29 @@ from resample_cli.errors import InputError, ModelError, listing
 START_METHOD_VARIABLE = "RESAMPLE_START_METHOD"
 
 
-def native_threads() -> int:
-    """The threads of this process on Linux, those of compiled libraries included."""
-    tasks = Path("/proc/self/task")
-    return sum(1 for _ in tasks.iterdir()) if tasks.is_dir() else 0
+def harmless_threads() -> int:
+    """This one, and OpenBLAS's, which step aside for a fork. OpenMP's would hang the child."""
+    pools = (pool for pool in threadpool_info() if pool["internal_api"] == "openblas")
+    return 1 + sum(int(pool["num_threads"]) - 1 for pool in pools)
 
 
-def start_method(threads_before_fitting: int) -> str:
+def _native_threads() -> int:
+    """On Linux, those of compiled libraries included. pyarrow's allocator survives a fork."""
+    try:
+        names = [path.read_bytes() for path in Path("/proc/self/task").glob("*/comm")]
+    except OSError:
+        return 0
+    return sum(not name.startswith(b"jemalloc") for name in names)
+
+
+def start_method(harmless: int) -> str:
     """Forking is quick, but only safe on Linux, and not once a fit has left threads behind."""
     asked, known = os.environ.get(START_METHOD_VARIABLE), multiprocessing.get_all_start_methods()
     if asked and asked not in known:
         raise InputError(
             f"{START_METHOD_VARIABLE} cannot be {asked!r}.", f"Choose from {listing(known)}."
         )
-    alone = threading.active_count() == 1 and 0 < native_threads() <= threads_before_fitting
+    alone = threading.active_count() == 1 and 0 < _native_threads() <= harmless
     return asked or ("fork" if sys.platform == "linux" and alone else "spawn")
 
 

@@ -150,7 +150,8 @@ def _read_with_extra(path: str, extra: str) -> pd.DataFrame:
     content = io.BytesIO(files.read_bytes(path))
     try:
         if extra == "parquet":
-            return pd.read_parquet(content)
+            # Threads left behind would rule out forking the workers.
+            return pd.read_parquet(content, engine="pyarrow", use_threads=False, pre_buffer=False)
         return pd.read_excel(
             content, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
         )

@@ -26,7 +26,7 @@ def curves(report: Report) -> Iterator[Block]:
 
 def curve_table(model: ModelResult, level: float) -> Table:
     columns = [
-        Column(""),
+        Column("rows"),
         *interval_columns(level, "held out"),
         *interval_columns(level, "train"),
         BAR,

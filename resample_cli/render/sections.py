@@ -286,4 +286,4 @@ def failures(report: Report) -> Iterator[Block]:
 def answer(report: Report) -> Iterator[Block]:
     if report.answer is not None:
         yield from [Heading("Verdict")] * (report.command == "curve" and bool(report.models))
-        yield Paragraph(report.answer, "strong")
+        yield from (Paragraph(line, "strong") for line in report.answer.split("\n"))

@@ -1,5 +1,6 @@
 """A Report as one self-contained HTML page, and its tables for a notebook."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -26,6 +27,8 @@ _QUESTIONS = {
     "rank": "Do these scores differ?",
     "size": "How many test rows are needed?",
 }
+# Our flags and commands within a sentence, which must not be broken after their dashes.
+_TYPED = re.compile(r"((?<!\S)--[a-z][a-z-]*|`resample [a-z]+`)")
 
 
 def _as_text(value: Any) -> Any:
@@ -48,6 +51,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {"kind": lambda block: type(block).__name__, "ink": _ink}
+    environment.filters["phrases"] = _TYPED.split
     environment.globals["geometry"] = geometry
     return environment
 

@@ -12,7 +12,7 @@ from resample_cli.render.page.pictures import Forest, Ink, Layer, Plot, Scale
 
 # A plot's own units. They are about one pixel each on a phone.
 WIDTH, HEIGHT, TOP, RIGHT, BOTTOM = 360, 264, 10, 16, 42
-CHARACTER = 6.4
+CHARACTER = 7.0
 _SUFFIXES = ((1e12, ""), (1e9, "G"), (1e6, "M"), (1e4, "k"))
 
 
@@ -86,7 +86,7 @@ def ruler_of(scale: Scale, values: Iterable[float], most: int) -> Ruler:
     if scale.categories:
         count = len(scale.categories)
         every = math.ceil(count / 10)
-        room = (WIDTH - 70) / count * every - 4
+        room = (WIDTH - 70) / count * every - 8
         names = [(i, shortened(name, room)) for i, name in enumerate(scale.categories)]
         return Ruler(-0.5, count - 0.5, False, names[::every])
     finite = [value for value in values if math.isfinite(value)] or [0.0, 1.0]
@@ -108,6 +108,12 @@ def forest_ruler(forest: Forest) -> Ruler:
     return ruler_of(Scale(""), [*known, *forest.lines, *(forest.band or ())], 6)
 
 
+def name_width(forest: Forest) -> int:
+    """In characters. Short names get one width, so that plots below one another line up."""
+    widths = (max(_width(row.label), 0.85 * _width(row.detail)) for row in forest.spans)
+    return max(round(max(widths) / CHARACTER) + 1, 18)
+
+
 class Shape(NamedTuple):
     kind: str
     ink: Ink
@@ -120,7 +126,7 @@ class Drawing:
     def __init__(self, plot: Plot) -> None:
         self._y = ruler_of(plot.y, (v for one in plot.layers for v in (*one.y, *one.top)), 6)
         self._x = ruler_of(plot.x, (v for layer in plot.layers for v in layer.x), 6)
-        self.left = round(28 + max(_width(text) for _, text in self._y.marks))
+        self.left = round(26 + max(_width(text) for _, text in self._y.marks))
         self.right, self.top, self.bottom = WIDTH - RIGHT, TOP, HEIGHT - BOTTOM
         self.x_ticks = [Tick(self._across(value), text) for value, text in self._x.marks]
         self.y_ticks = [Tick(self._down(value), text) for value, text in self._y.marks]

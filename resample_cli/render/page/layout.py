@@ -5,11 +5,12 @@ from typing import Any
 
 from resample_cli.figures import percent
 from resample_cli.render import comparisons, curves, searches, sections
-from resample_cli.render.blocks import Facts, Heading, Paragraph
+from resample_cli.render.blocks import Column, Facts, Heading, Paragraph, Table
 from resample_cli.render.estimates import methods_note
 from resample_cli.render.page import forests, predictions, resampling
 from resample_cli.render.page.forests import Page
 from resample_cli.render.page.pictures import Callout, Code, Gallery, Heatmap, PageBlock, Plot
+from resample_cli.report import Confusion
 
 Blocks = Iterator[PageBlock]
 HEATMAP_CLASSES = 40
@@ -28,8 +29,9 @@ def blocks_of(page: Page, per_split: bool) -> Blocks:
     yield from sections.statistics(report)
     yield from sections.bootstrap_risks(report)
     yield from _gallery("Bootstrap distributions", resampling.distributions(page))
-    if report.command not in _NO_SPLIT_PLOT:
-        yield from _gallery("Split by split", resampling.by_split(page))
+    if report.command not in _NO_SPLIT_PLOT and (plots := list(resampling.by_split(page))):
+        yield Heading("Split by split")
+        yield from (Paragraph(resampling.split_note(page), "muted"), Gallery(plots))
     yield from sections.split_scores(report) if per_split else ()
     yield from _searches(page)
     yield from _subgroups(page)
@@ -109,9 +111,7 @@ def _predictions(page: Page) -> Blocks:
         : sections.MATRIX_MODELS
     ]:
         yield sections.confusion_heading(name, report)
-        if len(confusion.labels) <= HEATMAP_CLASSES:
-            yield Heatmap(confusion.labels, confusion.counts, confusion.shares)
-        yield sections.confusion_table(confusion, with_cells=False)
+        yield from _confusion(confusion)
         if data.positive is None:
             title = f"Each class against the rest: {name}"
             yield from _gallery(title, predictions.of_each_class(page, name))
@@ -119,6 +119,16 @@ def _predictions(page: Page) -> Blocks:
         title = f"Finding the positive class: {data.positive}"
         yield from _gallery(title, predictions.of_positive_class(page))
     yield from _gallery("Predicted against actual", predictions.scatters(page))
+
+
+def _confusion(confusion: Confusion) -> Blocks:
+    table = sections.confusion_table(confusion, with_cells=False)
+    if len(confusion.labels) <= HEATMAP_CLASSES:
+        yield (heatmap := Heatmap(confusion.labels, confusion.counts, confusion.shares))
+        if heatmap.is_numbered:
+            rows = [[str(number), *row] for number, row in enumerate(table.rows, 1)]
+            table = Table([Column("", True), *table.columns], rows)
+    yield table
 
 
 def _reproduction(page: Page) -> Blocks:

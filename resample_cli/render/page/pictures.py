@@ -99,6 +99,15 @@ class Heatmap:
     counts: Sequence[Sequence[int]]
     shares: Sequence[Sequence[float | None]]
 
+    @property
+    def is_dense(self) -> bool:
+        return len(self.labels) > 6
+
+    @property
+    def is_numbered(self) -> bool:
+        """Columns go by number where their names would not fit."""
+        return self.is_dense or max(map(len, self.labels)) > 12
+
 
 @dataclass(frozen=True)
 class Code:

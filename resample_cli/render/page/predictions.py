@@ -1,11 +1,11 @@
 """The page's plots of the predictions: ROC, precision–recall, calibration, and the scatter."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from resample_cli.errors import counted
+from resample_cli.errors import counted, listing
 from resample_cli.figures import percent
-from resample_cli.records import Diagnostics, RankingCurves
+from resample_cli.records import RankingCurves, digest
 from resample_cli.render.page.forests import Page
 from resample_cli.render.page.pictures import Ink, Key, Layer, Plot, Scale
 
@@ -27,11 +27,16 @@ def _diagonal(low: float, high: float) -> Layer:
 
 def of_positive_class(page: Page) -> Iterator[Plot]:
     """All models in one picture."""
-    found = page.appendix.diagnostics
+    # Models that differ only in their threshold have the same curves, and one would hide the other.
+    alike: dict[str, list[str]] = {}
+    for model, diagnostics in page.appendix.diagnostics.items():
+        points = (values for curves in diagnostics.curves.values() for values in curves.roc)
+        alike.setdefault(digest([*points, diagnostics.calibration]), []).append(model)
+    found = [(listing(names), names[0]) for names in alike.values()]
     lines = [
-        Named(model, page.ink(model), curves)
-        for model, diagnostics in found.items()
-        for curves in diagnostics.curves.values()
+        Named(name, page.ink(model), curves)
+        for name, model in found
+        for curves in page.appendix.diagnostics[model].curves.values()
     ]
     if lines:
         yield from _ranking(lines, lines[0].curves.prevalence)
@@ -52,7 +57,7 @@ def of_each_class(page: Page, model: str) -> Iterator[Plot]:
     if lines:
         yield from _ranking(lines, None)
     yield from _calibration(
-        page, {model: diagnostics}, "probability of the likeliest class", "share that is right"
+        page, [(model, model)], "probability of the likeliest class", "share that is right"
     )
 
 
@@ -89,20 +94,23 @@ def _ranking(lines: list[Named], prevalence: float | None) -> Iterator[Plot]:
     )
 
 
-def _calibration(page: Page, found: Mapping[str, Diagnostics], x: str, y: str) -> Iterator[Plot]:
-    layers, legend = [_diagonal(*UNIT)], []
-    for model, diagnostics in found.items():
-        if diagnostics.calibration:
-            stated, observed, low, high = zip(*diagnostics.calibration, strict=True)
-            ink = page.ink(model)
+def _calibration(page: Page, models: list[tuple[str, str]], x: str, y: str) -> Iterator[Plot]:
+    """`models` has, for each line, its name and the model that it is drawn from."""
+    layers, legend, highest = [_diagonal(*UNIT)], [], 0.0
+    for name, model in models:
+        if bins := page.appendix.diagnostics[model].calibration:
+            stated, observed, low, high = zip(*bins, strict=True)
+            ink, highest = page.ink(model), max(highest, *stated, *high)
             layers.append(Layer("whisker", ink, stated, low, high))
             layers += [Layer("line", ink, stated, observed), Layer("dot", ink, stated, observed)]
-            legend.append(Key(model, ink))
+            legend.append(Key(name, ink))
     if legend:
         legend.append(Key("perfect", "grey", "dashed"))
         note = f"Bins of about equal size, with {percent(page.report.level)} Wilson intervals that "
         note += "take the rows for independent."
-        yield Plot("Calibration", Scale(x, UNIT), Scale(y, UNIT), layers, legend, note)
+        # A rare class would leave most of the square empty.
+        ends = (0.0, highest) if highest < 0.6 else UNIT
+        yield Plot("Calibration", Scale(x, ends), Scale(y, ends), layers, legend, note)
 
 
 def scatters(page: Page) -> Iterator[Plot]:

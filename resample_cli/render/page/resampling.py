@@ -34,18 +34,25 @@ def by_split(page: Page) -> Iterator[Plot]:
     plan, models = page.report.plan, page.fitted
     if plan is None or plan.splits < 2 or plan.test_rows == 1:
         return
-    noun = "data set" if plan.scheme == "datasets" else "split"
-    shown = f"The first {MOST_SPLITS} of {plan.splits:,}. " * (plan.splits > MOST_SPLITS)
     for metric in page.metrics[:MOST_PLOTS]:
         scores = {name: found[metric].scores[:MOST_SPLITS] for name, found in models.items()}
         if any(value is not None for values in scores.values() for value in values):
-            draw = _paired if len(models) > 1 else _in_turn
-            yield draw(page, metric, scores, noun, shown)
+            yield (_paired if len(models) > 1 else _in_turn)(page, metric, scores)
 
 
-def _in_turn(
-    page: Page, metric: str, scores: dict[str, list[float | None]], noun: str, note: str
-) -> Plot:
+def split_note(page: Page) -> str:
+    plan = page.report.plan
+    assert plan is not None
+    noun = "data set" if plan.scheme == "datasets" else "split"
+    text = f"Each dot is one {noun}."
+    if len(page.fitted) > 1:
+        text = f"Each line is one {noun}, in the colour of its best model, or grey for a tie."
+    return text + f" These are the first {MOST_SPLITS} of {plan.splits:,}." * (
+        plan.splits > MOST_SPLITS
+    )
+
+
+def _in_turn(page: Page, metric: str, scores: dict[str, list[float | None]]) -> Plot:
     ((name, values),) = scores.items()
     score, ink = page.fitted[name][metric], page.ink(name)
     layers, legend = [Layer("dot", ink, *_joined(range(len(values)), values))], []
@@ -55,16 +62,14 @@ def _in_turn(
             Layer("across", "grey", y=[score.estimate]),
         ]
         legend = [Key("estimate", "grey", "dashed"), _interval_key(page, ink)]
-    return Plot(metric, Scale(noun, is_whole=True), Scale(metric), layers, legend, note)
+    return Plot(metric, Scale("split", is_whole=True), Scale(metric), layers, legend)
 
 
 def _interval_key(page: Page, ink: Ink) -> Key:
     return Key(f"{percent(page.report.level)} interval", ink, "band")
 
 
-def _paired(
-    page: Page, metric: str, scores: dict[str, list[float | None]], noun: str, note: str
-) -> Plot:
+def _paired(page: Page, metric: str, scores: dict[str, list[float | None]]) -> Plot:
     names, places = list(scores), range(len(scores))
     sign = 1 if page.appendix.directions.get(metric, True) else -1
     layers, wins = [], dict.fromkeys(names, 0)
@@ -80,8 +85,7 @@ def _paired(
         layers.append(Layer("speck", page.ink(name), *_joined([place] * len(values), values)))
     total = len(scores[names[0]])
     legend = [Key(f"{name}: best on {wins[name]} of {total}", page.ink(name)) for name in names]
-    note += f"Each line is one {noun}, in the colour of its best model; grey for a tie."
-    return Plot(metric, Scale("model", categories=names), Scale(metric), layers, legend, note)
+    return Plot(metric, Scale("model", categories=names), Scale(metric), layers, legend)
 
 
 def of_search(page: Page, name: str) -> Iterator[Plot]:
