@@ -1,5 +1,6 @@
 """The manual's commands print what it shows, its recipes work, and it names everything."""
 
+import importlib.metadata
 import os
 import re
 import shutil
@@ -11,11 +12,15 @@ import pytest
 import yaml
 from harness import ROOT, classes, graduates, report, run, spec
 
+from resample_cli.cli.app import app
 from resample_cli.inputs import limits
 from resample_cli.inputs.schema import ModelKeys, SpecKeys
 from resample_cli.metrics import METRICS
 from resample_cli.report import WARNING_CODES
 from resample_cli.settings import FLAGS, flag_name
+from resample_cli import settings
+from typing import get_args
+from resample_cli.analysis.intervals import METHODS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -49,6 +54,15 @@ def test_the_example_spec_runs():
     graduates()
     Path("spec.yaml").write_text(blocks(page("spec.md"), "yaml")[0])
     assert report("nested data.csv spec.yaml --dry-run")["plan"]["splits"] == 10
+
+
+def test_the_python_examples_run(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    names = {}
+    for path in PAGES:
+        for block in blocks(path.read_text(encoding="utf-8"), "python"):
+            exec(block, names)
+    assert names["report"].command == "compare"
 
 
 def shell(line):
@@ -94,8 +108,24 @@ def test_the_jq_one_liner(project):
     assert found["low"] < found["estimate"] < found["high"]
 
 
+@pytest.mark.parametrize("name", [command.callback.__name__ for command in app.registered_commands])
+def test_every_command_is_documented_and_its_help_has_an_example(name):
+    assert f"\nresample {name}" in page("commands.md")
+    assert f"`{name}" in page("choosing.md") + page("commands.md").partition("## init")[2]
+    assert f"Example: resample {name} " in run(f"{name} --help").out
+
+
+def test_the_version_and_completion():
+    assert run("--version").out == f"resample {importlib.metadata.version('resample-cli')}\n"
+    for words, expected in (("cur", "curve"), ("cv --int", "--interval"), ("cv --select o", "one-se")):
+        asked = f"COMP_WORDS='resample {words}' COMP_CWORD={len(words.split())}"
+        assert shell(f"{asked} _RESAMPLE_COMPLETE=complete_bash resample").stdout == f"{expected}\n"
+
+
 def test_every_option_key_metric_warning_and_limit_is_documented():
     assert [o for o in FLAGS if not re.search(rf"`{flag_name(o)}[` ]", page("commands.md"))] == []
+    methods = page("methods.md") + page("choosing.md")
+    assert [n for n in (*METHODS, *get_args(settings.TestName)) if f"`{n}`" not in methods] == []
     stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
     names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
     assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
@@ -118,7 +148,7 @@ def test_every_warning_that_the_code_raises_has_a_listed_code():
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):
-        text = (path.parent / file if file else path).read_text(encoding="utf-8")
+        text = (path.parent / file if file else path).read_text(encoding="utf-8", errors="replace")
         headings = [
             title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)
         ]

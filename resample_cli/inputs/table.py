@@ -150,8 +150,11 @@ def _read_with_extra(path: str, extra: str) -> pd.DataFrame:
     content = io.BytesIO(files.read_bytes(path))
     try:
         if extra == "parquet":
-            # Threads left behind would rule out forking the workers.
-            return pd.read_parquet(content, engine="pyarrow", use_threads=False, pre_buffer=False)
+            from pyarrow.parquet import ParquetFile
+
+            # pandas' own reader leaves threads behind, which would rule out forking the workers.
+            table = ParquetFile(content, pre_buffer=False).read(use_threads=False)
+            return table.to_pandas(use_threads=False)
         return pd.read_excel(
             content, header=None, dtype=object, keep_default_na=False, engine="openpyxl"
         )
