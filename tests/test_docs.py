@@ -7,20 +7,20 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import yaml
 from harness import ROOT, classes, graduates, report, run, spec
 
+from resample_cli import settings
+from resample_cli.analysis.intervals import METHODS
 from resample_cli.cli.app import app
 from resample_cli.inputs import limits
 from resample_cli.inputs.schema import ModelKeys, SpecKeys
 from resample_cli.metrics import METRICS
 from resample_cli.report import WARNING_CODES
 from resample_cli.settings import FLAGS, flag_name
-from resample_cli import settings
-from typing import get_args
-from resample_cli.analysis.intervals import METHODS
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -117,7 +117,11 @@ def test_every_command_is_documented_and_its_help_has_an_example(name):
 
 def test_the_version_and_completion():
     assert run("--version").out == f"resample {importlib.metadata.version('resample-cli')}\n"
-    for words, expected in (("cur", "curve"), ("cv --int", "--interval"), ("cv --select o", "one-se")):
+    for words, expected in (
+        ("cur", "curve"),
+        ("cv --int", "--interval"),
+        ("cv --select o", "one-se"),
+    ):
         asked = f"COMP_WORDS='resample {words}' COMP_CWORD={len(words.split())}"
         assert shell(f"{asked} _RESAMPLE_COMPLETE=complete_bash resample").stdout == f"{expected}\n"
 
