@@ -84,6 +84,7 @@ CELLS = [
     Cell("cv", "jobs", 400, "tree", CLASSES, {}, USUAL),
     Cell("cv", "houses", 300, "linear", VALUES),
     Cell("cv", "wavy", 100, "neighbours", "mse mae", CAUTIOUS, SLOW),
+    Cell("cv", "wide", 60, "linear", "mse mae", CAUTIOUS, SLOW),
     Cell("holdout", "rare", 800, "linear", "balanced_accuracy f1 roc_auc log_loss"),
     Cell("holdout", "skewed", 120, "linear", "mse mae r2 median_ae"),
     Cell("holdout", "series", 600, "linear", "mse mae"),

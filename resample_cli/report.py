@@ -11,15 +11,21 @@ FORMAT = 1
 WARNING_CODES = (
     "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss", "drop-replaced",
     "duplicate-rows", "estimator-warning", "few-groups", "few-periods", "grid-edge",
-    "interval-fallback", "label-variants", "leakage", "log-coefficients", "misleading-interval",
-    "misleading-test", "no-better-than-constant", "no-coefficients", "pooled-auc",
-    "possible-group", "possible-time", "rare-class", "reversed-ranking", "selection-bias",
-    "unbalanced-accuracy", "undefined-draws", "undefined-metric",
+    "interval-fallback", "label-variants", "leakage", "log-coefficients", "many-features",
+    "misleading-interval", "misleading-test", "no-better-than-constant", "no-coefficients",
+    "pooled-auc", "possible-group", "possible-time", "rare-class", "reversed-ranking",
+    "selection-bias", "unbalanced-accuracy", "undefined-draws", "undefined-metric",
 )  # fmt: skip
 
 
 # These say that an interval cannot be trusted.
-DISTRUST_CODES = ("dominated-loss", "few-groups", "few-periods", "misleading-interval")
+DISTRUST_CODES = (
+    "dominated-loss",
+    "few-groups",
+    "few-periods",
+    "many-features",
+    "misleading-interval",
+)
 
 
 def _defined(value: Any) -> float | None:

@@ -136,19 +136,28 @@ def test_bootstrap_intervals_equal_scipys(method):
     assert limits(metric(found, "mae")) == pytest.approx(tuple(expected.confidence_interval))
 
 
-@pytest.mark.parametrize(
-    ("rows", "method", "tolerance"), [(60, "bootstrap-t", 1e-9), (3200, "skew-corrected-t", 0.1)]
-)
-def test_a_mean_loss_gets_the_bootstrap_t(rows, method, tolerance):
-    frame = table(truth=np.random.default_rng(1).standard_t(6, rows), said=np.zeros(rows))
-    losses, rng = frame.truth.to_numpy() ** 2, np.random.default_rng(0)
-    draws = np.array([losses[rng.integers(0, rows, rows)] for _ in range(2000)])
-    pivots = np.quantile((draws.mean(1) - losses.mean()) / draws.std(1), [0.975, 0.025])
-    found = report(f"{SCORE} --metric mse --metric rmse")
-    assert metric(found, "mse")["method"] == method
-    reach = losses.mean() - np.array(limits(metric(found, "mse")))
-    assert reach == pytest.approx(pivots * losses.std(), rel=tolerance)
-    assert limits(metric(found, "rmse")) == pytest.approx(np.sqrt(limits(metric(found, "mse"))))
+def lean(losses):
+    return (2 * stats.norm.ppf(0.975) ** 2 + 1) / 6 * stats.skew(losses) / math.sqrt(len(losses))
+
+
+@pytest.mark.parametrize("rows", [12, 60, 3200])
+@pytest.mark.parametrize("long_tail", ["up", "down"])
+def test_a_mean_loss_reaches_further_to_the_side_of_its_long_tail(rows, long_tail):
+    errors = np.random.default_rng(1).exponential(size=rows)
+    errors = table(truth=errors if long_tail == "up" else 20 - errors, said=np.zeros(rows)).truth
+    q = stats.t.ppf(0.975, rows - 1)
+    quantiles = [-q, q + lean(errors)] if long_tail == "up" else [-q + lean(errors), q]
+    found = metric(report(f"{SCORE} --metric mae"), "mae")
+    expected = errors.mean() * np.exp(np.array(quantiles) * stats.sem(errors) / errors.mean())
+    assert limits(found) == pytest.approx(expected)
+
+
+def test_leaving_one_group_out_is_cross_validation_with_a_fold_for_each():
+    values(g=np.arange(80) // 8)
+    line = "cv data.csv Ridge --target y --group g --metric mae --metric r2"
+    left_out, folded = report(f"{line} --folds loo"), report(f"{line} --folds 10 --repeats 1")
+    for name in ("mae", "r2"):
+        assert limits(metric(left_out, name)) == pytest.approx(limits(metric(folded, name)))
 
 
 def test_cv_accuracy_follows_the_documented_formula():
@@ -177,10 +186,12 @@ def test_cv_losses_follow_the_documented_formula():
     )
     lines, mse = pd.read_csv("p.csv"), metric(found, "mse")
     repeats = lines.groupby(lines.split // 5)
-    by_row = np.mean([((part.truth - part.prediction) ** 2).var() / 80 for _, part in repeats])
+    losses = [(part.truth - part.prediction) ** 2 for _, part in repeats]
+    by_row = np.mean([part.var() / 80 for part in losses])
     variance = max(np.var(mse["scores"], ddof=1) * 0.29, by_row, 2 * mse["estimate"] ** 2 / 80)
-    reach = stats.t.ppf(0.975, 24) * math.sqrt(variance) / mse["estimate"]
-    assert limits(mse) == pytest.approx(mse["estimate"] * np.exp([-reach, reach]))
+    q = stats.t.ppf(0.975, 24)
+    reach = np.array([-q, q + np.mean([lean(part) for part in losses])]) * math.sqrt(variance)
+    assert limits(mse) == pytest.approx(mse["estimate"] * np.exp(reach / mse["estimate"]))
     for key in ("estimate", "low", "high"):
         assert metric(found, "rmse")[key] == pytest.approx(math.sqrt(mse[key]))
     pooled = np.mean([r2_score(part.truth, part.prediction) for _, part in repeats])

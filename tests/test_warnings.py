@@ -84,6 +84,27 @@ def test_a_loss_that_a_few_rows_dominate():
     assert "2 of 80 rows" in message("dominated-loss", "Ridge")
 
 
+def test_heavy_tails_cast_doubt_on_the_means_of_squares_alone():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=300)
+    table(a=a, y=a + rng.standard_t(3, 300))
+    flags = "--metric rmse --metric mae --metric r2"
+    assert "behind the rmse and r2 of" in message("dominated-loss", "Ridge", flags)
+    table(a=a, y=a + rng.normal(size=300))
+    assert not message("dominated-loss", "Ridge", flags)
+
+
+def test_many_features_for_the_rows():
+    values(kind=[f"k{row % 14}" for row in range(80)], day=range(80))
+    said = message("many-features", "Ridge", "--drop day")
+    assert "about 64 rows with 16 columns" in said
+    assert "--interval conservative-z" in said
+    assert "conservative-z" not in message("many-features", "Ridge", "--time day")
+    assert not message("many-features", "Ridge", "--drop day --drop b")
+    assert not message("many-features", "Ridge", "--interval conservative-z")
+    assert not warning(report("holdout data.csv Ridge --target y"), "many-features")
+
+
 def test_an_estimators_warning_is_shown_once_with_a_count():
     classes()
     spec(models={"m": {"estimator": "LogisticRegression", "params": {"max_iter": 1}}})

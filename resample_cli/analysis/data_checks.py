@@ -5,22 +5,28 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from resample_cli.analysis.intervals import why_invalid
 from resample_cli.analysis.sample import Context
 from resample_cli.errors import counted, listing, quoted
 from resample_cli.metrics import Metric
-from resample_cli.records import Categories, Dataset, Floats, Ints
+from resample_cli.records import MAX_CATEGORIES, Categories, Dataset, Feature, Floats, Ints, Model
 from resample_cli.report import Notice
+from resample_cli.settings import CONSERVATIVE_Z
 
 # These checks look for strong patterns, which a sample shows as well as the whole file.
 SAMPLE_ROWS = 3_000
 FEW_GROUPS, FEW_PERIODS = 10, 5
+ROWS_PER_COLUMN = 4
 # The share of the target's variation that may remain between neighbours in one feature.
 LEAK_BELOW = {"classification": 0.06, "regression": 0.02}
 
 
-def data_notices(context: Context, metrics: Sequence[Metric]) -> list[Notice]:
+def data_notices(
+    context: Context, metrics: Sequence[Metric], models: Sequence[Model]
+) -> list[Notice]:
     dataset = context.dataset
     notices = [*_leakage(dataset), *_duplicates(context), *_few_units(context)]
+    notices += _many_features(context, models)
     if dataset.outcome.classes is not None:
         notices += [*_rare_classes(context), *_unbalanced(dataset, metrics)]
     return notices
@@ -132,6 +138,34 @@ def few_groups_notices(name: str, count: int) -> list[Notice]:
         "interval that can be trusted. Test on more groups."
     )
     return [Notice(code="few-groups", message=message)]
+
+
+def _many_features(context: Context, models: Sequence[Model]) -> Iterator[Notice]:
+    """There, the rows that a split holds out are sorely missed, and all splits err alike."""
+    dataset, plan = context.dataset, context.plan
+    if plan.design == "test-set" or context.settings.interval == CONSERVATIVE_Z:
+        return
+
+    def width(feature: Feature) -> int:
+        if feature.kind != "categorical":
+            return 1
+        return min(len(dataset.categorical[feature.name].levels), MAX_CATEGORIES)
+
+    widths = {
+        m.name: sum(map(width, m.candidates[0].features)) for m in models if not m.is_constant
+    }
+    wide = [name for name in widths if widths[name] * ROWS_PER_COLUMN >= plan.train_size]
+    if wide:
+        columns = max(widths.values())
+        cautious = why_invalid(CONSERVATIVE_Z, context) is None
+        yield Notice(
+            code="many-features",
+            message=f"{listing(map(quoted, wide), 4)} learned from about "
+            f"{counted(round(plan.train_size), 'row')} with {counted(columns, 'column')}, counting "
+            "each category as one. With so few rows per column, the model fitted on all rows can "
+            "differ much from those of the splits, so the interval cannot be trusted. Use "
+            f"{f'--interval {CONSERVATIVE_Z}, ' * cautious}fewer features or more rows.",
+        )
 
 
 def class_gaps(context: Context) -> tuple[dict[int, list[int]], dict[int, list[int]]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from resample_cli.analysis import draws, limits, losses
+from resample_cli.analysis import draws, limits
 from resample_cli.analysis.limits import UNDEFINED, Limits, quantile
 from resample_cli.analysis.risk import risk_of
 from resample_cli.analysis.sample import Clustering, Context, units_of
@@ -16,9 +16,6 @@ from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.report import Score
 from resample_cli.settings import CONSERVATIVE_Z
-
-# With fewer units, the bootstrap-t has too few distinct draws for its tails.
-BOOTSTRAP_T_UNITS = 15
 
 Found = tuple[Limits, str]
 _SCALE_NAMES = {"loss": "log", "free": "t"}
@@ -39,12 +36,18 @@ def shown_limits(metric: Metric, base: Limits) -> Limits:
     return float(low), float(high)
 
 
-def _stepped(scored: Scored, estimate: float, variance: float, df: float) -> Limits:
-    q = quantile(scored.sample.context.level, df)
-    support = scored.sample.support(scored.metric)
-    return shown_limits(
-        scored.metric, limits.from_variance(scored.metric, estimate, variance, q, support)
-    )
+def _stepped(
+    scored: Scored, estimate: float, variance: float, df: float, lean: float = 0.0
+) -> Limits:
+    metric, q = scored.metric, quantile(scored.sample.context.level, df)
+    support = scored.sample.support(metric)
+    return shown_limits(metric, limits.from_variance(metric, estimate, variance, q, support, lean))
+
+
+def _lean(scored: Scored, clustering: Clustering) -> float:
+    if scored.metric.scale != "loss":
+        return 0.0
+    return limits.cornish_fisher(scored.base.row_skewness(clustering), scored.sample.context.level)
 
 
 def _counts_trials(metric: Metric, clustering: Clustering) -> bool:
@@ -57,7 +60,7 @@ def _default_on_test_set(scored: Scored, clustering: Clustering) -> Found:
     if _counts_trials(metric, clustering):
         return _stepped(scored, series.estimate, 0.0, df), "wilson"
     if isinstance(series.scorer, LossScorer):
-        return _mean_loss(scored, series.scorer, clustering)
+        return _from_rows(scored, clustering)
     if metric.name == "roc_auc":
         variance, source = delong_variance(series, clustering), "delong"
     elif metric.scale == "rate" or series.scorer.size > BOOTSTRAP_UNITS:
@@ -67,30 +70,18 @@ def _default_on_test_set(scored: Scored, clustering: Clustering) -> Found:
     return _stepped(scored, series.estimate, variance, df), f"{source}+{scale_name(metric)}"
 
 
-def _mean_loss(scored: Scored, scorer: LossScorer, clustering: Clustering) -> Found:
-    sample, context = scored.sample, scored.sample.context
-    units, count = units_of(sample.predictions, clustering), sample.unit_count(clustering)
-    found, name = UNDEFINED, "bootstrap-t"
-    if count > BOOTSTRAP_UNITS:
-        found, name = losses.skew_corrected_t(scorer, units, context.level), "skew-corrected-t"
-    elif count >= BOOTSTRAP_T_UNITS:
-        found = losses.bootstrap_t(scorer, units, context.level, context.settings.seed)
-    if math.isnan(found[0]):
-        variance = scored.base.row_variance(clustering)
-        return _stepped(scored, scorer.value, variance, count - 1), "delta+log"
-    q, support = quantile(context.level, _df(scored, clustering)), sample.support(scored.metric)
-    found = limits.with_unseen_misses(scored.metric, scorer.value, found, q, support)
-    return shown_limits(scored.metric, found), name
+def _from_rows(scored: Scored, clustering: Clustering) -> Found:
+    series, df = scored.base, scored.sample.unit_count(clustering) - 1
+    variance, lean = series.row_variance(clustering), _lean(scored, clustering)
+    found = _stepped(scored, series.estimate, variance, df, lean)
+    return found, f"delta+{scale_name(scored.metric)}"
 
 
 def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
     series, context = scored.base, scored.sample.context
     scale, df = scale_name(scored.metric), _df(scored, clustering)
-    if context.plan.design == "leave-one-out":
-        df = scored.sample.unit_count(clustering) - 1
-        return _stepped(
-            scored, series.estimate, series.row_variance(clustering), df
-        ), f"delta+{scale}"
+    if context.plan.design == "leave-one-out" and context.dataset.group is None:
+        return _from_rows(scored, clustering)
     count = len(series.split_values)
     variance, df = series.split_variance * (1 / max(count, 1) + context.overlap), min(df, count - 1)
     if not _counts_trials(scored.metric, clustering):
@@ -101,7 +92,8 @@ def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
     if context.plan.design == "bootstrap":
         centres.append(risk_of(scored).headline(context.settings.estimate))
         name = f"out-of-bag+{scale}"
-    return limits.outermost([_stepped(scored, centre, variance, df) for centre in centres]), name
+    lean = _lean(scored, clustering)
+    return limits.outermost([_stepped(scored, at, variance, df, lean) for at in centres]), name
 
 
 def _default(scored: Scored, clustering: Clustering) -> Found:

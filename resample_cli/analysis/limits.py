@@ -89,10 +89,19 @@ class Support:
         return q * q / (self.carriers + q * q)
 
 
+def cornish_fisher(skewness: float, level: float) -> float:
+    """What the skewness of an estimate adds to the quantile of its t statistic, to first order."""
+    return (2 * quantile(level) ** 2 + 1) * skewness / 6
+
+
 def from_variance(
-    metric: Metric, estimate: float, variance: float, q: float, support: Support
+    metric: Metric, estimate: float, variance: float, q: float, support: Support, lean: float = 0.0
 ) -> Limits:
-    """Limits that respect the metric's range, on the scale on which it is averaged."""
+    """Limits that respect the metric's range, on the scale on which it is averaged.
+
+    A loss reaches `lean` more standard errors to the side of its long tail. The other limit stays
+    where it is, since a sample shows less skewness than there is.
+    """
     if math.isnan(variance) or math.isnan(q):
         return UNDEFINED
     if metric.scale == "free":
@@ -100,12 +109,14 @@ def from_variance(
     if metric.scale == "loss":
         if metric.squares:
             variance = max(variance, 2 * estimate**2 / support.rows)
+        below, above = ((q + max(side * lean, 0.0)) * math.sqrt(variance) for side in (-1, 1))
         # A median can be zero, or nearly, although the errors vary: the log scale fails there.
-        limits = 0.0, estimate + q * math.sqrt(variance)
+        low, high = 0.0, estimate + above
         if estimate > 0 and variance <= (2 * estimate) ** 2:
-            reach = min(q * math.sqrt(variance) / estimate, 50.0)
-            limits = estimate * math.exp(-reach), estimate * math.exp(reach)
-        return with_unseen_misses(metric, estimate, limits, q, support)
+            low = estimate * math.exp(-below / estimate)
+            high = estimate * math.exp(min(above / estimate, 50.0))
+        # A loss near zero may only mean that no confident mistake happened to be drawn.
+        return low, max(high, estimate + metric.miss_cost * support.unseen(q))
     if metric.scale == "jaccard":
         # F1 = 2x/(1 + x), where x = TP/(TP + FP + FN) is a plain share of trials.
         slope = 2 / (2 - estimate) ** 2
@@ -114,13 +125,6 @@ def from_variance(
     span = metric.highest - metric.lowest
     low, high = _of_share((estimate - metric.lowest) / span, variance / span**2, q, support)
     return metric.lowest + span * low, metric.lowest + span * high
-
-
-def with_unseen_misses(
-    metric: Metric, estimate: float, limits: Limits, q: float, support: Support
-) -> Limits:
-    """A loss near zero may only mean that no confident mistake happened to be drawn."""
-    return limits[0], max(limits[1], estimate + metric.miss_cost * support.unseen(q))
 
 
 def _of_share(share: float, variance: float, q: float, support: Support) -> Limits:

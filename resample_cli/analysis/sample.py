@@ -82,8 +82,8 @@ class Sample:
         if time is not None:
             found.append(None)
             tested = np.unique(time.codes[self.distinct_rows])
-            # Batch means: √T blocks of adjacent times, each long enough to be nearly independent.
-            blocks = max(round(math.sqrt(len(tested))), min(len(tested), 5))
+            # Batch means: ∛T blocks of adjacent times, each long enough to be nearly independent.
+            blocks = max(round(math.cbrt(len(tested))), min(len(tested), 5))
             if blocks > 1:
                 found.append(np.searchsorted(tested, time.codes) * blocks // len(tested))
         if group is not None:

@@ -12,8 +12,12 @@ from resample_cli.analysis.series import Scored
 from resample_cli.errors import counted, listing, quoted
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer
-from resample_cli.records import Outcomes
+from resample_cli.records import Floats, Outcomes
 from resample_cli.report import Interval, Notice, Score
+
+# The losses' variance over their squared mean. It is 2 for the squares of Gaussian errors.
+HEAVY_TAIL = 3
+DOMINANT_ROWS = 8
 
 NAIVE_T = Notice(
     code="misleading-interval",
@@ -82,26 +86,37 @@ def undefined_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice
         )
 
 
+def _dominant_losses(scored: Scored) -> Floats | None:
+    """The rows' losses, if they have a heavy tail of which the sample holds only a few rows."""
+    scorer = next(iter(scored.base.scorers.values()), None)
+    # The losses of probabilities are meant to come from the few rows that are wrong.
+    if not isinstance(scorer, LossScorer) or scored.metric.miss_cost or scorer.size < 20:
+        return None
+    losses = scorer.losses
+    is_heavy = losses.mean() > 1e-18 and losses.var() > HEAVY_TAIL * losses.mean() ** 2
+    # k equal outliers alone give a mean the skewness 1/√k.
+    if is_heavy and scored.base.row_skewness(None) > DOMINANT_ROWS**-0.5:
+        return losses
+    return None
+
+
 def dominated_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
     """A mean that a few rows decide says little about the next sample."""
     for model, entries in scored.items():
-        for entry in entries:
-            scorer = next(iter(entry.base.scorers.values()), None)
-            # The losses of probabilities are meant to come from the few rows that are wrong.
-            if not isinstance(scorer, LossScorer) or entry.metric.miss_cost or scorer.size < 30:
-                continue
-            few = max(2, math.ceil(scorer.size / 100)) if scorer.size < 1_000 else 10
-            total = scorer.losses.sum()
-            share = np.partition(scorer.losses, -few)[-few:].sum() / total if total > 0 else 0.0
-            if share > 0.5 + 5 / scorer.size and total > 1e-18 * scorer.size:
-                yield Notice(
-                    code="dominated-loss",
-                    message=f"{few} of {scorer.size:,} rows make up {share:.0%} of the loss behind "
-                    f"the {entry.metric.name} of {quoted(model)}, so its interval cannot be "
-                    "trusted. Check those rows for errors (--predictions lists them), or use "
-                    "median_ae or a target_transform.",
-                )
-                return
+        found = {entry.metric.name: _dominant_losses(entry) for entry in entries}
+        dominated = {name: losses for name, losses in found.items() if losses is not None}
+        if dominated:
+            losses = next(iter(dominated.values()))
+            few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
+            share = np.partition(losses, -few)[-few:].sum() / losses.sum()
+            calmer = "median_ae" if "mae" in dominated else "mae, median_ae"
+            yield Notice(
+                code="dominated-loss",
+                message=f"{few} of {len(losses):,} rows make up {share:.0%} of the loss behind the "
+                f"{listing(dominated)} of {quoted(model)}. A sample easily misses errors as rare "
+                "as these, so the interval cannot be trusted. Check those rows for mistakes "
+                f"(--predictions lists them), or use {calmer} or a target_transform.",
+            )
 
 
 def reversed_notices(model: str, scores: Mapping[str, Score], context: Context) -> Iterator[Notice]:

@@ -82,6 +82,21 @@ class Series:
         defined = [variance for variance in variances if math.isfinite(variance)]
         return float(np.mean(defined)) if defined else math.nan
 
+    def row_skewness(self, clustering: Clustering) -> float:
+        """Of the estimate, from the same source. It falls as 1/√n."""
+        found = []
+        for repeat, scorer in list(self.scorers.items())[:VARIANCE_REPEATS]:
+            influence = scorer.influence()
+            if influence is None:
+                break
+            totals = _by_unit(influence, units_of(self.sample.repeats[repeat], clustering))
+            # Rounding errors have a skewness too.
+            if np.abs(totals).sum() > 1e-9 * abs(scorer.value):
+                scaled = totals / np.abs(totals).max()
+                share = scorer.size / len(self.sample.distinct_rows)
+                found.append(scaled**2 @ scaled / (scaled @ scaled) ** 1.5 * math.sqrt(share))
+        return float(np.mean(found)) if found else 0.0
+
     def drawn_variance(self, scorer: Scorer, units: Ints | None) -> float:
         scores = draws.bootstrap(scorer, units, self.sample.context.settings.seed)
         count = draws.unit_count(units, scorer.size)
@@ -97,8 +112,12 @@ class Series:
         return self.drawn_variance(self.scorer, units)
 
 
+def _by_unit(influence: Floats, units: Ints | None) -> Floats:
+    return influence if units is None else np.bincount(units, influence).astype(float)
+
+
 def analytic_variance(influence: Floats, units: Ints | None) -> float:
-    totals = influence if units is None else np.bincount(units, influence)
+    totals = _by_unit(influence, units)
     if len(totals) < 2:
         return math.nan
     return float(totals @ totals * len(totals) / (len(totals) - 1))

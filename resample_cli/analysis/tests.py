@@ -20,6 +20,9 @@ from resample_cli.settings import CONSERVATIVE_Z
 
 IDENTICAL = "identical predictions"
 SAME_GAP = "the same difference every time, so there is no variance to test against"
+# A difference varies more than with the models held fixed, since each row trains them too. The
+# factor is from the calibration study, and no number of repeats lowers it.
+ROW_VARIANCE_FLOOR = 4 / 3
 _RIGHT_OR_WRONG = ("accuracy", "error")
 
 
@@ -126,17 +129,13 @@ def _agree(one: Floats | None, other: Floats | None) -> bool:
 
 def _corrected_t(pair: Pair) -> Finding:
     series, context = pair.series, pair.context
-    count, sample = len(series.split_values), series.sample
-    tested_share = (
-        len(sample.predictions.rows) / len(context.plan.splits) / len(sample.distinct_rows)
-    )
+    count = len(series.split_values)
     if context.plan.has_single_rows and count < 2:
         count = len(context.plan.splits)
 
     def variance(clustering: Clustering) -> float:
-        # One split cannot vary less than a fresh sample of its size would.
-        floor = series.row_variance(clustering) / tested_share
-        return float(np.fmax(series.split_variance, floor)) * (1 / count + context.overlap)
+        over_splits = series.split_variance * (1 / count + context.overlap)
+        return float(np.fmax(over_splits, ROW_VARIANCE_FLOOR * series.row_variance(clustering)))
 
     finding = pair.most_cautious(variance, "corrected-t", count - 1)
     if context.plan.design != "bootstrap":

@@ -125,7 +125,7 @@ class BootstrapRun:
             )
         intervals.check_method(self.context, study.metrics)
         self.fitter = Fitter(study, self.context.plan, self.tuning, self.progress)
-        self.draft.notices += data_notices(self.context, study.metrics)
+        self.draft.notices += data_notices(self.context, study.metrics, study.models)
 
     def _summaries(self) -> dict[str, Any]:
         study, scheme, seed = self.study, self.scheme, self.study.settings.seed

@@ -87,7 +87,7 @@ class Evaluation:
             for entrant in study.entrants
             if isinstance(entrant, SavedModel)
         }
-        self.draft.notices += data_notices(self.context, study.metrics)
+        self.draft.notices += data_notices(self.context, study.metrics, study.models)
 
     def _count_fits(self) -> int:
         study, planner, tuning = self.study, self.planner, self.tuning

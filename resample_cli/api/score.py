@@ -50,7 +50,7 @@ def run(draft: Draft, data: Source, *_: object) -> Result:
         m.name: Sample(Predictions.of_splits([m.outcomes], plan.splits), context) for m in models
     }
     findings = Findings(context, metrics, samples)
-    draft.notices += data_notices(context, metrics)
+    draft.notices += data_notices(context, metrics, ())
     sections = {}
     if len(models) > 1:
         test, baseline = choose_test(context, metrics[0]), find_baseline(settings, list(samples))

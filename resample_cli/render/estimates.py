@@ -26,7 +26,6 @@ METHOD_WORDS = {
     "clopper-pearson": "Clopper–Pearson",
     "bca": "BCa bootstrap",
     "percentile": "percentile bootstrap",
-    "skew-corrected-t": "skew-corrected t (Hall)",
 }
 _SCALE_WORDS = {"wilson": " with Wilson limits", "log": " on the log scale"}
 
