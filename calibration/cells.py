@@ -31,7 +31,7 @@ class Cell:
 
     @property
     def is_default(self) -> bool:
-        return "interval" not in self.options
+        return not {"interval", "test"} & self.options.keys()
 
     @property
     def plan(self) -> str:
@@ -69,6 +69,7 @@ CELLS = [
     Cell("cv", "gaussian", 60, "linear", VALUES),
     Cell("cv", "gaussian", 200, "linear", "rmse median_ae mape", {"fold_column": "fold"}),
     Cell("cv", "wavy", 200, "tree", VALUES, {}, USUAL),
+    Cell("cv", "wavy", 150, "neighbours", "rmse mae", {}, USUAL),
     Cell("cv", "wavy", 150, "neighbours", "rmse mae", TEN_BY_TEN, USUAL),
     Cell("cv", "skewed", 200, "linear", VALUES),
     Cell("cv", "skewed", 100, "linear", "rmse mae", {"level": 0.99}),
@@ -104,6 +105,8 @@ CELLS = [
     Cell("compare", "rival values", 100, "linear", "mse", TEN_BY_TEN, USUAL),
     Cell("compare", "rival values", 100, "1 neighbour", "mae", {}, USUAL),
     Cell("compare", "rival groups", 300, "linear", "rmse", {}, USUAL),
+    Cell("compare", "rival series", 300, "linear", "mae", {}, USUAL),
+    Cell("compare", "rival classes", 150, "neighbours", "roc_auc", TEN_BY_TEN, USUAL),
     Cell("compare", "rival values", 100, "linear", "mae", CAUTIOUS, SLOW),
     Cell("score", "rival classes", 300, "linear", "accuracy", {}, FAST, 3),
     Cell("score", "rival values", 100, "linear", "mse", {}, USUAL),

@@ -63,7 +63,8 @@ class Simulated:
     group_spread: float = 0.0
     # The correlation of each feature, and of the noise, with the time before.
     memory: float = 0.0
-    is_table = False
+    # With one, the true mean of squares takes many more rows to find.
+    long_tail: bool = False
 
     @property
     def classifies(self) -> bool:
@@ -84,7 +85,7 @@ class Simulated:
 
     def everyone(self, rng: Random, rows: int) -> pd.DataFrame:
         """So many fresh rows that their own error is small beside that of a sample of `rows`."""
-        return self.draw(rng, min(max(30 * rows, 4_000), 200_000))
+        return self.draw(rng, min(max(30 * rows, 100_000 if self.long_tail else 4_000), 200_000))
 
     def _latent(self, rng: Random, rows: int) -> tuple[Array, Array, dict[str, Array]]:
         width, keys = self.features * len(self.blocks), {}
@@ -137,7 +138,6 @@ class RealTable:
     columns: tuple[str, ...]
     classifies: bool
     set_aside: bool = False
-    is_table = True
 
     @property
     def roles(self) -> dict[str, str]:
@@ -181,7 +181,7 @@ POPULATIONS: dict[str, Population] = {
     "gaussian": Simulated("Gaussian errors"),
     "wavy": Simulated("a curved relation, Gaussian errors", signal=2, curved=True),
     "skewed": Simulated("exponential errors", noise=skewed),
-    "heavy": Simulated("t errors with 3 df", noise=student(3)),
+    "heavy": Simulated("t errors with 3 df", noise=student(3), long_tail=True),
     "wide": Simulated("30 features, Gaussian errors", features=30),
     "groups": Simulated("even groups of 10", group_size=10),
     "class groups": Simulated("two classes, unequal groups", shares=EVEN, group_size=10,
@@ -192,6 +192,7 @@ POPULATIONS: dict[str, Population] = {
     "rival classes": RIVALS("blocks of features, two classes", shares=EVEN),
     "rival values": RIVALS("blocks of features, Gaussian errors"),
     "rival groups": RIVALS("blocks of features, unequal groups", group_size=10, group_spread=0.6),
+    "rival series": RIVALS("blocks of features, autocorrelation 0.7", memory=0.7),
     "credit": RealTable("modeldata's credit_data", "modeldata", "credit_data", "Status",
                         ("Seniority", "Time", "Age", "Records", "Job", "Income", "Amount", "Price"),
                         True),
@@ -206,7 +207,7 @@ POPULATIONS: dict[str, Population] = {
     "rarer": Simulated("a class of 5%", True, 4, 2.0, shares=(0.95, 0.05)),
     "five": Simulated("five uneven classes", True, 4, 3.0, shares=(0.35, 0.25, 0.2, 0.12, 0.08)),
     "bumpy": Simulated("a curved relation, logistic errors", True, 6, 1.5, True, logistic),
-    "lognormal": Simulated("lognormal errors", True, 4, noise=lognormal(0.6)),
+    "lognormal": Simulated("lognormal errors", True, 4, noise=lognormal(0.6), long_tail=True),
     "broad": Simulated("40 features, t errors with 8 df", True, 40, 1.5, noise=student(8)),
     "unequal groups": Simulated("unequal groups of 8", True, 4, group_size=8, group_spread=0.7),
     "mild series": Simulated("a series with autocorrelation 0.6", True, 4, memory=0.6),

@@ -29,6 +29,7 @@ class Coverage:
     covered: float
     width: float
     warned: float
+    is_pooled: bool
     # How often a gate passed a model that was just short of it.
     passed: float | None
     # The coverage and the median width of the plain corrected t, and of the naive t.
@@ -72,6 +73,7 @@ def _coverage(cell: Cell, of: str, records: Sequence[Record]) -> Coverage:
         covered=float(np.mean((low <= true) & (true <= high))),
         width=float(np.nanmedian(high - low)),
         warned=float(np.mean([record["warned"] for record in records])),
+        is_pooled=records[0].get("pooled", False),
         passed=float(np.mean(gates)) if gates else None,
         textbook=textbook,
     )

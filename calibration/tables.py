@@ -107,7 +107,8 @@ def targets_table(findings: Findings) -> str:
 def _family(line: Coverage) -> str:
     cell, is_loss = line.cell, "wilson" not in line.method
     if not cell.is_default:
-        return "`--interval conservative-z`"
+        name = "interval" if "interval" in cell.options else "test"
+        return f"`--{name} {cell.options[name]}`"
     if cell.trial in ("statistics", "curve", "size", "bootstrap"):
         return f"`{cell.trial.replace('statistics', 'bootstrap --statistic')}`"
     if line.of.startswith("difference"):

@@ -32,9 +32,14 @@ def _coverage(lines: Sequence[Coverage]) -> Iterator[Outcome]:
     yield Outcome(
         "At least 92% in nine cells of ten", f"{enough} of {len(usual)}", enough >= 0.9 * len(usual)
     )
-    width = float(np.median([line.relative_width for line in usual if line.relative_width]))
+    widths = [(line.relative_width, line.is_pooled) for line in usual if line.relative_width]
+    width = float(np.median([ratio for ratio, _ in widths]))
+    # A fold's own ratio is noisy, which widens the plain t of a metric that we pool.
+    averaged = np.median([ratio for ratio, is_pooled in widths if not is_pooled])
     yield Outcome(
-        "Median width at most 1.15× the plain corrected t's", f"{width:.2f}×", width <= 1.15
+        "Median width at most 1.15× the plain corrected t's",
+        f"{width:.2f}×; {averaged:.2f}× without pooled metrics",
+        width <= 1.15,
     )
     short = [line for line in usual if line.covered < 0.9]
     warned = sum(line.warned > 0.5 for line in short)

@@ -1,6 +1,7 @@
 """One replication of a cell: draw a sample, run the product on it, and note the truth."""
 
 import math
+import re
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +22,7 @@ from calibration.populations import Simulated
 from resample_cli.analysis.gates import Measurement, judge
 from resample_cli.inputs.rules import parse_rule
 from resample_cli.metrics import METRICS
-from resample_cli.report import DISTRUST_CODES, Interval, Report, Score
+from resample_cli.report import DISTRUST_CODES, Interval, Notice, Report, Score
 from resample_cli.settings import Settings
 
 # What a replication saw of one interval, or of one test. It is stored as JSON.
@@ -86,7 +87,7 @@ class Trial:
         record = {"of": name, "truth": true, **found.model_dump(include=set(Interval.model_fields))}
         record["warned"] = any(
             notice.code in DISTRUST_CODES
-            and (notice.code != "dominated-loss" or name.split()[-1] in notice.message)
+            and (notice.code != "dominated-loss" or name.split()[-1] in _doubted(notice))
             for notice in report.warnings
         )
         if name in METRICS:
@@ -96,8 +97,13 @@ class Trial:
             gate = judge(parse_rule(rule, ""), "m", Measurement(name, found), Settings())
             record["passed"] = gate.outcome == "pass"
         if isinstance(found, Score) and name in METRICS and _has_folds(report):
-            record |= _textbook(found.estimate, found.scores, report)
+            record |= {"pooled": found.pooled, **_textbook(found.estimate, found.scores, report)}
         return record
+
+
+def _doubted(notice: Notice) -> list[str]:
+    """The metrics that the warning is about, as opposed to those that it recommends."""
+    return re.findall(r"\w+", notice.message.partition("behind the ")[2].partition(" of ")[0])
 
 
 def _in_subgroup(frame: pd.DataFrame) -> pd.Series:
@@ -123,7 +129,7 @@ def _textbook(estimate: float | None, scores: Sequence[float | None], report: Re
     }
 
 
-def _tested_model_rows(trial: Trial) -> pd.DataFrame:
+def tested_model_rows(trial: Trial) -> pd.DataFrame:
     """The training rows of a holdout, by the documented reference."""
     frame, roles = trial.sample, trial.population.roles
     if "time" in roles:
@@ -140,7 +146,7 @@ def evaluate(trial: Trial) -> Iterator[Record]:
     report = trial.run(trial.cell.trial)
     assert report.plan is not None
     result = report.models["m"]
-    rows = _tested_model_rows(trial) if report.plan.splits == 1 else trial.sample
+    rows = tested_model_rows(trial) if report.plan.splits == 1 else trial.sample
     true = trial.fit(rows, selected=result.selected).scores(trial.everyone, trial.metrics)
     scores = result.slices["segment=inside"].metrics if result.slices else result.metrics
     for name in trial.metrics:
@@ -283,22 +289,32 @@ def rank(trial: Trial) -> Iterator[Record]:
         yield _tested(report, stronger, by_split)
 
 
-def _expected_at_a_quarter(trial: Trial) -> dict[str, float]:
-    """The mean scores of models fitted on a quarter of a five-fold training part."""
-    metric, held_out, trained = trial.metrics[0], [], []
+def _expected_curve(trial: Trial) -> dict[str, float]:
+    """The mean scores of models fitted on a quarter of a five-fold training part, and on all."""
+    metric, lines = trial.metrics[0], []
     for _ in range(1_500):
-        frame = trial.population.draw(trial.rng, trial.cell.rows // 5)
-        model = trial.fit(frame)
-        trained.append(model.scores(frame, [metric])[metric])
-        held_out.append(model.scores(trial.population.draw(trial.rng, 500), [metric])[metric])
-    return {"held-out": float(np.mean(held_out)), "training": float(np.mean(trained))}
+        whole, fresh = (
+            trial.population.draw(trial.rng, n) for n in (trial.cell.rows * 4 // 5, 500)
+        )
+        quarter = whole.iloc[: len(whole) // 4]
+        small, large = trial.fit(quarter), trial.fit(whole)
+        tested = [(small, quarter), (small, fresh), (large, fresh)]
+        lines.append([model.scores(rows, [metric])[metric] for model, rows in tested])
+    trained, held_out, at_full_size = np.mean(lines, axis=0).tolist()
+    return {"held-out": held_out, "training": trained, "gain in": at_full_size - held_out}
 
 
 def curve(trial: Trial) -> Iterator[Record]:
     report, metric = trial.run("curve"), trial.metrics[0]
-    point, true = report.models["m"].curve[0], trial.once(_expected_at_a_quarter)
-    for side, scores in (("held-out", point.metrics), ("training", point.train)):
-        yield trial.observed(report, f"{side} {metric}", scores[metric], true[side])
+    result, true = report.models["m"], trial.once(_expected_curve)
+    assert result.gain is not None
+    found = {
+        "held-out": result.curve[0].metrics[metric],
+        "training": result.curve[0].train[metric],
+        "gain in": result.gain.difference,
+    }
+    for side, interval in found.items():
+        yield trial.observed(report, f"{side} {metric}", interval, true[side])
 
 
 def size(trial: Trial) -> Iterator[Record]:

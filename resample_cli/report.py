@@ -9,12 +9,13 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 FORMAT = 1
 
 WARNING_CODES = (
-    "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss", "drop-replaced",
-    "duplicate-rows", "estimator-warning", "few-groups", "few-periods", "grid-edge",
-    "interval-fallback", "label-variants", "leakage", "log-coefficients", "many-features",
-    "misleading-interval", "misleading-test", "no-better-than-constant", "no-coefficients",
-    "pooled-auc", "possible-group", "possible-time", "rare-class", "reversed-ranking",
-    "selection-bias", "unbalanced-accuracy", "undefined-draws", "undefined-metric",
+    "already-fitted", "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss",
+    "drop-replaced", "duplicate-rows", "estimator-warning", "few-groups", "few-periods",
+    "grid-edge", "interval-fallback", "label-variants", "leakage", "log-coefficients",
+    "many-features", "misleading-interval", "misleading-test", "no-better-than-constant",
+    "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",
+    "reversed-ranking", "selection-bias", "unbalanced-accuracy", "undefined-draws",
+    "undefined-metric",
 )  # fmt: skip
 
 
@@ -270,6 +271,7 @@ class Report(Section):
     level: float
     data: DataSummary | None = None
     plan: PlanSummary | None = None
+    higher_is_better: dict[str, bool] = Field({}, description="The direction of each metric.")
     models: dict[str, ModelResult]
     bootstrap: dict[str, dict[str, BootstrapRisk]] = {}
     final_test: FinalTest | None = None
@@ -281,6 +283,8 @@ class Report(Section):
     answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
     gates: list[Gate]
     warnings: list[Notice]
+    strict: bool = Field(False, description="Whether a warning gives exit 1.")
+    inconclusive_passes: bool = Field(False, description="Whether such a gate gives exit 0.")
     versions: dict[str, str]
     timing: Timing
 

@@ -237,8 +237,8 @@ def test_the_corrected_t_has_its_floor_where_rows_are_at_hand():
     right = (lines.truth == lines.prediction).to_numpy(float).reshape(2, 5, 60)
     by_row = (right[0] - right[1]).var(axis=1, ddof=1).mean() / 60
     gaps = np.subtract(*(metric(found, "accuracy", name)["scores"] for name in found["models"]))
-    variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 4), 4 / 3 * by_row)
-    assert variance == 4 / 3 * by_row
+    variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 4), 5 / 4 * by_row)
+    assert variance == 5 / 4 * by_row
     assert limits(pair(found)["difference"]) == pytest.approx(
         stats.t.interval(0.95, 24, gaps.mean(), math.sqrt(variance))
     )

@@ -45,8 +45,6 @@ def _stepped(
 
 
 def _lean(scored: Scored, clustering: Clustering) -> float:
-    if scored.metric.scale != "loss":
-        return 0.0
     return limits.cornish_fisher(scored.base.row_skewness(clustering), scored.sample.context.level)
 
 

@@ -48,6 +48,8 @@ def gain_sentence(model: str, gain: Gain, level: float) -> str:
         f"{step}, its {gain.metric} changed by {figure(interval.estimate, decimals, signed=True)} "
         f"({percent(level)} interval {span(interval, decimals, signed=True)}, {p_phrase(gain.p)})"
     )
+    if gain.helps is None and gain.to_rows < 1.5 * gain.from_rows:
+        return f"The sizes are too close to show whether more data would help {model}: {change}."
     if gain.helps is None:
         return f"The curve does not show that more data would help {model}: {change}."
     if gain.helps:

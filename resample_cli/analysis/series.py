@@ -83,15 +83,16 @@ class Series:
         return float(np.mean(defined)) if defined else math.nan
 
     def row_skewness(self, clustering: Clustering) -> float:
-        """Of the estimate, from the same source. It falls as 1/√n."""
+        """Of the mean of the rows' losses, which falls as 1/√n. For a ratio such as 1 − R², that is
+        the numerator: the skewness of its base would hide a long tail of errors."""
         found = []
         for repeat, scorer in list(self.scorers.items())[:VARIANCE_REPEATS]:
-            influence = scorer.influence()
-            if influence is None:
+            if not isinstance(scorer, LossScorer):
                 break
-            totals = _by_unit(influence, units_of(self.sample.repeats[repeat], clustering))
+            units = units_of(self.sample.repeats[repeat], clustering)
+            totals = _by_unit(scorer.losses - scorer.losses.mean(), units)
             # Rounding errors have a skewness too.
-            if np.abs(totals).sum() > 1e-9 * abs(scorer.value):
+            if np.abs(totals).sum() > 1e-9 * scorer.losses.sum():
                 scaled = totals / np.abs(totals).max()
                 share = scorer.size / len(self.sample.distinct_rows)
                 found.append(scaled**2 @ scaled / (scaled @ scaled) ** 1.5 * math.sqrt(share))

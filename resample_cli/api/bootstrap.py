@@ -232,7 +232,7 @@ class BootstrapRun:
                 fitter.select(run.model, apparent[name].results[0].choice, results[name])
         risks = {name: self._risk_table(findings, name) for name in samples}
         self.draft.notices += [*findings.notices(()), *fitter.warning_notices()]
-        findings.illustrate(self.draft.appendix, study.rules)
+        findings.illustrate(self.draft, study.rules)
         sections = {"models": fitter.all_results(results), "bootstrap": risks}
         return sections, fitter.export(context.plan, predictions), findings
 
@@ -256,7 +256,10 @@ class BootstrapRun:
             for n, run in apparent.items()
             if n not in linear and not run.model.is_constant
         ]
-        why = "only a linear model has them, without free text or steps that are not linear"
+        why = (
+            "only a linear model has them, without free text, and with steps that are linear in "
+            "numeric columns"
+        )
         if not linear:
             raise InputError(
                 f"No model has coefficients in the data's units: {why}.",

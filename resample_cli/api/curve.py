@@ -1,6 +1,6 @@
 """`curve`: the sizes to fit, and what their scores say about more data."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -9,11 +9,12 @@ from resample_cli.analysis import intervals, tests
 from resample_cli.analysis.learning import gain_sentence, training_score
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.series import Scored
+from resample_cli.api.fitting import Fitter
 from resample_cli.engine.run import ModelRun
 from resample_cli.engine.task import Tuning
-from resample_cli.errors import InputError
+from resample_cli.errors import InputError, counted, quoted
 from resample_cli.metrics import Metric
-from resample_cli.records import Plan
+from resample_cli.records import Plan, Rule
 from resample_cli.report import CurvePoint, Gain, ModelResult
 from resample_cli.splitting.curve import DEFAULT_SIZES, Thinning, in_order
 from resample_cli.splitting.planner import Planner
@@ -22,7 +23,9 @@ from resample_cli.splitting.planner import Planner
 LEAST_ROWS = 10
 
 
-def sized_plans(plan: Plan, planner: Planner, tuning: Tuning | None) -> list[Plan]:
+def sized_plans(
+    plan: Plan, planner: Planner, tuning: Tuning | None, rules: Sequence[Rule]
+) -> list[Plan]:
     settings = planner.settings
     thinning = Thinning(planner.dataset, plan, planner.stratify, settings.seed)
 
@@ -49,10 +52,51 @@ def sized_plans(plan: Plan, planner: Planner, tuning: Tuning | None) -> list[Pla
     if plans[-1].train_size < plan.train_size:
         reason = "no size has all the training rows, so these would be another model's predictions"
         settings.refuse(("predictions",), reason, "End --sizes with 1.")
+        for rule in rules:
+            raise InputError(
+                f"{quoted(rule.text)} cannot be judged: no size has all the training rows.",
+                "End --sizes with 1.",
+            )
     return plans
 
 
-def describe(
+def fittable(plans: Sequence[Plan], fitter: Fitter) -> list[Plan]:
+    """Without the smallest default sizes that a model cannot be fitted on, as when it wants more
+    neighbours than there are rows. One split of each size is tried."""
+    if fitter.study.settings.sizes is not None:
+        return list(plans)
+    first, failing = 0, fitter.study.models
+    for position, plan in enumerate(plans[:-1]):
+        fitter.progress.add(bool(failing))
+        runs = fitter.run(failing, [min(plan.splits, key=lambda split: split.train_size)])
+        failing = [run.model for run in runs if run.failure is not None]
+        # A model that fails at every size is not short of rows, and costs the others no size.
+        first = position if len(failing) < len(runs) else first
+    return list(plans[first:])
+
+
+def conclude(
+    runs: Mapping[str, Sequence[ModelRun]],
+    results: Mapping[str, ModelResult],
+    plans: Sequence[Plan],
+    left_out: Sequence[Plan],
+    context: Context,
+    metrics: Sequence[Metric],
+) -> str:
+    """`runs` has each model's from the largest size down."""
+    sentences = {
+        name: _describe(results[name], own[::-1], plans, context, metrics)
+        for name, own in runs.items()
+    }
+    learning = [name for name in sentences if not runs[name][0].model.is_constant]
+    lines = [sentences[name] for name in learning or sentences]
+    if left_out:
+        rows = counted(round(left_out[-1].train_size), "row")
+        lines.append(f"Sizes of up to {rows} are left out: a model cannot be fitted on so few.")
+    return "\n".join(lines)
+
+
+def _describe(
     result: ModelResult,
     runs: Sequence[ModelRun],
     plans: Sequence[Plan],

@@ -15,7 +15,7 @@ from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import ranking_obstacle
 from resample_cli.api import curve, planning
 from resample_cli.api.candidates import CandidateSearch, batches, undefined_for_tuning
-from resample_cli.api.findings import Findings, choose_test, compare, find_baseline
+from resample_cli.api.findings import Findings, choose_test, comparison_sections, find_baseline
 from resample_cli.api.fitting import Fitter, fixed
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.study import Study, build_study, read_data
@@ -132,7 +132,8 @@ class Evaluation:
         return dry_run(self.study, self.fits, self._summaries())
 
     def run(self) -> Result:
-        study, fitter = self.study, self.fitter
+        study, fitter, planned = self.study, self.fitter, self.schedule.sized
+        self.schedule = replace(self.schedule, sized=curve.fittable(planned, fitter))
         searches = {
             model.name: CandidateSearch(model, fitter, self.context)
             for model in study.searched
@@ -152,7 +153,7 @@ class Evaluation:
         results = {name: findings.model_result(name) for name in samples}
         chosen = {name: run.model for name, run in runs.items()}
         for name, run in runs.items():
-            fitter.describe(run, results[name])
+            fitter.describe(run, results[name], by_plan[name][1:])
             if name in searches:
                 searches[name].describe(results[name])
             if run.chosen_on_all is not None:
@@ -162,9 +163,12 @@ class Evaluation:
                 chosen[name] = fixed(run.model, choice)
         sections = self._conclude(findings, results, chosen)
         if self.schedule.sized:
-            sections["answer"] = self._curves(by_plan, results)
+            left_out = planned[: len(planned) - len(self.schedule.sized)]
+            sections["answer"] = curve.conclude(
+                by_plan, results, self.schedule.sized, left_out, self.context, study.metrics
+            )
         self.draft.notices += [*findings.notices(self.unsuited), *fitter.warning_notices()]
-        findings.illustrate(self.draft.appendix, study.rules)
+        findings.illustrate(self.draft, study.rules)
         report = self.draft.report(
             models=fitter.all_results(results),
             gates=[findings.gate(rule) for rule in study.rules],
@@ -200,16 +204,6 @@ class Evaluation:
             if run.predictions
         ]
 
-    def _curves(self, by_plan: dict[str, list[ModelRun]], results: dict[str, ModelResult]) -> str:
-        sentences = {
-            name: curve.describe(
-                results[name], runs[::-1], self.schedule.sized, self.context, self.study.metrics
-            )
-            for name, runs in by_plan.items()
-        }
-        learning = [name for name in sentences if not by_plan[name][0].model.is_constant]
-        return "\n".join(sentences[name] for name in learning or sentences)
-
     def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
         metric = self.study.metrics[0]
         inner = float(np.mean([split.best_inner_score for split in run.results]))
@@ -232,7 +226,7 @@ class Evaluation:
 
         winner, sections = max(results, key=merit), {}
         if self.command == "compare" and len(results) > 1 and self.baseline in (None, *results):
-            sections = compare(
+            sections = comparison_sections(
                 findings, self.test, self.baseline, self.draft, self.schedule.final is None
             )
             winner = sections["verdict"].choice

@@ -20,7 +20,7 @@ from resample_cli.api.result import Draft
 from resample_cli.errors import InputError, quoted
 from resample_cli.inputs.names import Name, find
 from resample_cli.metrics import Metric
-from resample_cli.records import Appendix, Rule, Term
+from resample_cli.records import Rule, Term
 from resample_cli.report import Gate, Interval, ModelResult, Notice, Omnibus, Score, Slice
 from resample_cli.settings import FIVE_BY_TWO, Settings
 
@@ -123,11 +123,11 @@ class Findings:
             *score_checks.method_notices(self.context, self.metrics, scores, unsuited),
         ]
 
-    def illustrate(self, appendix: Appendix, rules: Sequence[Rule]) -> None:
-        appendix.rules = rules
-        appendix.directions = {metric.name: metric.higher_is_better for metric in self.metrics}
+    def illustrate(self, draft: Draft, rules: Sequence[Rule]) -> None:
+        draft.appendix.rules = rules
+        draft.higher_is_better = {metric.name: metric.higher_is_better for metric in self.metrics}
         if self.context.settings.wants_pictures:
-            appendix.diagnostics = {
+            draft.appendix.diagnostics = {
                 model: diagnostics_of(sample.predictions, self.context.level)
                 for model, sample in self.samples.items()
             }
@@ -192,7 +192,7 @@ def subject_of(rule: Rule) -> str:
     return f"The {term.measure} of {term.model}{minus}{where}"
 
 
-def compare(
+def comparison_sections(
     findings: Findings, test: str, baseline: str | None, draft: Draft, optimistic: bool
 ) -> dict[str, Any]:
     """The sections of a comparison, for models fitted here or elsewhere."""

@@ -87,13 +87,15 @@ class Fitter:
 
     def _needs(self) -> Needs:
         study = self.study
+        least = replace(needs_of(study.metrics), labels=True)
         if study.settings.predictions is not None or study.settings.cache:
             # What is stored must serve any metric that is asked for later.
-            return Needs(probabilities=True, ranking=True)
+            return Needs(probabilities=True, ranking=True, least=least)
         # Only their scores can show that two models are the same.
         compares = study.draft.command == "compare" or any(rule.right for rule in study.rules)
-        any_scores = compares or study.settings.wants_pictures
-        return replace(needs_of(study.metrics), labels=True, any_scores=any_scores)
+        if compares or study.settings.wants_pictures:
+            return replace(least, any_scores=True, least=least)
+        return least
 
     def succeeded(self, runs: Sequence[ModelRun]) -> dict[str, ModelRun]:
         """The runs of the models that have not failed, now or before."""
@@ -107,8 +109,13 @@ class Fitter:
             raise error
         return {run.model.name: run for run in runs if run.model.name not in self.errors}
 
-    def describe(self, run: ModelRun, result: ModelResult) -> None:
-        """Add what only the fitting knows: times, training scores and the search's choices."""
+    def describe(
+        self, run: ModelRun, result: ModelResult, smaller: Sequence[ModelRun] = ()
+    ) -> None:
+        """Add what only the fitting knows: times, training scores and the search's choices.
+
+        `smaller` are the model's runs on fewer rows, where other candidates may have failed.
+        """
         timed = [*run.results, *filter(None, [run.chosen_on_all])]
         self.study.draft.timings[run.model.name] = ModelTiming(
             fit_seconds=sum(split.fit_seconds for split in timed),
@@ -127,9 +134,8 @@ class Fitter:
             self.select(model, usual, result)
         else:
             result.stability = times / len(choices)
-        failed = {
-            i: why for split in reversed(run.results) for i, why in split.failed_candidates.items()
-        }
+        splits = [split for own in (run, *smaller) for split in own.results]
+        failed = {i: why for split in splits[::-1] for i, why in split.failed_candidates.items()}
         self.name_failed_candidates(model, failed, result)
 
     def select(self, model: Model, index: int, result: ModelResult) -> None:

@@ -182,6 +182,11 @@ def settings_of(command: str, keywords: Mapping[str, Any]) -> Settings:
     known, values = options_of(command), {}
     for keyword, value in keywords.items():
         option = PLURALS.get(keyword, keyword)
+        if option in _OF_THE_TERMINAL:
+            raise InputError(
+                f"{quoted(keyword)} is for the command line, since {command}() prints nothing.",
+                "Leave it out. The Report has a method for each format, such as to_json().",
+            )
         if option not in known:
             raise InputError(
                 f"{command}() has no option {quoted(keyword)}.", suggestion(keyword, known)
@@ -189,6 +194,10 @@ def settings_of(command: str, keywords: Mapping[str, Any]) -> Settings:
         if option in values:
             raise InputError(f"{quoted(option)} is given under two names.", "Keep one.")
         plain = None if value is None else _plain(option, value)
+        if plain == [] and option in ("features", "models"):
+            raise InputError(
+                f"The list of {option} is empty.", "Name some, or leave it out for all."
+            )
         # As on the command line, a switch that is off and an empty list are not given at all.
         if not (plain is None or plain is False or (isinstance(plain, list) and not plain)):
             values[option] = plain
@@ -201,6 +210,8 @@ def _plain(option: str, value: Any) -> Any:
     if option == "positive":
         return str(value)
     if isinstance(value, Iterable) and not isinstance(value, str):
+        if option == "sizes":
+            return ",".join(map(str, value))
         return [_scalar(item) for item in value]
     is_repeatable = Settings.model_fields[option].default == []
     return [_scalar(value)] if is_repeatable else _scalar(value)
@@ -209,4 +220,10 @@ def _plain(option: str, value: Any) -> Any:
 def _scalar(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if callable(value):
+        name = f"{getattr(value, '__module__', 'module')}:{getattr(value, '__name__', 'function')}"
+        raise InputError(
+            "A function is given by its name, so that the Report can say what was run.",
+            f"Write {quoted(name)}; for a metric, add :higher or :lower.",
+        )
     return value.item() if isinstance(value, np.generic) else value

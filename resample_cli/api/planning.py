@@ -86,7 +86,7 @@ def make_schedule(command: str, study: Study, planner: Planner, tuning: Tuning |
     if settings.interval == CONSERVATIVE_Z and plan.design != "test-set" and not planner.timeline:
         _check_halving(command, study)
         halves = [_on_half(plan_for, half) for half in planner.halves(pool, HALVINGS)]
-    sized = curve.sized_plans(plan, planner, tuning) if command == "curve" else ()
+    sized = curve.sized_plans(plan, planner, tuning, study.rules) if command == "curve" else ()
     return Schedule(plan, pool, final, sized, halves)
 
 

@@ -36,7 +36,7 @@ class Report(report.Report):
 
     def unmet_gates(self) -> list[report.Gate]:
         """The gates that keep `exit_code` from being 0."""
-        tolerated = ("pass", "inconclusive")[: 1 + (self._run.settings.on_inconclusive == "pass")]
+        tolerated = ("pass", "inconclusive")[: 1 + self.inconclusive_passes]
         return [gate for gate in self.gates if gate.outcome not in tolerated]
 
     @property
@@ -45,7 +45,7 @@ class Report(report.Report):
         if any(model.error for model in self.models.values()):
             return BROKEN
         outcomes = {gate.outcome for gate in self.unmet_gates()}
-        if "fail" in outcomes or (self._run.settings.strict and self.warnings):
+        if "fail" in outcomes or (self.strict and self.warnings):
             return RULE_FAILED
         return INCONCLUSIVE if outcomes else 0
 
@@ -75,7 +75,7 @@ class Report(report.Report):
         """JUnit XML, with one case per rule and model."""
         from resample_cli.render.junit import to_junit
 
-        return to_junit(self, self._run.settings.strict).decode()
+        return to_junit(self, self.strict).decode()
 
     def to_html(self) -> str:
         """One self-contained page, with pictures."""

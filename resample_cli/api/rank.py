@@ -39,7 +39,7 @@ def run(draft: Draft, data: Source, *_: object) -> Result:
     folds = _folds(draft, test, source) if kind == "folds" else None
     table = ScoreTable(scores, -1 if settings.lower_is_better else 1, settings.level, folds)
     draft.appendix.rules = rules = _rules(settings, list(scores))
-    draft.appendix.directions[METRIC] = not settings.lower_is_better
+    draft.higher_is_better[METRIC] = not settings.lower_is_better
     ranks = table.mean_ranks() if folds is None else {}
     models = {
         name: ModelResult(

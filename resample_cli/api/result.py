@@ -40,6 +40,7 @@ class Draft:
     notices: list[Notice] = field(default_factory=list)
     libraries: set[str] = field(default_factory=set)
     timings: dict[str, ModelTiming] = field(default_factory=dict)
+    higher_is_better: dict[str, bool] = field(default_factory=dict)
     appendix: Appendix = field(default_factory=Appendix)
     started: float = field(default_factory=time.perf_counter)
 
@@ -59,6 +60,9 @@ class Draft:
             command=self.command,
             level=self.settings.level,
             warnings=[n for n in distinct.values() if n.code not in self.settings.ignore],
+            higher_is_better=self.higher_is_better,
+            strict=self.settings.strict,
+            inconclusive_passes=self.settings.on_inconclusive == "pass",
             versions=_versions(self.libraries),
             timing=Timing(seconds=time.perf_counter() - self.started, models=self.timings),
             **{"models": {}, "comparisons": [], "gates": [], **sections},

@@ -9,7 +9,7 @@ from resample_cli.analysis import intervals
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import reversed_notices
-from resample_cli.api.findings import Findings, choose_test, compare, find_baseline
+from resample_cli.api.findings import Findings, choose_test, comparison_sections, find_baseline
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
 from resample_cli.errors import InputError
@@ -54,11 +54,11 @@ def run(draft: Draft, data: Source, *_: object) -> Result:
     sections = {}
     if len(models) > 1:
         test, baseline = choose_test(context, metrics[0]), find_baseline(settings, list(samples))
-        sections = compare(findings, test, baseline, draft, optimistic=False)
+        sections = comparison_sections(findings, test, baseline, draft, optimistic=False)
     else:
         settings.refuse(("test", "correction", "baseline", "margin"), "there is only one model")
     draft.notices += findings.notices(unsuited)
-    findings.illustrate(draft.appendix, rules)
+    findings.illustrate(draft, rules)
     for name in settings.probas:
         draft.notices += reversed_notices(name, findings.scores(name), context)
     report = draft.report(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from resample_cli.api.result import Draft
 from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
 from resample_cli.errors import InputError, quoted
-from resample_cli.inputs import limits, suspects
+from resample_cli.inputs import limits, objects, suspects
 from resample_cli.inputs.dataset import DatasetBuilder, Roles
 from resample_cli.inputs.edges import read_checked_table
 from resample_cli.inputs.models import ModelSpec
@@ -15,6 +15,7 @@ from resample_cli.inputs.saved import SavedModel
 from resample_cli.inputs.specs import Request
 from resample_cli.metrics import Metric
 from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Model, Rule
+from resample_cli.report import Notice
 from resample_cli.settings import Settings, Source
 
 
@@ -93,9 +94,24 @@ def build_study(builder: DatasetBuilder, request: Request, draft: Draft) -> Stud
     draft.notices += [*request.notices, *suspects.undeclared(builder)]
     for model in study.models:
         candidate = model.candidates[0]
+        draft.notices += _fitted_notices(model)
         modules = (part.factory.__module__ for part in (*candidate.steps, candidate.estimator))
         draft.libraries |= {"sklearn", *(module.partition(".")[0] for module in modules)}
     return study
+
+
+def _fitted_notices(model: Model) -> list[Notice]:
+    """Cloning forgets a fit, but not a frozen one, or that of a class without `get_params`."""
+    parts = [part for c in model.candidates for part in (*c.steps, c.estimator)]
+    fitted = objects.fitted_part([part.objects() for part in parts], set())
+    if fitted is None:
+        return []
+    message = (
+        f"{quoted(model.name)} holds a {type(fitted).__name__} that is fitted already, and stays "
+        "so in every split. If it has seen any of these rows, the scores are too good. Give it "
+        "unfitted or, if it learned from other data, add --ignore already-fitted."
+    )
+    return [Notice(code="already-fitted", message=message)]
 
 
 def _check_memory(spec: ModelSpec, features: Sequence[Feature], dataset: Dataset) -> None:

@@ -36,6 +36,7 @@ class Cache:
             )
         self._note = note
         self._writable = True
+        self.known_code: dict[str, str] = {}
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
@@ -110,8 +111,9 @@ class SplitEntries:
         return Outcomes(target, target.values[rows], predicted, *scores)
 
     def store(self, position: int, result: SplitResult) -> None:
-        """A failure is never stored: its cause, such as a lack of memory, may pass."""
-        if result.failure is not None:
+        """A failure is never stored: its cause, such as a lack of memory, may pass. Nor is a
+        result that could not serve every metric."""
+        if result.failure is not None or not result.is_complete:
             return
         key = self._key(position)
         facts = {name: getattr(result, name) for name in _FACTS}
@@ -126,5 +128,5 @@ class SplitEntries:
 
 
 def entries_of(cache: Cache, job: Job) -> Callable[[Split], SplitEntries]:
-    fingerprints = [model_fingerprint(job, model) for model in job.models]
+    fingerprints = [model_fingerprint(job, model, cache.known_code) for model in job.models]
     return lambda split: SplitEntries(cache, job, fingerprints, split)

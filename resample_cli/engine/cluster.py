@@ -1,6 +1,7 @@
 """The same tasks on a Dask cluster. The data travel once to each worker."""
 
 import logging
+import sys
 import threading
 import uuid
 import warnings
@@ -8,11 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
 from resample_cli.engine.fingerprint import library_versions
+from resample_cli.engine.own_code import is_users_own
 from resample_cli.engine.task import Batch, Done, Work
-from resample_cli.engine.transport import pack, unpack
+from resample_cli.engine.transport import modules_of, pack, unpack
 from resample_cli.errors import InputError, ModelError, ResampleError, cause, listing
 
 # Seconds to wait for the scheduler, between looks at it, and for a cluster without workers.
@@ -26,7 +29,7 @@ _unpacked: dict[str, Work] = {}
 def _run(packed: bytes, token: str, versions: dict[str, str], batch: Batch) -> Done:
     with _turn:
         if token not in _unpacked:
-            own = library_versions()
+            own = library_versions(versions.keys() - library_versions().keys())
             differing = [
                 f"{name} {own[name]}, not {versions[name]}"
                 for name in own
@@ -40,7 +43,7 @@ def _run(packed: bytes, token: str, versions: dict[str, str], batch: Batch) -> D
             _unpacked.clear()
             _unpacked[token] = unpack(packed)
         work = _unpacked[token]
-        with threadpool_limits(work.job.threads):
+        with threadpool_limits(work.job.threads), parallel_config("sequential"):
             return work.run(batch)
 
 
@@ -57,7 +60,9 @@ class Cluster:
                 "In the folder of resample's source, run: pip install '.[dask]'",
             ) from error
         # Dask logs a traceback for what we report in one line.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        self._log = logging.getLogger("distributed")
+        self._log_level = self._log.level
+        self._log.setLevel(logging.CRITICAL)
         self.distributed: Any = distributed
         try:
             with warnings.catch_warnings(action="ignore"):
@@ -65,6 +70,7 @@ class Cluster:
                     address, timeout=CONNECT_SECONDS, set_as_default=False
                 )
         except Exception as error:
+            self._log.setLevel(self._log_level)
             raise InputError(
                 f"No Dask scheduler answers at {address}: {cause(error)}",
                 "Check that it is running, and its address, as in tcp://HOST:8786.",
@@ -83,12 +89,17 @@ class Cluster:
     def close(self) -> None:
         if self.client.status == "running":
             self.client.close()
+            self._log.setLevel(self._log_level)
 
 
 class ClusterPool:
     def __init__(self, cluster: Cluster, work: Work) -> None:
         self._cluster, self._client, self._token = cluster, cluster.client, uuid.uuid4().hex
-        self._versions = library_versions()
+        installed = (
+            name for name in modules_of(work) & sys.modules.keys() if not is_users_own(name)
+        )
+        libraries = {name.partition(".")[0] for name in installed} - sys.stdlib_module_names
+        self._versions = library_versions(libraries)
         self._pending: list[Any] = []
         with self._explained():
             self._client.wait_for_workers(1, timeout=WORKER_SECONDS)

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+from sklearn.pipeline import Pipeline
 
 from resample_cli.engine.predict import codes_of
 from resample_cli.engine.preprocess import Encoder
@@ -32,22 +34,23 @@ def _names(columns: Sequence[str], label: str | None) -> list[str]:
 
 def coefficients(estimator: Any, stage: Stage, target: Target) -> dict[str, float]:
     """Empty for a model that is not linear in its columns."""
-    encoder = stage.encoder
-    if not hasattr(estimator, "coef_") or (encoder is None and stage.fitted_steps):
+    encoder, steps = stage.encoder, list(stage.fitted_steps)
+    if isinstance(estimator, Pipeline):
+        steps, estimator = steps + [estimator[:-1]] * (len(estimator) > 1), estimator[-1]
+    if not hasattr(estimator, "coef_"):
         return {}
     slopes = np.atleast_2d(np.asarray(estimator.coef_, dtype=float))
     intercepts = np.zeros(len(slopes)) + np.ravel(getattr(estimator, "intercept_", 0.0))
-    if encoder is None:
-        columns = list(stage.features.columns)
-    else:
-        columns = encoder.names()
-        if len(columns) != encoder.training_matrix.shape[1]:
+    matrix = stage.first_features
+    columns = list(matrix.columns) if encoder is None else encoder.names()
+    if len(columns) != matrix.shape[1]:
+        return {}
+    if steps:
+        undone = _before_steps(slopes, intercepts, steps, matrix)
+        if undone is None:
             return {}
-        if stage.fitted_steps:
-            undone = _before_steps(slopes, intercepts, stage.fitted_steps, encoder.training_matrix)
-            if undone is None:
-                return {}
-            slopes, intercepts = undone
+        slopes, intercepts = undone
+    if encoder is not None:
         numeric = len(encoder.scale)
         slopes = np.hstack([slopes[:, :numeric] / encoder.scale, slopes[:, numeric:]])
         intercepts = intercepts - slopes[:, :numeric] @ encoder.mean
@@ -66,11 +69,13 @@ def coefficients(estimator: Any, stage: Stage, target: Target) -> dict[str, floa
 
 
 def _before_steps(
-    slopes: Floats, intercepts: Floats, steps: Sequence[Any], matrix: Floats
+    slopes: Floats, intercepts: Floats, steps: Sequence[Any], matrix: Any
 ) -> tuple[Floats, Floats] | None:
     """Probe the steps at the origin and along each axis; give up unless the result is linear."""
 
     def response(rows: Any) -> Floats:
+        if isinstance(matrix, pd.DataFrame):
+            rows = pd.DataFrame(rows, columns=matrix.columns)
         for step in steps:
             rows = step.transform(rows.copy())
         dense = rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
@@ -79,9 +84,11 @@ def _before_steps(
     width = matrix.shape[1]
     try:
         probed = response(np.vstack([np.zeros(width), np.eye(width)]))
-    except ValueError:
+        rows = np.asarray(matrix[:200], dtype=float)
+        rows = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
+        actual = response(rows)
+    except (ValueError, TypeError):
         return None
     origin, along = probed[0], probed[1:] - probed[0]
-    actual = response(matrix[:200])
-    linear = np.allclose(matrix[:200] @ along + origin, actual, 1e-7, 1e-7 * np.abs(actual).max())
+    linear = np.allclose(rows @ along + origin, actual, 1e-7, 1e-7 * np.abs(actual).max())
     return (along.T, origin) if linear else None

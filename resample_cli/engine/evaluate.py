@@ -31,13 +31,14 @@ class Fit:
     # Pieces of work, each shared with the candidates that hold the same object.
     efforts: Sequence[Effort]
     coefficients: dict[str, float] = field(default_factory=dict)
+    is_complete: bool = True
 
 
 Results = Iterator[tuple[int, Fit | Failure]]
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class SharedFits:
     """Yields results one by one, so that only one fitted model is held at a time."""
 
     dataset: Dataset
@@ -116,30 +117,39 @@ class Evaluation:
     ) -> Results:
         """These candidates differ at most in their threshold. `answers` come from a shortcut."""
         thresholds = [self.candidates[member].threshold is not None for member in members]
-        needs = replace(
-            self.needs,
-            labels=self.needs.labels and not all(thresholds),
-            probabilities=self.needs.probabilities or any(thresholds),
-        )
         target, effort, found = self.dataset.outcome, Effort(), {}
+        asked: list[tuple[Any, Any]] = [(answer, NO_QUERY) for answer in answers]
+
+        def predicted(wanted: Needs) -> list[Outcomes]:
+            needs = replace(
+                wanted,
+                labels=wanted.labels and not all(thresholds),
+                probabilities=wanted.probabilities or any(thresholds),
+            )
+            with effort.spent(on_predicting=True):
+                return [
+                    predict(source, query, target, target.values[rows], needs)
+                    for (source, query), rows in zip(asked, self.queries, strict=True)
+                ]
+
         try:
-            asked: list[tuple[Any, Any]] = [(answer, NO_QUERY) for answer in answers]
             if not answers:
                 with effort.spent():
                     estimator = stage.fit(self.candidates[members[0]].estimator)
                     found = coefficients(estimator, stage, target) if self.with_coefficients else {}
                 asked = [(estimator, query) for query in stage.queries]
-            with effort.spent(on_predicting=True):
-                raw = [
-                    predict(source, query, target, target.values[rows], needs)
-                    for (source, query), rows in zip(asked, self.queries, strict=True)
-                ]
+            try:
+                raw, is_complete = predicted(self.needs), True
+            except Exception:
+                if self.needs.least is None:
+                    raise
+                raw, is_complete = predicted(self.needs.least), False
             finished = [[finish(part, self.candidates[m]) for part in raw] for m in members]
         except (Exception, SystemExit) as error:
             yield from _failed(members, error)
         else:
             for member, outcomes in zip(members, finished, strict=True):
-                yield member, Fit(outcomes, [*efforts, effort], found)
+                yield member, Fit(outcomes, [*efforts, effort], found, is_complete)
 
 
 def _failed(members: Sequence[int], error: BaseException) -> Results:

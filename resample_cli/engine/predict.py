@@ -22,6 +22,8 @@ class Needs:
     ranking: bool = False
     # The probabilities or, from a model without them, the margins.
     any_scores: bool = False
+    # What will do for an estimator that fails at the rest, which only a picture or a file wants.
+    least: "Needs | None" = None
 
 
 def predict(

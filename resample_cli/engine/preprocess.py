@@ -151,6 +151,10 @@ def raw_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.D
 
 
 def given_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
-    """For an estimator object: the caller's columns, with their own labels and types."""
-    columns = [dataset.given[feature.name] for feature in features]
-    return pd.DataFrame({c.name: c.take(rows).reset_index(drop=True) for c in columns})
+    """For an estimator object: the caller's columns, with their own labels, types and index."""
+    parts = [dataset.given[feature.name] for feature in features]
+    # No split mixes the rows of a test frame with the others on one side.
+    side = int(rows[0] >= len(parts[0][0]))
+    columns = [part[side].take(rows - side * len(part[0])) for part in parts]
+    frame = pd.DataFrame({column.name: column.reset_index(drop=True) for column in columns})
+    return frame.set_axis(columns[0].index)

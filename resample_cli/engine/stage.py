@@ -52,6 +52,8 @@ class Stage:
     queries: Sequence[Any]
     seed: int
     threads: int
+    # The features before any step.
+    first_features: Any
     encoder: Encoder | None = None
     fitted_steps: tuple[Any, ...] = ()
 
@@ -81,8 +83,8 @@ class Stage:
         np.random.seed(self.seed)
         instance = component.build()
         # Unlike scikit-learn, LightGBM and XGBoost take every core unless they are told.
-        is_foreign = not type(instance).__module__.startswith("sklearn.")
-        if is_foreign and getattr(instance, "n_jobs", 0) is None:
+        libraries = {parent.__module__.partition(".")[0] for parent in type(instance).__mro__}
+        if libraries & {"lightgbm", "xgboost"} and getattr(instance, "n_jobs", 0) is None:
             instance.n_jobs = self.threads
         return instance
 
@@ -101,11 +103,11 @@ def first_stage(
     if candidate.preprocess != "auto":
         frame = raw_frame if candidate.preprocess == "none" else given_frame
         frames = [frame(dataset, candidate.features, rows) for rows in (train, *queries)]
-        return Stage(frames[0], targets, frames[1:], seed, threads)
+        return Stage(frames[0], targets, frames[1:], seed, threads, frames[0])
     encoder = Encoder(dataset, candidate.features, train)
     matrix = encoder.training_matrix
     encoded = [matrix if rows is train else encoder.transform(rows) for rows in queries]
-    return Stage(matrix, targets, encoded, seed, threads, encoder)
+    return Stage(matrix, targets, encoded, seed, threads, matrix, encoder)
 
 
 def given_to(component: Any, data: Any) -> Any:

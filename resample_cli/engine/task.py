@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
+import sklearn
 
-from resample_cli.engine.evaluate import Evaluation, Failure
+from resample_cli.engine.evaluate import Failure, SharedFits
 from resample_cli.engine.predict import Needs
 from resample_cli.engine.stage import Effort
 from resample_cli.errors import InputError
@@ -40,6 +42,8 @@ class Job:
     with_coefficients: bool = False
     leaves_one_out: bool = False
     threads: int = 1
+    # A spawned or remote worker would not have what the caller set.
+    sklearn_config: dict[str, Any] = field(default_factory=sklearn.get_config)
 
 
 @dataclass
@@ -50,6 +54,8 @@ class SplitResult:
     outcomes: Outcomes | None = None
     train_outcomes: Outcomes | None = None
     failure: Failure | None = None
+    # False where an output that no metric needed could not be had.
+    is_complete: bool = True
     train_scores: dict[str, float] = field(default_factory=dict)
     coefficients: dict[str, float] = field(default_factory=dict)
     choice: int = 0
@@ -83,17 +89,17 @@ def run_split(job: Job, split: Split, positions: Sequence[int]) -> dict[int, Spl
     running = [position for position in positions if results[position].failure is None]
     chosen = [job.models[position].candidates[results[position].choice] for position in running]
     queries = [split.test, train] if job.with_training else [split.test]
-    evaluation = Evaluation(
+    fits = SharedFits(
         job.dataset, chosen, train, queries, job.needs, job.seed, job.threads, job.with_coefficients
     )
-    for member, fit in evaluation.results():
+    for member, fit in fits.results():
         result = results[running[member]]
         if isinstance(fit, Failure):
             result.failure = fit
             continue
         tested, *trained = (replace(part, target=NO_TARGET) for part in fit.outcomes)
         result.outcomes, result.train_outcomes = tested, next(iter(trained), None)
-        result.coefficients = fit.coefficients
+        result.coefficients, result.is_complete = fit.coefficients, fit.is_complete
         result.add(fit.efforts)
     return results
 
@@ -113,7 +119,7 @@ def _tune(job: Job, train: Ints, results: dict[int, SplitResult]) -> None:
             if index not in result.failed_candidates
         ]
         candidates = [job.models[position].candidates[index] for position, index in entries]
-        evaluation = Evaluation(
+        fits = SharedFits(
             job.dataset,
             candidates,
             split.train(),
@@ -123,7 +129,7 @@ def _tune(job: Job, train: Ints, results: dict[int, SplitResult]) -> None:
             job.threads,
         )
         efforts: dict[int, dict[int, Effort]] = {position: {} for position in results}
-        for member, fit in evaluation.results():
+        for member, fit in fits.results():
             position, index = entries[member]
             if isinstance(fit, Failure):
                 results[position].failed_candidates[index] = fit.message
@@ -178,6 +184,5 @@ class Work:
         return fits * self.splits[0].train_size * columns
 
     def run(self, batch: Batch) -> Done:
-        return [
-            (number, run_split(self.job, self.splits[number], wanted)) for number, wanted in batch
-        ]
+        with sklearn.config_context(**self.job.sklearn_config):
+            return [(n, run_split(self.job, self.splits[n], wanted)) for n, wanted in batch]

@@ -5,17 +5,20 @@ import sys
 
 import cloudpickle
 
-from resample_cli.engine.fingerprint import is_users_own, named_modules, own_modules
+from resample_cli.engine.own_code import is_users_own, own_modules, traced_model
 from resample_cli.engine.task import Work
+
+
+def modules_of(work: Work) -> set[str]:
+    return {name for model in work.job.models for name in traced_model(work.job, model).modules}
 
 
 def pack(work: Work, with_own_code: bool = False) -> bytes:
     """`with_own_code` is for another machine, which does not have the user's modules."""
     names: set[str] = set()
     if with_own_code:
-        named = {name for model in work.job.models for name in named_modules(model)}
-        named |= {work.job.tuning.metric.module} if work.job.tuning else set()
-        names = {name for root in filter(is_users_own, named) for name in own_modules(root)[0]}
+        roots = filter(is_users_own, modules_of(work))
+        names = {name for root in roots for name in own_modules(root)[0]}
     modules = [sys.modules[name] for name in names if name in sys.modules]
     for module in modules:
         cloudpickle.register_pickle_by_value(module)

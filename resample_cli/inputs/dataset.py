@@ -63,7 +63,7 @@ class DatasetBuilder:
         self._numeric: dict[str, Floats] = {}
         self._categorical: dict[str, Categories] = {}
         self._text: dict[str, NDArray[Any]] = {}
-        self._given: dict[str, pd.Series] = {}
+        self._given: dict[str, list[pd.Series]] = {}
         self._labels: dict[str, Categories] = {}
         self._contents: dict[str, columns.Content] = {}
         self._unusable: dict[str, str | None] = {}
@@ -240,15 +240,20 @@ class DatasetBuilder:
             not self.table.originals and self.content(name) == "numbers"
         )
         feature = self._load(Feature(name, "numeric" if is_numeric else "categorical"))
-        if self.table.originals and all(table.originals for table in self.tables):
+        rows = np.split(self._rows, [np.searchsorted(self._rows, len(self.table))])
+        if all(table.originals for table in self.tables):
+            # Each frame keeps its own types, which joining the two would change.
             parts = [table.originals[column] for table, column in self._sources(name)]
-            self._given[name] = pd.concat(parts).take(self._rows).rename(parts[0].name)
+            self._given[name] = [
+                part.take(own - start).rename(parts[0].name)
+                for part, own, start in zip(parts, rows, (0, len(self.table)), strict=False)
+            ]
         elif is_numeric:
-            self._given[name] = pd.Series(self._numeric[name], name=name)
+            self._given[name] = [pd.Series(self._numeric[name], name=name)]
         else:
             column = self._categorical[name]
             texts = np.array([*column.levels.tolist(), np.nan], dtype=object)[column.codes]
-            self._given[name] = pd.Series(texts, name=name).infer_objects()
+            self._given[name] = [pd.Series(texts, name=name).infer_objects()]
         return feature
 
     def _numeric_feature(self, name: str) -> Floats:
@@ -301,6 +306,8 @@ class DatasetBuilder:
 
     def _moments(self, name: str) -> Categories:
         """Numbers order themselves, unless they spell dates."""
+        if self.table.holds_categories(name) and self.table.originals[name].cat.ordered:
+            return labels.keep_rows(labels.in_declared_order(self._sources(name)), self._rows)
         if self.content(name) != "numbers" or columns.spells_dates(self.table, name):
             self._read_dates = True
             moments = labels.from_values(

@@ -25,12 +25,14 @@ def read_labels(
 ) -> Categories:
     """Several columns, end to end, with one set of levels. As codes, 1.1 and 1.10 differ."""
     name = sources[0][1]
-    numeric = all(_all_numbers(table, column) for table, column in sources)
-    if numeric and not (are_codes and any(_spelling_matters(*source) for source in sources)):
+    spelt = [_all_numbers(table, column) for table, column in sources]
+    numeric = all(spelt)
+    if numeric and not any(_spelling_matters(*source, are_codes) for source in sources):
         return from_values(name, np.concatenate([_exact(*source) for source in sources]))
     parts = [table.cells(column, as_written=True) for table, column in sources]
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     keys = [[folded(text) for text in cells.texts] for cells in parts]
+    keys = _as_switches(keys) if any(spelt) and not numeric else keys
     for cells, part_keys in zip(parts, keys, strict=True):
         counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:].tolist()
         for key, written, count in zip(part_keys, cells.written, counts, strict=True):
@@ -51,6 +53,13 @@ def read_labels(
     return Categories(name, np.concatenate(codes), levels)
 
 
+def _as_switches(keys: list[list[str]]) -> list[list[str]]:
+    """Beside a column of True and False, 1 and 0 mean the same."""
+    words = {"0": "false", "0.0": "false", "1": "true", "1.0": "true"}
+    renamed = [[words.get(key, key) for key in part] for part in keys]
+    return renamed if all(set(part) <= {"false", "true"} for part in renamed) else keys
+
+
 def _all_numbers(table: Table, name: str) -> bool:
     if table.holds_numbers(name):
         return True
@@ -60,11 +69,17 @@ def _all_numbers(table: Table, name: str) -> bool:
     )
 
 
-def _spelling_matters(table: Table, name: str) -> bool:
-    if any(re.match(r"0\d", cell) for cell in table.head_cells(name)):
+def _spelling_matters(table: Table, name: str, are_codes: bool) -> bool:
+    is_text = table.holds_text(name)
+    if not (are_codes or is_text):
+        return False
+    first = table.cells(name).texts if is_text else table.head_cells(name)
+    if are_codes and any(re.match(r"0\d", cell) for cell in first):
         return True
     values = columns.loose_numbers(table, name)
     distinct = np.unique(values[np.isfinite(values)])
+    if is_text:
+        return sum(map(numbers.is_number, first)) > len(distinct)
     has_fractions = table.holds_numbers(name) and (distinct % 1 != 0).any()
     return bool(has_fractions and len(table.cells(name, as_written=True).texts) > len(distinct))
 
@@ -85,6 +100,15 @@ def from_values(name: str, values: NDArray[Any]) -> Categories:
     if levels.dtype.kind == "f" and (levels == np.round(levels)).all():
         levels = levels.astype(np.int64) if (np.abs(levels) < 2**63).all() else levels
     return Categories(name, np.where(codes < 0, len(levels), codes), levels)
+
+
+def in_declared_order(sources: Sequence[columns.Column]) -> Categories:
+    """The first column is an ordered categorical. A value that it lacks counts as missing."""
+    table, name = sources[0]
+    order = table.originals[name].cat.categories
+    parts = [own.originals.get(column, own.frame[column]) for own, column in sources]
+    codes = np.concatenate([order.get_indexer(part) for part in parts])
+    return Categories(name, np.where(codes < 0, len(order), codes), order.astype(str).to_numpy())
 
 
 def _variants(name: str, spellings: dict[str, dict[str, int]]) -> list[Notice]:

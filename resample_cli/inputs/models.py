@@ -32,7 +32,7 @@ class ModelSpec:
     def task(self) -> Task:
         reader = ComponentReader(self.document, 0)
         instance = reader.read(self.keys.estimator, self.keys.params, self.location).build()
-        task = _task_of(instance) if hasattr(type(instance), "predict") else None
+        task = _task_of(instance) if _can_predict(instance) else None
         if task is None:
             raise InputError(
                 f"{quoted(name_of(self.keys.estimator))} is neither a classifier nor a regressor.",
@@ -141,6 +141,11 @@ class ModelSpec:
                 "Wrap its estimator in CalibratedClassifierCV, or remove the threshold.",
                 where,
             )
+
+
+def _can_predict(instance: Any) -> bool:
+    """A stack hides the method until it is fitted, and a frozen estimator only passes it on."""
+    return hasattr(type(instance), "predict") or hasattr(instance, "predict")
 
 
 def _task_of(instance: Any) -> Task | None:

@@ -1,10 +1,10 @@
 """Specs that come from Python: dicts, and scikit-learn objects."""
 
+import inspect
 import pprint
 from collections.abc import Mapping
 from typing import Any
 
-import cloudpickle
 import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
@@ -12,7 +12,7 @@ from sklearn.base import clone
 from resample_cli.errors import InputError, cause, quoted
 from resample_cli.inputs import limits
 from resample_cli.inputs.document import Document, Location
-from resample_cli.records import digest
+from resample_cli.pickling import trace
 
 SOURCE = "the spec"
 
@@ -42,6 +42,26 @@ def checked_estimator(value: Any, where: str) -> Any:
         ) from error
 
 
+def fitted_part(value: Any, seen: set[int]) -> Any:
+    """An estimator within that has learned something, by scikit-learn's trailing underscore."""
+    if id(value) in seen or isinstance(value, type):
+        return None
+    seen.add(id(value))
+    if is_estimator(value):
+        members = getattr(value, "__dict__", {})
+        given = inspect.signature(type(value).__init__).parameters
+        learned = (n for n in members if n.endswith("_") and n[0] != "_" and n not in given)
+        if any(members[name] is not None for name in learned):
+            return value
+        value = members
+    if not isinstance(value, list | tuple | dict):
+        return None
+    found = (
+        fitted_part(item, seen) for item in (value.values() if isinstance(value, dict) else value)
+    )
+    return next((part for part in found if part is not None), None)
+
+
 def class_name(estimator: Any) -> str:
     """A pipeline goes by its last step."""
     if isinstance(estimator, type):
@@ -68,7 +88,7 @@ def key_of(value: Any, where: str) -> str:
     if isinstance(value, type) and value.__module__ != "__main__" and "<" not in value.__qualname__:
         return f"{value.__module__}.{value.__qualname__}"
     try:
-        return digest([cloudpickle.dumps(value)])
+        return trace(value).digest
     except Exception as error:
         raise InputError(
             f"{quoted(name_of(value))} cannot be pickled: {cause(error)}",

@@ -145,6 +145,11 @@ def _read_spec(source: Any) -> _Spec:
     if not isinstance(source, str):
         document = objects.document_of(source)
         return _Spec(document, schema.validate(document), isinstance(source, Mapping))
+    if "\n" in source:
+        raise InputError(
+            "A spec is the path of a file, not its text.",
+            "Save the text as a .yaml file, or give yaml.safe_load(text).",
+        )
     is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or _is_file(source)
     if is_path or "/" in source or "\\" in source:
         document = read_document(source)
@@ -163,7 +168,8 @@ def _add_spec(request: Request, spec: _Spec, label: str | None) -> None:
     settings, document = request.settings, spec.document
     names = _renamed(list(spec.keys.models), label)
     if document.text:
-        request.texts.append((label or document.source, document.text))
+        source = listing(spec.keys.models) if document.source == objects.SOURCE else document.source
+        request.texts.append((label or source, document.text))
     for written, keys in spec.keys.models.items():
         own_features, own_drop = (
             [Name(text, document.at("models", written, key, i)) for i, text in enumerate(texts)]

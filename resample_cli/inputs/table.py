@@ -74,6 +74,14 @@ class Table:
         """Whether the column's own type says so."""
         return name in self.originals and self.originals[name].dtype.name == "category"
 
+    def holds_text(self, name: str) -> bool:
+        """Whether the column's own type does, so that 01 and 1 are meant to differ."""
+        if name not in self.originals:
+            return False
+        column = self.originals[name]
+        values = column.cat.categories if self.holds_categories(name) else column
+        return bool(pd.api.types.infer_dtype(values) == "string")
+
     def head_cells(self, name: str) -> list[str]:
         """The first cells of a column, as written."""
         if self.layout is None:
@@ -177,7 +185,7 @@ def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
         raise InputError("The table has no rows.", "Give a table with rows.", source)
     # A named index can be a group or a time, unless a column of that name is there too.
     levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = (frame.reset_index(levels) if levels else frame).reset_index(drop=True)
+    frame = frame.reset_index(levels).set_axis(frame.index) if levels else frame
     if frame.shape[1] > limits.COLUMNS:
         raise InputError(
             f"The table has more than {limits.COLUMNS:,} columns.",
@@ -186,13 +194,19 @@ def _from_frame(frame: pd.DataFrame, source: str, settings: Settings) -> Table:
         )
     names, unnamed = _column_names([str(name) for name in frame.columns], source)
     originals = {name: column for name, (_, column) in zip(names, frame.items(), strict=True)}
-    cells = pd.DataFrame({name: _as_cells(column) for name, column in originals.items()})
+    try:
+        cells = pd.DataFrame({name: _as_cells(column) for name, column in originals.items()})
+    except UnicodeDecodeError as error:
+        raise InputError(
+            "A column holds bytes that are not text.", "Decode or drop that column.", source
+        ) from error
     index_names = frozenset(names[: len(levels)])
     return Table(source, cells, settings, None, {}, unnamed, originals, index_names)
 
 
 def _as_cells(column: pd.Series) -> pd.Series:
     """Numbers, or else text, as a CSV would give."""
+    column = column.reset_index(drop=True)
     if column.dtype.kind == "m":
         return column / pd.Timedelta(days=1)
     return column if column.dtype.kind in "iuf" else column.astype(str).where(column.notna())

@@ -70,10 +70,6 @@ class Metric:
         return self.convention(outcomes) if math.isnan(value) else value
 
     @property
-    def module(self) -> str:
-        return self.function.rpartition(":")[0]
-
-    @property
     def sign(self) -> int:
         """Multiply by this, and higher is better."""
         return 1 if self.higher_is_better else -1

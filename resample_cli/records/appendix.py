@@ -48,8 +48,6 @@ class Appendix:
     # The text of each spec, under the name of its file.
     specs: list[tuple[str, str]] = field(default_factory=list)
     rules: Sequence[Rule] = ()
-    # Whether higher is better, by metric.
-    directions: dict[str, bool] = field(default_factory=dict)
     diagnostics: dict[str, Diagnostics] = field(default_factory=dict)
     # Each bootstrapped statistic's value in every draw.
     draws: dict[str, Floats] = field(default_factory=dict)

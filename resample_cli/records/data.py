@@ -1,6 +1,6 @@
 """The usable rows of a table, with each column in its role."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -70,8 +70,9 @@ class Dataset:
     numeric: Mapping[str, Floats] = field(default_factory=dict)
     categorical: Mapping[str, Categories] = field(default_factory=dict)
     text: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    # For estimator objects: their features again, as pandas Series of the caller's own types.
-    given: Mapping[str, Any] = field(default_factory=dict)
+    # For estimator objects: their features again, as pandas Series with the caller's own types and
+    # index. A separate frame of test rows adds a second Series.
+    given: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     group: Categories | None = None
     time: Categories | None = None
     folds: Categories | None = None

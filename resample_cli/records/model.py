@@ -32,6 +32,10 @@ class Component:
     def with_params(self, params: Mapping[str, Any], written: str) -> "Component":
         return replace(self, params={**self.params, **params}, key=f"{self.key} {written}")
 
+    def objects(self) -> list[Any]:
+        """The caller's own objects in it, at any depth."""
+        return [self.prototype, *_objects_in(list(self.params.values()))]
+
     def build(self) -> Any:
         """A new, unfitted instance. A name such as `estimator__alpha` reaches a nested one."""
         values = {name: _built(value) for name, value in self.params.items()}
@@ -44,6 +48,17 @@ class Component:
         if values:
             instance.set_params(**values)
         return instance
+
+
+def _objects_in(value: Any) -> list[Any]:
+    if isinstance(value, Component):
+        return value.objects()
+    items = value.values() if isinstance(value, dict) else value
+    return (
+        [o for item in items for o in _objects_in(item)]
+        if isinstance(value, list | tuple | dict)
+        else []
+    )
 
 
 def _built(value: Any) -> Any:

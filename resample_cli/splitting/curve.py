@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from resample_cli.errors import InputError
+from resample_cli.errors import InputError, counted
 from resample_cli.records import Dataset, Floats, Ints, Plan, Split
 
 DEFAULT_SIZES = (0.1, 0.25, 0.5, 0.75, 1.0)
@@ -32,11 +32,13 @@ class Thinning:
             wanted = size if isinstance(size, int) else max(round(size * split.train_size), 1)
             train = partial(self._first, split, number, wanted)
             splits.append(replace(split, train=train, train_size=len(train())))
-        rows = round(float(np.mean([split.train_size for split in splits])))
-        note = f"with about {rows:,} training rows, which larger --sizes avoid"
+        rows = counted(
+            round(float(np.mean([split.train_size for split in splits]))), "training row"
+        )
+        note = f"with about {rows}, which larger --sizes avoid"
         return replace(
             self.plan,
-            description=f"about {rows:,} training rows",
+            description=f"about {rows}",
             splits=[replace(split, note=note * (size != 1.0)) for split in splits],
         )
 

@@ -66,6 +66,7 @@ def _stages(booster: Any, query: Any, sizes: set[int]) -> dict[int, Answers]:
         if hasattr(booster, method):
             for count, answer in enumerate(getattr(booster, f"staged_{method}")(query), 1):
                 if count in sizes:
-                    found[count][method] = np.array(answer)
+                    # scikit-learn squeezes the answer for one row into a scalar.
+                    found[count][method] = np.array(answer, ndmin=1)
     classes = getattr(booster, "classes_", None)
     return {size: Answers(classes, **answers) for size, answers in found.items()}

@@ -8,13 +8,13 @@ row of leverage near 1, such as the only one of its category, is refitted.
 import numpy as np
 from scipy import linalg
 
+from resample_cli.engine.shortcuts.ridge import LEAST_RESIDUAL
 from resample_cli.engine.stage import first_stage
 from resample_cli.records import MAX_CATEGORIES, Candidate, Dataset, Floats, Ints
 
 HIGHEST_LEVERAGE = 0.99
 # Singular values between these shares of the largest are neither clearly zero nor clearly not.
 DOUBTFUL = (1e-13, 1e-4)
-LEAST_RESIDUAL = 1e-8
 
 
 def applies(dataset: Dataset, candidate: Candidate) -> bool:

@@ -11,9 +11,8 @@ from markupsafe import Markup
 from resample_cli.records import Appendix
 from resample_cli.render.blocks import Block, printable
 from resample_cli.render.page import geometry, layout
-from resample_cli.render.page.forests import Page
-from resample_cli.render.page.pictures import Ink
-from resample_cli.render.page.predictions import COLOURS
+from resample_cli.render.page.pictures import COLOURS, Ink
+from resample_cli.render.page.subject import Page
 from resample_cli.report import Report
 
 _QUESTIONS = {

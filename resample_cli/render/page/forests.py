@@ -1,46 +1,16 @@
 """The page's forest plots: models, differences and subgroups, with what the rules ask of them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from resample_cli.errors import counted
 from resample_cli.figures import decimals_for, decimals_of, figure, p_phrase, percent, span
-from resample_cli.records import Appendix, Term
+from resample_cli.records import Term
 from resample_cli.render.estimates import shared_decimals
 from resample_cli.render.page.pictures import Forest, Ink, Key, Span
-from resample_cli.report import Comparison, Interval, Report, Score
+from resample_cli.render.page.subject import Page
+from resample_cli.report import Comparison, Interval, Score
 
 REQUIRED = Key("required by a rule", "limit", "tick")
-
-
-@dataclass(frozen=True)
-class Page:
-    """What the pictures are made from."""
-
-    report: Report
-    appendix: Appendix
-
-    @cached_property
-    def fitted(self) -> dict[str, Mapping[str, Score]]:
-        return {name: model.metrics for name, model in self.report.models.items() if model.metrics}
-
-    @property
-    def metrics(self) -> list[str]:
-        return list(next(iter(self.fitted.values()), ()))
-
-    def ink(self, model: str) -> Ink:
-        """A model keeps its colour throughout."""
-        return list(self.report.models).index(model)
-
-    def direction(self, metric: str) -> str:
-        higher = self.appendix.directions.get(metric)
-        return (
-            metric if higher is None else f"{metric} ({'higher' if higher else 'lower'} is better)"
-        )
-
-    def limits(self, term: Term) -> list[float]:
-        return [r.bound for r in self.appendix.rules if r.left == term and r.right is None]
 
 
 def span_of(
@@ -138,10 +108,9 @@ def of_differences(page: Page) -> Forest:
     legend = [Key("no difference", "grey", "dashed"), *_legend(spans)]
     if margin is not None:
         legend.insert(1, Key(f"within the margin, ±{margin:g}", "grey", "band"))
-    metric, higher = pairs[0].metric, page.appendix.directions.get(pairs[0].metric)
+    metric, higher = pairs[0].metric, page.sign(pairs[0].metric) > 0
     axis = f"difference in {metric}, with its {percent(report.level)} interval"
-    if higher is not None:
-        axis += f"; {'right' if higher else 'left'} of zero, the first model is better"
+    axis += f"; {'right' if higher else 'left'} of zero, the first model is better"
     return Forest("", axis, spans, [0.0], None if margin is None else (-margin, margin), legend)
 
 

@@ -1,6 +1,7 @@
 """From values to places: axes with round ticks, and the shapes of a plot."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -74,6 +75,12 @@ def _width(text: str) -> float:
     return CHARACTER * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
+def _title(text: str, room: float) -> str:
+    """Where room is short, a metric's name gives way to its direction: the heading has it too."""
+    direction = re.search(r"\((\w+ is better)\)$", text)
+    return direction[1] if direction and shortened(text, room) != text else shortened(text, room)
+
+
 def shortened(text: str, room: float) -> str:
     """Cut in the middle, since long names tend to differ at their ends."""
     if _width(text) <= room:
@@ -131,7 +138,7 @@ class Drawing:
         self.x_ticks = [Tick(self._across(value), text) for value, text in self._x.marks]
         self.y_ticks = [Tick(self._down(value), text) for value, text in self._y.marks]
         self.x_title = shortened(plot.x.title, self.right - self.left)
-        self.y_title = shortened(plot.y.title, self.bottom - self.top)
+        self.y_title = _title(plot.y.title, self.bottom - self.top)
         self.shapes = [Shape(one.shape, one.ink, "".join(self._path(one))) for one in plot.layers]
 
     def _across(self, value: float) -> float:

@@ -8,8 +8,8 @@ from resample_cli.render import comparisons, curves, searches, sections
 from resample_cli.render.blocks import Column, Facts, Heading, Paragraph, Table
 from resample_cli.render.estimates import methods_note
 from resample_cli.render.page import forests, predictions, resampling
-from resample_cli.render.page.forests import Page
 from resample_cli.render.page.pictures import Callout, Code, Gallery, Heatmap, PageBlock, Plot
+from resample_cli.render.page.subject import Page
 from resample_cli.report import Confusion
 
 Blocks = Iterator[PageBlock]

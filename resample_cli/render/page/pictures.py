@@ -8,6 +8,7 @@ from resample_cli.render.blocks import Block
 
 # A colour of the palette by its number, or one with a meaning.
 Ink = int | Literal["grey", "limit"]
+COLOURS = 8
 Values = Sequence[float]
 
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from resample_cli.errors import counted, listing
 from resample_cli.figures import percent
-from resample_cli.records import RankingCurves, digest
-from resample_cli.render.page.forests import Page
-from resample_cli.render.page.pictures import Ink, Key, Layer, Plot, Scale
+from resample_cli.records import Points, RankingCurves, digest
+from resample_cli.render.page.pictures import COLOURS, Ink, Key, Layer, Plot, Scale
+from resample_cli.render.page.subject import Page
 
 UNIT = (0.0, 1.0)
 # With more classes than colours, only the worst few are named.
-COLOURS, NAMED_CLASSES = 8, 3
+NAMED_CLASSES = 3
 MOST_SCATTERS = 8
 
 
@@ -61,6 +61,17 @@ def of_each_class(page: Page, model: str) -> Iterator[Plot]:
     )
 
 
+def _roc(curves: RankingCurves) -> Points:
+    return curves.roc
+
+
+def _precision_steps(curves: RankingCurves) -> Points:
+    """No threshold lies on a straight line between two points; under steps, the area is the
+    average precision."""
+    recall, precision = curves.precision_recall
+    return Points(recall.repeat(2)[1:-1], precision[1:].repeat(2))
+
+
 def _ranking(lines: list[Named], prevalence: float | None) -> Iterator[Plot]:
     legend = [Key(line.name, line.ink) for line in lines if line.ink != "grey"]
     if others := len(lines) - len(legend):
@@ -68,14 +79,10 @@ def _ranking(lines: list[Named], prevalence: float | None) -> Iterator[Plot]:
     chance = [Key("chance", "grey", "dashed")]
     roc, precision = (
         [
-            Layer(
-                "faint" if ink == "grey" else "line",
-                ink,
-                *(v.tolist() for v in getattr(curves, which)),
-            )
+            Layer("faint" if ink == "grey" else "line", ink, *(v.tolist() for v in points(curves)))
             for _, ink, curves in lines
         ]
-        for which in ("roc", "precision_recall")
+        for points in (_roc, _precision_steps)
     )
     yield Plot(
         "ROC curve",

@@ -8,8 +8,9 @@ import numpy as np
 
 from resample_cli.figures import describe_params, param_figure, percent
 from resample_cli.records import Term
-from resample_cli.render.page.forests import REQUIRED, Page
+from resample_cli.render.page.forests import REQUIRED
 from resample_cli.render.page.pictures import Ink, Key, Layer, Plot, Scale
+from resample_cli.render.page.subject import Page
 from resample_cli.report import CandidateResult, Interval, ModelResult, Score
 
 # More lines, whiskers or plots than this would only be clutter.
@@ -71,7 +72,7 @@ def _interval_key(page: Page, ink: Ink) -> Key:
 
 def _paired(page: Page, metric: str, scores: dict[str, list[float | None]]) -> Plot:
     names, places = list(scores), range(len(scores))
-    sign = 1 if page.appendix.directions.get(metric, True) else -1
+    sign = page.sign(metric)
     layers, wins = [], dict.fromkeys(names, 0)
     for line in zip(*scores.values(), strict=True):
         merits = [-math.inf if value is None else sign * value for value in line]
@@ -113,7 +114,7 @@ def _places(parameter: str, values: Sequence[Any]) -> tuple[Scale, list[float]]:
 
 def _capacity(page: Page, name: str, parameter: str, among_others: bool) -> Plot:
     model, metric, ink = page.report.models[name], page.metrics[0], page.ink(name)
-    sign = 1 if page.appendix.directions.get(metric, True) else -1
+    sign = page.sign(metric)
     known = [c for c in model.candidates if c.metrics[metric].estimate is not None]
     scale, places = _places(parameter, [candidate.params[parameter] for candidate in known])
     estimates = [candidate.metrics[metric].estimate or 0.0 for candidate in known]
@@ -153,23 +154,27 @@ def _capacity(page: Page, name: str, parameter: str, among_others: bool) -> Plot
         )
         legend.insert(2, Key("within one standard error of the best", "grey", "band"))
     note = "The line follows the best candidate at each value. " * (among_others and is_grid)
-    ends = _tame_range(scores)
+    ends = _tame_range(scores, chosen)
     note += "The worst candidates are off the scale." * (ends is not None)
     title = f"{metric} by {parameter}"
     return Plot(title, scale, Scale(page.direction(metric), ends), layers, legend, note)
 
 
-def _tame_range(scores: Sequence[Score]) -> tuple[float, float] | None:
-    """A candidate that blows up must not flatten the others into one line."""
-    reaches = [
-        [value for value in (s.low, s.estimate, s.high, s.train) if value is not None]
-        for s in scores
-    ]
+def _tame_range(
+    scores: Sequence[Score], kept: Sequence[float | None]
+) -> tuple[float, float] | None:
+    """A held-out score that blows up must not flatten the others into one line. The values in
+    `kept` stay in view whatever happens."""
+    known = [[v for v in (s.low, s.estimate, s.high, s.train) if v is not None] for s in scores]
+    reaches = [reach for reach in known if reach]
+    if not reaches:
+        return None
     usual = float(np.quantile([max(reach) - min(reach) for reach in reaches], 0.25))
     tame = [reach for reach in reaches if max(reach) - min(reach) <= 10 * usual]
     if len(tame) == len(reaches) or usual == 0:
         return None
-    return min(map(min, tame)), max(map(max, tame))
+    shown = [value for values in (*tame, kept) for value in values if value is not None]
+    return min(shown), max(shown)
 
 
 def of_curve(page: Page, name: str, model: ModelResult) -> Iterator[Plot]:
@@ -190,8 +195,11 @@ def of_curve(page: Page, name: str, model: ModelResult) -> Iterator[Plot]:
         legend = [Key("held out", ink), Key("training", "grey", "dashed"), _interval_key(page, ink)]
         legend += [Key(REQUIRED.text, "limit", "dashed")] * bool(limits)
         layers.append(Layer("across", "limit", y=limits))
-        y = Scale(page.direction(metric), _tame_range([*held_out, *trained]))
-        yield Plot(metric, scale, y, layers, legend)
+        last = held_out[-1]
+        ends = _tame_range(held_out, [last.low, last.high, *(s.estimate for s in trained), *limits])
+        note = "The least certain sizes are off the scale." * (ends is not None)
+        if any(score.estimate is not None for score in held_out):
+            yield Plot(metric, scale, Scale(page.direction(metric), ends), layers, legend, note)
 
 
 def distributions(page: Page) -> Iterator[Plot]:
