@@ -2,7 +2,8 @@
 target: invest
 group: firm
 features: [value, capital]
-metrics: [mae, rmse]
+# A few years of the largest firm would decide a mean of squares.
+metrics: [mae, median_ae]
 
 models:
   baseline:

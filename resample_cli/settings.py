@@ -68,7 +68,8 @@ def _share_or_count(value: Any) -> float | int:
 def _sizes(value: Any) -> tuple[float | int, ...]:
     """1 is all of the training rows, since nobody trains on a single one."""
     items = value if isinstance(value, list | tuple) else str(value).replace(",", " ").split()
-    sizes = tuple(1.0 if float(str(item)) == 1 else _share_or_count(item) for item in items)
+    numbers = (float(str(item)) for item in items)
+    sizes = tuple(1.0 if number == 1 else _share_or_count(f"{number:.15g}") for number in numbers)
     if not 1 <= len(sizes) <= 100:
         raise ValueError
     return sizes

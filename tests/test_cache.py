@@ -1,4 +1,6 @@
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -181,3 +183,95 @@ def test_two_runs_share_the_folder(study):
     first, second = map(result_of, [start("cv data.csv spec.yaml --cache cache") for _ in range(2)])
     assert (first["models"], len(entries())) == (second["models"], 25)
     assert new_fits("cv data.csv spec.yaml --cache cache") == 0
+
+
+def test_an_output_that_no_metric_needs_cannot_fail_a_model():
+    classes(80, labels="abcd")
+    spec(models={"m": {"estimator": "SVC", "params": {"decision_function_shape": "ovo"}}})
+    plain = report(CV.removesuffix("--cache cache"))["models"]
+    assert report(CV)["models"] == plain
+    assert report("cv data.csv spec.yaml --repeats 1 -o page.html")["models"] == plain
+    assert "shape" in run(f"{CV} --metric roc_auc_macro").err
+
+
+def test_a_function_under_another_name_is_followed():
+    values()
+    step = {"estimator": "FunctionTransformer", "params": {"func": {"function": "alias.f"}}}
+    spec(models={"m": {"estimator": "Ridge", "steps": [step]}})
+    errors = []
+    for function in ("abs", "negative"):
+        write("alias.py", f"from numpy import {function} as f")
+        sys.modules.pop("alias", None)
+        errors.append(metric(report(CV), "rmse")["estimate"])
+    assert errors[0] > 2 > errors[1]
+
+
+SCRIPT = """
+    import sys
+    from functools import partial
+
+    import helper
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import FunctionTransformer
+
+    import resample_cli
+
+    class Mine(Ridge):
+        def fit(self, X, y):
+            open("fits.log", "a").write("0 0\\n")
+            return super().fit(X, y)
+
+    def calling(X):
+        return helper.f(X)
+
+    def importing(X):
+        from helper import f
+        return f(X)
+
+    for function in (calling, importing, partial(helper.f)):
+        model = make_pipeline(FunctionTransformer(function), Mine())
+        found = resample_cli.holdout("data.csv", model, target="y", cache="cache")
+        print(found.models["model"].metrics["rmse"].estimate)
+"""
+
+
+def test_a_script_resumes_in_a_new_process_until_a_module_that_it_uses_changes():
+    values()
+    write("script.py", SCRIPT)
+
+    def errors(body):
+        write("helper.py", f"def f(X): return {body}")
+        printed = subprocess.check_output([sys.executable, "-B", "script.py"], text=True)
+        return list(map(float, printed.split()))
+
+    assert min(errors("abs(X)") + errors("abs(X)")) > 1.5
+    assert len(fits()) == 3
+    assert max(errors("-X")) < 1.5
+
+
+def test_code_that_was_edited_but_not_reloaded_is_not_stored_as_the_new_code():
+    values()
+    write("helper.py", "def f(X): return abs(X)")
+    step = {"estimator": "FunctionTransformer", "params": {"func": {"function": "helper.f"}}}
+    spec(models={"m": {"estimator": "Ridge", "steps": [step]}})
+    old = metric(report("cv data.csv spec.yaml --repeats 1"), "rmse")
+    write("helper.py", "def f(X): return -X")
+    assert metric(report(CV), "rmse") == old
+    del sys.modules["helper"]
+    assert metric(report(CV), "rmse")["estimate"] < old["estimate"] / 1.5
+
+
+def test_a_tuning_metric_that_a_notebook_redefines(monkeypatch):
+    values()
+    spec(models={"m": {"estimator": "Ridge", "search": {"alpha": [1, 1000]}}})
+    chosen = []
+    for sign in (1, -1):
+
+        def cost(truth, said, sign=sign):
+            return sign * np.abs(truth - said).mean()
+
+        monkeypatch.setattr(sys.modules["__main__"], "cost", cost, raising=False)
+        found = report("holdout data.csv spec.yaml --cache cache --metric __main__:cost:lower")
+        chosen.append(found["models"]["m"]["selected"]["alpha"])
+    assert chosen == [1, 1000]

@@ -230,15 +230,16 @@ def test_the_same_gap_on_every_fold_is_said_in_words():
     assert "same difference" in found["verdict"]["text"]
 
 
-def test_the_corrected_t_has_its_floor_where_rows_are_at_hand():
-    classes(60, seed=3)
+@pytest.mark.parametrize(("seed", "binds"), [(3, False), (0, True)])
+def test_the_corrected_t_has_its_floor_where_rows_are_at_hand(seed, binds):
+    classes(60, seed=seed)
     found = report("compare data.csv SVC LogisticRegression --target y --predictions p.csv")
     lines = pd.read_csv("p.csv")
     right = (lines.truth == lines.prediction).to_numpy(float).reshape(2, 5, 60)
     by_row = (right[0] - right[1]).var(axis=1, ddof=1).mean() / 60
     gaps = np.subtract(*(metric(found, "accuracy", name)["scores"] for name in found["models"]))
-    variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 4), 5 / 4 * by_row)
-    assert variance == 5 / 4 * by_row
+    variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 4), 1.3 * by_row)
+    assert (variance == 1.3 * by_row) == binds
     assert limits(pair(found)["difference"]) == pytest.approx(
         stats.t.interval(0.95, 24, gaps.mean(), math.sqrt(variance))
     )

@@ -16,6 +16,7 @@ from harness import (
     spy_spec,
     table,
     values,
+    warning,
 )
 from scipy import stats
 from sklearn.linear_model import LinearRegression
@@ -119,3 +120,25 @@ def test_what_cannot_be_done_is_said():
     refused(f"{line} 0,1", "--sizes cannot be")
     refused(f"{line} 20,40 --predictions p.csv", "End --sizes with 1")
     refused(f"{line} 3,1", "about 3 training rows", code=4)
+
+
+def test_a_default_size_that_a_model_cannot_take_is_left_out_in_words():
+    classes(150)
+    spec(models={"m": {"estimator": "KNeighborsClassifier", "params": {"n_neighbors": 15}}})
+    found = report("curve data.csv spec.yaml --repeats 1")
+    assert [point["rows"] for point in points(found)] == [30, 60, 90, 120]
+    assert "Sizes of up to 12 rows are left out" in found["answer"]
+    refused("curve data.csv spec.yaml --sizes 10,1.0", "about 10 training rows", code=4)
+
+
+def test_a_candidate_that_fails_only_at_a_small_size_is_named():
+    classes()
+    spec(models={"m": {"estimator": "KNeighborsClassifier", "search": {"n_neighbors": [1, 15]}}})
+    found = report("curve data.csv spec.yaml --repeats 1 --sizes 10,96")
+    assert "n_neighbors=15" in warning(found, "candidate-failed")
+
+
+def test_sizes_that_cannot_answer_the_question():
+    values()
+    refused("curve data.csv Ridge --target y --sizes 10,20 --require 'mae < 9'", "End --sizes")
+    assert "too close" in report("curve data.csv Ridge --target y --sizes 0.98,1")["answer"]

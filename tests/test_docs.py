@@ -111,7 +111,7 @@ def test_the_jq_one_liner(project):
 @pytest.mark.parametrize("name", [command.callback.__name__ for command in app.registered_commands])
 def test_every_command_is_documented_and_its_help_has_an_example(name):
     assert f"\nresample {name}" in page("commands.md")
-    assert f"`{name}" in page("choosing.md") + page("commands.md").partition("## init")[2]
+    assert f"`{name}" in page("choosing.md") or f"\n## {name}\n" in page("commands.md")
     assert f"Example: resample {name} " in run(f"{name} --help").out
 
 

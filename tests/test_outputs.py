@@ -29,8 +29,8 @@ from harness import (
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from resample_cli.api import outputs
 from resample_cli.figures import decimals_for, figure
+from resample_cli.render import tidy
 from resample_cli.report import Interval
 
 NASTY = "=[red]*x*|<b>\x1b[2J\n@me"
@@ -122,7 +122,7 @@ def test_a_run_that_dies_while_writing_leaves_the_old_files(monkeypatch, folder)
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(outputs, "to_csv", full)
+    monkeypatch.setattr(tidy, "to_csv", full)
     refused("holdout data.csv Ridge --target y -o r.json -o r.csv", "No space")
     assert {path.name: path.read_text() for path in folder.glob("*r.*")} == {
         "r.json": "old",

@@ -16,12 +16,21 @@ from harness import classes, metric, report, run, sample, spec, table, values, w
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
-from sklearn.metrics import precision_recall_curve, roc_auc_score, roc_curve
+from sklearn.metrics import (
+    average_precision_score,
+    precision_recall_curve,
+    roc_auc_score,
+    roc_curve,
+)
 
 import resample_cli
 from resample_cli.analysis.diagnostics import ranking_curves
+from resample_cli.records import Appendix
 from resample_cli.render.page.geometry import ruler_of
 from resample_cli.render.page.pictures import Scale
+from resample_cli.render.page.predictions import _precision_steps
+from resample_cli.render.page.resampling import of_curve
+from resample_cli.render.page.subject import Page
 
 NASTY = '</pre></title>"><script>alert(1)</script><img src=x onerror=y>\u202e{{7*7}}'
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -202,3 +211,38 @@ def test_in_a_browser_with_long_names_and_twenty_classes(width, dark, folder):
     assert (found["overflow"], found["clashes"], found["plots"]) == (0, 0, 6)
     assert found["smallest"] >= 10
     assert (found["background"] < 60, found["text"] > 190) == (dark, dark)
+
+
+def test_a_saved_report_gives_the_same_winners_and_exit_code():
+    frame = values(g=np.arange(80) // 10)
+    specs = ["Ridge", "DummyRegressor"]
+    live = resample_cli.compare(frame, specs, target="y", group="g", strict=True, repeats=1)
+    reopened = resample_cli.Report.model_validate_json(live.to_json())
+    assert "Ridge: best on 5 of 5" in reopened.to_html()
+    assert "DummyRegressor: best on 5" not in reopened.to_html()
+    assert (live.exit_code, reopened.exit_code) == (1, 1)
+
+
+def test_a_curve_keeps_its_held_out_scores_in_view():
+    found = resample_cli.curve(values(150), "GradientBoostingRegressor", target="y", repeats=1)
+    model = found.models["GradientBoostingRegressor"]
+    for plot in of_curve(Page(found, Appendix()), "GradientBoostingRegressor", model):
+        low, high = plot.y.ends or (-np.inf, np.inf)
+        assert low < model.curve[-1].metrics[plot.title].estimate < high
+
+
+def test_a_curve_of_an_undefined_metric():
+    table(x=range(80), y=np.arange(80) % 7)
+    text = page("curve data.csv Ridge --target y --metric mae --metric mape --repeats 1")
+    assert "mae (lower is better)" in text
+    assert "mape is undefined" in text
+
+
+def test_the_area_under_the_precision_curve_is_the_average_precision():
+    rng = np.random.default_rng(0)
+    positive = rng.random(200) < 0.2
+    scores = np.round(positive + rng.normal(size=200))
+    recall, precision = _precision_steps(ranking_curves(positive, scores))
+    assert np.trapezoid(precision, recall) == pytest.approx(
+        average_precision_score(positive, scores)
+    )

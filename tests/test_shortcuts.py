@@ -161,3 +161,10 @@ def test_leave_one_out_refits_only_what_it_must(estimator, fits, monkeypatch):
     monkeypatch.setattr(Stage, "fit", lambda *arguments: calls.append(1) or fit(*arguments))
     report(f"cv data.csv {estimator.__name__} --target y --folds loo --jobs 1")
     assert len(calls) == fits
+
+
+@pytest.mark.parametrize("estimator", ["GradientBoostingClassifier", "RandomForestClassifier"])
+def test_a_test_fold_of_one_row(estimator):
+    classes(12)
+    search(estimator, n_estimators=[2, 4])
+    assert_same_as_refitting("cv data.csv spec.yaml --folds loo --metric accuracy --metric brier")

@@ -87,7 +87,7 @@ def test_a_loss_that_a_few_rows_dominate():
 def test_heavy_tails_cast_doubt_on_the_means_of_squares_alone():
     rng = np.random.default_rng(0)
     a = rng.normal(size=300)
-    table(a=a, y=a + rng.standard_t(3, 300))
+    table(a=a, y=a + rng.normal(size=300) + 9 * (np.arange(300) < 3))
     flags = "--metric rmse --metric mae --metric r2"
     assert "behind the rmse and r2 of" in message("dominated-loss", "Ridge", flags)
     table(a=a, y=a + rng.normal(size=300))

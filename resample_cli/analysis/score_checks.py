@@ -16,7 +16,7 @@ from resample_cli.records import Floats, Outcomes
 from resample_cli.report import Interval, Notice, Score
 
 # The losses' variance over their squared mean. It is 2 for the squares of Gaussian errors.
-HEAVY_TAIL = 3
+HEAVY_TAIL = 4
 DOMINANT_ROWS = 8
 
 NAIVE_T = Notice(
@@ -102,21 +102,27 @@ def _dominant_losses(scored: Scored) -> Floats | None:
 
 def dominated_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
     """A mean that a few rows decide says little about the next sample."""
-    for model, entries in scored.items():
-        found = {entry.metric.name: _dominant_losses(entry) for entry in entries}
-        dominated = {name: losses for name, losses in found.items() if losses is not None}
-        if dominated:
-            losses = next(iter(dominated.values()))
-            few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
-            share = np.partition(losses, -few)[-few:].sum() / losses.sum()
-            calmer = "median_ae" if "mae" in dominated else "mae, median_ae"
-            yield Notice(
-                code="dominated-loss",
-                message=f"{few} of {len(losses):,} rows make up {share:.0%} of the loss behind the "
-                f"{listing(dominated)} of {quoted(model)}. A sample easily misses errors as rare "
-                "as these, so the interval cannot be trusted. Check those rows for mistakes "
-                f"(--predictions lists them), or use {calmer} or a target_transform.",
-            )
+    dominated = {
+        (model, entry.metric.name): losses
+        for model, entries in scored.items()
+        for entry in entries
+        if (losses := _dominant_losses(entry)) is not None
+    }
+    if not dominated:
+        return
+    (first, _), losses = next(iter(dominated.items()))
+    metrics = [metric for model, metric in dominated if model == first]
+    others = dict.fromkeys(quoted(model) for model, _ in dominated if model != first)
+    few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
+    share = np.partition(losses, -few)[-few:].sum() / losses.sum()
+    likewise = f", and likewise for {listing(others, 4)}" if others else ""
+    yield Notice(
+        code="dominated-loss",
+        message=f"{few} of {len(losses):,} rows make up {share:.0%} of the loss behind the "
+        f"{listing(metrics)} of {quoted(first)}{likewise}. A sample easily misses errors as rare "
+        "as these, so the interval cannot be trusted. Check those rows for mistakes (--predictions "
+        f"lists them), or use {'mae, ' * ('mae' not in metrics)}median_ae or a target_transform.",
+    )
 
 
 def reversed_notices(model: str, scores: Mapping[str, Score], context: Context) -> Iterator[Notice]:

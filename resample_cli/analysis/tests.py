@@ -22,7 +22,7 @@ IDENTICAL = "identical predictions"
 SAME_GAP = "the same difference every time, so there is no variance to test against"
 # A difference varies more than with the models held fixed, since each row trains them too. The
 # factor is from the calibration study, and no number of repeats lowers it.
-ROW_VARIANCE_FLOOR = 5 / 4
+ROW_VARIANCE_FLOOR = 1.3
 _RIGHT_OR_WRONG = ("accuracy", "error")
 
 

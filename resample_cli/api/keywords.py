@@ -210,8 +210,6 @@ def _plain(option: str, value: Any) -> Any:
     if option == "positive":
         return str(value)
     if isinstance(value, Iterable) and not isinstance(value, str):
-        if option == "sizes":
-            return ",".join(map(str, value))
         return [_scalar(item) for item in value]
     is_repeatable = Settings.model_fields[option].default == []
     return [_scalar(value)] if is_repeatable else _scalar(value)

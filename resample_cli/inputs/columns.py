@@ -69,7 +69,7 @@ def spells_dates(table: Table, name: str) -> bool:
 
 
 def _check_year_is_first(table: Table, name: str) -> None:
-    values = table.frame[name].unique()[:1_000]
+    values = table.frame[name].dropna().unique()[:1_000].astype(np.int64)
     leading, middle, year = values // 10**6, values // 10**4 % 100, values % 10**4
     in_range = (leading >= 1) & (leading <= 31) & (middle >= 1) & (middle <= 31)
     if (in_range & (year >= 1900) & (year < 2100)).all() and len(np.unique(values // 10**4)) > 1:
