@@ -1,12 +1,14 @@
 """A learning curve's training scores, and its conclusion in plain words."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from resample_cli.analysis import limits
+from resample_cli.analysis import limits, tests
 from resample_cli.analysis.intervals import scale_name, shown_limits
 from resample_cli.analysis.sample import Sample
+from resample_cli.analysis.series import Scored
 from resample_cli.figures import decimals_for, figure, p_phrase, percent, span
 from resample_cli.metrics import Metric
 from resample_cli.records import Floats
@@ -36,6 +38,22 @@ def training_score(metric: Metric, sample: Sample, scores: Floats, rows: float) 
         pooled=False,
         sd=scores.std(ddof=1),
         scores=scores.tolist(),
+    )
+
+
+def gain_of(metric: Metric, samples: Sequence[Sample], sizes: Sequence[int]) -> Gain:
+    """The largest size against the one that is nearest to half of it."""
+    half = int(np.abs(np.log(2 * np.array(sizes[:-1]) / sizes[-1])).argmin())
+    pair = tests.Pair(Scored(metric, samples[-1]), Scored(metric, samples[half]))
+    finding = tests.run_test("corrected-t", pair)
+    is_clear = finding.p < 1 - pair.context.level
+    return Gain(
+        metric=metric.name,
+        from_rows=sizes[half],
+        to_rows=sizes[-1],
+        difference=finding.interval(),
+        p=finding.p,
+        helps=metric.sign * finding.difference > 0 if is_clear else None,
     )
 
 

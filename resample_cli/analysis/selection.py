@@ -1,14 +1,16 @@
 """Choosing among a search's candidates."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from resample_cli.analysis.series import Scored
 from resample_cli.errors import InputError, listing, quoted
 from resample_cli.metrics import Metric
 from resample_cli.records import THRESHOLD, Floats, Model
-from resample_cli.report import Notice
+from resample_cli.report import Notice, Optimism
 
 _SHARES = ("l1_ratio", "subsample", "max_features", "max_samples", "colsample_bytree", THRESHOLD)
 
@@ -104,3 +106,15 @@ def edge_notices(model: Model, winner: int) -> list[Notice]:
         "A better one may lie beyond: extend the search that way."
     )
     return [Notice(code="grid-edge", message=message)]
+
+
+def optimism_of(scored: Scored, best_inner_scores: Sequence[float]) -> Optimism:
+    """Like the inner score, the outer one is here a plain mean over folds, where it has one."""
+    metric, inner = scored.metric, float(np.mean(best_inner_scores))
+    is_complete = (
+        np.isfinite(scored.scores).all() and not scored.sample.context.plan.has_single_rows
+    )
+    outer = float(scored.scores.mean()) if is_complete else scored.shown.estimate
+    return Optimism(
+        metric=metric.name, inner=inner, outer=outer, optimism=metric.sign * (inner - outer)
+    )

@@ -15,20 +15,21 @@ from resample_cli.analysis.gates import Measurement, judge
 from resample_cli.analysis.risk import risk_of
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import COLLAPSED, is_collapsed
-from resample_cli.api import planning
-from resample_cli.api.evaluation import check_entrants, dry_run
+from resample_cli.api.budget import check_fits, check_splits, count_fits
+from resample_cli.api.coefficients import by_split, linear_models
 from resample_cli.api.findings import Findings
 from resample_cli.api.fitting import Fitter
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
 from resample_cli.api.rules import statistic_name
-from resample_cli.api.study import Study, build_study, read_data
+from resample_cli.api.study import Study, build_study, check_entrants, read_data
+from resample_cli.api.tuning import describe_tuning, make_tuning
 from resample_cli.engine.coefficients import coefficient_names
 from resample_cli.engine.run import ModelRun
-from resample_cli.errors import InputError, listing, quoted
+from resample_cli.errors import InputError
 from resample_cli.inputs.specs import Request, read_request
 from resample_cli.inputs.statistics import COEFFICIENTS, read_statistic
 from resample_cli.records import ColumnStatistic, Ints, Progress, Rule, Split, Term, digest
-from resample_cli.report import BootstrapRisk, Gate, Notice, PlanSummary, Statistic
+from resample_cli.report import BootstrapRisk, Gate, PlanSummary, Statistic
 from resample_cli.settings import Source
 from resample_cli.splitting.bootstrap import bootstrap_of
 from resample_cli.splitting.planner import Planner
@@ -83,7 +84,7 @@ class BootstrapRun:
         settings, dataset = study.settings, study.dataset
         has_statistics = coefficients or bool(of_columns)
         draws = settings.draws or (STATISTIC_DRAWS if has_statistics else RISK_DRAWS)
-        planning.check_splits(draws, round(0.368 * draws * len(dataset) * len(study.models)))
+        check_splits(draws, round(0.368 * draws * len(dataset) * len(study.models)))
         self.scheme = bootstrap_of(dataset, draws, settings.seed)
         self.everything = np.arange(len(dataset))
         if has_statistics and settings.interval not in ("default", "percentile", "bca"):
@@ -108,15 +109,13 @@ class BootstrapRun:
     def _prepare_models(self, has_statistics: bool) -> None:
         study, settings = self.study, self.study.settings
         self.planner = Planner(study.dataset, settings)
-        self.tuning = planning.make_tuning("bootstrap", study, self.planner)
+        self.tuning = make_tuning("bootstrap", study, self.planner)
         if self.tuning is None:
             settings.refuse(
                 ("no_stratify",), "draws are never stratified, and no model has a search"
             )
         splits = self.scheme.draws + 1 + len(self.jackknife) * self.coefficients
-        self.fits = planning.check_fits(
-            planning.count_fits(study.models, splits, self.planner, self.tuning)
-        )
+        self.fits = check_fits(count_fits(study.models, splits, self.planner, self.tuning))
         self.context = Context(study.dataset, self.scheme.plan(study.dataset), settings)
         if has_statistics:
             # --interval is then about the statistics, and the risk keeps its own.
@@ -135,7 +134,7 @@ class BootstrapRun:
                 self.context.plan,
                 seed,
                 fits=fits,
-                tuning=planning.describe_tuning(study, self.planner, self.tuning),
+                tuning=describe_tuning(study, self.planner, self.tuning),
                 estimate=study.settings.estimate,
                 oob_share=self.context.plan.test_size / len(study.dataset),
                 oob_share_expected=scheme.expected_out_of_bag,
@@ -154,7 +153,7 @@ class BootstrapRun:
     def result(self) -> Result:
         study = self.study
         if study.settings.dry_run:
-            return dry_run(study, self.fits, self._summaries())
+            return study.dry_run(self.fits, self._summaries())
         rounds = self.scheme.draws + len(self.jackknife)
         self.progress.add(rounds * bool(self.of_columns))
         self.found: dict[str, Statistic] = {}
@@ -212,7 +211,7 @@ class BootstrapRun:
         splits, whole = context.plan.splits, [Split.of(self.everything, self.everything)]
         self.progress.add(1 + len(splits) + len(self.jackknife) * self.coefficients)
         apparent = fitter.succeeded(fitter.run(study.models, whole, coefficients=self.coefficients))
-        linear = self._linear_models(apparent) if self.coefficients else []
+        linear = linear_models(apparent, self.draft.notices) if self.coefficients else []
         models = [run.model for run in apparent.values()]
         runs = fitter.succeeded(
             fitter.run(models, splits, study.settings.train_score, self.coefficients)
@@ -249,54 +248,19 @@ class BootstrapRun:
                 )
         return table
 
-    def _linear_models(self, apparent: dict[str, ModelRun]) -> list[str]:
-        linear = [name for name, run in apparent.items() if run.results[0].coefficients]
-        others = [
-            quoted(n)
-            for n, run in apparent.items()
-            if n not in linear and not run.model.is_constant
-        ]
-        why = (
-            "only a linear model has them, without free text, and with steps that are linear in "
-            "numeric columns"
-        )
-        if not linear:
-            raise InputError(
-                f"No model has coefficients in the data's units: {why}.",
-                "Use one such as LinearRegression or LogisticRegression.",
-                "--statistic coef",
-            )
-        if others:
-            message = (
-                f"No coefficients are shown for {listing(others)}: {why}. --model picks models."
-            )
-            self.draft.notices.append(Notice(code="no-coefficients", message=message))
-        logged = [quoted(n) for n in linear if apparent[n].model.candidates[0].target_transform]
-        if logged:
-            message = (
-                f"The coefficients of {listing(logged)} are changes in the log of the target, "
-                "not in its own units: 0.05 means about 5% more."
-            )
-            self.draft.notices.append(Notice(code="log-coefficients", message=message))
-        return linear
-
     def _coefficients(
         self, linear: list[str], apparent: dict[str, ModelRun], runs: dict[str, ModelRun]
     ) -> None:
-        def named(run: ModelRun) -> list[dict[str, float]]:
-            return [
-                {f"{run.model.name}.{name}": value for name, value in split.coefficients.items()}
-                for split in run.results
-            ]
-
         models = [runs[name].model for name in linear] if self.jackknife else []
         left_out = {
             run.model.name: run
             for run in self.fitter.run(models, self.jackknife, coefficients=True)
         }
         for name in linear:
-            jackknife = named(left_out[name]) if left_out and left_out[name].failure is None else []
-            self._summarise(named(apparent[name])[0], named(runs[name]), jackknife)
+            jackknife = (
+                by_split(left_out[name]) if left_out and left_out[name].failure is None else []
+            )
+            self._summarise(by_split(apparent[name])[0], by_split(runs[name]), jackknife)
 
     def _statistic_gate(self, rule: Rule) -> Gate:
         name, noun = rule.left.measure, "rows" if self.study.dataset.group is None else "groups"

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from resample_cli.analysis import intervals, tests
-from resample_cli.analysis.learning import gain_sentence, training_score
+from resample_cli.analysis import intervals
+from resample_cli.analysis.learning import gain_of, gain_sentence, training_score
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.series import Scored
 from resample_cli.api.fitting import Fitter
@@ -15,7 +15,7 @@ from resample_cli.engine.task import Tuning
 from resample_cli.errors import InputError, counted, quoted
 from resample_cli.metrics import Metric
 from resample_cli.records import Plan, Rule
-from resample_cli.report import CurvePoint, Gain, ModelResult
+from resample_cli.report import CurvePoint, ModelResult
 from resample_cli.splitting.curve import DEFAULT_SIZES, Thinning, in_order
 from resample_cli.splitting.planner import Planner
 
@@ -119,19 +119,5 @@ def _describe(
                 },
             )
         )
-    rows = np.array([point.rows for point in result.curve])
-    half = int(np.abs(np.log(2 * rows[:-1] / rows[-1])).argmin())
-    metric = metrics[0]
-    finding = tests.run_test(
-        "corrected-t", tests.Pair(Scored(metric, samples[-1]), Scored(metric, samples[half]))
-    )
-    is_clear = finding.p < 1 - context.level
-    result.gain = Gain(
-        metric=metric.name,
-        from_rows=int(rows[half]),
-        to_rows=int(rows[-1]),
-        difference=finding.interval(),
-        p=finding.p,
-        helps=metric.sign * finding.difference > 0 if is_clear else None,
-    )
+    result.gain = gain_of(metrics[0], samples, [point.rows for point in result.curve])
     return gain_sentence(runs[-1].model.name, result.gain, context.level)

@@ -7,25 +7,25 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 from typing import Any
 
-import numpy as np
-
-from resample_cli.analysis import intervals
+from resample_cli.analysis import intervals, selection
 from resample_cli.analysis.data_checks import data_notices
 from resample_cli.analysis.sample import Context, Sample
 from resample_cli.analysis.score_checks import ranking_obstacle
 from resample_cli.api import curve, planning
+from resample_cli.api.budget import check_fits, count_fits
 from resample_cli.api.candidates import CandidateSearch, batches, undefined_for_tuning
 from resample_cli.api.findings import Findings, choose_test, comparison_sections, find_baseline
 from resample_cli.api.fitting import Fitter, fixed
 from resample_cli.api.result import Draft, Result, data_summary, plan_summary
-from resample_cli.api.study import Study, build_study, read_data
+from resample_cli.api.study import Study, build_study, check_entrants, read_data
+from resample_cli.api.tuning import describe_tuning, make_tuning
 from resample_cli.engine.run import ModelRun
-from resample_cli.errors import InputError, counted, quoted
+from resample_cli.errors import InputError, quoted
 from resample_cli.inputs.metrics import request_from_flag
 from resample_cli.inputs.saved import SavedModel
-from resample_cli.inputs.specs import Request, read_request
-from resample_cli.records import Model, Progress, Split
-from resample_cli.report import FinalTest, ModelResult, Optimism
+from resample_cli.inputs.specs import read_request
+from resample_cli.records import Model, Progress, Split, Term
+from resample_cli.report import FinalTest, ModelResult
 from resample_cli.settings import FIVE_BY_TWO, Source
 from resample_cli.splitting.planner import Planner
 
@@ -46,24 +46,6 @@ def run(draft: Draft, data: Source, specs: Sequence[Any], progress: Progress) ->
         return evaluation.dry_run() if settings.dry_run else evaluation.run()
 
 
-def check_entrants(command: str, request: Request) -> None:
-    saved = [model for model in request.models if isinstance(model, SavedModel)]
-    if saved and command != "compare":
-        raise InputError(
-            f"`{command}` takes a spec, not saved predictions.",
-            "Give saved predictions to `resample compare` or `resample score`.",
-            saved[0].source,
-        )
-    if saved:
-        reason = "a saved model cannot be fitted again"
-        request.settings.refuse(("final_test",), reason, "Compare the two specs instead.")
-    if command == "compare" and len(request.models) < 2:
-        raise InputError(
-            "A comparison needs two or more models, and there is one.",
-            "Add a model to the spec, or name another spec or estimator after it.",
-        )
-
-
 class Evaluation:
     """Constructing it checks everything that can be known without a fit."""
 
@@ -71,12 +53,12 @@ class Evaluation:
         self.command, self.study, self.draft = command, study, study.draft
         settings = study.settings
         self.planner = Planner(study.dataset, settings)
-        self.tuning = planning.make_tuning(command, study, self.planner)
+        self.tuning = make_tuning(command, study, self.planner)
         self.schedule = planning.make_schedule(command, study, self.planner, self.tuning)
         self.plan = self.schedule.plan
         self.context = Context(study.dataset, self.plan, settings)
         self.fitter = Fitter(study, self.plan, self.tuning, progress)
-        self.fits = planning.check_fits(self._count_fits())
+        self.fits = check_fits(self._count_fits())
         self.unsuited = intervals.check_method(self.context, study.metrics)
         if command == "compare":
             self.test = choose_test(self.context, study.metrics[0])
@@ -92,9 +74,9 @@ class Evaluation:
     def _count_fits(self) -> int:
         study, planner, tuning = self.study, self.planner, self.tuning
         splits = sum(len(plan.splits) for plan in self.schedule.fitted)
-        fits = planning.count_fits(study.models, splits, planner, tuning)
+        fits = count_fits(study.models, splits, planner, tuning)
         if self.command == "nested":
-            fits += planning.count_fits(study.searched, 1, planner, tuning)
+            fits += count_fits(study.searched, 1, planner, tuning)
         return fits + (self.schedule.final is not None)
 
     def _check_searches(self) -> None:
@@ -122,14 +104,14 @@ class Evaluation:
         plan = plan_summary(
             replace(self.plan, splits=self.schedule.fitted[0].splits),
             self.study.settings.seed,
-            tuning=planning.describe_tuning(self.study, self.planner, self.tuning),
+            tuning=describe_tuning(self.study, self.planner, self.tuning),
             fits=self.fits if self.study.settings.dry_run else None,
             set_aside=None if final is None else len(final.splits[0].test),
         )
         return {"data": data_summary(self.study.dataset), "plan": plan}
 
     def dry_run(self) -> Result:
-        return dry_run(self.study, self.fits, self._summaries())
+        return self.study.dry_run(self.fits, self._summaries())
 
     def run(self) -> Result:
         study, fitter, planned = self.study, self.fitter, self.schedule.sized
@@ -159,7 +141,10 @@ class Evaluation:
             if run.chosen_on_all is not None:
                 choice = run.chosen_on_all.choice
                 fitter.select(run.model, choice, results[name])
-                results[name].optimism = self._optimism(run, results[name])
+                results[name].optimism = selection.optimism_of(
+                    findings.scored(Term(study.metrics[0].name, name)),
+                    [split.best_inner_score for split in run.results],
+                )
                 chosen[name] = fixed(run.model, choice)
         sections = self._conclude(findings, results, chosen)
         if self.schedule.sized:
@@ -204,17 +189,6 @@ class Evaluation:
             if run.predictions
         ]
 
-    def _optimism(self, run: ModelRun, result: ModelResult) -> Optimism:
-        metric = self.study.metrics[0]
-        inner = float(np.mean([split.best_inner_score for split in run.results]))
-        # Like the inner score, the outer one is here a plain mean over folds.
-        score = result.metrics[metric.name]
-        by_fold = [value for value in score.scores if value is not None]
-        complete = len(by_fold) == len(score.scores) and not self.context.plan.has_single_rows
-        outer = float(np.mean(by_fold)) if complete else score.estimate
-        optimism = None if outer is None else metric.sign * (inner - outer)
-        return Optimism(metric=metric.name, inner=inner, outer=outer, optimism=optimism)
-
     def _conclude(
         self, findings: Findings, results: dict[str, ModelResult], chosen: dict[str, Model]
     ) -> dict[str, Any]:
@@ -250,11 +224,3 @@ class Evaluation:
             metrics=findings.scores(model.name),
             selected=dict(model.candidates[run.results[0].choice].params) or None,
         )
-
-
-def dry_run(study: Study, fits: int, summaries: dict[str, Any]) -> Result:
-    answer = (
-        f"The inputs can be used. The run would take {counted(fits, 'fit')} of "
-        f"{counted(len(study.models), 'model')}; nothing was fitted or written."
-    )
-    return Result(study.draft.report(answer=answer, **summaries))

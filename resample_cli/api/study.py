@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from resample_cli.api.result import Draft
+from resample_cli.api.result import Draft, Result
 from resample_cli.api.rules import Binder, check_gate_options, subgroup_columns
-from resample_cli.errors import InputError, quoted
+from resample_cli.errors import InputError, counted, quoted
 from resample_cli.inputs import limits, objects, suspects
 from resample_cli.inputs.dataset import DatasetBuilder, Roles
 from resample_cli.inputs.edges import read_checked_table
@@ -46,6 +47,31 @@ class Study:
         check_gate_options(self.settings, request.rules)
         binder = Binder(self.dataset, self.entrants, request.metrics, request.declared, statistics)
         self.metrics, self.rules = binder.bind(request.rules)
+
+    def dry_run(self, fits: int, summaries: dict[str, Any]) -> Result:
+        answer = (
+            f"The inputs can be used. The run would take {counted(fits, 'fit')} of "
+            f"{counted(len(self.models), 'model')}; nothing was fitted or written."
+        )
+        return Result(self.draft.report(answer=answer, **summaries))
+
+
+def check_entrants(command: str, request: Request) -> None:
+    saved = [model for model in request.models if isinstance(model, SavedModel)]
+    if saved and command != "compare":
+        raise InputError(
+            f"`{command}` takes a spec, not saved predictions.",
+            "Give saved predictions to `resample compare` or `resample score`.",
+            saved[0].source,
+        )
+    if saved:
+        reason = "a saved model cannot be fitted again"
+        request.settings.refuse(("final_test",), reason, "Compare the two specs instead.")
+    if command == "compare" and len(request.models) < 2:
+        raise InputError(
+            "A comparison needs two or more models, and there is one.",
+            "Add a model to the spec, or name another spec or estimator after it.",
+        )
 
 
 def read_data(data: Source, request: Request, draft: Draft, uses_folds: bool) -> DatasetBuilder:
