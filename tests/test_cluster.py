@@ -5,9 +5,10 @@ import subprocess
 import sys
 from dataclasses import dataclass
 
+import lightgbm
 import pytest
 from distributed import Client
-from harness import metric, report, spec, values, without_timing
+from harness import metric, refused, report, spec, values, without_timing
 from processes import fits, fitting_processes, result_of, start, wait_until, witness
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -66,6 +67,13 @@ def test_the_cluster_gives_the_same_result_and_gets_the_data_once(cluster):
     assert without_timing(report(f"{line} --cache cache")) == without_timing(found)
     assert len(fits()) == count
     assert without_timing(report(line)) == without_timing(found)
+
+
+def test_a_worker_with_another_version_of_a_models_library_is_refused(cluster, monkeypatch):
+    values()
+    monkeypatch.setattr(lightgbm, "__version__", "0.1")
+    line = f"cv data.csv lightgbm.LGBMRegressor --target y --scheduler {cluster.address}"
+    refused(line, "A Dask worker has lightgbm", "not 0.1")
 
 
 def test_a_worker_lost_in_mid_run_costs_nothing(cluster):
