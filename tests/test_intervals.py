@@ -319,3 +319,20 @@ def test_conservative_z_governs_comparisons_and_subgroups_too():
     refused(f"compare {line} --time t", "time order")
     refused(f"compare {line} --test-size 30", "one test set")
     refused(f"compare {line} --test-size 70 --repeats 3", "each half of the data")
+
+
+def test_repeats_beyond_25_splits_do_not_narrow_the_interval():
+    classes(150)
+    line = "data.csv DecisionTreeClassifier --target y --metric accuracy --folds 10 --repeats 10"
+    found = metric(report(f"cv {line}"), "accuracy")
+    mean, variance = found["estimate"], np.var(found["scores"], ddof=1) * (1 / 25 + 1 / 9)
+    size, q = mean * (1 - mean) / variance, stats.t.ppf(0.975, 24)
+    assert limits(found) == pytest.approx(
+        proportion_confint(mean * size, size, 2 * stats.norm.sf(q), "wilson")
+    )
+    both = report(f"compare {line} GaussianNB")
+    gaps = np.subtract(*(metric(both, "accuracy", name)["scores"] for name in both["models"]))
+    error = math.sqrt(gaps.var(ddof=1) * (1 / 25 + 1 / 9))
+    assert limits(both["comparisons"][0]["difference"]) == pytest.approx(
+        stats.t.interval(0.95, 24, gaps.mean(), error)
+    )

@@ -80,7 +80,7 @@ def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
     scale, df = scale_name(scored.metric), _df(scored, clustering)
     if context.plan.design == "leave-one-out" and context.dataset.group is None:
         return _from_rows(scored, clustering)
-    count = len(series.split_values)
+    count = context.credited(len(series.split_values))
     variance, df = series.split_variance * (1 / max(count, 1) + context.overlap), min(df, count - 1)
     if not _counts_trials(scored.metric, clustering):
         # Stratified or repeated folds can agree more closely than fresh rows would.

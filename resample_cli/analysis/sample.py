@@ -16,6 +16,7 @@ from resample_cli.settings import Settings
 
 # Rows out of bag per distinct row in the bag: 0.368 / 0.632.
 BOOTSTRAP_OVERLAP = 0.582
+CREDITED_SPLITS = 25
 
 # The unit of each row of the dataset; None where rows are independent.
 Clustering = Ints | None
@@ -36,6 +37,13 @@ class Context:
         """Nadeau and Bengio's allowance for training sets that share rows."""
         plan = self.plan
         return BOOTSTRAP_OVERLAP if plan.design == "bootstrap" else plan.test_size / plan.train_size
+
+    def credited(self, splits: int) -> int:
+        """How many of these splits an interval may count. Repeats steady the estimate, but bring
+        no new rows, and the overlap alone is too little allowance for an unstable model."""
+        if self.plan.design == "bootstrap":
+            return splits
+        return min(splits, max(CREDITED_SPLITS, len(self.plan.splits) // self.plan.repeat_count))
 
     @property
     def rows_are_independent(self) -> bool:

@@ -129,7 +129,7 @@ def _agree(one: Floats | None, other: Floats | None) -> bool:
 
 def _corrected_t(pair: Pair) -> Finding:
     series, context = pair.series, pair.context
-    count = len(series.split_values)
+    count = context.credited(len(series.split_values))
     if context.plan.has_single_rows and count < 2:
         count = len(context.plan.splits)
 
