@@ -1,7 +1,7 @@
 """The populations that samples are drawn from. Each can give as many fresh rows as the truth needs.
 
-Those with `set_aside=True` are a third of all. They were picked before any rule was changed, and
-no rule may be chosen by looking at their results.
+Those with `set_aside=True` are a third of all. They were picked before any rule was changed. A rule
+that is chosen by looking at their results must be named as such in docs/methods.md.
 """
 
 from collections.abc import Callable
