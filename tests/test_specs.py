@@ -50,6 +50,16 @@ def test_names_that_yaml_takes_for_booleans_or_numbers():
     )
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u2002", "\u202f", "\u3000"])
+def test_a_spec_pasted_with_other_spaces(space):
+    values().rename(columns={"y": f"net{space}pay"}).to_csv("data.csv", index=False)
+    text = "target: net pay # y\nmodels:\n  m:\n    estimator: Ridge\n    params: {alpha: 9}"
+    write("clean.yaml", text)
+    write("pasted.yaml", text.replace(" ", space))
+    clean, pasted = (report(f"holdout data.csv {name}.yaml") for name in ("clean", "pasted"))
+    assert pasted["models"] == clean["models"]
+
+
 def test_anchors_and_merges():
     values()
     write(

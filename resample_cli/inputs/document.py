@@ -22,6 +22,8 @@ _WORDS = {"none": None, "true": True, "yes": True, "on": True, "false": False, "
           "off": False, ".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}  # fmt: skip
 _INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,30}")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+# Text pasted from a web page or a chat has these, and YAML would take them for letters.
+_ODD_SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
 
 
 @dataclass
@@ -120,7 +122,7 @@ def read_document(path: str) -> Document:
             "The data file comes first on the command line, and the spec second.",
             path,
         )
-    text = files.decode(content, path)
+    text = _ODD_SPACES.sub(" ", files.decode(content, path))
     document = Document(path, text=text)
     try:
         _check_nesting(text, document)
