@@ -84,6 +84,17 @@ def test_a_loss_that_a_few_rows_dominate():
     assert "2 of 80 rows" in message("dominated-loss", "Ridge")
 
 
+def test_the_evidence_of_a_dominated_loss_comes_from_every_repeat():
+    frame = values()
+    frame.loc[5, "y"] = 500
+    frame.to_csv("data.csv", index=False)
+    found = report("cv data.csv KNeighborsRegressor --target y --folds 2 --predictions p.csv")
+    saved = pd.read_csv("p.csv")
+    losses = ((saved.truth - saved.prediction) ** 2).groupby(saved.row).sum()
+    share = losses.nlargest(2).sum() / losses.sum()
+    assert f"2 of 80 rows make up {share:.0%}" in warning(found, "dominated-loss")
+
+
 def test_heavy_tails_cast_doubt_on_the_means_of_squares_alone():
     rng = np.random.default_rng(0)
     a = rng.normal(size=300)

@@ -86,31 +86,40 @@ def undefined_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice
         )
 
 
-def _dominant_losses(scored: Scored) -> Floats | None:
-    """The rows' losses, if they have a heavy tail of which the sample holds only a few rows."""
+def _is_dominated(scored: Scored) -> bool:
+    """Whether the losses have a heavy tail of which the sample holds only a few rows."""
     scorer = next(iter(scored.base.scorers.values()), None)
     # The losses of probabilities are meant to come from the few rows that are wrong.
     if not isinstance(scorer, LossScorer) or scored.metric.miss_cost or scorer.size < 20:
-        return None
+        return False
     losses = scorer.losses
     is_heavy = losses.mean() > 1e-18 and losses.var() > HEAVY_TAIL * losses.mean() ** 2
     # k equal outliers alone give a mean the skewness 1/√k.
-    if is_heavy and scored.base.row_skewness(None) > DOMINANT_ROWS**-0.5:
-        return losses
-    return None
+    return bool(is_heavy and scored.base.row_skewness(None) > DOMINANT_ROWS**-0.5)
+
+
+def _losses_by_row(scored: Scored) -> Floats:
+    """Summed over the repeats, since an unstable model's large errors come in only some of them."""
+    rows = scored.sample.distinct_rows
+    totals = np.zeros(len(rows))
+    for repeat, scorer in scored.base.scorers.items():
+        assert isinstance(scorer, LossScorer)
+        np.add.at(totals, np.searchsorted(rows, scored.sample.repeats[repeat].rows), scorer.losses)
+    return totals
 
 
 def dominated_notices(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
     """A mean that a few rows decide says little about the next sample."""
     dominated = {
-        (model, entry.metric.name): losses
+        (model, entry.metric.name): entry
         for model, entries in scored.items()
         for entry in entries
-        if (losses := _dominant_losses(entry)) is not None
+        if _is_dominated(entry)
     }
     if not dominated:
         return
-    (first, _), losses = next(iter(dominated.items()))
+    (first, _), entry = next(iter(dominated.items()))
+    losses = _losses_by_row(entry)
     metrics = [metric for model, metric in dominated if model == first]
     others = dict.fromkeys(quoted(model) for model, _ in dominated if model != first)
     few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
