@@ -1,10 +1,15 @@
 import os
 import signal
+import sys
 
 import psutil
 import pytest
 from harness import classes, spec, values, without_timing, write
+from joblib import cpu_count
 from processes import fits, fitting_processes, result_of, start, wait_until, witness
+
+from resample_cli.engine.runner import Runner
+from resample_cli.settings import Settings
 
 START_METHODS = pytest.mark.parametrize("method", ["fork", "spawn"])
 SLOW_RUN = "cv data.csv witness.Witness --target y --repeats 200 --jobs 2"
@@ -64,6 +69,17 @@ def test_by_default_a_long_job_takes_the_usable_cores_with_one_thread_each(folde
     os.sched_setaffinity(process.pid, {min(os.sched_getaffinity(0))})
     result_of(process)
     assert fitting_processes() == {process.pid}
+
+
+@pytest.mark.skipif(sys.platform != "linux" or cpu_count() < 2, reason="needs two cores on Linux")
+@pytest.mark.parametrize(("quota", "cores"), [("100000 100000", 1), ("200000 100000", 2)])
+def test_a_containers_quota_limits_the_cores(quota, cores, monkeypatch):
+    write("cpu.max", quota)
+    moved = {"/sys/fs/cgroup/cpu.max": "cpu.max"}.get
+    exists, opened = os.path.exists, open
+    monkeypatch.setattr(os.path, "exists", lambda path: exists(moved(path, path)))
+    monkeypatch.setattr("builtins.open", lambda path, *a, **k: opened(moved(path, path), *a, **k))
+    assert Runner(Settings(), splits=1, note=print).threads == cores
 
 
 def test_a_small_job_starts_no_worker():
