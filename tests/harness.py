@@ -15,7 +15,8 @@ import pandas as pd
 import yaml
 from typer.testing import CliRunner
 
-from resample_cli.cli.app import app
+from resample_cli.cli.app import application
+from resample_cli.commands.table import COMMANDS
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "resample_cli"]
@@ -29,7 +30,10 @@ class Run:
 
 
 def run(line, stdin=None):
-    result = CliRunner().invoke(app, shlex.split(line), input=stdin, catch_exceptions=False)
+    names = [word for word in line.split()[:1] if word in COMMANDS] or COMMANDS
+    result = CliRunner().invoke(
+        application(names), shlex.split(line), input=stdin, catch_exceptions=False
+    )
     return Run(result.exit_code, result.stdout, result.stderr)
 
 

@@ -8,7 +8,7 @@ import typer
 from harness import ROOT, run, spec, values, write
 
 import resample_cli
-from resample_cli.cli.app import app
+from resample_cli.cli.app import application
 from resample_cli.commands.table import COMMANDS
 from resample_cli.metrics import METRICS, canonical
 from resample_cli.options.flags import FLAGS, choices_in, field_of, flag_name
@@ -28,7 +28,7 @@ def missing(words, present):
 
 @RELEASES
 def test_commands_keep_their_flags_and_functions_their_arguments(released):
-    commands, stub = typer.main.get_command(app).commands, generate.stub()
+    commands, stub = typer.main.get_command(application()).commands, generate.stub()
     assert set(released["public"]) <= set(resample_cli.__all__)
     for name, old in released["commands"].items():
         flags = [flag for parameter in commands[name].params for flag in parameter.opts]

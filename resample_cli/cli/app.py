@@ -2,6 +2,8 @@
 
 import gc
 import inspect
+import sys
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import typer
@@ -33,23 +35,12 @@ class _Group(_PlainSwitches, TyperGroup):
     pass
 
 
-app = typer.Typer(
-    cls=_Group,
-    help="How good is your model, really? Scores with confidence intervals, from a CSV and a model."
-    "\n\nExample: resample cv churn.csv RandomForestClassifier --target churned",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-
 def _show_version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"resample {__version__}")
         raise typer.Exit
 
 
-@app.callback()
 def root(
     version: Annotated[
         bool,
@@ -64,7 +55,7 @@ def root(
     pass
 
 
-def _register(command: Command) -> None:
+def _register(app: typer.Typer, command: Command) -> None:
     def callback(data: str = "", specs: str | list[str] | None = None, **values: Any) -> None:
         listed = [specs] if isinstance(specs, str) else specs or []
         run(command, Inputs(command.name, data, listed, command.options), values)
@@ -76,15 +67,28 @@ def _register(command: Command) -> None:
     app.command(command.name, cls=_Command, help=help_text, short_help=command.question)(callback)
 
 
-for _command in COMMANDS.values():
-    _register(_command)
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=_Group,
+        help="How good is your model, really? Scores with confidence intervals, from a CSV and a "
+        "model.\n\nExample: resample cv churn.csv RandomForestClassifier --target churned",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(root)
+    for name in names:
+        _register(app, COMMANDS[name])
+    return app
 
 
 def main() -> None:
     # The collector would walk the libraries' objects again and again as they load, and once more
     # at exit. It comes back on for the work, with those objects frozen.
     gc.disable()
+    # Typer takes a tenth of a second to build all commands, and a run needs only its own.
+    named = [word for word in sys.argv[1:2] if word in COMMANDS]
     try:
-        app(prog_name="resample")
+        application(named or COMMANDS)(prog_name="resample")
     finally:
         gc.freeze()
