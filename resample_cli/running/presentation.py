@@ -9,8 +9,6 @@ from resample_cli import report
 from resample_cli.commands.table import COMMANDS
 from resample_cli.output.aliases import rules_with_aliases, with_aliases
 from resample_cli.output.formats import summary, tidy
-from resample_cli.output.formats.markdown import to_markdown
-from resample_cli.output.sections import order
 from resample_cli.records import Appendix
 
 if TYPE_CHECKING:
@@ -62,11 +60,15 @@ class Report(report.Report):
     def to_text(self, width: int = TEXT_WIDTH, coloured: bool = False) -> str:
         """The tables that a terminal gets."""
         from resample_cli.output.formats.terminal import to_text
+        from resample_cli.output.sections import order
 
         return to_text(order.for_terminal(with_aliases(self), self._run.per_split), width, coloured)
 
     def to_markdown(self) -> str:
         """For a pull-request comment or a job summary."""
+        from resample_cli.output.formats.markdown import to_markdown
+        from resample_cli.output.sections import order
+
         return to_markdown(order.for_document(with_aliases(self), self._run.per_split))
 
     def to_csv(self) -> str:
@@ -94,6 +96,7 @@ class Report(report.Report):
 
     def _repr_html_(self) -> str:
         from resample_cli.output.formats.html import to_fragment
+        from resample_cli.output.sections import order
 
         return to_fragment(order.for_document(with_aliases(self), self._run.per_split))
 
