@@ -11,11 +11,11 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
-from threadpoolctl import threadpool_limits
 
 from resample_cli.engine.fitting.shared_fits import prepared
 from resample_cli.engine.fitting.split_data import TRANSFORMS, given_to
 from resample_cli.engine.job import Job
+from resample_cli.engine.parallel.threads import limited_threads
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.inputs.data.builder import DatasetBuilder
@@ -31,7 +31,7 @@ class Fitted(NamedTuple):
 
 
 def fit_pipeline(job: Job, builder: DatasetBuilder, candidate: Candidate, train: Ints) -> Fitted:
-    with threadpool_limits(job.threads):
+    with limited_threads(job.threads):
         first = data = prepared(job, candidate, train, [])
         for step in candidate.steps:
             data = data.through(step)

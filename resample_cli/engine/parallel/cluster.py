@@ -11,9 +11,9 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from joblib import parallel_config
-from threadpoolctl import threadpool_limits
 
 from resample_cli.engine.cache.fingerprint import library_versions
+from resample_cli.engine.parallel.threads import limited_threads
 from resample_cli.engine.parallel.transport import imports_of, pack, unpack
 from resample_cli.engine.task import Batch, Done, Work
 from resample_cli.errors import InputError, ModelError, ResampleError
@@ -46,7 +46,7 @@ def _run(packed: bytes, token: str, versions: dict[str, str], batch: Batch) -> D
             _unpacked.clear()
             _unpacked[token] = unpack(packed)
         work = _unpacked[token]
-        with threadpool_limits(work.job.threads), parallel_config("sequential"):
+        with limited_threads(work.job.threads), parallel_config("sequential"):
             return work.run(batch)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from resample_cli.engine.cache.store import Cache
 from resample_cli.engine.job import SplitResult
 from resample_cli.engine.parallel import workers
+from resample_cli.engine.parallel.threads import harmless_threads, limited_threads
 from resample_cli.engine.task import Work
 from resample_cli.errors import InputError
 from resample_cli.options.groups import EngineOptions
@@ -69,7 +69,7 @@ class Runner:
         # Threads change the order of sums, so their number must not depend on --jobs.
         self.threads = max(1, self._cores // splits)
         self.cache = Cache(options.cache, note) if options.cache else None
-        self._harmless_threads = workers.harmless_threads()
+        self._harmless_threads = harmless_threads()
         self._cluster: Cluster | None = None
 
     def close(self) -> None:
@@ -84,7 +84,7 @@ class Runner:
             )
             return
         waiting = self._tasks(work, numbers)
-        with threadpool_limits(work.job.threads):
+        with limited_threads(work.job.threads):
             spent, done = 0.0, 0
             while waiting:
                 each = spent / done if done else None

@@ -19,23 +19,14 @@ from types import ModuleType
 from typing import Any
 
 from joblib import parallel_config
-from threadpoolctl import threadpool_info, threadpool_limits
 
+from resample_cli.engine.parallel.threads import limited_threads
 from resample_cli.engine.parallel.transport import pack, unpack
 from resample_cli.engine.task import Batch, Done, Work
 from resample_cli.errors import InputError, ModelError
 from resample_cli.text.phrases import listing
 
 START_METHOD_VARIABLE = "RESAMPLE_START_METHOD"
-
-
-def harmless_threads() -> int:
-    """Count the threads that do not stand in the way of a fork: this one, and OpenBLAS's.
-
-    OpenMP's would hang the child.
-    """
-    pools = (pool for pool in threadpool_info() if pool["internal_api"] == "openblas")
-    return 1 + sum(int(pool["num_threads"]) - 1 for pool in pools)
 
 
 def _native_threads() -> int:
@@ -67,7 +58,7 @@ def _serve(pipe: Any, inherited: Work | None) -> None:
     try:
         work = inherited or unpack(pipe.recv_bytes())
         # The cores are taken, so an estimator's own n_jobs must start nothing more.
-        with threadpool_limits(work.job.threads), parallel_config("sequential"):
+        with limited_threads(work.job.threads), parallel_config("sequential"):
             while True:
                 pipe.send(work.run(pipe.recv()))
     except (EOFError, ConnectionError):
