@@ -99,6 +99,10 @@ class Metric:
         return self.convention(outcomes) if math.isnan(value) else value
 
     @property
+    def is_net_benefit(self) -> bool:
+        return self.name.lower().startswith("net_benefit(")
+
+    @property
     def sign(self) -> int:
         """Multiply by this, and higher is better."""
         return 1 if self.higher_is_better else -1

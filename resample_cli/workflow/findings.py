@@ -66,11 +66,11 @@ def analyse(
         else:
             measurement = measure(rule, board, options.comparison.test)
         gate = judge(rule, measurement, options.gates, level)
-        gates.append(with_remedies(gate, rule, board, options.comparison.test))
+        gates.append(with_remedies(gate, rule, measurement, board, options.comparison.test))
     diagnostics = {}
     # A score per item has no truth to be drawn against.
     if options.output.wants_pictures and not options.items.value:
-        has_benefit = any(m.name.lower().startswith("net_benefit(") for m in board.metrics)
+        has_benefit = any(metric.is_net_benefit for metric in board.metrics)
         diagnostics = {
             model: diagnostics_of(sample.predictions, level, has_benefit)
             for model, sample in board.samples.items()

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.analysis.comparing.paired_tests import Pair, run_test
+from resample_cli.analysis.comparing.paired_tests import Pair, TestResult, run_test
 from resample_cli.analysis.estimates.intervals import estimate_of
 from resample_cli.analysis.estimates.sample import Context, Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
@@ -40,6 +40,12 @@ def _guess(context: Context, split: Split, metric: Metric) -> Outcomes:
     return Outcomes(target, truth, np.full(count, prior.argmax()), probabilities, margins)
 
 
+def _against_guess(pair: Pair) -> TestResult:
+    """A guess is not made on the halves that a conservative Z would need."""
+    usual = pair.context.default_test(pair.first.metric)
+    return run_test("corrected-t" if pair.first.sample.halves else usual, pair)
+
+
 def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Notice]:
     """Warn if a model does not clearly beat a guess that ignores the features."""
     context = sample.context
@@ -51,8 +57,7 @@ def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Notice]
     splits = context.plan.splits
     guesses = Predictions.of_splits([_guess(context, split, metric) for split in splits], splits)
     pair = Pair(Scored(metric, sample), Scored(metric, Sample(guesses, context)))
-    # The guess was not made on the halves that a conservative Z would need.
-    result = run_test("corrected-t" if sample.halves else context.default_test(metric), pair)
+    result = _against_guess(pair)
     ahead = metric.sign * result.difference > 0
     if np.isnan(result.difference) or (ahead and not result.p >= 1 - context.level):
         return []
@@ -82,7 +87,7 @@ def _acting_on_all(predictions: Predictions) -> Predictions:
 def net_benefit_warnings(board: Scoreboard) -> Iterator[Notice]:
     """Warn where no model clearly beats acting on every case, which needs no model at all."""
     for metric in board.metrics:
-        if not metric.name.lower().startswith("net_benefit(") or not board.samples:
+        if not metric.is_net_benefit or not board.samples:
             continue
         scored = {model: board.scored(Term(metric.name, model)) for model in board.samples}
         best = max(scored, key=lambda model: np.nan_to_num(scored[model].shown.estimate, nan=-1e9))
@@ -90,7 +95,7 @@ def net_benefit_warnings(board: Scoreboard) -> Iterator[Notice]:
         apparent, in_bag = (one and _acting_on_all(one) for one in (sample.apparent, sample.in_bag))
         of_all = Sample(_acting_on_all(sample.predictions), context, None, apparent, in_bag=in_bag)
         pair = Pair(scored[best], Scored(metric, of_all))
-        result = run_test("corrected-t" if sample.halves else context.default_test(metric), pair)
+        result = _against_guess(pair)
         if pair.second.shown.estimate > 0 and result.limits[0] <= 0:
             own, other = (format_number(estimate_of(one), 3) for one in (pair.first, pair.second))
             yield Notice(

@@ -103,6 +103,7 @@ def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterato
     The rows that a split holds out then change the model much, and all splits err the same way.
     """
     dataset, plan = context.dataset, context.plan
+    # K folds train on K − 1 times the rows that they test. The half allows for uneven folds.
     holds_out_little = plan.test_size * (MANY_FOLDS - 1.5) <= plan.train_size
     if plan.design == "test-set" or context.options.interval == CONSERVATIVE_Z or holds_out_little:
         return
@@ -125,8 +126,9 @@ def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterato
 
 def _remedy(context: Context) -> str:
     split = context.plan.splits[0]
-    rows = np.concatenate([split.train(), split.test])
-    if "folds" in context.accepts and allows_many_folds(context.dataset, rows):
+    if "folds" in context.accepts and allows_many_folds(
+        context.dataset, np.concatenate([split.train(), split.test])
+    ):
         cost = " for no more fits" if len(context.plan.splits) >= MANY_FOLDS else ""
         return f"--folds {MANY_FOLDS} --repeats 1, which trains on more of the rows{cost}"
     if CONSERVATIVE_Z in context.accepts:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from resample_cli.analysis.comparing.paired_tests import Pair, run_test
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
-from resample_cli.analysis.gates.measure import measure
+from resample_cli.analysis.gates.measure import Measurement, measure
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Outcomes, Rule
 from resample_cli.report import Gate, Interval
@@ -18,11 +18,13 @@ MUCH_STEADIER = 0.6
 FACTOR_STEP, MOST_STEPS = 0.001, 1_000
 
 
-def with_remedies(gate: Gate, rule: Rule, board: Scoreboard, test: str | None) -> Gate:
+def with_remedies(
+    gate: Gate, rule: Rule, measurement: Measurement, board: Scoreboard, test: str | None
+) -> Gate:
     """Add the remedies to the reason of a gate that a wider margin would pass."""
     if gate.margin_needed is None:
         return gate
-    interval = measure(rule, board, test).interval
+    interval = measurement.interval
     assert interval is not None
     sentences = [
         _margin_sentence(gate.margin_needed, decimals_for(interval))
@@ -64,8 +66,9 @@ def _factor_sentence(rule: Rule, board: Scoreboard, test: str | None) -> str | N
 def _steadier_sentence(rule: Rule, board: Scoreboard) -> str | None:
     """Name the first of the usual metrics whose paired interval is much shorter."""
     own = [board.scored(term) for term in rule.terms]
-    spread = _spread(*own)
-    if own[0].metric.scale == "free" or own[0].metric.ideal is not None or spread is None:
+    if own[0].metric.scale == "free" or own[0].metric.ideal is not None:
+        return None
+    if (spread := _spread(*own)) is None:
         return None
     outcomes = [scored.sample.predictions.outcomes for scored in own]
     for metric in _usual_metrics(own[0].metric, outcomes):
