@@ -101,14 +101,15 @@ def _enough_decimals(decimals: int, limits: list[float], bound: float) -> int:
 
 
 def _growth(estimate: float, limits: list[float], bound: float) -> float | None:
-    """How much n must grow for an interval that shrinks as 1/√n to reach half-way to the bound.
+    """How much n must grow for an interval that shrinks as 1/√n to reach a third of the way to the
+    bound.
 
-    Reaching just to the bound would settle the rule only about half of the time, since the
-    estimate moves too.
+    The estimate moves too. Reaching just to the bound would settle about half of such rules, and
+    reaching half-way a little under four in five.
     """
     reach = estimate - limits[0] if estimate > bound else limits[1] - estimate
     distance = abs(estimate - bound)
-    return None if distance * 1_000 <= reach or distance == 0 else (2 * reach / distance) ** 2
+    return None if distance * 1_000 <= reach or distance == 0 else (3 * reach / distance) ** 2
 
 
 def _rounded_up(count: float) -> int:
