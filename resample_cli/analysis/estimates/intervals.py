@@ -124,6 +124,8 @@ def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
         floor = series.row_variance(clustering)
         if floor > variance:
             variance, source = floor, "delta"
+    if context.plan.design == "bootstrap" and clustering is None and series.refitting_noise > 0:
+        variance = max(variance - series.refitting_noise, series.averaged_row_variance)
     df = min(_df(scored, clustering), df)
     return _named(scored, centres, variance, df, _lean(scored, clustering), source)
 

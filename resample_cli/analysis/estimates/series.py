@@ -123,16 +123,22 @@ class Series:
     @cached_property
     def averaged_row_variance(self) -> float:
         """The variance between independent rows, once each row's influence is averaged over the
-        repeats that an interval may count. That leaves out most of the noise of refitting."""
+        repeats or draws that tested it. That leaves out most of the noise of refitting."""
         sample = self.sample
-        repeats = list(self.scorers)[: math.ceil(CREDITED_SPLITS / sample.context.folds)]
-        totals = np.zeros(len(sample.context.dataset))
-        for repeat in repeats:
+        totals, counts = np.zeros((2, len(sample.context.dataset)))
+        for repeat in list(self.scorers)[: math.ceil(CREDITED_SPLITS / sample.context.folds)]:
             if (influence := self.scorers[repeat].influence()) is None:
                 return self.row_variance(None)
-            totals[sample.repeats[repeat].rows] += influence / len(repeats)
-        averaged = analytic_variance(totals[sample.distinct_rows], None)
+            rows = sample.repeats[repeat].rows
+            totals[rows] += influence * len(rows) / len(sample.distinct_rows)
+            counts[rows] += 1
+        averaged = analytic_variance((totals / np.maximum(counts, 1))[sample.distinct_rows], None)
         return float(np.fmin(averaged, self.row_variance(None)))
+
+    @property
+    def refitting_noise(self) -> float:
+        """The part of the variance between independent rows that the mean over fits lacks."""
+        return self.row_variance(None) - self.averaged_row_variance
 
     def row_skewness(self, clustering: Clustering) -> float:
         """The skewness of the mean of the rows' losses, which falls as 1/√n.

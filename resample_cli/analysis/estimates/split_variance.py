@@ -66,10 +66,9 @@ def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
     if (floor := ROW_VARIANCE_FLOOR * between_rows) > variance or math.isnan(variance):
         variance, is_from_rows = floor, not math.isnan(variance)
     if is_refined and len(series.split_values) >= CREDITED_SPLITS:
-        refitting_noise = between_rows - series.averaged_row_variance
         instability = max(series.split_variance - UNSTABLE * _from_rows(series), 0.0)
         # Small folds show it less surely, so it counts in full only for five folds or fewer.
-        change = min(4 * context.overlap, 1.0) * instability - refitting_noise
+        change = min(4 * context.overlap, 1.0) * instability - series.refitting_noise
         variance, is_from_rows = variance + change, is_from_rows or abs(change) > 1e-9 * variance
     return SplitVariance(variance, df, is_from_rows)
 
