@@ -145,6 +145,16 @@ def test_gaussian_errors_seldom_warn_whatever_their_weights(rows):
     assert warned <= 1
 
 
+@pytest.mark.parametrize(("rows", "warns"), [(200, True), (600, False)])
+def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(rows, warns):
+    rng = np.random.default_rng(0)
+    size = rng.exponential(size=rows)
+    table(size=size, y=size + rng.uniform(-0.1, 0.1, rows))
+    line = "holdout data.csv Ridge --target y"
+    assert ("The target is skewed" in warning(report(line), "dominated-loss")) == warns
+    assert not warning(report(f"{line} --metric mae"), "dominated-loss")
+
+
 def test_one_stretch_of_time_warns_and_several_do_not():
     values(day=np.arange(80))
     flags = "data.csv Ridge --target y --time day"

@@ -19,6 +19,8 @@ FEWEST_ROWS = 20
 # number of rows from which a sample shows enough of such a tail. Gaussian errors have 0 and 0.123.
 SKEWED, SKEWED_ROWS = 0.1, 1_000
 LONG_TAILED, LONG_TAILED_ROWS = 0.175, 20_000
+# With fewer errors than this, the target's L-skewness speaks for them, from the second number on.
+TOO_FEW_ERRORS, SKEWED_TARGET = 120, 0.12
 
 Found = dict[tuple[str, str], Scored]
 
@@ -34,10 +36,15 @@ def tail_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
             if is_so(entry)
         }
 
-    if dominated := those(_is_dominated):
-        yield _dominated_warning(dominated)
-    if tailed := {key: one for key, one in those(_has_long_tail).items() if key not in dominated}:
-        yield _long_tail_warning(tailed)
+    warned: Found = {}
+    for is_so, warning in (
+        (_is_dominated, _dominated_warning),
+        (_has_long_tail, _long_tail_warning),
+        (_may_hide_a_tail, _hidden_tail_warning),
+    ):
+        if found := {key: one for key, one in those(is_so).items() if key not in warned}:
+            warned |= found
+            yield warning(found)
 
 
 def _is_dominated(scored: Scored) -> bool:
@@ -71,24 +78,41 @@ def l_moment_ratios(values: Floats) -> tuple[float, float]:
     return (6 * b2 - 6 * b1 + b0) / scale, (20 * b3 - 30 * b2 + 12 * b1 - b0) / scale
 
 
-def _has_long_tail(scored: Scored) -> bool:
-    """Whether a mean of squares is of errors whose shape suggests larger ones than were drawn."""
+def _shape_of_errors(scored: Scored, fewer_than: int) -> tuple[float, float, int] | None:
+    """The L-skewness, the L-kurtosis and the number of the errors behind a mean of squares."""
     repeat, scorer = next(iter(scored.base.scorers.items()), (0, None))
     if not scored.metric.squares or not isinstance(scorer, LossScorer):
-        return False
-    if not FEWEST_ROWS <= scorer.size < LONG_TAILED_ROWS or scorer.losses.mean() <= 1e-18:
-        return False
+        return None
+    if not FEWEST_ROWS <= scorer.size < fewer_than or scorer.losses.mean() <= 1e-18:
+        return None
     outcomes = scored.sample.repeats[repeat].outcomes
     # Without the weights, which would give even Gaussian errors a long tail.
     plain = scored.metric.base(outcomes)
     assert isinstance(plain, LossScorer)
-    skewness, kurtosis = l_moment_ratios(
-        np.sign(outcomes.truth - outcomes.predicted) * np.sqrt(plain.losses)
-    )
-    # In a small sample, each must also lie some 2.5 standard errors from that of Gaussian errors.
-    noise = 1 / math.sqrt(scorer.size)
-    is_skewed = abs(skewness) > max(SKEWED, 1.1 * noise) and scorer.size < SKEWED_ROWS
-    return is_skewed or kurtosis > max(LONG_TAILED, 0.123 + 0.75 * noise)
+    errors = np.sign(outcomes.truth - outcomes.predicted) * np.sqrt(plain.losses)
+    return *l_moment_ratios(errors), scorer.size
+
+
+def _is_skewed(skewness: float, count: int, least: float) -> bool:
+    """In a small sample, it must also lie some 2.5 standard errors from that of a Gaussian."""
+    return abs(skewness) > max(least, 1.1 / math.sqrt(count))
+
+
+def _has_long_tail(scored: Scored) -> bool:
+    """Whether a mean of squares is of errors whose shape suggests larger ones than were drawn."""
+    if (shape := _shape_of_errors(scored, LONG_TAILED_ROWS)) is None:
+        return False
+    skewness, kurtosis, count = shape
+    is_long_tailed = kurtosis > max(LONG_TAILED, 0.123 + 0.75 / math.sqrt(count))
+    return is_long_tailed or (_is_skewed(skewness, count, SKEWED) and count < SKEWED_ROWS)
+
+
+def _may_hide_a_tail(scored: Scored) -> bool:
+    """Whether the target is skewed, and the errors are too few to show whether they are too."""
+    if _shape_of_errors(scored, TOO_FEW_ERRORS) is None:
+        return False
+    targets = scored.sample.context.dataset.outcome.values
+    return _is_skewed(l_moment_ratios(targets)[0], len(targets), SKEWED_TARGET)
 
 
 def _losses_by_row(scored: Scored) -> Floats:
@@ -137,4 +161,13 @@ def _long_tail_warning(found: Found) -> Notice:
         message=f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
         "depends on rare errors larger than any in this sample, so the true score may be worse "
         "than the interval says. Gate on mae or median_ae instead.",
+    )
+
+
+def _hidden_tail_warning(found: Found) -> Notice:
+    return Notice(
+        code="dominated-loss",
+        message=f"The target is skewed, and there are too few test rows to show the tail of the "
+        f"errors {_subject(found)}. The true score may be worse than the interval says. Gate on "
+        "mae or median_ae instead, or test on more rows.",
     )
