@@ -119,6 +119,22 @@ def test_a_difference_loses_the_noise_of_refitting_and_gains_the_instability(is_
     assert (expected < plain) == is_narrower
 
 
+def test_a_bootstrap_of_independent_rows_loses_the_noise_of_refitting():
+    values(200)
+    line = "bootstrap data.csv DecisionTreeRegressor --target y --metric mae --estimate oob"
+    score = metric(report(f"{line} --draws 25 --predictions p.csv"), "mae")
+    lines = absolute_errors("DecisionTreeRegressor")
+    draws = lines.groupby("split")["error"]
+    between_rows = draws.var().mean() / 200
+    centred = lines["error"] - draws.transform("mean")
+    averaged = (centred.groupby(lines["row"]).mean() ** 2).sum() / (200 * 199)
+    plain = max(draws.mean().var() * (1 / 25 + 0.582), between_rows)
+    reach = stats.t.ppf(0.975, 24) * np.sqrt(plain - (between_rows - averaged))
+    estimate = draws.mean().mean()
+    assert score["low"] == pytest.approx(estimate * np.exp(-reach / estimate))
+    assert averaged < 0.6 * between_rows
+
+
 def test_l_moments_are_scipys():
     sample = np.random.default_rng(0).lognormal(size=50)
     assert l_moment_ratios(sample) == pytest.approx(stats.lmoment(sample, order=[3, 4]))

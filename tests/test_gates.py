@@ -53,8 +53,8 @@ def test_a_failure_outranks_an_inconclusive_rule_and_is_explained_on_standard_er
 def test_the_rows_that_an_inconclusive_rule_asks_for_would_settle_it():
     right_of(170, 200)
     needed = report(f"{SCORE} --require 'accuracy >= 0.82'", 3)["gates"][0]["needed"]
-    assert proportion_confint(0.85 * needed, needed, method="wilson")[0] > 0.83
-    assert proportion_confint(0.85 * needed * 0.7, needed * 0.7, method="wilson")[0] < 0.835
+    assert proportion_confint(0.85 * needed, needed, method="wilson")[0] > 0.84
+    assert proportion_confint(0.85 * needed * 0.7, needed * 0.7, method="wilson")[0] < 0.84
     classes(g=np.arange(120) // 3)
     assert (
         "groups would settle"

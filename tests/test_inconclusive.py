@@ -49,11 +49,11 @@ def test_a_steadier_metric_is_named_with_the_width_that_it_really_has():
     assert "steadier" not in gate("new.roc_auc >= old.roc_auc", 3)["reason"]
 
 
-def test_the_rows_that_are_asked_for_would_bring_the_limit_half_way_to_the_bound():
+def test_the_rows_that_are_asked_for_would_bring_the_limit_a_third_of_the_way_to_the_bound():
     table(right=(np.arange(200) < 170).astype(int))
     found = report("score data.csv --value right --require 'mean >= 0.82'", 3)
     reach = 0.85 - metric(found, "mean")["low"]
-    assert found["gates"][0]["needed"] == pytest.approx(200 * (reach / 0.015) ** 2, rel=0.05)
+    assert found["gates"][0]["needed"] == pytest.approx(200 * (reach / 0.01) ** 2, rel=0.05)
 
 
 @pytest.mark.parametrize(("varying", "noun"), [("store", "groups"), ("week", "test periods")])
