@@ -5,7 +5,7 @@ from typing import Any
 
 from calibration.populations import POPULATIONS, Population
 
-FAST, USUAL, SLOW, SLOWEST = 600, 400, 200, 100
+FAST, USUAL, SLOW, SLOWEST = 400, 400, 200, 100
 _COMMANDS = {
     "statistics": "bootstrap --statistic",
     "change": "compare",
@@ -61,7 +61,7 @@ LABELS, SCORES = "accuracy f1 roc_auc", "accuracy roc_auc log_loss"
 RARE, CLASSES = "balanced_accuracy f1 roc_auc", "accuracy f1_macro"
 VALUES = "mse mae r2"
 TEN_BY_TEN, MANY_REPEATS = {"folds": 10, "repeats": 10}, {"repeats": 20}
-CAUTIOUS = {"interval": "conservative-z"}
+CAUTIOUS, FEW_DRAWS = {"interval": "conservative-z"}, {"draws": 50}
 ONE_RUN, MANY_FOLDS = {"repeats": 1}, {"folds": 25, "repeats": 1}
 WEIGHTED, BBC, AUTO = {"weight": "w"}, {"method": "bbc"}, {"repeats": "auto"}
 RISKS = "calibration_slope calibration_intercept oe_ratio net_benefit(threshold=0.2)"
@@ -74,7 +74,7 @@ CELLS = [
     # The populations that the rules were developed on.
     Cell("cv", "balanced", 60, "linear", SCORES),
     Cell("cv", "balanced", 10_000, "linear", SCORES, {}, SLOW),
-    Cell("cv", "balanced", 200, "linear", "accuracy brier mcc", TEN_BY_TEN, USUAL),
+    Cell("cv", "balanced", 200, "linear", "accuracy brier mcc", TEN_BY_TEN, SLOW),
     Cell("cv", "balanced", 100, "linear", "accuracy log_loss", {"folds": "loo"}, USUAL),
     Cell("cv", "balanced", 300, "linear", LABELS, {"by": "segment"}, USUAL),
     Cell("cv", "clear", 200, "linear", SCORES),
@@ -89,7 +89,7 @@ CELLS = [
     Cell("cv", "gaussian", 200, "linear", "rmse median_ae mape", {"fold_column": "fold"}),
     Cell("cv", "wavy", 200, "tree", VALUES, {}, USUAL),
     Cell("cv", "wavy", 150, "neighbours", "rmse mae", {}, USUAL),
-    Cell("cv", "wavy", 150, "neighbours", "rmse mae", TEN_BY_TEN, USUAL),
+    Cell("cv", "wavy", 150, "neighbours", "rmse mae", TEN_BY_TEN, SLOW),
     Cell("cv", "skewed", 200, "linear", VALUES),
     Cell("cv", "skewed", 100, "linear", "rmse mae", {"level": 0.99}),
     Cell("cv", "heavy", 200, "linear", "mse mae"),
@@ -111,22 +111,22 @@ CELLS = [
     Cell("holdout", "groups", 600, "linear", "mse mae"),
     Cell("holdout", "curved", 200, "neighbours", LABELS, {"repeats": 30}, USUAL),
     Cell("nested", "curved", 120, "tuned neighbours", "accuracy roc_auc", {}, USUAL),
-    Cell("bootstrap", "balanced", 100, "linear", SCORES, {}, USUAL),
-    Cell("bootstrap", "wavy", 100, "neighbours", "mse mae", {}, USUAL),
-    Cell("statistics", "skewed", 100, "", "mean(y) median(y) std(y) corr(x0,y)", {}, USUAL),
+    Cell("bootstrap", "balanced", 100, "linear", SCORES, {}, SLOW),
+    Cell("bootstrap", "wavy", 100, "neighbours", "mse mae", {}, SLOW),
+    Cell("statistics", "skewed", 100, "", "mean(y) median(y) std(y) corr(x0,y)", {}, SLOW),
     Cell("score", "four", 100, "linear", "accuracy f1_macro mcc log_loss"),
     Cell("score", "houses", 10_000, "linear", "rmse mae mape", {}, USUAL),
     Cell("curve", "wavy", 200, "neighbours", "mse", {"sizes": "0.25,1"}, USUAL),
     Cell("size", "balanced", 0, "linear", "accuracy", {"half_width": 0.04}),
     Cell("compare", "rival classes", 200, "linear", "accuracy", {}, USUAL),
-    Cell("compare", "rival classes", 200, "tree", "accuracy", MANY_REPEATS, SLOW),
+    Cell("compare", "rival classes", 200, "tree", "accuracy", MANY_REPEATS, SLOWEST),
     Cell("compare", "rival classes", 150, "neighbours", "roc_auc", {}, USUAL, 4),
-    Cell("compare", "rival values", 100, "linear", "mse", TEN_BY_TEN, USUAL),
+    Cell("compare", "rival values", 100, "linear", "mse", TEN_BY_TEN, SLOW),
     Cell("compare", "rival values", 100, "1 neighbour", "mae", {}, USUAL),
     Cell("compare", "rival groups", 300, "linear", "rmse", {}, USUAL),
     Cell("compare", "rival series", 300, "linear", "mae", {}, USUAL),
-    Cell("compare", "rival classes", 150, "neighbours", "roc_auc", TEN_BY_TEN, USUAL),
-    Cell("compare", "rival values", 100, "linear", "mae", CAUTIOUS, SLOW),
+    Cell("compare", "rival classes", 150, "neighbours", "roc_auc", TEN_BY_TEN, SLOW),
+    Cell("compare", "rival values", 100, "linear", "mae", CAUTIOUS, SLOWEST),
     Cell("score", "rival classes", 300, "linear", "accuracy", {}, FAST, 3),
     Cell("score", "rival values", 100, "linear", "mse", {}, USUAL),
     Cell("rank", "rival classes", 200, "linear", "accuracy", {"rows": "folds"}, USUAL),
@@ -134,7 +134,7 @@ CELLS = [
 
     # The populations that were set aside.
     Cell("cv", "uneven", 80, "linear", SCORES),
-    Cell("cv", "uneven", 250, "small tree", "accuracy f1 brier", TEN_BY_TEN, USUAL),
+    Cell("cv", "uneven", 250, "small tree", "accuracy f1 brier", TEN_BY_TEN, SLOW),
     Cell("cv", "uneven", 400, "neighbours", "accuracy roc_auc", {"by": "segment"}, USUAL),
     Cell("cv", "rarer", 600, "linear", f"{RARE} average_precision", {}, USUAL),
     Cell("cv", "five", 250, "tree", CLASSES, {}, USUAL),
@@ -149,23 +149,23 @@ CELLS = [
     Cell("cv", "churn", 500, "linear", "accuracy roc_auc log_loss", MANY_REPEATS, USUAL),
     Cell("cv", "churn", 300, "small tree", "recall mcc", {"level": 0.99}, USUAL),
     Cell("cv", "diamonds", 500, "linear", "rmse mae wape", {}, USUAL),
-    Cell("cv", "uneven", 150, "linear", "accuracy log_loss", CAUTIOUS, SLOW),
-    Cell("cv", "five", 200, "small tree", CLASSES, TEN_BY_TEN, USUAL),
+    Cell("cv", "uneven", 150, "linear", "accuracy log_loss", CAUTIOUS, SLOWEST),
+    Cell("cv", "five", 200, "small tree", CLASSES, TEN_BY_TEN, SLOW),
     Cell("cv", "bumpy", 200, "small tree", "rmse mae", MANY_REPEATS, USUAL),
     Cell("holdout", "uneven", 200, "tree", "accuracy precision kappa"),
     Cell("holdout", "lognormal", 400, "linear", VALUES),
     Cell("holdout", "mild series", 500, "linear", "rmse mae"),
     Cell("holdout", "bumpy", 200, "linear", "mse mae", {"repeats": 20}),
     Cell("nested", "broad", 200, "tuned linear", "rmse mae", {}, USUAL),
-    Cell("bootstrap", "churn", 300, "linear", "balanced_accuracy roc_auc", {}, USUAL),
-    Cell("bootstrap", "unequal groups", 240, "linear", "rmse mae", {}, USUAL),
-    Cell("statistics", "bumpy", 80, "", "mean(y) median(y) corr(x0,y)", {}, USUAL),
+    Cell("bootstrap", "churn", 300, "linear", "balanced_accuracy roc_auc", {}, SLOW),
+    Cell("bootstrap", "unequal groups", 240, "linear", "rmse mae", {}, SLOW),
+    Cell("statistics", "bumpy", 80, "", "mean(y) median(y) corr(x0,y)", {}, SLOW),
     Cell("score", "churn", 400, "linear", "f1 roc_auc log_loss brier"),
     Cell("curve", "uneven", 300, "linear", "accuracy", {"sizes": "0.25,1"}, USUAL),
     Cell("compare", "rival uneven", 200, "linear", "roc_auc", {}, USUAL),
     Cell("compare", "rival uneven", 200, "small tree", "f1", {}, USUAL),
-    Cell("compare", "rival uneven", 200, "small tree", "f1", CAUTIOUS, SLOW),
-    Cell("compare", "rival uneven", 150, "neighbours", "accuracy", TEN_BY_TEN, USUAL),
+    Cell("compare", "rival uneven", 200, "small tree", "f1", CAUTIOUS, SLOWEST),
+    Cell("compare", "rival uneven", 150, "neighbours", "accuracy", TEN_BY_TEN, SLOW),
     Cell("compare", "rival uneven", 200, "linear", "log_loss", {}, USUAL, 3),
     Cell("score", "rival uneven", 200, "linear", "roc_auc", {}, FAST, 4),
     Cell("score", "rival uneven", 200, "linear", "accuracy"),
@@ -177,6 +177,7 @@ PRACTICE_CELLS = [
     Cell("cv", "loans", 600, "linear", "average_precision roc_auc log_loss", {}, SLOW),
     Cell("cv", "wages", 500, "linear", "rmse mae r2", {}, USUAL),
     Cell("holdout", "wages", 8_000, "linear", "rmse mae r2", {}, USUAL),
+    Cell("holdout", "wages", 120, "linear", "rmse mae r2", {}, USUAL),
     Cell("cv", "credit", 300, "forest", LABELS, {}, SLOWEST),
     Cell("cv", "houses", 400, "lightgbm", "rmse mae", {}, SLOW),
     Cell("nested", "churn", 400, "threshold", "f1 cost(fp=1,fn=5)", {}, SLOW),
@@ -222,12 +223,13 @@ PRACTICE_CELLS = [
     Cell("change", "credit", 500, "forest", "accuracy f1", {}, 30),
     Cell("items", "balanced", 200, "", "mean", {}, USUAL),
     Cell("items", "class groups", 400, "", "mean", {}, USUAL),
-    Cell("advice", "balanced", 200, "linear", "roc_auc", {}, SLOW),
-    Cell("advice", "groups", 200, "linear", "r2", {}, SLOW),
+    Cell("advice", "balanced", 200, "linear", "roc_auc", {}, USUAL),
+    Cell("advice", "groups", 200, "linear", "r2", {}, USUAL),
 
     # The populations that were set aside.
     Cell("cv", "crashes", 600, "linear", "average_precision roc_auc brier", {}, SLOW),
     Cell("cv", "medical", 1_000, "linear", "rmse mae r2", {}, SLOW),
+    Cell("holdout", "medical", 200, "linear", "rmse mae r2", {}, USUAL),
     Cell("cv", "incomes", 500, "linear", "rmse mae r2", {}, SLOW),
     Cell("cv", "deliveries", 300, "forest", "rmse mae", {}, SLOWEST),
     Cell("nested", "pensions", 400, "threshold", "f1", {}, SLOW),
@@ -239,6 +241,8 @@ PRACTICE_CELLS = [
     Cell("cv", "pensions", 500, "linear", LABELS, ONE_RUN, USUAL),
     Cell("cv", "bumpy", 300, "small tree", "rmse mae", ONE_RUN, USUAL),
     Cell("bootstrap", "pensions", 400, "linear", "accuracy roc_auc", {}, SLOW),
+    Cell("bootstrap", "uneven", 250, "small tree", LABELS, FEW_DRAWS, SLOW),
+    Cell("bootstrap", "deliveries", 300, "neighbours", "rmse mae", FEW_DRAWS, SLOW),
     Cell("cv", "uneven", 400, "linear", "accuracy f1 roc_auc brier", WEIGHTED, SLOW),
     Cell("holdout", "crashes", 8_000, "linear", f"{RISKS} {COSTS}", {}, SLOW),
     Cell("cv", "pensions", 500, "linear", f"{RISKS} recall(fpr=0.1)", {}, SLOW),
@@ -247,7 +251,7 @@ PRACTICE_CELLS = [
     Cell("compare", "rival uneven", 250, "small tree", "f1", {}, SLOW),
     Cell("change", "pensions", 1_000, "lightgbm", CHANGED, {}, 30),
     Cell("change", "pensions", 500, "small tree", "accuracy f1", {}, SLOWEST),
-    Cell("advice", "pensions", 300, "linear", "accuracy", {}, SLOW),
+    Cell("advice", "pensions", 300, "linear", "accuracy", {}, USUAL),
 ]
 
 HELD_OUT = {"test_size": 0.25}

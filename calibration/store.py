@@ -16,6 +16,8 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+import sklearn
+
 from calibration.cells import Cell
 from calibration.learners import LEARNERS
 from calibration.trials import replicate
@@ -114,9 +116,11 @@ class Piece:
 
     def run(self) -> None:
         start, paths = time.perf_counter(), set[str]()
-        with _watching(paths):
-            runs = [replicate(self.cell, number) for number in self.numbers[:WATCHED]]
-        runs += [replicate(self.cell, number) for number in self.numbers[WATCHED:]]
+        # A tree on a small table takes less time to fit than its parameters take to check.
+        with sklearn.config_context(skip_parameter_validation=True):
+            with _watching(paths):
+                runs = [replicate(self.cell, number) for number in self.numbers[:WATCHED]]
+            runs += [replicate(self.cell, number) for number in self.numbers[WATCHED:]]
         content = {
             "seconds": time.perf_counter() - start,
             "sources": _sources(paths),
