@@ -6,7 +6,7 @@ import pytest
 import yaml
 from harness import classes, limits, metric, report, run, spec, table, values, warning, write
 from scipy import stats
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 from resample_cli.analysis.checks.tail_checks import l_moment_ratios
 
@@ -56,6 +56,24 @@ def test_average_precision_is_pooled_over_each_repeat():
     assert found["estimate"] == pytest.approx(expected)
     assert found["low"] < 0.02 < found["high"]
     assert np.mean(found["scores"]) > 1.4 * expected
+
+
+def test_scores_whose_scale_differs_by_fold_are_pooled_by_their_ranks():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=603)
+    y = (2 * signal + rng.logistic(size=603) > 1.5).astype(int)
+    table(a=signal, y=y, g=np.arange(603) // 3, side=np.arange(603) % 2)
+    flat = {"estimator": "LogisticRegression", "params": {"C": 1e-6}, "features": ["a"]}
+    spec(models={"flat": flat}, metrics=["average_precision", "roc_auc"])
+    found = report("cv data.csv spec.yaml --by side")
+    true = average_precision_score(y, signal)
+    assert metric(found, "average_precision")["estimate"] == pytest.approx(true, abs=0.02)
+    in_subgroup = found["models"]["flat"]["slices"]["side=0"]["metrics"]["roc_auc"]["estimate"]
+    assert in_subgroup == pytest.approx(roc_auc_score(y[::2], signal[::2]), abs=0.02)
+    assert not warning(found, "pooled-auc")
+    assert "may be far too low" in warning(report("cv data.csv spec.yaml --group g"), "pooled-auc")
+    line = "cv data.csv LogisticRegression --target y --group g --metric average_precision"
+    assert not warning(report(line), "pooled-auc")
 
 
 def test_unequal_groups_get_the_jackknife_and_fewer_degrees_of_freedom():

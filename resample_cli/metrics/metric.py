@@ -99,6 +99,12 @@ class Metric:
         return self.convention(outcomes) if math.isnan(value) else value
 
     @property
+    def ranks_rows(self) -> bool:
+        """Whether it depends only on the order of the rows by each class's score."""
+        is_special = self.by_row or bool(self.function) or self.name.endswith("micro")
+        return self.reads == "ranking" and not is_special
+
+    @property
     def is_net_benefit(self) -> bool:
         return self.name.lower().startswith("net_benefit(")
 

@@ -9,6 +9,7 @@ from resample_cli.analysis.checks.constant_guess import net_benefit_warnings
 from resample_cli.analysis.checks.prediction_checks import too_good_warnings
 from resample_cli.analysis.checks.tail_checks import tail_warnings
 from resample_cli.analysis.estimates.intervals import estimate_of
+from resample_cli.analysis.estimates.pooling import loss_by_pooling
 from resample_cli.analysis.estimates.sample import Context
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
@@ -21,6 +22,8 @@ from resample_cli.text.phrases import listing, quoted
 
 # A model's loss on its own training rows, as a share of that on others.
 MEMORISED = 0.5
+# The loss of AUC by pooling from which folds that are not alike get a warning.
+LOST_BY_POOLING = 0.05
 
 NAIVE_T = Notice(
     code="misleading-interval",
@@ -51,6 +54,7 @@ def score_warnings(board: Scoreboard) -> list[Notice]:
         *_summed_warnings(scored),
         *_memorising_warnings(board),
         *_pooled_ranking_warnings(scored),
+        *_uneven_scale_warnings(scored),
         *method_warnings(board.context, board.metrics, scores),
     ]
 
@@ -142,6 +146,24 @@ def _pooled_ranking_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator
         message="Leave-one-out ranks scores that come from different fits, which biases a pooled "
         f"AUC or average precision low: a constant model can even get 0. {advice}",
     )
+
+
+def _uneven_scale_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
+    """Warn where pooling spoils a ranking, and the folds are too unlike for ranks to mend it."""
+    for model, entries in scored.items():
+        names = [one.metric.name for one in entries if one.metric.ranks_rows and one.pooled]
+        sample = entries[0].sample
+        context = sample.context
+        if not names or context.has_independent_folds or context.plan.design == "leave-one-out":
+            continue
+        if (loss := loss_by_pooling(sample.repeats[0])) > LOST_BY_POOLING:
+            yield Notice(
+                code="pooled-auc",
+                message=f"The scores of {quoted(model)} have another scale in each fold: ranking "
+                f"them together loses {loss:.2f} of AUC. So its {listing(names)} may be far too "
+                "low, and another model may beat it wrongly. Use roc_auc, which is a mean over "
+                "the folds.",
+            )
 
 
 def _summed_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:

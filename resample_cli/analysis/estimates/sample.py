@@ -9,6 +9,7 @@ import numpy as np
 
 from resample_cli.analysis.estimates.bounds import Support
 from resample_cli.analysis.estimates.choices import Choices
+from resample_cli.analysis.estimates.pooling import loss_by_pooling, ranked_within_folds
 from resample_cli.analysis.methods import Conditions, default_test
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import Tally, divide
@@ -29,6 +30,8 @@ from resample_cli.records import (
 # Rows out of bag per distinct row in the bag: 0.368 / 0.632.
 BOOTSTRAP_OVERLAP = 0.582
 CREDITED_SPLITS = 25
+# The loss of AUC from which the scores of different folds are not ranked together as they are.
+UNEVEN_SCALES = 0.02
 
 # The unit of each row of the dataset; None where rows are independent.
 Clustering = Ints | None
@@ -73,6 +76,12 @@ class Context:
         if self.plan.design == "bootstrap":
             return splits
         return min(splits, max(CREDITED_SPLITS, self.folds))
+
+    @property
+    def has_independent_folds(self) -> bool:
+        """The folds of a fold column may be sites, so only those that were shuffled here count."""
+        conditions = self.conditions
+        return conditions.is_k_fold and not conditions.has_groups and not conditions.has_time
 
     @property
     def conditions(self) -> Conditions:
@@ -129,9 +138,27 @@ class Sample:
 
     @cached_property
     def repeats(self) -> list[Predictions]:
+        return self.by_repeat(self.predictions)
+
+    def by_repeat(self, predictions: Predictions) -> list[Predictions]:
         plan = self.context.plan
         starts = np.searchsorted(plan.repeats, np.arange(plan.repeat_count + 1)).tolist()
-        return [self.predictions.between(*starts[r : r + 2]) for r in range(plan.repeat_count)]
+        return [predictions.between(*starts[r : r + 2]) for r in range(plan.repeat_count)]
+
+    @cached_property
+    def rankable(self) -> Predictions:
+        """The predictions with scores that can be ranked across folds.
+
+        Only shuffled folds of independent rows are alike, so only their ranks can stand in.
+        """
+        if self.whole is not None:
+            of_all = self.whole.rankable
+            if of_all is self.whole.predictions:
+                return self.predictions
+            return of_all.take(np.isin(of_all.rows, self.distinct_rows))
+        if self.context.has_independent_folds and loss_by_pooling(self.repeats[0]) > UNEVEN_SCALES:
+            return ranked_within_folds(self.predictions)
+        return self.predictions
 
     @cached_property
     def distinct_rows(self) -> Ints:

@@ -219,10 +219,11 @@ class Scored:
 
     @cached_property
     def _repeat_scorers(self) -> dict[int, Scorer]:
-        parts = enumerate(self.sample.repeats)
-        return {
-            repeat: self.metric.scorer(part.outcomes) for repeat, part in parts if len(part.rows)
-        }
+        sample, metric = self.sample, self.metric
+        parts = sample.repeats
+        if metric.ranks_rows and self.pooled:
+            parts = sample.by_repeat(sample.rankable)
+        return {r: metric.scorer(part.outcomes) for r, part in enumerate(parts) if len(part.rows)}
 
     @cached_property
     def _split_bases(self) -> Floats:

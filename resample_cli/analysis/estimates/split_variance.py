@@ -74,10 +74,7 @@ def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
 
 
 def _is_of_independent_folds(series: Series) -> bool:
-    """The folds of a fold column may be sites, so only those that were shuffled here count."""
-    conditions = series.sample.context.conditions
-    are_dependent = conditions.has_groups or conditions.has_time
-    return conditions.is_k_fold and not are_dependent and series.drawn is None
+    return series.sample.context.has_independent_folds and series.drawn is None
 
 
 def _from_rows(series: Series) -> float:
