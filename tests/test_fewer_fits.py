@@ -98,6 +98,19 @@ def test_bbc_goes_with_pairs_subgroups_the_cache_a_saved_model_and_every_format(
     assert "once its choice is allowed for" in " ".join(run(line).out.split())
 
 
+def test_bbc_never_credits_the_shipped_candidate_with_the_scores_of_others():
+    rng = np.random.default_rng(5)
+    x = rng.normal(size=(603, 4))
+    y = (x @ [1.5, 1, 1, 0.5] + rng.logistic(size=603) > 1.5).astype(int)
+    table(**dict(zip("abcd", x.T, strict=True)), y=y)
+    model = {"estimator": "LogisticRegression", "search": {"C": [1e-5, 1]}}
+    spec(models={"m": model}, metrics=["average_precision", "recall"])
+    found = report(f"{BBC} --require 'recall >= 0.01' --on-inconclusive pass")
+    assert found["models"]["m"]["selected"] == {"C": 1e-5}
+    assert metric(found, "recall")["estimate"] == 0
+    assert found["gates"][0]["outcome"] != "pass"
+
+
 def test_bbc_is_refused_where_it_does_not_hold():
     values(t=np.arange(80))
     neighbours()

@@ -113,6 +113,11 @@ class Metric:
         """Multiply by this, and higher is better."""
         return 1 if self.higher_is_better else -1
 
+    def is_better(self, one: float, other: float) -> bool:
+        if self.ideal is not None:
+            return abs(one - self.ideal) < abs(other - self.ideal)
+        return self.sign * one > self.sign * other
+
     def require_direction(self, purpose: str) -> None:
         """Refuse a metric that has an ideal value. `purpose` continues "so it cannot"."""
         if self.ideal is not None:

@@ -59,10 +59,12 @@ def _winners(model: Model, scored: Mapping[int, Scored], draws: Draws, tuner: Tu
     plan = next(iter(scored.values())).sample.context.plan
     overall = score_matrix(model, plan, {i: Standing.of(one) for i, one in scored.items()}, {})
     means = np.full((len(draws.counts), len(model.candidates)), np.nan)
+    # As for the candidate that is shipped, even a pooled metric goes by its mean over the splits.
+    each_split = np.arange(len(plan.splits) + 1)
     for index, one in scored.items():
         if not np.isnan(overall.means[index]):
-            metric = one.metric
-            found = draws.scores(metric, one.sample.predictions, one.parts, True, slice(None))
+            metric, parts = one.metric, one.parts if plan.has_single_rows else each_split
+            found = draws.scores(metric, one.sample.predictions, parts, True, slice(None))
             means[:, index] = found if metric.link is None else metric.link.forward(found)
     matrices = (ScoreMatrix(line, overall.standard_errors, {}) for line in means)
     return np.array([tuner.choose(model, overall if m.is_undefined else m) for m in matrices])

@@ -291,6 +291,8 @@ class Scored:
 
         That is how far it leads each draw's winner on the rows left out. Being paired, this has
         less noise than the winners' mean score, and is 0 if every draw makes the same choice.
+        No score is made better: where other candidates beat the chosen one on a metric that did
+        not choose, that is not its merit.
         """
         choices, metric = self.sample.choices, self.metric
         assert choices is not None
@@ -299,7 +301,10 @@ class Scored:
         leads = (own - drawn)[np.isfinite(own - drawn)]
         estimate = series.estimate - float(leads.mean()) if len(leads) else math.nan
         ends = (metric.lowest, metric.highest) if metric.link is None else (0.0, math.inf)
-        return replace(series, estimate=float(np.clip(estimate, *ends)), drawn=drawn)
+        estimate = float(np.clip(estimate, *ends))
+        if metric.is_better(metric.shown(estimate), metric.shown(series.estimate)):
+            estimate = series.estimate
+        return replace(series, estimate=estimate, drawn=drawn)
 
     @cached_property
     def shown(self) -> Series:
