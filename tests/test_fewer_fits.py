@@ -64,7 +64,8 @@ def test_bbc_agrees_with_the_published_algorithm(flags):
     score, optimism = metric(found, "mae"), found["models"]["m"]["optimism"]
     assert score["estimate"] == pytest.approx(np.mean(scores), abs=0.006)
     assert optimism["optimism"] > 0.006 and optimism["outer"] == score["estimate"]
-    assert np.ptp(limits(score)) == pytest.approx(np.ptp(np.quantile(scores, [0.025, 0.975])), 0.2)
+    widening = np.ptp(limits(score)) / np.ptp(np.quantile(scores, [0.025, 0.975]))
+    assert widening > 1 if "fold" in flags else widening == pytest.approx(1, abs=0.2)
     if "weight" not in flags:
         grid = {"n_neighbors": NEIGHBOURS}
         search = GridSearchCV(
@@ -109,6 +110,16 @@ def test_bbc_never_credits_the_shipped_candidate_with_the_scores_of_others():
     assert found["models"]["m"]["selected"] == {"C": 1e-5}
     assert metric(found, "recall")["estimate"] == 0
     assert found["gates"][0]["outcome"] != "pass"
+
+
+def test_bbc_allows_for_the_sites_of_a_fold_column():
+    frame = values(600, site=np.arange(600) % 6)
+    table(**frame.assign(y=frame["y"] + frame["site"] * np.random.default_rng(1).normal(size=600)))
+    neighbours()
+    flags = "--fold-column site --metric mae"
+    corrected = limits(metric(report(f"{BBC} {flags}"), "mae"))
+    inner = limits(metric(report(f"nested data.csv spec.yaml {flags}"), "mae"))
+    assert np.ptp(corrected) == pytest.approx(np.ptp(inner), rel=0.2)
 
 
 def test_bbc_is_refused_where_it_does_not_hold():

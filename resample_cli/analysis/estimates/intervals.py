@@ -107,8 +107,9 @@ def _default_over_splits(scored: Scored, clustering: Clustering) -> Found:
     """The default for several splits: the corrected t, with the rows' variance as a floor."""
     series, sample, context = scored.base, scored.sample, scored.sample.context
     if series.drawn is not None:
-        variance = float(np.fmax(series.selection_variance, series.row_variance(clustering)))
-        df, lean = sample.degrees_of_freedom(clustering), _lean(scored, clustering)
+        variance, df, _ = split_variance.of_choice(series)
+        variance = float(np.fmax(variance, series.row_variance(clustering)))
+        df, lean = min(df, sample.degrees_of_freedom(clustering)), _lean(scored, clustering)
         return _named(scored, [series.estimate], variance, df, lean, "bbc")
     # One group lies in one fold, so the folds show nothing of its variation.
     is_in_one_fold = sample.is_one_group and context.dataset.time is None

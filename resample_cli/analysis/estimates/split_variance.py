@@ -7,6 +7,7 @@ it. The constants are from the calibration study.
 import math
 from typing import NamedTuple
 
+import numpy as np
 from scipy import special
 
 from resample_cli.analysis.estimates.corrected_t import corrected_variance
@@ -46,6 +47,15 @@ def _from_splits(series: Series) -> SplitVariance:
     return SplitVariance(corrected_variance(between_splits, count, context.overlap), count - 1)
 
 
+def of_choice(series: Series) -> SplitVariance:
+    """For --method bbc: that of the draws, which cannot see that a fold column's sites differ."""
+    variance = series.selection_variance
+    if series.sample.context.plan.scheme != "fold-column":
+        return SplitVariance(variance, series.sample.unit_count(None) - 1)
+    between_folds = _from_splits(series)
+    return SplitVariance(float(np.fmax(variance, between_folds.variance)), between_folds.df)
+
+
 def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
     """That of the splits, with a floor, less the noise of refitting, and plus any instability.
 
@@ -57,7 +67,7 @@ def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
     context, between_rows = series.sample.context, series.row_variance(clustering)
     variance, df, is_from_rows = _from_splits(series)
     if series.drawn is not None:
-        variance, df = series.selection_variance, series.sample.unit_count(None) - 1
+        variance, df, _ = of_choice(series)
     elif context.plan.has_single_rows and df < 1:
         df = len(context.plan.splits) - 1
     is_refined = _is_of_independent_folds(series) and math.isfinite(between_rows)
