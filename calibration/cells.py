@@ -199,6 +199,7 @@ PRACTICE_CELLS = [
     Cell("bootstrap", "curved", 200, "small tree", "accuracy brier", {}, SLOWEST),
     Cell("curve", "balanced", 300, "linear", "roc_auc", {"sizes": "0.25,1"}, SLOW),
     Cell("cv", "rare", 500, "linear", "accuracy f1 roc_auc log_loss", WEIGHTED, USUAL),
+    Cell("cv", "groups", 400, "linear", "rmse mae", WEIGHTED, USUAL),
     Cell("holdout", "gaussian", 800, "linear", VALUES, WEIGHTED, USUAL),
     Cell("cv", "credit", 600, "linear", f"{RISKS} {COSTS}", {}, SLOW),
     Cell("holdout", "rare", 2_000, "linear", f"{RISKS} {POINTS}", {}, SLOW),

@@ -53,6 +53,8 @@ class Trial:
 
     def draw(self) -> pd.DataFrame:
         frame = self._with_weights(self.population.draw(self.rng, self.cell.rows))
+        if "w" in frame and "unit" in frame:
+            frame["w"] = self.rng.lognormal(0, 1.5, frame["unit"].max() + 1)[frame["unit"]]
         if "fold_column" in self.options:
             frame["fold"] = self.rng.permutation(len(frame)) % 5
         if "by" in self.options:
@@ -69,7 +71,10 @@ class Trial:
         return frame[_in_subgroup(frame)] if "by" in self.options else frame
 
     def _with_weights(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frame.assign(w=weights_of(frame)) if "weight" in self.options else frame
+        if "weight" not in self.options:
+            return frame
+        # A sample's groups get their weights by lot, which the whole population averages out.
+        return frame.assign(w=1.0 if "unit" in frame else weights_of(frame))
 
     def run(
         self, command: str, columns: Mapping[str, Sequence[str]] | None = None, **more: Any

@@ -91,6 +91,19 @@ def test_unequal_groups_get_the_jackknife_and_fewer_degrees_of_freedom():
     )
 
 
+def test_a_heavy_group_counts_as_a_large_one():
+    weights, rng = np.array([40, 12, 6, *[1] * 12]), np.random.default_rng(1)
+    groups = np.repeat(np.arange(15), 5)
+    marks = 3 + rng.normal(size=15)[groups] + rng.normal(size=75)
+    line = "score data.csv --value mark --group g"
+    table(g=groups.repeat(weights[groups]), mark=marks.repeat(weights[groups]))
+    repeated = report(line)
+    table(g=groups, mark=marks, w=weights[groups])
+    weighted = report(f"{line} --weight w")
+    assert limits(metric(weighted, "mean")) == pytest.approx(limits(metric(repeated, "mean")))
+    assert "they count as 3" in warning(weighted, "few-groups")
+
+
 def test_one_run_of_folds_takes_a_scores_variance_from_the_rows_but_not_a_differences():
     values(200)
     spec(models={"a": "Ridge", "b": "KNeighborsRegressor"}, metrics=["mae"])

@@ -11,6 +11,7 @@ from resample_cli.records import (
     Categories,
     Dataset,
     Feature,
+    Floats,
     Ints,
     Model,
     effective_size,
@@ -25,11 +26,11 @@ MANY_FOLDS = 25
 
 
 def few_units_warnings(context: Context) -> Iterator[Notice]:
-    def tested_sizes(column: Categories) -> Ints:
+    def tested_sizes(column: Categories) -> Floats:
         is_tested = np.zeros(len(context.dataset), dtype=bool)
         for split in context.plan.splits:
             is_tested[split.test] = True
-        return np.unique(column.codes[is_tested], return_counts=True)[1]
+        return context.unit_sizes(column.codes, is_tested)
 
     group, time = context.dataset.group, context.dataset.time
     if group is not None:
@@ -43,8 +44,8 @@ def few_units_warnings(context: Context) -> Iterator[Notice]:
         )
 
 
-def few_groups_warnings(name: str, sizes: Ints) -> list[Notice]:
-    """`sizes` has the rows of each group. Groups of unequal size count as fewer."""
+def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Notice]:
+    """`sizes` has the rows or the weight of each group. Groups of unequal size count as fewer."""
     effective = round(effective_size(sizes.astype(float)))
     if effective >= FEW_GROUPS:
         return []

@@ -70,6 +70,13 @@ class Context:
     def default_test(self, metric: Metric, is_relative: bool = False) -> str:
         return default_test(self.conditions, metric, self.options.interval, is_relative)
 
+    def unit_sizes(self, units: Ints, rows: Ints | Mask) -> Floats:
+        """How many of these rows each unit has or, with weights, their total weight."""
+        target = self.dataset.outcome
+        weights = target.weights.values[rows] if target.weights and target.is_weighted else None
+        sizes = np.bincount(units[rows], weights).astype(float)
+        return sizes[sizes > 0]
+
     def credited(self, splits: int) -> int:
         """How many of these splits an interval may count. Repeats steady the estimate, but bring
         no new rows, and the overlap alone is too little allowance for an unstable model."""
@@ -190,7 +197,7 @@ class Sample:
         count = self.unit_count(clustering)
         if clustering is None or count < 2:
             return count - 1
-        sizes = np.bincount(clustering[self.distinct_rows]).astype(float)
+        sizes = self.context.unit_sizes(clustering, self.distinct_rows)
         return max(effective_size(sizes), 2.0) - 1
 
     @property

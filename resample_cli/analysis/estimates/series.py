@@ -108,12 +108,12 @@ class Series:
     def _row_variance(self, clustering: Clustering) -> float:
         variances = []
         for repeat, scorer in list(self.scorers.items())[:VARIANCE_REPEATS]:
-            units = units_of(self.sample.repeats[repeat], clustering)
-            influence = scorer.influence()
+            part = self.sample.repeats[repeat]
+            units, influence = units_of(part, clustering), scorer.influence()
             if influence is None:
                 variance = self.drawn_variance(scorer, units)
             else:
-                variance = analytic_variance(influence, units)
+                variance = analytic_variance(influence, units, part.outcomes.weights)
             variances.append(variance * scorer.size / len(self.sample.distinct_rows))
             if influence is None:
                 break

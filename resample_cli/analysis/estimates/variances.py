@@ -11,17 +11,20 @@ def by_unit(influence: Floats, units: Ints | None) -> Floats:
     return influence if units is None else np.bincount(units, influence).astype(float)
 
 
-def analytic_variance(influence: Floats, units: Ints | None) -> float:
+def analytic_variance(
+    influence: Floats, units: Ints | None, weights: Floats | None = None
+) -> float:
     """The delta method's variance, from each row's influence, summed within its unit.
 
     A large unit pulls the estimate towards itself, which hides how much it differs. Dividing its
-    total by the share of rows outside it undoes that, as in a jackknife that leaves out each unit.
+    total by the share of rows, or of weight, outside it undoes that, as in a jackknife.
     """
     totals = by_unit(influence, units)
     count = len(totals)
-    if count < 2:
+    sizes = None if units is None else np.bincount(units, weights)
+    if (count if sizes is None else np.count_nonzero(sizes)) < 2:
         return math.nan
-    totals = totals / (1 - (1 / count if units is None else np.bincount(units) / len(units)))
+    totals = totals / (1 - (1 / count if sizes is None else sizes / sizes.sum()))
     return float(totals @ totals * (count - 1) / count)
 
 
