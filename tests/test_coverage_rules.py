@@ -192,14 +192,17 @@ def test_gaussian_errors_seldom_warn_whatever_their_weights(rows):
     assert warned <= 1
 
 
-@pytest.mark.parametrize(("rows", "warns"), [(200, True), (600, False)])
+@pytest.mark.parametrize(("rows", "warns"), [(60, True), (200, True), (600, False)])
 def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(rows, warns):
     rng = np.random.default_rng(0)
     size = rng.exponential(size=rows)
-    table(size=size, y=size + rng.uniform(-0.1, 0.1, rows))
+    table(size=size, y=1 + size + rng.uniform(-0.1, 0.1, rows))
     line = "holdout data.csv Ridge --target y"
     assert ("The target is skewed" in warning(report(line), "dominated-loss")) == warns
     assert not warning(report(f"{line} --metric mae"), "dominated-loss")
+    assert "is skewed" not in warning(report(f"{line} --metric rmsle"), "dominated-loss")
+    drawn = report("bootstrap data.csv Ridge --target y --draws 20")
+    assert ("is skewed" in warning(drawn, "dominated-loss")) == (rows == 60)
 
 
 def test_one_stretch_of_time_warns_and_several_do_not():

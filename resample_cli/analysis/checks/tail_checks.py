@@ -78,19 +78,14 @@ def l_moment_ratios(values: Floats) -> tuple[float, float]:
     return (6 * b2 - 6 * b1 + b0) / scale, (20 * b3 - 30 * b2 + 12 * b1 - b0) / scale
 
 
-def _shape_of_errors(scored: Scored, fewer_than: int) -> tuple[float, float, int] | None:
-    """The L-skewness, the L-kurtosis and the number of the errors behind a mean of squares."""
-    repeat, scorer = next(iter(scored.base.scorers.items()), (0, None))
-    if not scored.metric.squares or not isinstance(scorer, LossScorer):
-        return None
-    if not FEWEST_ROWS <= scorer.size < fewer_than or scorer.losses.mean() <= 1e-18:
-        return None
-    outcomes = scored.sample.repeats[repeat].outcomes
-    # Without the weights, which would give even Gaussian errors a long tail.
-    plain = scored.metric.base(outcomes)
-    assert isinstance(plain, LossScorer)
-    errors = np.sign(outcomes.truth - outcomes.predicted) * np.sqrt(plain.losses)
-    return *l_moment_ratios(errors), scorer.size
+def _is_of_squares(scored: Scored) -> bool:
+    """Whether it is a mean of squared errors that are more than rounding."""
+    scorer = next(iter(scored.base.scorers.values()), None)
+    return (
+        scored.metric.squares
+        and isinstance(scorer, LossScorer)
+        and bool(scorer.losses.mean() > 1e-18)
+    )
 
 
 def _is_skewed(skewness: float, count: int, least: float) -> bool:
@@ -100,18 +95,28 @@ def _is_skewed(skewness: float, count: int, least: float) -> bool:
 
 def _has_long_tail(scored: Scored) -> bool:
     """Whether a mean of squares is of errors whose shape suggests larger ones than were drawn."""
-    if (shape := _shape_of_errors(scored, LONG_TAILED_ROWS)) is None:
+    if not _is_of_squares(scored):
         return False
-    skewness, kurtosis, count = shape
+    outcomes = scored.sample.repeats[next(iter(scored.base.scorers))].outcomes
+    if not FEWEST_ROWS <= (count := len(outcomes)) < LONG_TAILED_ROWS:
+        return False
+    # Without the weights, which would give even Gaussian errors a long tail.
+    plain = scored.metric.base(outcomes)
+    assert isinstance(plain, LossScorer)
+    errors = np.sign(outcomes.truth - outcomes.predicted) * np.sqrt(plain.losses)
+    skewness, kurtosis = l_moment_ratios(errors)
     is_long_tailed = kurtosis > max(LONG_TAILED, 0.123 + 0.75 / math.sqrt(count))
     return is_long_tailed or (_is_skewed(skewness, count, SKEWED) and count < SKEWED_ROWS)
 
 
 def _may_hide_a_tail(scored: Scored) -> bool:
     """Whether the target is skewed, and the errors are too few to show whether they are too."""
-    if _shape_of_errors(scored, TOO_FEW_ERRORS) is None:
-        return False
     targets = scored.sample.context.dataset.outcome.values
+    if len(scored.sample.distinct_rows) >= TOO_FEW_ERRORS or len(targets) < FEWEST_ROWS:
+        return False
+    # A logarithm takes the target's tail away.
+    if not _is_of_squares(scored) or scored.metric.name in ("msle", "rmsle"):
+        return False
     return _is_skewed(l_moment_ratios(targets)[0], len(targets), SKEWED_TARGET)
 
 
@@ -160,7 +165,7 @@ def _long_tail_warning(found: Found) -> Notice:
         code="dominated-loss",
         message=f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
         "depends on rare errors larger than any in this sample, so the true score may be worse "
-        "than the interval says. Gate on mae or median_ae instead.",
+        "than the interval says. Use --metric mae or median_ae instead.",
     )
 
 
@@ -168,6 +173,6 @@ def _hidden_tail_warning(found: Found) -> Notice:
     return Notice(
         code="dominated-loss",
         message=f"The target is skewed, and there are too few test rows to show the tail of the "
-        f"errors {_subject(found)}. The true score may be worse than the interval says. Gate on "
-        "mae or median_ae instead, or test on more rows.",
+        f"errors {_subject(found)}. The true score may be worse than the interval says. Use "
+        "--metric mae or median_ae instead, or test on more rows.",
     )
