@@ -66,3 +66,14 @@ def test_in_a_panel_the_unit_that_the_score_varies_by_is_the_short_one(varying, 
     bound = 1.05 * metric(report(line), "mae")["estimate"]
     reason = report(f"{line} --require 'mae <= {bound}'", 3)["gates"][0]["reason"]
     assert f" {noun} would settle it" in reason
+
+
+@pytest.mark.parametrize(("spread", "noun"), [(1, "values of 'site'"), (0, "rows")])
+def test_the_sites_of_a_fold_column_are_the_short_unit_where_they_differ(spread, noun):
+    frame = values(600, site=np.arange(600) % 6)
+    noise = spread * frame["site"] * np.random.default_rng(1).normal(size=600)
+    table(**frame.assign(y=frame["y"] + noise))
+    line = "cv data.csv Ridge --target y --fold-column site --metric mae"
+    bound = 1.02 * metric(report(line), "mae")["estimate"]
+    reason = report(f"{line} --require 'mae <= {bound}'", 3)["gates"][0]["reason"]
+    assert f" {noun} would settle it" in reason

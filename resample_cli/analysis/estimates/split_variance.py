@@ -93,12 +93,16 @@ def _from_rows(series: Series) -> float:
 
 
 def _rows_stand_for_folds(series: Series) -> bool:
-    """Whether there are so few folds that the rows show the variance between them better.
+    """Whether there are so few folds that the rows show the variance between them better."""
+    is_few = 1 < len(series.split_values) < CREDITED_SPLITS
+    return is_few and _from_rows(series) > 0 and not folds_differ(series)
 
-    They do not if a χ² test finds that the folds differ by more, as an unstable model's do.
-    """
-    count = len(series.split_values)
-    if not 1 < count < CREDITED_SPLITS:
-        return False
-    most = _from_rows(series) * float(special.chdtri(count - 1, SURPRISING)) / (count - 1)
-    return most > 0 and series.split_variance <= most
+
+def folds_differ(series: Series) -> bool:
+    """Whether a χ² test finds that they differ by more than their rows explain, as sites do, or
+    the folds of an unstable model."""
+    df = len(series.split_values) - 1
+    return (
+        df > 0
+        and series.split_variance > _from_rows(series) * float(special.chdtri(df, SURPRISING)) / df
+    )

@@ -6,6 +6,7 @@ from resample_cli.analysis.comparing.paired_tests import Pair, run_test
 from resample_cli.analysis.estimates.bounds import quantile
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
+from resample_cli.analysis.estimates.split_variance import folds_differ
 from resample_cli.analysis.estimates.subgroups import difference, gap_of, why_too_small
 from resample_cli.analysis.estimates.undefined import why_undefined
 from resample_cli.analysis.methods import TESTS, why_invalid
@@ -62,13 +63,15 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
 
 
 def _short_units(rule: Rule, left: Scored, board: Scoreboard) -> tuple[int, str]:
-    """The rows, groups or periods whose number limits the interval, and what they are called."""
+    """The rows, groups, periods or sites whose number limits the interval, and what they are called."""
     sample, time = left.sample, board.context.dataset.time
     count, noun = sample.scarcest_units
+    series, sites = left.shown, board.context.dataset.folds
+    if rule.right is not None and rule.is_of_two_models:
+        series = Pair(left, board.scored(rule.right), rule.factor).series
+    if sites is not None and sample.group is None and folds_differ(series):
+        return len(series.split_values), f"values of {quoted(sites.name)}"
     if time is not None and sample.group is not None and len(sample.clusterings) > 2:
-        series = left.shown
-        if rule.right is not None and rule.is_of_two_models:
-            series = Pair(left, board.scored(rule.right), rule.factor).series
         # The score can vary more between many groups than between few periods, or the reverse.
         by_time, by_group = (
             quantile(board.context.level, sample.degrees_of_freedom(one)) ** 2
