@@ -77,3 +77,15 @@ def test_the_sites_of_a_fold_column_are_the_short_unit_where_they_differ(spread,
     bound = 1.02 * metric(report(line), "mae")["estimate"]
     reason = report(f"{line} --require 'mae <= {bound}'", 3)["gates"][0]["reason"]
     assert f" {noun} would settle it" in reason
+
+
+def test_a_real_loss_is_called_so_before_a_wider_margin_is_named():
+    values(200)
+    spec(models={"old": "Ridge", "new": "DummyRegressor"}, metrics=["mae"])
+    loss = abs(report("compare data.csv spec.yaml")["comparisons"][0]["difference"]["estimate"])
+    reason = gate(f"new.mae <= old.mae + {loss}", 3)["reason"]
+    assert "That of new is clearly higher: only by how much is open. It would pass" in reason
+    spec(models=CLASSIFIERS)
+    classes(200)
+    reason = gate("new.f1 >= old.f1 - 0", 3)["reason"]
+    assert "clearly" not in reason and "at least 0;" in reason

@@ -27,12 +27,28 @@ def with_remedies(
     interval = measurement.interval
     assert interval is not None
     sentences = [
+        _clear_gap_sentence(rule, interval),
         _margin_sentence(gate.margin_needed, decimals_for(interval))
         if rule.factor == 1
         else _factor_sentence(rule, board, test),
         _steadier_sentence(rule, board) if rule.is_of_two_models else None,
     ]
     return gate.model_copy(update={"reason": " ".join([gate.reason, *filter(None, sentences)])})
+
+
+def _clear_gap_sentence(rule: Rule, interval: Interval) -> str | None:
+    """A wider margin is no remedy for noise where the whole interval lies on the wrong side of 0."""
+    if (
+        not rule.is_of_two_models
+        or rule.factor != 1
+        or interval.low is None
+        or interval.high is None
+    ):
+        return None
+    is_floor = ">" in rule.operator
+    if interval.high < 0 if is_floor else interval.low > 0:
+        return f"That of {rule.left.model} is clearly {'lower' if is_floor else 'higher'}: only by how much is open."
+    return None
 
 
 def _margin_sentence(margin: float, decimals: int) -> str:

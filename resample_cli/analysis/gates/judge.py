@@ -48,7 +48,7 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     ends = [interval.estimate] if on_estimate else [interval.low, interval.high]
     limits = [end for end in ends if end is not None]
     decimals = max(_enough_decimals(decimals_for(interval), limits, b) for _, b in rule.sides)
-    wanted = " and ".join(f"{_WORDS[sign]} {bound:.10g}" for sign, bound in rule.sides)
+    wanted = " and ".join(f"{_WORDS[sign]} {bound + 0.0:.10g}" for sign, bound in rule.sides)
     stated = f"{subject} is {format_number(interval.estimate, decimals)}"
     if not limits:
         reason = f"{stated}, but it has no interval, so it cannot be shown to be {wanted}."
