@@ -37,6 +37,16 @@ def test_a_feature_that_gives_away_the_class(leak):
     assert "--drop 'status'" in message("leakage", "SVC")
 
 
+def test_a_trend_beside_a_smooth_series_is_no_leak_but_a_copy_of_it_is():
+    day = np.arange(300)
+    level = np.sin(day / 20) + RNG(0).normal(0, 0.02, 300)
+    table(day=day, people=1_000 + 1.5 * day, y=level)
+    assert not warning(report("cv data.csv Ridge --target y --time day"), "leakage")
+    table(day=day, people=1_000 + 1.5 * day, twice=2 * level, y=level)
+    found = warning(report("cv data.csv Ridge --target y --time day"), "leakage")
+    assert found.startswith("'twice' all but gives")
+
+
 def test_a_feature_that_gives_away_the_value():
     frame = values()
     frame.assign(in_cents=np.exp(frame.y)).to_csv("data.csv", index=False)

@@ -73,7 +73,11 @@ def leakage_warnings(dataset: Dataset) -> Iterator[Notice]:
         if name not in left:
             comparable = raw.values if raw.is_numeric else pd.factorize(raw.values)[0]
             left[name] = unexplained(comparable, raw.is_numeric)
-    leaks = sorted((n for n in left if left[n] < LEAK_BELOW[target.task]), key=left.__getitem__)
+    limit = LEAK_BELOW[target.task]
+    if dataset.time is not None:
+        # Any column with a trend sorts a smooth series as well as its time does.
+        limit = min(limit, unexplained(dataset.time.codes, True) / 2)
+    leaks = sorted((name for name in left if left[name] < limit), key=left.__getitem__)
     if leaks:
         yield Notice(
             code="leakage",
