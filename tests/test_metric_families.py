@@ -270,6 +270,9 @@ def test_optimism_is_that_of_harrells_loop_on_the_same_draws():
         "bootstrap data.csv DecisionTreeClassifier --target y --estimate optimism --draws 10"
     )
     assert warning(trees, "memorising-model")
+    line = "bootstrap data.csv DecisionTreeClassifier --target y --draws 10"
+    assert "The .632+ score is then too good" in warning(report(line), "memorising-model")
+    assert not warning(report(f"{line} --estimate oob"), "memorising-model")
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ from resample_cli.records import Term
 from resample_cli.report import Interval, Notice, Score
 from resample_cli.text.phrases import listing, quoted
 
-# A model's loss on its own training rows, as a share of that on others.
-MEMORISED = 0.5
+# A model's loss on its own training rows, as a share of that on others, under which each of the
+# bootstrap's estimates is too good.
+MEMORISED = {"optimism": 0.5, ".632": 0.25, ".632+": 0.25}
 # The loss of AUC by pooling from which folds that are not alike get a warning.
 LOST_BY_POOLING = 0.05
 
@@ -185,20 +186,24 @@ def _summed_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]
 
 
 def _memorising_warnings(board: Scoreboard) -> Iterator[Notice]:
-    """Warn where Harrell's correction is asked of a model that knows its training rows by heart."""
+    """Warn where a bootstrap's estimate draws on the training rows of a model that knows them by
+    heart."""
+    estimate = board.context.options.estimate
     for name, sample in board.samples.items():
-        if sample.in_bag is None:
+        trained = sample.in_bag or sample.apparent
+        if trained is None or estimate not in MEMORISED:
             continue
         outcomes = sample.predictions.outcomes
         loss = "error" if outcomes.probabilities is None else "brier"
         metric = METRICS[loss if outcomes.class_count else "mse"]
-        own, others = metric.score(sample.in_bag.outcomes), metric.score(outcomes)
-        if own < MEMORISED * others:
+        own, others = metric.score(trained.outcomes), metric.score(outcomes)
+        if own < MEMORISED[estimate] * others:
+            headline = "optimism-corrected" if estimate == "optimism" else estimate
             yield Notice(
                 code="memorising-model",
                 message=f"{quoted(name)} all but memorises its training rows: its {metric.name} is "
-                f"{own:.3g} on them, and {others:.3g} on others. The optimism-corrected score is "
-                "then far too good. Leave --estimate out, or use `resample cv`.",
+                f"{own:.3g} on them, and {others:.3g} on others. The {headline} score is then too "
+                "good. Use --estimate oob, or `resample cv`.",
             )
 
 
