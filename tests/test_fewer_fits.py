@@ -187,6 +187,8 @@ def test_auto_is_refused_where_every_split_is_needed():
         "--interval conservative-z": "every split",
     }.items():
         refused(f"cv data.csv Ridge --target y --repeats auto {flags}", "--repeats", reason)
+    spec(models={"m": "Ridge"}, plan={"folds": 25, "repeats": 1})
+    assert report("cv data.csv spec.yaml --repeats auto")["plan"]["splits"] == 25
     spec(models={"m": "Ridge"}, plan={"repeats": "auto"})
     assert report("cv data.csv spec.yaml --predictions p.csv")["plan"]["splits"] == 25
     assert report("cv data.csv spec.yaml --require 'r2 > -3'")["plan"]["splits"] == 5
@@ -197,6 +199,7 @@ def test_a_long_run_says_what_would_shorten_it(monkeypatch):
     neighbours()
     line = "nested data.csv spec.yaml --jobs 1"
     assert "--method bbc makes 30 fits in place of 341" in report(f"{line} --dry-run")["answer"]
+    assert "bbc makes 90 fits" in report(f"{line} --repeats 3 --dry-run")["answer"]
     assert "To shorten" not in run(line).err
     monkeypatch.setattr(progress, "LONG_SECONDS", 0)
     monkeypatch.setattr(progress, "TERMINAL_DELAY", 0)

@@ -27,7 +27,10 @@ HARDLY = 0.15
 
 def check_early_stop(study: Study, schedule: Schedule) -> None:
     """Refuse --repeats auto where every split is needed. A spec's `auto` then gives way."""
-    if study.options.splits.repeats != AUTO:
+    context = schedule.context
+    # So many folds that one repeat is the default have stopped as early as they can.
+    is_shortest = context.conditions.is_k_fold and context.plan.repeat_count == 1
+    if study.options.splits.repeats != AUTO or is_shortest:
         return
     if (obstacle := obstacle_to_stopping(study, schedule)) is not None:
         study.options.refuse(("repeats",), obstacle)

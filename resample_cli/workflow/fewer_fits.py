@@ -32,7 +32,7 @@ def advice_on_speed(study: Study, schedule: Schedule) -> str:
     is_default = options.tuning.origin("method") == "default" and schedule.tunes_inside
     in_the_way = options.given("inner_folds", "validation_size", "permutations", "interval")
     if "method" in study.offered and is_default and not in_the_way and study.dataset.time is None:
-        count = len(schedule.context.plan.splits) // schedule.context.plan.repeat_count
+        count = schedule.context.folds * (options.splits.repeat_count or 1)
         fits = count * sum(len(model.candidates) for model in study.to_fit)
         kept = fits * schedule.context.plan.test_size * numbers_per_prediction(study)
         if kept <= limits.PREDICTIONS:
