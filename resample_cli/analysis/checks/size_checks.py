@@ -119,7 +119,7 @@ def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterato
             code="many-features",
             message=f"{listing(map(quoted, wide), 4)} learned from about "
             f"{counted(round(plan.train_size), 'row')} with "
-            f"{counted(max(widths.values()), 'column')}, counting each category as one. With so "
+            f"{counted(max(widths.values()), 'column')} after one-hot encoding. With so "
             "few rows per column, the model fitted on all rows can differ much from those of the "
             f"splits, so the interval cannot be trusted. Use {_remedy(context)}.",
         )
@@ -131,7 +131,7 @@ def _remedy(context: Context) -> str:
         context.dataset, np.concatenate([split.train(), split.test])
     ):
         cost = " for no more fits" if len(context.plan.splits) >= MANY_FOLDS else ""
-        return f"--folds {MANY_FOLDS} --repeats 1, which trains on more of the rows{cost}"
+        return f"--folds {MANY_FOLDS} --repeats 1, which trains on more of the rows{cost} and mends most of that"
     if CONSERVATIVE_Z in context.accepts:
         return f"--interval {CONSERVATIVE_Z}, fewer features or more rows"
     return "fewer features or more rows"

@@ -30,7 +30,7 @@ METHOD_WORDS = {
 }
 _SIZE_WORDS = {
     "size+wilson": "Wilson (effective sample size)",
-    "size+log": "the least variance that so few rows allow, on the log scale",
+    "size+log": "the least variance that this many rows allow, on the log scale",
 }
 _SCALE_WORDS = {"wilson": " with Wilson limits", "log": " on the log scale"}
 
