@@ -4,6 +4,7 @@ A strongly regularised model varies less between rows than its intercept does be
 pooled scores then sort the rows by fold, and say little of the model.
 """
 
+import math
 from dataclasses import replace
 from itertools import pairwise
 
@@ -35,8 +36,10 @@ def ranked_within_folds(predictions: Predictions) -> Predictions:
 
 
 def loss_by_pooling(repeat: Predictions) -> float:
-    """By how much the AUC of one repeat's scores lies below that of their ranks within folds."""
-    auc = METRICS["roc_auc"]
-    return (
-        auc.scorer(ranked_within_folds(repeat).outcomes).value - auc.scorer(repeat.outcomes).value
-    )
+    """By how much the AUC of one repeat's scores lies below that of their ranks within folds.
+
+    It is 0 if that is under an AUC's standard error, about 1/√(12m) for m rows of the rarest class.
+    """
+    auc, outcomes = METRICS["roc_auc"], repeat.outcomes
+    loss = auc.scorer(ranked_within_folds(repeat).outcomes).value - auc.scorer(outcomes).value
+    return loss if loss * math.sqrt(12 * np.bincount(outcomes.truth).min()) > 1 else 0.0
