@@ -178,6 +178,7 @@ PRACTICE_CELLS = [
     Cell("cv", "wages", 500, "linear", "rmse mae r2", {}, USUAL),
     Cell("holdout", "wages", 8_000, "linear", "rmse mae r2", {}, USUAL),
     Cell("holdout", "wages", 120, "linear", "rmse mae r2", {}, USUAL),
+    Cell("holdout", "houses", 500, "linear", "rmse mae r2", {}, USUAL),
     Cell("cv", "credit", 300, "forest", LABELS, {}, SLOWEST),
     Cell("cv", "houses", 400, "lightgbm", "rmse mae", {}, SLOW),
     Cell("nested", "churn", 400, "threshold", "f1 cost(fp=1,fn=5)", {}, SLOW),

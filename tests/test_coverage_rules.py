@@ -192,7 +192,7 @@ def test_gaussian_errors_seldom_warn_whatever_their_weights(rows):
     assert warned <= 1
 
 
-@pytest.mark.parametrize(("rows", "warns"), [(60, True), (200, True), (600, False)])
+@pytest.mark.parametrize(("rows", "warns"), [(50, True), (600, True), (1_000, False)])
 def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(rows, warns):
     rng = np.random.default_rng(0)
     size = rng.exponential(size=rows)
@@ -202,7 +202,7 @@ def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(
     assert not warning(report(f"{line} --metric mae"), "dominated-loss")
     assert "is skewed" not in warning(report(f"{line} --metric rmsle"), "dominated-loss")
     drawn = report("bootstrap data.csv Ridge --target y --draws 20")
-    assert ("is skewed" in warning(drawn, "dominated-loss")) == (rows == 60)
+    assert ("is skewed" in warning(drawn, "dominated-loss")) == (rows == 50)
 
 
 def test_one_stretch_of_time_warns_and_several_do_not():

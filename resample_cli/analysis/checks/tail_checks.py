@@ -20,7 +20,7 @@ FEWEST_ROWS = 20
 SKEWED, SKEWED_ROWS = 0.1, 1_000
 LONG_TAILED, LONG_TAILED_ROWS = 0.175, 20_000
 # With fewer errors than this, the target's L-skewness speaks for them, from the second number on.
-TOO_FEW_ERRORS, SKEWED_TARGET = 120, 0.12
+TOO_FEW_ERRORS, SKEWED_TARGET = 200, 0.12
 
 Found = dict[tuple[str, str], Scored]
 
@@ -117,7 +117,8 @@ def _may_hide_a_tail(scored: Scored) -> bool:
     # A logarithm takes the target's tail away.
     if not _is_of_squares(scored) or scored.metric.name in ("msle", "rmsle"):
         return False
-    return _is_skewed(l_moment_ratios(targets)[0], len(targets), SKEWED_TARGET)
+    # A tail to the right, as of costs. One to the left is mostly that of a score with a ceiling.
+    return _is_skewed(max(l_moment_ratios(targets)[0], 0.0), len(targets), SKEWED_TARGET)
 
 
 def _losses_by_row(scored: Scored) -> Floats:
