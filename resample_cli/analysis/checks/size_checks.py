@@ -131,7 +131,7 @@ def _remedy(context: Context) -> str:
         context.dataset, np.concatenate([split.train(), split.test])
     ):
         cost = " for no more fits" if len(context.plan.splits) >= MANY_FOLDS else ""
-        return f"--folds {MANY_FOLDS} --repeats 1, which trains on more of the rows{cost} and mends most of that"
+        return f"--folds {MANY_FOLDS} --repeats 1, which mends most of that{cost}"
     if CONSERVATIVE_Z in context.accepts:
         return f"--interval {CONSERVATIVE_Z}, fewer features or more rows"
     return "fewer features or more rows"

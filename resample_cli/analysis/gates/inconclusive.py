@@ -37,18 +37,13 @@ def with_remedies(
 
 
 def _clear_gap_sentence(rule: Rule, interval: Interval) -> str | None:
-    """A wider margin is no remedy for noise where the whole interval lies on the wrong side of 0."""
-    if (
-        not rule.is_of_two_models
-        or rule.factor != 1
-        or interval.low is None
-        or interval.high is None
-    ):
+    """Say so if the whole interval lies on the wrong side of 0: a margin then excuses a loss."""
+    low, high = interval.low, interval.high
+    if not rule.is_of_two_models or rule.factor != 1 or low is None or high is None:
         return None
-    is_floor = ">" in rule.operator
-    if interval.high < 0 if is_floor else interval.low > 0:
-        return f"That of {rule.left.model} is clearly {'lower' if is_floor else 'higher'}: only by how much is open."
-    return None
+    side, is_clear = ("lower", high < 0) if ">" in rule.operator else ("higher", low > 0)
+    sentence = f"That of {rule.left.model} is clearly {side}: only by how much is open."
+    return sentence if is_clear else None
 
 
 def _margin_sentence(margin: float, decimals: int) -> str:

@@ -63,7 +63,7 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
 
 
 def _short_units(rule: Rule, left: Scored, board: Scoreboard) -> tuple[int, str]:
-    """The rows, groups, periods or sites whose number limits the interval, and what they are called."""
+    """How many rows, groups, periods or sites limit the interval, and what they are called."""
     sample, time = left.sample, board.context.dataset.time
     count, noun = sample.scarcest_units
     series, sites = left.shown, board.context.dataset.folds

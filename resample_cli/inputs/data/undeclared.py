@@ -53,7 +53,8 @@ def likely_group(builder: DatasetBuilder, scored: Collection[str] = ()) -> tuple
         whole = not builder.table.holds_numbers(name) or (frame[name].dropna() % 1 == 0).all()
         if not whole or builder.content(name) == "dates":
             continue
-        repeats = f"its {levels:,} values have {np.count_nonzero(values >= 0) / levels:.3g} rows each on average"
+        each = np.count_nonzero(values >= 0) / levels
+        repeats = f"its {levels:,} values have {each:.3g} rows each on average"
         if _SUBJECT_NAME.fullmatch(name):
             return name, repeats
         if levels < 20 or np.count_nonzero(values >= 0) < 3 * levels:
