@@ -225,10 +225,9 @@ def test_many_features_advises_many_folds_and_init_writes_them():
     advice = "--folds 25 --repeats 1"
     assert f"Use {advice}, " in warning(report(line), "many-features")
     assert not warning(report(f"{line} {advice}"), "many-features")
-    assert yaml.safe_load(run("init data.csv --target y").out)["plan"] == {
-        "folds": 25,
-        "repeats": 1,
-    }
+    starter = run("init data.csv --target y").out
+    assert yaml.safe_load(starter)["plan"] == {"folds": 25, "repeats": 1}
+    assert "--repeats auto" not in starter
 
 
 def test_many_folds_are_not_advised_where_one_would_lack_a_class():

@@ -61,17 +61,18 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> str:
     suggested = _suggested_roles(builder)
     features = _features(builder, options, list(suggested.values()))
     dataset = builder.build()
+    plan = _plan_lines(dataset, features, suggested)
     lines = [
         *_comment("A starter spec. Save it as model.yaml, and run:"),
         f"#   {printable(_command(inputs.data, options))}",
-        *_speed_lines(dataset),
+        *_speed_lines(dataset, has_repeats=not plan),
         "",
         *_target_lines(dataset.outcome),
         *_role_lines(dataset, suggested),
         "",
         *_feature_lines(builder, dataset, features, suggested.values()),
         "",
-        *_plan_lines(dataset, features, suggested),
+        *plan,
         *_model_lines(dataset.outcome),
     ]
     return "\n".join(lines) + "\n"
@@ -134,13 +135,14 @@ def _command(data: Source, options: Options) -> str:
     )
 
 
-def _speed_lines(dataset: Dataset) -> list[str]:
+def _speed_lines(dataset: Dataset, has_repeats: bool) -> list[str]:
     """Neither option applies to rows in time order."""
     if dataset.time is not None:
         return []
+    auto = "For fewer fits, add --repeats auto. " if has_repeats else ""
     return _comment(
-        "For fewer fits, add --repeats auto. Once a model has a search, `resample nested "
-        "--method bbc` scores it for the fits of one search."
+        f"{auto}Once a model has a search, `resample nested --method bbc` scores it for the fits "
+        "of one search."
     )
 
 
