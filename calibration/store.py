@@ -27,7 +27,7 @@ ROOT = Path(__file__).parent.parent
 # Replications are stored in pieces of this many, so a stopped run loses little.
 PIECE = 50
 # The replications of a piece that are watched for the files they run. Watching is slow.
-WATCHED = 2
+WATCHED = 1
 _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "lightgbm")
 # A piece is named after what these say of its own cell.
 _LISTS = {"calibration/cells.py", "calibration/populations.py", "calibration/store.py"}
