@@ -6,7 +6,19 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from harness import classes, limits, metric, refused, report, run, sample, spec, warning, write
+from harness import (
+    classes,
+    limits,
+    metric,
+    refused,
+    report,
+    run,
+    sample,
+    spec,
+    table,
+    warning,
+    write,
+)
 from scipy.special import expit, logit
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
@@ -273,6 +285,14 @@ def test_optimism_is_that_of_harrells_loop_on_the_same_draws():
     line = "bootstrap data.csv DecisionTreeClassifier --target y --draws 10"
     assert "The .632+ score is then too good" in warning(report(line), "memorising-model")
     assert not warning(report(f"{line} --estimate oob"), "memorising-model")
+
+
+def test_a_model_that_is_all_but_perfect_on_new_rows_too_does_not_memorise():
+    y = np.arange(48) % 2
+    table(x=20 * y + np.random.default_rng(0).normal(size=48), y=y)
+    found = report("bootstrap data.csv GaussianNB --target y --draws 10 --metric brier")
+    assert 0 < metric(found, "brier")["estimate"] < 1e-20
+    assert not warning(found, "memorising-model")
 
 
 @pytest.mark.parametrize(

@@ -189,15 +189,17 @@ def _memorising_warnings(board: Scoreboard) -> Iterator[Notice]:
     """Warn where a bootstrap's estimate draws on the training rows of a model that knows them by
     heart."""
     estimate = board.context.options.estimate
+    # The metrics decide, since a page or the cache adds probabilities that nothing else reads.
+    loss = "brier" if any(one.reads == "probabilities" for one in board.metrics) else "error"
     for name, sample in board.samples.items():
         trained = sample.in_bag or sample.apparent
         if trained is None or estimate not in MEMORISED:
             continue
         outcomes = sample.predictions.outcomes
-        loss = "error" if outcomes.probabilities is None else "brier"
         metric = METRICS[loss if outcomes.class_count else "mse"]
         own, others = metric.score(trained.outcomes), metric.score(outcomes)
-        if own < MEMORISED[estimate] * others:
+        is_all_but_perfect = others <= 1e-6 * outcomes.truth.var()
+        if own < MEMORISED[estimate] * others and not is_all_but_perfect:
             headline = "optimism-corrected" if estimate == "optimism" else estimate
             yield Notice(
                 code="memorising-model",
