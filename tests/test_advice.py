@@ -10,7 +10,9 @@ from resample_cli.options.flags import FLAGS, GROUP_OF
 
 # A value for each flag that advice names without one.
 VALUES = {"--predictions": "p.csv", "--metric": "accuracy", "--model": ""}
-ADVISED = re.compile(r"(?<!leave out )(?<!Leave )(--[a-z-]+)(?: ('[^']*'|\d+|[a-z]+[-_][a-z_-]+))?")
+ADVISED = re.compile(
+    r"(?<!leave out )(?<!Leave )(--[a-z-]+)(?: ('[^']*'|\d+|mae|[a-z]+[-_][a-z_-]+))?"
+)
 
 
 def troubled_data():
