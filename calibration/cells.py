@@ -231,7 +231,7 @@ PRACTICE_CELLS = [
     # The populations that were set aside.
     Cell("cv", "crashes", 600, "linear", "average_precision roc_auc brier", {}, SLOW),
     Cell("cv", "medical", 1_000, "linear", "rmse mae r2", {}, SLOW),
-    Cell("holdout", "medical", 200, "linear", "rmse mae r2"),
+    Cell("holdout", "medical", 200, "linear", "rmse mae r2 median_ae pinball(quantile=0.9)"),
     Cell("cv", "incomes", 500, "linear", "rmse mae r2", {}, SLOW),
     Cell("cv", "deliveries", 300, "forest", "rmse mae", {}, SLOWEST),
     Cell("nested", "pensions", 400, "threshold", "f1", {}, SLOW),

@@ -205,6 +205,27 @@ def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(
     assert ("is skewed" in warning(drawn, "dominated-loss")) == (rows == 50)
 
 
+@pytest.mark.parametrize("metric", ["mae", "'pinball(quantile=0.9)'"])
+@pytest.mark.parametrize(("rows", "warns"), [(200, True), (3_000, True), (4_000, False)])
+def test_a_very_skewed_target_casts_doubt_on_absolute_errors_too(metric, rows, warns):
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(0, 1.5, rows)
+    table(size=size, y=size + rng.uniform(-0.1, 0.1, rows))
+    line = "holdout data.csv LinearRegression --target y --metric"
+    said = warning(report(f"{line} {metric}"), "dominated-loss")
+    assert ("The target is skewed" in said and "--metric median_ae instead" in said) == warns
+    assert not warning(report(f"{line} median_ae"), "dominated-loss")
+
+
+@pytest.mark.parametrize(("spread", "advised"), [(0.6, "mae or median_ae"), (1.5, "median_ae")])
+def test_mae_is_advised_only_where_it_can_be_trusted(spread, advised):
+    rng = np.random.default_rng(0)
+    size = rng.lognormal(0, spread, 400)
+    table(size=size, y=size + rng.uniform(-0.1, 0.1, 400))
+    found = report("holdout data.csv LinearRegression --target y --metric rmse")
+    assert f"Use --metric {advised} instead" in warning(found, "dominated-loss")
+
+
 def test_one_stretch_of_time_warns_and_several_do_not():
     values(day=np.arange(80))
     flags = "data.csv Ridge --target y --time day"

@@ -21,6 +21,9 @@ SKEWED, SKEWED_ROWS = 0.1, 1_000
 LONG_TAILED, LONG_TAILED_ROWS = 0.175, 20_000
 # With fewer errors than this, the target's L-skewness speaks for them, from the second number on.
 TOO_FEW_ERRORS, SKEWED_TARGET = 200, 0.12
+# The same for a mean of absolute errors, which only a far longer tail misleads. An exponential
+# target has an L-skewness of 0.33, and medical costs have about 0.7.
+TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET = 1_000, 0.5
 
 Found = dict[tuple[str, str], Scored]
 
@@ -78,14 +81,15 @@ def l_moment_ratios(values: Floats) -> tuple[float, float]:
     return (6 * b2 - 6 * b1 + b0) / scale, (20 * b3 - 30 * b2 + 12 * b1 - b0) / scale
 
 
-def _is_of_squares(scored: Scored) -> bool:
-    """Whether it is a mean of squared errors that are more than rounding."""
+def _has_errors(scored: Scored) -> bool:
+    """Whether it is a mean of losses that are more than rounding."""
     scorer = next(iter(scored.base.scorers.values()), None)
-    return (
-        scored.metric.squares
-        and isinstance(scorer, LossScorer)
-        and bool(scorer.losses.mean() > 1e-18)
-    )
+    rounding = 1e-18 if scored.metric.squares else 1e-9
+    return isinstance(scorer, LossScorer) and bool(scorer.losses.mean() > rounding)
+
+
+def _is_of_squares(scored: Scored) -> bool:
+    return scored.metric.squares and _has_errors(scored)
 
 
 def _is_skewed(skewness: float, count: int, least: float) -> bool:
@@ -111,14 +115,25 @@ def _has_long_tail(scored: Scored) -> bool:
 
 def _may_hide_a_tail(scored: Scored) -> bool:
     """Whether the target is skewed, and the errors are too few to show whether they are too."""
-    targets = scored.sample.context.dataset.outcome.values
-    if len(scored.sample.distinct_rows) >= TOO_FEW_ERRORS or len(targets) < FEWEST_ROWS:
-        return False
+    name = scored.metric.name.partition("(")[0]
+    if name in ("mae", "pinball"):
+        return _has_errors(scored) and _misleads_absolute_errors(scored)
     # A logarithm takes the target's tail away.
-    if not _is_of_squares(scored) or scored.metric.name in ("msle", "rmsle"):
+    if not _is_of_squares(scored) or name in ("msle", "rmsle"):
+        return False
+    return _has_few_of_a_skewed_target(scored, TOO_FEW_ERRORS, SKEWED_TARGET)
+
+
+def _misleads_absolute_errors(scored: Scored) -> bool:
+    return _has_few_of_a_skewed_target(scored, TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET)
+
+
+def _has_few_of_a_skewed_target(scored: Scored, enough: int, least: float) -> bool:
+    targets = scored.sample.context.dataset.outcome.values
+    if len(scored.sample.distinct_rows) >= enough or len(targets) < FEWEST_ROWS:
         return False
     # A tail to the right, as of costs. One to the left is mostly that of a score with a ceiling.
-    return _is_skewed(max(l_moment_ratios(targets)[0], 0.0), len(targets), SKEWED_TARGET)
+    return _is_skewed(max(l_moment_ratios(targets)[0], 0.0), len(targets), least)
 
 
 def _losses_by_row(scored: Scored) -> Floats:
@@ -143,12 +158,21 @@ def _subject(found: Found) -> str:
     return f"behind the {listing(metrics)} of {quoted(first)}{likewise}"
 
 
-def _dominated_warning(found: Found) -> Notice:
+def _robust_metrics(found: Found) -> list[str]:
+    """The metrics to recommend: none that this target would mislead too."""
     (first, _), entry = next(iter(found.items()))
+    is_regression = entry.metric.task == "regression"
+    if (first, "mae") in found or (is_regression and _misleads_absolute_errors(entry)):
+        return ["median_ae"]
+    return ["mae", "median_ae"]
+
+
+def _dominated_warning(found: Found) -> Notice:
+    entry = next(iter(found.values()))
     losses = _losses_by_row(entry)
     few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
     share = np.partition(losses, -few)[-few:].sum() / losses.sum()
-    robust = "median_ae" if (first, "mae") in found else "mae, median_ae"
+    robust = ", ".join(_robust_metrics(found))
     listed = ""
     if "predictions" in entry.sample.context.accepts:
         robust, listed = f"{robust} or a target_transform", " (--predictions lists them)"
@@ -166,7 +190,7 @@ def _long_tail_warning(found: Found) -> Notice:
         code="dominated-loss",
         message=f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
         "depends on rare errors larger than any in this sample, so the true score may be worse "
-        "than the interval says. Use --metric mae or median_ae instead.",
+        f"than the interval says. Use --metric {' or '.join(_robust_metrics(found))} instead.",
     )
 
 
@@ -175,5 +199,5 @@ def _hidden_tail_warning(found: Found) -> Notice:
         code="dominated-loss",
         message=f"The target is skewed, and there are too few test rows to show the tail of the "
         f"errors {_subject(found)}. The true score may be worse than the interval says. Use "
-        "--metric mae or median_ae instead, or test on more rows.",
+        f"--metric {' or '.join(_robust_metrics(found))} instead, or test on more rows.",
     )
