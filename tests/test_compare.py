@@ -241,7 +241,8 @@ def test_the_corrected_t_has_its_floor_where_rows_are_at_hand(seed, binds):
     variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 4), 1.3 * by_row)
     assert (variance == 1.3 * by_row) == binds
     gap_of_row = pd.Series((right[0] - right[1]).ravel()).groupby(lines.row[:300]).mean()
-    variance += max(gaps.var(ddof=1) - 6 * by_row, 0) - (by_row - gap_of_row.var() / 60)
+    assert gap_of_row.var() / 60 > 0.4 * by_row
+    variance += max(gaps.var(ddof=1) - 5 * by_row, 0)
     assert limits(pair(found)["difference"]) == pytest.approx(
         stats.t.interval(0.95, 24, gaps.mean(), math.sqrt(variance))
     )

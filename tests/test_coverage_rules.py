@@ -128,24 +128,31 @@ def test_a_fold_column_keeps_the_corrected_t_although_its_sites_differ_little():
     assert found["high"] - found["estimate"] > 2.7 * 0.6 / np.sqrt(200)
 
 
-@pytest.mark.parametrize("is_narrower", [True, False])
-def test_a_difference_loses_the_noise_of_refitting_and_gains_the_instability(is_narrower):
+TREES = {"estimator": "ExtraTreesRegressor", "params": {"n_estimators": 3}}
+RESEEDED = {**TREES, "params": {"n_estimators": 3, "random_state": 99}}
+
+
+@pytest.mark.parametrize(
+    ("rival", "are_similar", "is_narrower"),
+    [(RESEEDED, True, True), ("erratic.Erratic", True, False), ("DummyRegressor", False, False)],
+)
+def test_a_difference_gains_the_instability_and_similar_models_lose_the_noise_of_refitting(
+    rival, are_similar, is_narrower
+):
     values(200)
-    trees = {"a": {"n_estimators": 3}, "b": {"n_estimators": 3, "random_state": 99}}
-    models = {
-        name: {"estimator": "ExtraTreesRegressor", "params": own} for name, own in trees.items()
-    }
-    if not is_narrower:
-        write("erratic.py", ERRATIC)
-        models["a"] = "erratic.Erratic"
-    spec(models=models, metrics=["mae"])
+    write("erratic.py", ERRATIC)
+    spec(models={"a": rival, "b": TREES}, metrics=["mae"])
     found = report("compare data.csv spec.yaml --predictions p.csv")
     gaps = differences()
     between_folds = gaps.groupby("split")["error"].mean().var()
     between_rows = gaps.groupby("repeat")["error"].var().mean() / 200
     averaged = gaps.groupby("row")["error"].mean().var() / 200
     plain = max(between_folds * (1 / 25 + 1 / 4), 1.3 * between_rows)
-    expected = plain - (between_rows - averaged) + max(between_folds - 6 * between_rows, 0)
+    assert (averaged < 0.4 * between_rows) == are_similar
+    if are_similar:
+        expected = plain - (between_rows - averaged) + max(between_folds - 6 * between_rows, 0)
+    else:
+        expected = plain + max(between_folds - 5 * between_rows, 0)
     assert standard_error(found) ** 2 == pytest.approx(expected)
     assert (expected < plain) == is_narrower
 

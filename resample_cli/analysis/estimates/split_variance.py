@@ -18,7 +18,10 @@ from resample_cli.analysis.estimates.series import Series
 SURPRISING = 0.05
 # A difference varies more than with the models held fixed, since each row trains them too.
 ROW_VARIANCE_FLOOR = 1.3
-# The variance between folds, over what their rows explain, from which a model counts as unstable.
+# The share of the rows' variance that is refitting noise, from which two models count as similar.
+# It is about 0.8 for a booster under two seeds, and 0.4 for shallow trees on different features.
+MOSTLY_NOISE = 0.6
+# The variance between folds, over what their rows explain, from which similar models are unstable.
 UNSTABLE = 1.2
 
 
@@ -57,12 +60,9 @@ def of_choice(series: Series) -> SplitVariance:
 
 
 def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
-    """That of the splits, with a floor, less the noise of refitting, and plus any instability.
+    """That of the splits, with a floor, and changed for what refitting does.
 
-    Two similar models disagree mostly by chance, on other rows in each repeat, and the mean over
-    the repeats has little of that noise. But an unstable model's true score changes from fit to
-    fit, and the model that is shipped is one more such fit. Few folds cannot show that, so
-    the rows never stand for them here.
+    Few folds cannot show that a model is unstable, so the rows never stand for them here.
     """
     context, between_rows = series.sample.context, series.row_variance(clustering)
     variance, df, is_from_rows = _from_splits(series)
@@ -76,11 +76,23 @@ def of_difference(series: Series, clustering: Clustering) -> SplitVariance:
     if (floor := ROW_VARIANCE_FLOOR * between_rows) > variance or math.isnan(variance):
         variance, is_from_rows = floor, not math.isnan(variance)
     if is_refined and len(series.split_values) >= CREDITED_SPLITS:
-        instability = max(series.split_variance - UNSTABLE * _from_rows(series), 0.0)
-        # Small folds show it less surely, so it counts in full only for five folds or fewer.
-        change = min(4 * context.overlap, 1.0) * instability - series.refitting_noise
+        change = _change_for_refitting(series)
         variance, is_from_rows = variance + change, is_from_rows or abs(change) > 1e-9 * variance
     return SplitVariance(variance, df, is_from_rows)
+
+
+def _change_for_refitting(series: Series) -> float:
+    """What a difference's variance gains for instability, less the noise between similar models.
+
+    An unstable model's true score changes from fit to fit, and the model that is shipped is one
+    more such fit. Two similar models disagree mostly by chance, on other rows in each repeat, and
+    the mean over the repeats has little of that noise. Other pairs need it in order to cover.
+    """
+    are_similar = series.refitting_noise > MOSTLY_NOISE * series.row_variance(None)
+    allowed, noise = (UNSTABLE, series.refitting_noise) if are_similar else (1.0, 0.0)
+    instability = max(series.split_variance - allowed * _from_rows(series), 0.0)
+    # Small folds show it less surely, so it counts in full only for five folds or fewer.
+    return min(4 * series.sample.context.overlap, 1.0) * instability - noise
 
 
 def _is_of_independent_folds(series: Series) -> bool:
