@@ -27,6 +27,8 @@ from resample_cli.errors import InputError, ModelError
 from resample_cli.text.phrases import listing
 
 START_METHOD_VARIABLE = "RESAMPLE_START_METHOD"
+# Just under 32 MiB, the most that glibc raises its M_MMAP_THRESHOLD to by itself.
+REUSED_BYTES = 31 * 2**20
 
 
 def _native_threads() -> int:
@@ -49,12 +51,22 @@ def start_method(harmless: int) -> str:
     return asked or ("fork" if sys.platform == "linux" and alone else "spawn")
 
 
+def _keep_freed_memory() -> None:
+    """Let each split reuse the memory of the last, since fresh pages from the system are slow.
+
+    glibc keeps freed blocks up to the size of the largest that it has freed: see mallopt(3).
+    This block is never written to, so it costs nothing, on other systems too.
+    """
+    bytes(REUSED_BYTES)
+
+
 def _serve(pipe: Any, inherited: Work | None) -> None:
     # Ctrl-C reaches the whole process group, and is the parent's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A forked worker has the parent's handler, which is for cleaning up after the whole run.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+    _keep_freed_memory()
     try:
         work = inherited or unpack(pipe.recv_bytes())
         # The cores are taken, so an estimator's own n_jobs must start nothing more.
