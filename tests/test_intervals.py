@@ -339,7 +339,9 @@ def test_repeats_beyond_25_splits_do_not_narrow_the_interval():
     # Three repeats hold the 25 splits that count.
     averaged = by_row.head(450).groupby("row").gap.mean().var() / 150
     variance = max(gaps.var(ddof=1) * (1 / 25 + 1 / 9), 1.3 * between_rows)
-    variance += 4 / 9 * max(gaps.var(ddof=1) - 12 * between_rows, 0) - (between_rows - averaged)
+    # The two models are not similar, so no refitting noise comes off.
+    assert averaged > 0.4 * between_rows
+    variance += 4 / 9 * max(gaps.var(ddof=1) - 10 * between_rows, 0)
     assert limits(both["comparisons"][0]["difference"]) == pytest.approx(
         stats.t.interval(0.95, 24, gaps.mean(), math.sqrt(variance))
     )
