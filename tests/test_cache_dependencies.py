@@ -126,7 +126,10 @@ def test_another_checkout_shares_the_cache_only_where_its_files_are_the_same(fol
         values()
         write("guess.py", MODEL.format(top=top, fit=f"self.level_ = {level}"))
         errors.append(
-            (error_with("level.txt", content, f"{LINE} --cache ../cache") > 60, len(fits()))
+            (
+                error_with("level.txt", content, LINE.replace("--cache ", "--cache ../")) > 60,
+                len(fits()),
+            )
         )
     assert errors == [(False, 2), (False, 0), (True, 2)]
 

@@ -20,7 +20,7 @@ from resample_cli.options.values import TestName
 from resample_cli.report import WARNING_CODES
 from scripts import generate
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(path):

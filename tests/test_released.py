@@ -21,6 +21,9 @@ RELEASES = pytest.mark.parametrize(
     [json.loads(path.read_text()) for path in sorted((ROOT / "tests/stored").glob("surface-*"))],
 )
 
+# The changelog names each of these.
+RETIRED_CODES = {"drop-replaced", "repeated-option"}
+
 
 def missing(words, present):
     return set(words.split()) - set(present)
@@ -56,7 +59,7 @@ def test_options_keep_their_choices_and_defaults(released):
 
 @RELEASES
 def test_names_of_metrics_warnings_and_methods_stay(released):
-    assert missing(released["warnings"], WARNING_CODES) == set()
+    assert missing(released["warnings"], WARNING_CODES) <= RETIRED_CODES
     assert [name for name in released["metrics"].split() if canonical(name) not in METRICS] == []
     assert missing(released["report_members"], dir(resample_cli.Report)) == set()
 

@@ -195,17 +195,20 @@ def test_dates_that_reach_the_users_class_as_numbers_warn():
     assert "day, as days since 1970" in words("holdout data.csv spec.yaml --model plain")
 
 
-def test_each_score_gets_its_own_threshold_and_a_repeated_option_warns():
+def test_each_score_gets_its_own_threshold():
     table(y=[0, 1] * 20, a=[0.7, 0.9] * 20, b=[0.1, 0.3] * 20, s=[1, 0] * 20)
     line = "score data.csv --target y --proba a --threshold 0.8 --proba b --threshold 0.2"
     found = report(line)
     assert [metric(found, "accuracy", name)["estimate"] for name in "ab"] == [1, 1]
     assert "a from 0.8 up and b from 0.2 up" in words(line)
-    assert not warning(found, "repeated-option")
-    assert "'0.2' and '0.5'" in warning(report(f"{line} --threshold 0.5"), "repeated-option")
-    twice = report("holdout data.csv GaussianNB --target y --target s --seed 1 --seed 1")
-    assert warning(twice, "repeated-option").startswith("--target was given as 'y' and 's'")
-    assert "--seed" not in warning(twice, "repeated-option")
+    refused(f"{line} --threshold 0.5", "one for each --proba")
+
+
+@pytest.mark.parametrize("flags", ["--target s", "--group a --group b", "--level 0.05"])
+def test_a_flag_that_would_mean_something_else_than_was_meant_is_refused(flags):
+    table(y=[0, 1] * 20, a=[0.7, 0.9] * 20, b=[0.1, 0.3] * 20, s=[1, 0] * 20)
+    refused(f"holdout data.csv GaussianNB --target y {flags}", flags.split()[0])
+    report("holdout data.csv GaussianNB --target y --target y --seed 1 --seed 1")
 
 
 @pytest.mark.parametrize(

@@ -14,9 +14,9 @@ from resample_cli.options.flags import (
     field_of,
     is_repeatable,
     option_help,
-    repeated_option_warning,
+    repeated_option_error,
 )
-from resample_cli.report import WARNING_CODES, Notice
+from resample_cli.report import WARNING_CODES
 
 _MORE = Argument("[FILE]...", "Further files, one model each. NAME=FILE renames.", "many")
 
@@ -31,7 +31,7 @@ def _completing(words: Sequence[str]) -> Callable[[str], list[str]]:
 def _option(option: str) -> inspect.Parameter:
     """Every value arrives as text or not at all: its group checks it and knows the default."""
     flag, field = FLAGS[option], field_of(option)
-    # Every option may be repeated here, so that `last_values` can see when one was.
+    # Every option may be repeated here, so that `given_values` can see when one was.
     kind: Any = bool if field.annotation is bool else list[str]
     words = WARNING_CODES if option == "ignore" else choices_in(field.annotation)
     details = typer.Option(
@@ -71,16 +71,16 @@ def parameters_of(command: Command) -> list[inspect.Parameter]:
     ]
 
 
-def last_values(flags: Mapping[str, Any]) -> tuple[dict[str, Any], list[Notice]]:
-    """The options that were given, and a warning for each that takes one value and got several."""
-    given, warnings = {}, []
+def given_values(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that were given. One that takes a single value may not have two."""
+    given = {}
     for option, value in flags.items():
         if not value:
             continue
         if value is True or is_repeatable(option) or FLAGS[option].several:
             given[option] = value
-            continue
-        given[option] = value[-1]
-        if len(set(value)) > 1:
-            warnings.append(repeated_option_warning(option, value))
-    return given, warnings
+        elif len(set(value)) > 1:
+            raise repeated_option_error(option, value)
+        else:
+            given[option] = value[0]
+    return given

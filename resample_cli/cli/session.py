@@ -9,13 +9,12 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import typer
 
 from resample_cli.cli import streams
-from resample_cli.cli.parameters import last_values
+from resample_cli.cli.parameters import given_values
 from resample_cli.commands.table import Command
 from resample_cli.errors import ResampleError
 from resample_cli.options.arguments import Inputs
@@ -40,16 +39,15 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
 
     The code is 0 only if it comes from a Report, whose rules have all been judged.
     """
-    given, repeated = last_values(flags)
     streams.prepare()
     try:
         with _exits_guarded():
-            code = _run(command, replace(inputs, warnings=repeated), parse_options(given))
+            code = _run(command, inputs, parse_options(given_values(flags)))
     except KeyboardInterrupt as interruption:
         streams.complain("Interrupted.", label="")
         code = getattr(interruption, "exit_code", INTERRUPTED)
     except BaseException as error:
-        if "debug" in given:
+        if flags.get("debug"):
             streams.complain(traceback.format_exc(), label="")
         streams.complain(_explained(error))
         code = (error if isinstance(error, ResampleError) else ResampleError).exit_code
@@ -107,7 +105,6 @@ def _run(command: Command, inputs: Inputs, options: Options) -> int:
         else:
             found = execute(command, inputs, options, progress, load)
     if isinstance(found, str):
-        _warn(inputs.warnings)
         streams.write(found)
         return 0
     _show(found.report, found.traces, options)

@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from resample_cli.report import Notice
-
 
 @dataclass(frozen=True, eq=False)
 class Frame:
@@ -38,5 +36,3 @@ class Inputs:
     specs: Sequence[Any] = ()
     # The options that the command takes, so that no message advises another.
     offered: Collection[str] = ()
-    # About the way in which the options were written.
-    warnings: Sequence[Notice] = ()

@@ -9,7 +9,6 @@ from pydantic.fields import FieldInfo
 from resample_cli.errors import InputError
 from resample_cli.options import groups
 from resample_cli.options.group import PANELS, Flag, OptionGroup
-from resample_cli.report import Notice
 from resample_cli.text.phrases import listing, quoted
 
 Group = TypeVar("Group", bound=OptionGroup)
@@ -88,9 +87,8 @@ def parse_group(group: type[Group], values: Mapping[str, Any], where: str = "") 
         ) from None
 
 
-def repeated_option_warning(option: str, values: Sequence[object]) -> Notice:
-    message = (
-        f"{flag_name(option)} was given as {listing(map(quoted, values))}, and only the last "
-        "counts. Leave the others out."
+def repeated_option_error(option: str, values: Sequence[object]) -> InputError:
+    return InputError(
+        f"{flag_name(option)} takes one value, but was given {listing(map(quoted, values))}.",
+        "Keep one.",
     )
-    return Notice(code="repeated-option", message=message)

@@ -197,9 +197,9 @@ class MetricOptions(OptionGroup):
 class IntervalOptions(OptionGroup):
     """How scores become estimates and intervals."""
 
-    level: Annotated[Share, Flag(
+    level: Annotated[float, Field(ge=0.5, lt=1), Flag(
         STATISTICS, "L", "The confidence level.",
-        "a number between 0 and 1, such as 0.95 for 95%")] = 0.95
+        "a number from 0.5 to under 1, such as 0.95 for 95%")] = 0.95
     interval: Annotated[IntervalName, Flag(
         STATISTICS, "METHOD", "How intervals are computed.")] = "default"
     estimate: Annotated[Literal[".632+", ".632", "oob", "optimism"], Flag(

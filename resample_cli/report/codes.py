@@ -8,7 +8,7 @@ WARNING_CODES = (
     "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",
     "reversed-ranking", "selection-bias", "unbalanced-accuracy", "undefined-draws",
     "undefined-metric", "dates-as-days", "fit-discarded", "inner-splits", "integer-range",
-    "repeated-option", "shared-code", "summed-metric", "vacuous-rule", "column-as-feature",
+    "shared-code", "summed-metric", "vacuous-rule", "column-as-feature",
     "column-order", "model-differs", "model-version", "class-order", "memorising-model",
     "unpaired-model", "correlated-columns", "no-permutation-test", "possible-missing",
     "possible-id", "numbers-as-text", "unseen-categories", "unknown-labels", "yaml-tag",

@@ -128,7 +128,7 @@ def _report(result: Result, inputs: Inputs, options: Options, seconds: float) ->
     """Add what every report has, and keep each warning once unless it is ignored."""
     if len(result.contents.gates) != len(result.appendix.rules):
         raise AssertionError("a rule was not judged")
-    found = [*inputs.warnings, *result.contents.warnings]
+    found = result.contents.warnings
     distinct = {(warning.code, warning.message): warning for warning in found}
     warnings = [w for w in distinct.values() if w.code not in options.warnings.ignore]
     report = Report(

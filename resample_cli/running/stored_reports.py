@@ -50,7 +50,7 @@ class StoredReport:
             getattr(options, f.name) for f in fields(options) if f.name not in _WITHOUT_EFFECT
         )
         parts = [
-            (inputs.command, arguments, inputs.warnings, contents, output.train_score),
+            (inputs.command, arguments, contents, output.train_score),
             [(dict(group), sorted(group.model_fields_set)) for group in groups],
             [sys.version, os.cpu_count(), *map(importlib.metadata.version, _LIBRARIES)],
             *(path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))),

@@ -19,7 +19,6 @@ from resample_cli.inputs.spec.metric_calls import ReadColumn
 from resample_cli.inputs.table import columns
 from resample_cli.inputs.table.cells import Table
 from resample_cli.metrics import Metric
-from resample_cli.options.flags import repeated_option_warning
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.records import (
     Categories,
@@ -34,7 +33,7 @@ from resample_cli.records import (
 )
 from resample_cli.records.arrays import label_array
 from resample_cli.report import Notice, Params
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.text.phrases import counted, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -303,8 +302,12 @@ class ExternalReader:
         if len(values) == count:
             return values
         if len(set(values)) > 1:
-            self.warnings.append(repeated_option_warning("threshold", values))
-        return [values[-1]] * count
+            raise InputError(
+                f"--threshold was given {len(values)} times, for {counted(count, 'column')} of "
+                "scores.",
+                "Give one for all, or one for each --proba.",
+            )
+        return [values[0]] * count
 
     def _from_scores(self, typed: str, target: Target, threshold: float) -> ExternalModel:
         if len(target.class_names) != 2:
