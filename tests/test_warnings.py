@@ -140,11 +140,10 @@ def test_an_estimators_warning_is_shown_once_with_a_count():
     assert "warned 25 times: ConvergenceWarning" in notice["message"]
 
 
-def test_a_flag_that_brings_a_dropped_column_back():
+def test_the_flag_drop_adds_to_the_specs():
     values(c=np.arange(80) % 3)
     spec(drop=["a"], models={"m": "Ridge"})
-    assert "'a' a feature again" in message("drop-replaced", "spec.yaml", "--drop b")
-    assert not message("drop-replaced", "spec.yaml", "--drop b --drop a")
+    assert report("holdout data.csv spec.yaml --drop b")["data"]["numeric"] == ["c"]
 
 
 def test_scores_for_the_other_class():

@@ -2,7 +2,7 @@
 
 WARNING_CODES = (
     "already-fitted", "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss",
-    "drop-replaced", "duplicate-rows", "estimator-warning", "few-groups", "few-periods",
+    "duplicate-rows", "estimator-warning", "few-groups", "few-periods",
     "grid-edge", "interval-fallback", "label-variants", "leakage", "log-coefficients",
     "many-features", "misleading-interval", "misleading-test", "no-better-than-constant",
     "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",

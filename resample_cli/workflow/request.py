@@ -33,7 +33,7 @@ class Request:
 def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) -> Request:
     """Read the specs, and merge them with the flags.
 
-    A flag overrides the spec, except that --require adds to its rules. `takes_saved` says whether
+    A flag overrides the spec, except that --require and --drop add to it. `takes_saved` says whether
     the command can use a file of saved predictions in the place of a spec.
     """
     specs = read_specs(inputs.specs, options.models)

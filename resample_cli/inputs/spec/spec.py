@@ -7,7 +7,7 @@ from typing import Any
 
 from resample_cli.errors import InputError
 from resample_cli.inputs.data.roles import FeatureChoice
-from resample_cli.inputs.names import Name, flag_values, folded
+from resample_cli.inputs.names import Name, flag_values
 from resample_cli.inputs.spec import objects
 from resample_cli.inputs.spec.document import Document, read_document
 from resample_cli.inputs.spec.keys import SpecKeys, validate
@@ -19,7 +19,6 @@ from resample_cli.inputs.trained.trained import TrainedSpec
 from resample_cli.options.flags import GROUP_OF, PLAN_OPTIONS, parse_group
 from resample_cli.options.groups import ModelOptions
 from resample_cli.records import Rule, Term
-from resample_cli.report import Notice
 from resample_cli.text.phrases import listing, quoted, suggestion
 
 
@@ -48,10 +47,10 @@ class Spec:
                 for key, texts in (("features", keys.features), ("drop", keys.drop))
             )
             # A model's own list outranks the spec's `drop`, but not the flag.
-            shared_drop = self.names("drop", options) if options.drop or not own_features else []
+            shared_drop = [] if own_features else self._written("drop")
             choice = FeatureChoice(
                 own_features or self.names("features", options),
-                [*shared_drop, *own_drop],
+                [*shared_drop, *own_drop, *flag_values(options, "drop")],
                 self.names("categorical", options),
                 self.names("text", options),
                 self.names("numeric", options),
@@ -73,16 +72,6 @@ class Spec:
             rule = parse_rule(text, self.document.at("require", position))
             yield replace(rule, left=renamed(rule.left), right=rule.right and renamed(rule.right))
 
-    def drop_warnings(self, options: ModelOptions) -> Iterator[Notice]:
-        named = {folded(text) for text in (*options.drop, *options.features)}
-        returning = [text for text in self.keys.drop if folded(text) not in named]
-        if options.drop and returning and not (options.features or self.keys.features):
-            message = (
-                f"--drop replaces the `drop` of {self.document.source}, which makes "
-                f"{listing(map(quoted, returning))} a feature again. Repeat --drop to leave it out."
-            )
-            yield Notice(code="drop-replaced", message=message)
-
     @property
     def title(self) -> str:
         """What the page calls this spec."""
@@ -94,6 +83,9 @@ class Spec:
     def names(self, key: str, options: ModelOptions) -> list[Name]:
         if key in options.names() and options.given(key):
             return flag_values(options, key)
+        return self._written(key)
+
+    def _written(self, key: str) -> list[Name]:
         written = getattr(self.keys, key)
         return [Name(text, self.document.at(key, i)) for i, text in enumerate(written)]
 

@@ -113,7 +113,7 @@ def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
         specs,
         _chosen(models, options),
         [rule for spec in specs for rule in spec.rules()],
-        [w for spec in specs for w in (*spec.document.warnings, *spec.drop_warnings(options))],
+        [warning for spec in specs for warning in spec.document.warnings],
     )
     if not any(str(model.keys.trained).lower().endswith(".skops") for model in found.trained):
         options.refuse(("trust",), "no model is a skops file")
