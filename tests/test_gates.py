@@ -219,3 +219,26 @@ def test_two_models_that_give_a_few_rows_the_same_labels_are_not_the_same_model(
         3,
     )
     assert found["comparisons"][0]["table"][0][1] == found["comparisons"][0]["table"][1][0] == 0
+
+
+@pytest.mark.parametrize(
+    "rule",
+    ["new.recall >= old.recall - 0.01", "new.cost(fp=1,fn=50) <= old.cost(fp=1,fn=50) + 0.01"],
+)
+@pytest.mark.parametrize("flag", ["--pred", "--proba"])
+def test_equal_labels_do_not_show_that_two_models_are_one(rule, flag):
+    labels = [0] * 6 + [1] * 9 + [0] * 485
+    table(y=[1] * 15 + [0] * 485, old=labels, new=labels)
+    found = report(f"score data.csv --target y {flag} old {flag} new --require '{rule}'", 3)
+    assert found["comparisons"][0]["difference"]["low"] < 0
+
+
+def test_two_thresholds_of_one_model_have_identical_scores_but_not_predictions():
+    classes()
+    models = {
+        name: {"estimator": "GaussianNB", "threshold": cut}
+        for name, cut in (("a", 0.2), ("b", 0.8))
+    }
+    spec(models=models)
+    found = report("compare data.csv spec.yaml --metric roc_auc --repeats 1")
+    assert found["comparisons"][0]["note"] == "identical scores"

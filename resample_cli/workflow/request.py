@@ -33,8 +33,8 @@ class Request:
 def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) -> Request:
     """Read the specs, and merge them with the flags.
 
-    A flag overrides the spec, except that --require and --drop add to it. `takes_saved` says whether
-    the command can use a file of saved predictions in the place of a spec.
+    A flag overrides the spec, except that --require, --drop and --ignore add to it. `takes_saved`
+    says whether the command can use a file of saved predictions in the place of a spec.
     """
     specs = read_specs(inputs.specs, options.models)
     if specs.saved and not takes_saved:

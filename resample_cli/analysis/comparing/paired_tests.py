@@ -16,10 +16,11 @@ from resample_cli.analysis.estimates.sample import Clustering, Context
 from resample_cli.analysis.estimates.series import Scored, Series, delong_variance
 from resample_cli.analysis.estimates.variances import halving_variance
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import Floats
+from resample_cli.records import Floats, Outcomes
 from resample_cli.report import Interval
 
 IDENTICAL = "identical predictions"
+SAME_SCORES = "identical scores"
 SAME_GAP = "the same difference every time, so there is no variance to test against"
 
 
@@ -51,7 +52,7 @@ def t_test(difference: float, variance: float, df: float, level: float, method: 
         note = "too few rows or groups to test"
         return TestResult(difference, UNDEFINED, method, math.nan, math.nan, df, note)
     if variance <= 1e-30 and abs(difference) <= 1e-15:
-        return TestResult(0.0, (0.0, 0.0), method, 0.0, 1.0, df, "identical scores")
+        return TestResult(0.0, (0.0, 0.0), method, 0.0, 1.0, df, SAME_SCORES)
     if formulas.is_rounding(variance, np.array([difference])):
         return TestResult(difference, UNDEFINED, method, math.nan, math.nan, df, SAME_GAP)
     statistic = difference / math.sqrt(variance)
@@ -86,21 +87,42 @@ class Pair:
         return self.first.shown - self.second.shown.times(self.factor)
 
     @property
-    def is_identical(self) -> bool:
-        """Whether the two are one model, to rounding.
+    def _outcomes(self) -> tuple[Outcomes, Outcomes]:
+        """Those of all rows: agreeing on a subgroup does not make two models one."""
+        first, second = self.first.sample, self.second.sample
+        return (
+            (first.whole or first).predictions.outcomes,
+            (second.whole or second).predictions.outcomes,
+        )
 
-        Agreeing on a subgroup, or on the labels of a few rows while their scores differ, is not
-        that. Only outputs that this test would have in any run are looked at.
-        """
-        samples, reads = (self.first.sample, self.second.sample), self.first.metric.reads
-        one, other = ((sample.whole or sample).predictions.outcomes for sample in samples)
-        if self.first.metric.name == "mean":
-            # Two models can have the same marks on a few items and still differ.
-            return False
+    @property
+    def has_same_outputs(self) -> bool:
+        """Whether the two agree, to rounding, in all that this test would have in any run."""
+        one, other = self._outcomes
+        reads = self.first.metric.reads
         if reads == "ranking" and one.margins is not None and other.margins is not None:
             return _agree(one.margins, other.margins)
-        scores = (o.margins if o.probabilities is None else o.probabilities for o in (one, other))
-        return _agree(*scores) and (reads != "labels" or _agree(one.predicted, other.predicted))
+        return _agree(_scores(one), _scores(other)) and (reads != "labels" or self.has_same_labels)
+
+    @property
+    def has_same_labels(self) -> bool:
+        one, other = self._outcomes
+        return _agree(one.predicted, other.predicted)
+
+    @property
+    def is_identical(self) -> bool:
+        """Whether the two are one model.
+
+        Equal labels or marks do not show that: two models can miss the same few rows, and differ
+        on the next. Scores of only two values are labels too, unless both models were fitted here.
+        """
+        if self.first.metric.name == "mean" or not self.has_same_outputs:
+            return False
+        outcomes = self._outcomes[0]
+        if not outcomes.class_count:
+            return True
+        scores = _scores(outcomes)
+        return scores is not None and (self.context.plan.train_size > 0 or _are_graded(scores))
 
     @cached_property
     def right_wrong(self) -> Floats:
@@ -130,16 +152,26 @@ class Pair:
         missed could all go the other way.
         """
         metric, q = self.first.metric, quantile(self.context.level, df)
+        reach = metric.highest - metric.lowest + abs(self.series.estimate)
         if metric.scale in ("loss", "free"):
-            return 0.0
+            # Of these, only a cost of wrong labels has a known size.
+            reach = metric.miss_cost if metric.reads == "labels" else 0.0
         unseen = max(
             scored.sample.support(metric).unseen(q) for scored in (self.first, self.second)
         )
-        return (unseen * (metric.highest - metric.lowest + abs(self.series.estimate)) / q) ** 2
+        return (unseen * reach / q) ** 2
 
 
 def _least_clear(results: list[TestResult]) -> TestResult:
     return max(results, key=lambda result: math.inf if math.isnan(result.p) else result.p)
+
+
+def _scores(outcomes: Outcomes) -> Floats | None:
+    return outcomes.margins if outcomes.probabilities is None else outcomes.probabilities
+
+
+def _are_graded(scores: Floats) -> bool:
+    return bool(((scores > scores.min()) & (scores < scores.max())).any())
 
 
 def _agree(one: Floats | None, other: Floats | None) -> bool:
@@ -244,9 +276,8 @@ def run_test(name: str, pair: Pair) -> TestResult:
     if pair.factor != 1:
         return result
     if pair.is_identical and (name != "stuart-maxwell" or result.p == 1):
-        return replace(
-            result, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0, note=IDENTICAL
-        )
+        note = IDENTICAL if pair.has_same_labels else SAME_SCORES
+        return replace(result, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0, note=note)
     metric = pair.first.metric
     span = metric.highest - metric.lowest
     low, high = np.clip(result.limits, -span, span).tolist()

@@ -73,7 +73,7 @@ class Shuffles(Pair):
 
 
 def _on_one_test_set(pair: Shuffles, donors: Sequence[Ints]) -> TestResult:
-    if all(Pair(pair.first, other).is_identical for other in pair.others):
+    if all(Pair(pair.first, other).has_same_outputs for other in pair.others):
         return TestResult(0.0, (0.0, 0.0), "paired-shuffles", 0.0, 1.0)
     df = len(pair.first.sample.distinct_rows) - 1
     return pair.most_cautious(partial(_variance, pair, donors), "paired-shuffles", df)
