@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import metric, report, run, values, write
+from harness import metric, report, run, spec, table, values, write
 from processes import fits, result_of, start
 
 from resample_cli.engine.own_code.modules import is_users_own
@@ -66,6 +66,11 @@ WAYS = {
         "from pyarrow import OSFile; PATH = 'level.txt'",
         "OSFile(PATH).read()",
     ),
+    "a file that compiled code reads, named in the call": (
+        "level.txt",
+        "import pyarrow",
+        "pyarrow.OSFile('level.txt').read()",
+    ),
     "the names in a folder": ("levels/{level}", "", "max(os.listdir('levels'))"),
 }
 LINE = "cv data.csv guess.Guess --target y --metric mae --folds 2 --repeats 1 --cache cache"
@@ -106,6 +111,7 @@ def test_a_change_to_what_a_fit_read_refits_and_no_other(way):
     [
         ("LOCK = threading.Lock()", "20", "cannot be traced"),
         ("", "subprocess.check_output(['echo', '20'])", "starts a program"),
+        ("import pyarrow", "len(pyarrow.OSFile('data' + '.csv').read())", "cannot be seen"),
     ],
 )
 def test_in_doubt_a_model_is_refitted_and_that_is_said(top, level, reason):
@@ -166,3 +172,46 @@ def test_a_package_outside_site_packages_is_a_library_and_its_new_files_refit(fo
     write("mine.py", "")
     sys.path.append(str(folder))
     assert (is_users_own("team"), is_users_own("mine")) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("level", "change"),
+    [
+        ("os.environ.get('LEVEL', 20)", lambda patch: patch.setenv("LEVEL", "90")),
+        ("90 if os.path.exists('hi' + 'gh') else 20", lambda _: Path("high").touch()),
+        ("90 if pathlib.Path('hi' + 'gh').is_file() else 20", lambda _: Path("high").touch()),
+    ],
+)
+@pytest.mark.parametrize("place", ["fit", "builder"])
+def test_a_variable_or_a_file_that_was_only_looked_for_refits(level, change, place, monkeypatch):
+    values()
+    code = MODEL.format(top="", fit=f"self.level_ = {level if place == 'fit' else 'self.level'}")
+    builder = f"""
+        def __init__(self, level=0):
+            self.level = level
+
+    def build():
+        return Guess({level if place == "builder" else 0})
+    """
+    write("guess.py", code + builder)
+    line = LINE.replace("guess.Guess", "guess:build")
+    assert error_with("unused", 0, line) == error_with("unused", 0, line) < 5
+    assert len(fits()) == 2
+    change(monkeypatch)
+    assert error_with("unused", 0, line) > 60
+
+
+def test_files_that_a_vectorizer_of_sklearn_opens_are_watched():
+    def accuracy(words):
+        for row in range(20):
+            write(f"{row}.txt", words[row % 2])
+        return metric(result_of(start("cv data.csv spec.yaml --cache cache")), "accuracy")
+
+    table(file=[f"{row}.txt" for row in range(20)], y=[0, 1] * 10)
+    steps = [
+        {"estimator": "FunctionTransformer", "params": {"func": {"function": "numpy.ravel"}}},
+        {"estimator": "CountVectorizer", "params": {"input": "filename"}},
+    ]
+    spec(models={"m": {"estimator": "MultinomialNB", "preprocess": "raw", "steps": steps}})
+    assert accuracy(["good", "bad"])["estimate"] == 1
+    assert accuracy(["same", "same"])["estimate"] == 0.5

@@ -174,6 +174,12 @@ class Model:
         """Whether it lives in the process that has an earlier revision's code."""
         return self.source is not None and self.source.kind == "revision"
 
+    @property
+    def components(self) -> list[Component]:
+        """Each distinct step and estimator of its candidates."""
+        parts = (part for one in self.candidates for part in (*one.steps, one.estimator))
+        return list({part.key: part for part in parts}.values())
+
     def params(self, index: int) -> dict[str, Any]:
         """One candidate's searched values."""
         return dict(self.candidates[index].params)

@@ -7,6 +7,7 @@ from resample_cli.analysis.comparing.verdict import Conclusion
 from resample_cli.analysis.estimates.learning_curve import Curves
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.statistics import Bootstrapped
+from resample_cli.engine.cache.fingerprint import reads_files
 from resample_cli.engine.own_code.traced import traced_model
 from resample_cli.errors import USER_FAILURES
 from resample_cli.inputs.results.saved import SavedModel
@@ -103,6 +104,8 @@ def _runs_only_sklearn(study: Study) -> bool:
     if not study.options.engine.cache or has_functions or len(study.to_fit) < len(study.models):
         return False
     try:
+        if any(map(reads_files, study.to_fit)):
+            return False
         modules = [name for model in study.to_fit for name in traced_model(model, None).modules]
     except USER_FAILURES:
         return False

@@ -17,10 +17,12 @@ import joblib
 
 from resample_cli.engine.cache.watch import content_digest
 from resample_cli.engine.job import Job
+from resample_cli.engine.own_code.file_names import file_names_in
 from resample_cli.engine.own_code.loaded import as_loaded
-from resample_cli.engine.own_code.modules import file_of, import_closure
+from resample_cli.engine.own_code.modules import file_of, import_closure, is_users_own
 from resample_cli.engine.own_code.traced import traced_model
 from resample_cli.estimators.introspection import parts_of
+from resample_cli.pickling import trace
 from resample_cli.records import Model, digest
 from resample_cli.version import __version__
 
@@ -28,7 +30,7 @@ _ALWAYS = ("numpy", "scipy", "pandas", "sklearn")
 
 
 # Raised whenever this code changes what an entry holds, or how it was computed.
-CACHE_FORMAT = 4
+CACHE_FORMAT = 5
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,10 @@ class Fingerprint:
     home: Path | None
     # The digests of the files that it names.
     named_files: Mapping[str, str]
+
+
+class Unseen(Exception):
+    """A model depends on something that the cache cannot see. The message says on what."""
 
 
 def model_fingerprint(job: Job, model: Model, known_code: dict[str, str]) -> Fingerprint:
@@ -81,10 +87,44 @@ def model_fingerprint(job: Job, model: Model, known_code: dict[str, str]) -> Fin
     # A package can be edited where it is installed.
     files = (file_of(name) for name in sorted(traced.modules) if name.split(".")[0] in libraries)
     parts += [content_digest(str(file)) for file in files]
-    is_watched = bool(closure.own or libraries) or traced.has_script_code
-    named = {path: content_digest(path) for path in _named_files(model, closure.own) if is_watched}
+    is_watched = bool(closure.own or libraries) or traced.has_script_code or reads_files(model)
+    files_named: set[str] = set()
+    if is_watched:
+        parts += _built_digests(model)
+        files_named = _named_files(model, closure.own) | _files_in_source(closure.own.values())
+    named = {path: content_digest(path) for path in files_named}
     home = closure.own[min(closure.own)].parent if closure.own else None
     return Fingerprint(digest(parts), is_watched, home, named)
+
+
+def reads_files(model: Model) -> bool:
+    """Whether a vectorizer of scikit-learn's takes its column for the names of files."""
+    return any(
+        str(getattr(part, "input", None)) == "filename"
+        for component in model.components
+        for part in parts_of(component.build())
+    )
+
+
+def _built_digests(model: Model) -> list[str]:
+    """What the user's functions and classes build. That may depend on anything at all."""
+    own = (one for one in model.components if _is_builder(one.factory))
+    return [trace(component.build()).digest for component in own]
+
+
+def _is_builder(factory: Any) -> bool:
+    module = factory.__module__
+    return not isinstance(factory, type) or module == "__main__" or is_users_own(module)
+
+
+def _files_in_source(sources: Iterable[Path]) -> set[str]:
+    files: set[str] = set()
+    for source in sources:
+        found = file_names_in(source)
+        if found.blind_call is not None:
+            raise Unseen(f"what {found.blind_call} reads in {source.name} cannot be seen")
+        files |= found.files
+    return files
 
 
 def _named_files(model: Model, modules: Iterable[str]) -> set[str]:

@@ -16,8 +16,14 @@ from typing import Any
 
 import numpy as np
 
-from resample_cli.engine.cache.fingerprint import Fingerprint, model_fingerprint
-from resample_cli.engine.cache.watch import ABSENT, Dependencies, Watch, content_digest
+from resample_cli.engine.cache.fingerprint import Fingerprint, Unseen, model_fingerprint
+from resample_cli.engine.cache.watch import (
+    ABSENT,
+    Dependencies,
+    Watch,
+    content_digest,
+    variable_digest,
+)
 from resample_cli.engine.job import Job, SplitResult
 from resample_cli.errors import USER_FAILURES
 from resample_cli.records import Ints, Outcomes, Split, digest
@@ -52,7 +58,8 @@ class Cache:
             try:
                 found.append(model_fingerprint(job, model, self._known_code))
             except USER_FAILURES as error:
-                self.decline(model.name, f"what its code holds cannot be traced ({cause(error)})")
+                untraced = f"what its code holds cannot be traced ({cause(error)})"
+                self.decline(model.name, str(error) if isinstance(error, Unseen) else untraced)
                 found.append(None)
         return found
 
@@ -114,7 +121,9 @@ class SplitEntries:
             facts = json.loads(str(entry["facts"]))
             if facts["key"] != key or not _are_unchanged(facts, fingerprint.home):
                 return None
+            read = {_moved(p, facts, fingerprint.home): facts["files"][p] for p in facts["read"]}
             return SplitResult(
+                dependencies=Dependencies(read),
                 outcomes=self._outcomes(entry, facts, "test", self._split.test),
                 train_outcomes=self._outcomes(entry, facts, "train", self._split.train())
                 if self._job.with_training
@@ -158,6 +167,8 @@ class SplitEntries:
         files = {p: named[p] for p in named if str(Path(p).absolute()) not in read.written}
         facts |= {
             "files": {**files, **read.files},
+            "read": list(read.files),
+            "variables": dict(read.variables),
             "home": fingerprint.home and str(fingerprint.home),
         }
         facts["single_precision"] = bool(result.outcomes and result.outcomes.single_precision)
@@ -173,16 +184,20 @@ class SplitEntries:
 
 
 def _are_unchanged(facts: Mapping[str, Any], home: Path | None) -> bool:
-    """Whether the files that the stored fit read are as they were.
+    """Whether the files and environment variables that the stored fit read are as they were.
 
     If the code has moved, as to another checkout, an absolute path may have moved with it or not.
     Then the file must be the same in each of the two places that has one.
     """
     for path, stored in facts["files"].items():
-        found = {content_digest(path)}
-        if home is not None and Path(path).is_absolute() and facts["home"] != str(home):
-            found.add(content_digest(str(home / os.path.relpath(path, facts["home"]))))
-            found = found - {ABSENT} or found
-        if found != {stored}:
+        found = {content_digest(path), content_digest(_moved(path, facts, home))}
+        if (found - {ABSENT} or found) != {stored}:
             return False
-    return True
+    return all(variable_digest(name) == stored for name, stored in facts["variables"].items())
+
+
+def _moved(path: str, facts: Mapping[str, Any], home: Path | None) -> str:
+    """Where a stored path leads, if it has moved with the code."""
+    if home is None or not Path(path).is_absolute() or facts["home"] == str(home):
+        return path
+    return os.path.normpath(home / os.path.relpath(path, facts["home"]))

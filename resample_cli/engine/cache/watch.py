@@ -1,7 +1,8 @@
-"""Records the files that fits read, so that a stored result is used only while they are the same.
+"""Records what fits read, so that a stored result is used only while that is the same.
 
-Python's audit hooks (PEP 578) report every open(), also that of an import. They do not see what
-compiled code opens by itself.
+Python's audit hooks (PEP 578) report every open(), also that of an import. They report neither a
+look at a file nor one at an environment variable, so those functions are wrapped. Nothing shows
+what compiled code opens by itself.
 """
 
 import hashlib
@@ -9,7 +10,7 @@ import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -27,6 +28,11 @@ _BEYOND_SIGHT = frozenset({"subprocess.Popen", "os.system", "os.posix_spawn", "s
 # These start programs only to learn about the machine.
 _ASK_THE_MACHINE = ("joblib.externals.loky.backend.context", "threadpoolctl", "ctypes", "platform")
 _READS = frozenset({"open", "os.listdir", "os.scandir", "sqlite3.connect"})
+# What these look up decides how a fit is run, and not what it predicts.
+_MACHINERY = (
+    "resample_cli", "sklearn", "numpy", "scipy", "pandas", "joblib", "threadpoolctl", "xgboost",
+    "lightgbm", "catboost", "pyarrow", "narwhals", "importlib", "shutil", "tempfile",
+)  # fmt: skip
 
 _active: "Watch | None" = None
 
@@ -43,6 +49,8 @@ class Watch:
     # What the fits wrote anew, and what they wrote to in any way, as absolute paths.
     replaced: set[str] = field(default_factory=set)
     written: set[str] = field(default_factory=set)
+    # The digest of each environment variable that the fits looked up.
+    variables: dict[str, str] = field(default_factory=dict)
     # Why the fits may depend on more than these files, if they may.
     doubt: str = ""
     _thread: int = 0
@@ -55,7 +63,8 @@ class Watch:
         kept, sys.dont_write_bytecode = sys.dont_write_bytecode, True
         _active, self._thread = self, threading.get_ident()
         try:
-            yield
+            with _lookups_reported():
+                yield
         finally:
             _active, sys.dont_write_bytecode = None, kept
 
@@ -69,12 +78,12 @@ class Watch:
                 return Dependencies({}, f"{path} changed during the run")
             else:
                 files[path] = content_digest(path)
-        return Dependencies(files, self.doubt, frozenset(self.written))
+        return Dependencies(files, self.doubt, frozenset(self.written), dict(self.variables))
 
     def see(self, event: str, arguments: tuple[Any, ...], frame: FrameType) -> None:
         if event in _BEYOND_SIGHT:
             is_ours = threading.get_ident() == self._thread
-            if is_ours and not _is_called_from(frame, _ASK_THE_MACHINE):
+            if is_ours and not is_called_from(frame, _ASK_THE_MACHINE):
                 self.doubt = "it starts a program, or uses the network"
             return
         if not isinstance(arguments[0], str | bytes | os.PathLike):
@@ -85,13 +94,20 @@ class Watch:
             # Unless it is only added to, what the fit reads back from it is the fit's own.
             if not arguments[2] & os.O_APPEND:
                 self.replaced.add(path)
-        elif event.startswith("os.") and _is_called_from(
-            frame, ("importlib", "shutil", "tempfile")
-        ):
+        elif event.startswith("os.") and is_called_from(frame, ("importlib", "shutil", "tempfile")):
             return
         elif path not in self.replaced:
             path = _source_of(path)
             self.opened.setdefault(path, _stamp(path))
+
+    def see_lookup(self, path: Any) -> None:
+        """A file that the code asks about counts as read, also if it is not there."""
+        if not isinstance(path, str | bytes | os.PathLike):
+            return
+        name = os.fsdecode(path)
+        is_own = str(Path(name).absolute()) in self.written
+        if not is_own and not Path(name).is_dir():
+            self.opened.setdefault(name, _stamp(name))
 
 
 class Dependencies(NamedTuple):
@@ -100,6 +116,7 @@ class Dependencies(NamedTuple):
     # Why no result may be stored, if none may.
     doubt: str = ""
     written: frozenset[str] = frozenset()
+    variables: Mapping[str, str] = {}
 
     @classmethod
     def joined(cls, parts: "Sequence[Dependencies]") -> "Dependencies":
@@ -107,7 +124,40 @@ class Dependencies(NamedTuple):
             {path: found for part in parts for path, found in part.files.items()},
             next((part.doubt for part in parts if part.doubt), ""),
             frozenset().union(*(part.written for part in parts)),
+            {name: found for part in parts for name, found in part.variables.items()},
         )
+
+
+def variable_digest(name: str) -> str:
+    """A digest, since a variable may hold a secret."""
+    return digest([name, os.environ.get(name)])
+
+
+@contextmanager
+def _lookups_reported() -> Iterator[None]:
+    """os.path.exists, Path.is_file, os.getenv and their like all end in these functions."""
+    environ: Any = type(os.environ)
+    stat, access, getitem = os.stat, os.access, environ.__getitem__
+
+    def reporting(function: Callable[..., Any]) -> Any:
+        def look(path: Any, *arguments: Any, **keywords: Any) -> Any:
+            if _active is not None and not is_called_from(sys._getframe(1), _MACHINERY):
+                _active.see_lookup(path)
+            return function(path, *arguments, **keywords)
+
+        return look
+
+    def look_up(mapping: Any, key: Any) -> Any:
+        if _active is not None and not is_called_from(sys._getframe(1), _MACHINERY):
+            name = os.fsdecode(key)
+            _active.variables.setdefault(name, variable_digest(name))
+        return getitem(mapping, key)
+
+    os.stat, os.access, environ.__getitem__ = reporting(stat), reporting(access), look_up
+    try:
+        yield
+    finally:
+        os.stat, os.access, environ.__getitem__ = stat, access, getitem
 
 
 @cache
@@ -121,7 +171,7 @@ def _install_hook() -> None:
     sys.addaudithook(hook)
 
 
-def _is_called_from(frame: FrameType | None, modules: tuple[str, ...]) -> bool:
+def is_called_from(frame: FrameType | None, modules: tuple[str, ...]) -> bool:
     """Whether the nearest caller, passing over the rest of the standard library, is one of them."""
     while frame is not None:
         name = str(frame.f_globals.get("__name__"))
