@@ -170,3 +170,36 @@ def test_what_both_sides_would_share_or_only_one_has_is_said():
     spec(models={"line": "LogisticRegression", "after": "SVC"})
     found = report(f"compare data.csv spec.yaml --against main {GATE}")
     assert "'old.before' and 'new.after'" in warning(found, "unpaired-model")
+
+
+@pytest.mark.parametrize("link", ["spec.yaml", "current"])
+def test_a_link_leads_to_the_spec_that_it_led_to_then(link):
+    def point_at(folder):
+        Path(link).unlink(missing_ok=True)
+        Path(link).symlink_to(folder if link == "current" else f"{folder}/spec.yaml")
+
+    classes(200)
+    for folder, column in (("good", "a"), ("bad", "b")):
+        Path(folder).mkdir()
+        spec(f"{folder}/spec.yaml", features=[column], models={"m": "GaussianNB"})
+    point_at("good")
+    git("init", "-b", "main")
+    git("add", ".")
+    git("commit", "-m", "Add the specs")
+    point_at("bad")
+    path = "current/spec.yaml" if link == "current" else link
+    report(f"compare data.csv {path} --against main {GATE}", code=1)
+
+
+@pytest.mark.parametrize("room", [0, 1_000_000])
+def test_the_old_code_cannot_change_an_ignored_file(room, monkeypatch):
+    monkeypatch.setattr("resample_cli.workflow.revision.untracked.COPIED_BYTES", room)
+    project()
+    writing = "def pick(frame):\n    for name in 'ab': open(f'cache/{name}', 'w').write('old')\n"
+    write("team/features.py", f"{writing}    return frame[['a']]")
+    git("commit", "-am", "Write into an ignored folder")
+    write("team/features.py", GOOD)
+    Path("cache").mkdir()
+    write("cache/a", "today")
+    report(f"compare data.csv spec.yaml --against main {GATE}")
+    assert {path.name: path.read_text() for path in Path("cache").iterdir()} == {"a": "today"}

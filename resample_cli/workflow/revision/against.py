@@ -28,8 +28,7 @@ def study_with_revision(request: Request, uses_fold_column: bool) -> Iterator[St
         tables, roles = data.builder.tables, data.builder.roles
         options = _for_the_old_side(request.options)
         question = Describe(
-            revision.today,
-            revision.old,
+            revision.untracked,
             revision.folder,
             spec,
             tables,

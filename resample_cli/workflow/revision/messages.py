@@ -9,14 +9,14 @@ from resample_cli.inputs.data.roles import Roles
 from resample_cli.inputs.table.cells import Table
 from resample_cli.options.parsing import Options
 from resample_cli.records import Plan
+from resample_cli.workflow.revision.untracked import Untracked
 
 
 @dataclass(frozen=True)
 class Describe:
     """Asks for the old spec's models. The answer is a list of them, without their estimators."""
 
-    today: Path
-    old: Path
+    untracked: Untracked
     # The working directory, in the old copy, and the spec's path from there.
     folder: Path
     spec: str

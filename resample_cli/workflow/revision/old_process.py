@@ -13,7 +13,6 @@ import numpy as np
 from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.gather import Gatherer, ModelRun
 from resample_cli.engine.job import Job
-from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.ready import run_ready
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
@@ -29,6 +28,7 @@ from resample_cli.text.phrases import cause
 from resample_cli.workflow.request import Request
 from resample_cli.workflow.revision.messages import Describe, Run, Told
 from resample_cli.workflow.revision.old_code import OldCode
+from resample_cli.workflow.revision.untracked import Untracked
 from resample_cli.workflow.study import Study, build_study, data_of, with_rules
 from resample_cli.workflow.tuners import inner_tuner
 
@@ -72,7 +72,8 @@ def main() -> None:
 
 def _read(asked: Describe) -> Study:
     """The old spec's models on today's tables, with today's roles and options."""
-    OldCode(asked.today, asked.old).install()
+    OldCode(asked.untracked.today, asked.untracked.old).install()
+    asked.untracked.protect(asked.options.engine.cache)
     os.chdir(asked.folder)
     options = asked.options
     # A flag that applies to today's models need not apply to the old ones.
@@ -80,7 +81,7 @@ def _read(asked: Describe) -> Study:
     lenient = read_specs([asked.spec], unflagged)
     specs = _for_todays_data(read_specs([asked.spec], _as_flags(options.models, lenient)), asked)
     for trained in specs.trained:
-        _check_in_git(trained, asked)
+        _check_in_git(trained, asked.untracked)
     if specs.task() not in (None, asked.roles.task):
         raise InputError(f"Its models are for {specs.task()}, and today's are not.")
     # Only a search needs a metric here: the old spec's first, unless a flag names one.
@@ -100,16 +101,14 @@ def _read(asked: Describe) -> Study:
     )
 
 
-def _check_in_git(trained: TrainedSpec, asked: Describe) -> None:
+def _check_in_git(trained: TrainedSpec, untracked: Untracked) -> None:
     """Refuse a trained model whose file, named or merely opened by its loader, is today's."""
     watch = Watch()
     with watch.watching():
         named = trained.loaded.source.file
-    opened = [name for name in watch.dependencies().files if Path(name).is_file()]
-    for name in filter(None, [named, *opened]):
-        file = Path(name).resolve()
-        is_shared = name == named or (file.is_relative_to(asked.today) and not is_installed(file))
-        if is_shared and not file.is_relative_to(asked.old):
+    for name in filter(None, [named, *watch.dependencies().files]):
+        is_elsewhere = name == named and not Path(name).resolve().is_relative_to(untracked.old)
+        if is_elsewhere or untracked.todays_name(name):
             raise InputError(
                 "This model is not in git, so both sides would be today's file.",
                 "Keep the earlier file, and compare the two: old=EARLIER new=FILE.",

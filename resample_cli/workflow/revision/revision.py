@@ -20,6 +20,7 @@ from resample_cli.errors import InputError, ModelError, ResampleError
 from resample_cli.records import Model, Plan, Progress
 from resample_cli.text.phrases import quoted
 from resample_cli.workflow.revision.messages import Run, Told
+from resample_cli.workflow.revision.untracked import Untracked
 
 
 @dataclass
@@ -27,8 +28,7 @@ class Revision:
     # As the user wrote it.
     name: str
     commit: str
-    today: Path
-    old: Path
+    untracked: Untracked
     # The working directory's place in the copy.
     folder: Path
     process: "subprocess.Popen[bytes]"
@@ -68,13 +68,13 @@ class Revision:
 @contextmanager
 def open_revision(name: str, spec: str) -> Iterator[tuple[Revision, str]]:
     """Copy a revision and start its process. Gives the spec's path from the copy's folder too."""
-    here, file = Path.cwd().resolve(), Path(spec).resolve()
-    root = git.root_of(file.parent)
+    here = Path.cwd().resolve()
+    root = git.root_of(Path(spec).resolve().parent)
     commit = git.commit_of(name, root)
     with tempfile.TemporaryDirectory(prefix="resample-", ignore_cleanup_errors=True) as scratch:
         old = Path(scratch).resolve() / "tree"
         git.copy_tree(commit, root, old)
-        old_spec = old / file.relative_to(root)
+        old_spec = _old_place(Path(spec).absolute(), root, old)
         if not old_spec.is_file():
             raise InputError(
                 f"This spec did not exist at {quoted(name)} ({commit[:12]}).",
@@ -82,25 +82,37 @@ def open_revision(name: str, spec: str) -> Iterator[tuple[Revision, str]]:
                 "merged. If it was moved, compare with a revision that has it in this place.",
                 spec,
             )
-        _link_untracked(root, old)
+        untracked = Untracked(root, old, _only_today(git.untracked(root), root, old))
+        untracked.lend()
         folder = old / here.relative_to(root) if here.is_relative_to(root) else here
         folder.mkdir(parents=True, exist_ok=True)
         with _started() as process:
             yield (
-                Revision(name, commit, root, old, folder, process),
+                Revision(name, commit, untracked, folder, process),
                 os.path.relpath(old_spec, folder),
             )
 
 
-def _link_untracked(root: Path, old: Path) -> None:
-    """Let the old code find the data files that git does not hold."""
-    for name in git.untracked(root):
-        link = old / name
-        if link.name != "__pycache__" and not os.path.lexists(link):
-            # Windows allows links only to some users. A file that is then missed is named.
-            with suppress(OSError):
-                link.parent.mkdir(parents=True, exist_ok=True)
-                link.symlink_to(root / name)
+def _old_place(spec: Path, root: Path, old: Path) -> Path:
+    """The spec in the copy. A link within the checkout leads where it led at that revision."""
+    spec = Path(os.path.normpath(spec))
+    top = next((folder for folder in spec.parents if folder.resolve() == root), None)
+    place = spec.resolve() if top is None else (old / spec.relative_to(top)).resolve()
+    # An absolute link leads back into the checkout.
+    is_todays = place.is_relative_to(root) and not place.is_relative_to(old)
+    return old / place.relative_to(root) if is_todays else place
+
+
+def _only_today(names: Sequence[str], root: Path, old: Path) -> set[str]:
+    """Those of the untracked files and folders that the revision does not have either."""
+    found = set()
+    for name in names:
+        if not os.path.lexists(old / name):
+            found.add(name)
+        elif (root / name).is_dir() and not (old / name).is_symlink():
+            inside = [f"{name}/{entry.name}" for entry in (root / name).iterdir()]
+            found |= _only_today(inside, root, old)
+    return found
 
 
 @contextmanager
