@@ -15,7 +15,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Trained
 from resample_cli.options.flags import option_help
 from resample_cli.records import Progress
-from resample_cli.running.execute import execute, run_command
+from resample_cli.running.execute import execute, failure_written, run_command
 from resample_cli.running.keywords import keywords_of, parse_keywords, results_of, source_of
 from resample_cli.running.presentation import Report
 
@@ -33,6 +33,11 @@ _ERRORS_DOC = (
 
 
 def _call(command: Command, arguments: Mapping[str, Any]) -> Report | str:
+    with failure_written(command, arguments.get("options", {}), Progress().note):
+        return _run(command, arguments)
+
+
+def _run(command: Command, arguments: Mapping[str, Any]) -> Report | str:
     options = parse_keywords(command, arguments.get("options", {}))
     if command.takes_more_data:
         data, *others = results_of(arguments["data"], arguments.get("more", ()))

@@ -27,5 +27,9 @@ class ModelError(ResampleError):
     """No model could be fitted, or the process that was fitting one died."""
 
 
+def replaced_input_error(output: str) -> InputError:
+    return InputError("Writing here would replace an input.", "Choose another name.", output)
+
+
 # What the user's code may end in. Its sys.exit() is a failure like any other, not our exit code.
 USER_FAILURES = (Exception, SystemExit)

@@ -28,7 +28,28 @@ class _PlainSwitches:
 
 
 class _Command(_PlainSwitches, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """A command line that cannot be read must not leave an earlier run's passing JUnit file."""
+        words = list(args)
+        try:
+            return super().parse_args(ctx, args)
+        except (typer.Exit, typer.Abort):
+            raise
+        except Exception as error:
+            from resample_cli.running.output_files import write_failure
+
+            write_failure(error, str(self.name), _outputs_in(words), lambda _: None)
+            raise
+
+
+def _outputs_in(words: list[str]) -> list[str]:
+    import argparse
+
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
+    parser.add_argument("-o", "--output", action="append", nargs="?", default=[])
+    return (
+        [] if "--dry-run" in words else list(filter(None, parser.parse_known_args(words)[0].output))
+    )
 
 
 class _Group(_PlainSwitches, TyperGroup):

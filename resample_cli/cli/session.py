@@ -39,9 +39,15 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
 
     The code is 0 only if it comes from a Report, whose rules have all been judged.
     """
+    from resample_cli.running.execute import failure_written
+
+    def note(message: str) -> None:
+        if not flags.get("quiet"):
+            streams.complain(message, label="note")
+
     streams.prepare()
     try:
-        with _exits_guarded():
+        with _exits_guarded(), failure_written(command, flags, note):
             code = _run(command, inputs, parse_options(given_values(flags)))
     except KeyboardInterrupt as interruption:
         streams.complain("Interrupted.", label="")

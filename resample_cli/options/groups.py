@@ -329,6 +329,11 @@ class OutputOptions(OptionGroup):
         keyword_type="FilePath")] = None
 
     @property
+    def files(self) -> list[str]:
+        """Every file that the run is to write."""
+        return list(filter(None, [*self.outputs, self.summary, self.predictions, self.save_model]))
+
+    @property
     def wants_pictures(self) -> bool:
         return self.format == "html" or any(o.lower().endswith(".html") for o in self.outputs)
 

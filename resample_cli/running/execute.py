@@ -4,7 +4,7 @@ import os
 import platform
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ from resample_cli.records import Progress
 from resample_cli.report import FORMAT, WARNING_CODES, Timing
 from resample_cli.running.invocation import invocation
 from resample_cli.running.output_files import check_destinations, write_failure, write_files
+from resample_cli.running.own_inputs import outputs_unread
 from resample_cli.running.presentation import Report, RunDetails
 from resample_cli.running.stored_reports import StoredReport
 from resample_cli.text.phrases import cause, quoted, suggestion
@@ -51,26 +52,39 @@ def execute(
         options.output, [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
     )
     started = time.perf_counter()
-    try:
-        _check_ignored(options.warnings)
-        stored = StoredReport.of(inputs, options)
-        if stored is not None and (known := stored.load()) is not None:
-            return _repeated(known, options, time.perf_counter() - started)
-        load()
-        started = time.perf_counter()
-        with _guarded():
-            result: Result = command.load()(inputs, options, progress)
-            report = _report(result, inputs, options, time.perf_counter() - started)
-            model = _saved_model(result, report, options, progress)
-    except Exception as error:
-        if not options.run.dry_run:
-            write_failure(error, inputs.command, options.output, progress.note)
-        raise
+    _check_ignored(options.warnings)
+    stored = StoredReport.of(inputs, options)
+    if stored is not None and (known := stored.load()) is not None:
+        return _repeated(known, options, time.perf_counter() - started)
+    load()
+    started = time.perf_counter()
+    with outputs_unread(options.output.files), _guarded():
+        result: Result = command.load()(inputs, options, progress)
+        report = _report(result, inputs, options, time.perf_counter() - started)
+        model = _saved_model(result, report, options, progress)
     if stored is not None and result.is_self_contained:
         stored.store(report)
     if not options.run.dry_run:
         write_files(report, result.export, model, options.output)
     return Finished(report, result.traces)
+
+
+@contextmanager
+def failure_written(
+    command: Command, given: Mapping[str, Any], note: Callable[[str], None]
+) -> Iterator[None]:
+    """If the run ends without a Report, say so in its JUnit files.
+
+    `given` has the options as the caller wrote them, since the error may be in one of them.
+    """
+    try:
+        yield
+    except BaseException as error:
+        outputs = given.get("outputs") or []
+        listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+        if not given.get("dry_run"):
+            write_failure(error, command.name, [str(name) for name in listed], note)
+        raise
 
 
 def _repeated(report: Report, options: Options, seconds: float) -> Finished:

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from resample_cli.errors import InputError, ResampleError
+from resample_cli.errors import InputError, ResampleError, replaced_input_error
 from resample_cli.options.groups import OutputOptions
 from resample_cli.records import Export
 from resample_cli.running.presentation import Report
@@ -51,9 +51,7 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
     texts = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
     sources = [path for text in texts for path in (text, text.partition("=")[2]) if path]
     seen: set[str] = set()
-    for name in filter(
-        None, [*options.outputs, options.summary, options.predictions, options.save_model]
-    ):
+    for name in options.files:
         try:
             _check_destination(name, sources)
         except OSError as error:
@@ -69,7 +67,7 @@ def _check_destination(name: str, sources: Sequence[str]) -> None:
         if not path.is_file():
             raise InputError("This is not a plain file.", "Choose another name.", name)
         if any(_is_same(path, source) for source in sources):
-            raise InputError("Writing here would replace an input.", "Choose another name.", name)
+            raise replaced_input_error(name)
     if not path.resolve().parent.is_dir():
         raise InputError("The folder for this file does not exist.", "Create it first.", name)
     trial = _beside(path)
@@ -119,24 +117,31 @@ def write_files(
 
 
 def write_failure(
-    error: Exception, command: str, options: OutputOptions, note: Callable[[str], None]
+    error: BaseException, command: str, outputs: Sequence[str], note: Callable[[str], None]
 ) -> None:
     """Put the error in each JUnit file, so that CI does not show an earlier run's pass.
 
     The other outputs are worth more than an error, so they stay, and are named as old.
     """
-    writers: dict[str, Callable[[BinaryIO], object]] = {}
-    for name in options.outputs:
-        if _FORMATS[Path(name).suffix.lower()] == "junit":
-            from resample_cli.output.formats.junit import error_as_junit
+    for name in outputs:
+        # The first error is the one to report.
+        with suppress(InputError, OSError, ValueError):
+            if _FORMATS.get(Path(name).suffix.lower()) == "junit" and _holds_nothing_else(name):
+                from resample_cli.output.formats.junit import error_as_junit
 
-            text = str(error) if isinstance(error, ResampleError) else cause(error)
-            writers[name] = partial(_write_bytes, error_as_junit(command, text))
-        elif Path(name).exists():
-            note(f"{name} is from an earlier run.")
-    # The first error is the one to report.
-    with suppress(InputError):
-        _replace_together(writers)
+                text = str(error) if isinstance(error, ResampleError) else cause(error)
+                _replace_together({name: partial(_write_bytes, error_as_junit(command, text))})
+            elif Path(name).exists() and not isinstance(error, KeyboardInterrupt):
+                note(f"{name} is from an earlier run.")
+
+
+def _holds_nothing_else(name: str) -> bool:
+    """Whether the file is absent, or a JUnit report. The error may be that it is an input."""
+    if not Path(name).is_file():
+        return not Path(name).exists()
+    with Path(name).open("rb") as file:
+        start = file.read(1_000)
+    return b"<testsuite" in start or not start
 
 
 def _write_bytes(content: bytes, file: BinaryIO) -> None:

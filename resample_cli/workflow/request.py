@@ -1,15 +1,20 @@
 """The first step of a command that fits models: the specs and the flags, merged."""
 
-from collections.abc import Collection, Mapping, Sequence
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from resample_cli.errors import InputError
+from resample_cli.errors import InputError, replaced_input_error
 from resample_cli.inputs.names import Name
+from resample_cli.inputs.spec.keys import Keys
 from resample_cli.inputs.spec.metric_requests import MetricRequest, request_from_flag
 from resample_cli.inputs.spec.rule_syntax import flagged_rules
+from resample_cli.inputs.spec.spec import is_file
 from resample_cli.inputs.spec.specs import Specs, read_specs
 from resample_cli.options.arguments import Inputs, Source
 from resample_cli.options.flags import PLAN_OPTIONS
+from resample_cli.options.groups import OutputOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Rule
 from resample_cli.text.phrases import quoted
@@ -51,6 +56,7 @@ def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) ->
             "seen.",
             specs.trained[0].at("trained"),
         )
+    _check_outputs(specs, options.output)
     roles = specs.roles(options.roles)
     plan = specs.plan(flagged=options.given(*PLAN_OPTIONS))
     flagged = [request_from_flag(text, specs.metrics) for text in options.metrics.metrics]
@@ -64,3 +70,24 @@ def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) ->
         rules,
         inputs.offered,
     )
+
+
+def _check_outputs(specs: Specs, options: OutputOptions) -> None:
+    """Refuse an output that a model's parameter names. Compiled code may read that file unseen."""
+    outputs = {os.path.realpath(name): name for name in options.files if is_file(name)}
+    parts = [
+        part for spec in specs.specs for part in (*spec.keys.models.values(), *spec.keys.metrics)
+    ]
+    for text in _texts_in(parts) if outputs else ():
+        if is_file(text) and (output := outputs.get(os.path.realpath(text))):
+            raise replaced_input_error(output)
+
+
+def _texts_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str | os.PathLike):
+        yield str(value)
+    elif isinstance(value, Keys):
+        yield from _texts_in(dict(value))
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts_in(item)

@@ -97,7 +97,7 @@ class Watch:
         elif event.startswith("os.") and is_called_from(frame, ("importlib", "shutil", "tempfile")):
             return
         elif path not in self.replaced:
-            path = _source_of(path)
+            path = source_of(path)
             self.opened.setdefault(path, _stamp(path))
 
     def see_lookup(self, path: Any) -> None:
@@ -183,7 +183,7 @@ def is_called_from(frame: FrameType | None, modules: tuple[str, ...]) -> bool:
     return False
 
 
-def _source_of(path: str) -> str:
+def source_of(path: str) -> str:
     """An import opens a module's bytecode, and its source only if that is out of date."""
     if path.endswith(".pyc"):
         with suppress(ValueError):

@@ -67,6 +67,8 @@ def _document(
     document = JUnitXml("resample")
     document.add_testsuite(suite)
     document.update_statistics()
+    # The schema of Jenkins' xUnit plugin allows this count on a suite, but not on the root.
+    del document._elem.attrib["skipped"]
     buffer = io.BytesIO()
     document.write(buffer, pretty=True)
     return buffer.getvalue()
