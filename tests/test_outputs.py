@@ -312,3 +312,15 @@ def test_a_terminal_gets_progress_with_the_time_left_and_colour_unless_refused()
     assert "of 15 splits, about 0:" in text
     assert "\x1b[" in text
     assert "\x1b[" not in on_a_terminal("size --rate 0.5 --half-width 0.1", NO_COLOR="1")
+
+
+@pytest.mark.parametrize("form", ["table", "markdown", "csv", "html", "json"])
+def test_a_label_or_a_name_is_no_command_to_a_ci_runner(form):
+    classes(labels=("::error::no", "##[error]yes"))
+    spec(models={"::warning::a": "GaussianNB", "::notice::b": "DummyClassifier"})
+    result = run(f"compare data.csv spec.yaml --repeats 1 --format {form}")
+    lines = (result.out + result.err).splitlines()
+    assert result.code == 0 and "warning::a" in result.out.replace("\u2060", "")
+    assert [line for line in lines if line.strip().startswith("::") or "##[" in line] == []
+    if form == "json":
+        assert json.loads(result.out)["data"]["classes"] == ["##[error]yes", "::error::no"]

@@ -21,6 +21,7 @@ from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options, parse_options
 from resample_cli.report import Notice
 from resample_cli.text.phrases import cause, failure_text
+from resample_cli.text.printable import without_ci_commands
 
 if TYPE_CHECKING:
     from resample_cli.running.presentation import Report
@@ -126,7 +127,8 @@ def _show(report: "Report", traces: Sequence[str], options: Options) -> None:
     apart = not (as_table and streams.are_one())
     if apart and not options.run.quiet:
         _warn(report.warnings)
-    streams.write(_tables(report) if as_table else WRITERS[options.output.format](report))
+    text = _tables(report) if as_table else WRITERS[options.output.format](report)
+    streams.write(without_ci_commands(text))
     errors = {name: model.error for name, model in report.models.items() if model.error}
     if errors:
         if options.run.debug:

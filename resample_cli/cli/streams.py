@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from typing import TextIO
 
 from resample_cli.errors import InputError
-from resample_cli.text.printable import printable
+from resample_cli.text.printable import printable, without_ci_commands
 
 
 def prepare() -> None:
@@ -60,7 +60,7 @@ def write(text: str) -> None:
 
 def complain(message: str, label: str = "error") -> None:
     lines = "\n".join(map(printable, message.splitlines()))
-    _send(sys.stderr, f"{label}: {lines}\n" if label else f"{lines}\n")
+    _send(sys.stderr, without_ci_commands(f"{label}: {lines}\n" if label else f"{lines}\n"))
 
 
 def are_one() -> bool:

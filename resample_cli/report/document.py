@@ -215,7 +215,9 @@ class Report(Contents, Header):
 
     def to_json(self) -> str:
         content = self.model_dump(mode="json", exclude_defaults=True)
-        return json.dumps(content, indent=2, allow_nan=False) + "\n"
+        text = json.dumps(content, indent=2, allow_nan=False) + "\n"
+        # The same string to a JSON reader, but no command to a CI runner.
+        return text.replace("##", "#\\u0023")
 
 
 class SavedFacts(JsonObject):

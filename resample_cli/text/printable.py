@@ -1,5 +1,6 @@
 """Users' text, made safe to show."""
 
+import re
 import unicodedata
 
 
@@ -17,3 +18,12 @@ def _is_control(character: str) -> bool:
     # The two joiners are part of the spelling of several scripts, and of emoji.
     category = unicodedata.category(character)
     return (category[0] == "C" or category in ("Zl", "Zp")) and character not in "\u200c\u200d"
+
+
+def without_ci_commands(text: str) -> str:
+    """Whole lines for a CI log, with a backslash in whatever the runner would take for a command.
+
+    GitHub obeys a line that starts with ::, and ##[ anywhere. Azure obeys ##vso[.
+    """
+    text = re.sub(r"(?m)^([^\S\n]*)::", r"\1\\::", text)
+    return re.sub(r"##(vso)?\[", r"##\1\\[", text)

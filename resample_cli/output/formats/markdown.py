@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from resample_cli.output.blocks import Block, Cell, Facts, Heading, Paragraph, Styled, Table
-from resample_cli.text.printable import printable
+from resample_cli.text.printable import printable, without_ci_commands
 
 # GitHub refuses a comment of more than 65,536 characters, and a bot may add a few lines.
 COMMENT_LENGTH = 65_000
@@ -75,7 +75,7 @@ def to_markdown(blocks: Sequence[Block]) -> str:
 
 
 def _joined(blocks: Sequence[Block]) -> str:
-    return "\n\n".join(map(_block, blocks)) + "\n"
+    return without_ci_commands("\n\n".join(map(_block, blocks)) + "\n")
 
 
 def _shortened(block: Block, most: int) -> list[Block]:

@@ -19,7 +19,7 @@ from resample_cli.output.blocks import (
     Styled,
     Table,
 )
-from resample_cli.text.printable import printable
+from resample_cli.text.printable import printable, without_ci_commands
 
 _STYLES = {
     "plain": "",
@@ -55,7 +55,7 @@ def to_text(blocks: Sequence[Block], width: int, coloured: bool) -> str:
                 text.rstrip()
                 console.print(text, soft_wrap=True)
             after_heading = isinstance(block, Heading)
-    return buffer.getvalue()
+    return without_ci_commands(buffer.getvalue())
 
 
 def _text(cell: str | Styled) -> Text:
