@@ -1,5 +1,6 @@
 """The HTML page: its order, its pictures' numbers, its escaping, and how a browser lays it out."""
 
+import html
 import json
 import os
 import re
@@ -12,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, metric, report, run, sample, spec, table, values, without_timing
+from harness import classes, metric, report, run, sample, spec, table, values, without_timing, write
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.calibration import calibration_curve
@@ -246,3 +247,24 @@ def test_the_area_under_the_precision_curve_is_the_average_precision():
     assert np.trapezoid(precision, recall) == pytest.approx(
         average_precision_score(positive, scores)
     )
+
+
+def test_the_page_has_the_spec_without_its_comments():
+    values(**{"a #1": range(80)})
+    write(
+        "spec.yaml",
+        """
+        # secret one
+        target: y  # secret two
+        drop: ["a #1"]
+        require:
+          - >-  # secret three
+            r2 > 0
+        # secret four
+        models: {line: Ridge}
+        # secret five
+        """,
+    )
+    shown = html.unescape(run("holdout data.csv spec.yaml --format html").out)
+    assert "secret" not in shown
+    assert 'target: y\ndrop: ["a #1"]\nrequire:\n  - >-\n    r2 > 0\n' in shown

@@ -27,6 +27,8 @@ _WORDS = {"none": None, "true": True, "yes": True, "on": True, "false": False, "
           "off": False, ".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}  # fmt: skip
 _INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,30}")
 _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+# A comment on a line of its own goes with that line.
+_COMMENT = re.compile(r"(\r?\n)?[ \t]*#[^\r\n]*")
 _TAG = re.compile(r"(&\S+\s+)?!\S")
 _TAGS: dict[str, Callable[[str], Any]] = {
     "!!float": float,
@@ -53,6 +55,22 @@ class Document:
         while location and location not in self.lines:
             location = location[:-1]
         return f"{self.source}, line {self.lines[location]}" if location else self.source
+
+    @property
+    def text_without_comments(self) -> str:
+        """For a page that others will read. Comments are often not meant for them."""
+        if not self.lines:
+            return self.text
+        parts, position = [], 0
+        for token in yaml.scan(self.text, yaml.SafeLoader):
+            start, end = max(token.start_mark.index, position), token.end_mark.index
+            own = self.text[start:end]
+            if getattr(token, "style", None) in ("|", ">"):
+                header, line_break, rest = own.partition("\n")
+                own = _COMMENT.sub("", header) + line_break + rest
+            parts += [_COMMENT.sub("", self.text[position:start]), own]
+            position = max(end, position)
+        return "".join(parts).lstrip("\r\n")
 
     def convert(self, node: yaml.Node, location: Location, typed: bool) -> Any:
         self._values += 1

@@ -58,7 +58,8 @@ class Specs:
     @property
     def texts(self) -> list[tuple[str, str]]:
         """Each spec's title and text, for whoever wants to repeat the run."""
-        return [(spec.title, spec.document.text) for spec in self.specs if spec.document.text]
+        written = (spec for spec in self.specs if spec.document.text)
+        return [(spec.title, spec.document.text_without_comments) for spec in written]
 
     def task(self) -> Task | None:
         tasks = {spec.name: spec.task() for spec in self.to_fit}
