@@ -10,9 +10,9 @@ import pytest
 import yaml
 from harness import ROOT, blocks, graduates, page, report, run, shell
 
+from resample_cli import limits
 from resample_cli.analysis.methods import INTERVALS
 from resample_cli.commands.table import COMMANDS
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec.keys import ModelKeys, SpecKeys
 from resample_cli.metrics import METRICS
 from resample_cli.options.flags import FLAGS, flag_name

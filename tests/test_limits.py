@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from harness import classes, refused, run, spec, table, values, write
+from harness import classes, refused, report, run, spec, table, values, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec.rule_syntax import parse_rule
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(
@@ -264,3 +264,11 @@ def test_any_rule_is_parsed_or_refused(text):
     else:
         assert rule.operator in (">", ">=", "<", "<=")
         assert np.isfinite(rule.bound)
+
+
+def test_many_models_are_compared_only_with_a_baseline():
+    rng = np.random.default_rng(0)
+    table(y=rng.normal(size=30), **{f"m{number}": rng.normal(size=30) for number in range(101)})
+    line = "score data.csv --target y " + " ".join(f"--pred m{number}" for number in range(101))
+    refused(line, "101 models", "--baseline")
+    assert len(report(f"{line} --metric mae --baseline m0")["comparisons"]) == 100

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from resample_cli import limits
 from resample_cli.analysis.explaining.correlated import correlated_warnings
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.probes.selection import Selection
 from resample_cli.engine.probes.shuffling import Shuffling
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.data.slice_columns import read_slice_columns
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options

@@ -64,6 +64,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         scores, warnings = _by_dataset(source, read, found.labels)
     table = ScoreTable(scores, -1 if options.score_table.lower_is_better else 1, level, folds)
     rules = _rules(options.gates, list(scores))
+    baseline = find_baseline(options.comparison, list(scores))
     ranks = table.mean_ranks() if folds is None else {}
     models = {
         name: ModelResult(
@@ -82,7 +83,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         run=partial(table.test, test),
         options=options.comparison,
         level=level,
-        baseline=find_baseline(options.comparison, list(scores)),
+        baseline=baseline,
         special_omnibus=table.friedman if folds is None else None,
         standings={name: -rank for name, rank in ranks.items()} if test == "wilcoxon" else None,
     )

@@ -1,6 +1,6 @@
 """Which of the ways to make fewer fits a run allows, and the advice to use them."""
 
-from resample_cli.inputs import limits
+from resample_cli import limits
 from resample_cli.options.values import FIVE_BY_TWO
 from resample_cli.workflow.schedule import Schedule, numbers_per_prediction
 from resample_cli.workflow.study import Study

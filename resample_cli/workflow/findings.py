@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from resample_cli import limits
 from resample_cli.analysis.checks.score_checks import score_warnings
 from resample_cli.analysis.estimates.diagnostics import diagnostics_of
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.gates.inconclusive import with_remedies
 from resample_cli.analysis.gates.judge import judge
 from resample_cli.analysis.gates.measure import Measurement, measure
+from resample_cli.errors import InputError
 from resample_cli.inputs.names import Name, find
 from resample_cli.inputs.spec.metric_requests import MetricRequest, request_from_flag
 from resample_cli.options.groups import ComparisonOptions
@@ -79,7 +81,13 @@ def analyse(
 
 
 def find_baseline(options: ComparisonOptions, names: Sequence[str]) -> str | None:
-    """The model that --baseline means."""
+    """The model that --baseline means. Refuses more models than can be compared in good time."""
+    if len(names) > (limits.MODELS if options.baseline else limits.PAIRED_MODELS):
+        raise InputError(
+            f"There are {len(names):,} models. Every pair is tested for at most "
+            f"{limits.PAIRED_MODELS:,}, and each against a baseline for at most {limits.MODELS:,}.",
+            "Compare fewer." if len(names) > limits.MODELS else "Name one with --baseline.",
+        )
     if options.baseline is None:
         return None
     return find(Name(options.baseline, "--baseline"), names, "There is no model {}.")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.analysis.checks.data_checks import data_warnings
 from resample_cli.analysis.estimates.sample import Context
 from resample_cli.analysis.methods import INTERVALS, check_interval, why_invalid
 from resample_cli.engine.parallel.runner import check_engine_options
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec.model_checks import inner_split_warnings
 from resample_cli.options.flags import flag_name
 from resample_cli.options.values import CONSERVATIVE_Z

@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.analysis.comparing import formulas
 from resample_cli.analysis.comparing.paired_tests import TestResult
 from resample_cli.analysis.methods import TESTS
@@ -40,9 +41,16 @@ class Family:
         merit = self.sign * self.estimates[name] if self.standings is None else self.standings[name]
         return -math.inf if math.isnan(merit) else merit
 
+    @property
+    def tests_every_pair(self) -> bool:
+        """Even with a baseline, the omnibus test needs every pair."""
+        return self.baseline is None or len(self.estimates) <= limits.PAIRED_MODELS
+
     @cached_property
     def results(self) -> dict[tuple[str, str], TestResult]:
-        return {pair: self.run(*pair) for pair in combinations(self.estimates, 2)}
+        pairs = combinations(self.estimates, 2)
+        wanted = (pair for pair in pairs if self.tests_every_pair or self.baseline in pair)
+        return {pair: self.run(*pair) for pair in wanted}
 
     @property
     def alpha(self) -> float:
@@ -54,6 +62,8 @@ class Family:
             return None
         if self.special_omnibus is not None:
             return self.special_omnibus()
+        if not self.tests_every_pair:
+            return None
         clearest = min(self.results.values(), key=lambda f: math.inf if math.isnan(f.p) else f.p)
         statistic, p = formulas.range_test(clearest.p, len(self.estimates), clearest.df)
         return Omnibus(test="tukey-range", statistic=statistic, p=p)

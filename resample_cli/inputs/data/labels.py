@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.names import Name, find, folded
 from resample_cli.inputs.table import columns, numbers
 from resample_cli.inputs.table.cells import Cells, Table

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.data import labels
 from resample_cli.inputs.names import Name, folded
 from resample_cli.inputs.table import dates

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.data import labels
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.missing_codes import missing_code_warnings

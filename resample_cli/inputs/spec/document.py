@@ -14,8 +14,8 @@ from typing import Any
 
 import yaml
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.table import files
 from resample_cli.report import Notice
 from resample_cli.text.phrases import quoted

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.boosters import BOOSTERS
 from resample_cli.estimators.introspection import is_estimator, parts_of
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec import objects
 from resample_cli.inputs.spec.models import ModelSpec
 from resample_cli.records import MAX_CATEGORIES, Component, Dataset, Feature, Model, Plan

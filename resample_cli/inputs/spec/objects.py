@@ -11,9 +11,9 @@ import numpy as np
 from sklearn import config_context
 from sklearn.base import clone
 
+from resample_cli import limits
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.introspection import is_estimator
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec.document import Document, Location
 from resample_cli.options.arguments import Trained
 from resample_cli.pickling import trace

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Rule, Term
 from resample_cli.text.phrases import quoted

@@ -9,8 +9,8 @@ from typing import Any
 from scipy import stats
 from sklearn.model_selection import ParameterGrid, ParameterSampler
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.spec.components import ComponentReader, takes_whole_numbers
 from resample_cli.inputs.spec.document import Location
 from resample_cli.inputs.spec.objects import key_of, reportable

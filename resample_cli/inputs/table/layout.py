@@ -11,8 +11,8 @@ from itertools import islice
 from statistics import median_low
 from typing import IO, Literal, NamedTuple
 
+from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs import limits
 from resample_cli.inputs.table.numbers import is_number
 from resample_cli.options.groups import FileOptions
 
