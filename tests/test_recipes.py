@@ -86,9 +86,24 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
         assert "**FAIL**" in Path("report.md").read_text()
 
 
+def test_on_gitlab_a_branch_does_not_fail_for_what_main_has_gained(project, folder, monkeypatch):
+    *_, gitlab = recipes()
+    write("team.py", TEAM.format(column="b"))
+    git("init", "-b", "main")
+    git("add", ".")
+    git("commit", "-m", "Add a weak model")
+    git("clone", folder.as_uri(), "clone")
+    write("team.py", TEAM.format(column="a"))
+    git("commit", "-am", "Improve the model")
+    monkeypatch.chdir("clone")
+    monkeypatch.setenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
+    assert shell(" && ".join(gitlab["gate"]["script"][1:])).returncode == 0
+
+
 def test_the_dvc_stage_writes_its_model_and_metrics(project):
     dvc, *_ = recipes()
     assert run(dvc["stages"]["train"]["cmd"].removeprefix("resample ")).code == 0
+    assert dvc["stages"]["train"]["outs"] == [{"model.joblib": {"persist": True}}]
     assert hasattr(joblib.load("model.joblib"), "predict_proba")
     assert any("roc_auc" in key for key in json.loads(Path("metrics.json").read_text()))
 
