@@ -11,10 +11,13 @@ import resample_cli
 from calibration import truth
 from calibration.learners import model_spec
 from calibration.trial import STRONGER, Record, Trial, is_warned
+from resample_cli.report import CODES
 
 # Advice of more rows than this is not tried.
 MOST_ROWS = 30_000
 TRIES = 3
+# These trials ask what the intervals alone decide, on either side of a bound.
+UNBLOCKED = ["backward-rule", *(name for name, code in CODES.items() if code.level == "doubt")]
 
 
 def gate(trial: Trial) -> Iterator[Record]:
@@ -34,7 +37,7 @@ def gate(trial: Trial) -> Iterator[Record]:
     if is_relative:
         bound = f"{true['m0'] / true[f'm{STRONGER}']:.9f} * m{STRONGER}.{name}"
     rules = [f"m0.{name} {sign} {bound}" for sign in (">", "<")]
-    report = trial.run("compare" if is_relative else "cv", columns, require=rules)
+    report = trial.run("compare" if is_relative else "cv", columns, require=rules, ignore=UNBLOCKED)
     below, above = (one.outcome == "pass" for one in report.gates)
     yield {
         "of": f"ratio of {name}" if is_relative else name,
@@ -89,14 +92,14 @@ def advice(trial: Trial) -> Iterator[Record]:
     assert found.low is not None and found.high is not None
     true = trial.fit(trial.sample).scores(trial.everyone, [name])[name]
     rule = f"{name} >= {true + trial.rng.uniform(-0.75, 0.75) * (found.high - found.low):.9f}"
-    needed = trial.run("cv", require=[rule]).gates[0].needed
+    needed = trial.run("cv", require=[rule], ignore=UNBLOCKED).gates[0].needed
     if needed is None:
         return
     if "group" in trial.population.roles:
         needed = round(needed * trial.cell.rows / trial.sample["unit"].nunique())
     if needed <= MOST_ROWS:
         trial.sample = trial.population.draw(trial.rng, needed)
-        outcome = trial.run("cv", require=[rule]).gates[0].outcome
+        outcome = trial.run("cv", require=[rule], ignore=UNBLOCKED).gates[0].outcome
         yield {"of": "advice", "found": outcome != "inconclusive"}
 
 

@@ -1,7 +1,6 @@
 """One replication of a cell: its sample, its runs of the product, and its records."""
 
 import math
-import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -22,13 +21,18 @@ from resample_cli.analysis.gates.judge import judge
 from resample_cli.analysis.gates.measure import Measurement
 from resample_cli.inputs.spec.rule_syntax import parse_rule
 from resample_cli.options.groups import GateOptions
-from resample_cli.report import DISTRUST_CODES, Interval, Notice, Report, Score
+from resample_cli.report import Interval, Report, Score
 
 # What a replication saw of one interval, or of one test. It is stored as JSON.
 Record = dict[str, Any]
 
 
 STRONGER = 4
+# These say that an interval cannot be trusted.
+DISTRUST_CODES = (
+    "dominated-loss", "few-groups", "few-periods", "many-features", "misleading-interval",
+    "one-period",
+)  # fmt: skip
 
 
 _once: dict[str, Any] = {}
@@ -118,15 +122,9 @@ class Trial:
 def is_warned(report: Report, metric: str) -> bool:
     """Whether the report says that this metric's interval cannot be trusted."""
     return any(
-        notice.code in DISTRUST_CODES
-        and (notice.code != "dominated-loss" or metric.partition("(")[0] in _doubted(notice))
-        for notice in report.warnings
+        notice.code in DISTRUST_CODES and metric in (notice.metrics or [metric])
+        for notice in (*report.warnings, *report.accepted)
     )
-
-
-def _doubted(notice: Notice) -> list[str]:
-    """The metrics that the warning is about, as opposed to those that it recommends."""
-    return re.findall(r"\w+", notice.message.partition("behind the ")[2].partition(" of ")[0])
 
 
 def weights_of(frame: pd.DataFrame) -> pd.Series:

@@ -1,4 +1,4 @@
-"""Writes what derives from the code: the JSON Schemas, the functions' types, the options' page."""
+"""Writes what derives from the code: the JSON Schemas, the functions' types, two pages."""
 
 import json
 from pathlib import Path
@@ -10,7 +10,7 @@ from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.inputs.spec.keys import SpecKeys
 from resample_cli.options.flags import FLAGS, GROUP_OF, field_of, is_repeatable, option_help
 from resample_cli.options.group import PANELS
-from resample_cli.report import Report
+from resample_cli.report import Code, Report
 from resample_cli.running.keywords import PLURALS, keywords_of
 
 ROOT = Path(__file__).parent.parent
@@ -123,6 +123,26 @@ def option_reference() -> str:
     return "\n".join(lines) + "\n"
 
 
+_LEVELS = {"stop": "Stops", "doubt": "Doubts", "note": "Notes"}
+_CODES_START, _CODES_END = (
+    "<!-- Written by `make generated` from report/codes.py. -->",
+    "<!-- end -->",
+)
+
+
+def warning_reference() -> str:
+    """The text of docs/warnings.md, with its tables of codes brought up to date."""
+    lines = []
+    for level, heading in _LEVELS.items():
+        lines += ["", f"## {heading}", "", "| Code | Set off by | What to do |", "|---|---|---|"]
+        own = (code for code in Code if code.level == level)
+        lines += [f"| `{code}` | {code.set_off_by} | {code.what_to_do} |" for code in own]
+    before, _, rest = (ROOT / "docs" / "warnings.md").read_text("utf-8").partition(_CODES_START)
+    return "\n".join(
+        [before + _CODES_START, *lines, "", _CODES_END + rest.partition(_CODES_END)[2]]
+    )
+
+
 def schemas() -> dict[str, dict[str, Any]]:
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
     models = {"result": Report, "spec": SpecKeys}
@@ -132,6 +152,7 @@ def schemas() -> dict[str, dict[str, Any]]:
 if __name__ == "__main__":
     (ROOT / "resample_cli" / "__init__.pyi").write_text(stub(), encoding="utf-8")
     (ROOT / "docs" / "options.md").write_text(option_reference(), encoding="utf-8")
+    (ROOT / "docs" / "warnings.md").write_text(warning_reference(), encoding="utf-8")
     for name, schema in schemas().items():
         text = json.dumps(schema, indent=2) + "\n"
         (ROOT / "docs" / f"{name}.schema.json").write_text(text, encoding="utf-8")

@@ -3,13 +3,14 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
-from harness import ROOT, refused, report, run, spec, table, values
+from harness import ROOT, refused, report, run, spec, table, values, warning
 
 from resample_cli.options.flags import FLAGS, GROUP_OF
 
 # A value for each flag that advice names without one.
-VALUES = {"--predictions": "p.csv", "--metric": "accuracy", "--model": ""}
+VALUES = {"--metric": "accuracy", "--model": ""}
 ADVISED = re.compile(
     r"(?<!leave out )(?<!Leave )(--[a-z-]+)(?: ('[^']*'|\d+|mae|[a-z]+[-_][a-z_-]+))?"
 )
@@ -64,7 +65,8 @@ def test_every_advised_flag_is_accepted(line):
         advice = advice.partition("`resample ")[0]
         for flag, value in ADVISED.findall(advice):
             dry = "" if line.startswith("score") else "--dry-run"
-            result = run(f"{line} --target y {flag} {value or VALUES[flag]} {dry}")
+            others = line if flag == "--metric" else re.sub(rf"{flag} \S+", "", line)
+            result = run(f"{others} --target y {flag} {value or VALUES[flag]} {dry}")
             assert result.code == 0, f"{text}\n{result.err}"
 
 
@@ -73,7 +75,22 @@ def test_the_advice_is_given_where_it_can_be_followed():
     found = report("compare values.csv Ridge Lasso --target y --repeats 1")
     text = " ".join(entry["message"] for entry in found["warnings"]) + found["verdict"]["text"]
     flags = {flag for flag, _ in ADVISED.findall(text)}
-    assert flags >= {"--group", "--time", "--folds", "--predictions"}
+    assert flags >= {"--group", "--time", "--folds", "--drop"}
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("bootstrap values.csv Ridge --draws 5", "possible-time"),
+        ("cv gaps.csv Ridge", "possible-group"),
+    ],
+)
+def test_advice_that_the_run_would_refuse_is_given_in_words(line, code):
+    troubled_data()
+    frame = pd.read_csv("values.csv")
+    frame.assign(patient=frame["patient"].where(frame.index > 0)).to_csv("gaps.csv", index=False)
+    said = warning(report(f"{line} --target y"), code)
+    assert "Declare it" in said and "--" not in said
 
 
 def test_every_flag_that_the_code_names_exists():

@@ -168,8 +168,27 @@ def test_what_both_sides_would_share_or_only_one_has_is_said():
     git("commit", "-m", "Add the specs")
     refused("compare data.csv served.yaml --against main", "model.joblib", "not in git")
     spec(models={"line": "LogisticRegression", "after": "SVC"})
-    found = report(f"compare data.csv spec.yaml --against main {GATE}")
-    assert "'old.before' and 'new.after'" in warning(found, "unpaired-model")
+    line = f"compare data.csv spec.yaml --against main {GATE}"
+    refused(line, "[unpaired-model]", "'old.before' and 'new.after'")
+    assert warning(report(f"{line} --require 'roc_auc >= 0.6'"), "unpaired-model")
+    refused("compare data.csv spec.yaml --against main --require 'old.f1 > 0.5'", "No rule judges")
+
+
+@pytest.mark.parametrize("place", ["import", "fit"])
+def test_an_untracked_file_that_the_old_code_reads_blocks_a_comparison(place):
+    project()
+    reading = "pathlib.Path(__file__).with_name('colu' + 'mns.txt').read_text().split()"
+    columns = "COLUMNS" if place == "import" else reading
+    top = f"COLUMNS = {reading}" if place == "import" else ""
+    write("team/features.py", f"import pathlib\n{top}\ndef pick(frame): return frame[{columns}]")
+    git("commit", "-am", "Read the features from a file")
+    write("team/columns.txt", "b")
+    line = f"compare data.csv spec.yaml --against main {GATE} --cache cache"
+    for _ in ("fitted", "from the cache"):
+        assert report(line, code=1)["gates"][0]["blocked_by"] == ["shared-code"]
+    write("team/columns.txt", "a")
+    (note,) = report(f"{line} --require 'roc_auc >= 0.6'")["warnings"]
+    assert (note["level"], note["column"]) == ("note", "team/columns.txt")
 
 
 @pytest.mark.parametrize("link", ["spec.yaml", "current"])

@@ -506,4 +506,4 @@ def test_rank_reads_the_design_from_label_columns_or_says_what_it_assumed():
     labelled = report("rank data.csv --rows folds")
     table(n=range(1, 16), a=a, b=b)
     assert pair(labelled) == pair(report("rank data.csv --rows folds --folds 5"))
-    assert "--folds" in warning(report("rank data.csv --rows folds"), "assumed-folds")
+    refused("rank data.csv --rows folds", "[assumed-folds]", "--folds 15")

@@ -8,7 +8,7 @@ from harness import classes, limits, metric, report, run, spec, table, values, w
 from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from resample_cli.analysis.checks.tail_checks import l_moment_ratios
+from resample_cli.analysis.checks.tails import l_moment_ratios
 
 ERROR = """
     import numpy as np
@@ -184,7 +184,7 @@ def test_a_long_tail_warns_although_the_sample_lacks_its_outliers():
     table(y=rng.permutation(errors), guess=np.full(400, errors.mean()))
     line = "score data.csv --target y --pred guess"
     assert "long tail to the errors behind the rmse and r2" in warning(
-        report(line), "dominated-loss"
+        report(f"{line} --metric rmse --metric r2"), "dominated-loss"
     )
     assert not warning(report(f"{line} --metric mae"), "dominated-loss")
 
@@ -205,11 +205,11 @@ def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(
     size = rng.exponential(size=rows)
     table(size=size, y=1 + size + rng.uniform(-0.1, 0.1, rows))
     line = "holdout data.csv Ridge --target y"
-    assert ("The target is skewed" in warning(report(line), "dominated-loss")) == warns
+    assert bool(warning(report(f"{line} --metric rmse"), "dominated-loss")) == warns
     assert not warning(report(f"{line} --metric mae"), "dominated-loss")
     assert "is skewed" not in warning(report(f"{line} --metric rmsle"), "dominated-loss")
-    drawn = report("bootstrap data.csv Ridge --target y --draws 20")
-    assert ("is skewed" in warning(drawn, "dominated-loss")) == (rows == 50)
+    drawn = report("bootstrap data.csv Ridge --target y --draws 20 --metric rmse")
+    assert bool(warning(drawn, "dominated-loss")) == (rows == 50)
 
 
 @pytest.mark.parametrize("metric", ["mae", "'pinball(quantile=0.9)'"])
@@ -220,7 +220,7 @@ def test_a_very_skewed_target_casts_doubt_on_absolute_errors_too(metric, rows, w
     table(size=size, y=size + rng.uniform(-0.1, 0.1, rows))
     line = "holdout data.csv LinearRegression --target y --metric"
     said = warning(report(f"{line} {metric}"), "dominated-loss")
-    assert ("The target is skewed" in said and "--metric median_ae instead" in said) == warns
+    assert ("median_ae" in said) == warns
     assert not warning(report(f"{line} median_ae"), "dominated-loss")
 
 
@@ -251,7 +251,7 @@ def test_many_features_advises_many_folds_and_init_writes_them():
     wide(values, 60)
     line = "cv data.csv Ridge --target y"
     advice = "--folds 25 --repeats 1"
-    assert f"Use {advice}, " in warning(report(line), "many-features")
+    assert f"Use {advice}." in warning(report(line), "many-features")
     assert not warning(report(f"{line} {advice}"), "many-features")
     starter = run("init data.csv --target y").out
     assert yaml.safe_load(starter)["plan"] == {"folds": 25, "repeats": 1}

@@ -17,7 +17,7 @@ from resample_cli.inputs.spec.keys import ModelKeys, SpecKeys
 from resample_cli.metrics import METRICS
 from resample_cli.options.flags import FLAGS, flag_name
 from resample_cli.options.values import TestName
-from resample_cli.report import WARNING_CODES
+from resample_cli.report import Code
 from scripts import generate
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -104,20 +104,18 @@ def test_every_option_key_metric_warning_and_limit_is_documented():
     stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
     names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
     assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
-    assert set(re.findall(r"^\| `([a-z-]+)` \|", page("warnings.md"), re.MULTILINE)) == set(
-        WARNING_CODES
-    )
+    assert page("warnings.md") == generate.warning_reference(), "run: make generated"
     stated = [
         value for name, value in vars(limits).items() if name.isupper() and name != "MATRIX_BYTES"
     ]
     assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
 
 
-def test_every_warning_that_the_code_raises_has_a_listed_code():
+def test_every_listed_code_has_a_check():
     sources = "".join(
         path.read_text(encoding="utf-8") for path in (ROOT / "resample_cli").rglob("*.py")
     )
-    assert set(re.findall(r'\bcode="([a-z-]+)"', sources)) == set(WARNING_CODES)
+    assert set(re.findall(r"Code\.([A-Z_]+)", sources)) == set(Code.__members__)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)

@@ -12,6 +12,7 @@ import sys
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import joblib
 import numpy as np
 import pytest
 from harness import (
@@ -163,10 +164,13 @@ def test_probabilities_that_are_none_fail_the_model(answer, phrase):
         ("new.log_loss <= old.log_loss + 2", False),
     ],
 )
-def test_a_rule_that_nothing_could_break_warns(rule, is_vacuous):
+def test_a_rule_that_nothing_could_break_is_refused(rule, is_vacuous):
     classes()
     line = "compare data.csv old=GaussianNB new=LogisticRegression --target y --dry-run"
-    assert bool(warning(report(f"{line} --require '{rule}'"), "vacuous-rule")) == is_vacuous
+    result = run(f"{line} --require '{rule}'")
+    assert (result.code, "[vacuous-rule]" in result.err) == (
+        (2, True) if is_vacuous else (0, False)
+    )
 
 
 def test_scores_for_a_lone_class_need_the_positive_class_named():
@@ -191,11 +195,14 @@ def test_two_specs_that_run_one_module_warn():
     assert not warning(report("compare data.csv old.yaml other.yaml --dry-run"), "shared-code")
 
 
-def test_a_fit_that_is_thrown_away_warns():
+def test_a_fit_that_would_be_thrown_away_stops_the_run():
     frame = classes()
     fitted = LogisticRegression().fit(frame[["a", "b"]], frame.y[::-1])
-    (found,) = resample_cli.holdout(frame, fitted, target="y").warnings
-    assert (found.code, "Trained" in found.message) == ("fit-discarded", True)
+    with pytest.raises(resample_cli.InputError, match=r"fit-discarded.*Trained"):
+        resample_cli.holdout(frame, fitted, target="y")
+    joblib.dump(fitted, "m.joblib")
+    write("team.py", "import joblib\ndef load(): return joblib.load('m.joblib')")
+    refused("holdout data.csv team:load --target y", "[fit-discarded]", "trained")
     assert resample_cli.holdout(frame, LogisticRegression(), target="y").warnings == []
 
 

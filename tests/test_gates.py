@@ -130,7 +130,7 @@ def test_a_subgroup_within_one_period_has_an_interval():
 
 def test_a_gate_never_passes_by_accident():
     classes(labels=(0, 0, 1), era=["old"] * 100 + ["new"] * 20, t=range(120))
-    lenient = "--on-inconclusive pass --require"
+    lenient = "--on-inconclusive pass --ignore vacuous-rule --require"
     spec(models={"never": {"estimator": "LogisticRegression", "threshold": 1}})
     assert (
         "never predicts"
@@ -191,14 +191,15 @@ def test_the_syntax_of_names():
 
 def test_strict_and_ignore():
     classes(labels=[0] * 9 + [1])
-    line = "holdout data.csv SVC --target y"
+    line = "holdout data.csv SVC --target y --metric accuracy"
     assert run(line).code == 0
     assert "warning [unbalanced-accuracy]" in run(line).err
     assert run(f"{line} --quiet").err == ""
     assert "--ignore unbalanced-accuracy" in run(f"{line} --strict").err
     assert run(f"{line} --strict").code == 1
     assert report(f"{line} --strict --ignore unbalanced-accuracy")["warnings"] == []
-    refused(f"{line} --ignore unbalanced", "Did you mean 'unbalanced-accuracy'")
+    misspelt = run(f"{line} --strict --ignore unbalanced")
+    assert (misspelt.code, "Did you mean 'unbalanced-accuracy'" in misspelt.err) == (1, True)
 
 
 def test_an_interval_without_width_passes_no_rule():

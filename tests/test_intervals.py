@@ -209,7 +209,9 @@ def test_leave_one_out_pools():
     table(x=[0, 1, 2, 3, 4, 15, 16, 17, 18, 19], y=[0] * 5 + [1] * 5)
     found = report("cv data.csv LogisticRegression --target y --folds loo")
     assert metric(found, "f1")["estimate"] == 1
-    assert "low" in warning(found, "pooled-auc")
+    assert found["warnings"] == []
+    asked = report("cv data.csv LogisticRegression --target y --folds loo --metric roc_auc")
+    assert "low" in warning(asked, "pooled-auc")
 
 
 def test_f1_is_pooled_within_each_repeat():
@@ -272,7 +274,9 @@ def test_a_method_that_cannot_apply_is_refused_or_named():
     refused(f"holdout {line} wilson --group g", "independent")
     found = report(f"holdout {line} clopper-pearson")
     assert metric(found, "accuracy")["method"] == "clopper-pearson"
-    assert "roc_auc" in warning(found, "interval-fallback")
+    assert not warning(found, "interval-fallback")
+    asked = report(f"holdout {line} clopper-pearson --metric accuracy --metric roc_auc")
+    assert "roc_auc" in warning(asked, "interval-fallback")
 
 
 def test_a_textbook_interval_that_collapses_warns():

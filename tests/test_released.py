@@ -12,7 +12,7 @@ from resample_cli.cli.app import application
 from resample_cli.commands.table import COMMANDS
 from resample_cli.metrics import METRICS, canonical
 from resample_cli.options.flags import FLAGS, choices_in, field_of, flag_name
-from resample_cli.report import WARNING_CODES
+from resample_cli.report import CODES
 from resample_cli.running.keywords import parse_keywords
 from scripts import generate
 
@@ -59,7 +59,7 @@ def test_options_keep_their_choices_and_defaults(released):
 
 @RELEASES
 def test_names_of_metrics_warnings_and_methods_stay(released):
-    assert missing(released["warnings"], WARNING_CODES) <= RETIRED_CODES
+    assert missing(released["warnings"], CODES) <= RETIRED_CODES
     assert [name for name in released["metrics"].split() if canonical(name) not in METRICS] == []
     assert missing(released["report_members"], dir(resample_cli.Report)) == set()
 

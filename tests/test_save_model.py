@@ -197,7 +197,7 @@ def test_a_few_rows_get_the_predictions_of_the_whole_file(features):
     frame.to_csv("data.csv", index=False, sep=";", decimal=",")
     spec(models={"m": "LogisticRegression"}, features=features, metrics=["log_loss"])
     saved = report("holdout data.csv spec.yaml --test-data data.csv --save-model m.joblib")
-    again = report("holdout data.csv m.joblib --target y --metric log_loss")
+    again = report("holdout data.csv m.joblib --target y --metric log_loss --ignore seen-rows")
     assert metric(again, "log_loss")["estimate"] == pytest.approx(
         metric(saved, "log_loss")["estimate"]
     )

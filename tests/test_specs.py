@@ -197,7 +197,7 @@ def test_the_starter_spec_pins_what_new_data_could_change():
         labels=("churn", "stay", "stay"),
         code=["x", "1", "2"] * 40,
         patient=np.arange(120) // 4,
-        day="2024-01-20",
+        day=["2024-01-20", "2024-01-21"] * 60,
     )
     text = run("init data.csv --target y --na=-9").out
     for line in ("# group: patient", "# time: day", "--na=-9"):

@@ -153,8 +153,8 @@ def test_a_model_without_names_takes_the_columns_in_a_stated_order(sets):
     joblib.dump(model, "m.joblib")
     save_onnx(model, "m.onnx", X[:1], zipmap=False)
     refused("holdout test.csv m.joblib --target y", "takes 2 columns", "--feature")
-    unsure = report("holdout test.csv m.joblib --target y --drop note --drop 'home town'")
-    assert "'b' and 'a'" in warning(unsure, "column-order")
+    unsure = "holdout test.csv m.joblib --target y --drop note --drop 'home town'"
+    refused(unsure, "[column-order]", "--feature 'b' --feature 'a'")
     for path in ("m.joblib", "m.onnx"):
         found = report(f"holdout test.csv {path} {BOTH} --feature a --feature b")
         assert_scores(found, test, model.predict_proba(test[["a", "b"]].to_numpy())[:, 1], 1e-6)
@@ -187,7 +187,7 @@ def test_a_regression_and_a_threshold(sets):
     line = LinearRegression().fit(frame[["a", "b"]], frame["y"])
     save_onnx(line, "line.onnx", frame[["a", "b"]].to_numpy(np.float32)[:1])
     expected = mean_absolute_error(frame["y"], line.predict(frame[["a", "b"]]))
-    found = report("holdout data.csv line.onnx --target y --metric mae")
+    found = report("holdout data.csv line.onnx --target y --metric mae --feature a --feature b")
     assert metric(found, "mae")["estimate"] == pytest.approx(expected, rel=1e-5)
 
 

@@ -89,7 +89,7 @@ def test_a_rule_on_a_metric_is_not_taken_for_a_misspelt_statistic():
 def test_a_final_test_in_the_spec_is_named_in_the_gate():
     values()
     spec(plan={"final_test": 0.2}, models={"m": "Ridge"}, require=["r2 > 0"])
-    assert "(not the final test)" in report("cv data.csv spec.yaml")["gates"][0]["reason"]
+    assert "over the splits" in report("cv data.csv spec.yaml")["gates"][0]["reason"]
 
 
 def test_with_time_and_groups_the_periods_are_named_as_the_limit():
@@ -183,7 +183,10 @@ def test_an_own_metric_is_told_to_get_labels_and_can_ask_for_probabilities():
         ((frame.y - frame.p) ** 2).mean()
     )
     assert not warning(found, "summed-metric")
-    assert "2 times" in warning(report(line.replace("brier", "total")), "summed-metric")
+    refused(line.replace("brier", "total"), "[summed-metric]", "2 times")
+    refused(
+        "cv data.csv GaussianNB --target y --metric own:total:lower --dry-run", "[summed-metric]"
+    )
 
 
 def test_dates_that_reach_the_users_class_as_numbers_warn():

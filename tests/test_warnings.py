@@ -44,7 +44,7 @@ def test_a_trend_beside_a_smooth_series_is_no_leak_but_a_copy_of_it_is():
     assert not warning(report("cv data.csv Ridge --target y --time day"), "leakage")
     table(day=day, people=1_000 + 1.5 * day, twice=2 * level, y=level)
     found = warning(report("cv data.csv Ridge --target y --time day"), "leakage")
-    assert found.startswith("'twice' all but gives")
+    assert found.startswith("'twice' gives away")
 
 
 def test_a_feature_that_gives_away_the_value():
@@ -56,20 +56,11 @@ def test_a_feature_that_gives_away_the_value():
 def test_repeated_rows_unless_they_stay_together_or_are_to_be_expected():
     frame = values(g=range(80))
     pd.concat([frame, frame.iloc[:20]]).to_csv("data.csv", index=False)
-    assert "20 rows of 100" in message("duplicate-rows", "Ridge")
+    assert "34% of the test rows" in message("duplicate-rows", "Ridge")
     assert not message("duplicate-rows", "Ridge", "--group g")
     a, b, y = RNG(0).integers(0, 3, (3, 200))
     table(a=a, b=b, y=y)
     assert not message("duplicate-rows", "SVC")
-
-
-def test_a_repeated_subject_by_its_name_or_by_what_never_changes():
-    values(patient_id=np.arange(80) % 20)
-    assert "--group 'patient_id'" in message("possible-group", "Ridge", "--feature a")
-    assert not message("possible-group", "Ridge", "--group patient_id")
-    who = np.arange(120) // 4
-    values(120, code=who, age=RNG(0).integers(20, 30, 30)[who])
-    assert "'age' never change" in message("possible-group", "Ridge")
 
 
 def test_a_date_column_without_time():
@@ -89,7 +80,7 @@ def test_rare_and_unbalanced_classes():
     assert "'rare' (3 rows) is missing from the test rows of 2 of the 5 splits" in message(
         "rare-class", "SVC"
     )
-    assert "92.5%" in message("unbalanced-accuracy", "SVC")
+    assert "92.5%" in message("unbalanced-accuracy", "SVC", "--metric accuracy")
     assert not message("unbalanced-accuracy", "SVC", "--metric f1")
 
 

@@ -16,7 +16,7 @@ from resample_cli.options.flags import (
     option_help,
     repeated_option_error,
 )
-from resample_cli.report import WARNING_CODES
+from resample_cli.report import CODES
 
 _MORE = Argument("[FILE]...", "Further files, one model each. NAME=FILE renames.", "many")
 
@@ -33,7 +33,7 @@ def _option(option: str) -> inspect.Parameter:
     flag, field = FLAGS[option], field_of(option)
     # Every option may be repeated here, so that `given_values` can see when one was.
     kind: Any = bool if field.annotation is bool else list[str]
-    words = WARNING_CODES if option == "ignore" else choices_in(field.annotation)
+    words = list(CODES) if option == "ignore" else choices_in(field.annotation)
     details = typer.Option(
         *GROUP_OF[option].flag_names(option),
         help=option_help(option),

@@ -120,13 +120,14 @@ def _run(command: Command, inputs: Inputs, options: Options) -> int:
 
 def _show(report: "Report", traces: Sequence[str], options: Options) -> None:
     """Print the report to standard output, and its warnings and failures to standard error."""
+    from resample_cli.output.sections.outcome import beside_the_gates
     from resample_cli.running.output_files import WRITERS
 
     as_table = options.output.format == "table"
     # Where the tables and the messages go to one place, each message would be there twice.
     apart = not (as_table and streams.are_one())
     if apart and not options.run.quiet:
-        _warn(report.warnings)
+        _warn(beside_the_gates(report))
     text = _tables(report) if as_table else WRITERS[options.output.format](report)
     streams.write(without_ci_commands(text))
     errors = {name: model.error for name, model in report.models.items() if model.error}

@@ -8,6 +8,7 @@ import numpy as np
 
 from resample_cli.analysis.checks.score_checks import COLLAPSED, is_collapsed
 from resample_cli.analysis.checks.size_checks import few_groups_warnings
+from resample_cli.analysis.checks.undeclared import in_the_values
 from resample_cli.analysis.estimates.decomposition import decomposition_of
 from resample_cli.analysis.estimates.risk_table import risks_of
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
@@ -34,6 +35,7 @@ from resample_cli.records import Appendix, ColumnStatistic, Floats, Progress, Sp
 from resample_cli.report import Contents, PlanSummary, Statistic
 from resample_cli.splitting.bootstrap import Bootstrap, bootstrap_of
 from resample_cli.text.phrases import quoted
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run, dry_run_of
 from resample_cli.workflow.drawn_statistics import (
     Drawn,
@@ -41,11 +43,9 @@ from resample_cli.workflow.drawn_statistics import (
     draw_columns,
     linear_models,
 )
-from resample_cli.workflow.findings import analyse
 from resample_cli.workflow.fit import Fits, Fitter, scoreboard_of
 from resample_cli.workflow.request import Request, read_request
 from resample_cli.workflow.result import Result, data_summary
-from resample_cli.workflow.role_advice import undeclared_warnings
 from resample_cli.workflow.schedule import MAIN, Schedule, check_splits, checked, context_of
 from resample_cli.workflow.searches import describe_searches
 from resample_cli.workflow.study import Study, build_study, read_data, with_rules
@@ -106,10 +106,10 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         }
         bootstrapped = replace(bootstrapped, decompositions=parts)
     measured = _measurements(study, statistics, bootstrapped, scheme)
-    findings = analyse(board, study.rules, study.options, measured)
+    analysis = analyse(board, study.rules, study.options, measured)
     to_ship = {name: run.results[0].choice for name, run in on_all_rows.items()}
     searches = describe_searches(fits, to_ship)
-    return assemble(study, schedule, fits, findings, searches, bootstrapped=bootstrapped)
+    return assemble(study, schedule, fits, analysis, searches, bootstrapped=bootstrapped)
 
 
 def _read(request: Request) -> tuple[Study, Statistics]:
@@ -141,7 +141,9 @@ def _read(request: Request) -> tuple[Study, Statistics]:
             for name in coefficient_names(study.dataset, model.candidates[0])
         ]
     statistics = Statistics(of_columns, full, coefficients)
-    return with_rules(study, request, statistics.names), statistics
+    study = with_rules(study, request, statistics.names)
+    found = in_the_values(study.suspects, data.builder.other_numbers)
+    return replace(study, warnings=[*study.warnings, *found]), statistics
 
 
 def _wanted_statistics(request: Request) -> list[str]:
@@ -258,9 +260,10 @@ def _without_models(
     """Bootstrap statistics of the columns alone, which needs no fit."""
     dataset, options, level = study.dataset, study.options, study.options.intervals.level
     group = dataset.group
-    warnings = undeclared_warnings(study, None)
+    warnings = []
     if group is not None:
         warnings += few_groups_warnings(group.name, np.unique(group.codes, return_counts=True)[1])
+    study.acceptance.stop_at(study.warnings)
     plan = PlanSummary(
         scheme=scheme.scheme(dataset),
         description=scheme.description(dataset),
@@ -283,6 +286,7 @@ def _without_models(
         gates=[
             judge(rule, measured[rule.left.measure], options.gates, level) for rule in study.rules
         ],
-        warnings=[*study.warnings, *warnings, *found.warnings],
     )
-    return Result(contents, Appendix(rules=study.rules, draws=found.draws))
+    findings = [*study.warnings, *warnings, *found.warnings]
+    appendix = Appendix(rules=study.rules, draws=found.draws)
+    return Result(contents, findings, appendix, acceptance=study.acceptance)

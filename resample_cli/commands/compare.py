@@ -1,7 +1,5 @@
 """`compare`: score several models on the same splits, and test their differences."""
 
-from dataclasses import replace
-
 from resample_cli.analysis.comparing.compare_models import choose_test, compare_models
 from resample_cli.analysis.methods import TESTS
 from resample_cli.errors import InputError
@@ -10,10 +8,11 @@ from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.splitting.schemes import FiveByTwo, Folds, Holdout, Scheme
+from resample_cli.workflow.analysis import analyse, find_baseline
 from resample_cli.workflow.assemble import assemble, dry_run
+from resample_cli.workflow.choice import in_order_of_choice
 from resample_cli.workflow.early_stop import check_early_stop, stop_early
 from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.findings import analyse, default_metrics, find_baseline
 from resample_cli.workflow.fit import Fitter
 from resample_cli.workflow.request import Request, read_request
 from resample_cli.workflow.result import Result
@@ -57,16 +56,17 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Result:
             comparison = compare_models(
                 board, test, baseline, options.comparison, study.rules, caveat
             )
-        winner = comparison.verdict.choice if comparison else board.best_model()
-        final_test, fits = run_final_test(fitter, fits, winner)
-    findings = analyse(board, study.rules, study.options)
+        tied = comparison.verdict.tied if comparison else ()
+        choices = in_order_of_choice(study, board.ranked_models(), tied)
+        final_test, fits = run_final_test(fitter, fits, choices)
+    analysis = analyse(board, study.rules, study.options)
     searches = describe_searches(fits)
-    save = saver(fitter, fits, [winner, *(comparison.verdict.tied if comparison else ())])
+    save = saver(fitter, fits, choices)
     return assemble(
         study,
         schedule,
         fits,
-        findings,
+        analysis,
         searches,
         comparison=comparison,
         final_test=final_test,
@@ -85,7 +85,7 @@ def _read_models(inputs: Inputs, options: Options) -> Request:
             "A comparison needs two or more models, and there is one.",
             "Add a model to the spec, name another spec or estimator after it, or add --against.",
         )
-    return replace(request, metrics=request.metrics or default_metrics(options.comparison))
+    return request
 
 
 def _scheme_for(splits: SplitOptions, test: str | None) -> Scheme:

@@ -26,8 +26,8 @@ from resample_cli.report import CurvePoint
 from resample_cli.splitting.curve import DEFAULT_SIZES, Thinning, largest_first
 from resample_cli.splitting.schemes import Folds
 from resample_cli.text.phrases import counted, quoted
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.findings import analyse
 from resample_cli.workflow.fit import Fits, Fitter, scoreboard_of
 from resample_cli.workflow.fit_log import FitLog
 from resample_cli.workflow.request import read_request
@@ -57,9 +57,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         too_small, log = _sizes_too_small(fitter)
         plans = {name: plan for name, plan in schedule.plans.items() if name not in too_small}
         fits = fitter.fit(plans=plans, log=log, train_scores=True)
-    findings = analyse(scoreboard_of(study, schedule, fits), study.rules, study.options)
+    analysis = analyse(scoreboard_of(study, schedule, fits), study.rules, study.options)
     curves = _curves(study, schedule, fits, too_small)
-    return assemble(study, schedule, fits, findings, describe_searches(fits), curves=curves)
+    return assemble(study, schedule, fits, analysis, describe_searches(fits), curves=curves)
 
 
 def _schedule(study: Study) -> Schedule:
@@ -78,11 +78,10 @@ def _schedule(study: Study) -> Schedule:
             "A curve needs two or more training sizes, and there is one.",
             f"Give several as --sizes, up to about {round(uncut.train_size):,} rows.",
         )
-    is_whole = largest.train_size >= uncut.train_size
-    if not is_whole:
+    if largest.train_size < uncut.train_size:
         _refuse_what_needs_all_rows(study)
     plans = {MAIN: largest} | {plan.description: plan for plan in smaller}
-    return checked(study, Schedule(context_of(study, uncut, is_whole=is_whole), plans, tuner))
+    return checked(study, Schedule(context_of(study, uncut), plans, tuner))
 
 
 def _sized_plans(study: Study, uncut: Plan, tunes: bool) -> list[Plan]:

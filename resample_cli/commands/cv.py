@@ -8,10 +8,11 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.splitting.schemes import Folds
 from resample_cli.text.phrases import quoted
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run
+from resample_cli.workflow.choice import in_order_of_choice
 from resample_cli.workflow.early_stop import check_early_stop, stop_early
 from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.findings import analyse
 from resample_cli.workflow.fit import Fitter
 from resample_cli.workflow.outer_search import fit_and_search, undefined_for_tuning
 from resample_cli.workflow.permutation_test import run_permutations, with_permutations
@@ -35,15 +36,16 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     with Fitter(study, schedule, progress) as fitter:
         schedule = stop_early(fitter, lambda: fitter.board(fit_and_search(fitter)[0]))
         fits, searches = fit_and_search(fitter)
-        findings = analyse(fitter.board(fits), study.rules, study.options)
-        permutations = run_permutations(fitter, Folds(), findings.board)
-        final_test, fits = run_final_test(fitter, fits, findings.board.best_model())
-    save = saver(fitter, fits, findings.board.ranked_models())
+        analysis = analyse(fitter.board(fits), study.rules, study.options)
+        permutations = run_permutations(fitter, Folds(), analysis.board)
+        choices = in_order_of_choice(study, analysis.board.ranked_models())
+        final_test, fits = run_final_test(fitter, fits, choices)
+    save = saver(fitter, fits, choices)
     return assemble(
         study,
         schedule,
         fits,
-        findings,
+        analysis,
         searches,
         final_test=final_test,
         permutations=permutations,

@@ -16,10 +16,11 @@ from resample_cli.options.values import AUTO, CONSERVATIVE_Z
 from resample_cli.records import Progress, SliceColumn
 from resample_cli.splitting.schemes import Folds, Holdout, Scheme
 from resample_cli.text.phrases import quoted
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run
+from resample_cli.workflow.choice import in_order_of_choice
 from resample_cli.workflow.explanations import explain_models, features_of, shuffling_for
 from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.findings import analyse
 from resample_cli.workflow.fit import Fitter, scoreboard_of
 from resample_cli.workflow.permutation_test import run_permutations, with_permutations
 from resample_cli.workflow.request import read_request
@@ -59,19 +60,20 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         board = scoreboard_of(study, schedule, fits)
         explanations = explain_models(fitter, fits.runs, board, shuffling, columns)
         permutations = run_permutations(fitter, scheme, board)
-        final_test, fits = run_final_test(fitter, fits, board.best_model())
-    findings = analyse(board, study.rules, study.options)
+        choices = in_order_of_choice(study, board.ranked_models())
+        final_test, fits = run_final_test(fitter, fits, choices)
+    analysis = analyse(board, study.rules, study.options)
     to_ship = {n: run.chosen_on_all.choice for n, run in fits.runs.items() if run.chosen_on_all}
     return assemble(
         study,
         schedule,
         fits,
-        findings,
+        analysis,
         describe_searches(fits, to_ship or None),
         final_test=final_test,
         explanations=explanations,
         permutations=permutations,
-        save=saver(fitter, fits, board.ranked_models()),
+        save=saver(fitter, fits, choices),
     )
 
 
@@ -110,7 +112,6 @@ def _schedule(
         inner_tuner(study),
         final_test=has_folds,
         chooses_on_all_rows=ships,
-        can_halve=False,
     )
     used = [feature.name for model in study.to_run for feature in features_of(model)]
     names = set(used)

@@ -4,8 +4,9 @@ from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.splitting.schemes import Holdout
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.findings import analyse
+from resample_cli.workflow.choice import in_order_of_choice
 from resample_cli.workflow.fit import Fitter, scoreboard_of
 from resample_cli.workflow.request import read_request
 from resample_cli.workflow.result import Result
@@ -24,6 +25,6 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         return dry_run(study, schedule)
     with Fitter(study, schedule, progress) as fitter:
         fits = fitter.fit()
-    findings = analyse(scoreboard_of(study, schedule, fits), study.rules, study.options)
-    save = saver(fitter, fits, findings.board.ranked_models())
-    return assemble(study, schedule, fits, findings, describe_searches(fits), save=save)
+    analysis = analyse(scoreboard_of(study, schedule, fits), study.rules, study.options)
+    save = saver(fitter, fits, in_order_of_choice(study, analysis.board.ranked_models()))
+    return assemble(study, schedule, fits, analysis, describe_searches(fits), save=save)

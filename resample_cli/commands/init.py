@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import yaml
 
+from resample_cli.analysis.checks import undeclared
 from resample_cli.analysis.checks.size_checks import (
     MANY_FOLDS,
     ROWS_PER_COLUMN,
@@ -17,10 +18,10 @@ from resample_cli.analysis.checks.size_checks import (
     column_count,
 )
 from resample_cli.errors import InputError
-from resample_cli.inputs.data import undeclared
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.numbers_as_text import measurements_in, numbers_as_text_warning
 from resample_cli.inputs.data.roles import FeatureChoice, Roles
+from resample_cli.inputs.data.suspects import find_suspects
 from resample_cli.inputs.names import Name, flag_values, flagged_roles
 from resample_cli.inputs.table import columns
 from resample_cli.inputs.table.cells import Table
@@ -40,7 +41,7 @@ _MODELS = {
 
 _SUGGESTIONS = {
     "group": "{} looks like a repeated subject. If new ones will come, uncomment:",
-    "time": "{} holds dates. If the model will predict later rows, uncomment:",
+    "time": "{} looks like a time. If the model will predict later rows, uncomment:",
     "fold_column": "To use the folds that the column {} gives, uncomment:",
 }
 
@@ -98,10 +99,21 @@ def _roles(table: Table, options: Options) -> Roles:
 
 def _suggested_roles(builder: DatasetBuilder) -> dict[str, str]:
     """The columns that look like a group, a time or folds, and were not declared."""
-    group = None if builder.roles.group else undeclared.likely_group(builder)
-    time = None if builder.roles.time else undeclared.likely_time(builder)
+    dataset = builder.build()
+    suspects, targets = find_suspects(builder, dataset), undeclared.targets_of(dataset.outcome)
+    groups = undeclared.group_findings(suspects.groups, targets) + undeclared.group_notes(
+        suspects.groups
+    )
+    times = [
+        *undeclared.time_findings(suspects.times, targets),
+        *undeclared.time_notes(suspects.times),
+    ]
     folds = (name for name in builder.table.names if re.fullmatch(r"(?i)(k|cv.?)?fold", name))
-    found = {"group": group and group[0], "time": time, "fold_column": next(folds, None)}
+    found = {
+        "group": next((one.column for one in groups), None),
+        "time": next((one.column for one in times), None),
+        "fold_column": next(folds, None),
+    }
     return {role: name for role, name in found.items() if name}
 
 

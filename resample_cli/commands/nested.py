@@ -12,15 +12,16 @@ from resample_cli.options.parsing import Options
 from resample_cli.options.values import AUTO
 from resample_cli.records import Progress, Term
 from resample_cli.splitting.schemes import Folds
+from resample_cli.workflow.analysis import analyse
 from resample_cli.workflow.assemble import assemble, dry_run
 from resample_cli.workflow.bias_correction import (
     check_correction,
     corrected_board,
     corrected_searches,
 )
+from resample_cli.workflow.choice import in_order_of_choice
 from resample_cli.workflow.early_stop import check_early_stop, stop_early
 from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.findings import analyse
 from resample_cli.workflow.fit import Fits, Fitter
 from resample_cli.workflow.outer_search import fit_and_search
 from resample_cli.workflow.permutation_test import run_permutations, with_permutations
@@ -48,15 +49,16 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         search = _search_once if is_corrected else _search_inside
         schedule = stop_early(fitter, lambda: search(fitter)[1])
         fits, board, searches = search(fitter)
-        findings = analyse(board, study.rules, study.options)
+        analysis = analyse(board, study.rules, study.options)
         permutations = run_permutations(fitter, Folds(LEAST_SPLITS), board)
-        final_test, fits = run_final_test(fitter, fits, board.best_model())
-    save = saver(fitter, fits, board.ranked_models())
+        choices = in_order_of_choice(study, board.ranked_models())
+        final_test, fits = run_final_test(fitter, fits, choices)
+    save = saver(fitter, fits, choices)
     return assemble(
         study,
         schedule,
         fits,
-        findings,
+        analysis,
         searches,
         final_test=final_test,
         permutations=permutations,
@@ -75,7 +77,7 @@ def _schedule_once(study: Study) -> Schedule:
     """One run of folds, unless --repeats asks for more: the fits of one search."""
     check_correction(study)
     scheme = Folds(LEAST_SPLITS if study.options.splits.repeats == AUTO else 1)
-    schedule = schedule_for(study, scheme, outer_tuner(study), final_test=True, can_halve=False)
+    schedule = schedule_for(study, scheme, outer_tuner(study), final_test=True)
     check_kept_candidates(study, schedule)
     return schedule
 

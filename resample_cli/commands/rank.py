@@ -29,7 +29,8 @@ from resample_cli.inputs.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
-from resample_cli.inputs.spec.rule_binding import bind_models, binding_warnings, check_gate_options
+from resample_cli.inputs.spec.rule_binding import bind_models, check_gate_options
+from resample_cli.inputs.spec.rule_checks import form_findings
 from resample_cli.inputs.spec.rule_syntax import flagged_rules
 from resample_cli.inputs.table.cells import Table, origins_of
 from resample_cli.inputs.table.edges import read_checked_table
@@ -37,10 +38,10 @@ from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import GateOptions, SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import FIVE_BY_TWO
-from resample_cli.records import Appendix, Dataset, Floats, Progress, Rule
-from resample_cli.report import Contents, Interval, ModelResult, Notice, PlanSummary
+from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
+from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
 from resample_cli.text.phrases import listing, quoted
-from resample_cli.workflow.findings import find_baseline
+from resample_cli.workflow.analysis import find_baseline
 from resample_cli.workflow.result import Result, data_summary
 
 METRIC = "score"
@@ -109,13 +110,13 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         gates=[
             judge(rule, _measure(rule, table, test, models), options.gates, level) for rule in rules
         ],
-        warnings=[
-            *missing_code_warnings(read, lambda row: f"score {row + 1}"),
-            *warnings,
-            *binding_warnings(rules, ()),
-        ],
     )
-    return Result(contents, Appendix(rules=rules))
+    # Without the flag, that higher is better is only assumed.
+    sign = -1 if options.score_table.lower_is_better else 0
+    codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
+    warnings += [replace(one, models=[one.column or ""]) for one in codes]
+    warnings += [one for rule in rules for one in form_findings(rule, None, sign)]
+    return Result(contents, warnings, Appendix(rules=rules))
 
 
 def _read(inputs: Inputs, options: Options) -> Scores:
@@ -166,7 +167,7 @@ def _check_methods(kind: Literal["folds", "datasets"], options: Options) -> None
 
 def _by_dataset(
     source: Table, scores: dict[str, Floats], ignored: Collection[str]
-) -> tuple[dict[str, Floats], list[Notice]]:
+) -> tuple[dict[str, Floats], list[Finding]]:
     """One score per data set: the mean of its rows, where it has several."""
     codes = dataset_codes(source, ignored)
     if codes is not None:
@@ -178,7 +179,7 @@ def _by_dataset(
         "which makes p too small. For folds of one data set, use --rows folds; for several, add a "
         "column `dataset`."
     )
-    return scores, [Notice(code="misleading-test", message=message)]
+    return scores, [Finding(Code.MISLEADING_TEST, message)]
 
 
 def _check_one_dataset(source: Table, ignored: Collection[str]) -> None:
@@ -192,7 +193,7 @@ def _check_one_dataset(source: Table, ignored: Collection[str]) -> None:
         )
 
 
-def _folds(source: Table, options: SplitOptions, test: str) -> tuple[int, list[Notice]]:
+def _folds(source: Table, options: SplitOptions, test: str) -> tuple[int, list[Finding]]:
     """The folds in one repeat: from --folds, from the table, from the test, or else all rows."""
     five_by_two, rows, warnings = test in FIVE_BY_TWO, len(source), []
     known = rows if options.folds == "loo" else options.folds or stated_folds(source)
@@ -201,10 +202,11 @@ def _folds(source: Table, options: SplitOptions, test: str) -> tuple[int, list[N
     folds = known or rows
     if not known and rows > 10:
         message = (
-            f"The {rows} rows were taken for one run of {rows} folds. If they are several repeats, "
-            "the intervals are too narrow and p too small: give the folds per repeat as --folds."
+            f"The {rows} rows could be one run of {rows} folds, or several repeats, whose "
+            f"intervals are much wider. Give the folds per repeat, as with --folds 5 or "
+            f"--folds {rows}."
         )
-        warnings.append(Notice(code="assumed-folds", message=message))
+        warnings.append(Finding(Code.ASSUMED_FOLDS, message))
     if five_by_two and (folds, rows) != (2, 10):
         raise InputError(
             f"--test {test} needs 2 folds × 5 repeats, but there are {rows} rows of {folds} folds.",

@@ -10,6 +10,7 @@ from resample_cli.analysis.checks.data_checks import data_warnings
 from resample_cli.analysis.checks.prediction_checks import unknown_label_warnings
 from resample_cli.analysis.checks.score_checks import reversed_warnings
 from resample_cli.analysis.checks.size_checks import few_units_warnings
+from resample_cli.analysis.checks.undeclared import group_notes
 from resample_cli.analysis.comparing.compare_models import choose_test, compare_models
 from resample_cli.analysis.estimates.sample import Context, Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
@@ -29,10 +30,10 @@ from resample_cli.inputs.results.saved import SavedModel, is_predictions_file, r
 from resample_cli.inputs.spec.metric_requests import request_from_flag
 from resample_cli.inputs.spec.rule_binding import (
     Binder,
-    binding_warnings,
     check_gate_options,
     subgroup_columns,
 )
+from resample_cli.inputs.spec.rule_checks import rule_findings
 from resample_cli.inputs.spec.rule_syntax import flagged_rules
 from resample_cli.inputs.table import files
 from resample_cli.inputs.table.edges import read_checked_table
@@ -41,17 +42,19 @@ from resample_cli.options.arguments import Inputs, Source
 from resample_cli.options.parsing import Options
 from resample_cli.records import (
     PREDICTION_COLUMNS,
+    Acceptance,
     Appendix,
+    Finding,
     Plan,
     Predictions,
     Progress,
     Rule,
     Split,
 )
-from resample_cli.report import Contents, ModelResult, Notice
-from resample_cli.workflow.findings import analyse, default_metrics, find_baseline
+from resample_cli.report import Code, Contents, ModelResult
+from resample_cli.workflow.analysis import analyse, find_baseline
+from resample_cli.workflow.default_metrics import default_metrics
 from resample_cli.workflow.result import Result, data_summary, plan_summary
-from resample_cli.workflow.role_advice import tested_group_warnings
 
 _SOURCES = ("preds", "probas", "proba_prefixes")
 
@@ -71,10 +74,12 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         given.dataset,
         given.models,
         given.read_column,
-        wanted or default_metrics(options.comparison),
+        wanted or default_metrics(options, given.dataset, given.models),
         only=given.metric,
     )
     metrics, rules = binder.bind(rules)
+    known = [*given.warnings, *rule_findings(rules, metrics, given.dataset, given.models)]
+    Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
     context, comparison = board.context, None
     if len(given.models) > 1:
@@ -83,14 +88,12 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         comparison = compare_models(board, test, baseline, options.comparison, rules, None)
     else:
         options.comparison.refuse(options.comparison.names(), "there is only one model")
-    findings = analyse(board, rules, options)
+    analysis = analyse(board, rules, options)
     warnings = [
-        *given.warnings,
-        *binding_warnings(rules, metrics),
-        *(tested_group_warnings(given.undeclared) if given.dataset.group is None else ()),
-        *_data_warnings(given, board, options),
+        *known,
+        *_data_warnings(given, board),
         *(comparison.warnings if comparison else ()),
-        *findings.warnings,
+        *analysis.warnings,
     ]
     for model in given.models:
         if model.threshold is not None:
@@ -98,11 +101,11 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     models = {
         model.name: ModelResult(
             metrics=board.scores(model.name),
-            confusion=board.confusion(model.name),
+            confusion=analysis.confusion(model),
             slices=board.slices(model.name),
             gaps=board.gaps(model.name),
             params=model.params,
-            threshold=model.threshold,
+            threshold=model.threshold if analysis.confusion(model) else None,
         )
         for model in given.models
     }
@@ -112,27 +115,26 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     contents = Contents(
         data=data,
         plan=plan_summary(context.plan, context.seed),
-        higher_is_better=findings.directions,
-        ideal=findings.ideals,
-        aliases=findings.aliases,
-        own_metrics=findings.own_metrics,
+        higher_is_better=analysis.directions,
+        ideal=analysis.ideals,
+        aliases=analysis.aliases,
+        own_metrics=analysis.own_metrics,
         models=models,
         omnibus=comparison.omnibus if comparison else None,
         comparisons=comparison.comparisons if comparison else [],
         verdict=comparison.verdict if comparison else None,
-        gates=findings.gates,
-        warnings=warnings,
+        gates=analysis.gates,
     )
-    return Result(contents, Appendix(rules=rules, diagnostics=findings.diagnostics))
+    return Result(contents, warnings, Appendix(rules=rules, diagnostics=analysis.diagnostics))
 
 
-def _data_warnings(given: ExternalPredictions, board: Scoreboard, options: Options) -> list[Notice]:
+def _data_warnings(given: ExternalPredictions, board: Scoreboard) -> list[Finding]:
     if given.metric is not None:
-        return list(few_units_warnings(board.context))
+        return [*few_units_warnings(board.context), *group_notes(given.suspects.groups)]
     unknown = list(unknown_label_warnings(board))
-    others = data_warnings(board.context, board.metrics, (), options.comparison.test)
+    others = data_warnings(board.context, board.metrics, ())
     # In one test set, a class is missing only if the truth never has it.
-    return [*unknown, *(one for one in others if not (unknown and one.code == "rare-class"))]
+    return [*unknown, *(one for one in others if not (unknown and one.code is Code.RARE_CLASS))]
 
 
 def _roles(options: Options, rules: Sequence[Rule]) -> Roles:
@@ -229,7 +231,9 @@ def _scoreboard(
     rows = np.arange(len(given.dataset))
     splits = [Split.of(rows[:0], rows)]
     plan = Plan("given", "one test set, predicted elsewhere", "test-set", splits)
-    context = Context(given.dataset, plan, options.intervals, options.splits.seed)
+    context = Context(
+        given.dataset, plan, options.intervals, options.splits.seed, suspects=given.suspects
+    )
     check_interval(options.intervals.interval, context.conditions, metrics)
     samples = {
         model.name: Sample(Predictions.of_splits([model.outcomes], splits), context)

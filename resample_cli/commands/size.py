@@ -6,8 +6,8 @@ from resample_cli.analysis.estimates.sample_size import half_width_of, rows_need
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
-from resample_cli.records import Progress
-from resample_cli.report import Contents, Notice
+from resample_cli.records import Finding, Progress
+from resample_cli.report import Code, Contents
 from resample_cli.text.formatting import decimals_of, format_number, percent
 from resample_cli.text.phrases import counted
 from resample_cli.workflow.result import Result
@@ -46,7 +46,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
             "So few rows, or so few of the rarer outcome, make the normal approximation behind "
             f"this figure unreliable. It holds from about {enough:,} rows."
         )
-        warnings.append(Notice(code="misleading-interval", message=message))
+        warnings.append(Finding(Code.MISLEADING_INTERVAL, message))
     return Result(
         Contents(
             models={},
@@ -55,8 +55,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
             half_width=found,
             answer=answer,
             gates=[],
-            warnings=warnings,
-        )
+        ),
+        warnings,
     )
 
 

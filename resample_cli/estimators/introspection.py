@@ -90,6 +90,32 @@ def picked_columns(estimator: Any) -> list[str]:
     return names
 
 
+def columns_left_out(estimator: Any, names: Collection[str]) -> frozenset[str]:
+    """Those of the columns that a first ColumnTransformer is sure to drop."""
+    first = estimator
+    while (inner := _first_part(first)) is not None:
+        first = inner
+    if not _picks_columns(first):
+        return frozenset()
+    used: set[str] = set()
+    dropped: set[str] = set()
+    for _, step, columns in first.transformers:
+        listed = columns if isinstance(columns, list | tuple) else [columns]
+        if not all(isinstance(name, str) for name in listed):
+            return frozenset()
+        (dropped if step == "drop" else used).update(listed)
+    return frozenset(names if first.remainder == "drop" else dropped) - used
+
+
+def _first_part(estimator: Any) -> Any:
+    """What a pipeline, or a wrapper of scikit-learn's, hands its columns to."""
+    if steps := getattr(estimator, "steps", None):
+        return steps[0][1]
+    if not type(estimator).__module__.startswith("sklearn."):
+        return None
+    return getattr(estimator, "estimator", getattr(estimator, "regressor", None))
+
+
 def _picks_columns(estimator: Any) -> bool:
     """Asks by name, since importing the class would slow every run that has none."""
     return any(parent.__name__ == "ColumnTransformer" for parent in type(estimator).__mro__)

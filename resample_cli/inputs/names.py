@@ -1,6 +1,5 @@
 """Names as users type them, and where they typed them."""
 
-import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,17 +7,12 @@ from resample_cli.errors import InputError
 from resample_cli.options.flags import flag_name
 from resample_cli.options.group import OptionGroup
 from resample_cli.options.groups import RoleOptions
-from resample_cli.text.phrases import listing, quoted, suggestion
+from resample_cli.text.phrases import folded, listing, quoted, suggestion
 
 
 class Name(NamedTuple):
     text: str
     where: str = ""
-
-
-def folded(text: str) -> str:
-    """The form in which spellings that differ in case, padding or Unicode form are equal."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def find(name: Name, choices: Iterable[str], problem: str, hint: str = "") -> str:

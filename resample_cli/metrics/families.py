@@ -99,6 +99,7 @@ def _net_benefit(threshold: float) -> Metric:
 
 def _calibration(base: Any, ideal: float, undefined_when: str, **facts: Any) -> Metric:
     facts = {"lowest": -math.inf, "highest": math.inf, "pooled": True, **facts}
+    facts["has_direction"] = False
     return replace(_OF_RISKS, base=base, ideal=ideal, undefined_when=undefined_when, **facts)
 
 
@@ -116,7 +117,8 @@ FAMILIES = (
         _RATE, base=of_positive(confusion.npv), trials=sizes.unflagged,
         undefined_when="the model always predicts the positive class")),
     Family("selection_rate", lambda: replace(
-        _RATE, base=of_positive(confusion.selection_rate), trials=sizes.everything)),
+        _RATE, base=of_positive(confusion.selection_rate), trials=sizes.everything,
+        has_direction=False)),
     Family("fbeta", _fbeta, {"beta": POSITIVE}, "beta=2"),
     Family("kappa", _kappa, {"weights": DISTANCE}, "weights=quadratic"),
     Family("top_k_accuracy", _top_k, {"k": COUNT}),
@@ -160,6 +162,7 @@ def mean_of_items(values: Floats, lower_is_better: bool) -> Metric:
     metric = Metric(
         "mean", losses.given_values, task=None, higher_is_better=not lower_is_better, by_row=True
     )
+    metric = replace(metric, has_direction=lower_is_better)
     if np.isin(values, (0, 1)).all():
         return replace(metric, scale="rate", counts_right_rows=True)
     if values.min() >= 0 and values.max() <= 1:

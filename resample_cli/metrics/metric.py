@@ -10,8 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.metrics import sizes
 from resample_cli.metrics.scorers import MappedScorer, Scorer
-from resample_cli.records import Floats, Outcomes, Task
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Floats, Outcomes, Task
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,8 @@ class Metric:
     miss_cost: float = 0.0
     # A mean of squares, whose variance is at least that of Gaussian errors.
     squares: bool = False
+    # A loss of relative errors, which a long tail of the target does not reach.
+    is_relative: bool = False
     # The user's function, as module:name, if that is what the metric is.
     function: str = ""
     # For a metric that has no better direction: the value that it should be near.
@@ -65,8 +66,12 @@ class Metric:
     key: str = ""
     # Whether it is the share of rows that are right, or wrong, which McNemar's test needs.
     counts_right_rows: bool = False
-    # What may be wrong with it for this target, as a warning's code and message.
-    caveat: Notice | None = None
+    # Whether resample chose it, and neither the user nor a rule asked for it.
+    is_default: bool = False
+    # False where a better direction is only assumed, or has no meaning.
+    has_direction: bool = True
+    # What may be wrong with it for this target.
+    caveat: Finding | None = None
 
     def scorer(self, outcomes: Outcomes) -> Scorer:
         """The scorer of `base`, with the rows' weights."""
@@ -103,6 +108,12 @@ class Metric:
         """Whether it depends only on the order of the rows by each class's score."""
         is_special = self.by_row or bool(self.function) or self.name.endswith("micro")
         return self.reads == "ranking" and not is_special
+
+    @property
+    def rests_on_positive(self) -> bool:
+        """Whether, of two classes, it matters which one is positive."""
+        is_given_one_column = bool(self.function) and self.reads == "probabilities"
+        return self.needs_positive or is_given_one_column or self.name == "average_precision"
 
     @property
     def is_net_benefit(self) -> bool:

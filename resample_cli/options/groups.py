@@ -299,9 +299,9 @@ class GateOptions(OptionGroup):
 class WarningOptions(OptionGroup):
     """What a warning does to the run."""
 
-    strict: Annotated[bool, Flag(GATES, "", "Any warning gives exit 1.")] = False
+    strict: Annotated[bool, Flag(GATES, "", "Any warning gives exit 1, also a note.")] = False
     ignore: Annotated[list[str], Flag(
-        GATES, "CODE", "Accept this warning, and leave it out. Repeatable.")] = []
+        GATES, "CODE[:COL]", "Accept this finding, or only for one column. Repeatable.")] = []
 
 
 class OutputOptions(OptionGroup):

@@ -75,6 +75,16 @@ class Options:
         for option in options:
             self.group_of(option).refuse([option], reason)
 
+    def with_flags(self, values: Mapping[str, Any]) -> "Options":
+        """A copy in which these count as given. A list adds to the option's own."""
+        options = self
+        for option, value in values.items():
+            whole = [*self.value(option), *value] if isinstance(value, list) else value
+            group = options.group_of(option).model_copy(update={option: whole})
+            changed: dict[str, Any] = {_ATTRIBUTES[GROUP_OF[option]]: group}
+            options = replace(options, **changed)
+        return options
+
     def with_plan(self, plan: Mapping[str, Any]) -> "Options":
         """A copy with the values of a spec's `plan`."""
         return replace(self, splits=self.splits.with_plan(plan), tuning=self.tuning.with_plan(plan))

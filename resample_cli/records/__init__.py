@@ -23,6 +23,7 @@ from resample_cli.records.data import (
     Weights,
     effective_size,
 )
+from resample_cli.records.finding import Acceptance, Finding
 from resample_cli.records.model import (
     NOTHING_TO_BUILD,
     THRESHOLD,
@@ -44,6 +45,7 @@ from resample_cli.records.plan import (
 )
 from resample_cli.records.predictions import PREDICTION_COLUMNS, Export, Outcomes, Predictions
 from resample_cli.records.rule import Rule, Term
+from resample_cli.records.suspects import Suspect, Suspects
 
 __all__ = [
     "JACKKNIFE_PARTS",
@@ -51,6 +53,7 @@ __all__ = [
     "NOTHING_TO_BUILD",
     "PREDICTION_COLUMNS",
     "THRESHOLD",
+    "Acceptance",
     "Appendix",
     "CalibrationBin",
     "Candidate",
@@ -65,6 +68,7 @@ __all__ = [
     "Export",
     "Failure",
     "Feature",
+    "Finding",
     "Floats",
     "Ints",
     "Mask",
@@ -81,6 +85,8 @@ __all__ = [
     "Rule",
     "SliceColumn",
     "Split",
+    "Suspect",
+    "Suspects",
     "Target",
     "Task",
     "Term",

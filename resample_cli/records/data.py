@@ -16,6 +16,8 @@ Task = Literal["classification", "regression"]
 
 # A categorical column is encoded in at most this many columns; the rarest share the last.
 MAX_CATEGORIES = 100
+# The share of one class from which accuracy says little.
+UNBALANCED = 0.85
 _TRAINING_SIDE = ("train", "training", "-1")
 
 
@@ -24,6 +26,15 @@ class Origin(NamedTuple):
 
     encoding: str | None
     sheet: str | None
+
+
+# A column and one of its values. None stands for all rows.
+Subgroup = tuple[str, str] | None
+
+
+class Shortfall(NamedTuple):
+    missing: int
+    rows: int
 
 
 class Feature(NamedTuple):
@@ -127,6 +138,8 @@ class Target:
     weights: Weights | None = None
     # In a permutation: the row that each row's label came from.
     givers: Ints | None = None
+    # Whether the positive class was chosen only for being the rarer one.
+    is_positive_guessed: bool = False
 
     @property
     def is_weighted(self) -> bool:
@@ -146,6 +159,12 @@ class Target:
         if self.classes is None or self.positive is None:
             return None
         return self.classes.levels.tolist()[self.positive]
+
+    def largest_class(self, rows: Ints | slice = slice(None)) -> tuple[str, float]:
+        """Its name, and its share of these rows or of their weight."""
+        weights = None if self.weights is None else self.weights.values[rows]
+        totals = np.bincount(self.values[rows], weights)
+        return self.class_names[totals.argmax()], float(totals.max() / (totals.sum() or 1))
 
     def decode(self, values: NDArray[Any]) -> NDArray[Any]:
         """Codes as the user's own labels."""
@@ -172,6 +191,8 @@ class Dataset:
     subgroups: Mapping[str, Categories] = field(default_factory=dict)
     ignored: Mapping[str, str] = field(default_factory=dict)
     rows_without_target: int = 0
+    # The same of the file that is tested, where it has any, and of each of its subgroups.
+    tested_without_target: Mapping[Subgroup, Shortfall] = field(default_factory=dict)
     # With a separate test file, its rows are the last ones.
     test_file_rows: int = 0
     # With several files: the usable rows of each, by its name.

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.process import same_folder
@@ -42,20 +43,23 @@ class Component:
         """The caller's own objects in it, at any depth."""
         return [self.prototype, *_objects_in(list(self.params.values()))]
 
+    def constructed(self) -> Any:
+        """What the class or function returns, which may be fitted."""
+        with same_folder():
+            return self.factory(**{n: _built(v) for n, v in self.params.items() if "__" not in n})
+
     def build(self) -> Any:
         """A new, unfitted instance. A name such as `estimator__alpha` reaches a nested one."""
-        values = {name: _built(value) for name, value in self.params.items()}
-        instance = self.prototype
-        if instance is None:
-            with same_folder():
-                instance = self.factory(**{n: values.pop(n) for n in self.params if "__" not in n})
+        is_given = self.prototype is not None
+        instance = self.prototype if is_given else self.constructed()
         # A function may hand out the same object each time.
-        if self.prototype is not None or not isinstance(self.factory, type):
+        if is_given or not isinstance(self.factory, type):
             from sklearn.base import clone
 
             instance = clone(instance, safe=False)
-        if values:
-            instance.set_params(**values)
+        later = {n: _built(value) for n, value in self.params.items() if is_given or "__" in n}
+        if later:
+            instance.set_params(**later)
         return instance
 
 
@@ -141,6 +145,12 @@ class Model:
     source: ModelSource | None = None
     # For a trained model or a column: what predicts.
     ready: Any = None
+    # False for a column of scores that are no probabilities, where nobody gave a threshold.
+    gives_labels: bool = True
+    # Whether it is a column of scores, which are taken to be for the positive class.
+    scores_the_positive: bool = False
+    # The features that it is handed, but is known to leave out.
+    unused: frozenset[str] = frozenset()
 
     @classmethod
     def without_fit(
@@ -173,6 +183,17 @@ class Model:
     def is_of_revision(self) -> bool:
         """Whether it lives in the process that has an earlier revision's code."""
         return self.source is not None and self.source.kind == "revision"
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """The columns that it can learn from."""
+        names = frozenset(feature.name for feature in self.candidates[0].features)
+        return frozenset() if self.is_constant else names - self.unused
+
+    @property
+    def rests_on_positive(self) -> bool:
+        """Whether its predictions depend on which class is positive."""
+        return self.scores_the_positive or self.candidates[0].threshold is not None
 
     @property
     def components(self) -> list[Component]:

@@ -39,6 +39,13 @@ class Outcomes:
     def class_count(self) -> int:
         return len(self.target.class_names)
 
+    @property
+    def errors(self) -> Floats:
+        """How wrong each line is: 1 for a wrong label, or the distance from the true value."""
+        if self.class_count:
+            return np.asarray(self.truth != self.predicted, dtype=float)
+        return np.asarray(np.abs(self.truth - self.predicted), dtype=float)
+
     def of_rows(self, column: NDArray[Any]) -> NDArray[Any]:
         """Each line's value in a column that a metric reads, which goes wherever the label goes."""
         assert self.rows is not None

@@ -1,6 +1,10 @@
 """A gate's rule."""
 
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+HOLDS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,23 @@ class Rule:
     factor: float = 1.0
     # For a two-sided rule: the operator and the threshold of its upper side.
     upper: tuple[str, float] | None = None
+    # Whether it is one of those that a * stands for.
+    is_of_every_subgroup: bool = False
 
     @property
     def terms(self) -> list[Term]:
         return [self.left] if self.right is None else [self.left, self.right]
+
+    @property
+    def subject(self) -> str | None:
+        """The model that it judges: `new`, on whichever side, and otherwise the one on its left."""
+        names = [term.model or "" for term in self.terms]
+        new = (name for name in names if name.casefold().partition(".")[0] == "new")
+        return next(new, self.left.model)
+
+    @property
+    def is_fixed_bound(self) -> bool:
+        return self.right is None and self.left.gap is None
 
     @property
     def is_of_two_subgroups(self) -> bool:
@@ -49,3 +66,10 @@ class Rule:
     def sides(self) -> list[tuple[str, float]]:
         """Each operator, with its bound."""
         return [(self.operator, self.bound), *([self.upper] if self.upper else [])]
+
+    def holds(self, scores: Sequence[float | None]) -> bool:
+        """Whether it is true of these values of its terms. It is not, if one is undefined."""
+        left, right = (*scores, 0.0)[:2]
+        if left is None or right is None:
+            return False
+        return all(HOLDS[sign](left - self.factor * right, bound) for sign, bound in self.sides)

@@ -1,6 +1,6 @@
 """The Report: everything a run found. Its shape is the JSON format."""
 
-from resample_cli.report.codes import DISTRUST_CODES, WARNING_CODES
+from resample_cli.report.codes import CODES, Code, Level
 from resample_cli.report.document import (
     FORMAT,
     BootstrapRisk,
@@ -49,12 +49,12 @@ from resample_cli.report.values import (
 )
 
 __all__ = [
-    "DISTRUST_CODES",
+    "CODES",
     "FORMAT",
-    "WARNING_CODES",
     "BootstrapRisk",
     "CandidateResult",
     "ClassScores",
+    "Code",
     "Comparison",
     "Confusion",
     "Contents",
@@ -71,6 +71,7 @@ __all__ = [
     "Importance",
     "Interval",
     "JsonObject",
+    "Level",
     "ModelFile",
     "ModelResult",
     "ModelSource",

@@ -1,27 +1,271 @@
-"""The codes of the warnings. Scripts rely on them, so none is ever renamed."""
+"""The one table of findings: each code's level, and its text for the manual.
 
-WARNING_CODES = (
-    "already-fitted", "assumed-folds", "candidate-failed", "default-threshold", "dominated-loss",
-    "duplicate-rows", "estimator-warning", "few-groups", "few-periods",
-    "grid-edge", "interval-fallback", "label-variants", "leakage", "log-coefficients",
-    "many-features", "misleading-interval", "misleading-test", "no-better-than-constant",
-    "no-coefficients", "pooled-auc", "possible-group", "possible-time", "rare-class",
-    "reversed-ranking", "selection-bias", "unbalanced-accuracy", "undefined-draws",
-    "undefined-metric", "dates-as-days", "fit-discarded", "inner-splits", "integer-range",
-    "shared-code", "summed-metric", "vacuous-rule", "column-as-feature",
-    "column-order", "model-differs", "model-version", "class-order", "memorising-model",
-    "unpaired-model", "correlated-columns", "no-permutation-test", "possible-missing",
-    "possible-id", "numbers-as-text", "unseen-categories", "unknown-labels", "yaml-tag",
-    "one-period",
-)  # fmt: skip
+Scripts rely on the codes, so none is ever renamed.
+"""
+
+from enum import Enum
+from typing import Literal
+
+# A stop ends the run. A doubt blocks the rules that it concerns. A note informs.
+Level = Literal["stop", "doubt", "note"]
 
 
-# These say that an interval cannot be trusted.
-DISTRUST_CODES = (
-    "dominated-loss",
-    "few-groups",
-    "few-periods",
-    "many-features",
-    "misleading-interval",
-    "one-period",
-)
+class Code(Enum):
+    """LEAKAGE is written `leakage`. Where the evidence is weak, a finding is only a note."""
+
+    def __init__(self, level: Level, set_off_by: str, what_to_do: str) -> None:
+        self.level: Level = level
+        self.set_off_by = set_off_by
+        self.what_to_do = what_to_do
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+    # fmt: off
+    BACKWARD_RULE = (
+        "stop",
+        "A one-sided rule that asks its [subject](gates.md#the-subject-of-a-rule) to be worse, "
+        "such as `rmse >= 0.8`. Not between subgroups, or on a gap, a statistic, or a metric "
+        "whose direction is only assumed or has no meaning",
+        "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= 0.99`")
+    VACUOUS_RULE = (
+        "stop", "A rule that no result could break, such as `error <= 1`", "Tighten it")
+    GUESSED_POSITIVE = (
+        "stop",
+        "A rule depends on which class is positive, that class was chosen by rarity, and it has "
+        "over 40% of the rows",
+        "`--positive`")
+    SEEN_ROWS = (
+        "stop",
+        "A model from `--save-model` was trained on most of the rows that it is tested on",
+        "Test it on other rows")
+    COLUMN_ORDER = (
+        "stop",
+        "A trained model does not know its columns' names, and none are given",
+        "`--feature`, in the order of its training")
+    FIT_DISCARDED = (
+        "stop",
+        "`holdout`, `compare` or `explain` was given a fitted object, or a function that returns "
+        "one, and would fit a copy instead",
+        "Give it as `trained`, or in Python as `Trained(model)`")
+    UNPAIRED_MODEL = (
+        "stop",
+        "With `--against`, no rule judges a new model, as after a change of its name. A note if "
+        "only one side has a model, and every new one is judged",
+        "A rule that names both in full, or a fixed bound")
+    CLASS_ORDER = (
+        "stop",
+        "A weighted kappa would take words in alphabetical order",
+        "Write the classes as numbers")
+    SUMMED_METRIC = (
+        "stop",
+        "A function of yours changes by over 30% when each row counts twice",
+        "Return a mean per row")
+    ASSUMED_FOLDS = (
+        "stop", "`rank` would take over 10 rows for one run of folds", "`--folds K`")
+    DEFAULT_THRESHOLD = (
+        "stop",
+        "A metric needs labels, and a model has only scores that are not probabilities",
+        "`--threshold`, or a column's `threshold`")
+
+    LEAKAGE = (
+        "doubt",
+        "One feature that accounts for over 94% of the variation in the classes, or 98% of that "
+        "in the target's ranks; with `--time`, it must also leave under half of what the time "
+        "itself leaves. Or a held-out R² above 0.999, or no error in 200 rows",
+        "Drop it, unless it is known at the time of prediction")
+    DUPLICATE_ROWS = (
+        "doubt",
+        "At least 2% of the tested rows have a copy among the training rows, or a fifth repeat "
+        "another in a test file, and three times as many as chance gives. Not where the features "
+        "have few combinations, and a note for a share under 1/√n. Or a saved model was clearly "
+        "trained on some of the tested rows",
+        "Remove the copies, or group them")
+    POSSIBLE_GROUP = (
+        "doubt",
+        "A column that looks like a subject, within whose values the targets or the results "
+        "[are alike](#the-evidence-for-an-undeclared-role). A note if it has an "
+        "identifier's name, and no more",
+        "`--group`")
+    POSSIBLE_TIME = (
+        "doubt",
+        "An undeclared time, in whose order neighbouring targets or results are alike. A note "
+        "for dates whose order tells nothing",
+        "`--time`")
+    POSSIBLE_ID = (
+        "doubt",
+        "A feature that counts or numbers the rows, and in whose order neighbouring targets are "
+        "alike. A note if they are not",
+        "`--drop`, unless it is a trend")
+    POSSIBLE_MISSING = (
+        "doubt",
+        "A repeated value such as −999, 9999 or −1 that lies far from all others, in a target or "
+        "a value. A note in a feature",
+        "`--na -999`")
+    MISSING_TARGETS = (
+        "doubt",
+        "Over a fifth of the rows, or of a subgroup that a rule names, have no target. With "
+        "`--test-data`, only that file counts",
+        "Wait for the targets, unless they are missing by chance")
+    UNEQUAL_TRIES = (
+        "doubt",
+        "Within a model, items have different numbers of tries, and the number is related to the "
+        "mark",
+        "Keep every try, also those that failed")
+    UNSEEN_CATEGORIES = (
+        "doubt",
+        "In a tenth of the rows of `--test-data`, beyond what rare categories explain, a column "
+        "has values that the training rows lack. For a trained model: that its scikit-learn "
+        "encoder lacks",
+        "Spell them as in training")
+    COLUMN_AS_FEATURE = (
+        "doubt",
+        "A `column` of predictions is also another model's feature",
+        "`--drop`, or list it under `features`")
+    ALREADY_FITTED = (
+        "doubt",
+        "A part of a model keeps an earlier fit when it is cloned, as a `FrozenEstimator` does",
+        "Give it unfitted, unless it learned from other rows")
+    SHARED_CODE = (
+        "doubt",
+        "Both sides of a comparison run the same module of yours or, with `--against`, read the "
+        "same untracked file. A note if a fixed bound also judges the model",
+        "`--against`; commit the file; or add a fixed bound")
+    MODEL_DIFFERS = (
+        "doubt",
+        "Fitted again for `--save-model`, the model predicts otherwise than the tested one",
+        "Seed it")
+    MEMORISING_MODEL = (
+        "doubt",
+        "`--estimate optimism` of a model whose loss on its training rows is under half of that "
+        "on others; under a quarter for `.632` and `.632+`",
+        "`--estimate oob`, or `cv`")
+    UNBALANCED_ACCURACY = (
+        "doubt",
+        "One class has 85% of the rows or more, and always predicting it would meet a rule on "
+        "accuracy or error. A note if one of the two is merely asked for first",
+        "Use `balanced_accuracy`, `f1` or `roc_auc`")
+    FEW_GROUPS = (
+        "doubt",
+        "G groups of sizes or total weights n count as Gₑ = (Σn)²/Σn², and Gₑ is under both 10 "
+        "and G/1.5. A note if it is only under 10",
+        "Test on more groups")
+    DOMINATED_LOSS = (
+        "doubt",
+        "A mean loss whose [tail](#the-evidence-for-a-long-tail) leaves no upper limit, or could "
+        "overturn a rule. A note for a milder tail",
+        "Check the largest errors, or use the metric that it names: `mae` or `median_ae`")
+
+    NUMBERS_AS_TEXT = (
+        "note",
+        "A column of mostly numbers, with or without a unit, that odd cells turned into text",
+        "Mend the lines that it names, or `--categorical`")
+    LABEL_VARIANTS = (
+        "note",
+        "Labels that differ only in case or padding, and were merged",
+        "Rename them if they differ in meaning")
+    UNKNOWN_LABELS = (
+        "note",
+        "`score` met predicted labels that the truth never has. It gives the mean over the real "
+        "classes",
+        "Map them to classes")
+    RARE_CLASS = (
+        "note",
+        "A class is missing from a split's test or training rows",
+        "Fewer folds, or merge classes")
+    CORRELATED_COLUMNS = (
+        "note",
+        "In `explain`, features with a rank correlation, Cramér's V or correlation ratio of 0.8 "
+        "or more",
+        "`compare` with a model that drops all of the set")
+    FEW_PERIODS = (
+        "note", "Fewer than 5 time values were tested", "Test on a longer stretch")
+    ONE_PERIOD = (
+        "note",
+        "One test set in time order. Its interval describes that stretch only",
+        "`cv --time`")
+    MANY_FEATURES = (
+        "note",
+        "Several splits that each hold out over a 25th of the rows, and at most 4 training rows "
+        "per column, after any built-in one-hot encoding",
+        "`--folds 25 --repeats 1`; where a class is too rare for that, `--interval conservative-z`")
+    YAML_TAG = (
+        "note",
+        "A tag such as `!!float` changed a value of the spec, or was ignored",
+        "Write the value plainly")
+    DATES_AS_DAYS = (
+        "note",
+        "With `preprocess: none`, your own class gets dates as numbers",
+        "`preprocess: raw`")
+    INTEGER_RANGE = (
+        "note",
+        "A range with whole ends was taken for whole numbers, and the estimator does not say",
+        "`integer: true` or `false`")
+    INNER_SPLITS = (
+        "note",
+        "An estimator makes its own splits, as `GridSearchCV` does, although there are groups, a "
+        "time or bootstrap copies",
+        "A `search`, or `early_stopping`")
+    MODEL_VERSION = (
+        "note",
+        "A trained model was saved with another version of scikit-learn",
+        "Install that version, or train it again")
+    ESTIMATOR_WARNING = (
+        "note",
+        "An estimator's own warning, such as non-convergence. Shown once, with a count",
+        "See its text")
+    SELECTION_BIAS = (
+        "note",
+        "`cv` chose a candidate on the folds that score it. A rule on that model is refused",
+        "`nested`")
+    GRID_EDGE = (
+        "note",
+        "The winner has the lowest or highest of three or more values, and there is room beyond",
+        "Extend the search")
+    CANDIDATE_FAILED = ("note", "A candidate could not be fitted", "Mend or remove it")
+    NO_BETTER_THAN_CONSTANT = (
+        "note",
+        "The best model of a comparison neither clearly beats a constant guess, nor halves its "
+        "loss. Or the best `net_benefit` does not clearly beat acting on every case",
+        "Better features, or more rows")
+    REVERSED_RANKING = ("note", "`--proba` scores rank clearly worse than chance", "`--positive`")
+    NO_COEFFICIENTS = (
+        "note", "A model is not linear in its columns, so `coef` skips it", "`--model`")
+    LOG_COEFFICIENTS = (
+        "note",
+        "The coefficients belong to a `target_transform`",
+        "Read them as relative changes")
+    UNDEFINED_METRIC = (
+        "note",
+        "A metric has no value, such as AUC on a fold without a positive row. A rule on it fails",
+        "See its text")
+    UNDEFINED_DRAWS = (
+        "note",
+        "Bootstrap draws without a value were left out",
+        "If they are many, get more rows")
+    POOLED_AUC = (
+        "note",
+        "A ranking metric under leave-one-out, or over groups of which one lacks a class. Or "
+        "average precision or an operating point over folds of groups, sites or periods, whose "
+        "scores [differ in scale](methods.md#the-estimate). It is biased low",
+        "Larger folds; for the second, `roc_auc`")
+    MISLEADING_INTERVAL = (
+        "note",
+        "The naive t, Wald near 0 or 1, an interval without width, or too few draws or rows",
+        "The default method, or more data")
+    INTERVAL_FALLBACK = (
+        "note",
+        "`--interval` suits only some of the metrics that were asked for, and the others kept "
+        "the default",
+        "Choose metrics with `--metric`")
+    MISLEADING_TEST = (
+        "note",
+        "`paired-t` on folds, a 5x2cv test, `proportions`, folds taken for data sets, or too few "
+        "permutations for a small p",
+        "The default test; more permutations")
+    NO_PERMUTATION_TEST = (
+        "note", "A model failed, or had no score, with the labels shuffled", "See its text")
+    # fmt: on
+
+
+CODES = {str(code): code for code in Code}

@@ -18,6 +18,8 @@ from resample_cli.report.values import (
 
 FORMAT = 1
 
+Outcome = Literal["pass", "fail", "inconclusive", "blocked", "error"]
+
 
 class DataSummary(JsonObject):
     rows: int
@@ -148,8 +150,9 @@ class Verdict(JsonObject):
 class Gate(JsonObject):
     rule: str
     model: str | None
-    outcome: Literal["pass", "fail", "inconclusive"]
+    outcome: Literal["pass", "fail", "inconclusive", "blocked"]
     reason: str
+    blocked_by: list[str] = Field([], description="The codes of the doubts that block it.")
     needed: int | None = Field(
         None, description="About how many rows, groups or periods would settle it."
     )
@@ -174,6 +177,7 @@ class Timing(JsonObject):
 class Header(JsonObject):
     format: int
     command: str
+    outcome: Outcome | None = Field(None, description="Of the whole run, if it judged anything.")
     level: float
 
 
@@ -199,19 +203,38 @@ class Contents(JsonObject):
     half_width: Number = Field(None, description="From `size --test-rows`.")
     answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
     gates: list[Gate]
-    warnings: list[Notice]
 
 
 # pydantic lists the keys of the last base class first.
 class Report(Contents, Header):
     """The result of one command."""
 
+    warnings: list[Notice]
+    accepted: list[Notice] = Field([], description="The stops and doubts that were accepted.")
     strict: bool = Field(False, description="Whether a warning gives exit 1.")
     inconclusive_passes: bool = Field(False, description="Whether such a gate gives exit 0.")
     saved_model: ModelFile | None = None
     commit: str | None = Field(None, description="The working directory's, in a git checkout.")
     versions: dict[str, str]
     timing: Timing
+
+    def unmet_gates(self) -> list[Gate]:
+        """The gates that keep `exit_code` from being 0."""
+        tolerated = ("pass", "inconclusive") if self.inconclusive_passes else ("pass",)
+        return [gate for gate in self.gates if gate.outcome not in tolerated]
+
+    def judged(self) -> Outcome | None:
+        """The value of `outcome`, also for a result that was saved without it."""
+        unmet = {gate.outcome for gate in self.unmet_gates()}
+        if any(model.error for model in self.models.values()):
+            return "error"
+        if "blocked" in unmet and "fail" not in unmet:
+            return "blocked"
+        if "fail" in unmet or (self.strict and self.warnings):
+            return "fail"
+        if unmet:
+            return "inconclusive"
+        return "pass" if self.gates or self.strict else None
 
     def to_json(self) -> str:
         content = self.model_dump(mode="json", exclude_defaults=True)
@@ -238,4 +261,6 @@ class SavedFacts(JsonObject):
     # Digests of every row's target, and of each feature under its kind and name.
     targets: str | None = None
     weights: str | None = None
+    # The doubts about it that the run found and did not accept. They go wherever the file goes.
+    doubts: list[Notice] = []
     features: dict[Literal["numeric", "categorical", "text", "raw"], dict[str, str]] = {}

@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from resample_cli.report.codes import Level
+
 
 def _defined(value: Any) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
@@ -23,10 +25,14 @@ class JsonObject(BaseModel):
 
 
 class Notice(JsonObject):
-    """A warning: its evidence and its remedy, under a stable code."""
+    """A finding: its evidence and its remedy, under a stable code."""
 
     code: str
+    level: Level | None = Field(None, description="Absent in results from before version 0.3.")
     message: str
+    column: str | None = Field(None, description="The column or file that it is about.")
+    models: list[str] = Field([], description="The models that it is about, unless that is all.")
+    metrics: list[str] = Field([], description="The metrics that it is about, unless that is all.")
 
 
 class Interval(JsonObject):

@@ -10,20 +10,22 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from resample_cli import git
+from resample_cli.analysis.gates.blocking import with_doubts
 from resample_cli.commands.table import Command
-from resample_cli.errors import InputError, ModelError
+from resample_cli.errors import ModelError
 from resample_cli.options.arguments import Inputs
-from resample_cli.options.groups import WarningOptions
 from resample_cli.options.parsing import Options
 from resample_cli.process import borrowed
-from resample_cli.records import Progress
-from resample_cli.report import FORMAT, WARNING_CODES, Timing
+from resample_cli.records import Acceptance, Finding, Progress
+from resample_cli.records.finding import distinct
+from resample_cli.report import FORMAT, Timing
+from resample_cli.running.advice import with_advice
 from resample_cli.running.invocation import invocation
 from resample_cli.running.output_files import check_destinations, write_failure, write_files
 from resample_cli.running.own_inputs import outputs_unread
 from resample_cli.running.presentation import Report, RunDetails
 from resample_cli.running.stored_reports import StoredReport
-from resample_cli.text.phrases import cause, quoted, suggestion
+from resample_cli.text.phrases import cause
 from resample_cli.version import __version__
 from resample_cli.workflow.result import Result
 
@@ -52,7 +54,6 @@ def execute(
         options.output, [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
     )
     started = time.perf_counter()
-    _check_ignored(options.warnings)
     stored = StoredReport.of(inputs, options)
     if stored is not None and (known := stored.load()) is not None:
         return _repeated(known, options, time.perf_counter() - started)
@@ -60,9 +61,17 @@ def execute(
     started = time.perf_counter()
     with outputs_unread(options.output.files), _guarded():
         result: Result = command.load()(inputs, options, progress)
+        acceptance = result.acceptance or Acceptance(options.warnings.ignore)
+        acceptance.stop_at(result.findings)
+        for remark in acceptance.remarks():
+            progress.note(remark)
+        findings = _advised(result, acceptance, command, inputs, options)
         report = _report(result, inputs, options, time.perf_counter() - started)
-        model = _saved_model(result, report, options, progress)
-    if stored is not None and result.is_self_contained:
+        _judge(report, result, findings, acceptance)
+        model = _saved_model(result, report, findings, acceptance)
+    if result.save is not None and model is None:
+        progress.note(f"The run did not pass, so {options.output.save_model} was not written.")
+    if stored is not None and result.is_self_contained and not acceptance.remarks():
         stored.store(report)
     if not options.run.dry_run:
         write_files(report, result.export, model, options.output)
@@ -101,20 +110,46 @@ def run_command(command: Command, inputs: Inputs, options: Options, progress: Pr
         return command.load()(inputs, options, progress)
 
 
+def _advised(
+    result: Result, acceptance: Acceptance, command: Command, inputs: Inputs, options: Options
+) -> list[Finding]:
+    """Each finding once, with the advice that this run can follow."""
+    findings = [
+        replace(one, advice=()) if acceptance.accepts(one) else one
+        for one in distinct(result.findings)
+    ]
+    rows = result.contents.data.rows if result.contents.data else 0
+    return with_advice(
+        findings, inputs, options, rows, lambda changed: command.load()(inputs, changed, Progress())
+    )
+
+
+def _judge(
+    report: Report, result: Result, findings: Sequence[Finding], acceptance: Acceptance
+) -> None:
+    """Enter the findings, and the gates as the doubts leave them."""
+    accepted = [one for one in findings if acceptance.accepts(one)]
+    report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
+    report.accepted = [one.notice() for one in accepted if one.level != "note"]
+    doubts = acceptance.open(findings, "doubt")
+    report.gates = with_doubts(result.contents.gates, result.appendix.rules, doubts)
+    report.outcome = report.judged()
+
+
 def _saved_model(
-    result: Result, report: Report, options: Options, progress: Progress
+    result: Result, report: Report, findings: Sequence[Finding], acceptance: Acceptance
 ) -> bytes | None:
     """Make the model's file, and enter it in the report. None unless the run passes."""
-    if result.save is None:
+    if result.save is None or report.exit_code != 0:
         return None
-    if report.exit_code == 0:
-        content, facts, warnings = result.save()
-        report.warnings += [w for w in warnings if w.code not in options.warnings.ignore]
-        if report.exit_code == 0:
-            report.saved_model = facts
-            return content
-    progress.note(f"The run did not pass, so {options.output.save_model} was not written.")
-    return None
+    judged = zip(result.appendix.rules, report.gates, strict=True)
+    undecided = {rule.subject or "" for rule, gate in judged if gate.outcome != "pass"}
+    content, facts, later = result.save(undecided)
+    _judge(report, result, [*findings, *later], acceptance)
+    if report.exit_code != 0:
+        return None
+    report.saved_model = facts
+    return content
 
 
 @contextmanager
@@ -130,21 +165,8 @@ def _guarded() -> Iterator[None]:
             ) from error
 
 
-def _check_ignored(options: WarningOptions) -> None:
-    for code in options.ignore:
-        if code not in WARNING_CODES:
-            raise InputError(
-                f"There is no warning {quoted(code)}.", suggestion(code, WARNING_CODES), "--ignore"
-            )
-
-
 def _report(result: Result, inputs: Inputs, options: Options, seconds: float) -> Report:
-    """Add what every report has, and keep each warning once unless it is ignored."""
-    if len(result.contents.gates) != len(result.appendix.rules):
-        raise AssertionError("a rule was not judged")
-    found = result.contents.warnings
-    distinct = {(warning.code, warning.message): warning for warning in found}
-    warnings = [w for w in distinct.values() if w.code not in options.warnings.ignore]
+    """Add what every report has. The findings come later."""
     report = Report(
         format=FORMAT,
         command=inputs.command,
@@ -154,7 +176,8 @@ def _report(result: Result, inputs: Inputs, options: Options, seconds: float) ->
         commit=git.current_commit(),
         versions=_versions(result.libraries),
         timing=Timing(seconds=seconds, models=dict(result.timings)),
-        **{**dict(result.contents), "warnings": warnings},
+        warnings=[],
+        **dict(result.contents),
     )
     appendix = replace(result.appendix, invocation=invocation(inputs, options))
     report._run = RunDetails(options.output.per_split, appendix)

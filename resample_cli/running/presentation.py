@@ -14,7 +14,7 @@ from resample_cli.records import Appendix
 if TYPE_CHECKING:
     import pandas as pd
 
-RULE_FAILED, INCONCLUSIVE, BROKEN = 1, 3, 4
+_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "blocked": 1, "inconclusive": 3, "error": 4}
 TEXT_WIDTH = 80
 
 
@@ -34,20 +34,10 @@ class Report(report.Report):
 
     _run: RunDetails = PrivateAttr(default_factory=RunDetails)
 
-    def unmet_gates(self) -> list[report.Gate]:
-        """The gates that keep `exit_code` from being 0."""
-        tolerated = ("pass", "inconclusive") if self.inconclusive_passes else ("pass",)
-        return [gate for gate in self.gates if gate.outcome not in tolerated]
-
     @property
     def exit_code(self) -> int:
-        """As the command's: 1 for a failed rule, 3 for an undecided one, 4 for a failed model."""
-        if any(model.error for model in self.models.values()):
-            return BROKEN
-        outcomes = {gate.outcome for gate in self.unmet_gates()}
-        if "fail" in outcomes or (self.strict and self.warnings):
-            return RULE_FAILED
-        return INCONCLUSIVE if outcomes else 0
+        """As the command's. 1 if a rule failed or is blocked, 3 if undecided, 4 if a fit failed."""
+        return _EXIT_CODES[self.judged()]
 
     def to_frame(self) -> "pd.DataFrame":
         """One row per estimate, test, gate or warning: the CSV format, without empty columns."""

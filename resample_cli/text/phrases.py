@@ -1,6 +1,7 @@
 """The phrases that messages share: quoted values, lists, counts and suggestions."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 
@@ -54,3 +55,8 @@ def failure_text(errors: Mapping[str, str], verb: str = "be fitted") -> str:
     for name, error in errors.items():
         models.setdefault(error, []).append(quoted(name))
     return "\n".join(f"{listing(names)} could not {verb}: {why}" for why, names in models.items())
+
+
+def folded(text: str) -> str:
+    """The form in which spellings that differ in case, padding or Unicode form are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

@@ -1,28 +1,29 @@
 """The last step of a command that fits models: the values of the other steps become a Result."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from resample_cli.analysis.comparing.verdict import Conclusion
 from resample_cli.analysis.estimates.learning_curve import Curves
-from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.statistics import Bootstrapped
 from resample_cli.engine.cache.fingerprint import reads_files
 from resample_cli.engine.own_code.traced import traced_model
 from resample_cli.errors import USER_FAILURES
 from resample_cli.inputs.results.saved import SavedModel
-from resample_cli.records import Appendix, Model
-from resample_cli.report import Contents, FinalTest, ModelResult, Notice, PlanSummary
+from resample_cli.records import Appendix, Finding, Model
+from resample_cli.report import Contents, ModelResult, PlanSummary
 from resample_cli.text.phrases import counted
+from resample_cli.workflow.analysis import Analysis
 from resample_cli.workflow.explanations import Explanation
 from resample_cli.workflow.export import export_of
 from resample_cli.workflow.fewer_fits import MANY_FITS, advice_on_speed
-from resample_cli.workflow.findings import Findings
+from resample_cli.workflow.final_test import FinalResult
 from resample_cli.workflow.fit import Fits, with_train_scores
 from resample_cli.workflow.permutation_test import PermutationTests
-from resample_cli.workflow.result import Result, SavedFile, data_summary, plan_summary
+from resample_cli.workflow.result import Result, Save, data_summary, plan_summary
 from resample_cli.workflow.schedule import MAIN, Schedule
 from resample_cli.workflow.searches import SearchResult
+from resample_cli.workflow.shared_code import shared_file_findings
 from resample_cli.workflow.study import Study
 
 
@@ -30,22 +31,22 @@ def assemble(
     study: Study,
     schedule: Schedule,
     fits: Fits,
-    findings: Findings,
+    analysis: Analysis,
     searches: Mapping[str, SearchResult],
     *,
     comparison: Conclusion | None = None,
-    final_test: FinalTest | None = None,
+    final_test: FinalResult | None = None,
     curves: Curves | None = None,
     bootstrapped: Bootstrapped | None = None,
     explanations: Mapping[str, Explanation] | None = None,
     permutations: PermutationTests | None = None,
-    save: Callable[[], SavedFile] | None = None,
+    save: Save | None = None,
 ) -> Result:
     """Put each value in its place in the report, and the warnings in the order of the steps."""
     curves, bootstrapped = curves or Curves(), bootstrapped or Bootstrapped()
-    permutations = permutations or PermutationTests()
+    permutations, final_test = permutations or PermutationTests(), final_test or FinalResult()
     models = {
-        model.name: _model_result(model, study, fits, findings.board, searches, curves)
+        model.name: _model_result(model, study, fits, analysis, searches, curves)
         for model in study.models
     }
     for name, explanation in (explanations or {}).items():
@@ -59,42 +60,55 @@ def assemble(
     contents = Contents(
         data=data_summary(study.dataset),
         plan=_plan_summary(study, schedule),
-        higher_is_better=findings.directions,
-        ideal=findings.ideals,
-        aliases=findings.aliases,
-        own_metrics=findings.own_metrics,
+        higher_is_better=analysis.directions,
+        ideal=analysis.ideals,
+        aliases=analysis.aliases,
+        own_metrics=analysis.own_metrics,
         models=models,
         bootstrap=bootstrapped.risks,
-        final_test=final_test,
+        final_test=final_test.summary,
         statistics=bootstrapped.statistics,
         omnibus=comparison.omnibus if comparison else None,
         comparisons=comparison.comparisons if comparison else [],
         verdict=comparison.verdict if comparison else None,
         answer=curves.answer,
-        gates=findings.gates,
-        warnings=[
-            *study.warnings,
-            *schedule.warnings,
-            *fits.warnings,
-            *(warning for search in searches.values() for warning in search.warnings),
-            *(comparison.warnings if comparison else ()),
-            *findings.warnings,
-            *fits.log.warnings(),
-            *bootstrapped.warnings,
-            *permutations.warnings,
+        gates=[
+            gate if gate.outcome == "fail" else final_test.failures.get(rule, gate)
+            for rule, gate in zip(study.rules, analysis.gates, strict=True)
         ],
     )
+    findings = [
+        *study.warnings,
+        *schedule.warnings,
+        *fits.warnings,
+        *(shared_file_findings(study.revision, study.rules) if study.revision else ()),
+        *(warning for search in searches.values() for warning in search.warnings),
+        *(comparison.warnings if comparison else ()),
+        *analysis.warnings,
+        *fits.log.warnings(),
+        *bootstrapped.warnings,
+        *permutations.warnings,
+    ]
     appendix = Appendix(
         specs=study.specs,
         rules=study.rules,
-        diagnostics=findings.diagnostics,
+        diagnostics=analysis.diagnostics,
         draws=bootstrapped.draws,
     )
-    export = export_of(study, schedule, findings.board)
+    export = export_of(study, schedule, analysis.board, findings)
     traces = [failure.trace for failure in fits.log.failures.values()]
     is_self_contained = not traces and _runs_only_sklearn(study)
     return Result(
-        contents, appendix, study.libraries, fits.timings(), export, traces, save, is_self_contained
+        contents,
+        findings,
+        appendix,
+        study.libraries,
+        fits.timings(),
+        export,
+        traces,
+        save,
+        is_self_contained,
+        study.acceptance,
     )
 
 
@@ -116,11 +130,11 @@ def _model_result(
     model: Model | SavedModel,
     study: Study,
     fits: Fits,
-    board: Scoreboard,
+    analysis: Analysis,
     searches: Mapping[str, SearchResult],
     curves: Curves,
 ) -> ModelResult:
-    name, params = model.name, dict(model.fixed_params)
+    name, params, board = model.name, dict(model.fixed_params), analysis.board
     source = model.source if isinstance(model, Model) else None
     if name in fits.log.failures:
         return ModelResult(
@@ -135,7 +149,7 @@ def _model_result(
         params=params,
         source=source,
         rounds=[split.rounds for split in results if split.rounds is not None],
-        confusion=board.confusion(name),
+        confusion=analysis.confusion(model),
         candidates=search.candidates,
         failed_candidates=search.failed_candidates,
         best=search.best,
@@ -157,7 +171,7 @@ def _plan_summary(study: Study, schedule: Schedule) -> PlanSummary:
     credited = schedule.context.credited(len(plan.splits))
     estimate = oob_shares = None
     if schedule.expected_out_of_bag is not None:
-        estimate = study.options.intervals.estimate
+        estimate = schedule.context.options.estimate
         oob_shares = plan.test_size / len(study.dataset), schedule.expected_out_of_bag
     return plan_summary(
         plan,
@@ -178,7 +192,7 @@ def dry_run(study: Study, schedule: Schedule) -> Result:
 
 
 def dry_run_of(
-    study: Study, plan: PlanSummary, warnings: Sequence[Notice], advice: str = ""
+    study: Study, plan: PlanSummary, warnings: Sequence[Finding], advice: str = ""
 ) -> Result:
     answer = (
         f"The inputs can be used. The run would take {counted(plan.fits or 0, 'fit')} of "
@@ -191,6 +205,6 @@ def dry_run_of(
         comparisons=[],
         answer=answer,
         gates=[],
-        warnings=[*study.warnings, *warnings],
     )
-    return Result(contents, Appendix(specs=study.specs), study.libraries)
+    findings, appendix = [*study.warnings, *warnings], Appendix(specs=study.specs)
+    return Result(contents, findings, appendix, study.libraries, acceptance=study.acceptance)

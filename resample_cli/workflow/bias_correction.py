@@ -10,7 +10,7 @@ from resample_cli.analysis.estimates.sample import Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
 from resample_cli.records import Ints, Model, Predictions, Term
-from resample_cli.report import Optimism
+from resample_cli.report import Code, Optimism
 from resample_cli.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.workflow.outer_search import Standing, score_matrix
 from resample_cli.workflow.searches import SearchResult
@@ -81,7 +81,7 @@ def corrected_searches(
         corrected = scored.shown.estimate
         found[name] = replace(
             search,
-            warnings=[one for one in search.warnings if one.code != "selection-bias"],
+            warnings=[one for one in search.warnings if one.code is not Code.SELECTION_BIAS],
             optimism=Optimism(
                 metric=metric.name,
                 inner=plain,

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from resample_cli.analysis.estimates.statistics import StatisticValues
 from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError
-from resample_cli.records import ColumnStatistic, Ints, Progress, Split
-from resample_cli.report import Notice
+from resample_cli.records import ColumnStatistic, Finding, Ints, Progress, Split
+from resample_cli.report import Code
 from resample_cli.splitting.bootstrap import Bootstrap
 from resample_cli.text.phrases import listing, quoted
 
@@ -53,7 +53,7 @@ def coefficients_of(run: ModelRun) -> list[StatisticValues]:
     ]
 
 
-def linear_models(apparent: Mapping[str, ModelRun]) -> tuple[list[str], list[Notice]]:
+def linear_models(apparent: Mapping[str, ModelRun]) -> tuple[list[str], list[Finding]]:
     """Name the models that have coefficients, and warn of the others."""
     warnings = []
     linear = [name for name, run in apparent.items() if run.results[0].coefficients]
@@ -72,12 +72,12 @@ def linear_models(apparent: Mapping[str, ModelRun]) -> tuple[list[str], list[Not
         )
     if others:
         message = f"No coefficients are shown for {listing(others)}: {why}. --model picks models."
-        warnings.append(Notice(code="no-coefficients", message=message))
+        warnings.append(Finding(Code.NO_COEFFICIENTS, message))
     logged = [quoted(n) for n in linear if apparent[n].model.candidates[0].target_transform]
     if logged:
         message = (
             f"The coefficients of {listing(logged)} are changes in the log of the target, "
             "not in its own units: 0.05 means about 5% more."
         )
-        warnings.append(Notice(code="log-coefficients", message=message))
+        warnings.append(Finding(Code.LOG_COEFFICIENTS, message))
     return linear, warnings

@@ -12,8 +12,10 @@ from resample_cli.analysis.gates.judge import judge
 from resample_cli.analysis.gates.measure import measure
 from resample_cli.options.values import AUTO
 from resample_cli.records import Floats, Rule, Term
+from resample_cli.records.finding import distinct
 from resample_cli.report import Interval
 from resample_cli.text.phrases import counted
+from resample_cli.workflow.analysis import findings_in
 from resample_cli.workflow.fewer_fits import obstacle_to_stopping
 from resample_cli.workflow.fit import Fitter
 from resample_cli.workflow.schedule import MAIN, Schedule, check_kept_candidates
@@ -51,7 +53,7 @@ def stop_early(fitter: Fitter, scores: Callable[[], Scoreboard]) -> Schedule:
         fitter.shorten(_first_repeats(whole, repeats))
         board = scores()
         if study.rules:
-            is_enough = all(_is_clear(rule, board, study) for rule in study.rules)
+            is_enough = _are_decided(study, whole, board)
         else:
             limits = _limits(board)
             is_enough, before = _hardly_moved(before, limits), limits
@@ -73,6 +75,17 @@ def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
         plans={MAIN: plan},
         saved={name: one.between(0, len(splits)) for name, one in whole.saved.items()},
     )
+
+
+def _are_decided(study: Study, schedule: Schedule, board: Scoreboard) -> bool:
+    """No repeat can lift a doubt from before the fits. One about the scores needs them all."""
+    known = [*study.warnings, *schedule.warnings]
+    settled = study.acceptance.open(known, "doubt")
+    rules = [rule for rule in study.rules if not any(one.concerns(rule) for one in settled)]
+    if not all(_is_clear(rule, board, study) for rule in rules):
+        return False
+    found = distinct([*known, *findings_in(board, study.rules, study.options)])
+    return not any(one.concerns(r) for one in study.acceptance.open(found, "doubt") for r in rules)
 
 
 def _is_clear(rule: Rule, board: Scoreboard, study: Study) -> bool:

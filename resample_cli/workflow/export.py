@@ -1,26 +1,37 @@
 """What --predictions saves: the predictions, and the facts that tie them to their data."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.inputs.results.saved import SavedModel
-from resample_cli.records import Dataset, Export, Model, Outcomes
+from resample_cli.records import Dataset, Export, Finding, Model, Outcomes
+from resample_cli.records.finding import distinct
 from resample_cli.report import FORMAT, SavedFacts
 from resample_cli.workflow.schedule import Schedule
 from resample_cli.workflow.study import Study
 
 # Keeps the `about` cell within what other programs' CSV readers accept.
-FINGERPRINTED_FEATURES = 500
+FINGERPRINTED_FEATURES, CARRIED_DOUBTS = 500, 20
 
 
-def export_of(study: Study, schedule: Schedule, board: Scoreboard) -> Export | None:
+def export_of(
+    study: Study, schedule: Schedule, board: Scoreboard, findings: Sequence[Finding]
+) -> Export | None:
     if study.options.output.predictions is None:
         return None
     predictions = {name: sample.predictions for name, sample in board.samples.items()}
+    doubts = [
+        one for one in study.acceptance.open(distinct(findings), "doubt") if one.rules is None
+    ]
     about = {}
     for model in study.models:
         if model.name in predictions:
             facts = _facts(model, predictions[model.name].outcomes, study.dataset, schedule)
+            own = [one for one in doubts if model.name in (one.models or [model.name])]
+            notices = [replace(one, models=()).notice() for one in own[:CARRIED_DOUBTS]]
+            facts = facts.model_copy(update={"doubts": notices})
             about[model.name] = facts.model_dump_json(exclude_defaults=True)
     return Export(study.dataset, predictions, about)
 

@@ -16,9 +16,9 @@ from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.ready import run_ready
 from resample_cli.engine.summariser import Summariser, Summary
-from resample_cli.records import Model, Plan, Predictions, Progress, Split
+from resample_cli.records import Finding, Model, Plan, Predictions, Progress, Split
 from resample_cli.records.model import Failure
-from resample_cli.report import ModelTiming, Notice, Score
+from resample_cli.report import ModelTiming, Score
 from resample_cli.workflow.earlier_fits import EarlierFits
 from resample_cli.workflow.fewer_fits import SURELY_LONG, advice_on_speed
 from resample_cli.workflow.fit_log import FitLog
@@ -32,9 +32,9 @@ class Fits:
 
     runs: Mapping[str, ModelRun] = field(default_factory=dict)
     log: FitLog = field(default_factory=FitLog)
-    warnings: Sequence[Notice] = ()
-    # The winner's run on the rows that --final-test set aside.
-    final: ModelRun | None = None
+    warnings: Sequence[Finding] = ()
+    # The runs on the rows that --final-test set aside.
+    final: Mapping[str, ModelRun] = field(default_factory=dict)
 
     def timings(self) -> dict[str, ModelTiming]:
         """Each model's times on the main plan, and in choosing its setting on all rows."""

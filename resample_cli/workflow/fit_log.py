@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import ModelError
-from resample_cli.records import Failure
-from resample_cli.report import Notice
+from resample_cli.records import Failure, Finding
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, failure_text, quoted
 
 
@@ -38,7 +38,7 @@ class FitLog:
             raise error
         return replace(self, failures=failures)
 
-    def warnings(self) -> Iterator[Notice]:
+    def warnings(self) -> Iterator[Finding]:
         """Each of an estimator's own warnings once. Those that differ only in numbers are one."""
         for model, counts in self.estimator_warnings.items():
             kinds: dict[str, list[str]] = {}
@@ -47,4 +47,4 @@ class FitLog:
             for texts in list(kinds.values())[:5]:
                 times = counted(sum(counts[text] for text in texts), "time")
                 message = f"{quoted(model)} warned {times}: {texts[0]}"
-                yield Notice(code="estimator-warning", message=message)
+                yield Finding(Code.ESTIMATOR_WARNING, message)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from resample_cli.errors import InputError
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.roles import Roles
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.spec.specs import Specs
+from resample_cli.inputs.trained.classes import label_key
 from resample_cli.inputs.trained.trained import Matched
-from resample_cli.records import Model, Task
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Model, Task
+from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 
@@ -35,7 +37,26 @@ def match_trained(
         found = spec.labels(own, target, roles.positive)
         more += [label for label in found.values() if label not in target.levels.tolist()]
         matched[spec.name] = replace(own, adapter=replace(own.adapter, labels=found))
-    return replace(roles, task=task, more_classes=list(dict.fromkeys(more))), matched
+    positive = roles.positive or _remembered_positive(specs, matched)
+    more_classes = list(dict.fromkeys(more))
+    return replace(roles, task=task, more_classes=more_classes, positive=positive), matched
+
+
+def _remembered_positive(specs: Specs, matched: Mapping[str, Matched]) -> Name | None:
+    """The class that was positive when the models were saved, as the data spell it."""
+    remembered: dict[str, str] = {}
+    for spec in specs.trained:
+        if spec.provenance is not None and spec.provenance.positive is not None:
+            for own, label in matched[spec.name].adapter.labels.items():
+                if label_key(own) == label_key(spec.provenance.positive):
+                    remembered[str(label)] = spec.where
+    if len(remembered) > 1:
+        raise InputError(
+            f"The models were saved with different positive classes: "
+            f"{listing(map(quoted, remembered))}.",
+            "Name one with --positive.",
+        )
+    return next((Name(label, where) for label, where in remembered.items()), None)
 
 
 def _shared_task(specs: Specs, matched: Mapping[str, Matched], task: Task | None) -> Task | None:
@@ -72,22 +93,20 @@ def check_column_flags(
 
 def column_warnings(
     specs: Specs, models: Sequence[Model], builder: DatasetBuilder
-) -> Iterator[Notice]:
+) -> Iterator[Finding]:
     """Warn where one model's predictions are another's feature, and nobody asked for that."""
     unasked = {spec.name for spec in specs.to_fit if not spec.columns.features}
     for spec in specs.columns:
         name = spec.column(builder)
-        users = [
-            model.name
-            for model in models
-            if model.name in unasked
-            and not model.is_constant
-            and any(feature.name == name for feature in model.candidates[0].features)
-        ]
+        users = [model.name for model in models if model.name in unasked and name in model.columns]
         if users:
-            message = (
+            yield Finding(
+                Code.COLUMN_AS_FEATURE,
                 f"{quoted(name)} holds the predictions of {quoted(spec.name)}, and is also a "
-                f"feature of {listing(map(quoted, users))}. If it will not be known at the time "
-                f"of prediction, add --drop {quoted(name)}. If it will, list it under `features`."
+                f"feature of {listing(map(quoted, users))}. If it will be known at the time of "
+                "prediction, list it under `features`.",
+                advice=[{"drop": [name]}],
+                remedy="If not, drop it.",
+                column=name,
+                models=users,
             )
-            yield Notice(code="column-as-feature", message=message)

@@ -9,8 +9,8 @@ import numpy as np
 from resample_cli.analysis.estimates.sample import Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
-from resample_cli.records import Failure, Model, Plan, Predictions, Term
-from resample_cli.report import Notice, PermutationTest
+from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Term
+from resample_cli.report import Code, PermutationTest
 from resample_cli.splitting.permutations import Permutations
 from resample_cli.splitting.schemes import Scheme
 from resample_cli.text.formatting import percent
@@ -24,7 +24,7 @@ from resample_cli.workflow.study import Study
 @dataclass(frozen=True)
 class PermutationTests:
     by_model: Mapping[str, PermutationTest] = field(default_factory=dict)
-    warnings: Sequence[Notice] = ()
+    warnings: Sequence[Finding] = ()
 
 
 def with_permutations(study: Study, schedule: Schedule) -> Schedule:
@@ -45,7 +45,7 @@ def with_permutations(study: Study, schedule: Schedule) -> Schedule:
             f"With {count:,} permutations, p cannot fall to the {percent(alpha)} that would show "
             f"anything. Give at least --permutations {min(math.ceil(5 / alpha - 1e-9), 100_000)}."
         )
-        warnings.append(Notice(code="misleading-test", message=message))
+        warnings.append(Finding(Code.MISLEADING_TEST, message))
     return with_more_fits(study, replace(schedule, warnings=warnings), fits)
 
 
@@ -73,7 +73,7 @@ def run_permutations(fitter: Fitter, scheme: Scheme, board: Scoreboard) -> Permu
         if isinstance(null, Failure) or not null or observed is None:
             reason = null.message if isinstance(null, Failure) else f"{metric.name} is undefined"
             message = f"{quoted(model.name)} has no permutation test: {reason}."
-            warnings.append(Notice(code="no-permutation-test", message=message))
+            warnings.append(Finding(Code.NO_PERMUTATION_TEST, message))
             continue
         # A tie must count as one, whatever order its sums were taken in.
         leads = metric.sign * (np.array(null) - observed)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from resample_cli.errors import InputError, replaced_input_error
@@ -61,6 +61,8 @@ def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) ->
     plan = specs.plan(flagged=options.given(*PLAN_OPTIONS))
     flagged = [request_from_flag(text, specs.metrics) for text in options.metrics.metrics]
     rules = [*specs.rules, *flagged_rules(options.gates)]
+    ignored = [*options.warnings.ignore, *(one for spec in specs.specs for one in spec.keys.ignore)]
+    options = replace(options, warnings=options.warnings.with_defaults({"ignore": ignored}))
     return Request(
         inputs.data,
         specs,

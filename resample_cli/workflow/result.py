@@ -1,11 +1,19 @@
 """What a command hands back, and the summaries that open every report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from resample_cli.records import Appendix, Dataset, Export, Plan, effective_size
-from resample_cli.report import Contents, DataSummary, ModelFile, ModelTiming, Notice, PlanSummary
+from resample_cli.records import (
+    Acceptance,
+    Appendix,
+    Dataset,
+    Export,
+    Finding,
+    Plan,
+    effective_size,
+)
+from resample_cli.report import Contents, DataSummary, ModelFile, ModelTiming, PlanSummary
 
 
 class SavedFile(NamedTuple):
@@ -13,14 +21,20 @@ class SavedFile(NamedTuple):
 
     content: bytes
     facts: ModelFile
-    warnings: Sequence[Notice]
+    warnings: Sequence[Finding]
+
+
+# Makes that, given the models that have a gate which did not pass but was tolerated.
+Save = Callable[[Collection[str]], SavedFile]
 
 
 @dataclass(frozen=True)
 class Result:
     """What a command found, and what else its outputs need."""
 
+    # Its gates are judged by their numbers alone. The doubts are applied when all are known.
     contents: Contents
+    findings: Sequence[Finding]
     appendix: Appendix = field(default_factory=Appendix)
     # The libraries that the models come from, whose versions are reported.
     libraries: frozenset[str] = frozenset()
@@ -29,9 +43,11 @@ class Result:
     # The tracebacks of the models that failed, for --debug.
     traces: Sequence[str] = ()
     # Fits the model for --save-model. It is called only if the run passes.
-    save: Callable[[], SavedFile] | None = None
+    save: Save | None = None
     # Whether the files and options alone decided it, so that the cache may keep its report.
     is_self_contained: bool = False
+    # The values of --ignore with those of the specs, for a command that reads specs.
+    acceptance: Acceptance | None = None
 
 
 def data_summary(dataset: Dataset) -> DataSummary:

@@ -1,27 +1,30 @@
 """--save-model: the chosen model, fitted as it was tested or else on all rows, as a file."""
 
+import copy
 import io
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import joblib
 import numpy as np
+import pandas as pd
 
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.inner_search import search_inside
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
-from resample_cli.inputs.results.saved import SavedModel
+from resample_cli.estimators.provenance import Provenance
 from resample_cli.inputs.trained.formats import extra
 from resample_cli.inputs.trained.trained import reads_cells
-from resample_cli.records import Ints, Model, Predictions
-from resample_cli.report import ModelFile, Notice
+from resample_cli.records import Finding, Ints, Predictions
+from resample_cli.report import Code, ModelFile
 from resample_cli.text.phrases import cause, listing, quoted
+from resample_cli.workflow.choice import can_be_saved, eligible
 from resample_cli.workflow.fit import Fits, Fitter
-from resample_cli.workflow.result import SavedFile
+from resample_cli.workflow.result import Save, SavedFile
 from resample_cli.workflow.schedule import MAIN
 from resample_cli.workflow.study import Study
 
@@ -31,41 +34,39 @@ def check_saving(study: Study) -> None:
     path = study.options.output.save_model
     if path is None:
         return
-    if not any(map(_can_be_saved, study.models)):
+    if not any(map(can_be_saved, study.models)):
         study.options.output.refuse(("save_model",), "none of these models is fitted here")
+    if not eligible(study):
+        raise InputError(
+            "--save-model has nothing to save: only a model that is fitted here, and that a rule "
+            "judges, can be saved, and never a constant baseline beside another model.",
+            "Add a rule on the model to be saved. Of two models in a rule, it is the one named "
+            "`new`, or else the one on the left.",
+        )
     for model in study.to_fit:
         if not model.is_of_revision:
             _serialised(model.candidates[0].estimator.build(), model.name, path)
 
 
-def _can_be_saved(model: Model | SavedModel) -> bool:
-    if isinstance(model, SavedModel) or model.is_of_revision or model.kind == "column":
-        return False
-    # A trained model is saved again only where it predicts this target from these columns itself.
-    source = model.source
-    return source is None or (hasattr(model.ready.model, "fit") and not source.labels)
-
-
-def saver(fitter: Fitter, fits: Fits, preferred: Sequence[str]) -> Callable[[], SavedFile] | None:
-    """What makes the file, to be called once the run is known to pass. None without the flag.
-
-    It saves the first of the `preferred` models that is more than a set of predictions.
-    """
+def saver(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> Save | None:
+    """What makes the file, to be called once the run is known to pass. None without the flag."""
     if fitter.study.options.output.save_model is None:
         return None
-    return partial(_save, fitter, fits, preferred)
+    return partial(_save, fitter, fits, choices)
 
 
-def _save(fitter: Fitter, fits: Fits, preferred: Sequence[str]) -> SavedFile:
+def _save(
+    fitter: Fitter, fits: Fits, choices: Sequence[str], undecided: Collection[str]
+) -> SavedFile:
+    """Save the first choice, unless its gates were only tolerated and another's passed."""
     path = str(fitter.study.options.output.save_model)
-    runs = [fits.runs[name] for name in preferred if name in fits.runs]
-    run = next((run for run in runs if _can_be_saved(run.model)), None)
-    if run is None:
+    if not choices:
         raise InputError(
-            f"--save-model has nothing to save: the choice is {quoted(preferred[0])}, which is not "
-            "fitted here, and no other model is as good.",
+            "--save-model has nothing to save: the best model is not fitted here, and no other "
+            "model is as good.",
             "Leave it out, or add a rule that such a run fails.",
         )
+    run = fits.runs[min(choices, key=lambda name: name in undecided)]
     name = run.model.name
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -84,29 +85,33 @@ def _save(fitter: Fitter, fits: Fits, preferred: Sequence[str]) -> SavedFile:
 
 def _model_of(
     fitter: Fitter, fits: Fits, run: ModelRun
-) -> tuple[Any, int, list[str], list[Notice]]:
+) -> tuple[Any, int, list[str], list[Finding]]:
     """The object to save, its training rows, why it needs resample, and any warning."""
     from resample_cli.saving.pipeline import fit_pipeline, with_threshold
     from resample_cli.saving.preprocessing import pandas_frame
 
     study, schedule, model = fitter.study, fitter.schedule, run.model
     target = study.dataset.outcome
+    positive = None if target.positive is None else target.class_names[target.positive]
     if model.kind == "trained":
         threshold = model.candidates[0].threshold
-        return with_threshold(model.ready.model, threshold, target.positive_label), 0, [], []
+        trained = with_threshold(model.ready.model, threshold, target.positive_label)
+        if (known := Provenance.of_model(model.ready.model)) is not None:
+            trained = copy.copy(trained)
+            known._replace(positive=positive).attach_to(trained)
+        return trained, 0, [], []
     plan = schedule.plans[MAIN]
-    if (
-        fits.final is not None
-        and schedule.final is not None
-        and fits.final.model.name == model.name
-    ):
-        run, plan = fits.final, schedule.final
+    if schedule.final is not None and model.name in fits.final:
+        run, plan = fits.final[model.name], schedule.final
     tested = run.plans[MAIN] if plan.design == "test-set" else None
     train = study.planner.all_rows if tested is None else plan.splits[0].train()
     choice = _choice_on(train, fitter, run) if tested is None else tested.results[0].choice
     candidate = run.model.candidates[choice]
     assert study.builder is not None
     pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
+    used = [feature.name for feature in candidate.features if feature.name in model.columns]
+    parts = (pd.concat(study.builder.raw_parts(name)).iloc[train] for name in used)
+    Provenance.of_training(list(parts), positive).attach_to(pipeline)
     rows = train[:1_000] if tested is None else tested.predictions.rows
     frame = pandas_frame(study.builder, candidate.features).iloc[rows]
     if reads_cells(pipeline):
@@ -129,7 +134,7 @@ def _choice_on(rows: Ints, fitter: Fitter, run: ModelRun) -> int:
     return result.choice
 
 
-def _differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> list[Notice]:
+def _differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> list[Finding]:
     outcomes = tested.outcomes
     asked = pipeline, frame, outcomes.target, len(frame)
     tolerance = 1e-6 * float(np.abs(outcomes.predicted).max())
@@ -143,7 +148,7 @@ def _differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> l
         f"{len(differs):,} test rows otherwise than it did when it was tested. Give all its "
         "randomness a seed, or gate the saved file itself with `resample holdout`."
     )
-    return [Notice(code="model-differs", message=message)]
+    return [Finding(Code.MODEL_DIFFERS, message, models=[name])]
 
 
 def _serialised(model: Any, name: str, path: str) -> bytes:

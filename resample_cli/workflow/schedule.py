@@ -14,12 +14,10 @@ from resample_cli.errors import InputError
 from resample_cli.inputs.spec.model_checks import inner_split_warnings
 from resample_cli.options.flags import flag_name
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import Ints, Model, Plan, Predictions, Split, tested_lines
-from resample_cli.report import Notice
-from resample_cli.splitting.schemes import FiveByTwo, Folds, Scheme, Unsplit
+from resample_cli.records import Finding, Ints, Model, Plan, Predictions, Split, tested_lines
+from resample_cli.splitting.schemes import FiveByTwo, Scheme, Unsplit
 from resample_cli.text.phrases import quoted
 from resample_cli.tuning.tuner import Tuner
-from resample_cli.workflow.role_advice import undeclared_warnings
 from resample_cli.workflow.study import Study
 
 # The name of the plan whose test rows give the models' scores.
@@ -45,7 +43,7 @@ class Schedule:
     # These three come from `checked`. `saved` has the saved models' predictions on the main plan.
     fit_count: int = 0
     saved: Mapping[str, Predictions] = field(default_factory=dict)
-    warnings: Sequence[Notice] = ()
+    warnings: Sequence[Finding] = ()
 
     @property
     def tunes_inside(self) -> bool:
@@ -63,13 +61,11 @@ def schedule_for(
     *,
     final_test: bool = False,
     chooses_on_all_rows: bool = False,
-    can_halve: bool = True,
 ) -> Schedule:
     """Split the study's rows by a scheme, and check all that can be known without a fit.
 
     With `final_test`, the rows that --final-test asks for are set aside first. With
-    `chooses_on_all_rows`, each search is made once more, on all the other rows. `can_halve` says
-    whether the command takes the conservative Z, so that no warning advises it in vain.
+    `chooses_on_all_rows`, each search is made once more, on all the other rows.
     """
     planner = study.planner
     if study.trained:
@@ -80,9 +76,7 @@ def schedule_for(
     pool, final = planner.set_aside() if final_test else (planner.all_rows, None)
     main = scheme.plan(planner, pool)
     obstacle = _halving_obstacle(study, tuner)
-    context = context_of(study, main, can_halve=can_halve and obstacle is None)
-    if isinstance(scheme, Folds) and context.conditions.is_k_fold and not study.saved:
-        context = replace(context, accepts=context.accepts | {"folds"})
+    context = context_of(study, main)
     schedule = Schedule(replace(context, has_final_test=bool(final)), {MAIN: main}, tuner, final)
     if wants_halves and why_invalid(INTERVALS[CONSERVATIVE_Z], schedule.context.conditions) is None:
         if obstacle is not None:
@@ -93,10 +87,6 @@ def schedule_for(
         # Only the choice is wanted, so one row serves as the test.
         schedule = replace(schedule, choosing=Split.of(pool, pool[:1]))
     schedule = checked(study, schedule)
-    advises_halves = any(CONSERVATIVE_Z in warning.message for warning in schedule.warnings)
-    if advises_halves and not _can_be_halved(study, scheme, pool):
-        context = replace(schedule.context, accepts=schedule.context.accepts - {CONSERVATIVE_Z})
-        schedule = checked(study, replace(schedule, context=context))
     _check_inner_splits(study, schedule)
     return schedule
 
@@ -120,14 +110,10 @@ def _check_trained(study: Study, scheme: Scheme) -> None:
         )
 
 
-def context_of(study: Study, plan: Plan, can_halve: bool = False, is_whole: bool = True) -> Context:
-    """`can_halve` says whether the conservative Z could be had, and `is_whole` whether the models
-    are fitted on all of the plan's training rows, as --predictions needs."""
-    context = Context(study.dataset, plan, study.options.intervals, study.seed)
-    accepts = {"predictions"} if is_whole else set()
-    if can_halve and why_invalid(INTERVALS[CONSERVATIVE_Z], context.conditions) is None:
-        accepts.add(CONSERVATIVE_Z)
-    return replace(context, accepts=frozenset(accepts))
+def context_of(study: Study, plan: Plan) -> Context:
+    return Context(
+        study.dataset, plan, study.options.intervals, study.seed, suspects=study.suspects
+    )
 
 
 def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:
@@ -159,10 +145,10 @@ def checked(study: Study, schedule: Schedule) -> Schedule:
             column.check(np.unique(rows))
     saved = {model.name: model.align(study.dataset, context.plan) for model in study.saved}
     warnings = [
-        *undeclared_warnings(study, context.plan),
-        *data_warnings(context, study.metrics, study.to_fit, study.options.comparison.test),
+        *data_warnings(context, study.metrics, study.to_run),
         *inner_split_warnings(study.to_fit, study.dataset, context.plan),
     ]
+    study.acceptance.stop_at([*study.warnings, *warnings])
     return replace(schedule, saved=saved, warnings=warnings)
 
 
@@ -230,7 +216,8 @@ def _count_fits(study: Study, schedule: Schedule) -> int:
     if schedule.choosing is not None:
         count += sum(fits_per_split(study, schedule, model) for model in study.searched)
     if schedule.final is not None:
-        count += 1
+        ruled = {term.model for rule in study.rules for term in rule.terms}
+        count += max(sum(model.name in ruled for model in study.to_fit), 1)
     return count
 
 
@@ -247,14 +234,6 @@ def _check_inner_splits(study: Study, schedule: Schedule) -> None:
 
 def halving_error(reason: str) -> InputError:
     return InputError(f"--interval {CONSERVATIVE_Z} does not apply: {reason}.", "Leave it out.")
-
-
-def _can_be_halved(study: Study, scheme: Scheme, pool: Ints) -> bool:
-    try:
-        _halves(study, scheme, pool)
-    except InputError:
-        return False
-    return True
 
 
 def _halves(study: Study, scheme: Scheme, pool: Ints) -> dict[str, Plan]:

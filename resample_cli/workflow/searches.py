@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from resample_cli.analysis.checks.search_checks import edge_warnings, failure_warnings
 from resample_cli.engine.gather import ModelRun
-from resample_cli.records import Model, Predictions
-from resample_cli.report import CandidateResult, FailedCandidate, Notice, Optimism, Params
+from resample_cli.records import Finding, Model, Predictions
+from resample_cli.report import CandidateResult, FailedCandidate, Optimism, Params
 from resample_cli.workflow.fit import Fits
 from resample_cli.workflow.schedule import MAIN
 
@@ -18,7 +18,7 @@ class SearchResult:
 
     selected: Params | None = None
     failed_candidates: list[FailedCandidate] = field(default_factory=list)
-    warnings: Sequence[Notice] = ()
+    warnings: Sequence[Finding] = ()
     # From a search inside each split.
     selections: list[Params] = field(default_factory=list)
     stability: float | None = None

@@ -9,7 +9,7 @@ from resample_cli.errors import InputError
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.misreadings import misreading_warnings
 from resample_cli.inputs.data.roles import Roles
-from resample_cli.inputs.data.undeclared import Undeclared, find_undeclared
+from resample_cli.inputs.data.suspects import find_suspects
 from resample_cli.inputs.names import Name
 from resample_cli.inputs.results.saved import SavedModel
 from resample_cli.inputs.spec.model_checks import (
@@ -20,10 +20,10 @@ from resample_cli.inputs.spec.model_checks import (
 from resample_cli.inputs.spec.models import ModelSpec
 from resample_cli.inputs.spec.rule_binding import (
     Binder,
-    binding_warnings,
     check_gate_options,
     subgroup_columns,
 )
+from resample_cli.inputs.spec.rule_checks import rule_findings
 from resample_cli.inputs.spec.specs import Specs
 from resample_cli.inputs.table.cells import Table
 from resample_cli.inputs.table.edges import read_checked_tables
@@ -31,13 +31,13 @@ from resample_cli.inputs.trained.column import ColumnSpec
 from resample_cli.inputs.trained.trained import Matched, TrainedSpec
 from resample_cli.metrics import Metric
 from resample_cli.options.parsing import Options
-from resample_cli.records import Dataset, Model, Rule
-from resample_cli.report import Notice
+from resample_cli.records import Acceptance, Dataset, Finding, Model, Rule, Suspects
 from resample_cli.splitting.planner import Planner
+from resample_cli.workflow.default_metrics import default_metrics
 from resample_cli.workflow.given_models import check_column_flags, column_warnings, match_trained
 from resample_cli.workflow.request import Request
 from resample_cli.workflow.revision.revision import Revision
-from resample_cli.workflow.shared_code import shared_code_warnings
+from resample_cli.workflow.shared_code import shared_code_warnings, weighed_by_rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,8 @@ class Study:
     models: Sequence[Model | SavedModel]
     # Each spec's title and text.
     specs: Sequence[tuple[str, str]]
-    warnings: Sequence[Notice]
-    undeclared: Undeclared
+    warnings: Sequence[Finding]
+    suspects: Suspects
     # The options that the command takes.
     offered: Collection[str]
     metrics: Sequence[Metric] = ()
@@ -83,6 +83,10 @@ class Study:
     @property
     def seed(self) -> int:
         return self.options.splits.seed
+
+    @property
+    def acceptance(self) -> Acceptance:
+        return Acceptance(self.options.warnings.ignore)
 
     @cached_property
     def planner(self) -> Planner:
@@ -170,27 +174,27 @@ def build_study(data: Data, request: Request) -> Study:
             models.append(model)
             warnings += model_warnings(written, model, dataset)
             if "test_data" in request.offered:
-                warnings += discarded_fit_warnings(written)
+                warnings += discarded_fit_warnings(written, model)
         elif isinstance(written, TrainedSpec):
             matched = trained[written.name]
             models.append(written.build(matched, builder, features[written.name]))
-            warnings += written.warnings(matched)
-            if len(builder.tables) == 1:
-                warnings += written.unseen_categories(matched, builder)
+            warnings += [*written.warnings(matched), *written.seen_rows(builder)]
+            warnings += written.unseen_categories(matched, builder)
         elif isinstance(written, ColumnSpec):
             models.append(written.build(builder, dataset.outcome))
         elif isinstance(written, SavedModel):
             models.append(written)
+            warnings += written.doubts
     built = [model for model in models if isinstance(model, Model)]
     warnings += [*shared_code_warnings(specs, built), *column_warnings(specs, built, builder)]
-    undeclared, options = find_undeclared(builder), request.options
+    scored = [spec.column(builder) for spec in specs.columns]
     return Study(
-        options,
+        request.options,
         dataset,
         models,
         specs.texts,
         warnings,
-        undeclared,
+        find_suspects(builder, dataset, scored),
         request.offered,
         builder=builder,
     )
@@ -204,11 +208,12 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
         study.dataset,
         study.models,
         study.builder.metric_column,
-        request.metrics,
+        request.metrics or default_metrics(request.options, study.dataset, study.models),
         request.specs.metrics,
         statistics,
     )
     metrics, rules = binder.bind(request.rules)
-    warnings = [*study.warnings, *binding_warnings(rules, metrics)]
+    warnings = [weighed_by_rules(one, rules) for one in study.warnings]
+    warnings += rule_findings(rules, metrics, study.dataset, study.models)
     builder = study.builder if request.options.output.save_model else None
     return replace(study, metrics=metrics, rules=rules, warnings=warnings, builder=builder)

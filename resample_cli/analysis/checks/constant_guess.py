@@ -11,8 +11,8 @@ from resample_cli.analysis.estimates.sample import Context, Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
 from resample_cli.metrics import METRICS, Metric
-from resample_cli.records import Outcomes, Predictions, Split, Term
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Outcomes, Predictions, Split, Term
+from resample_cli.report import Code
 from resample_cli.text.formatting import decimals_of, format_number
 from resample_cli.text.phrases import quoted
 
@@ -46,7 +46,7 @@ def _against_guess(pair: Pair) -> TestResult:
     return run_test("corrected-t" if pair.first.sample.halves else usual, pair)
 
 
-def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Notice]:
+def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Finding]:
     """Warn if a model does not clearly beat a guess that ignores the features."""
     context = sample.context
     # A constant can be perfect, or undefined, on a one-sided or unknown metric.
@@ -62,6 +62,10 @@ def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Notice]
     if np.isnan(result.difference) or (ahead and not result.p >= 1 - context.level):
         return []
     own, guessed = pair.first.shown.estimate, pair.second.shown.estimate
+    perfect = metric.highest if metric.higher_is_better else metric.lowest
+    # Few periods or groups can leave a test unclear, however large the lead.
+    if abs(own - perfect) < abs(guessed - perfect) / 2:
+        return []
     decimals = decimals_of(max(abs(own), abs(guessed)))
     explanation = (
         "The features may say little about the target, or the rows are too few to show it."
@@ -74,7 +78,7 @@ def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Notice]
         f"{format_number(own, decimals)} against {format_number(guessed, decimals)}. "
         f"{explanation}"
     )
-    return [Notice(code="no-better-than-constant", message=message)]
+    return [Finding(Code.NO_BETTER_THAN_CONSTANT, message)]
 
 
 def _acting_on_all(predictions: Predictions) -> Predictions:
@@ -84,7 +88,7 @@ def _acting_on_all(predictions: Predictions) -> Predictions:
     return replace(predictions, outcomes=replace(outcomes, probabilities=certain, margins=None))
 
 
-def net_benefit_warnings(board: Scoreboard) -> Iterator[Notice]:
+def net_benefit_warnings(board: Scoreboard) -> Iterator[Finding]:
     """Warn where no model clearly beats acting on every case, which needs no model at all."""
     for metric in board.metrics:
         if not metric.is_net_benefit or not board.samples:
@@ -98,8 +102,8 @@ def net_benefit_warnings(board: Scoreboard) -> Iterator[Notice]:
         result = _against_guess(pair)
         if pair.second.shown.estimate > 0 and result.limits[0] <= 0:
             own, other = (format_number(estimate_of(one), 3) for one in (pair.first, pair.second))
-            yield Notice(
-                code="no-better-than-constant",
-                message=f"{quoted(best)} does not clearly beat acting on every case: {metric.name} "
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                f"{quoted(best)} does not clearly beat acting on every case: {metric.name} "
                 f"{own} against {other}. At this threshold, the model may add nothing.",
             )

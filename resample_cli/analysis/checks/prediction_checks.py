@@ -1,14 +1,13 @@
 """Warnings of predictions that are too good to be true, or name what the truth never has."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.analysis.checks.data_checks import leakage_warnings
 from resample_cli.analysis.estimates.sample import Sample
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
-from resample_cli.records import Outcomes
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Outcomes, Rule
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
 # The share of the target's variance that a regression is expected to leave unexplained, at least.
@@ -17,20 +16,20 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 
 
-def too_good_warnings(board: Scoreboard) -> Iterator[Notice]:
+def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """Several columns together can give the target away, although none does alone."""
     if board.metrics[0].name == "mean":
         return
-    found = {name: text for name, one in board.samples.items() if (text := _too_good(one))}
-    if not found or any(leakage_warnings(board.context.dataset)):
-        return
-    name, evidence = next(iter(found.items()))
-    yield Notice(
-        code="leakage",
-        message=f"{quoted(name)} {evidence}, which is seldom true. Check whether the target can be "
-        "computed from its features, as a total can from its parts, and whether all of them are "
-        "known at the time of prediction.",
-    )
+    for name, sample in board.samples.items():
+        if evidence := _too_good(sample):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} {evidence}, which is seldom true.",
+                remedy="Check whether the target can be computed from its features, as a total can "
+                "from its parts, and whether all of them are known at the time of prediction.",
+                models=[name],
+                rules=[rule for rule in rules if rule.subject == name],
+            )
 
 
 def _too_good(sample: Sample) -> str | None:
@@ -55,7 +54,7 @@ def _too_good(sample: Sample) -> str | None:
     return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
 
 
-def unknown_label_warnings(board: Scoreboard) -> Iterator[Notice]:
+def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:
     """A stray label is one more class, whose score of 0 pulls a mean over the classes down."""
     for name, sample in board.samples.items():
         outcomes = sample.predictions.outcomes
@@ -69,9 +68,9 @@ def unknown_label_warnings(board: Scoreboard) -> Iterator[Notice]:
         means = _macro_means(outcomes)
         asked = [metric.name for metric in board.metrics if metric.name in means] or ["f1_macro"]
         scores = listing(f"{metric} is {means[metric]:.3f}" for metric in asked)
-        yield Notice(
-            code="unknown-labels",
-            message=f"In {counted(len(strays), 'row')}, {quoted(name)} predicts a label that the "
+        yield Finding(
+            Code.UNKNOWN_LABELS,
+            f"In {counted(len(strays), 'row')}, {quoted(name)} predicts a label that the "
             f"truth never has: {listing(labels, 4)}. Those rows count as wrong, and each such "
             "label as one more class, with a score of 0. Over the "
             f"{is_real.sum():,} real classes, {scores}. Map each to the class that it means.",

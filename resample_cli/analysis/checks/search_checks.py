@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from resample_cli.records import THRESHOLD, Model
-from resample_cli.report import FailedCandidate, Notice
+from resample_cli.records import THRESHOLD, Finding, Model
+from resample_cli.report import Code, FailedCandidate
 from resample_cli.text.formatting import describe_params
 from resample_cli.text.phrases import counted, listing, quoted
 from resample_cli.tuning.simplicity import is_numeric
@@ -11,7 +11,7 @@ from resample_cli.tuning.simplicity import is_numeric
 _SHARES = ("l1_ratio", "subsample", "max_features", "max_samples", "colsample_bytree", THRESHOLD)
 
 
-def edge_warnings(model: Model, winner: int) -> list[Notice]:
+def edge_warnings(model: Model, winner: int) -> list[Finding]:
     """Warn where the winner has the lowest or highest value tried, and there is room beyond."""
     edges = []
     for name, value in model.candidates[winner].params.items():
@@ -32,10 +32,10 @@ def edge_warnings(model: Model, winner: int) -> list[Notice]:
         f"The best setting of {quoted(model.name)} is at the edge of its search: {listing(edges)}. "
         "A better one may lie beyond: extend the search that way."
     )
-    return [Notice(code="grid-edge", message=message)]
+    return [Finding(Code.GRID_EDGE, message)]
 
 
-def failure_warnings(model: Model, failed: Sequence[FailedCandidate]) -> list[Notice]:
+def failure_warnings(model: Model, failed: Sequence[FailedCandidate]) -> list[Finding]:
     if not failed:
         return []
     names = listing((f"({describe_params(candidate.params)})" for candidate in failed), 5)
@@ -43,13 +43,13 @@ def failure_warnings(model: Model, failed: Sequence[FailedCandidate]) -> list[No
         f"{counted(len(failed), 'candidate')} of {quoted(model.name)} failed and could not "
         f"be chosen: {names}. The first cause: {failed[0].error}"
     )
-    return [Notice(code="candidate-failed", message=message)]
+    return [Finding(Code.CANDIDATE_FAILED, message)]
 
 
-def selection_bias_warning(model: Model) -> Notice:
+def selection_bias_warning(model: Model) -> Finding:
     message = (
         f"The score of {quoted(model.name)} is too good: the same folds chose it from "
         f"{len(model.candidates):,} candidates. For an honest score of the method, tuning "
         "included, run `resample nested`; with --method bbc, that takes no more fits."
     )
-    return Notice(code="selection-bias", message=message)
+    return Finding(Code.SELECTION_BIAS, message)

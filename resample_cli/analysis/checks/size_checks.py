@@ -8,24 +8,29 @@ from resample_cli.analysis.estimates.sample import Context
 from resample_cli.options.values import CONSERVATIVE_Z
 from resample_cli.records import (
     MAX_CATEGORIES,
+    Candidate,
     Categories,
     Dataset,
     Feature,
+    Finding,
     Floats,
     Ints,
     Model,
     effective_size,
 )
-from resample_cli.report import Notice
+from resample_cli.records.finding import Advice
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
 FEW_GROUPS, FEW_PERIODS = 10, 5
+# Groups that count as this many times fewer than they are have a few that dominate.
+UNEQUAL = 1.5
 ROWS_PER_COLUMN = 4
 # With this many folds, a split's model is nearly the one that is fitted on all rows.
 MANY_FOLDS = 25
 
 
-def few_units_warnings(context: Context) -> Iterator[Notice]:
+def few_units_warnings(context: Context) -> Iterator[Finding]:
     def tested_sizes(column: Categories) -> Floats:
         is_tested = np.zeros(len(context.dataset), dtype=bool)
         for split in context.plan.splits:
@@ -36,21 +41,22 @@ def few_units_warnings(context: Context) -> Iterator[Notice]:
     if group is not None:
         yield from few_groups_warnings(group.name, tested_sizes(group))
     if time is not None and (periods := len(tested_sizes(time))) < FEW_PERIODS:
-        yield Notice(
-            code="few-periods",
-            message=f"The test rows cover only {counted(periods, 'value')} of "
+        yield Finding(
+            Code.FEW_PERIODS,
+            f"The test rows cover only {counted(periods, 'value')} of "
             f"{quoted(time.name)}, too few to show how the score varies over time, so the interval "
             "cannot be trusted. Test on a longer stretch.",
         )
 
 
-def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Notice]:
+def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Finding]:
     """`sizes` has the rows or the weight of each group. Groups of unequal size count as fewer."""
-    effective = round(effective_size(sizes.astype(float)))
+    exact = effective_size(sizes.astype(float))
+    effective, is_dominated = round(exact), exact < len(sizes) / UNEQUAL
     if effective >= FEW_GROUPS:
         return []
     groups = f"only {counted(len(sizes), 'group')} of {quoted(name)},"
-    if len(sizes) >= FEW_GROUPS:
+    if len(sizes) >= FEW_GROUPS or is_dominated:
         groups = (
             f"{len(sizes):,} groups of {quoted(name)}, so unequal in size that they count as "
             f"{effective}. That is"
@@ -59,18 +65,18 @@ def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Notice]:
         f"The result rests on {groups} too few for an interval that can be trusted. Test on more "
         "groups."
     )
-    return [Notice(code="few-groups", message=message)]
+    return [Finding(Code.FEW_GROUPS, message, column=name, is_only_a_note=not is_dominated)]
 
 
-def one_period_warnings(context: Context, models: Sequence[Model]) -> Iterator[Notice]:
+def one_period_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
     """Warn of one test set in time order, which cannot show how the series drifts."""
     time = context.dataset.time
     if time is None or context.plan.design != "test-set":
         return
     given = "" if models else ", given the model's spec,"
-    yield Notice(
-        code="one-period",
-        message=f"The test rows are one stretch of {quoted(time.name)}, and the interval describes "
+    yield Finding(
+        Code.ONE_PERIOD,
+        f"The test rows are one stretch of {quoted(time.name)}, and the interval describes "
         "that stretch only: the score on the next one can lie well outside it. `resample cv "
         f"--time`{given} tests on several stretches.",
     )
@@ -98,7 +104,7 @@ def allows_many_folds(dataset: Dataset, rows: Ints) -> bool:
     return all(len(np.unique(units[rows][labels == one])) >= MANY_FOLDS for one in set(labels))
 
 
-def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterator[Notice]:
+def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
     """Warn where a model has few training rows per column.
 
     The rows that a split holds out then change the model much, and all splits err the same way.
@@ -109,29 +115,35 @@ def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterato
     if plan.design == "test-set" or context.options.interval == CONSERVATIVE_Z or holds_out_little:
         return
     widths = {
-        model.name: column_count(dataset, model.candidates[0].features)
+        model.name: _width(dataset, model.candidates[0])
         for model in models
         if not model.is_constant
     }
     wide = [name for name in widths if widths[name] * ROWS_PER_COLUMN >= plan.train_size]
     if wide:
-        yield Notice(
-            code="many-features",
-            message=f"{listing(map(quoted, wide), 4)} learned from about "
+        yield Finding(
+            Code.MANY_FEATURES,
+            f"{listing(map(quoted, wide), 4)} learned from about "
             f"{counted(round(plan.train_size), 'row')} with "
-            f"{counted(max(widths.values()), 'column')} after one-hot encoding. With so "
-            "few rows per column, the model fitted on all rows can differ much from those of the "
-            f"splits, so the interval cannot be trusted. Use {_remedy(context)}.",
+            f"{counted(max(widths.values()), 'column')}. With so few rows per column, the model "
+            "fitted on all rows can differ much from those of the splits, so the interval may be "
+            "too narrow.",
+            advice=[*_many_folds(context), {"interval": CONSERVATIVE_Z}],
+            remedy="Use fewer features or more rows.",
+            models=wide,
         )
 
 
-def _remedy(context: Context) -> str:
+def _width(dataset: Dataset, candidate: Candidate) -> int:
+    """Only the built-in preprocessing is known to make a column of each category."""
+    if candidate.is_encoded:
+        return column_count(dataset, candidate.features)
+    return len(candidate.features)
+
+
+def _many_folds(context: Context) -> list[Advice]:
+    """No check refuses folds that lack a class, but they would leave scores undefined."""
     split = context.plan.splits[0]
-    if "folds" in context.accepts and allows_many_folds(
-        context.dataset, np.concatenate([split.train(), split.test])
-    ):
-        cost = " for no more fits" if len(context.plan.splits) >= MANY_FOLDS else ""
-        return f"--folds {MANY_FOLDS} --repeats 1, which mends most of that{cost}"
-    if CONSERVATIVE_Z in context.accepts:
-        return f"--interval {CONSERVATIVE_Z}, fewer features or more rows"
-    return "fewer features or more rows"
+    if allows_many_folds(context.dataset, np.concatenate([split.train(), split.test])):
+        return [{"folds": MANY_FOLDS, "repeats": 1}]
+    return []

@@ -1,14 +1,25 @@
 """Warnings about a mean loss that rare, large errors decide, whether or not the sample has them."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
+from resample_cli.analysis.checks.tails import (
+    errors_of,
+    l_moment_ratios,
+    may_have_no_mean,
+    stretched,
+)
+from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.estimates.series import Scored
+from resample_cli.analysis.gates.judge import judge
+from resample_cli.analysis.gates.measure import measure
 from resample_cli.metrics.scorers import LossScorer
-from resample_cli.records import Floats
-from resample_cli.report import Notice
+from resample_cli.options.groups import GateOptions
+from resample_cli.records import Finding, Floats, Rule, Term
+from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 # The losses' variance over their squared mean. It is 2 for the squares of Gaussian errors.
@@ -28,26 +39,66 @@ TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET = 1_000, 0.5
 Found = dict[tuple[str, str], Scored]
 
 
-def tail_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Notice]:
-    """Warn of a mean loss that says little about the next sample."""
+def tail_findings(
+    board: Scoreboard, rules: Sequence[Rule], options: GateOptions, test: str | None
+) -> Iterator[Finding]:
+    """A doubt where a mean loss has no upper limit, or its tail could overturn a rule."""
 
-    def those(is_so: Callable[[Scored], bool]) -> Found:
-        return {
-            (model, entry.metric.name): entry
-            for model, entries in scored.items()
-            for entry in entries
-            if is_so(entry)
-        }
+    def could_be_overturned(rule: Rule, found: Found) -> bool:
+        own = measure(rule, board, test)
+        if own.interval is None or not rule.left.model:
+            return False
+        scored = next(found[_key(term)] for term in rule.terms if _key(term) in found)
+        wider = replace(own, interval=stretched(own.interval, scored, not rule.is_fixed_bound))
+        now, then = (judge(rule, one, options, board.context.level) for one in (own, wider))
+        return (
+            now.outcome == "pass" and then.outcome != "pass" and options.on_inconclusive != "pass"
+        )
 
-    warned: Found = {}
-    for is_so, warning in (
-        (_is_dominated, _dominated_warning),
-        (_has_long_tail, _long_tail_warning),
-        (_may_hide_a_tail, _hidden_tail_warning),
+    left = {
+        (model, metric.name): board.scored(Term(metric.name, model))
+        for model in board.samples
+        for metric in board.metrics
+    }
+    for is_so, message_of in (
+        (_is_unbounded, _dominated_message),
+        (_is_dominated, _dominated_message),
+        (_has_long_tail, _long_tail_message),
+        (_may_hide_a_tail, _hidden_tail_message),
     ):
-        if found := {key: one for key, one in those(is_so).items() if key not in warned}:
-            warned |= found
-            yield warning(found)
+        is_mild = is_so is not _is_unbounded
+        found = {
+            key: one
+            for key, one in left.items()
+            if not (is_mild and one.metric.is_default) and is_so(one)
+        }
+        if not found:
+            continue
+        left = {key: one for key, one in left.items() if key not in found}
+        concerned = [rule for rule in rules if any(_key(term) in found for term in rule.terms)]
+        if is_mild:
+            concerned = [rule for rule in concerned if could_be_overturned(rule, found)]
+        yield Finding(
+            Code.DOMINATED_LOSS,
+            message_of(found),
+            models=list(dict.fromkeys(model for model, _ in found)),
+            metrics=list(dict.fromkeys(metric for _, metric in found)),
+            rules=concerned,
+            is_only_a_note=is_mild and not concerned,
+        )
+
+
+def _key(term: Term) -> tuple[str, str]:
+    return term.model or "", term.measure
+
+
+def _is_unbounded(scored: Scored) -> bool:
+    is_of_values = scored.metric.task == "regression" and _has_errors(scored)
+    return is_of_values and _rows_of_a_repeat(scored) >= FEWEST_ROWS and may_have_no_mean(scored)
+
+
+def _rows_of_a_repeat(scored: Scored) -> int:
+    return next(iter(scored.base.scorers.values())).size
 
 
 def _is_dominated(scored: Scored) -> bool:
@@ -62,23 +113,6 @@ def _is_dominated(scored: Scored) -> bool:
     is_heavy = losses.mean() > 1e-18 and losses.var() > HEAVY_TAIL * losses.mean() ** 2
     # k equal outliers alone give a mean the skewness 1/√k.
     return bool(is_heavy and scored.base.row_skewness(None) > DOMINANT_ROWS**-0.5)
-
-
-def l_moment_ratios(values: Floats) -> tuple[float, float]:
-    """The L-skewness and the L-kurtosis, which the bulk of a sample decides, and not its extremes.
-
-    They are from the sorted values' probability-weighted moments (Hosking, 1990).
-    """
-    ordered, count = np.sort(values), len(values)
-    weights, moments = np.ones(count), []
-    for power in range(4):
-        moments.append(float(weights @ ordered) / count)
-        weights = weights * (np.arange(count) - power) / (count - 1 - power)
-    b0, b1, b2, b3 = moments
-    scale = 2 * b1 - b0
-    if scale <= 1e-9 * np.abs(ordered).max():
-        return 0.0, 0.0
-    return (6 * b2 - 6 * b1 + b0) / scale, (20 * b3 - 30 * b2 + 12 * b1 - b0) / scale
 
 
 def _has_errors(scored: Scored) -> bool:
@@ -101,13 +135,9 @@ def _has_long_tail(scored: Scored) -> bool:
     """Whether a mean of squares is of errors whose shape suggests larger ones than were drawn."""
     if not _is_of_squares(scored):
         return False
-    outcomes = scored.sample.repeats[next(iter(scored.base.scorers))].outcomes
-    if not FEWEST_ROWS <= (count := len(outcomes)) < LONG_TAILED_ROWS:
+    if not FEWEST_ROWS <= (count := _rows_of_a_repeat(scored)) < LONG_TAILED_ROWS:
         return False
-    # Without the weights, which would give even Gaussian errors a long tail.
-    plain = scored.metric.base(outcomes)
-    assert isinstance(plain, LossScorer)
-    errors = np.sign(outcomes.truth - outcomes.predicted) * np.sqrt(plain.losses)
+    errors = errors_of(scored)
     skewness, kurtosis = l_moment_ratios(errors)
     is_long_tailed = kurtosis > max(LONG_TAILED, 0.123 + 0.75 / math.sqrt(count))
     return is_long_tailed or (_is_skewed(skewness, count, SKEWED) and count < SKEWED_ROWS)
@@ -119,7 +149,7 @@ def _may_hide_a_tail(scored: Scored) -> bool:
     if name in ("mae", "pinball"):
         return _has_errors(scored) and _misleads_absolute_errors(scored)
     # A logarithm takes the target's tail away.
-    if not _is_of_squares(scored) or name in ("msle", "rmsle"):
+    if not _is_of_squares(scored) or scored.metric.is_relative:
         return False
     return _has_few_of_a_skewed_target(scored, TOO_FEW_ERRORS, SKEWED_TARGET)
 
@@ -167,37 +197,31 @@ def _robust_metrics(found: Found) -> list[str]:
     return ["mae", "median_ae"]
 
 
-def _dominated_warning(found: Found) -> Notice:
+def _dominated_message(found: Found) -> str:
     entry = next(iter(found.values()))
     losses = _losses_by_row(entry)
     few = int(np.clip(math.ceil(len(losses) / 100), 2, DOMINANT_ROWS))
     share = np.partition(losses, -few)[-few:].sum() / losses.sum()
     robust = ", ".join(_robust_metrics(found))
-    listed = ""
-    if "predictions" in entry.sample.context.accepts:
-        robust, listed = f"{robust} or a target_transform", " (--predictions lists them)"
     instead = f", or use {robust}" if entry.metric.task == "regression" else ", or get more rows"
-    return Notice(
-        code="dominated-loss",
-        message=f"{few} of {len(losses):,} rows make up {share:.0%} of the loss {_subject(found)}. "
+    return (
+        f"{few} of {len(losses):,} rows make up {share:.0%} of the loss {_subject(found)}. "
         "A sample easily misses errors as rare as these, so the interval cannot be trusted. Check "
-        f"those rows for mistakes{listed}{instead}.",
+        f"those rows for mistakes{instead}."
     )
 
 
-def _long_tail_warning(found: Found) -> Notice:
-    return Notice(
-        code="dominated-loss",
-        message=f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
+def _long_tail_message(found: Found) -> str:
+    return (
+        f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
         "depends on rare errors larger than any in this sample, so the true score may be worse "
-        f"than the interval says. Use --metric {' or '.join(_robust_metrics(found))} instead.",
+        f"than the interval says. Use --metric {' or '.join(_robust_metrics(found))} instead."
     )
 
 
-def _hidden_tail_warning(found: Found) -> Notice:
-    return Notice(
-        code="dominated-loss",
-        message=f"The target is skewed, and there are too few test rows to show the tail of the "
+def _hidden_tail_message(found: Found) -> str:
+    return (
+        f"The target is skewed, and there are too few test rows to show the tail of the "
         f"errors {_subject(found)}. The true score may be worse than the interval says. Use "
-        f"--metric {' or '.join(_robust_metrics(found))} instead, or test on more rows.",
+        f"--metric {' or '.join(_robust_metrics(found))} instead, or test on more rows."
     )

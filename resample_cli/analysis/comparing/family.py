@@ -13,8 +13,8 @@ from resample_cli.analysis.comparing import formulas
 from resample_cli.analysis.comparing.paired_tests import TestResult
 from resample_cli.analysis.methods import TESTS
 from resample_cli.options.groups import ComparisonOptions
-from resample_cli.records import Floats
-from resample_cli.report import Comparison, Notice, Omnibus, Wins
+from resample_cli.records import Finding, Floats
+from resample_cli.report import Code, Comparison, Omnibus, Wins
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,10 +110,10 @@ class Family:
         lead = self.sign * (one - other)[~ties]
         return Wins(a=int((lead > 0).sum()), b=int((lead < 0).sum()), ties=int(ties.sum()))
 
-    def warnings(self) -> list[Notice]:
+    def warnings(self) -> list[Finding]:
         if not TESTS[self.test].caveat:
             return []
         message = (
             f"The test {self.test} {TESTS[self.test].caveat}. Leave --test out for a sound one."
         )
-        return [Notice(code="misleading-test", message=message)]
+        return [Finding(Code.MISLEADING_TEST, message)]

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from resample_cli.analysis.comparing.family import Family
 from resample_cli.analysis.comparing.paired_tests import SAME_GAP
-from resample_cli.records import Rule
-from resample_cli.report import Comparison, Notice, Omnibus, Verdict
+from resample_cli.records import Finding, Rule
+from resample_cli.report import Comparison, Omnibus, Verdict
 from resample_cli.text.formatting import decimals_for, format_number, p_phrase, percent
 from resample_cli.text.phrases import listing
 
@@ -157,4 +157,4 @@ class Conclusion:
     omnibus: Omnibus | None
     comparisons: list[Comparison]
     verdict: Verdict
-    warnings: Sequence[Notice]
+    warnings: Sequence[Finding]

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,6 +24,7 @@ from resample_cli.records import (
     Outcomes,
     Plan,
     Predictions,
+    Suspects,
     effective_size,
 )
 
@@ -47,8 +48,8 @@ class Context:
     seed: int
     # Whether other rows were set aside for a final test.
     has_final_test: bool = False
-    # Those of --predictions, --folds and the conservative Z that this run would accept, for advice.
-    accepts: frozenset[str] = frozenset()
+    # The columns that may be a group, a time or an identifier.
+    suspects: Suspects = field(default_factory=Suspects)
     # For a curve: whether the subject is the mean over all samples of a size, and not one model.
     is_of_average_model: bool = False
 

@@ -14,10 +14,9 @@ from resample_cli.analysis.estimates.subgroups import Side, gap_of, why_too_smal
 from resample_cli.analysis.estimates.undefined import why_missing
 from resample_cli.metrics import Metric
 from resample_cli.records import Term
+from resample_cli.records.data import Subgroup
 from resample_cli.report import Confusion, Score, Slice
 from resample_cli.report.models import Gap
-
-Subgroup = tuple[str, str] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +111,6 @@ class Scoreboard:
     def confusion(self, model: str) -> Confusion | None:
         outcomes = self.samples[model].predictions.outcomes
         return confusion_of(outcomes) if outcomes.class_count else None
-
-    def best_model(self) -> str:
-        return self.ranked_models()[0]
 
     def ranked_models(self) -> list[str]:
         """The models by their estimate of the first metric, from the best down."""

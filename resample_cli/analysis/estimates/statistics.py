@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from resample_cli.analysis.estimates import bounds
-from resample_cli.records import Floats
-from resample_cli.report import BootstrapRisk, Notice, Statistic
+from resample_cli.records import Finding, Floats
+from resample_cli.report import BootstrapRisk, Code, Statistic
 from resample_cli.report.models import Decomposition
 from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import listing, quoted
@@ -51,7 +51,7 @@ def summarise(
     return statistics
 
 
-def few_draws_warnings(draws: int, level: float) -> list[Notice]:
+def few_draws_warnings(draws: int, level: float) -> list[Finding]:
     # Fewer than five draws beyond each limit.
     if draws * (1 - level) / 2 >= 5 - 1e-9:
         return []
@@ -59,10 +59,10 @@ def few_draws_warnings(draws: int, level: float) -> list[Notice]:
         f"{draws:,} draws are too few to place the limits of a {percent(level)} interval, which "
         f"will be too narrow. Give at least --draws {min(round(10 / (1 - level)), 100_000)}."
     )
-    return [Notice(code="misleading-interval", message=message)]
+    return [Finding(Code.MISLEADING_INTERVAL, message)]
 
 
-def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Notice]:
+def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Finding]:
     """`counts` has, for each statistic or metric, the draws on which it had no value."""
     gaps = [f"{quoted(name)} in {count:,}" for name, count in counts.items() if count]
     if not gaps:
@@ -71,7 +71,7 @@ def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Noti
         f"Some of the {draws:,} draws gave no value and were left out: {listing(gaps, 5)}. If they "
         "are many, the interval describes only the luckier draws, and more rows are needed."
     )
-    return [Notice(code="undefined-draws", message=message)]
+    return [Finding(Code.UNDEFINED_DRAWS, message)]
 
 
 @dataclass(frozen=True)
@@ -83,5 +83,5 @@ class Bootstrapped:
     statistics: dict[str, Statistic] = field(default_factory=dict)
     # Each statistic's value in every draw, for the page.
     draws: Mapping[str, Floats] = field(default_factory=dict)
-    warnings: Sequence[Notice] = ()
+    warnings: Sequence[Finding] = ()
     decompositions: Mapping[str, Decomposition] = field(default_factory=dict)

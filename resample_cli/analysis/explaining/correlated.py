@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse, special
 from scipy.sparse.csgraph import connected_components
 
-from resample_cli.records import Categories, Floats, Ints, SliceColumn
-from resample_cli.report import Notice
+from resample_cli.records import Categories, Finding, Floats, Ints, SliceColumn
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
 STRONG = 0.8
@@ -18,7 +18,7 @@ ROWS, LEVELS = 2_000, 10
 BLOCK = 200
 
 
-def correlated_warnings(columns: Sequence[SliceColumn], rows: Ints) -> Iterator[Notice]:
+def correlated_warnings(columns: Sequence[SliceColumn], rows: Ints) -> Iterator[Finding]:
     rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), ROWS)).astype(int)]
     bases = {column.name: _basis(column, rows) for column in columns}
     bases = {name: basis for name, basis in bases.items() if basis.shape[1]}
@@ -31,9 +31,9 @@ def correlated_warnings(columns: Sequence[SliceColumn], rows: Ints) -> Iterator[
     if sets:
         shown = "; ".join(listing(map(quoted, members), 5) for members in sets[:4])
         more = f"; and {counted(len(sets) - 4, 'more set')}" if len(sets) > 4 else ""
-        yield Notice(
-            code="correlated-columns",
-            message=f"These columns say much the same: {shown}{more}. One can stand in for "
+        yield Finding(
+            Code.CORRELATED_COLUMNS,
+            f"These columns say much the same: {shown}{more}. One can stand in for "
             "another, so each may look less important than they are together. To measure a set, "
             "`compare` the model with one that drops all of it.",
         )

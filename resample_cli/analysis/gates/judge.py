@@ -1,16 +1,15 @@
 """Judging a rule against an interval."""
 
 import math
-import operator
 from typing import Literal, NamedTuple
 
 from resample_cli.analysis.gates.measure import Measurement
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Rule
+from resample_cli.records.rule import HOLDS
 from resample_cli.report import Gate
 from resample_cli.text.formatting import decimals_for, format_number, percent, span
 
-_HOLDS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 _WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
 
 
@@ -54,7 +53,7 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
         reason = f"{stated}, but it has no interval, so it cannot be shown to be {wanted}."
         return Decision("fail", reason)
     by_side = [
-        [_HOLDS[sign](_snapped(limit, bound), bound) for limit in limits]
+        [HOLDS[sign](_snapped(limit, bound), bound) for limit in limits]
         for sign, bound in rule.sides
     ]
     holds = [all(side) for side in by_side]

@@ -36,9 +36,9 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
 
     `test` is the one that --test asks for. Where it does not suit the metric, the default is used.
     """
-    context, subject = board.context, subject_of(rule)
+    context, subject = board.context, subject_of(rule) + _of_class(rule, board)
     if context.has_final_test:
-        subject += " over the splits (not the final test)"
+        subject += " over the splits"
     for term in rule.terms:
         if term.model not in board.samples:
             return Measurement(subject, None, f"{quoted(term.model)} could not be fitted")
@@ -60,6 +60,14 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
             test = context.default_test(left.metric, is_relative=True)
         interval = run_test(test, Pair(left, board.scored(rule.right), rule.factor)).interval()
     return Measurement(subject, interval, units=units, noun=noun, too_small=_too_small(rule, board))
+
+
+def _of_class(rule: Rule, board: Scoreboard) -> str:
+    target = board.context.dataset.outcome
+    metric = next(metric for metric in board.metrics if metric.name == rule.left.measure)
+    if target.positive is None or not metric.rests_on_positive:
+        return ""
+    return f" for the class {target.class_names[target.positive]}"
 
 
 def _short_units(rule: Rule, left: Scored, board: Scoreboard) -> tuple[int, str]:

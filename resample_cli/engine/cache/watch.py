@@ -61,12 +61,12 @@ class Watch:
         _install_hook()
         # Bytecode is matched to its source by size and second, so a quick edit could go unseen.
         kept, sys.dont_write_bytecode = sys.dont_write_bytecode, True
-        _active, self._thread = self, threading.get_ident()
+        outer, _active, self._thread = _active, self, threading.get_ident()
         try:
             with _lookups_reported():
                 yield
         finally:
-            _active, sys.dont_write_bytecode = None, kept
+            _active, sys.dont_write_bytecode = outer, kept
 
     def dependencies(self) -> "Dependencies":
         """The digest of each file that was read, unless it is a library's own."""

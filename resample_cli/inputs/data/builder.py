@@ -28,6 +28,7 @@ from resample_cli.records import (
     Target,
     Weights,
 )
+from resample_cli.records.data import Shortfall, Subgroup
 from resample_cli.text.phrases import counted, listing, quoted
 
 
@@ -79,6 +80,14 @@ class DatasetBuilder:
             role_of[target] = "target"
         return role_of
 
+    @property
+    def rows(self) -> Ints:
+        """The usable rows, numbered through all the tables."""
+        return self._rows
+
+    def has_role(self, name: str) -> bool:
+        return name in self._role_of
+
     def without_role(self) -> list[str]:
         """The columns that are features unless a model says otherwise."""
         taken = {*self._role_of, *self.table.index_names}
@@ -100,19 +109,26 @@ class DatasetBuilder:
         return values if len(values) == len(self._rows) else values[self._rows]
 
     def labels(self, name: str) -> Categories:
-        are_codes = self._role_of.get(name) not in ("target", "time")
-        return labels.keep_rows(self.reader.labels(name, are_codes), self._rows)
+        return labels.keep_rows(self.labels_of_all_rows(name), self._rows)
 
-    def labels_if_present(self, name: str) -> Categories:
-        """A column as labels, for a check that must neither fail nor warn. It is missing in the
-        rows of a test file that lacks it."""
-        parts = [
-            table.frame[name] if name in table.names else pd.Series([None] * len(table))
-            for table in self.tables
-        ]
-        values = np.concatenate([part.to_numpy(dtype=object) for part in parts])
-        codes, levels = pd.factorize(values[self._rows])
-        return Categories(name, np.where(codes < 0, len(levels), codes), levels)
+    def labels_of_all_rows(self, name: str) -> Categories:
+        return self.reader.labels(name, are_codes=self._role_of.get(name) not in ("target", "time"))
+
+    def cells_at(self, name: str, rows: Ints) -> pd.Series:
+        """These rows of a column, for a check that must neither fail nor warn.
+
+        The column is missing in the rows of a test file that lacks it.
+        """
+        chosen, parts = self._rows[rows], []
+        for table, start in zip(self.tables, (0, len(self.table)), strict=False):
+            own = chosen[(chosen >= start) & (chosen < start + len(table))] - start
+            if name not in table.names:
+                parts.append(pd.Series(np.full(len(own), np.nan)))
+            elif self.content(name) == "numbers" and not table.holds_numbers(name):
+                parts.append(pd.Series(columns.loose_numbers(table, name)[own]))
+            else:
+                parts.append(table.frame[name].take(own))
+        return pd.concat([part for part in parts if len(part)], ignore_index=True)
 
     def complete_numbers(self, name: str, noun: str) -> Floats:
         """A column that must have a number in every row. `noun` says what that number is."""
@@ -309,7 +325,8 @@ class DatasetBuilder:
             name: why for name, why in self._unusable.items() if why
         }
         in_test_file = self._rows >= len(self.table)
-        subgroups = [read_subgroups(self, name) for name in self.roles.subgroups]
+        subgroups_of_all = [read_subgroups(self, name) for name in self.roles.subgroups]
+        subgroups = [labels.keep_rows(column, self._rows) for column in subgroups_of_all]
         time = self._key(self.roles.time, "time")
         if (
             self.table.options.date_format
@@ -331,6 +348,7 @@ class DatasetBuilder:
             folds=self._folds(),
             subgroups={column.name: column for column in subgroups},
             ignored={n: reasons[n] for n in order if n in reasons and n not in used},
+            tested_without_target=self._tested_without_target(subgroups_of_all),
             rows_without_target=sum(map(len, self.tables)) - len(self._rows),
             test_file_rows=int(in_test_file.sum()),
             files=self._file_rows(int(in_test_file.sum())),
@@ -338,6 +356,22 @@ class DatasetBuilder:
             missing=self.reader.missing_cells([*used, *self.other_numbers, *self._role_of]),
             origins=origins_of(self.tables),
         )
+
+    def _tested_without_target(self, subgroups: Sequence[Categories]) -> dict[Subgroup, Shortfall]:
+        total = sum(map(len, self.tables))
+        start = total - len(self.tables[-1])
+        is_lost = np.ones(total, dtype=bool)
+        is_lost[self._rows] = False
+        is_lost = is_lost[start:]
+        if not is_lost.any():
+            return {}
+        found: dict[Subgroup, Shortfall] = {None: Shortfall(int(is_lost.sum()), len(is_lost))}
+        for column in subgroups:
+            sizes, lost = (np.bincount(column.codes[start:], own) for own in (None, is_lost))
+            for code in np.flatnonzero(lost).tolist():
+                shortfall = Shortfall(int(lost[code]), int(sizes[code]))
+                found[column.name, column.name_of(code)] = shortfall
+        return found
 
     def _folds(self) -> Categories | None:
         named, use = self.roles.fold_column, self.roles.fold_use

@@ -18,8 +18,7 @@ from resample_cli.inputs.data.schema import (
 from resample_cli.inputs.names import Name
 from resample_cli.inputs.table import columns
 from resample_cli.inputs.table.cells import Table
-from resample_cli.records import Categories, Feature, Floats
-from resample_cli.report import Notice
+from resample_cli.records import Categories, Feature, Finding, Floats
 
 
 class ColumnReader:
@@ -27,7 +26,7 @@ class ColumnReader:
 
     def __init__(self, tables: Sequence[Table]) -> None:
         self.tables, self.table = tables, tables[0]
-        self.warnings: list[Notice] = []
+        self.warnings: list[Finding] = []
         # What was decided, by the column and the kind of feature that it was read as.
         self.schemas: dict[Feature, ColumnSchema] = {}
         self._contents: dict[str, columns.Content] = {}

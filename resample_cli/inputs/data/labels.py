@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.inputs.names import Name, find, folded
+from resample_cli.inputs.names import Name, find
 from resample_cli.inputs.table import columns, numbers
 from resample_cli.inputs.table.cells import Cells, Table
-from resample_cli.records import Categories, Floats, Ints, Mask
+from resample_cli.records import Categories, Finding, Floats, Ints, Mask, Target
 from resample_cli.records.arrays import label_array
-from resample_cli.report import Notice
-from resample_cli.text.phrases import counted, listing, quoted
+from resample_cli.report import Code
+from resample_cli.text.phrases import counted, folded, listing, quoted
 
 TRUE = frozenset({"1", "true", "yes"})
 FALSE = frozenset({"0", "false", "no"})
@@ -128,16 +128,17 @@ def with_spellings(spellings: Spellings, cells: Cells) -> Spellings:
     return merged
 
 
-def variant_warnings(name: str, spellings: Spellings) -> list[Notice]:
+def variant_warnings(name: str, spellings: Spellings) -> list[Finding]:
     varied = [list(seen) for seen in spellings.values() if len(seen) > 1]
     if not varied:
         return []
     return [
-        Notice(
-            code="label-variants",
-            message=f"In {quoted(name)}, {counted(len(varied), 'label')} written in several ways, "
+        Finding(
+            Code.LABEL_VARIANTS,
+            f"In {quoted(name)}, {counted(len(varied), 'label')} written in several ways, "
             f"such as {listing(map(quoted, varied[0]), 3)}, each counted as one. If these are "
             "different things, give them names that differ in more than case or padding.",
+            column=name,
         )
     ]
 
@@ -213,6 +214,12 @@ def positive_class(classes: Categories, named: Name | None) -> int | None:
             return code
     first, second = np.bincount(classes.codes, minlength=2)[:2]
     return 0 if first < second else 1
+
+
+def target_of(classes: Categories, positive: Name | None) -> Target:
+    code = positive_class(classes, positive)
+    is_guessed = positive is None and code is not None and folded(classes.names[code]) not in TRUE
+    return Target(classes.name, classes.codes, classes, code, is_positive_guessed=is_guessed)
 
 
 def require_complete(column: Categories, role: str, locate: Callable[[int], str]) -> Categories:

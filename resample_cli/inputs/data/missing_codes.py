@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.records import Floats
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Floats
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
 # 99, 999.9, 9998, 888 and their like, and the ends of the integer types.
@@ -20,22 +21,37 @@ MOST_CODES = 4
 
 def missing_code_warnings(
     columns: Mapping[str, Floats], locate: Callable[[int], str]
-) -> Iterator[Notice]:
-    """One warning for all columns. `locate` gives the file and line of a row."""
+) -> Iterator[Finding]:
+    """A doubt for each column of targets or values. `locate` gives the file and line of a row."""
+    for name, values in columns.items():
+        if codes := missing_codes(values):
+            yield _finding(columns, {name: codes}, locate)
+
+
+def feature_code_warnings(
+    columns: Mapping[str, Floats], locate: Callable[[int], str]
+) -> Iterator[Finding]:
+    """One note for all features. A code among them may harm a model, but cannot flatter it."""
     found = {name: codes for name, values in columns.items() if (codes := missing_codes(values))}
-    if not found:
-        return
+    if found:
+        yield replace(_finding(columns, found, locate), is_only_a_note=True)
+
+
+def _finding(
+    columns: Mapping[str, Floats], found: Mapping[str, list[float]], locate: Callable[[int], str]
+) -> Finding:
     name, codes = next(iter(found.items()))
     values, has_code = columns[name], np.isin(columns[name], codes)
     low, high = (_written(end(values[~has_code])) for end in (np.nanmin, np.nanmax))
     others = f" Likewise in {listing(map(quoted, list(found)[1:]), 4)}." if len(found) > 1 else ""
     every = dict.fromkeys(_written(code) for own in found.values() for code in own)
-    yield Notice(
-        code="possible-missing",
-        message=f"{quoted(name)} has {listing(map(_written, codes))} in "
+    return Finding(
+        Code.POSSIBLE_MISSING,
+        f"{quoted(name)} has {listing(map(_written, codes))} in "
         f"{counted(int(has_code.sum()), 'row')} (first at {locate(int(has_code.argmax()))}), far "
         f"from its other values, {low} to {high}.{others} That was taken as data. If it means "
         f"missing, add {' '.join(f'--na {code}' for code in every)}.",
+        column=None if others else name,
     )
 
 

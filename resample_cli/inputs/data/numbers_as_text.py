@@ -8,7 +8,8 @@ import numpy as np
 
 from resample_cli.inputs.table import columns
 from resample_cli.inputs.table.cells import Table
-from resample_cli.report import Notice
+from resample_cli.records import Finding
+from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
 _MEASURED = re.compile(
@@ -55,7 +56,7 @@ def _form(cell: str) -> tuple[str, str] | None:
     return None if match is None else (match["before"] or "", match["unit"] or "")
 
 
-def numbers_as_text_warning(table: Table, name: str, found: Measurements, is_used: bool) -> Notice:
+def numbers_as_text_warning(table: Table, name: str, found: Measurements, is_used: bool) -> Finding:
     cells = table.cells(name)
     odd = [
         f"{quoted(cells.texts[cells.codes[row]])} ({table.at(row).rpartition(', ')[2]})"
@@ -66,9 +67,10 @@ def numbers_as_text_warning(table: Table, name: str, found: Measurements, is_use
         cause = f", since {counted(len(found.odd_rows), 'cell is', 'cells are')} unlike the rest, "
         cause += f"{'such as' if len(found.odd_rows) > 3 else 'namely'} {listing(odd)}"
         remedy = "Write those like the rest, or leave them empty"
-    return Notice(
-        code="numbers-as-text",
-        message=f"{quoted(name)} holds numbers such as {quoted(found.example)}, but was "
+    return Finding(
+        Code.NUMBERS_AS_TEXT,
+        f"{quoted(name)} holds numbers such as {quoted(found.example)}, but was "
         f"{'read as categories' if is_used else 'left out as text'}{cause}. {remedy}. If these "
         f"are categories, add --categorical {quoted(name)}.",
+        column=name,
     )

@@ -13,10 +13,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.inputs.data import labels
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.table import columns, dates, numbers
 from resample_cli.inputs.table.cells import Table
 from resample_cli.records import Categories, Floats
+from resample_cli.text.phrases import folded
 
 
 @dataclass(frozen=True)

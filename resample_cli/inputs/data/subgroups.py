@@ -10,11 +10,11 @@ import numpy as np
 from resample_cli import limits
 from resample_cli.errors import InputError
 from resample_cli.inputs.data import labels
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.table import dates
 from resample_cli.inputs.table.cells import Table
 from resample_cli.records import Categories, Floats
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import folded, quoted
 
 if TYPE_CHECKING:
     from resample_cli.inputs.data.builder import DatasetBuilder
@@ -48,20 +48,24 @@ def factors_of(named: Name, table: Table) -> list[Factor]:
 
 
 def read_subgroups(builder: "DatasetBuilder", named: Name) -> Categories:
+    """The subgroup of every row of the tables, also of those without a target."""
     factors = factors_of(named, builder.table)
     columns = [
-        builder.labels(factor.column) if factor.bins is None else _binned(builder, factor, named)
+        builder.labels_of_all_rows(factor.column)
+        if factor.bins is None
+        else _binned(builder, factor, named)
         for factor in factors
     ]
     column = columns[0] if len(columns) == 1 else _crossed(columns)
-    if len(column.levels) > min(limits.SUBGROUPS, max(20, len(column.codes) // 2)):
+    count = len(labels.keep_rows(column, builder.rows).levels)
+    if count > min(limits.SUBGROUPS, max(20, len(builder.rows) // 2)):
         first, remedy = factors[0], "Use fewer bins, or columns with fewer values."
         if factors == [Factor(first.column)]:
             remedy = "Add a column that sorts them into bands, and use that."
             if builder.content(first.column) != "words":
                 remedy = f"Cut it into bins: {quoted(f'{first.column}:4')} makes four."
         raise InputError(
-            f"{quoted(column.name)} has {len(column.levels):,} values, too many for subgroups: "
+            f"{quoted(column.name)} has {count:,} values, too many for subgroups: "
             f"those are at most {limits.SUBGROUPS}, with several rows each.",
             remedy,
             named.where,
@@ -95,8 +99,8 @@ def _binned(builder: "DatasetBuilder", factor: Factor, named: Name) -> Categorie
             "Give its name alone.",
             named.where,
         )
-    values, are_dates = builder.numbers(factor.column), content == "dates"
-    edges = _edges(factor, values[builder.rows_of_last_table], are_dates, named.where)
+    values, are_dates = builder.reader.numbers(factor.column), content == "dates"
+    edges = _edges(factor, values[builder.rows[builder.rows_of_last_table]], are_dates, named.where)
     if are_dates:
         texts = dates.as_text(edges).tolist()
         words = ("before {}", "{} to before {}", "{} and later")

@@ -32,8 +32,7 @@ def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target
             "Write the classes the same way in both.",
             reader.tables[-1].source,
         )
-    positive = labels.positive_class(classes, roles.positive)
-    return Target(name, classes.codes, classes, positive), rows
+    return labels.target_of(classes, roles.positive), rows
 
 
 def _read_values(reader: ColumnReader, named: Name, positive: Name | None) -> tuple[Target, Ints]:

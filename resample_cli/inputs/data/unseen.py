@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from resample_cli.report import Notice
+from resample_cli.records import Finding
+from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 # The share of the test rows that may be new, beyond what the training rows lead one to expect.
@@ -13,7 +14,7 @@ TOLERATED = 0.1
 FEW_ROWS = 5
 
 
-def between_files(name: str, training: pd.Series, tested: pd.Series) -> Iterator[Notice]:
+def between_files(name: str, training: pd.Series, tested: pd.Series) -> Iterator[Finding]:
     """As many new values are to be expected as there are lone ones (Good and Turing)."""
     counts = training.value_counts(dropna=False)
     counts = counts[counts > 0]
@@ -23,7 +24,7 @@ def between_files(name: str, training: pd.Series, tested: pd.Series) -> Iterator
 
 def unseen_warnings(
     name: str, known: Collection[Any], tested: pd.Series, expected: float
-) -> Iterator[Notice]:
+) -> Iterator[Finding]:
     tested = tested.astype(object)
     is_new = tested.notna() & ~tested.isin(list(known))
     # A few rows of a small file can be new by chance.
@@ -31,9 +32,10 @@ def unseen_warnings(
         return
     new = listing(map(quoted, tested[is_new].value_counts().index), 3)
     old = listing((quoted(value) for value in known if not pd.isna(value)), 3) or "none"
-    yield Notice(
-        code="unseen-categories",
-        message=f"In {is_new.mean():.0%} of the test rows, {quoted(name)} has a value that the "
+    yield Finding(
+        Code.UNSEEN_CATEGORIES,
+        f"In {is_new.mean():.0%} of the test rows, {quoted(name)} has a value that the "
         f"model has never seen: {new}, where it learned from {old}. It can make nothing of them. "
         "If they mean the same, write them as in the training data.",
+        column=name,
     )

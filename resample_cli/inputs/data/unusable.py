@@ -74,6 +74,13 @@ def counts_the_rows(values: Floats, file_rows: int) -> bool:
     return len(distinct) >= len(values) - slips and not (distinct % 1).any()
 
 
+def are_serial_numbers(values: Floats) -> bool:
+    """Whether they are whole, and nearly all distinct."""
+    if len(values) < 20 or (values % 1 > 0).any():
+        return False
+    return len(np.unique(values[~np.isnan(values)])) >= len(values) - _slips_allowed(len(values))
+
+
 def why_no_numbers(values: Floats) -> str | None:
     present = values[~np.isnan(values)]
     if len(present) == 0:

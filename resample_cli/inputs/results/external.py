@@ -11,8 +11,8 @@ from resample_cli.inputs.data import labels
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.misreadings import misreading_warnings
 from resample_cli.inputs.data.roles import Roles
-from resample_cli.inputs.data.undeclared import Undeclared, find_undeclared
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.data.suspects import find_suspects
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.probabilities import SLACK, as_probabilities
 from resample_cli.inputs.results.saved import SavedModel
 from resample_cli.inputs.spec.metric_calls import ReadColumn
@@ -23,17 +23,19 @@ from resample_cli.options.groups import PredictionOptions
 from resample_cli.records import (
     Categories,
     Dataset,
+    Finding,
     Floats,
     Ints,
     Mask,
     Outcomes,
+    Suspects,
     Target,
     Task,
     Weights,
 )
 from resample_cli.records.arrays import label_array
-from resample_cli.report import Notice, Params
-from resample_cli.text.phrases import counted, listing, quoted
+from resample_cli.report import Params
+from resample_cli.text.phrases import counted, folded, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,12 @@ class ExternalModel:
     threshold: float | None = None
     # Those that its spec fixed, if it comes from a file of --predictions.
     params: Params = field(default_factory=dict)
+    # False for scores that are no probabilities, where nobody gave a threshold.
+    gives_labels: bool = True
+
+    @property
+    def rests_on_positive(self) -> bool:
+        return self.threshold is not None
 
     @property
     def gives_probabilities(self) -> bool:
@@ -62,10 +70,10 @@ class ExternalPredictions:
     dataset: Dataset
     models: Sequence[ExternalModel]
     read_column: ReadColumn
-    warnings: Sequence[Notice] = ()
+    warnings: Sequence[Finding] = ()
     # For scores per item: their one metric.
     metric: Metric | None = None
-    undeclared: Undeclared = field(default_factory=Undeclared)
+    suspects: Suspects = field(default_factory=Suspects)
 
 
 def several_splits_error(source: str) -> InputError:
@@ -104,7 +112,7 @@ def from_saved(saved: list[SavedModel], roles: Roles) -> ExternalPredictions:
     target = replace(target, values=truth)
     if target.classes is not None:
         classes = replace(target.classes, codes=truth)
-        target = Target("truth", truth, classes, labels.positive_class(classes, roles.positive))
+        target = labels.target_of(classes, roles.positive)
     elif roles.positive is not None:
         raise InputError("A positive class does not apply to a regression.", "Leave it out.")
     if "weight" in first.lines:
@@ -118,7 +126,8 @@ def from_saved(saved: list[SavedModel], roles: Roles) -> ExternalPredictions:
         ExternalModel(m.name, m.outcomes(target), m.is_constant, params=m.fixed_params)
         for m in saved
     ]
-    return ExternalPredictions(dataset, models, _no_column)
+    doubts = [doubt for model in saved for doubt in model.doubts]
+    return ExternalPredictions(dataset, models, _no_column, doubts)
 
 
 def _no_column(name: Name, needs_numbers: bool) -> NoReturn:
@@ -135,7 +144,7 @@ class ExternalReader:
     def __init__(self, table: Table, roles: Roles, options: PredictionOptions) -> None:
         assert roles.target is not None
         self.table, self.roles, self.options = table, roles, options
-        self.warnings: list[Notice] = []
+        self.warnings: list[Finding] = []
         self.truth = table.find(roles.target)
         self.preds = {typed: table.find(Name(typed, "--pred")) for typed in options.preds}
         self.rows: Ints = np.arange(len(table))
@@ -175,10 +184,10 @@ class ExternalReader:
             *builder.reader.warnings,
             *misreading_warnings(builder, dataset),
         ]
-        undeclared = find_undeclared(builder, [self.truth, *scored])
-        return ExternalPredictions(
-            dataset, models, builder.metric_column, warnings, None, undeclared
-        )
+        prefixes = tuple(map(folded, options.proba_prefixes))
+        scored += [name for name in self.table.names if folded(name).startswith(prefixes)]
+        suspects = find_suspects(builder, dataset, [self.truth, *scored])
+        return ExternalPredictions(dataset, models, builder.metric_column, warnings, None, suspects)
 
     def _task(self) -> Task:
         options = self.options
@@ -266,9 +275,7 @@ class ExternalReader:
         joined = self._with_unseen_class(joined)
         truth, *predicted = np.split(joined.codes, len(sources))
         classes = replace(labels.as_classes(joined, self.table.source), codes=truth)
-        target = Target(
-            self.truth, truth, classes, labels.positive_class(classes, self.roles.positive)
-        )
+        target = labels.target_of(classes, self.roles.positive)
         models = [
             ExternalModel(typed, Outcomes(target, truth, codes))
             for typed, codes in zip(self.preds, predicted, strict=True)
@@ -321,20 +328,12 @@ class ExternalReader:
         second = target.positive == 1
         predicted = ((scores >= threshold) == second).astype(np.intp)
         margins = scores if second else -scores
-        if clipped is None and not self.options.given("threshold"):
-            self.warnings.append(
-                Notice(
-                    code="default-threshold",
-                    message=f"{quoted(typed)} holds scores from {scores.min():g} to "
-                    f"{scores.max():g}, not probabilities, yet labels were made by cutting them at "
-                    "0.5. Ranking metrics do not depend on it; for the others, give --threshold.",
-                )
-            )
         probabilities = None
         if clipped is not None:
             probabilities = np.column_stack([1 - clipped, clipped])[:, :: 1 if second else -1]
         outcomes = Outcomes(target, target.values, predicted, probabilities, margins)
-        return ExternalModel(typed, outcomes, threshold=threshold)
+        gives_labels = clipped is not None or bool(self.options.given("threshold"))
+        return ExternalModel(typed, outcomes, threshold=threshold, gives_labels=gives_labels)
 
     def _from_prefix(self, prefix: str, target: Target) -> ExternalModel:
         names = [

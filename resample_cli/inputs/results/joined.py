@@ -13,8 +13,8 @@ from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.missing_codes import missing_code_warnings
 from resample_cli.inputs.data.roles import Roles
 from resample_cli.inputs.data.subgroups import factors_of
-from resample_cli.inputs.data.undeclared import find_undeclared
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.data.suspects import find_suspects
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.results.external import (
     ExternalModel,
     ExternalPredictions,
@@ -22,12 +22,13 @@ from resample_cli.inputs.results.external import (
     own_prediction_error,
 )
 from resample_cli.inputs.results.items import Items, Results, match_items, values_of
+from resample_cli.inputs.results.tries import unequal_tries
 from resample_cli.inputs.table import columns
 from resample_cli.inputs.table.cells import Table, origins_of
 from resample_cli.metrics.families import mean_of_items
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.records import Dataset, Ints, Outcomes, Target, Weights
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import folded, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,10 +119,13 @@ def scores_per_item(
     models = [ExternalModel(name, Outcomes(target, best, own)) for name, own in means.items()]
     metric = mean_of_items(np.concatenate(list(means.values())), lower_is_better)
     warnings = [*builder.reader.warnings, *missing_code_warnings(means, builder.locate)]
-    undeclared = find_undeclared(
-        builder, [name for name in value_columns if name in joined.base.names]
-    )
-    return ExternalPredictions(dataset, models, builder.metric_column, warnings, metric, undeclared)
+    for number, results in enumerate(joined.results, joined.start):
+        for column in value_columns:
+            name = joined.name(results, column, len(value_columns))
+            warnings += unequal_tries(name, joined.items.tries(number), means[name])
+    scored = [name for name in value_columns if name in joined.base.names]
+    suspects = find_suspects(builder, replace(dataset, numeric={}), scored)
+    return ExternalPredictions(dataset, models, builder.metric_column, warnings, metric, suspects)
 
 
 def predictions_per_item(
@@ -137,7 +141,8 @@ def predictions_per_item(
     more: dict[str, Any] = {}
     flagged: dict[str, list[str]] = {"preds": [], "probas": [], "proba_prefixes": []}
     count, names = sum(len(getattr(options, option)) for option in flagged), {}
-    for results, own in zip(joined.results, rows, strict=True):
+    tries: dict[str, Ints] = {}
+    for number, (results, own) in enumerate(zip(joined.results, rows, strict=True), joined.start):
         for option, given in flagged.items():
             for typed in getattr(options, option):
                 label = (
@@ -147,6 +152,7 @@ def predictions_per_item(
                 )
                 label = label if results.name else f"({typed})"
                 names[label] = joined.name(results, typed, count)
+                tries[names[label]] = joined.items.tries(number)
                 given.append(label)
                 for suffix, values in _columns(results.table, option, typed).items():
                     more[label + suffix] = values[own]
@@ -165,7 +171,13 @@ def predictions_per_item(
         replace(one, name=names[one.name], outcomes=replace(one.outcomes, target=dataset.outcome))
         for one in found.models
     ]
-    return replace(found, dataset=dataset, models=models)
+    warnings, items = list(found.warnings), lines[reader.rows]
+    sizes = np.bincount(items)
+    scored = np.flatnonzero(sizes)
+    for model in models:
+        marks = np.bincount(items, model.outcomes.errors)[scored] / sizes[scored]
+        warnings += unequal_tries(model.name, tries[model.name][scored], marks)
+    return replace(found, dataset=dataset, models=models, warnings=warnings)
 
 
 def _lines(joined: Joined) -> tuple[Ints, list[Ints]]:

@@ -17,6 +17,7 @@ from resample_cli.records import (
     PREDICTION_COLUMNS,
     Dataset,
     Feature,
+    Finding,
     Floats,
     Ints,
     Outcomes,
@@ -26,7 +27,7 @@ from resample_cli.records import (
     Task,
     tested_lines,
 )
-from resample_cli.report import FORMAT, SavedFacts
+from resample_cli.report import CODES, FORMAT, SavedFacts
 from resample_cli.text.phrases import cause, counted, listing, quoted
 
 _HEADER = re.compile(rb"(\xef\xbb\xbf)?" + ",".join(PREDICTION_COLUMNS).encode() + rb"[,\r\n]")
@@ -54,6 +55,8 @@ class SavedModel:
     name: str
     source: str
     lines: pd.DataFrame
+    gives_labels = True
+    rests_on_positive = False
 
     @property
     def class_names(self) -> list[str]:
@@ -87,6 +90,15 @@ class SavedModel:
     @property
     def is_constant(self) -> bool:
         return self.facts.constant
+
+    @property
+    def doubts(self) -> list[Finding]:
+        """Those of the run that saved it. A code that this version does not know is left out."""
+        known = (one for one in self.facts.doubts if one.code in CODES)
+        return [
+            Finding(CODES[one.code], one.message, column=one.column, models=[self.name])
+            for one in known
+        ]
 
     @property
     def fixed_params(self) -> dict[str, Any]:

@@ -17,7 +17,8 @@ import yaml
 from resample_cli import limits
 from resample_cli.errors import InputError
 from resample_cli.inputs.table import files
-from resample_cli.report import Notice
+from resample_cli.records import Finding
+from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 Location = tuple[str | int, ...]
@@ -47,7 +48,7 @@ class Document:
     content: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     text: str = ""
-    warnings: list[Notice] = field(default_factory=list)
+    warnings: list[Finding] = field(default_factory=list)
     _values: int = 0
 
     def at(self, *location: str | int) -> str:
@@ -108,7 +109,7 @@ class Document:
             f"{repr(value)[:60]}, which {effect} its tag {quoted(tag)}. Write it plainly, without "
             "a tag: 1.0 is a float, and '1' is text."
         )
-        self.warnings.append(Notice(code="yaml-tag", message=message))
+        self.warnings.append(Finding(Code.YAML_TAG, message))
         return value
 
     def _mapping(self, node: yaml.MappingNode, location: Location, typed: bool) -> dict[Any, Any]:

@@ -199,6 +199,7 @@ class SpecKeys(Keys):
     require: Annotated[
         list[Label], BeforeValidator(_rejoined, json_schema_input_type=list[Label] | Label)
     ] = Field([], description="Rules such as 'accuracy >= 0.8'.")
+    ignore: Labels = Field([], description="Findings to accept: CODE, or CODE:COLUMN.")
     metrics: Annotated[
         list[MetricEntry],
         BeforeValidator(_rejoined, json_schema_input_type=list[MetricEntry] | MetricEntry),
@@ -280,7 +281,7 @@ def _without_empty_keys(content: Any, depth: int = 0) -> Any:
     if not isinstance(content, dict):
         return content
     optional = ("params", "search", "steps", "features", "drop", "numeric", "categorical", "text",
-                "plan", "require", "metrics", "simpler")  # fmt: skip
+                "plan", "require", "ignore", "metrics", "simpler")  # fmt: skip
     return {
         key: value
         if key in ("params", "search") and depth != 1

@@ -11,8 +11,8 @@ from resample_cli.errors import InputError
 from resample_cli.inputs.names import Name
 from resample_cli.metrics import ALIASES, Metric
 from resample_cli.metrics.families import FAMILIES, FAMILY_ALIASES, Family, Parameter
-from resample_cli.records import Target, digest
-from resample_cli.report import Notice
+from resample_cli.records import Finding, Target, digest
+from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 # Reads a column of the data for a metric. With True, it must hold a number in every row.
@@ -119,5 +119,5 @@ def _for_target(
             f"{metric.name} takes the classes in alphabetical order: {listing(classes.names)}. If "
             "that is not their real order, write them as numbers."
         )
-        return replace(metric, caveat=Notice(code="class-order", message=message))
+        return replace(metric, caveat=Finding(Code.CLASS_ORDER, message))
     return metric

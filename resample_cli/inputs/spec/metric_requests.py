@@ -22,12 +22,15 @@ class Predictor(Protocol):
     def gives_probabilities(self) -> bool: ...
     @property
     def gives_ranking(self) -> bool: ...
+    @property
+    def gives_labels(self) -> bool: ...
 
 
 @dataclass(frozen=True)
 class MetricRequest:
     keys: MetricKeys
     where: str
+    is_default: bool = False
 
 
 def request_from_flag(
@@ -49,22 +52,11 @@ def choose_metrics(
     """Look the metrics up, and refuse one that the task or a model cannot give."""
     chosen: dict[str, Metric] = {}
     for request in requests:
-        metric = _resolve(request, target, read_column)
+        metric = replace(_resolve(request, target, read_column), is_default=request.is_default)
         for model in models:
             _check_model(metric, model, request.where)
         chosen.setdefault(metric.name, metric)
     return list(chosen.values())
-
-
-def default_names(target: Target, models: Sequence[Predictor]) -> list[str]:
-    if target.task == "regression":
-        return ["rmse", "mae", "r2"]
-    if len(target.class_names) > 2:
-        return ["accuracy", "balanced_accuracy", "f1_macro"]
-    names = ["accuracy", "balanced_accuracy", "f1"]
-    if all(model.gives_ranking for model in models):
-        names.append("roc_auc")
-    return names
 
 
 def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) -> Metric:
@@ -102,7 +94,7 @@ def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) ->
     if metric.task != target.task:
         raise InputError(
             f"{metric.name} is a metric for {metric.task}, but this is a {target.task}.",
-            f"Use one such as {default_names(target, ())[0]}.",
+            f"Use one such as {'rmse' if target.classes is None else 'accuracy'}.",
             where,
         )
     if metric.needs_positive and target.positive is None:

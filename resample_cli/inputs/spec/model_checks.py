@@ -11,34 +11,38 @@ from resample_cli.estimators.boosters import BOOSTERS
 from resample_cli.estimators.introspection import is_estimator, parts_of
 from resample_cli.inputs.spec import objects
 from resample_cli.inputs.spec.models import ModelSpec
-from resample_cli.records import MAX_CATEGORIES, Component, Dataset, Feature, Model, Plan
-from resample_cli.report import Notice
+from resample_cli.records import MAX_CATEGORIES, Component, Dataset, Feature, Finding, Model, Plan
+from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 # Above this many rows, early_stopping="auto" holds rows out.
 _AUTO_STOPPING_ROWS = 10_000
+# Of a large search, only this many steps and estimators are built to be looked at.
+_EXAMINED = 50
 
 
-def model_warnings(spec: ModelSpec, model: Model, dataset: Dataset) -> list[Notice]:
+def model_warnings(spec: ModelSpec, model: Model, dataset: Dataset) -> list[Finding]:
     return [*fitted_warnings(model), *_date_warnings(model, dataset), *_range_warnings(spec, model)]
 
 
-def discarded_fit_warnings(spec: ModelSpec) -> list[Notice]:
-    """Warn of a fitted object that is fitted again, where it could be scored as it is."""
-    estimator = spec.loaded
-    if not is_estimator(estimator) or objects.fitted_part(estimator, set()) is None:
-        return []
-    if objects.fitted_part(objects.checked_estimator(estimator, ""), set()) is not None:
+def discarded_fit_warnings(spec: ModelSpec, model: Model) -> list[Finding]:
+    """A fitted object that would be fitted again, where it could be scored as it is."""
+    given, remedy = spec.loaded, "give resample_cli.Trained(model)"
+    if isinstance(spec.keys.estimator, str):
+        remedy = "give its file, or `trained: {function: ...}` in a spec"
+    if not is_estimator(given) and not isinstance(given, type):
+        given = model.candidates[0].estimator.constructed()
+    if objects.fitted_part(given, set()) is None or fitted_warnings(model):
         return []
     message = (
-        f"{quoted(spec.name)} was fitted already, but that fit was thrown away: these are the "
-        "scores of a copy that learned from these data. To score the model as it is, give "
-        "resample_cli.Trained(model), and no option that splits the rows."
+        f"{quoted(spec.name)} is fitted already, but that fit would be thrown away: the scores "
+        f"would be those of a copy that learned from these data. To score the model as it is, "
+        f"{remedy}, and no option that splits the rows."
     )
-    return [Notice(code="fit-discarded", message=message)]
+    return [Finding(Code.FIT_DISCARDED, message, models=[model.name])]
 
 
-def _date_warnings(model: Model, dataset: Dataset) -> list[Notice]:
+def _date_warnings(model: Model, dataset: Dataset) -> list[Finding]:
     """Warn where the user's own code gets a data frame with dates as numbers."""
     candidate = model.candidates[0]
     first = (*candidate.steps, candidate.estimator)[0]
@@ -54,10 +58,10 @@ def _date_warnings(model: Model, dataset: Dataset) -> list[Notice]:
         "days since 1970, which pd.to_datetime would take for nanoseconds. For the dates as they "
         "are written, use `preprocess: raw`."
     )
-    return [Notice(code="dates-as-days", message=message)]
+    return [Finding(Code.DATES_AS_DAYS, message)]
 
 
-def _range_warnings(spec: ModelSpec, model: Model) -> list[Notice]:
+def _range_warnings(spec: ModelSpec, model: Model) -> list[Finding]:
     if not model.assumed_whole:
         return []
     message = (
@@ -65,10 +69,10 @@ def _range_warnings(spec: ModelSpec, model: Model) -> list[Notice]:
         "numbers are drawn, since both ends of the range are whole and the estimator does not say "
         "what it takes. Add `integer: false` to the range for fractions, or `integer: true`."
     )
-    return [Notice(code="integer-range", message=message)]
+    return [Finding(Code.INTEGER_RANGE, message)]
 
 
-def inner_split_warnings(models: Sequence[Model], dataset: Dataset, plan: Plan) -> list[Notice]:
+def inner_split_warnings(models: Sequence[Model], dataset: Dataset, plan: Plan) -> list[Finding]:
     """Warn of an estimator that splits its training rows itself, blind to how they are related."""
     if dataset.time is not None:
         fault = f"train on the future of {quoted(dataset.time.name)}"
@@ -80,12 +84,9 @@ def inner_split_warnings(models: Sequence[Model], dataset: Dataset, plan: Plan) 
         return []
     warnings = []
     for model in models:
-        components = {
-            c.key: c for one in model.candidates[:50] for c in (*one.steps, one.estimator)
-        }
         names = dict.fromkeys(
             type(part).__name__
-            for component in components.values()
+            for component in model.components[:_EXAMINED]
             for part in _built_parts(component)
             if _splits_by_itself(part, dataset, plan.train_size)
         )
@@ -95,7 +96,7 @@ def inner_split_warnings(models: Sequence[Model], dataset: Dataset, plan: Plan) 
                 f"{fault}. The scores are honest, but the model may tune or stop itself badly. A "
                 "`search` or `early_stopping` in the spec splits as the run does."
             )
-            warnings.append(Notice(code="inner-splits", message=message))
+            warnings.append(Finding(Code.INNER_SPLITS, message))
     return warnings
 
 
@@ -123,21 +124,21 @@ def _splits_by_itself(estimator: Any, dataset: Dataset, rows: float) -> bool:
     return bool(settings["early_stopping"])
 
 
-def fitted_warnings(model: Model) -> list[Notice]:
+def fitted_warnings(model: Model) -> list[Finding]:
     """Warn of a part that stays fitted in every split.
 
     Cloning forgets a fit, but not a frozen one, or that of a class without `get_params`.
     """
-    parts = [part for c in model.candidates for part in (*c.steps, c.estimator)]
-    fitted = objects.fitted_part([part.objects() for part in parts], set())
+    built = (_built_parts(component) for component in model.components[:_EXAMINED])
+    fitted = objects.fitted_part(list(built), set())
     if fitted is None:
         return []
     message = (
         f"{quoted(model.name)} holds a {type(fitted).__name__} that is fitted already, and stays "
-        "so in every split. If it has seen any of these rows, the scores are too good. Give it "
-        "unfitted or, if it learned from other data, add --ignore already-fitted."
+        "so in every split. If it has seen any of these rows, the scores are too good."
     )
-    return [Notice(code="already-fitted", message=message)]
+    remedy = "Give it unfitted, unless it learned from other data."
+    return [Finding(Code.ALREADY_FITTED, message, remedy=remedy, models=[model.name])]
 
 
 def check_memory(spec: ModelSpec, features: Sequence[Feature], dataset: Dataset) -> None:

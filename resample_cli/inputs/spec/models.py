@@ -1,12 +1,18 @@
 """A model of the spec becomes a Model, checked against the data before any fit."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.early_stopping import can_stop_early
-from resample_cli.estimators.introspection import libraries_of, picked_columns, task_of
+from resample_cli.estimators.introspection import (
+    columns_left_out,
+    libraries_of,
+    picked_columns,
+    task_of,
+)
 from resample_cli.estimators.weights import why_unweighted
 from resample_cli.inputs.data.roles import FeatureChoice
 from resample_cli.inputs.names import Name
@@ -133,6 +139,7 @@ class ModelSpec(WrittenModel):
             gives_probabilities=probabilities,
             gives_ranking=ranking,
             assumed_whole=assumed_whole,
+            unused=_unused(candidates),
             fixed_params=reportable(self.keys.params),
             libraries=libraries_of([self.instance, *(step.build() for step in steps)]),
         )
@@ -234,6 +241,21 @@ def check_threshold(model: str, target: Target, gives_probabilities: bool, where
 def _can_predict(instance: Any) -> bool:
     """A stack hides the method until it is fitted, and a frozen estimator only passes it on."""
     return hasattr(type(instance), "predict") or hasattr(instance, "predict")
+
+
+def _unused(candidates: list[Candidate]) -> frozenset[str]:
+    """The features that every candidate's own first step drops."""
+    if candidates[0].is_encoded:
+        return frozenset()
+    names = frozenset(feature.name for feature in candidates[0].features)
+    firsts = ((*one.steps, one.estimator)[0] for one in candidates)
+    unused = names
+    for first in {one.key: one for one in firsts}.values():
+        with suppress(*USER_FAILURES):
+            unused &= columns_left_out(first.build(), names)
+        if not unused:
+            break
+    return unused
 
 
 def _abilities(candidates: list[Candidate]) -> tuple[bool, bool]:

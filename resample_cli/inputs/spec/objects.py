@@ -13,6 +13,7 @@ from sklearn.base import clone
 
 from resample_cli import limits
 from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.introspection import is_estimator
 from resample_cli.inputs.spec.document import Document, Location
 from resample_cli.options.arguments import Trained
@@ -51,7 +52,7 @@ def fitted_part(value: Any, seen: set[int]) -> Any:
         members = getattr(value, "__dict__", {})
         given = inspect.signature(type(value).__init__).parameters
         learned = (n for n in members if n.endswith("_") and n[0] != "_" and n not in given)
-        if any(members[name] is not None for name in learned):
+        if any(members[name] is not None for name in learned) or _is_fitted_booster(value):
             return value
         value = members
     if not isinstance(value, list | tuple | dict):
@@ -60,6 +61,13 @@ def fitted_part(value: Any, seen: set[int]) -> Any:
         fitted_part(item, seen) for item in (value.values() if isinstance(value, dict) else value)
     )
     return next((part for part in found if part is not None), None)
+
+
+def _is_fitted_booster(estimator: Any) -> bool:
+    """These keep what they learn under private names."""
+    if booster_library(estimator) == "catboost":
+        return bool(estimator.is_fitted())
+    return getattr(estimator, "__dict__", {}).get("_Booster") is not None
 
 
 def class_name(estimator: Any) -> str:

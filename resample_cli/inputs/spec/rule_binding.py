@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from resample_cli.errors import InputError
-from resample_cli.inputs.names import Name, find, folded
+from resample_cli.inputs.names import Name, find
 from resample_cli.inputs.spec.metric_calls import ReadColumn, families_of, json_key
 from resample_cli.inputs.spec.metric_requests import (
     MetricRequest,
     Predictor,
     choose_metrics,
-    default_names,
     request_from_flag,
 )
 from resample_cli.inputs.spec.rule_subgroups import for_each_subgroup, with_known_subgroups
@@ -19,13 +18,14 @@ from resample_cli.metrics import METRICS, Metric, canonical
 from resample_cli.metrics.families import FAMILY_ALIASES
 from resample_cli.options.groups import GateOptions, SubgroupOptions
 from resample_cli.records import Dataset, Rule, Term
-from resample_cli.report import Notice
-from resample_cli.text.phrases import nearest, quoted
+from resample_cli.text.phrases import folded, nearest, quoted
 
 
 class RuledModel(Predictor, Protocol):
     @property
     def is_constant(self) -> bool: ...
+    @property
+    def rests_on_positive(self) -> bool: ...
 
 
 def subgroup_columns(options: SubgroupOptions, rules: Sequence[Rule]) -> list[Name]:
@@ -95,7 +95,7 @@ def _refusal(rule: Rule, reason: str) -> InputError:
     )
 
 
-def _range_of(term: Term, metric: Metric) -> tuple[str, float, float]:
+def range_of(term: Term, metric: Metric) -> tuple[str, float, float]:
     """What a term is called, and the lowest and highest value that it can have."""
     if term.gap is None:
         return metric.name, metric.lowest, metric.highest
@@ -103,7 +103,7 @@ def _range_of(term: Term, metric: Metric) -> tuple[str, float, float]:
 
 
 def _check_threshold(rule: Rule, metric: Metric) -> None:
-    name, lowest, highest = _range_of(rule.left, metric)
+    name, lowest, highest = range_of(rule.left, metric)
     if all(bound < lowest if ">" in sign else bound > highest for sign, bound in rule.sides):
         raise InputError(
             f"The rule {quoted(rule.text)} could never fail: {name} lies between "
@@ -120,7 +120,7 @@ class Binder:
     dataset: Dataset
     models: Sequence[RuledModel]
     read_column: ReadColumn
-    # The metrics asked for, and those that the specs declare.
+    # The metrics asked for or else the default ones, and those that the specs declare.
     requests: Sequence[MetricRequest]
     declared: Sequence[MetricRequest] = ()
     statistics: Sequence[str] = ()
@@ -133,10 +133,8 @@ class Binder:
         if self.only is not None:
             self._metrics = {self.only.name: self.only}
         elif self.models:
-            target = self.dataset.outcome
-            defaults = [request_from_flag(name, ()) for name in default_names(target, self.models)]
             chosen = choose_metrics(
-                self.requests or defaults, target, self.models, self.read_column
+                self.requests, self.dataset.outcome, self.models, self.read_column
             )
             self._metrics = {metric.name: metric for metric in chosen}
         bound: dict[Rule, None] = {}
@@ -198,44 +196,5 @@ class Binder:
                 [request], self.dataset.outcome, self.models, self.read_column
             )
             measure = self._metrics.setdefault(metric.name, metric).name
+        self._metrics[measure] = replace(self._metrics[measure], is_default=False)
         return with_known_subgroups(replace(term, measure=measure), self.dataset, rule.where)
-
-
-def binding_warnings(rules: Sequence[Rule], metrics: Sequence[Metric]) -> list[Notice]:
-    """Warn of each rule that no result could break, and give any metric's own caveat."""
-    by_name = {metric.name: metric for metric in metrics}
-    warnings = [metric.caveat for metric in metrics if metric.caveat is not None]
-    for rule in rules:
-        reason = _why_vacuous(rule, by_name.get(rule.left.measure))
-        if reason is not None:
-            message = (
-                f"The rule {quoted(rule.text)} passes whatever the model does: {reason}. Tighten "
-                "it; a share is written as 0.02, not as 2."
-            )
-            if all(message != warning.message for warning in warnings):
-                warnings.append(Notice(code="vacuous-rule", message=message))
-    return warnings
-
-
-def _why_vacuous(rule: Rule, metric: Metric | None) -> str | None:
-    if rule.factor != 1:
-        return "it compares a model with itself" if rule.right == rule.left else None
-    if rule.upper is not None:
-        sides = (
-            replace(rule, operator=sign, bound=bound, upper=None) for sign, bound in rule.sides
-        )
-        reasons = [_why_vacuous(side, metric) for side in sides]
-        return reasons[0] if all(reasons) else None
-    # How far the bound lies on the side that makes the rule easier.
-    slack = -rule.bound if ">" in rule.operator else rule.bound
-    allows_equal = "=" in rule.operator
-    if rule.right == rule.left and (slack > 0 or (slack == 0 and allows_equal)):
-        return "it compares a model with itself"
-    if metric is None:
-        return None
-    name, lowest, highest = _range_of(rule.left, metric)
-    extent = f"{name} lies between {lowest:g} and {highest:g}"
-    if rule.right is not None:
-        return extent if slack >= highest - lowest else None
-    end = lowest if ">" in rule.operator else highest
-    return extent if allows_equal and rule.bound == end else None

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from resample_cli.errors import InputError
 from resample_cli.inputs.data import labels
-from resample_cli.inputs.names import Name, find, folded
+from resample_cli.inputs.names import Name, find
 from resample_cli.records import Categories, Dataset, Rule, Term
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import folded, quoted
 
 EVERY = "*"
 
@@ -62,6 +62,11 @@ def for_each_subgroup(rule: Rule, dataset: Dataset) -> list[Rule]:
             rule.where,
         )
     return [
-        replace(rule, left=at(rule.left, value), right=rule.right and at(rule.right, value))
+        replace(
+            rule,
+            left=at(rule.left, value),
+            right=rule.right and at(rule.right, value),
+            is_of_every_subgroup=True,
+        )
         for value in values
     ]

@@ -162,5 +162,29 @@ def _unquoted(part: str) -> str:
     return part[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, part) else part
 
 
+def with_operator_reversed(text: str) -> str:
+    """The text of a one-sided rule, with >= for <= and so on."""
+    _, operator = _left_and_operator(text)
+    turned = _plain(operator[1]).translate(_MIRRORED)
+    return text[: operator.start(1)] + turned + text[operator.end(1) :]
+
+
+def with_sides_swapped(text: str) -> str:
+    """The text of a rule on two scores, with each in the other's place."""
+    left, operator = _left_and_operator(text)
+    factor = _OTHER.match(text, operator.end())
+    right = factor and _match_term(text, factor.end())
+    assert right is not None
+    between = text[left.end() : right.start()] + " " * (right[0] != right[0].lstrip())
+    return right[0].strip() + between + left[0].strip() + text[right.end() :]
+
+
+def _left_and_operator(text: str) -> tuple[re.Match[str], re.Match[str]]:
+    left = _match_term(text, 0)
+    operator = left and _OPERATOR.match(text, left.end())
+    assert left is not None and operator is not None
+    return left, operator
+
+
 def flagged_rules(options: GateOptions) -> list[Rule]:
     return [parse_rule(text, "--require") for text in options.require]

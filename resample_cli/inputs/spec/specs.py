@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from resample_cli.errors import InputError
-from resample_cli.inputs.names import Name, find, flag_values, flagged_roles, folded
+from resample_cli.inputs.names import Name, find, flag_values, flagged_roles
 from resample_cli.inputs.results.saved import SavedModel, is_predictions_path, read_saved
 from resample_cli.inputs.spec import objects
 from resample_cli.inputs.spec.metric_requests import MetricRequest
@@ -16,9 +16,8 @@ from resample_cli.inputs.trained.column import ColumnSpec
 from resample_cli.inputs.trained.trained import TrainedSpec
 from resample_cli.options.arguments import Trained
 from resample_cli.options.groups import ModelOptions, RoleOptions
-from resample_cli.records import Rule, Task
-from resample_cli.report import Notice
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.records import Finding, Rule, Task
+from resample_cli.text.phrases import folded, listing, quoted
 
 
 @dataclass(frozen=True)
@@ -29,7 +28,7 @@ class Specs:
     # In the order of the arguments, and only those that --model chose.
     models: Sequence[WrittenModel | SavedModel]
     rules: Sequence[Rule]
-    warnings: Sequence[Notice]
+    warnings: Sequence[Finding]
 
     @property
     def to_fit(self) -> list[ModelSpec]:

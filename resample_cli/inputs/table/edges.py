@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from resample_cli.errors import InputError
-from resample_cli.inputs.names import folded
 from resample_cli.inputs.table import columns, dates, numbers
 from resample_cli.inputs.table.cells import Table
 from resample_cli.inputs.table.files import File, read_file
@@ -15,7 +14,7 @@ from resample_cli.inputs.table.layout import Record
 from resample_cli.inputs.table.reading import read_table
 from resample_cli.options.arguments import Frame, Source
 from resample_cli.options.groups import FileOptions
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.text.phrases import folded, listing, quoted
 
 _SUMMARY = re.compile(
     r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|somme|gesamt|average|avg|mean)( ?:)?",

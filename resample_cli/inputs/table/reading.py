@@ -7,7 +7,6 @@ from dataclasses import replace
 import pandas as pd
 
 from resample_cli.errors import InputError
-from resample_cli.inputs.names import folded
 from resample_cli.inputs.table import files, numbers
 from resample_cli.inputs.table.cells import Table
 from resample_cli.inputs.table.formats import FORMATS, WORKBOOKS, Workbook, reading
@@ -18,7 +17,7 @@ from resample_cli.inputs.table.parsing import parse_body
 from resample_cli.inputs.table.shape import check_header_width, check_records
 from resample_cli.options.arguments import Frame, Source
 from resample_cli.options.groups import FileOptions
-from resample_cli.text.phrases import cause, quoted
+from resample_cli.text.phrases import cause, folded, quoted
 
 _OF_LINES = ("sep", "decimal", "no_header", "header", "skip_line", "no_quotes")
 _OF_TEXT = (*_OF_LINES, "encoding")

@@ -5,9 +5,9 @@ from typing import Any
 
 from resample_cli.errors import InputError
 from resample_cli.inputs.data import labels
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.names import Name
 from resample_cli.records import Categories
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.text.phrases import folded, listing, quoted
 
 
 def label_key(label: Any) -> float | str:

@@ -92,7 +92,13 @@ class ColumnSpec(WrittenModel):
             model = ColumnModel(name, values, ~np.isnan(values), builder.locate)
         else:
             model = self._of_labels(name, builder, target)
-        return Model.without_fit(self.name, model, ModelSource(kind="column", column=name))
+        return Model.without_fit(
+            self.name,
+            model,
+            ModelSource(kind="column", column=name),
+            gives_labels=model.margins is None or self.keys.threshold is not None,
+            scores_the_positive=self.keys.proba,
+        )
 
     def _of_labels(self, name: str, builder: DatasetBuilder, target: Target) -> ColumnModel:
         column = builder.labels(name)

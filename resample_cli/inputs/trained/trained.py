@@ -11,6 +11,7 @@ import pandas as pd
 
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.introspection import libraries_of, task_of
+from resample_cli.estimators.provenance import Provenance
 from resample_cli.inputs.data.builder import DatasetBuilder
 from resample_cli.inputs.data.unseen import unseen_warnings
 from resample_cli.inputs.names import Name
@@ -21,8 +22,8 @@ from resample_cli.inputs.trained import columns
 from resample_cli.inputs.trained.adapter import Adapter, FromProbabilities, Plain
 from resample_cli.inputs.trained.classes import label_key, match_classes
 from resample_cli.inputs.trained.loading import Loaded, load_trained
-from resample_cli.records import Categories, Feature, Model, Task
-from resample_cli.report import Notice
+from resample_cli.records import Categories, Feature, Finding, Model, Task
+from resample_cli.report import Code
 from resample_cli.text.phrases import cause, counted, listing, quoted
 
 # A target with more values than this is a quantity, unless the model says otherwise.
@@ -49,6 +50,10 @@ class TrainedSpec(WrittenModel):
     def loaded(self) -> Loaded:
         trusted = [*self.trusted, *self.keys.trusted]
         return load_trained(self.keys.trained, trusted, self.at("trained"))
+
+    @cached_property
+    def provenance(self) -> Provenance | None:
+        return Provenance.of_model(self.loaded.model)
 
     @property
     def where(self) -> str:
@@ -162,24 +167,45 @@ class TrainedSpec(WrittenModel):
             libraries=libraries_of(self.loaded.model),
         )
 
-    def warnings(self, matched: Matched) -> Iterator[Notice]:
+    def warnings(self, matched: Matched) -> Iterator[Finding]:
         for text in self.loaded.warnings:
-            yield Notice(code="model-version", message=f"{quoted(self.name)} {text}")
+            yield Finding(Code.MODEL_VERSION, f"{quoted(self.name)} {text}")
         if matched.adapter.by_position and len(matched.columns) > 1 and not self.columns.features:
+            flags = " ".join(f"--feature {quoted(name)}" for name in matched.columns[:20])
             message = (
-                f"{quoted(self.name)} does not know its columns' names, so it got them in the "
-                f"file's order: {listing(map(quoted, matched.columns), 6)}. In any other order "
-                "than it was trained on, its scores are wrong. Name them with --feature, in order."
+                f"{quoted(self.name)} does not know its columns' names, and in any other order "
+                "than it was trained on, its scores would be wrong. Name them in that order. The "
+                f"file's order is: {flags}{' ...' if len(matched.columns) > 20 else ''}"
             )
-            yield Notice(code="column-order", message=message)
+            yield Finding(Code.COLUMN_ORDER, message, models=[self.name])
 
-    def unseen_categories(self, matched: Matched, builder: DatasetBuilder) -> Iterator[Notice]:
+    def seen_rows(self, builder: DatasetBuilder) -> Iterator[Finding]:
+        """Whether a model that --save-model wrote is being tested on its own training rows."""
+        if self.provenance is None:
+            return
+        try:
+            names = columns.columns_for(self.provenance.columns, builder.table, self.where)
+            tested = [builder.raw_parts(name)[-1] for name in names]
+        except InputError:
+            # The user has wrapped it in something that makes those columns.
+            return
+        if (share := self.provenance.seen_share(tested)) is not None:
+            yield Finding(
+                Code.SEEN_ROWS if share > 0.5 else Code.DUPLICATE_ROWS,
+                f"{quoted(self.name)} was trained on about {round(share, 1) or share:.0%} of the "
+                f"rows of {builder.tables[-1].source}, so its scores on them are too good.",
+                remedy="Test it on rows that it has never seen.",
+                models=[self.name],
+            )
+
+    def unseen_categories(self, matched: Matched, builder: DatasetBuilder) -> Iterator[Finding]:
         known = columns.known_categories(matched.adapter.model)
         for own, name in zip(matched.adapter.names or (), matched.columns, strict=False):
             if own in known and self.keys.preprocess != "none":
                 # Its training rows are not at hand. The more categories, the more are rare.
                 expected = min(len(known[own]) / 500, 0.5)
-                yield from unseen_warnings(name, known[own], builder.raw_parts(name)[-1], expected)
+                found = unseen_warnings(name, known[own], builder.raw_parts(name)[-1], expected)
+                yield from (replace(one, models=[self.name]) for one in found)
 
 
 def reads_cells(model: Any) -> bool:

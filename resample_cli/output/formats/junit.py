@@ -23,6 +23,7 @@ def to_junit(report: Report) -> bytes:
     # Jenkins takes a file without cases for a fault.
     cases = list(_cases(report)) or [Case("runs", report.command, "There is no rule to judge.")]
     properties = [(f"warning.{warning.code}", warning.message) for warning in report.warnings]
+    properties += [(f"accepted.{notice.code}", notice.message) for notice in report.accepted]
     return _document(report.command, cases, properties, report.timing.seconds)
 
 

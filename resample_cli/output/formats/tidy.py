@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from resample_cli.report import Interval, Report
+from resample_cli.report import Interval, Notice, Report
 from resample_cli.report.models import ModelResult
 from resample_cli.text.printable import printable
 
@@ -118,6 +118,8 @@ def _diagnosis_lines(name: str, model: ModelResult) -> Iterator[Line]:
 
 
 def lines_of(report: Report, per_split: bool) -> Iterator[Line]:
+    if (outcome := report.judged()) is not None:
+        yield {"section": "outcome", "outcome": outcome}
     yield from _model_lines(report, per_split)
     yield from _metrics(report.statistics, report.level, section="statistic")
     if report.final_test is not None:
@@ -155,7 +157,13 @@ def lines_of(report: Report, per_split: bool) -> Iterator[Line]:
             "subgroup": gate.subgroup, "rows": gate.needed, "message": gate.reason,
         }  # fmt: skip
     for notice in report.warnings:
-        yield {"section": "warning", "name": notice.code, "message": notice.message}
+        yield {"section": "warning", **_notice(notice)}
+    for notice in report.accepted:
+        yield {"section": "accepted", **_notice(notice)}
+
+
+def _notice(notice: Notice) -> Line:
+    return {"name": notice.code, "outcome": notice.level, "message": notice.message}
 
 
 def to_csv(report: Report, per_split: bool) -> str:

@@ -26,7 +26,7 @@ from resample_cli.report import Report
 
 Part = Literal[
     "run", "scores", "risks", "breakdown", "splits", "inference", "warnings", "failures",
-    "verdict", "final test", "gates", "methods",
+    "verdict", "final test", "gates", "methods", "outcome",
 ]  # fmt: skip
 
 
@@ -67,12 +67,14 @@ SECTIONS = (
     Section("final test", scores.final_test, scores.final_test_on_page),
     Section("final test", outcome.saved_model),
     Section("gates", outcome.gates),
+    Section("outcome", outcome.headline),
     Section("methods", methods.methods),
 )
 
 _DETAILS: tuple[Part, ...] = ("run", "scores", "risks", "breakdown", "splits", "inference")
 # The parts that stand out at the top of a page, each in a box of this kind.
 _CALLOUTS: dict[Part, CalloutKind] = {
+    "outcome": "gates",
     "gates": "gates",
     "verdict": "verdict",
     "failures": "trouble",
@@ -86,12 +88,15 @@ _BELOW_CALLOUTS: tuple[Part, ...] = (
 def for_terminal(report: Report, per_split: bool) -> list[Block]:
     """A terminal is read from its last line, so the conclusion comes last."""
     parts: tuple[Part, ...] = (*_DETAILS, "warnings", "failures", "verdict", "final test", "gates")
-    return [_title(report), *_text(report, parts, per_split)]
+    judged = report.judged()
+    title = _title(report, "" if judged is None else f": {judged.upper()}")
+    return [title, *_text(report, parts, per_split)]
 
 
 def for_document(report: Report, per_split: bool) -> list[Block]:
     """A document is read from its first line, so the conclusion comes first."""
-    lead = _text(report, ("gates", "verdict", "final test", "failures", "warnings"), per_split)
+    first: tuple[Part, ...] = ("outcome", "gates", "verdict", "final test", "failures", "warnings")
+    lead = _text(report, first, per_split)
     details = _text(report, _DETAILS, per_split)
     if lead and details:
         lead.append(Heading("What was run"))
@@ -120,5 +125,5 @@ def _text(report: Report, parts: Sequence[Part], per_split: bool) -> list[Block]
     return [block for section in sections if section.text for block in section.text(report)]
 
 
-def _title(report: Report) -> Heading:
-    return Heading(f"resample {report.command}", is_title=True)
+def _title(report: Report, ending: str = "") -> Heading:
+    return Heading(f"resample {report.command}{ending}", is_title=True)

@@ -4,10 +4,35 @@ from collections.abc import Iterator
 
 from resample_cli.output.blocks import Block, Facts, Heading, Paragraph, Styled, Tone
 from resample_cli.output.sections.curves import has_curves
-from resample_cli.report import Report
+from resample_cli.report import Notice, Report
 from resample_cli.text.phrases import counted
 
-_OUTCOME_TONES: dict[str, Tone] = {"pass": "good", "fail": "bad", "inconclusive": "unsure"}
+_OUTCOME_TONES: dict[str, Tone] = {
+    "pass": "good",
+    "fail": "bad",
+    "blocked": "bad",
+    "error": "bad",
+    "inconclusive": "unsure",
+}
+
+
+def headline(report: Report) -> Iterator[Block]:
+    """The outcome of the whole run, which more than its gates can decide."""
+    if (outcome := report.judged()) is not None:
+        yield Facts([(Styled(outcome.upper(), _OUTCOME_TONES[outcome]), why(report))])
+
+
+def why(report: Report) -> str:
+    unmet = report.unmet_gates()
+    if report.judged() == "error":
+        return "A model could not be fitted."
+    if unmet:
+        return f"{len(unmet):,} of {counted(len(report.gates), 'gate')} did not pass."
+    if report.strict and report.warnings:
+        return f"--strict fails on any warning, and the run has {len(report.warnings):,}."
+    if any(gate.outcome != "pass" for gate in report.gates):
+        return "No gate failed, and --on-inconclusive pass lets the undecided ones through."
+    return "Every gate passed." if report.gates else "There is no warning."
 
 
 def gates(report: Report) -> Iterator[Block]:
@@ -25,9 +50,28 @@ def gates(report: Report) -> Iterator[Block]:
 
 
 def warnings(report: Report) -> Iterator[Block]:
-    if report.warnings:
+    if notices := beside_the_gates(report):
         yield Heading("Warnings")
-        yield Facts([(Styled(notice.code, "unsure"), notice.message) for notice in report.warnings])
+        yield Facts([(_label(notice), notice.message) for notice in notices])
+    if report.accepted:
+        yield Heading("Accepted")
+        yield Facts([(_code(notice), notice.message) for notice in report.accepted])
+
+
+def beside_the_gates(report: Report) -> list[Notice]:
+    """The warnings, without the doubts that a blocked gate gives already."""
+    blocking = {code for gate in report.gates for code in gate.blocked_by}
+    return [one for one in report.warnings if one.level != "doubt" or one.code not in blocking]
+
+
+def _label(notice: Notice) -> Styled:
+    if notice.level == "doubt":
+        return Styled(f"{notice.code} (doubt)", "bad")
+    return Styled(notice.code, "unsure")
+
+
+def _code(notice: Notice) -> str:
+    return notice.code if notice.column is None else f"{notice.code}:{notice.column}"
 
 
 def failures(report: Report) -> Iterator[Block]:

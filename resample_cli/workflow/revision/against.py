@@ -7,8 +7,8 @@ from pathlib import Path
 
 from resample_cli.errors import InputError
 from resample_cli.options.parsing import Options
-from resample_cli.records import Model, Progress, Rule
-from resample_cli.report import ModelSource, Notice
+from resample_cli.records import Finding, Model, Progress, Rule
+from resample_cli.report import Code, ModelSource
 from resample_cli.text.phrases import listing, quoted
 from resample_cli.workflow.request import Request
 from resample_cli.workflow.revision.messages import Describe
@@ -48,24 +48,35 @@ def study_with_revision(request: Request, uses_fold_column: bool) -> Iterator[St
         new = [replace(model, name=new_names[model.name]) for model in study.to_run]
         old = [replace(model, name=old_names[model.name], source=source) for model in old]
         rules = [one for rule in request.rules for one in _by_model(rule, old, new, new_names)]
-        warnings = list(study.warnings)
+        warnings = [finding.renamed(new_names) for finding in study.warnings]
+        study = replace(study, models=[*old, *new], revision=revision, warnings=warnings)
+        study = with_rules(study, replace(request, rules=rules))
         lone = [
             name
             for written, name in (old_names | new_names).items()
-            if (written in old_names) != (written in new_names)
+            if not has_one and (written in old_names) != (written in new_names)
         ]
-        if lone and not has_one and any(rule.is_of_two_models for rule in request.rules):
-            warnings.append(_unpaired_warning(lone))
-        study = replace(study, models=[*old, *new], revision=revision, warnings=warnings)
-        yield with_rules(study, replace(request, rules=rules))
+        yield replace(study, warnings=[*study.warnings, *_unpaired(new, lone, study.rules)])
 
 
-def _unpaired_warning(names: Sequence[str]) -> Notice:
-    message = (
-        f"Only one side has {listing(map(quoted, names))}, so a rule on `new` and `old` does not "
-        "judge it. If a model was renamed, add a rule that names both in full."
-    )
-    return Notice(code="unpaired-model", message=message)
+def _unpaired(new: Sequence[Model], lone: Sequence[str], rules: Sequence[Rule]) -> list[Finding]:
+    """`lone` has the models that only one side has."""
+    real = [model.name for model in new if not model.is_constant]
+    unjudged = [name for name in real if all(rule.subject != name for rule in rules)]
+    compares = any(rule.is_of_two_models for rule in rules)
+    skipped = [name for name in unjudged if compares and name in lone]
+    sides = f"Only one side has {listing(map(quoted, lone))}. " if lone else ""
+    if rules and (skipped or unjudged == real):
+        names = listing(map(quoted, skipped or real)) or "a new model but the constant ones"
+        message = (
+            f"{sides}No rule judges {names}. If a model was renamed, add a rule that names both "
+            "in full. For one that was added, add a rule with a fixed bound."
+        )
+        return [Finding(Code.UNPAIRED_MODEL, message)]
+    if lone and compares:
+        message = f"{sides}A rule on `new` and `old` does not judge such a model."
+        return [Finding(Code.UNPAIRED_MODEL, message, is_only_a_note=True)]
+    return []
 
 
 def _only_spec(request: Request) -> str:

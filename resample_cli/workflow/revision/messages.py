@@ -28,7 +28,10 @@ class Describe:
 
 @dataclass(frozen=True)
 class Run:
-    """Asks for those models' runs. Before the answer, Progress may be told of the work."""
+    """Asks for those models' runs, and the names of today's files that they read.
+
+    Before the answer, Progress may be told of the work.
+    """
 
     models: Sequence[str]
     plans: Mapping[str, Plan]

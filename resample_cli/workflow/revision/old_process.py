@@ -3,6 +3,7 @@
 import os
 import pickle
 import traceback
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from resample_cli.engine.job import Job
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.ready import run_ready
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
-from resample_cli.inputs.names import Name, folded
+from resample_cli.inputs.names import Name
 from resample_cli.inputs.spec.metric_requests import request_from_flag
 from resample_cli.inputs.spec.models import WrittenModel
 from resample_cli.inputs.spec.specs import Specs, read_specs
@@ -24,11 +25,11 @@ from resample_cli.inputs.trained.trained import TrainedSpec
 from resample_cli.options.groups import ModelOptions
 from resample_cli.process import borrowed
 from resample_cli.records import NOTHING_TO_BUILD, Model, Progress, tested_lines
-from resample_cli.text.phrases import cause
+from resample_cli.text.phrases import cause, folded
 from resample_cli.workflow.request import Request
 from resample_cli.workflow.revision.messages import Describe, Run, Told
 from resample_cli.workflow.revision.old_code import OldCode
-from resample_cli.workflow.revision.untracked import Untracked
+from resample_cli.workflow.revision.untracked import CODE, Untracked
 from resample_cli.workflow.study import Study, build_study, data_of, with_rules
 from resample_cli.workflow.tuners import inner_tuner
 
@@ -58,10 +59,14 @@ def main() -> None:
     os.dup2(2, 1)
     try:
         with borrowed():
-            study = _read(pickle.load(questions))
+            asked, watch = pickle.load(questions), Watch()
+            with watch.watching():
+                study = _read(asked)
+            at_first = list(watch.dependencies().files)
             parent.send([_without_code(model) for model in study.to_run])
             while True:
-                parent.send(_run(study, pickle.load(questions), parent))
+                runs = _run(study, pickle.load(questions), parent)
+                parent.send((runs, _todays_files(asked, at_first, runs.values())))
     except (EOFError, BrokenPipeError, KeyboardInterrupt):
         return
     except USER_FAILURES as error:
@@ -114,6 +119,15 @@ def _check_in_git(trained: TrainedSpec, untracked: Untracked) -> None:
                 "Keep the earlier file, and compare the two: old=EARLIER new=FILE.",
                 Path(name).name,
             )
+
+
+def _todays_files(asked: Describe, at_first: Sequence[str], runs: Iterable[ModelRun]) -> set[str]:
+    """Those that were read in building the models, or in their fits. The data are meant to be."""
+    fitted = (result for run in runs for result in run.results)
+    paths = {*at_first, *(path for result in fitted for path in result.dependencies.files)}
+    names = {asked.untracked.todays_name(path) for path in paths if not path.endswith(CODE)}
+    data = {asked.untracked.todays_name(table.source) for table in asked.tables}
+    return {name for name in names - data if name is not None}
 
 
 def _has_search(specs: Specs) -> bool:
@@ -171,6 +185,7 @@ def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
         tuner,
         study.planner.validation,
         threads=asked.threads,
+        watch=Watch(),
     )
     for model in models:
         for plan in asked.plans.values() if model.kind == "column" else ():

@@ -35,6 +35,9 @@ class Revision:
     # Each model's name in the old spec, by its name in this run.
     written_names: dict[str, str] = field(default_factory=dict)
 
+    # Today's files that the old code has read so far.
+    shared_files: set[str] = field(default_factory=set)
+
     def ask(self, question: object, progress: Progress) -> Any:
         assert self.process.stdin is not None and self.process.stdout is not None
         try:
@@ -61,7 +64,8 @@ class Revision:
         progress: Progress,
     ) -> list[ModelRun]:
         names = [self.written_names[model.name] for model in models]
-        runs = self.ask(Run(names, plans, needs, threads), progress)
+        runs, shared = self.ask(Run(names, plans, needs, threads), progress)
+        self.shared_files |= shared
         return [replace(runs[name], model=m) for name, m in zip(names, models, strict=True)]
 
 

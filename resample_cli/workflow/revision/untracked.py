@@ -15,7 +15,7 @@ COPIED_BYTES = 512 * 2**20
 # A folder with more files than this is linked as a whole.
 MOST_FILES = 10_000
 # These stay links, by which the old side's imports see that git does not hold them.
-_CODE = (".py", ".so", ".pyd")
+CODE = (".py", ".so", ".pyd")
 # The audit events that change a file, each with the positions of the paths in its arguments.
 _CHANGES = {"os.remove": (0,), "os.rmdir": (0,), "os.mkdir": (0,), "os.rename": (0, 1)}
 _WRITING = os.O_WRONLY | os.O_RDWR
@@ -40,7 +40,7 @@ class Untracked:
             # Windows allows links only to some users. A file that is then missed is named.
             with suppress(OSError):
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                if file.is_file() and file.suffix not in _CODE and size <= room:
+                if file.is_file() and file.suffix not in CODE and size <= room:
                     shutil.copy2(file, copy)
                     room -= size
                 else:
@@ -71,7 +71,7 @@ class Untracked:
         def hook(event: str, arguments: tuple[Any, ...]) -> None:
             if event == "open" and arguments[2] & _WRITING and (path := _path(arguments[0])):
                 if path.is_symlink() and path.parent.resolve().is_relative_to(self.old):
-                    _replace_by_copy(path)
+                    _detach(path, keeps_content=not arguments[2] & os.O_TRUNC)
                 check(path.resolve())
             for position in _CHANGES.get(event, ()):
                 path = _path(arguments[position])
@@ -103,8 +103,9 @@ def _path(argument: Any) -> Path | None:
     return Path(os.fsdecode(argument)).absolute() if is_path else None
 
 
-def _replace_by_copy(link: Path) -> None:
+def _detach(link: Path, keeps_content: bool) -> None:
+    """Put a file of the old side's own in the place of a link."""
     original = link.resolve()
-    if original.is_file():
-        link.unlink()
+    link.unlink()
+    if keeps_content and original.is_file():
         shutil.copy2(original, link)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from resample_cli import limits
 from resample_cli.analysis.checks.score_checks import score_warnings
+from resample_cli.analysis.checks.tail_checks import tail_findings
 from resample_cli.analysis.estimates.diagnostics import diagnostics_of
 from resample_cli.analysis.estimates.scoreboard import Scoreboard
 from resample_cli.analysis.gates.inconclusive import with_remedies
@@ -12,20 +13,20 @@ from resample_cli.analysis.gates.judge import judge
 from resample_cli.analysis.gates.measure import Measurement, measure
 from resample_cli.errors import InputError
 from resample_cli.inputs.names import Name, find
-from resample_cli.inputs.spec.metric_requests import MetricRequest, request_from_flag
+from resample_cli.inputs.spec.metric_requests import Predictor
 from resample_cli.options.groups import ComparisonOptions
 from resample_cli.options.parsing import Options
-from resample_cli.records import Diagnostics, Rule
-from resample_cli.report import Gate, Notice
+from resample_cli.records import Diagnostics, Finding, Rule
+from resample_cli.report import Confusion, Gate
 
 
 @dataclass(frozen=True)
-class Findings:
+class Analysis:
     board: Scoreboard
     gates: list[Gate]
     # For the page's pictures, and empty where there will be no page.
     diagnostics: Mapping[str, Diagnostics]
-    warnings: Sequence[Notice]
+    warnings: Sequence[Finding]
 
     @property
     def own_metrics(self) -> dict[str, str]:
@@ -36,6 +37,11 @@ class Findings:
             for metric in self.board.metrics
             if metric.function
         }
+
+    def confusion(self, model: Predictor) -> Confusion | None:
+        """None for scores that were never meant to be cut into labels."""
+        is_cut = model.gives_labels or any(one.reads == "labels" for one in self.board.metrics)
+        return self.board.confusion(model.name) if is_cut else None
 
     @property
     def directions(self) -> dict[str, bool]:
@@ -55,8 +61,8 @@ def analyse(
     rules: Sequence[Rule],
     options: Options,
     statistics: Mapping[str, Measurement] | None = None,
-) -> Findings:
-    """Score every model, check the scores, and judge the rules.
+) -> Analysis:
+    """Score every model, check the scores, and judge the rules by their numbers alone.
 
     `statistics` has the bootstrapped statistics that a rule may name.
     """
@@ -77,7 +83,12 @@ def analyse(
             model: diagnostics_of(sample.predictions, level, has_benefit)
             for model, sample in board.samples.items()
         }
-    return Findings(board, gates, diagnostics, score_warnings(board))
+    return Analysis(board, gates, diagnostics, findings_in(board, rules, options))
+
+
+def findings_in(board: Scoreboard, rules: Sequence[Rule], options: Options) -> list[Finding]:
+    tails = tail_findings(board, rules, options.gates, options.comparison.test)
+    return [*score_warnings(board, rules), *tails]
 
 
 def find_baseline(options: ComparisonOptions, names: Sequence[str]) -> str | None:
@@ -91,9 +102,3 @@ def find_baseline(options: ComparisonOptions, names: Sequence[str]) -> str | Non
     if options.baseline is None:
         return None
     return find(Name(options.baseline, "--baseline"), names, "There is no model {}.")
-
-
-def default_metrics(options: ComparisonOptions) -> list[MetricRequest]:
-    """The metrics that --test brings where none is named. Empty if the usual ones will do."""
-    names = ("roc_auc", "accuracy") if options.test == "delong" else ()
-    return [request_from_flag(name, ()) for name in names]

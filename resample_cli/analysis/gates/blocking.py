@@ -1,0 +1,42 @@
+"""A doubt blocks each rule that it concerns, unless that rule fails anyway."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from resample_cli.records import Finding, Rule
+from resample_cli.report import Gate
+from resample_cli.text.phrases import counted
+
+# A gate's reason gives at most this many doubts in full.
+SHOWN_DOUBTS = 3
+
+
+def with_doubts(
+    gates: Sequence[Gate], rules: Sequence[Rule], doubts: Sequence[Finding]
+) -> list[Gate]:
+    """`gates` has the judgement of each rule by its numbers alone."""
+    uses = Counter(rule.text for rule in rules)
+    return [
+        _blocked(gate, [one for one in doubts if one.concerns(rule)], uses[rule.text] > 1)
+        for gate, rule in zip(gates, rules, strict=True)
+    ]
+
+
+def _blocked(gate: Gate, doubts: Sequence[Finding], is_one_of_several: bool) -> Gate:
+    if not doubts or gate.outcome == "fail":
+        return gate
+    sentences = [f"{one.text} To accept: {one.accepting_flag}" for one in doubts[:SHOWN_DOUBTS]]
+    if len(doubts) > SHOWN_DOUBTS:
+        sentences.append(f"The JSON lists {counted(len(doubts) - SHOWN_DOUBTS, 'more doubt')}.")
+    reason = " Also: ".join(sentences)
+    if is_one_of_several:
+        reason = f"For {', '.join(filter(None, [gate.model, gate.subgroup]))}: {reason}"
+    return Gate(
+        rule=gate.rule,
+        model=gate.model,
+        outcome="blocked",
+        reason=reason,
+        blocked_by=list(dict.fromkeys(str(one.code) for one in doubts)),
+        against=gate.against,
+        subgroup=gate.subgroup,
+    )

@@ -1,0 +1,36 @@
+"""Columns that look like a group, a time or an identifier, although nobody declared them so."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from resample_cli.records.arrays import Ints
+
+# A name like patient_id, like patient, or like city.
+Naming = Literal["identifier", "subject", "place"]
+
+
+@dataclass(frozen=True, eq=False)
+class Suspect:
+    name: str
+    # The rows of the dataset that were looked at and have a value, and the rank of that value.
+    rows: Ints
+    codes: Ints
+    # Whether the column holds numbers, which may well be a quantity.
+    is_numeric: bool
+    named_like: Naming | None = None
+    # The other columns that never change within one of its values.
+    fixes: Sequence[str] = ()
+
+    @property
+    def levels(self) -> int:
+        return int(self.codes.max()) + 1
+
+
+@dataclass(frozen=True)
+class Suspects:
+    """Only the targets or the results can show whether a suspect matters."""
+
+    groups: Sequence[Suspect] = ()
+    times: Sequence[Suspect] = ()
+    identifiers: Sequence[Suspect] = ()
