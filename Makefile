@@ -7,7 +7,7 @@ LOWEST = $(shell sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' py
 QUICK := docs gates intervals metrics reading released saved splits
 QUICK_NEEDS := hypothesis jsonschema lightgbm openpyxl pyarrow pytest pytest-xdist statsmodels
 
-.PHONY: demo test test-lowest test-install lint bench bench-explain calibration generated clean
+.PHONY: demo test test-lowest test-install lint bench bench-explain calibration false-alarms generated clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/resample cv sample_data/pumps.csv LogisticRegression --target failed --metric roc_auc --save-model model.joblib
@@ -47,6 +47,9 @@ bench-explain: $(VENV)/.bench
 # It resumes where it was stopped. For some cells only: make calibration ONLY="--match series"
 calibration: $(VENV)/.bench
 	$(BIN)/python -m calibration $(ONLY)
+
+false-alarms: $(VENV)/.bench
+	$(BIN)/python -m calibration.ordinary
 
 generated: $(VENV)/.runtime
 	$(BIN)/python scripts/generate.py
