@@ -17,9 +17,9 @@ from calibration import truth
 from calibration.cells import Cell
 from calibration.learners import model_spec
 from calibration.simulated import Simulated
-from resample_cli.analysis.gates.judge import judge
-from resample_cli.analysis.gates.measure import Measurement
-from resample_cli.inputs.spec.rule_syntax import parse_rule
+from resample_cli.gates.judge import judge
+from resample_cli.gates.measure import Measurement
+from resample_cli.gates.syntax import parse_rule
 from resample_cli.options.groups import GateOptions
 from resample_cli.report import Interval, Report, Score
 

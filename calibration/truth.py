@@ -10,8 +10,8 @@ import pandas as pd
 from calibration.learners import model_spec
 from calibration.populations import Population
 from calibration.simulated import Array
-from resample_cli.inputs.spec.metric_calls import metric_from_call
 from resample_cli.metrics import METRICS, Metric
+from resample_cli.metrics.calls import metric_from_call
 from resample_cli.records import Categories, Outcomes, Target, Weights
 
 

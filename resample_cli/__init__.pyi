@@ -10,7 +10,7 @@ from resample_cli.errors import InputError as InputError
 from resample_cli.errors import ModelError as ModelError
 from resample_cli.errors import ResampleError as ResampleError
 from resample_cli.options.arguments import Trained as Trained
-from resample_cli.running.presentation import Report as Report
+from resample_cli.commands.around.presentation import Report as Report
 from resample_cli.version import __version__ as __version__
 
 class Estimator(Protocol):

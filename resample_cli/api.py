@@ -10,14 +10,14 @@ from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any
 
+from resample_cli.commands.around.execute import execute, failure_written, run_command
+from resample_cli.commands.around.keywords import keywords_of, parse_keywords, results_of, source_of
+from resample_cli.commands.around.presentation import Report
 from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Trained
 from resample_cli.options.flags import option_help
 from resample_cli.records import Progress
-from resample_cli.running.execute import execute, failure_written, run_command
-from resample_cli.running.keywords import keywords_of, parse_keywords, results_of, source_of
-from resample_cli.running.presentation import Report
 
 _FITTING_DOC = (
     "`data` is a path or a data frame. `spec` is the path of a YAML spec, the same as a dict, an "

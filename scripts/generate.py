@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from resample_cli.commands.around.keywords import PLURALS, keywords_of
 from resample_cli.commands.table import COMMANDS, Command
-from resample_cli.inputs.spec.keys import SpecKeys
 from resample_cli.options.flags import FLAGS, GROUP_OF, field_of, is_repeatable, option_help
-from resample_cli.options.group import PANELS
+from resample_cli.options.option_group import PANELS
 from resample_cli.report import Code, Report
-from resample_cli.running.keywords import PLURALS, keywords_of
+from resample_cli.spec.keys import SpecKeys
 
 ROOT = Path(__file__).parent.parent
 
@@ -28,7 +28,7 @@ from resample_cli.errors import InputError as InputError
 from resample_cli.errors import ModelError as ModelError
 from resample_cli.errors import ResampleError as ResampleError
 from resample_cli.options.arguments import Trained as Trained
-from resample_cli.running.presentation import Report as Report
+from resample_cli.commands.around.presentation import Report as Report
 from resample_cli.version import __version__ as __version__
 
 class Estimator(Protocol):

@@ -212,7 +212,7 @@ def test_a_link_leads_to_the_spec_that_it_led_to_then(link):
 
 @pytest.mark.parametrize("room", [0, 1_000_000])
 def test_the_old_code_cannot_change_an_ignored_file(room, monkeypatch):
-    monkeypatch.setattr("resample_cli.workflow.revision.untracked.COPIED_BYTES", room)
+    monkeypatch.setattr("resample_cli.features.against.untracked.COPIED_BYTES", room)
     project()
     writing = "def pick(frame):\n    for name in 'ab': open(f'cache/{name}', 'w').write('old')\n"
     write("team/features.py", f"{writing}    return frame[['a']]")

@@ -30,8 +30,8 @@ from sklearn.tree import DecisionTreeRegressor
 
 import resample_cli
 from resample_cli import InputError, ModelError, Report
+from resample_cli.commands.around.keywords import keywords_of
 from resample_cli.commands.table import COMMANDS
-from resample_cli.running.keywords import keywords_of
 from scripts import generate
 
 FOLDS = RepeatedKFold(n_splits=5, n_repeats=5, random_state=0)

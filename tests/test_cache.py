@@ -10,8 +10,8 @@ from harness import classes, metric, report, run, spec, values, warning, without
 from processes import fits, result_of, start, wait_until, witness
 
 import resample_cli
+from resample_cli.commands.around.stored_reports import StoredReport
 from resample_cli.engine.cache import fingerprint
-from resample_cli.running.stored_reports import StoredReport
 
 CV = "cv data.csv spec.yaml --repeats 1 --cache cache"
 

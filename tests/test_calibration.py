@@ -10,8 +10,8 @@ from calibration.cells import EXPLAINING_CELLS, PARTS, PRACTICE_CELLS, Cell
 from calibration.populations import POPULATIONS
 from calibration.summary import summarise
 from calibration.trial import Trial
-from resample_cli.analysis.estimates.sample import Context
-from resample_cli.analysis.estimates.series import Series
+from resample_cli.inference.estimands.estimand import Series
+from resample_cli.inference.estimands.held_out import Context
 
 INTERVALS = Cell("cv", "wavy", 100, "1 neighbour", "mae", {"folds": 2, "repeats": 5}, 100)
 TESTS = Cell("compare", "rival values", 60, "1 neighbour", "mae", replications=40)

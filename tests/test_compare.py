@@ -10,7 +10,7 @@ from harness import classes, limits, metric, refused, report, run, spec, table, 
 from scipy import stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
-from resample_cli.analysis.comparing import formulas
+from resample_cli.inference import textbook as formulas
 
 TWO = "score data.csv --target truth --pred a --pred b"
 

@@ -8,7 +8,7 @@ from harness import classes, limits, metric, report, run, spec, table, values, w
 from scipy import stats
 from sklearn.metrics import average_precision_score, roc_auc_score
 
-from resample_cli.analysis.checks.tails import l_moment_ratios
+from resample_cli.checks.tail_measures import l_moment_ratios
 
 ERROR = """
     import numpy as np

@@ -11,13 +11,13 @@ import yaml
 from harness import ROOT, blocks, graduates, page, report, run, shell
 
 from resample_cli import limits
-from resample_cli.analysis.methods import INTERVALS
 from resample_cli.commands.table import COMMANDS
-from resample_cli.inputs.spec.keys import ModelKeys, SpecKeys
+from resample_cli.inference.methods import INTERVALS
 from resample_cli.metrics import METRICS
 from resample_cli.options.flags import FLAGS, flag_name
 from resample_cli.options.values import TestName
 from resample_cli.report import Code
+from resample_cli.spec.keys import ModelKeys, SpecKeys
 from scripts import generate
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -24,8 +24,8 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from resample_cli.cli import progress
 from resample_cli.engine.fitting.split_data import SplitData
-from resample_cli.workflow import fit
-from resample_cli.workflow.earlier_fits import EarlierFits
+from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
+from resample_cli.steps import fit
 
 BBC = "nested data.csv spec.yaml --method bbc"
 NEIGHBOURS = [1, 3, 5, 8, 12, 20]

@@ -13,7 +13,7 @@ import pytest
 import xlwt
 from harness import classes, metric, refused, report, table, values, write
 
-from resample_cli.inputs.table import files
+from resample_cli.tables import files
 
 
 @pytest.fixture

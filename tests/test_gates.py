@@ -4,7 +4,7 @@ import pytest
 from harness import classes, limits, metric, refused, report, run, spec, table, values
 from statsmodels.stats.proportion import proportion_confint
 
-from resample_cli.inputs.spec.rule_syntax import parse_rule
+from resample_cli.gates.syntax import parse_rule
 from resample_cli.records import Term
 
 SCORE = "score data.csv --target truth --pred said --metric accuracy"

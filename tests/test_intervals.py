@@ -23,7 +23,7 @@ from scipy import stats
 from sklearn.metrics import f1_score, r2_score
 from statsmodels.stats.proportion import proportion_confint
 
-from resample_cli.analysis.estimates.bounds import Support, from_variance
+from resample_cli.inference.limits import Support, from_variance
 from resample_cli.metrics import METRICS
 
 SCORE = "score data.csv --target truth --pred said"

@@ -22,7 +22,7 @@ from harness import (
 )
 
 from resample_cli.engine.fitting import preprocess
-from resample_cli.inputs.table import parsing
+from resample_cli.tables import parsing
 
 CHUNK = parsing.CHUNK_ROWS
 

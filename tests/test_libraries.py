@@ -17,10 +17,10 @@ from sklearn.preprocessing import StandardScaler
 from xgboost import XGBClassifier
 
 import resample_cli
-from resample_cli.inputs.results.inexact_floats import as_read_inexactly
-from resample_cli.inputs.spec.metric_calls import families_of
 from resample_cli.metrics import METRICS, canonical
+from resample_cli.metrics.calls import families_of
 from resample_cli.metrics.registry import REFUSED
+from resample_cli.saving.older_formats import as_read_inexactly
 
 BOOSTERS = {
     "xgboost.XGBClassifier": {"n_estimators": 8},

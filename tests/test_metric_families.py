@@ -23,11 +23,11 @@ from scipy.special import expit, logit
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
-from resample_cli.inputs.spec.metric_requests import choose_metrics, request_from_flag
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.families import FAMILIES
+from resample_cli.metrics.requests import choose_metrics, request_from_flag
 from resample_cli.records import Categories, Outcomes, Target
-from resample_cli.splitting.bootstrap import bootstrap_of
+from resample_cli.splits.bootstrap import bootstrap_of
 
 ROWS = 100
 AMOUNTS = np.random.default_rng(5).lognormal(3, 1, ROWS)

@@ -25,7 +25,7 @@ from sklearn.metrics import (
 )
 
 import resample_cli
-from resample_cli.analysis.estimates.diagnostics import ranking_curves
+from resample_cli.inference.estimands.diagnostics import ranking_curves
 from resample_cli.output.plots.diagnostic_plots import _precision_steps
 from resample_cli.output.plots.geometry import ruler_of
 from resample_cli.output.plots.page import Page

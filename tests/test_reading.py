@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from harness import metric, refused, report, spec, table, values, warning, write
 
-from resample_cli.inputs.table import dates, numbers
+from resample_cli.tables import dates, numbers
 
 LINE = "holdout data.csv Ridge --target y --dry-run"
 

@@ -9,11 +9,11 @@ from harness import ROOT, run, spec, values, write
 
 import resample_cli
 from resample_cli.cli.app import application
+from resample_cli.commands.around.keywords import parse_keywords
 from resample_cli.commands.table import COMMANDS
 from resample_cli.metrics import METRICS, canonical
 from resample_cli.options.flags import FLAGS, choices_in, field_of, flag_name
 from resample_cli.report import CODES
-from resample_cli.running.keywords import parse_keywords
 from scripts import generate
 
 RELEASES = pytest.mark.parametrize(

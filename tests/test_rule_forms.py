@@ -6,7 +6,7 @@ from harness import refused, report, table, write
 from scipy import stats
 
 from resample_cli.errors import InputError
-from resample_cli.inputs.spec.rule_syntax import parse_rule
+from resample_cli.gates.syntax import parse_rule
 
 
 def test_a_relative_rule_is_judged_on_the_paired_interval():

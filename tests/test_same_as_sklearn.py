@@ -25,8 +25,8 @@ from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from resample_cli.data.labels import from_values
 from resample_cli.engine.fitting.preprocess import Encoder
-from resample_cli.inputs.data.labels import from_values
 from resample_cli.records import Dataset, Feature
 
 SCORERS = {

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from harness import ROOT, classes, refused, report, spec, table, write
 
-from resample_cli.estimators.provenance import Provenance, row_hashes
+from resample_cli.saving.provenance import Provenance, row_hashes
 
 SAVE = "--repeats 1 --save-model m.joblib"
 

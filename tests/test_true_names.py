@@ -13,8 +13,8 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.stats.proportion import proportion_confint
 
 import resample_cli
-from resample_cli.analysis.comparing.score_table import signed_rank_test
-from resample_cli.analysis.estimates.risk import point_632_plus
+from resample_cli.inference.comparisons.score_table import signed_rank_test
+from resample_cli.inference.estimands.risk import point_632_plus
 
 
 def words(line):

@@ -19,7 +19,7 @@ from harness import (
     write,
 )
 
-from resample_cli.workflow import outer_search
+from resample_cli.features.search import outer as outer_search
 
 
 def polynomial(degrees):

@@ -6,7 +6,7 @@ import pytest
 from harness import report, table
 from scipy import stats
 
-from resample_cli.analysis.checks import likeness
+from resample_cli.checks import likeness
 
 ROWS = 480
 

@@ -36,7 +36,7 @@ class _Command(_PlainSwitches, TyperCommand):
         except (typer.Exit, typer.Abort):
             raise
         except Exception as error:
-            from resample_cli.running.output_files import write_failure
+            from resample_cli.commands.around.output_files import write_failure
 
             write_failure(error, str(self.name), _outputs_in(words), lambda _: None)
             raise

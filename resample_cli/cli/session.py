@@ -24,7 +24,7 @@ from resample_cli.text.phrases import cause, failure_text
 from resample_cli.text.printable import without_ci_commands
 
 if TYPE_CHECKING:
-    from resample_cli.running.presentation import Report
+    from resample_cli.commands.around.presentation import Report
 
 INTERRUPTED = 130
 
@@ -40,7 +40,7 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
 
     The code is 0 only if it comes from a Report, whose rules have all been judged.
     """
-    from resample_cli.running.execute import failure_written
+    from resample_cli.commands.around.execute import failure_written
 
     def note(message: str) -> None:
         if not flags.get("quiet"):
@@ -95,7 +95,7 @@ def _explained(error: BaseException) -> str:
 
 def _run(command: Command, inputs: Inputs, options: Options) -> int:
     from resample_cli.cli.progress import shown_progress
-    from resample_cli.running.execute import Finished, execute, run_command
+    from resample_cli.commands.around.execute import Finished, execute, run_command
 
     def load() -> None:
         command.load()
@@ -120,8 +120,8 @@ def _run(command: Command, inputs: Inputs, options: Options) -> int:
 
 def _show(report: "Report", traces: Sequence[str], options: Options) -> None:
     """Print the report to standard output, and its warnings and failures to standard error."""
+    from resample_cli.commands.around.output_files import WRITERS
     from resample_cli.output.sections.outcome import beside_the_gates
-    from resample_cli.running.output_files import WRITERS
 
     as_table = options.output.format == "table"
     # Where the tables and the messages go to one place, each message would be there twice.

@@ -6,13 +6,21 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from resample_cli.analysis.checks.score_checks import COLLAPSED, is_collapsed
-from resample_cli.analysis.checks.size_checks import few_groups_warnings
-from resample_cli.analysis.checks.undeclared import in_the_values
-from resample_cli.analysis.estimates.decomposition import decomposition_of
-from resample_cli.analysis.estimates.risk_table import risks_of
-from resample_cli.analysis.estimates.scoreboard import Scoreboard
-from resample_cli.analysis.estimates.statistics import (
+from resample_cli.checks.scores import COLLAPSED, is_collapsed
+from resample_cli.checks.sizes import few_groups_warnings
+from resample_cli.checks.undeclared import in_the_values
+from resample_cli.engine.fitting.coefficients import coefficient_names
+from resample_cli.errors import InputError
+from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
+from resample_cli.features.bootstrap.decomposition import decomposition_of
+from resample_cli.features.bootstrap.drawn import (
+    Drawn,
+    coefficients_of,
+    draw_columns,
+    linear_models,
+)
+from resample_cli.features.bootstrap.risk_table import risks_of
+from resample_cli.features.bootstrap.statistics import (
     Bootstrapped,
     StatisticValues,
     defined,
@@ -20,36 +28,28 @@ from resample_cli.analysis.estimates.statistics import (
     summarise,
     undefined_draws_warnings,
 )
-from resample_cli.analysis.gates.judge import judge
-from resample_cli.analysis.gates.measure import Measurement
-from resample_cli.analysis.methods import INTERVALS, Conditions, why_invalid
-from resample_cli.engine.fitting.coefficients import coefficient_names
-from resample_cli.errors import InputError
-from resample_cli.inputs.data.column_statistics import COEFFICIENTS, read_statistic
-from resample_cli.inputs.spec.metric_calls import families_of
-from resample_cli.inputs.spec.rule_binding import statistic_name
+from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.gates.binding import statistic_name
+from resample_cli.gates.judge import judge
+from resample_cli.gates.measure import Measurement
+from resample_cli.inference.methods import INTERVALS, Conditions, why_invalid
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics.calls import families_of
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import IntervalOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Appendix, ColumnStatistic, Floats, Progress, Split, digest
 from resample_cli.report import Contents, PlanSummary, Statistic
-from resample_cli.splitting.bootstrap import Bootstrap, bootstrap_of
+from resample_cli.splits.bootstrap import Bootstrap, bootstrap_of
+from resample_cli.steps.fit import Fits, Fitter, scoreboard_of
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run, dry_run_of
+from resample_cli.steps.request import Request, read_request
+from resample_cli.steps.result import Result, data_summary
+from resample_cli.steps.schedule import MAIN, Schedule, check_splits, checked, context_of
+from resample_cli.steps.study import Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import quoted
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run, dry_run_of
-from resample_cli.workflow.drawn_statistics import (
-    Drawn,
-    coefficients_of,
-    draw_columns,
-    linear_models,
-)
-from resample_cli.workflow.fit import Fits, Fitter, scoreboard_of
-from resample_cli.workflow.request import Request, read_request
-from resample_cli.workflow.result import Result, data_summary
-from resample_cli.workflow.schedule import MAIN, Schedule, check_splits, checked, context_of
-from resample_cli.workflow.searches import describe_searches
-from resample_cli.workflow.study import Study, build_study, read_data, with_rules
-from resample_cli.workflow.tuners import inner_tuner
 
 RISK_DRAWS, STATISTIC_DRAWS = 200, 2_000
 # The names of the plans beside the draws.

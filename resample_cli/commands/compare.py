@@ -1,27 +1,27 @@
 """`compare`: score several models on the same splits, and test their differences."""
 
-from resample_cli.analysis.comparing.compare_models import choose_test, compare_models
-from resample_cli.analysis.methods import TESTS
 from resample_cli.errors import InputError
+from resample_cli.features.against.study import study_with_revision
+from resample_cli.features.auto_repeats.stopping import check_early_stop, stop_early
+from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.comparison import choose_test, compare_models
+from resample_cli.features.final_test import run_final_test
+from resample_cli.features.save_model.saver import check_saving, saver
+from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.inference.methods import TESTS
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
-from resample_cli.splitting.schemes import FiveByTwo, Folds, Holdout, Scheme
-from resample_cli.workflow.analysis import analyse, find_baseline
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.choice import in_order_of_choice
-from resample_cli.workflow.early_stop import check_early_stop, stop_early
-from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.fit import Fitter
-from resample_cli.workflow.request import Request, read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.revision.against import study_with_revision
-from resample_cli.workflow.save_model import check_saving, saver
-from resample_cli.workflow.schedule import schedule_for
-from resample_cli.workflow.searches import describe_searches
-from resample_cli.workflow.study import Study
-from resample_cli.workflow.tuners import inner_tuner
+from resample_cli.splits.schemes import FiveByTwo, Folds, Holdout, Scheme
+from resample_cli.steps.fit import Fitter
+from resample_cli.steps.judge import analyse, find_baseline
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import Request, read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import schedule_for
+from resample_cli.steps.study import Study
 
 # It names no flag, since a run with saved predictions or a test file cannot set rows aside.
 OPTIMISM = "The best of several scores is a little optimistic, unlike a final test on other rows."

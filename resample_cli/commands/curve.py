@@ -6,33 +6,34 @@ from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.analysis.estimates.intervals import score_of
-from resample_cli.analysis.estimates.learning_curve import (
+from resample_cli.engine.gather import PlanRun
+from resample_cli.errors import InputError
+from resample_cli.features.curve import (
     Curves,
     gain_of,
     gain_sentence,
     training_score,
 )
-from resample_cli.analysis.estimates.sample import Sample
-from resample_cli.analysis.estimates.series import Scored
-from resample_cli.engine.gather import PlanRun
-from resample_cli.errors import InputError
+from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.metrics import Metric
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import AUTO, CONSERVATIVE_Z
 from resample_cli.records import Plan, Progress
 from resample_cli.report import CurvePoint
-from resample_cli.splitting.curve import DEFAULT_SIZES, Thinning, largest_first
-from resample_cli.splitting.schemes import Folds
-from resample_cli.text.phrases import counted, quoted
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.fit import Fits, Fitter, scoreboard_of
-from resample_cli.workflow.fit_log import FitLog
-from resample_cli.workflow.request import read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.schedule import (
+from resample_cli.splits.curve import DEFAULT_SIZES, Thinning, largest_first
+from resample_cli.splits.schemes import Folds
+from resample_cli.steps.fit import Fits, Fitter, scoreboard_of
+from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import (
     MAIN,
     Schedule,
     check_size,
@@ -40,9 +41,8 @@ from resample_cli.workflow.schedule import (
     context_of,
     halving_error,
 )
-from resample_cli.workflow.searches import describe_searches
-from resample_cli.workflow.study import Study, read_study
-from resample_cli.workflow.tuners import inner_tuner
+from resample_cli.steps.study import Study, read_study
+from resample_cli.text.phrases import counted, quoted
 
 # A default size below this is left out. Fewer rows than that teach a model next to nothing.
 LEAST_ROWS = 10

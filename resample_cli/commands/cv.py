@@ -1,27 +1,27 @@
 """`cv`: score each model, and each candidate of a search, on the same repeated folds."""
 
-from resample_cli.analysis.estimates.sample import Context
-from resample_cli.analysis.estimates.undefined import ranking_obstacle
 from resample_cli.errors import InputError
+from resample_cli.features.auto_repeats.stopping import check_early_stop, stop_early
+from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.final_test import run_final_test
+from resample_cli.features.permutations import run_permutations, with_permutations
+from resample_cli.features.save_model.saver import check_saving, saver
+from resample_cli.features.search.outer import fit_and_search, undefined_for_tuning
+from resample_cli.features.search.tuners import outer_tuner
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
-from resample_cli.splitting.schemes import Folds
+from resample_cli.splits.schemes import Folds
+from resample_cli.steps.fit import Fitter
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import schedule_for
+from resample_cli.steps.study import Study, read_study
 from resample_cli.text.phrases import quoted
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.choice import in_order_of_choice
-from resample_cli.workflow.early_stop import check_early_stop, stop_early
-from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.fit import Fitter
-from resample_cli.workflow.outer_search import fit_and_search, undefined_for_tuning
-from resample_cli.workflow.permutation_test import run_permutations, with_permutations
-from resample_cli.workflow.request import read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.save_model import check_saving, saver
-from resample_cli.workflow.schedule import schedule_for
-from resample_cli.workflow.study import Study, read_study
-from resample_cli.workflow.tuners import outer_tuner
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Result:

@@ -4,29 +4,30 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from resample_cli import limits
-from resample_cli.analysis.explaining.correlated import correlated_warnings
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.probes.selection import Selection
 from resample_cli.engine.probes.shuffling import Shuffling
 from resample_cli.errors import InputError
-from resample_cli.inputs.data.slice_columns import read_slice_columns
+from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.explain.correlated import correlated_warnings
+from resample_cli.features.explain.explanations import explain_models, features_of, shuffling_for
+from resample_cli.features.explain.slice_columns import read_slice_columns
+from resample_cli.features.final_test import run_final_test
+from resample_cli.features.permutations import run_permutations, with_permutations
+from resample_cli.features.save_model.saver import check_saving, saver
+from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import AUTO, CONSERVATIVE_Z
 from resample_cli.records import Progress, SliceColumn
-from resample_cli.splitting.schemes import Folds, Holdout, Scheme
-from resample_cli.text.phrases import quoted
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.choice import in_order_of_choice
-from resample_cli.workflow.explanations import explain_models, features_of, shuffling_for
-from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.fit import Fitter, scoreboard_of
-from resample_cli.workflow.permutation_test import run_permutations, with_permutations
-from resample_cli.workflow.request import read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.save_model import check_saving, saver
-from resample_cli.workflow.schedule import (
+from resample_cli.splits.schemes import Folds, Holdout, Scheme
+from resample_cli.steps.fit import Fitter, scoreboard_of
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import (
     MAIN,
     Schedule,
     fits_per_split,
@@ -34,9 +35,8 @@ from resample_cli.workflow.schedule import (
     schedule_for,
     with_more_fits,
 )
-from resample_cli.workflow.searches import describe_searches
-from resample_cli.workflow.study import Study, build_study, read_data, with_rules
-from resample_cli.workflow.tuners import inner_tuner
+from resample_cli.steps.study import Study, build_study, read_data, with_rules
+from resample_cli.text.phrases import quoted
 
 # The default is 10 splits, and not 25, where each holds a search, a refit for every column, or
 # more columns than this.

@@ -1,20 +1,20 @@
 """`holdout`: fit each model on some rows, and score it on the others."""
 
+from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.save_model.saver import check_saving, saver
+from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
-from resample_cli.splitting.schemes import Holdout
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.choice import in_order_of_choice
-from resample_cli.workflow.fit import Fitter, scoreboard_of
-from resample_cli.workflow.request import read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.save_model import check_saving, saver
-from resample_cli.workflow.schedule import schedule_for
-from resample_cli.workflow.searches import describe_searches
-from resample_cli.workflow.study import read_study
-from resample_cli.workflow.tuners import inner_tuner
+from resample_cli.splits.schemes import Holdout
+from resample_cli.steps.fit import Fitter, scoreboard_of
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import schedule_for
+from resample_cli.steps.study import read_study
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Result:

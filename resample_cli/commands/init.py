@@ -10,26 +10,26 @@ from typing import Any
 import numpy as np
 import yaml
 
-from resample_cli.analysis.checks import undeclared
-from resample_cli.analysis.checks.size_checks import (
+from resample_cli.checks import undeclared
+from resample_cli.checks.sizes import (
     MANY_FOLDS,
     ROWS_PER_COLUMN,
     allows_many_folds,
     column_count,
 )
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.numbers_as_text import measurements_in, numbers_as_text_warning
+from resample_cli.data.roles import FeatureChoice, Roles
+from resample_cli.data.suspects import find_suspects
 from resample_cli.errors import InputError
-from resample_cli.inputs.data.builder import DatasetBuilder
-from resample_cli.inputs.data.numbers_as_text import measurements_in, numbers_as_text_warning
-from resample_cli.inputs.data.roles import FeatureChoice, Roles
-from resample_cli.inputs.data.suspects import find_suspects
-from resample_cli.inputs.names import Name, flag_values, flagged_roles
-from resample_cli.inputs.table import columns
-from resample_cli.inputs.table.cells import Table
-from resample_cli.inputs.table.edges import read_checked_table
 from resample_cli.options.arguments import Inputs, Source
+from resample_cli.options.names import Name, flag_values, flagged_roles
 from resample_cli.options.parsing import Options, flag_words
 from resample_cli.records import Dataset, Feature, Progress, Target, Task
-from resample_cli.splitting.planner import DEFAULT_FOLDS
+from resample_cli.splits.planner import DEFAULT_FOLDS
+from resample_cli.tables import columns
+from resample_cli.tables.cells import Table
+from resample_cli.tables.edges import read_checked_table
 from resample_cli.text.phrases import listing
 from resample_cli.text.printable import printable
 

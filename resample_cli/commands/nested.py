@@ -5,33 +5,33 @@ With --method bbc: search once, and correct the winner's score for having been c
 
 from dataclasses import replace
 
-from resample_cli.analysis.estimates.optimism import optimism_of
-from resample_cli.analysis.estimates.scoreboard import Scoreboard
-from resample_cli.options.arguments import Inputs
-from resample_cli.options.parsing import Options
-from resample_cli.options.values import AUTO
-from resample_cli.records import Progress, Term
-from resample_cli.splitting.schemes import Folds
-from resample_cli.workflow.analysis import analyse
-from resample_cli.workflow.assemble import assemble, dry_run
-from resample_cli.workflow.bias_correction import (
+from resample_cli.features.auto_repeats.stopping import check_early_stop, stop_early
+from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.final_test import run_final_test
+from resample_cli.features.permutations import run_permutations, with_permutations
+from resample_cli.features.save_model.saver import check_saving, saver
+from resample_cli.features.search.bias_correction import (
     check_correction,
     corrected_board,
     corrected_searches,
 )
-from resample_cli.workflow.choice import in_order_of_choice
-from resample_cli.workflow.early_stop import check_early_stop, stop_early
-from resample_cli.workflow.final_test import run_final_test
-from resample_cli.workflow.fit import Fits, Fitter
-from resample_cli.workflow.outer_search import fit_and_search
-from resample_cli.workflow.permutation_test import run_permutations, with_permutations
-from resample_cli.workflow.request import read_request
-from resample_cli.workflow.result import Result
-from resample_cli.workflow.save_model import check_saving, saver
-from resample_cli.workflow.schedule import MAIN, Schedule, check_kept_candidates, schedule_for
-from resample_cli.workflow.searches import SearchResult, describe_searches
-from resample_cli.workflow.study import Study, read_study
-from resample_cli.workflow.tuners import inner_tuner, outer_tuner
+from resample_cli.features.search.inner import SearchResult, describe_searches
+from resample_cli.features.search.optimism import optimism_of
+from resample_cli.features.search.outer import fit_and_search
+from resample_cli.features.search.tuners import inner_tuner, outer_tuner
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.options.arguments import Inputs
+from resample_cli.options.parsing import Options
+from resample_cli.options.values import AUTO
+from resample_cli.records import Progress, Term
+from resample_cli.splits.schemes import Folds
+from resample_cli.steps.fit import Fits, Fitter
+from resample_cli.steps.judge import analyse
+from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.request import read_request
+from resample_cli.steps.result import Result
+from resample_cli.steps.schedule import MAIN, Schedule, check_kept_candidates, schedule_for
+from resample_cli.steps.study import Study, read_study
 
 # Fewer than for `cv`, since each split holds a whole search.
 LEAST_SPLITS = 10

@@ -7,18 +7,27 @@ from typing import Literal
 
 import numpy as np
 
-from resample_cli.analysis.checks.score_checks import NAIVE_T
-from resample_cli.analysis.comparing.family import Family
-from resample_cli.analysis.comparing.score_table import ScoreTable
-from resample_cli.analysis.comparing.verdict import verdict_of
-from resample_cli.analysis.gates.judge import judge
-from resample_cli.analysis.gates.measure import Measurement, subject_of
-from resample_cli.analysis.methods import INTERVALS, TESTS, Conditions, valid_names, why_invalid
+from resample_cli.checks.rules import form_findings
+from resample_cli.checks.scores import NAIVE_T
+from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.errors import InputError
-from resample_cli.inputs.data.missing_codes import missing_code_warnings
-from resample_cli.inputs.names import Name, flag_values
-from resample_cli.inputs.results.items import is_labelled, read_results
-from resample_cli.inputs.results.score_columns import (
+from resample_cli.gates.binding import bind_models, check_gate_options
+from resample_cli.gates.judge import judge
+from resample_cli.gates.measure import Measurement, subject_of
+from resample_cli.gates.syntax import flagged_rules
+from resample_cli.inference.comparisons.pairwise import Family
+from resample_cli.inference.comparisons.score_table import ScoreTable
+from resample_cli.inference.comparisons.verdict import verdict_of
+from resample_cli.inference.methods import INTERVALS, TESTS, Conditions, valid_names, why_invalid
+from resample_cli.options.arguments import Inputs
+from resample_cli.options.groups import GateOptions, SplitOptions
+from resample_cli.options.names import Name, flag_values
+from resample_cli.options.parsing import Options
+from resample_cli.options.values import FIVE_BY_TWO
+from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
+from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
+from resample_cli.results.items import is_labelled, read_results
+from resample_cli.results.score_columns import (
     Scores,
     dataset_codes,
     is_dataset_column,
@@ -29,20 +38,11 @@ from resample_cli.inputs.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
-from resample_cli.inputs.spec.rule_binding import bind_models, check_gate_options
-from resample_cli.inputs.spec.rule_checks import form_findings
-from resample_cli.inputs.spec.rule_syntax import flagged_rules
-from resample_cli.inputs.table.cells import Table, origins_of
-from resample_cli.inputs.table.edges import read_checked_table
-from resample_cli.options.arguments import Inputs
-from resample_cli.options.groups import GateOptions, SplitOptions
-from resample_cli.options.parsing import Options
-from resample_cli.options.values import FIVE_BY_TWO
-from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
-from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
+from resample_cli.steps.judge import find_baseline
+from resample_cli.steps.result import Result, data_summary
+from resample_cli.tables.cells import Table, origins_of
+from resample_cli.tables.edges import read_checked_table
 from resample_cli.text.phrases import listing, quoted
-from resample_cli.workflow.analysis import find_baseline
-from resample_cli.workflow.result import Result, data_summary
 
 METRIC = "score"
 # What each kind of row gets by default.

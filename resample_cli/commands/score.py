@@ -6,39 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from resample_cli.analysis.checks.data_checks import data_warnings
-from resample_cli.analysis.checks.prediction_checks import unknown_label_warnings
-from resample_cli.analysis.checks.score_checks import reversed_warnings
-from resample_cli.analysis.checks.size_checks import few_units_warnings
-from resample_cli.analysis.checks.undeclared import group_notes
-from resample_cli.analysis.comparing.compare_models import choose_test, compare_models
-from resample_cli.analysis.estimates.sample import Context, Sample
-from resample_cli.analysis.estimates.scoreboard import Scoreboard
-from resample_cli.analysis.methods import check_interval
+from resample_cli.checks.data import data_warnings
+from resample_cli.checks.predictions import unknown_label_warnings
+from resample_cli.checks.rules import rule_findings
+from resample_cli.checks.scores import reversed_warnings
+from resample_cli.checks.sizes import few_units_warnings
+from resample_cli.checks.undeclared import group_notes
+from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.inputs.data.roles import Roles
-from resample_cli.inputs.names import Name, flagged_roles
-from resample_cli.inputs.results.external import (
-    ExternalPredictions,
-    ExternalReader,
-    from_saved,
-    several_splits_error,
-)
-from resample_cli.inputs.results.items import is_labelled, read_results
-from resample_cli.inputs.results.joined import join, predictions_per_item, scores_per_item
-from resample_cli.inputs.results.saved import SavedModel, is_predictions_file, read_saved
-from resample_cli.inputs.spec.metric_requests import request_from_flag
-from resample_cli.inputs.spec.rule_binding import (
+from resample_cli.features.comparison import choose_test, compare_models
+from resample_cli.gates.binding import (
     Binder,
     check_gate_options,
     subgroup_columns,
 )
-from resample_cli.inputs.spec.rule_checks import rule_findings
-from resample_cli.inputs.spec.rule_syntax import flagged_rules
-from resample_cli.inputs.table import files
-from resample_cli.inputs.table.edges import read_checked_table
+from resample_cli.gates.syntax import flagged_rules
+from resample_cli.inference.estimands.held_out import Context, Sample
+from resample_cli.inference.methods import check_interval
+from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
+from resample_cli.metrics.requests import request_from_flag
 from resample_cli.options.arguments import Inputs, Source
+from resample_cli.options.names import Name, flagged_roles
 from resample_cli.options.parsing import Options
 from resample_cli.records import (
     PREDICTION_COLUMNS,
@@ -52,9 +41,20 @@ from resample_cli.records import (
     Split,
 )
 from resample_cli.report import Code, Contents, ModelResult
-from resample_cli.workflow.analysis import analyse, find_baseline
-from resample_cli.workflow.default_metrics import default_metrics
-from resample_cli.workflow.result import Result, data_summary, plan_summary
+from resample_cli.results.external import (
+    ExternalPredictions,
+    ExternalReader,
+    from_saved,
+    several_splits_error,
+)
+from resample_cli.results.items import is_labelled, read_results
+from resample_cli.results.joined import join, predictions_per_item, scores_per_item
+from resample_cli.saving.predictions import SavedModel, is_predictions_file, read_saved
+from resample_cli.steps.default_metrics import default_metrics
+from resample_cli.steps.judge import analyse, find_baseline
+from resample_cli.steps.result import Result, data_summary, plan_summary
+from resample_cli.tables import files
+from resample_cli.tables.edges import read_checked_table
 
 _SOURCES = ("preds", "probas", "proba_prefixes")
 

@@ -2,15 +2,15 @@
 
 import math
 
-from resample_cli.analysis.estimates.sample_size import half_width_of, rows_needed
 from resample_cli.errors import InputError
+from resample_cli.inference.sample_size import half_width_of, rows_needed
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Progress
 from resample_cli.report import Code, Contents
+from resample_cli.steps.result import Result
 from resample_cli.text.formatting import decimals_of, format_number, percent
 from resample_cli.text.phrases import counted
-from resample_cli.workflow.result import Result
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Result:

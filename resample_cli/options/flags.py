@@ -8,7 +8,7 @@ from pydantic.fields import FieldInfo
 
 from resample_cli.errors import InputError
 from resample_cli.options import groups
-from resample_cli.options.group import PANELS, Flag, OptionGroup
+from resample_cli.options.option_group import PANELS, Flag, OptionGroup
 from resample_cli.text.phrases import listing, quoted
 
 Group = TypeVar("Group", bound=OptionGroup)

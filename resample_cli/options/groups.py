@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, InstanceOf
 
 from resample_cli.options.arguments import Frame
-from resample_cli.options.group import (
+from resample_cli.options.option_group import (
     COLUMNS,
     COMPARISON,
     FILE,

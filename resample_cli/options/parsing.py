@@ -5,7 +5,6 @@ from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from resample_cli.options.flags import GROUP_OF, flag_name, parse_group
-from resample_cli.options.group import OptionGroup
 from resample_cli.options.groups import (
     ComparisonOptions,
     DiagnosisOptions,
@@ -30,6 +29,7 @@ from resample_cli.options.groups import (
     TuningOptions,
     WarningOptions,
 )
+from resample_cli.options.option_group import OptionGroup
 
 
 @dataclass(frozen=True)

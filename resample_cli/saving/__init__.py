@@ -1,1 +1,1 @@
-"""Turns a fitted candidate into a scikit-learn pipeline that predicts from a data frame."""
+"""What earlier runs stored, and later releases must still open."""

@@ -12,19 +12,19 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from resample_cli.inputs.data.schema import (
+from resample_cli.data.schema import (
     ColumnSchema,
     DateColumn,
     LabelColumn,
     NumberColumn,
     TextColumn,
 )
-from resample_cli.inputs.names import Name
-from resample_cli.inputs.table import numbers
-from resample_cli.inputs.table.cells import Table
-from resample_cli.inputs.table.reading import read_table
 from resample_cli.options.arguments import Frame
 from resample_cli.options.groups import FileOptions
+from resample_cli.options.names import Name
+from resample_cli.tables import numbers
+from resample_cli.tables.cells import Table
+from resample_cli.tables.reading import read_table
 
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _KINDS: dict[str, Any] = {

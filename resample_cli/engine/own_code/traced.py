@@ -4,9 +4,9 @@ import sys
 from typing import Any
 
 from resample_cli.engine.own_code.modules import MACHINERY, import_closure
+from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.pickling import Traced, trace
 from resample_cli.records import Model
-from resample_cli.tuning.tuner import Tuner
 
 
 def traced_model(model: Model, tuner: Tuner | None) -> Traced:

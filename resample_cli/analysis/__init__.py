@@ -1,1 +1,0 @@
-"""From stored predictions to intervals, tests, warnings and gates. Nothing here fits."""

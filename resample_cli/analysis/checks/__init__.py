@@ -1,1 +1,0 @@
-"""Warnings about the data, the splits and the scores."""

@@ -1,1 +1,0 @@
-"""Differences between models: tests, corrections and the verdict."""

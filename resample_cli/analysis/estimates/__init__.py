@@ -1,1 +1,0 @@
-"""One model's scores, and their confidence intervals."""

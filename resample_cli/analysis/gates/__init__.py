@@ -1,1 +1,0 @@
-"""A rule becomes a gate: it is measured, and then judged."""

@@ -1,0 +1,1 @@
+"""What is found about the data, the rules and the scores."""

@@ -1,0 +1,109 @@
+"""Whether a model does better than a guess that ignores the features."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from resample_cli.inference.comparisons.paired_tests import Pair, TestResult, run_test
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.held_out import Context, Sample
+from resample_cli.inference.estimands.intervals import estimate_of
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import METRICS, Metric
+from resample_cli.records import Finding, Outcomes, Predictions, Split, Term
+from resample_cli.report import Code
+from resample_cli.text.formatting import decimals_of, format_number
+from resample_cli.text.phrases import quoted
+
+
+def _guess(context: Context, split: Split, metric: Metric) -> Outcomes:
+    target, count = context.dataset.outcome, len(split.test)
+    truth = target.values[split.test]
+    # Predictions made elsewhere come without their training rows.
+    rows = split.train() if split.train_size else split.test
+    known = target.values[rows]
+    weights = target.weights.values[rows] if target.weights and target.is_weighted else None
+    if target.classes is None:
+        centre = np.average(known, weights=weights)
+        if not metric.squares:
+            centre = (
+                np.median(known)
+                if weights is None
+                else np.quantile(known, 0.5, weights=weights, method="inverted_cdf")
+            )
+        return Outcomes(target, truth, np.full(count, centre))
+    totals = np.bincount(known, weights, len(target.class_names))
+    prior = totals / totals.sum()
+    probabilities = np.tile(prior, (count, 1))
+    margins = np.zeros(count if len(prior) == 2 else probabilities.shape)
+    return Outcomes(target, truth, np.full(count, prior.argmax()), probabilities, margins)
+
+
+def _against_guess(pair: Pair) -> TestResult:
+    """A guess is not made on the halves that a conservative Z would need."""
+    usual = pair.context.default_test(pair.first.metric)
+    return run_test("corrected-t" if pair.first.sample.halves else usual, pair)
+
+
+def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Finding]:
+    """Warn if a model does not clearly beat a guess that ignores the features."""
+    context = sample.context
+    # A constant can be perfect, or undefined, on a one-sided or unknown metric.
+    if metric.name == "mean":
+        return []
+    if metric.needs_positive or metric.scale == "free" or metric.name not in METRICS:
+        metric = METRICS["mse" if context.dataset.outcome.classes is None else "balanced_accuracy"]
+    splits = context.plan.splits
+    guesses = Predictions.of_splits([_guess(context, split, metric) for split in splits], splits)
+    pair = Pair(Scored(metric, sample), Scored(metric, Sample(guesses, context)))
+    result = _against_guess(pair)
+    ahead = metric.sign * result.difference > 0
+    if np.isnan(result.difference) or (ahead and not result.p >= 1 - context.level):
+        return []
+    own, guessed = pair.first.shown.estimate, pair.second.shown.estimate
+    perfect = metric.highest if metric.higher_is_better else metric.lowest
+    # Few periods or groups can leave a test unclear, however large the lead.
+    if abs(own - perfect) < abs(guessed - perfect) / 2:
+        return []
+    decimals = decimals_of(max(abs(own), abs(guessed)))
+    explanation = (
+        "The features may say little about the target, or the rows are too few to show it."
+    )
+    units, noun = sample.scarcest_units
+    if ahead and noun != "rows":
+        explanation = f"It was tested on {units:,} {noun}, which may be too few to show it."
+    message = (
+        f"The best model, {quoted(name)}, does not clearly beat a constant guess: {metric.name} "
+        f"{format_number(own, decimals)} against {format_number(guessed, decimals)}. "
+        f"{explanation}"
+    )
+    return [Finding(Code.NO_BETTER_THAN_CONSTANT, message)]
+
+
+def _acting_on_all(predictions: Predictions) -> Predictions:
+    outcomes = predictions.outcomes
+    certain = np.zeros((len(outcomes), outcomes.class_count))
+    certain[:, outcomes.target.positive] = 1.0
+    return replace(predictions, outcomes=replace(outcomes, probabilities=certain, margins=None))
+
+
+def net_benefit_warnings(board: Scoreboard) -> Iterator[Finding]:
+    """Warn where no model clearly beats acting on every case, which needs no model at all."""
+    for metric in board.metrics:
+        if not metric.is_net_benefit or not board.samples:
+            continue
+        scored = {model: board.scored(Term(metric.name, model)) for model in board.samples}
+        best = max(scored, key=lambda model: np.nan_to_num(scored[model].shown.estimate, nan=-1e9))
+        sample, context = scored[best].sample, board.context
+        apparent, in_bag = (one and _acting_on_all(one) for one in (sample.apparent, sample.in_bag))
+        of_all = Sample(_acting_on_all(sample.predictions), context, None, apparent, in_bag=in_bag)
+        pair = Pair(scored[best], Scored(metric, of_all))
+        result = _against_guess(pair)
+        if pair.second.shown.estimate > 0 and result.limits[0] <= 0:
+            own, other = (format_number(estimate_of(one), 3) for one in (pair.first, pair.second))
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                f"{quoted(best)} does not clearly beat acting on every case: {metric.name} "
+                f"{own} against {other}. At this threshold, the model may add nothing.",
+            )

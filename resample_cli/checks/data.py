@@ -1,0 +1,65 @@
+"""Warnings about the data and the splits: the mistakes that make a score a lie."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from resample_cli.checks.duplicates import duplicate_findings
+from resample_cli.checks.leakage import leakage_findings
+from resample_cli.checks.scores import summed_before_the_fits
+from resample_cli.checks.sizes import (
+    few_units_warnings,
+    many_features_warnings,
+    one_period_warnings,
+)
+from resample_cli.checks.unbalanced import accuracy_notes
+from resample_cli.checks.undeclared import before_the_fits
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.undefined import class_gaps
+from resample_cli.metrics import Metric
+from resample_cli.records import Finding, Model
+from resample_cli.report import Code
+from resample_cli.text.phrases import counted, listing, quoted
+
+
+def data_warnings(
+    context: Context, metrics: Sequence[Metric], models: Sequence[Model]
+) -> list[Finding]:
+    """Every finding about the data and the splits. None needs a fit."""
+    to_fit = [model for model in models if model.kind == "estimator"]
+    warnings = [
+        *leakage_findings(context.dataset, models),
+        *duplicate_findings(context),
+        *before_the_fits(context, models),
+        *summed_before_the_fits(context, metrics),
+        *few_units_warnings(context),
+        *one_period_warnings(context, to_fit),
+        *many_features_warnings(context, to_fit),
+    ]
+    if context.dataset.outcome.classes is not None:
+        warnings += [*_rare_classes(context), *accuracy_notes(context.dataset.outcome, metrics)]
+    return warnings
+
+
+def _rare_classes(context: Context) -> Iterator[Finding]:
+    target, plan = context.dataset.outcome, context.plan
+    totals = np.bincount(target.values, minlength=len(target.class_names))
+    findings = []
+    for side, gaps in zip(("test", "training"), class_gaps(context), strict=True):
+        for label, splits in sorted(gaps.items()):
+            where = ""
+            if len(plan.splits) > 1:
+                numbers = listing(splits, 6)
+                where = f" of {len(splits)} of the {len(plan.splits)} splits ({numbers})"
+            findings.append(
+                f"{quoted(target.class_names[label])} ({counted(totals[label], 'row')}) is "
+                f"missing from the {side} rows{where}"
+            )
+    if findings:
+        folded = plan.repeat_count < len(plan.splits)
+        remedy = "Use fewer folds" if folded else "Test on more rows"
+        yield Finding(
+            Code.RARE_CLASS,
+            f"The class {listing(findings, 3)}. {remedy}, merge rare classes, or collect "
+            "more of them.",
+        )

@@ -1,0 +1,91 @@
+"""Warnings of predictions that are too good to be true, or name what the truth never has."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Finding, Outcomes, Rule
+from resample_cli.report import Code
+from resample_cli.text.phrases import counted, listing, quoted
+
+# The share of the target's variance that a regression is expected to leave unexplained, at least.
+LEAST_ERROR = 0.001
+# Without a single error, so many rows in all and outside the largest class are no luck.
+FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
+
+
+def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """Several columns together can give the target away, although none does alone."""
+    if board.metrics[0].name == "mean":
+        return
+    for name, sample in board.samples.items():
+        if evidence := _too_good(sample):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} {evidence}, which is seldom true.",
+                remedy="Check whether the target can be computed from its features, as a total can "
+                "from its parts, and whether all of them are known at the time of prediction.",
+                models=[name],
+                rules=[rule for rule in rules if rule.subject == name],
+            )
+
+
+def _too_good(sample: Sample) -> str | None:
+    outcomes, time = sample.predictions.outcomes, sample.context.dataset.time
+    truth = outcomes.truth
+    if outcomes.class_count:
+        if (truth != outcomes.predicted).any():
+            return None
+        counts = np.bincount(outcomes.target.values[sample.distinct_rows])
+        if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
+            return None
+        return f"is right on every one of {counts.sum():,} held-out rows"
+    error, variance = np.mean((truth - outcomes.predicted) ** 2), truth.var()
+    if error >= LEAST_ERROR * variance or len(sample.distinct_rows) < 10:
+        return None
+    if time is not None:
+        # A smooth series is easy: there the measure is the change from one row to the next.
+        rows = sample.distinct_rows
+        steps = np.diff(outcomes.target.values[rows[np.argsort(time.codes[rows], kind="stable")]])
+        if error >= LEAST_ERROR * np.mean(steps**2):
+            return None
+    return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
+
+
+def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:
+    """A stray label is one more class, whose score of 0 pulls a mean over the classes down."""
+    for name, sample in board.samples.items():
+        outcomes = sample.predictions.outcomes
+        if not outcomes.class_count:
+            return
+        is_real = np.bincount(outcomes.truth, minlength=outcomes.class_count) > 0
+        strays = outcomes.predicted[~is_real[outcomes.predicted]]
+        if not len(strays) or is_real.sum() < 2:
+            continue
+        labels = (quoted(outcomes.target.class_names[code]) for code in np.unique(strays))
+        means = _macro_means(outcomes)
+        asked = [metric.name for metric in board.metrics if metric.name in means] or ["f1_macro"]
+        scores = listing(f"{metric} is {means[metric]:.3f}" for metric in asked)
+        yield Finding(
+            Code.UNKNOWN_LABELS,
+            f"In {counted(len(strays), 'row')}, {quoted(name)} predicts a label that the "
+            f"truth never has: {listing(labels, 4)}. Those rows count as wrong, and each such "
+            "label as one more class, with a score of 0. Over the "
+            f"{is_real.sum():,} real classes, {scores}. Map each to the class that it means.",
+        )
+
+
+def _macro_means(outcomes: Outcomes) -> dict[str, float]:
+    """The means over the classes that the truth has."""
+    truth, count, weights = outcomes.truth, outcomes.class_count, outcomes.weights
+    is_right = truth == outcomes.predicted
+    hits = np.bincount(truth, is_right if weights is None else is_right * weights, count)
+    actual, said = (np.bincount(one, weights, count) for one in (truth, outcomes.predicted))
+    hits, said, actual = (counts[actual > 0] for counts in (hits, said, actual))
+    return {
+        "f1_macro": float(np.mean(2 * hits / (actual + said))),
+        "precision_macro": float(np.mean(hits / np.where(said > 0, said, 1))),
+        "recall_macro": float(np.mean(hits / actual)),
+    }

@@ -1,0 +1,161 @@
+"""Rules and metrics that cannot mean what they say, or that rest on a guess."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from resample_cli.gates.binding import RuledModel, range_of
+from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
+from resample_cli.metrics import Metric
+from resample_cli.records import Dataset, Finding, Rule, Target
+from resample_cli.records.data import Subgroup
+from resample_cli.report import Code
+from resample_cli.text.phrases import listing, quoted
+
+# From this share up, the rarer class could be the other one in the next file.
+NEARLY_HALF = 0.4
+# The share of rows that may lack a target.
+MISSING_TARGETS = 0.2
+
+
+def rule_findings(
+    rules: Sequence[Rule], metrics: Sequence[Metric], dataset: Dataset, models: Sequence[RuledModel]
+) -> list[Finding]:
+    """What can be said against the metrics, and against the rules once they are bound."""
+    by_name = {metric.name: metric for metric in metrics}
+    findings = [metric.caveat for metric in metrics if metric.caveat is not None]
+    for rule in rules:
+        metric = by_name.get(rule.left.measure)
+        findings += form_findings(
+            rule, metric, metric.sign if metric and metric.has_direction else 0
+        )
+        if metric is not None:
+            findings += _guessed_positive(rule, metric, dataset.outcome, models)
+    return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
+
+
+def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Finding]:
+    """`sign` is 1 where higher is better, −1 where lower is, and 0 where that is not known."""
+    if (reason := _why_vacuous(rule, metric)) is not None:
+        yield Finding(
+            Code.VACUOUS_RULE,
+            f"The rule {quoted(rule.text)} passes whatever the model does: {reason}. Tighten it; a "
+            "share is written as 0.02, not as 2.",
+        )
+    elif sign and _asks_for(rule) == -sign:
+        yield Finding(Code.BACKWARD_RULE, _backward_message(rule, sign))
+
+
+def _asks_for(rule: Rule) -> int:
+    """1 if the rule wants its subject's score high, −1 if low, and 0 if it has no such wish."""
+    if rule.upper is not None or rule.left.gap is not None or rule.is_of_two_subgroups:
+        return 0
+    wants_left_high = ">" in rule.operator
+    return 1 if wants_left_high == (rule.subject == rule.left.model) else -1
+
+
+def _backward_message(rule: Rule, sign: int) -> str:
+    direction = "higher" if sign > 0 else "lower"
+    fault = f"but a {direction} {rule.left.measure} is better"
+    reversed_rule = quoted(with_operator_reversed(rule.text), 200)
+    if rule.right is None:
+        return (
+            f"The rule {quoted(rule.text)} asks for a poor score, {fault}. Write {reversed_rule}."
+        )
+    return (
+        f"The rule {quoted(rule.text)} passes where {quoted(rule.subject)} is worse, {fault}. "
+        f"Reverse the operator, as in {reversed_rule}, or swap the sides, as in "
+        f"{quoted(with_sides_swapped(rule.text), 200)}. With a margin, one asks for a lead and the "
+        "other allows a loss."
+    )
+
+
+def _guessed_positive(
+    rule: Rule, metric: Metric, target: Target, models: Sequence[RuledModel]
+) -> Iterator[Finding]:
+    named = [model for model in models if model.name in (term.model for term in rule.terms)]
+    depends = metric.rests_on_positive or any(model.rests_on_positive for model in named)
+    if not depends or not target.is_positive_guessed or target.positive is None:
+        return
+    share = float(np.mean(target.values == target.positive))
+    if share > NEARLY_HALF:
+        guess, other = (
+            quoted(target.class_names[c]) for c in (target.positive, 1 - target.positive)
+        )
+        yield Finding(
+            Code.GUESSED_POSITIVE,
+            f"The rules depend on which class is positive. {guess} would be taken for being the "
+            f"rarer, but it has {share:.0%} of the rows, so the next file could turn that round. "
+            f"Add --positive {guess} or --positive {other}.",
+        )
+
+
+def _default_thresholds(
+    metrics: Sequence[Metric], models: Sequence[RuledModel]
+) -> Iterator[Finding]:
+    names = [metric.name for metric in metrics if metric.reads == "labels"]
+    for model in models:
+        if names and not model.gives_labels:
+            yield Finding(
+                Code.DEFAULT_THRESHOLD,
+                f"{quoted(model.name)} has scores that are not probabilities, and "
+                f"{listing(names, 3)} would need them cut into labels. Say where with --threshold "
+                "or, in a spec, with `threshold`. Ranking metrics such as roc_auc need no cut.",
+                models=[model.name],
+            )
+
+
+def _missing_targets(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Finding]:
+    """Of all the tested rows or, where those have enough, of each subgroup that a rule rests on."""
+    for subgroup, (missing, rows) in dataset.tested_without_target.items():
+        concerned = (
+            None if subgroup is None else [r for r in rules if _rests_on(r, subgroup, dataset)]
+        )
+        if missing <= MISSING_TARGETS * rows or concerned == [] or dataset.target is None:
+            continue
+        where = "" if subgroup is None else f" where {'='.join(subgroup)}"
+        yield Finding(
+            Code.MISSING_TARGETS,
+            f"{missing:,} of the {rows:,} rows{where} ({missing / rows:.0%}) have no "
+            f"{quoted(dataset.target.name)}, and were left out. The others may be the easy ones.",
+            remedy="Fill in the targets, or use a period in which all are known.",
+            column=dataset.target.name if subgroup is None else "=".join(subgroup),
+            rules=concerned,
+        )
+        if subgroup is None:
+            return
+
+
+def _rests_on(rule: Rule, subgroup: Subgroup, dataset: Dataset) -> bool:
+    assert subgroup is not None
+    column, value = subgroup
+    if rule.left.column != column:
+        return False
+    # A subgroup without any target has no rule of its own, although * stood for it too.
+    is_lost = rule.is_of_every_subgroup and value not in dataset.subgroups[column].occurring
+    return is_lost or any(term.gap is not None or term.subgroup == subgroup for term in rule.terms)
+
+
+def _why_vacuous(rule: Rule, metric: Metric | None) -> str | None:
+    if rule.factor != 1:
+        return "it compares a model with itself" if rule.right == rule.left else None
+    if rule.upper is not None:
+        sides = (
+            replace(rule, operator=sign, bound=bound, upper=None) for sign, bound in rule.sides
+        )
+        reasons = [_why_vacuous(side, metric) for side in sides]
+        return reasons[0] if all(reasons) else None
+    # How far the bound lies on the side that makes the rule easier.
+    slack = -rule.bound if ">" in rule.operator else rule.bound
+    allows_equal = "=" in rule.operator
+    if rule.right == rule.left and (slack > 0 or (slack == 0 and allows_equal)):
+        return "it compares a model with itself"
+    if metric is None:
+        return None
+    name, lowest, highest = range_of(rule.left, metric)
+    extent = f"{name} lies between {lowest:g} and {highest:g}"
+    if rule.right is not None:
+        return extent if slack >= highest - lowest else None
+    end = lowest if ">" in rule.operator else highest
+    return extent if allows_equal and rule.bound == end else None

@@ -1,0 +1,235 @@
+"""Warnings about the scores themselves."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from resample_cli.checks.constant_guess import net_benefit_warnings
+from resample_cli.checks.predictions import too_good_warnings
+from resample_cli.checks.unbalanced import accuracy_doubts
+from resample_cli.checks.undeclared import in_the_results
+from resample_cli.errors import InputError
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.intervals import estimate_of
+from resample_cli.inference.estimands.pooling import loss_by_pooling
+from resample_cli.inference.estimands.undefined import why_undefined
+from resample_cli.inference.methods import INTERVALS
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import METRICS, Metric
+from resample_cli.records import Finding, Outcomes, Rule, Term
+from resample_cli.report import Code, Interval, Score
+from resample_cli.text.phrases import listing, quoted
+
+# A model's loss on its own training rows, as a share of that on others, under which each of the
+# bootstrap's estimates is too good.
+MEMORISED = {"optimism": 0.5, ".632": 0.25, ".632+": 0.25}
+# The loss of AUC by pooling from which folds that are not alike get a warning.
+LOST_BY_POOLING = 0.05
+
+NAIVE_T = Finding(
+    Code.MISLEADING_INTERVAL,
+    "The naive t interval takes splits that share their rows for independent, so it is too "
+    "narrow. Leave --interval out for one that allows for it.",
+)
+
+
+COLLAPSED = Finding(
+    Code.MISLEADING_INTERVAL,
+    "An interval has no width, because the sample showed no variation. That claims a "
+    "certainty which no sample gives: more rows may well differ.",
+)
+
+
+def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
+    """The findings about the models' scores and their intervals."""
+    scored = {
+        model: [board.scored(Term(metric.name, model)) for metric in board.metrics]
+        for model in board.samples
+    }
+    scores = [score for model in board.samples for score in board.scores(model).values()]
+    outcomes = (sample.repeats[0].outcomes for sample in board.samples.values())
+    return [
+        *too_good_warnings(board, rules),
+        *accuracy_doubts(board, rules),
+        *in_the_results(board),
+        *undefined_warnings(scored),
+        *net_benefit_warnings(board),
+        *(one for own in outcomes for one in summed_findings(board.metrics, own)),
+        *_memorising_warnings(board),
+        *_pooled_ranking_warnings(scored),
+        *_uneven_scale_warnings(scored),
+        *method_warnings(board.context, board.metrics, scores),
+    ]
+
+
+def is_collapsed(interval: Interval) -> bool:
+    return interval.low is not None and interval.low == interval.high
+
+
+def undefined_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+    """One warning per cause, naming every model that it touches."""
+    causes: dict[tuple[str, str], list[str]] = {}
+    for model, entries in scored.items():
+        for entry in entries:
+            if math.isnan(estimate_of(entry)):
+                causes.setdefault((entry.metric.name, why_undefined(entry)), []).append(model)
+    for (metric, reason), models in causes.items():
+        yield Finding(
+            Code.UNDEFINED_METRIC,
+            f"{metric} is undefined for {listing(map(quoted, models))}: {reason}. It is "
+            "reported as missing, and no rule on it can pass.",
+        )
+
+
+def reversed_warnings(
+    model: str, scores: Mapping[str, Score], context: Context
+) -> Iterator[Finding]:
+    auc, target = scores.get("roc_auc"), context.dataset.outcome
+    if auc is not None and auc.high is not None and auc.high < 0.5 and target.positive is not None:
+        yield Finding(
+            Code.REVERSED_RANKING,
+            f"{quoted(model)} ranks the rows clearly worse than chance for the positive "
+            f"class {quoted(target.class_names[target.positive])}. If its scores are for the other "
+            "class, name that with --positive.",
+        )
+
+
+def method_warnings(
+    context: Context, metrics: Sequence[Metric], scores: Sequence[Score]
+) -> Iterator[Finding]:
+    """Warn where the interval's method, or a pooled metric, misleads on this run."""
+    name = context.options.interval
+    asked = [metric for metric in metrics if not metric.is_default]
+    unsuited = [m for m in asked if name != "default" and not INTERVALS[name].suits(m)]
+    if unsuited:
+        yield Finding(
+            Code.INTERVAL_FALLBACK,
+            f"--interval {name} does not suit {listing(m.name for m in unsuited)}, where "
+            "the default was used. Choose other metrics with --metric if that is not wanted.",
+        )
+    textbook = [score for score in scores if score.method == name and score.estimate is not None]
+    if name == "t":
+        yield NAIVE_T
+    elif any(is_collapsed(score) for score in textbook):
+        yield Finding(
+            Code.MISLEADING_INTERVAL,
+            f"A {name} interval has no width here, which claims a certainty that no "
+            "sample gives. Leave --interval out for one that does not collapse.",
+        )
+    elif name == "default" and any(is_collapsed(score) for score in scores):
+        yield COLLAPSED
+    elif name == "wald" and any(_is_near_an_end(score, context) for score in textbook):
+        yield Finding(
+            Code.MISLEADING_INTERVAL,
+            "A Wald interval is too short for a score this near the end of its range. "
+            "Leave --interval out for one that is not.",
+        )
+
+
+def _pooled_ranking_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+    """Warn where leave-one-out had to rank scores that come from different fits."""
+    entries = [
+        entry
+        for own in scored.values()
+        for entry in own
+        if entry.metric.reads == "ranking" and not entry.metric.by_row and entry.pooled
+    ]
+    if not entries:
+        return
+    sample, context = entries[0].sample, entries[0].sample.context
+    if context.plan.design != "leave-one-out":
+        return
+    # Each fold needs every class, and with groups should hold several.
+    target = sample.predictions.outcomes.truth
+    folds = min(5, int(np.bincount(target).min()), sample.independent_units // 2)
+    advice = "Test on larger folds, each with every class."
+    if folds > 1 and context.plan.scheme != "fold-column":
+        advice = f"Use --folds {folds} instead."
+    yield Finding(
+        Code.POOLED_AUC,
+        "Leave-one-out ranks scores that come from different fits, which biases a pooled "
+        f"AUC or average precision low: a constant model can even get 0. {advice}",
+    )
+
+
+def _uneven_scale_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+    """Warn where pooling spoils a ranking, and the folds are too unlike for ranks to mend it."""
+    for model, entries in scored.items():
+        names = [one.metric.name for one in entries if one.metric.ranks_rows and one.pooled]
+        sample = entries[0].sample
+        context = sample.context
+        if not names or context.has_independent_folds or context.plan.design == "leave-one-out":
+            continue
+        if (loss := loss_by_pooling(sample.repeats[0])) > LOST_BY_POOLING:
+            yield Finding(
+                Code.POOLED_AUC,
+                f"The scores of {quoted(model)} have another scale in each fold: ranking "
+                f"them together loses {loss:.2f} of AUC. So its {listing(names)} may be far too "
+                "low, and another model may beat it wrongly. Use roc_auc, which is a mean over "
+                "the folds.",
+            )
+
+
+def summed_findings(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[Finding]:
+    """A function of the user's that grows with the rows, as counting each twice shows."""
+    for metric in metrics:
+        scorer = metric.scorer(outcomes) if metric.function else None
+        if scorer is None or scorer.value == 0:
+            continue
+        ratio = float(scorer.weighted(np.full((1, scorer.size), 2.0))[0]) / scorer.value
+        if abs(ratio - 1) > 0.3:
+            yield Finding(
+                Code.SUMMED_METRIC,
+                f"{quoted(metric.name)} depends on the number of rows: with each row twice, it is "
+                f"{ratio:.2g} times as large. So it changes with the size of the folds, and "
+                "subgroups cannot be compared. Let the function return a mean per row, not a sum.",
+                metrics=[metric.name],
+            )
+
+
+def summed_before_the_fits(context: Context, metrics: Sequence[Metric]) -> list[Finding]:
+    """The same, tried on wrong predictions. A function may well refuse those."""
+    target, rows = context.dataset.outcome, np.arange(min(len(context.dataset), 1_000))
+    truth, classes = target.values[rows], len(target.class_names)
+    predicted = np.random.default_rng(0).permutation(truth)
+    probabilities = (np.eye(classes)[predicted] + 1 / classes) / 2 if classes else None
+    try:
+        outcomes = Outcomes(target, truth, predicted, probabilities, rows=rows)
+        return list(summed_findings(metrics, outcomes))
+    except InputError:
+        return []
+
+
+def _memorising_warnings(board: Scoreboard) -> Iterator[Finding]:
+    """Warn where a bootstrap's estimate draws on the training rows of a model that knows them by
+    heart."""
+    estimate = board.context.options.estimate
+    # The metrics decide, since a page or the cache adds probabilities that nothing else reads.
+    loss = "brier" if any(one.reads == "probabilities" for one in board.metrics) else "error"
+    for name, sample in board.samples.items():
+        trained = sample.in_bag or sample.apparent
+        if trained is None or estimate not in MEMORISED:
+            continue
+        outcomes = sample.predictions.outcomes
+        metric = METRICS[loss if outcomes.class_count else "mse"]
+        own, others = metric.score(trained.outcomes), metric.score(outcomes)
+        is_all_but_perfect = others <= 1e-6 * outcomes.truth.var()
+        if own < MEMORISED[estimate] * others and not is_all_but_perfect:
+            headline = "optimism-corrected" if estimate == "optimism" else estimate
+            yield Finding(
+                Code.MEMORISING_MODEL,
+                f"{quoted(name)} all but memorises its training rows: its {metric.name} is "
+                f"{own:.3g} on them, and {others:.3g} on others. The {headline} score is then too "
+                "good. Use --estimate oob, or `resample cv`.",
+                models=[name],
+            )
+
+
+def _is_near_an_end(score: Score, context: Context) -> bool:
+    """Within about ten events of 0 or 1, where the normal approximation fails."""
+    if context.dataset.outcome.classes is None or score.estimate is None:
+        return False
+    width = (score.high or 0.0) - (score.low or 0.0)
+    return 0 <= score.estimate <= 1 and min(score.estimate, 1 - score.estimate) < 0.8 * width

@@ -1,0 +1,149 @@
+"""Warnings that there are too few groups, periods or rows for the interval to be trusted."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.options.values import CONSERVATIVE_Z
+from resample_cli.records import (
+    MAX_CATEGORIES,
+    Candidate,
+    Categories,
+    Dataset,
+    Feature,
+    Finding,
+    Floats,
+    Ints,
+    Model,
+    effective_size,
+)
+from resample_cli.records.finding import Advice
+from resample_cli.report import Code
+from resample_cli.text.phrases import counted, listing, quoted
+
+FEW_GROUPS, FEW_PERIODS = 10, 5
+# Groups that count as this many times fewer than they are have a few that dominate.
+UNEQUAL = 1.5
+ROWS_PER_COLUMN = 4
+# With this many folds, a split's model is nearly the one that is fitted on all rows.
+MANY_FOLDS = 25
+
+
+def few_units_warnings(context: Context) -> Iterator[Finding]:
+    def tested_sizes(column: Categories) -> Floats:
+        is_tested = np.zeros(len(context.dataset), dtype=bool)
+        for split in context.plan.splits:
+            is_tested[split.test] = True
+        return context.unit_sizes(column.codes, is_tested)
+
+    group, time = context.dataset.group, context.dataset.time
+    if group is not None:
+        yield from few_groups_warnings(group.name, tested_sizes(group))
+    if time is not None and (periods := len(tested_sizes(time))) < FEW_PERIODS:
+        yield Finding(
+            Code.FEW_PERIODS,
+            f"The test rows cover only {counted(periods, 'value')} of "
+            f"{quoted(time.name)}, too few to show how the score varies over time, so the interval "
+            "cannot be trusted. Test on a longer stretch.",
+        )
+
+
+def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Finding]:
+    """`sizes` has the rows or the weight of each group. Groups of unequal size count as fewer."""
+    exact = effective_size(sizes.astype(float))
+    effective, is_dominated = round(exact), exact < len(sizes) / UNEQUAL
+    if effective >= FEW_GROUPS:
+        return []
+    groups = f"only {counted(len(sizes), 'group')} of {quoted(name)},"
+    if len(sizes) >= FEW_GROUPS or is_dominated:
+        groups = (
+            f"{len(sizes):,} groups of {quoted(name)}, so unequal in size that they count as "
+            f"{effective}. That is"
+        )
+    message = (
+        f"The result rests on {groups} too few for an interval that can be trusted. Test on more "
+        "groups."
+    )
+    return [Finding(Code.FEW_GROUPS, message, column=name, is_only_a_note=not is_dominated)]
+
+
+def one_period_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+    """Warn of one test set in time order, which cannot show how the series drifts."""
+    time = context.dataset.time
+    if time is None or context.plan.design != "test-set":
+        return
+    given = "" if models else ", given the model's spec,"
+    yield Finding(
+        Code.ONE_PERIOD,
+        f"The test rows are one stretch of {quoted(time.name)}, and the interval describes "
+        "that stretch only: the score on the next one can lie well outside it. `resample cv "
+        f"--time`{given} tests on several stretches.",
+    )
+
+
+def column_count(dataset: Dataset, features: Sequence[Feature]) -> int:
+    """Each category counts as a column."""
+    return sum(
+        min(len(dataset.categorical[feature.name].levels), MAX_CATEGORIES)
+        if feature.kind == "categorical"
+        else 1
+        for feature in features
+    )
+
+
+def allows_many_folds(dataset: Dataset, rows: Ints) -> bool:
+    """Whether each of that many folds of these rows would get a row of every class."""
+    target, group = dataset.outcome, dataset.group
+    if dataset.time is not None or dataset.folds is not None:
+        return False
+    units = np.arange(len(dataset)) if group is None else group.codes
+    if target.classes is None:
+        return len(np.unique(units[rows])) >= MANY_FOLDS
+    labels = target.values[rows]
+    return all(len(np.unique(units[rows][labels == one])) >= MANY_FOLDS for one in set(labels))
+
+
+def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+    """Warn where a model has few training rows per column.
+
+    The rows that a split holds out then change the model much, and all splits err the same way.
+    """
+    dataset, plan = context.dataset, context.plan
+    # K folds train on K − 1 times the rows that they test. The half allows for uneven folds.
+    holds_out_little = plan.test_size * (MANY_FOLDS - 1.5) <= plan.train_size
+    if plan.design == "test-set" or context.options.interval == CONSERVATIVE_Z or holds_out_little:
+        return
+    widths = {
+        model.name: _width(dataset, model.candidates[0])
+        for model in models
+        if not model.is_constant
+    }
+    wide = [name for name in widths if widths[name] * ROWS_PER_COLUMN >= plan.train_size]
+    if wide:
+        yield Finding(
+            Code.MANY_FEATURES,
+            f"{listing(map(quoted, wide), 4)} learned from about "
+            f"{counted(round(plan.train_size), 'row')} with "
+            f"{counted(max(widths.values()), 'column')}. With so few rows per column, the model "
+            "fitted on all rows can differ much from those of the splits, so the interval may be "
+            "too narrow.",
+            advice=[*_many_folds(context), {"interval": CONSERVATIVE_Z}],
+            remedy="Use fewer features or more rows.",
+            models=wide,
+        )
+
+
+def _width(dataset: Dataset, candidate: Candidate) -> int:
+    """Only the built-in preprocessing is known to make a column of each category."""
+    if candidate.is_encoded:
+        return column_count(dataset, candidate.features)
+    return len(candidate.features)
+
+
+def _many_folds(context: Context) -> list[Advice]:
+    """No check refuses folds that lack a class, but they would leave scores undefined."""
+    split = context.plan.splits[0]
+    if allows_many_folds(context.dataset, np.concatenate([split.train(), split.test])):
+        return [{"folds": MANY_FOLDS, "repeats": 1}]
+    return []

@@ -1,0 +1,248 @@
+"""Findings of a group, a time or an identifier that nobody declared, judged by the evidence.
+
+Rows with like targets on both sides of a split make a score too good. Rows with like results make
+its interval too narrow.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from resample_cli.checks import likeness
+from resample_cli.checks.likeness import Likeness
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Finding, Floats, Ints, Model, Suspect, Suspects, Target
+from resample_cli.report import Code
+from resample_cli.text.phrases import listing, quoted
+
+# The correlation that a number needs, where only its name makes it look like a time.
+STRONG_TIME = 0.5
+# An identifier should have none at all.
+FAINT = 0.02
+# With fewer values than this, even a subject may be meant as a category.
+MANY_SUBJECTS = 10
+MOST_GROUPS = 3
+
+
+class Evidence(NamedTuple):
+    """What may be alike among the rows."""
+
+    # Such as "targets".
+    noun: str
+    # For some rows: which of them have a value, and those values as a matrix.
+    of_rows: Callable[[Ints], tuple[Ints, Floats]]
+    # The correlation that a place needs, or any column that may as well be a category.
+    strong: float
+    # Empty where it is about every model.
+    models: Sequence[str] = ()
+
+
+def targets_of(target: Target) -> Evidence:
+    def of_rows(rows: Ints) -> tuple[Ints, Floats]:
+        return np.arange(len(rows)), likeness.columns_of(target, rows)
+
+    return Evidence("targets", of_rows, strong=0.4)
+
+
+def _numbers(noun: str, values: Floats, models: Sequence[str] = ()) -> Evidence:
+    def of_rows(rows: Ints) -> tuple[Ints, Floats]:
+        known = np.flatnonzero(~np.isnan(values[rows]))
+        return known, likeness.ranks_of(values[rows[known]])
+
+    return Evidence(noun, of_rows, strong=0.2, models=models)
+
+
+def before_the_fits(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+    """What the targets show, where a split could carry them from its training to its test rows."""
+    suspects, targets = context.suspects, targets_of(context.dataset.outcome)
+    yield from _identifier_findings(suspects.identifiers, targets, models)
+    crossing = [one for one in suspects.groups if _is_on_both_sides(one, context)]
+    yield from group_findings(crossing, targets)
+    yield from group_notes(suspects.groups)
+    mixed = [one for one in suspects.times if _trains_on_later_rows(one, context)]
+    yield from time_findings(mixed, targets)
+    yield from time_notes(mixed)
+
+
+def in_the_results(board: Scoreboard) -> Iterator[Finding]:
+    """What each model's errors show."""
+    context, suspects = board.context, board.context.suspects
+    groups = [one for one in suspects.groups if not _is_on_both_sides(one, context)]
+    for name, sample in board.samples.items() if groups or suspects.times else ():
+        errors = np.full(len(context.dataset), np.nan)
+        errors[sample.predictions.rows] = sample.predictions.outcomes.errors
+        results = _numbers("results", errors, [name])
+        yield from group_findings(groups, results)
+        yield from time_findings(suspects.times, results)
+
+
+def in_the_values(suspects: Suspects, columns: Mapping[str, Floats]) -> Iterator[Finding]:
+    """What the columns behind a bootstrapped statistic show."""
+    for name, values in columns.items():
+        evidence = _numbers(f"values of {quoted(name)}", values)
+        yield from group_findings([one for one in suspects.groups if one.name != name], evidence)
+        yield from time_findings(suspects.times, evidence)
+    yield from group_notes(suspects.groups)
+
+
+def _sides(suspect: Suspect, context: Context) -> tuple[Ints, Ints]:
+    """The suspect's codes in the training rows, and in the test rows, of a split."""
+    split, sides = context.plan.splits[0], np.zeros(len(context.dataset), dtype=np.int8)
+    sides[split.train()], sides[split.test] = 1, 2
+    return suspect.codes[sides[suspect.rows] == 1], suspect.codes[sides[suspect.rows] == 2]
+
+
+def _is_on_both_sides(suspect: Suspect, context: Context) -> bool:
+    """In time order, a subject's past is meant to predict its future."""
+    if context.dataset.time is not None:
+        return False
+    return context.plan.has_single_rows or bool(np.isin(*_sides(suspect, context)).any())
+
+
+def _trains_on_later_rows(suspect: Suspect, context: Context) -> bool:
+    trained, tested = _sides(suspect, context)
+    is_mixed = len(trained) and len(tested) and trained.max() > tested.min()
+    return len(context.plan.splits) > 1 or bool(is_mixed)
+
+
+def _group_likeness(suspect: Suspect, evidence: Evidence) -> Likeness | None:
+    """None unless it is clear. A category or a quantity may well predict the target, too."""
+    known, values = evidence.of_rows(suspect.rows)
+    codes = suspect.codes[known]
+    found = likeness.within_groups(codes, values)
+    if not found.is_clear(
+        likeness.LEAST_LIKENESS if suspect.levels >= MANY_SUBJECTS else evidence.strong
+    ):
+        return None
+    has_attributes = len(suspect.fixes) >= (1 if _lies_together(suspect) else 2)
+    if suspect.named_like == "identifier" or has_attributes:
+        return found
+    if suspect.is_numeric and likeness.beyond_a_trend(codes, values) < found.correlation / 2:
+        return None
+    if suspect.named_like == "subject":
+        return found
+    if suspect.named_like == "place":
+        return found if found.is_clear(evidence.strong) else None
+    has_many_values = suspect.levels**2 >= len(suspect.rows)
+    return found if has_many_values and found.is_clear(evidence.strong + 0.1) else None
+
+
+def _lies_together(suspect: Suspect) -> bool:
+    """Whether the rows of each value follow one another in the file."""
+    return bool(np.count_nonzero(np.diff(suspect.codes)) < 1.1 * suspect.levels)
+
+
+def _repeats(suspect: Suspect) -> str:
+    each = len(suspect.rows) / suspect.levels
+    return f"its {suspect.levels:,} values have {round(each, 1):,g} rows each on average"
+
+
+def _group_finding(suspect: Suspect, evidence: str) -> Finding:
+    return Finding(
+        Code.POSSIBLE_GROUP,
+        f"{quoted(suspect.name)} looks like a repeated subject: {evidence}.",
+        advice=[{"group": suspect.name}],
+        remedy="Declare it as the group, with no gaps and with each value on one side of a split.",
+        column=suspect.name,
+    )
+
+
+def group_findings(suspects: Sequence[Suspect], evidence: Evidence) -> list[Finding]:
+    """The likeliest subjects. A column that is only an attribute of one is left out."""
+    alike = {one: found for one in suspects if (found := _group_likeness(one, evidence))}
+
+    def rank(one: Suspect) -> tuple[bool, bool, int, float]:
+        is_identifier = one.named_like == "identifier"
+        return is_identifier, one.named_like is not None, len(one.fixes), alike[one].correlation
+
+    findings: list[Finding] = []
+    attributes: set[str] = set()
+    for suspect in sorted(alike, key=rank, reverse=True):
+        if suspect.name in attributes:
+            continue
+        attributes.update(suspect.fixes)
+        text = _repeats(suspect)
+        if suspect.fixes:
+            verb = "changes" if len(suspect.fixes) == 1 else "change"
+            text += f", {listing(map(quoted, suspect.fixes), 3)} never {verb} within one"
+        text += (
+            f", and rows of one have like {evidence.noun} (correlation "
+            f"{alike[suspect].correlation:.2f}). For new subjects, the score may be too good, and "
+            "its interval too narrow"
+        )
+        findings.append(replace(_group_finding(suspect, text), models=evidence.models))
+    return findings[:MOST_GROUPS]
+
+
+def group_notes(suspects: Sequence[Suspect]) -> list[Finding]:
+    """For the first column with an identifier's name, or with a subject's if it is no count."""
+    for suspect in suspects:
+        is_no_count = not suspect.is_numeric or _lies_together(suspect)
+        if suspect.named_like == "identifier" or (suspect.named_like == "subject" and is_no_count):
+            text = f"{_repeats(suspect)}, with no strong sign that rows of one are alike"
+            return [replace(_group_finding(suspect, text), is_only_a_note=True)]
+    return []
+
+
+def _time_finding(suspect: Suspect, message: str) -> Finding:
+    return Finding(
+        Code.POSSIBLE_TIME,
+        message,
+        advice=[{"time": suspect.name}],
+        remedy="Declare it as the time, with no gaps, in a run that tests on later rows.",
+        column=suspect.name,
+    )
+
+
+def time_findings(suspects: Sequence[Suspect], evidence: Evidence) -> Iterator[Finding]:
+    for suspect in suspects:
+        known, values = evidence.of_rows(suspect.rows)
+        found = likeness.in_order(suspect.codes[known], values)
+        if found.is_clear(STRONG_TIME if suspect.is_numeric else likeness.LEAST_LIKENESS):
+            message = (
+                f"{quoted(suspect.name)} looks like a time, and rows that are near in it have like "
+                f"{evidence.noun} (correlation {found.correlation:.2f}). They were treated as "
+                "unordered, so for later rows the score may be too good, and its interval too "
+                "narrow."
+            )
+            yield replace(_time_finding(suspect, message), models=evidence.models)
+
+
+def time_notes(suspects: Sequence[Suspect]) -> list[Finding]:
+    """For the first column of dates."""
+    for suspect in suspects:
+        if not suspect.is_numeric:
+            message = (
+                f"{quoted(suspect.name)} holds dates, but the rows were treated as unordered. "
+                "Nothing shows that the order matters, unless the model will predict later rows."
+            )
+            return [replace(_time_finding(suspect, message), is_only_a_note=True)]
+    return []
+
+
+def _identifier_findings(
+    suspects: Sequence[Suspect], targets: Evidence, models: Sequence[Model]
+) -> Iterator[Finding]:
+    for suspect in suspects:
+        users = [model.name for model in models if suspect.name in model.columns]
+        if not users:
+            continue
+        found = likeness.in_order(suspect.codes, targets.of_rows(suspect.rows)[1])
+        message = f"{quoted(suspect.name)} only numbers the rows, and yet it is a feature."
+        if found.is_clear(FAINT):
+            message += (
+                f" Rows with near numbers have like targets (correlation {found.correlation:.2f}), "
+                "which new rows will not share unless it is a real trend."
+            )
+        yield Finding(
+            Code.POSSIBLE_ID,
+            message,
+            advice=[{"drop": [suspect.name]}],
+            remedy="Train the model without it.",
+            column=suspect.name,
+            models=users,
+            is_only_a_note=not found.is_clear(FAINT),
+        )

@@ -1,0 +1,66 @@
+"""A finding's advice is tried through the run's own checks, so that none is given in vain."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+from resample_cli.errors import USER_FAILURES
+from resample_cli.options.arguments import Inputs
+from resample_cli.options.flags import FLAGS, flag_name
+from resample_cli.options.parsing import Options
+from resample_cli.records import Finding
+from resample_cli.records.finding import Advice
+from resample_cli.steps.result import Result
+from resample_cli.text.phrases import quoted
+
+# A trial reads the data again. That is not worth the wait beyond these rows, or so many findings.
+MOST_ROWS, MOST_TRIED = 200_000, 6
+
+
+def with_advice(
+    findings: Sequence[Finding],
+    inputs: Inputs,
+    options: Options,
+    rows: int,
+    run: Callable[[Options], Result],
+) -> list[Finding]:
+    """End each finding with the first of its advice that a dry run accepts, and that mends it."""
+    paths = [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
+    trials = MOST_TRIED if rows <= MOST_ROWS and _can_be_read_again(paths) else 0
+
+    def helps(advice: Advice, finding: Finding) -> bool:
+        nonlocal trials
+        if not set(advice) <= set(inputs.offered):
+            return False
+        if trials == 0:
+            return True
+        trials -= 1
+        try:
+            left = run(options.with_flags({**advice, "dry_run": True})).findings
+        except USER_FAILURES:
+            return False
+        same = (one for one in left if one.code is finding.code and one.level == finding.level)
+        return all(one.column != finding.column for one in same)
+
+    advised = []
+    for finding in findings:
+        advice = next((one for one in finding.advice if helps(one, finding)), None)
+        advised.append(replace(finding, remedy=f"Use {_flags(advice)}.") if advice else finding)
+    return advised
+
+
+def _can_be_read_again(arguments: Iterable[object]) -> bool:
+    """Standard input and a pipe give their content only once."""
+    parts = (one[-1] if isinstance(one, tuple) and one else one for one in arguments)
+    paths = [path for one in parts if isinstance(one, str) for path in (one, one.partition("=")[2])]
+    is_plain = (os.path.isfile(p) or os.path.isdir(p) for p in paths if os.path.exists(p))  # noqa: PTH110, PTH112, PTH113
+    return "-" not in paths and all(is_plain)
+
+
+def _flags(advice: Advice) -> str:
+    words = []
+    for option, value in advice.items():
+        for item in value if isinstance(value, list) else [value]:
+            is_column = FLAGS[option].metavar == "COL"
+            words += [flag_name(option), quoted(item) if is_column else str(item)]
+    return " ".join(words)

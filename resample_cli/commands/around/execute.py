@@ -1,0 +1,193 @@
+"""What happens round every command: its outputs are checked, it runs, and they are written."""
+
+import os
+import platform
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from resample_cli import git
+from resample_cli.commands.around.advice import with_advice
+from resample_cli.commands.around.invocation import invocation
+from resample_cli.commands.around.output_files import check_destinations, write_failure, write_files
+from resample_cli.commands.around.own_inputs import outputs_unread
+from resample_cli.commands.around.presentation import Report, RunDetails
+from resample_cli.commands.around.stored_reports import StoredReport
+from resample_cli.commands.table import Command
+from resample_cli.errors import ModelError
+from resample_cli.gates.blocking import with_doubts
+from resample_cli.options.arguments import Inputs
+from resample_cli.options.parsing import Options
+from resample_cli.process import borrowed
+from resample_cli.records import Acceptance, Finding, Progress
+from resample_cli.records.finding import distinct
+from resample_cli.report import FORMAT, Timing
+from resample_cli.steps.result import Result
+from resample_cli.text.phrases import cause
+from resample_cli.version import __version__
+
+
+class Finished(NamedTuple):
+    report: Report
+    # The tracebacks of the models that failed, for --debug.
+    traces: Sequence[str]
+
+
+def execute(
+    command: Command,
+    inputs: Inputs,
+    options: Options,
+    progress: Progress,
+    load: Callable[[], None] = lambda: None,
+) -> Finished:
+    """Run a command that gives a Report, and write the files that the options ask for.
+
+    `load` makes the slow imports. It is not called if the cache has the whole report.
+    """
+    if options.engine.cache is None:
+        from_environment = {"cache": os.environ.get("RESAMPLE_CACHE")}
+        options = replace(options, engine=options.engine.with_defaults(from_environment))
+    check_destinations(
+        options.output, [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
+    )
+    started = time.perf_counter()
+    stored = StoredReport.of(inputs, options)
+    if stored is not None and (known := stored.load()) is not None:
+        return _repeated(known, options, time.perf_counter() - started)
+    load()
+    started = time.perf_counter()
+    with outputs_unread(options.output.files), _guarded():
+        result: Result = command.load()(inputs, options, progress)
+        acceptance = result.acceptance or Acceptance(options.warnings.ignore)
+        acceptance.stop_at(result.findings)
+        for remark in acceptance.remarks():
+            progress.note(remark)
+        findings = _advised(result, acceptance, command, inputs, options)
+        report = _report(result, inputs, options, time.perf_counter() - started)
+        _judge(report, result, findings, acceptance)
+        model = _saved_model(result, report, findings, acceptance)
+    if result.save is not None and model is None:
+        progress.note(f"The run did not pass, so {options.output.save_model} was not written.")
+    if stored is not None and result.is_self_contained and not acceptance.remarks():
+        stored.store(report)
+    if not options.run.dry_run:
+        write_files(report, result.export, model, options.output)
+    return Finished(report, result.traces)
+
+
+@contextmanager
+def failure_written(
+    command: Command, given: Mapping[str, Any], note: Callable[[str], None]
+) -> Iterator[None]:
+    """If the run ends without a Report, say so in its JUnit files.
+
+    `given` has the options as the caller wrote them, since the error may be in one of them.
+    """
+    try:
+        yield
+    except BaseException as error:
+        outputs = given.get("outputs") or []
+        listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+        if not given.get("dry_run"):
+            write_failure(error, command.name, [str(name) for name in listed], note)
+        raise
+
+
+def _repeated(report: Report, options: Options, seconds: float) -> Finished:
+    """Finish a run with the stored report of the very same one."""
+    report.commit, report.timing.seconds = git.current_commit(), seconds
+    report._run = RunDetails(options.output.per_split)
+    write_files(report, None, None, options.output)
+    return Finished(report, ())
+
+
+def run_command(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Any:
+    """Call a command's `run`, and write nothing."""
+    with _guarded():
+        return command.load()(inputs, options, progress)
+
+
+def _advised(
+    result: Result, acceptance: Acceptance, command: Command, inputs: Inputs, options: Options
+) -> list[Finding]:
+    """Each finding once, with the advice that this run can follow."""
+    findings = [
+        replace(one, advice=()) if acceptance.accepts(one) else one
+        for one in distinct(result.findings)
+    ]
+    rows = result.contents.data.rows if result.contents.data else 0
+    return with_advice(
+        findings, inputs, options, rows, lambda changed: command.load()(inputs, changed, Progress())
+    )
+
+
+def _judge(
+    report: Report, result: Result, findings: Sequence[Finding], acceptance: Acceptance
+) -> None:
+    """Enter the findings, and the gates as the doubts leave them."""
+    accepted = [one for one in findings if acceptance.accepts(one)]
+    report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
+    report.accepted = [one.notice() for one in accepted if one.level != "note"]
+    doubts = acceptance.open(findings, "doubt")
+    report.gates = with_doubts(result.contents.gates, result.appendix.rules, doubts)
+    report.outcome = report.judged()
+
+
+def _saved_model(
+    result: Result, report: Report, findings: Sequence[Finding], acceptance: Acceptance
+) -> bytes | None:
+    """Make the model's file, and enter it in the report. None unless the run passes."""
+    if result.save is None or report.exit_code != 0:
+        return None
+    judged = zip(result.appendix.rules, report.gates, strict=True)
+    undecided = {rule.subject or "" for rule, gate in judged if gate.outcome != "pass"}
+    content, facts, later = result.save(undecided)
+    _judge(report, result, [*findings, *later], acceptance)
+    if report.exit_code != 0:
+        return None
+    report.saved_model = facts
+    return content
+
+
+@contextmanager
+def _guarded() -> Iterator[None]:
+    """Whatever the user's code does within, it ends in a value or an error."""
+    with borrowed():
+        try:
+            yield
+        except SystemExit as error:
+            raise ModelError(
+                f"Code that the run uses stopped it: {cause(error)}.",
+                "Let that code raise an exception instead; --debug shows where it is.",
+            ) from error
+
+
+def _report(result: Result, inputs: Inputs, options: Options, seconds: float) -> Report:
+    """Add what every report has. The findings come later."""
+    report = Report(
+        format=FORMAT,
+        command=inputs.command,
+        level=options.intervals.level,
+        strict=options.warnings.strict,
+        inconclusive_passes=options.gates.on_inconclusive == "pass",
+        commit=git.current_commit(),
+        versions=_versions(result.libraries),
+        timing=Timing(seconds=seconds, models=dict(result.timings)),
+        warnings=[],
+        **dict(result.contents),
+    )
+    appendix = replace(result.appendix, invocation=invocation(inputs, options))
+    report._run = RunDetails(options.output.per_split, appendix)
+    return report
+
+
+def _versions(libraries: Iterable[str]) -> dict[str, str]:
+    versions = {"resample": __version__, "python": platform.python_version()}
+    for name in sorted({"numpy", "pandas", "scipy", *libraries}):
+        version = getattr(sys.modules.get(name), "__version__", None)
+        if version is not None:
+            versions["scikit-learn" if name == "sklearn" else name] = str(version)
+    return versions

@@ -1,0 +1,167 @@
+"""The files that a run writes. They are checked before the work, and replaced together after it."""
+
+import os
+import shutil
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from resample_cli.commands.around.presentation import Report
+from resample_cli.errors import InputError, ResampleError, replaced_input_error
+from resample_cli.options.groups import OutputOptions
+from resample_cli.records import Export
+from resample_cli.text.phrases import cause, listing
+
+WRITERS: dict[str, Callable[[Report], str]] = {
+    "json": Report.to_json,
+    "markdown": Report.to_markdown,
+    "csv": Report.to_csv,
+    "html": Report.to_html,
+    "junit": Report.to_junit,
+    "summary": Report.to_summary,
+}
+_FORMATS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
+
+
+def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None:
+    """Refuse an output that cannot be written, or that would replace one of the `inputs`."""
+    for name in options.outputs:
+        if Path(name).suffix.lower() not in _FORMATS:
+            raise InputError(
+                "The format cannot be told from this name.",
+                f"End it in one of {listing(_FORMATS)}.",
+                name,
+            )
+    if options.predictions and not options.predictions.lower().endswith((".csv", ".csv.gz")):
+        raise InputError(
+            "Predictions are saved as CSV.",
+            "End the name in .csv or .csv.gz.",
+            options.predictions,
+        )
+    if options.save_model and not options.save_model.lower().endswith((".joblib", ".skops")):
+        raise InputError(
+            "A model is saved with joblib or skops.",
+            "End the name in .joblib or .skops.",
+            options.save_model,
+        )
+    # NAME=FILE names a file too.
+    paths = (part[-1] if isinstance(part, tuple) and part else part for part in inputs)
+    texts = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
+    sources = [path for text in texts for path in (text, text.partition("=")[2]) if path]
+    seen: set[str] = set()
+    for name in options.files:
+        try:
+            _check_destination(name, sources)
+        except OSError as error:
+            raise _unwritable(name, error) from error
+        if os.path.realpath(name) in seen:
+            raise InputError("Two outputs would go to this file.", "Name them apart.", name)
+        seen.add(os.path.realpath(name))
+
+
+def _check_destination(name: str, sources: Sequence[str]) -> None:
+    path = Path(name)
+    if path.exists():
+        if not path.is_file():
+            raise InputError("This is not a plain file.", "Choose another name.", name)
+        if any(_is_same(path, source) for source in sources):
+            raise replaced_input_error(name)
+    if not path.resolve().parent.is_dir():
+        raise InputError("The folder for this file does not exist.", "Create it first.", name)
+    trial = _beside(path)
+    trial.touch()
+    trial.unlink()
+
+
+def _is_same(path: Path, source: str) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(0) if source == "-" else Path(source).stat())
+    except (OSError, ValueError):
+        return False
+
+
+def _beside(path: Path) -> Path:
+    path = path.resolve()
+    return path.with_name(f".{path.name[:100]}.{os.getpid()}.tmp")
+
+
+def _unwritable(name: str, error: OSError) -> InputError:
+    return InputError(
+        f"The file cannot be written: {error.strerror}.", "Choose another place for it.", name
+    )
+
+
+def write_files(
+    report: Report, export: Export | None, model: bytes | None, options: OutputOptions
+) -> None:
+    """Write the reports, the predictions and the model. None is replaced until all are whole."""
+
+    def write_report(form: str, file: BinaryIO) -> None:
+        file.write(WRITERS[form](report).encode(errors="replace"))
+
+    writers: dict[str, Callable[[BinaryIO], None]] = {
+        name: partial(write_report, _FORMATS[Path(name).suffix.lower()]) for name in options.outputs
+    }
+    if options.summary:
+        writers[options.summary] = partial(write_report, "summary")
+    if options.predictions and export is not None:
+        from resample_cli.output.formats.predictions_file import write_predictions
+
+        compressed = options.predictions.lower().endswith(".gz")
+        writers[options.predictions] = partial(write_predictions, export, compressed=compressed)
+    if options.save_model and model is not None:
+        writers[options.save_model] = partial(_write_bytes, model)
+    _replace_together(writers)
+
+
+def write_failure(
+    error: BaseException, command: str, outputs: Sequence[str], note: Callable[[str], None]
+) -> None:
+    """Put the error in each JUnit file, so that CI does not show an earlier run's pass.
+
+    The other outputs are worth more than an error, so they stay, and are named as old.
+    """
+    for name in outputs:
+        # The first error is the one to report.
+        with suppress(InputError, OSError, ValueError):
+            if _FORMATS.get(Path(name).suffix.lower()) == "junit" and _holds_nothing_else(name):
+                from resample_cli.output.formats.junit import error_as_junit
+
+                text = str(error) if isinstance(error, ResampleError) else cause(error)
+                _replace_together({name: partial(_write_bytes, error_as_junit(command, text))})
+            elif Path(name).exists() and not isinstance(error, KeyboardInterrupt):
+                note(f"{name} is from an earlier run.")
+
+
+def _holds_nothing_else(name: str) -> bool:
+    """Whether the file is absent, or a JUnit report. The error may be that it is an input."""
+    if not Path(name).is_file():
+        return not Path(name).exists()
+    with Path(name).open("rb") as file:
+        start = file.read(1_000)
+    return b"<testsuite" in start or not start
+
+
+def _write_bytes(content: bytes, file: BinaryIO) -> None:
+    file.write(content)
+
+
+def _replace_together(writers: Mapping[str, Callable[[BinaryIO], object]]) -> None:
+    try:
+        for name, writer in writers.items():
+            with _beside(Path(name)).open("wb") as file:
+                writer(file)
+                file.flush()
+                os.fsync(file.fileno())
+        for name in writers:
+            path = Path(name).resolve()
+            if path.exists():
+                shutil.copymode(path, _beside(path))
+            _beside(path).replace(path)
+    except OSError as error:
+        raise _unwritable(name, error) from error
+    finally:
+        for name in writers:
+            _beside(Path(name)).unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""A table to a Dataset: the roles of its columns, and the kinds of target."""

@@ -1,0 +1,57 @@
+"""Warnings of columns that may not mean what they were read as."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.data import unusable
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.missing_codes import feature_code_warnings, missing_code_warnings
+from resample_cli.data.numbers_as_text import measurements_in, numbers_as_text_warning
+from resample_cli.data.unseen import between_files
+from resample_cli.records import Dataset, Finding, Floats
+
+
+def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Finding]:
+    return [
+        *missing_code_warnings(_values(builder, dataset), builder.locate),
+        *feature_code_warnings(_numeric_features(dataset), builder.locate),
+        *_numbers_as_text(builder, dataset),
+        *_unseen_categories(dataset),
+    ]
+
+
+def _values(builder: DatasetBuilder, dataset: Dataset) -> dict[str, Floats]:
+    """The target, and whatever else was read as numbers to be scored."""
+    target = dataset.target
+    if target is not None and (values := target.decode(target.values)).dtype.kind in "iuf":
+        return {target.name: values.astype(float, copy=False)} | builder.other_numbers
+    return builder.other_numbers
+
+
+def _numeric_features(dataset: Dataset) -> dict[str, Floats]:
+    found = {name: raw.values for name, raw in dataset.raw.items() if raw.is_numeric}
+    return found | {name: own for name, own in dataset.numeric.items() if name not in dataset.dates}
+
+
+def _numbers_as_text(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
+    left_out = [name for name, why in dataset.ignored.items() if why == unusable.DISTINCT_TEXT]
+    for name in (*dataset.categorical, *left_out):
+        if name in builder.said_to_be_categories or builder.content(name) != "words":
+            continue
+        if (found := measurements_in(builder.table, name)) is not None:
+            yield numbers_as_text_warning(builder.table, name, found, name not in left_out)
+
+
+def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
+    if not dataset.test_file_rows:
+        return
+    for name, column in dataset.categorical.items():
+        cells = pd.Series(np.array([*column.names, None], dtype=object)[column.codes])
+        start = len(dataset) - dataset.test_file_rows
+        yield from between_files(name, cells[:start], cells[start:])
+    for name, raw in dataset.raw.items():
+        is_text = pd.api.types.infer_dtype(raw.parts[0]) in ("string", "categorical")
+        if is_text and name not in dataset.categorical and name not in dataset.numeric:
+            yield from between_files(name, *raw.parts)

@@ -1,0 +1,119 @@
+"""What reading the training table decided about each column, to be applied to any later table.
+
+A later table must not decide for itself: its few rows could show another unit, date format or
+kind of label, and the same cell would then mean something else to the model.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from resample_cli.data import labels
+from resample_cli.options.names import Name
+from resample_cli.records import Categories, Floats
+from resample_cli.tables import columns, dates, numbers
+from resample_cli.tables.cells import Table
+from resample_cli.text.phrases import folded
+
+
+@dataclass(frozen=True)
+class NumberColumn:
+    name: str
+    # What every cell ended in, such as kg.
+    unit: str
+    # Used where a later table shows no decimal mark of its own.
+    decimal: str | None
+
+    @classmethod
+    def of(cls, table: Table, name: str) -> Self:
+        return cls(name, table.unit(name), columns.decimal_mark(table, name))
+
+    def read(self, table: Table, remedy: str = "", may_lack: bool = True) -> Floats:
+        """`remedy` is what else the user can do about a word in this column."""
+        name = table.find(Name(self.name))
+        table = table.with_unit(name, self.unit) if self.unit else table
+        return columns.read_numbers(table, name, remedy, self.decimal, may_lack)
+
+
+@dataclass(frozen=True)
+class DateColumn:
+    name: str
+    format: str | None
+    # For two-digit years: the middle of the training dates, which settles their century.
+    middle: float | None = None
+
+    @classmethod
+    def of(cls, sources: Sequence[columns.TableColumn]) -> Self:
+        """The sources after the first only settle whether the day or the month comes first."""
+        (table, name), found = sources[0], columns.date_format_of(sources)
+        if found is None or "%y" not in found:
+            return cls(name, found)
+        days = columns.read_dates(table, name, found)
+        known = days[np.isfinite(days)]
+        return cls(name, found, float(known.min() + known.max()) / 2 if len(known) else None)
+
+    def read(self, table: Table) -> Floats:
+        days = columns.read_dates(table, table.find(Name(self.name)), self.format)
+        return days if self.middle is None else dates.near(days, self.middle)
+
+
+@dataclass(frozen=True)
+class LabelColumn:
+    name: str
+    unit: str
+    # Numbers, True and False, or each label in its usual spelling.
+    levels: tuple[Any, ...]
+
+    def read(self, table: Table) -> Categories:
+        """Read each cell as the level that it means. One that means none is a new level."""
+        name = table.find(Name(self.name))
+        table = table.with_unit(name, self.unit)
+        are_numbers = bool(self.levels) and not isinstance(self.levels[0], str | bool)
+        if are_numbers and labels.all_numbers(table, name):
+            return labels.from_values(self.name, labels.exact_numbers(table, name))
+        cells = table.cells(name, as_written=True)
+        known = {folded(str(level)): level for level in self.levels}
+        if self.unit and not are_numbers:
+            bare = numbers.without_unit([str(level) for level in self.levels], self.unit)
+            known = dict(zip(map(folded, bare), self.levels, strict=True))
+        found = [
+            self._level(text, written.strip(), known, are_numbers)
+            for text, written in zip(cells.texts, cells.written, strict=True)
+        ]
+        codes, levels = pd.factorize(np.array(found, dtype=object))
+        codes = np.append(codes, -1)[cells.codes]
+        return Categories(self.name, np.where(codes < 0, len(levels), codes), levels)
+
+    @staticmethod
+    def _level(text: str, written: str, known: dict[str, Any], are_numbers: bool) -> Any:
+        """`known` has the levels by their folded text, and remembers each new one."""
+        key = folded(text)
+        if are_numbers and key in numbers.MISSING_NUMBER:
+            return None
+        if are_numbers and (number := numbers.plain(key, ".")) is not None:
+            value = float(number)
+            return int(value) if value.is_integer() else value
+        # Beside True and False, 1 and 0 mean the same.
+        for synonyms in ({"1", "1.0", "true"}, {"0", "0.0", "false"}):
+            if key in synonyms and known.keys() <= {"0", "1", "false", "true"}:
+                key = next((other for other in known if other in synonyms), key)
+        return known.setdefault(key, written)
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    name: str
+    unit: str
+
+    def read(self, table: Table) -> NDArray[Any]:
+        """A missing cell is empty text."""
+        name = table.find(Name(self.name))
+        cells = table.with_unit(name, self.unit).cells(name, as_written=True)
+        return np.asarray(np.array([*cells.texts, ""], dtype=object)[cells.codes])
+
+
+ColumnSchema = NumberColumn | DateColumn | LabelColumn | TextColumn

@@ -1,0 +1,152 @@
+"""Finds the columns that look like a group, a time or an identifier, by their names and values."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.data import unusable
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.column_reader import ColumnReader
+from resample_cli.errors import InputError
+from resample_cli.records import Dataset, Floats, Ints, Suspect, Suspects
+from resample_cli.records.suspects import Naming
+
+# Enough of each file to see the pattern, however long or wide the file is.
+ROWS, COLUMNS, TIMES = 20_000, 200, 5
+# A column with a subject's name is looked at further, since a shuffled file repeats it late.
+ROWS_OF_NAMED = 1_000_000
+# Fewer values than this are categories. The second number is for a column with a telling name.
+FEWEST_VALUES, FEWEST_NAMED_VALUES = 20, 5
+
+_SUBJECTS = (
+    "subject|subj|patient|person|participant|individual|user|customer|client|account|household|"
+    "family|student|school|firm|company|hospital|clinic|site|centre|center|store|device|machine|"
+    "session|speaker|author|player|animal|clone|batch|cluster|question"
+)
+_PLACES = "city|town|village|district|county|country|state"
+_PLACE = re.compile(rf"(?i)({_PLACES})[ _.-]?(name)?")
+_SUBJECT = re.compile(rf"(?i)({_SUBJECTS})[ _.-]?(name)?")
+_IDENTIFIER = re.compile(
+    rf"(?i:({_SUBJECTS}|{_PLACES})[ _.-]?(#|id|no|nr|nbr|num|number|code|key)"
+    r"|(.*[ _.-])?id|[psu]id|mrn)"
+    r"|.*[a-z](Id|ID|Index)"
+)
+_TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
+
+
+def find_suspects(
+    builder: DatasetBuilder, dataset: Dataset, scored: Collection[str] = ()
+) -> Suspects:
+    """`scored` has the columns of a truth and its predictions, which are no suspects."""
+    names = [name for name in builder.without_role()[:COLUMNS] if name not in scored]
+    # An index is no feature, but may well name the subject or the time.
+    names += [name for name in builder.table.index_names if not builder.has_role(name)]
+    return Suspects(
+        groups=[] if builder.roles.group else list(_groups(builder, dataset, names)),
+        times=[] if builder.roles.time else _times(builder, dataset, names),
+        identifiers=list(_identifiers(builder, dataset)),
+    )
+
+
+def _first_rows(dataset: Dataset, count: int) -> Ints:
+    """The first rows of the training file, and of any test file."""
+    start = len(dataset) - dataset.test_file_rows
+    tested = np.arange(start, min(len(dataset), start + count))
+    return np.concatenate([np.arange(min(start, count)), tested])
+
+
+def _suspect(name: str, values: pd.Series | Floats, rows: Ints, is_numeric: bool) -> Suspect:
+    codes = pd.factorize(values, sort=is_numeric)[0]
+    return Suspect(name, rows[codes >= 0], codes[codes >= 0], is_numeric, _named_like(name))
+
+
+def _named_like(name: str) -> Naming | None:
+    if _IDENTIFIER.fullmatch(name):
+        return "identifier"
+    if _PLACE.fullmatch(name):
+        return "place"
+    return "subject" if _SUBJECT.fullmatch(name) else None
+
+
+def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iterator[Suspect]:
+    rows = _first_rows(dataset, ROWS)
+    cells = {name: builder.cells_at(name, rows) for name in names}
+    codes: dict[str, Ints] = {}
+    for name, values in cells.items():
+        is_numeric = values.dtype.kind in "iuf"
+        if builder.content(name) == "dates" or (is_numeric and (values % 1 > 0).any()):
+            continue
+        suspect = _suspect(name, values, rows, is_numeric)
+        if suspect.named_like and len(rows) < len(dataset):
+            more = _first_rows(dataset, ROWS_OF_NAMED)
+            suspect = _suspect(name, builder.cells_at(name, more), more, is_numeric)
+        fewest = FEWEST_NAMED_VALUES if suspect.named_like else FEWEST_VALUES
+        if not len(suspect.rows) or not fewest <= suspect.levels <= len(suspect.rows) / 1.5:
+            continue
+        codes = codes or {
+            other: pd.factorize(own, sort=own.dtype.kind in "iuf")[0]
+            for other, own in cells.items()
+        }
+        fixes = [o for o in names if o != name and _is_fixed_by(codes[o], codes[name], is_numeric)]
+        yield replace(suspect, fixes=fixes)
+
+
+def _is_fixed_by(column: Ints, key: Ints, is_numeric: bool) -> bool:
+    """Whether `column` varies freely between the values of `key`, but never within one.
+
+    A number also fixes its own square and its own bands. Those rise or fall with it.
+    """
+    known = key >= 0
+    column, key = column[known], key[known]
+    if len(key) < 3 * (key.max(initial=0) + 1):
+        return False
+    first = np.zeros(key.max() + 1, dtype=np.intp)
+    first[key] = column
+    if (first[key] != column).any() or np.bincount(column + 1).max() >= 0.9 * len(column):
+        return False
+    directions = np.sign(np.diff(first))
+    turns = int(np.count_nonzero(np.diff(directions[directions != 0])))
+    return not is_numeric or turns >= len(first) / 5
+
+
+def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[Suspect]:
+    """Columns of dates, and numbers with a time's name by which the file is sorted."""
+    rows, found = _first_rows(dataset, ROWS), list[Suspect]()
+    for name in names:
+        if len(found) == TIMES:
+            break
+        if builder.content(name) == "dates" and "birth" not in name.lower():
+            suspect = _suspect(name, _days(builder, dataset, name, rows), rows, is_numeric=True)
+            if suspect.codes.any():
+                found.append(replace(suspect, is_numeric=False))
+        elif _TIME.fullmatch(name) and builder.table.holds_numbers(name):
+            values = builder.cells_at(name, rows)
+            is_sorted = values.is_monotonic_increasing or values.is_monotonic_decreasing
+            if is_sorted and values.nunique() >= FEWEST_VALUES:
+                found.append(_suspect(name, values, rows, is_numeric=True))
+    return found
+
+
+def _days(builder: DatasetBuilder, dataset: Dataset, name: str, rows: Ints) -> Floats:
+    if name in dataset.dates:
+        return dataset.numeric[name][rows]
+    try:
+        return ColumnReader(builder.tables).dates(name)[builder.rows[rows]]
+    except InputError:
+        # No model needs these dates, so the file's order must do for theirs.
+        return np.asarray(pd.factorize(builder.cells_at(name, rows))[0], dtype=float)
+
+
+def _identifiers(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect]:
+    """Features that count the rows, or have an identifier's name and another number in each."""
+    features = {name: raw.values for name, raw in dataset.raw.items() if raw.is_numeric}
+    rows, training = _first_rows(dataset, ROWS), len(dataset) - dataset.test_file_rows
+    for name, values in (features | dict(dataset.numeric)).items():
+        if name in dataset.dates or builder.has_role(name) or unusable.names_a_time(name):
+            continue
+        is_numbered = _named_like(name) is not None and unusable.are_serial_numbers(values[rows])
+        if is_numbered or unusable.counts_the_rows(values[:training], len(builder.table)):
+            yield _suspect(name, values[rows], rows, is_numeric=True)

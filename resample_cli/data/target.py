@@ -1,0 +1,74 @@
+"""Reads the target, and with it decides which rows can be used."""
+
+import numpy as np
+
+from resample_cli.data import labels
+from resample_cli.data.column_reader import ColumnReader
+from resample_cli.data.roles import Roles
+from resample_cli.errors import InputError
+from resample_cli.options.names import Name
+from resample_cli.records import Categories, Ints, Mask, Target
+from resample_cli.text.phrases import listing, quoted
+
+
+def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
+    """The target, and the rows of all the tables that have one."""
+    if roles.task == "regression":
+        return _read_values(reader, named, roles.positive)
+    name = reader.table.find(named)
+    labels.check_na_is_missing(reader.table, name)
+    column = reader.labels(name, are_codes=False)
+    rows = _rows_with_target(reader, ~labels.is_missing(column), name)
+    column = labels.keep_rows(column, rows)
+    if roles.more_classes:
+        absent = Categories(name, np.empty(0, dtype=np.intp), np.array(roles.more_classes))
+        column = labels.joined(column, absent)
+    classes = labels.as_classes(column, named.where)
+    training, tested = np.split(classes.codes, [np.searchsorted(rows, len(reader.table))])
+    if len(tested) and not np.isin(tested, training).any():
+        raise InputError(
+            f"The two files have no label of {quoted(name)} in common (they hold "
+            f"{listing(map(quoted, classes.names), 6)}).",
+            "Write the classes the same way in both.",
+            reader.tables[-1].source,
+        )
+    return labels.target_of(classes, roles.positive), rows
+
+
+def _read_values(reader: ColumnReader, named: Name, positive: Name | None) -> tuple[Target, Ints]:
+    name = reader.table.find(named)
+    if reader.content(name) == "words":
+        examples = listing(map(quoted, reader.table.cells(name).texts), 3)
+        raise InputError(
+            f"The target {quoted(name)} holds labels ({examples}), but a regression needs numbers.",
+            "Use a classifier, such as LogisticRegression, or another target.",
+            named.where,
+        )
+    if positive is not None:
+        raise InputError(
+            "A positive class does not apply to a regression.",
+            "Leave it out, or use a classifier.",
+            positive.where,
+        )
+    values = reader.numbers(name)
+    rows = _rows_with_target(reader, ~np.isnan(values), name)
+    values = values[rows]
+    if values.min() == values.max():
+        raise InputError(
+            f"The target {quoted(name)} is {values[0]:g} in every row.",
+            "There is nothing to predict: choose another target.",
+            reader.table.source,
+        )
+    return Target(name, values), rows
+
+
+def _rows_with_target(reader: ColumnReader, has_target: Mask, name: str) -> Ints:
+    parts = np.split(has_target, [len(reader.table)])
+    for table, part in zip(reader.tables, parts, strict=False):
+        if not part.any():
+            raise InputError(
+                f"The target {quoted(name)} is empty in every row.",
+                "Rows need a known target to be trained or scored on.",
+                table.source,
+            )
+    return np.flatnonzero(has_target)

@@ -1,0 +1,1 @@
+"""From the candidates' scores to the chosen one."""

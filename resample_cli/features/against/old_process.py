@@ -1,0 +1,202 @@
+"""The process that has the old revision's code. It builds that revision's models, and runs them."""
+
+import os
+import pickle
+import traceback
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from resample_cli.engine.cache.watch import Watch
+from resample_cli.engine.gather import Gatherer, ModelRun
+from resample_cli.engine.job import Job
+from resample_cli.engine.parallel.runner import Runner
+from resample_cli.engine.ready import run_ready
+from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
+from resample_cli.features.against.messages import Describe, Run, Told
+from resample_cli.features.against.old_code import OldCode
+from resample_cli.features.against.untracked import CODE, Untracked
+from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.metrics.requests import request_from_flag
+from resample_cli.models.estimator.written import WrittenModel
+from resample_cli.models.specs import Specs, read_specs
+from resample_cli.models.trained.written import TrainedSpec
+from resample_cli.options.groups import ModelOptions
+from resample_cli.options.names import Name
+from resample_cli.process import borrowed
+from resample_cli.records import NOTHING_TO_BUILD, Model, Progress, tested_lines
+from resample_cli.steps.request import Request
+from resample_cli.steps.study import Study, build_study, data_of, with_rules
+from resample_cli.text.phrases import cause, folded
+
+
+@dataclass
+class _Parent(Progress):
+    pipe: BinaryIO
+
+    def send(self, message: object) -> None:
+        self.pipe.write(pickle.dumps(message))
+        self.pipe.flush()
+
+    def add(self, steps: int) -> None:
+        self.send(Told("add", (steps,)))
+
+    def advance(self) -> None:
+        self.send(Told("advance", ()))
+
+    def note(self, message: str) -> None:
+        self.send(Told("note", (message,)))
+
+
+def main() -> None:
+    # The user's code may print or read, so the pipes move away from the standard streams.
+    questions, parent = os.fdopen(os.dup(0), "rb"), _Parent(os.fdopen(os.dup(1), "wb"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    try:
+        with borrowed():
+            asked, watch = pickle.load(questions), Watch()
+            with watch.watching():
+                study = _read(asked)
+            at_first = list(watch.dependencies().files)
+            parent.send([_without_code(model) for model in study.to_run])
+            while True:
+                runs = _run(study, pickle.load(questions), parent)
+                parent.send((runs, _todays_files(asked, at_first, runs.values())))
+    except (EOFError, BrokenPipeError, KeyboardInterrupt):
+        return
+    except USER_FAILURES as error:
+        known = error if isinstance(error, ResampleError) else ModelError(cause(error))
+        known.add_note("".join(traceback.format_exception(error)))
+        parent.send(known)
+
+
+def _read(asked: Describe) -> Study:
+    """The old spec's models on today's tables, with today's roles and options."""
+    OldCode(asked.untracked.today, asked.untracked.old).install()
+    asked.untracked.protect(asked.options.engine.cache)
+    os.chdir(asked.folder)
+    options = asked.options
+    # A flag that applies to today's models need not apply to the old ones.
+    unflagged = type(options.models)().with_defaults({**dict(options.models), "models": []})
+    lenient = read_specs([asked.spec], unflagged)
+    specs = _for_todays_data(read_specs([asked.spec], _as_flags(options.models, lenient)), asked)
+    for trained in specs.trained:
+        _check_in_git(trained, asked.untracked)
+    if specs.task() not in (None, asked.roles.task):
+        raise InputError(f"Its models are for {specs.task()}, and today's are not.")
+    # Only a search needs a metric here: the old spec's first, unless a flag names one.
+    flagged = (
+        [request_from_flag(text, specs.metrics) for text in options.metrics.metrics[:1]]
+        if _has_search(specs)
+        else []
+    )
+    metrics = (flagged or specs.metrics)[:1]
+    request = Request("", specs, options, {}, metrics, (), asked.offered)
+    study = build_study(data_of(asked.tables, asked.roles, specs), request)
+    if not study.searched:
+        return study
+    ungated = replace(request, options=replace(options, gates=type(options.gates)()))
+    return replace(
+        study, metrics=with_rules(replace(study, models=study.searched), ungated).metrics
+    )
+
+
+def _check_in_git(trained: TrainedSpec, untracked: Untracked) -> None:
+    """Refuse a trained model whose file, named or merely opened by its loader, is today's."""
+    watch = Watch()
+    with watch.watching():
+        named = trained.loaded.source.file
+    for name in filter(None, [named, *watch.dependencies().files]):
+        is_elsewhere = name == named and not Path(name).resolve().is_relative_to(untracked.old)
+        if is_elsewhere or untracked.todays_name(name):
+            raise InputError(
+                "This model is not in git, so both sides would be today's file.",
+                "Keep the earlier file, and compare the two: old=EARLIER new=FILE.",
+                Path(name).name,
+            )
+
+
+def _todays_files(asked: Describe, at_first: Sequence[str], runs: Iterable[ModelRun]) -> set[str]:
+    """Those that were read in building the models, or in their fits. The data are meant to be."""
+    fitted = (result for run in runs for result in run.results)
+    paths = {*at_first, *(path for result in fitted for path in result.dependencies.files)}
+    names = {asked.untracked.todays_name(path) for path in paths if not path.endswith(CODE)}
+    data = {asked.untracked.todays_name(table.source) for table in asked.tables}
+    return {name for name in names - data if name is not None}
+
+
+def _has_search(specs: Specs) -> bool:
+    return any(part.search for model in specs.to_fit for part in (model.keys, *model.keys.steps))
+
+
+def _as_flags(options: ModelOptions, specs: Specs) -> ModelOptions:
+    """The flags about columns, as far as some old model can follow them."""
+    names = ["drop"]
+    if any(not model.keys.features for model in specs.to_fit):
+        names.append("features")
+    if any(model.choice.form == "typed" for model in specs.to_fit):
+        names += ["categorical", "text"]
+    flags = ModelOptions(**{name: getattr(options, name) for name in options.given(*names)})
+    return flags.with_defaults({"trust": options.trust})
+
+
+def _for_todays_data(specs: Specs, asked: Describe) -> Specs:
+    """A column that had a role then stays no feature, and one that is gone need not be dropped."""
+    keys, present = specs.specs[0].keys, {folded(name) for name in asked.tables[0].names}
+    had_roles = [Name(name) for name in (keys.target, keys.group, keys.time, keys.weight) if name]
+    wanted = {folded(name) for name in asked.options.models.models}
+    models = []
+    for model in specs.models:
+        assert isinstance(model, WrittenModel)
+        if not wanted or folded(model.name) in wanted:
+            unnamed = [] if model.columns.features or model.keys.trained else had_roles
+            drop = [
+                name for name in (*model.columns.drop, *unnamed) if folded(name.text) in present
+            ]
+            models.append(replace(model, columns=replace(model.columns, drop=drop)))
+    if not models:
+        raise InputError("The spec had no model of that name.", "Leave --model out.")
+    return replace(specs, models=models)
+
+
+def _without_code(model: Model) -> Model:
+    """What the other process can know of a model, without importing anything that is old."""
+    candidates = tuple(
+        replace(candidate, features=(), steps=(), estimator=NOTHING_TO_BUILD)
+        for candidate in model.candidates
+    )
+    return replace(model, candidates=candidates, ready=None)
+
+
+def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
+    models = [model for model in study.to_run if model.name in asked.models]
+    to_fit = [model for model in models if model.ready is None]
+    tuner = inner_tuner(study) if study.searched else None
+    job = Job(
+        study.dataset,
+        to_fit,
+        asked.needs,
+        study.seed,
+        tuner,
+        study.planner.validation,
+        threads=asked.threads,
+        watch=Watch(),
+    )
+    for model in models:
+        for plan in asked.plans.values() if model.kind == "column" else ():
+            model.ready.check(np.unique(tested_lines(plan.splits)[0]))
+    runs = [run_ready(job, model, asked.plans, ()) for model in models if model.ready is not None]
+    if to_fit:
+        with closing(Runner(study.options.engine, 1, parent.note)) as runner:
+            runner.threads = asked.threads
+            runs += Gatherer(job, asked.plans).gather(runner, parent)
+    return {run.model.name: replace(run, model=_without_code(run.model)) for run in runs}
+
+
+if __name__ == "__main__":
+    main()

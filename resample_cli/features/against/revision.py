@@ -1,0 +1,140 @@
+"""A copy of an earlier revision, and the process that runs its models."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from resample_cli import git
+from resample_cli.engine.fitting.predict import Needs
+from resample_cli.engine.gather import ModelRun
+from resample_cli.errors import InputError, ModelError, ResampleError
+from resample_cli.features.against.messages import Run, Told
+from resample_cli.features.against.untracked import Untracked
+from resample_cli.records import Model, Plan, Progress
+from resample_cli.text.phrases import quoted
+
+
+@dataclass
+class Revision:
+    # As the user wrote it.
+    name: str
+    commit: str
+    untracked: Untracked
+    # The working directory's place in the copy.
+    folder: Path
+    process: "subprocess.Popen[bytes]"
+    # Each model's name in the old spec, by its name in this run.
+    written_names: dict[str, str] = field(default_factory=dict)
+
+    # Today's files that the old code has read so far.
+    shared_files: set[str] = field(default_factory=set)
+
+    def ask(self, question: object, progress: Progress) -> Any:
+        assert self.process.stdin is not None and self.process.stdout is not None
+        try:
+            cloudpickle.dump(question, self.process.stdin)
+            self.process.stdin.flush()
+            while isinstance(answer := pickle.load(self.process.stdout), Told):
+                getattr(progress, answer.method)(*answer.arguments)
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            raise ModelError(
+                f"The process that runs {quoted(self.name)} ended without an answer.",
+                "Check that revision out, and run its spec there to see why.",
+            ) from error
+        if isinstance(answer, ResampleError):
+            answer.where = ", ".join(filter(None, [f"At {self.name}", answer.where]))
+            raise answer
+        return answer
+
+    def run(
+        self,
+        models: Sequence[Model],
+        plans: Mapping[str, Plan],
+        needs: Needs,
+        threads: int,
+        progress: Progress,
+    ) -> list[ModelRun]:
+        names = [self.written_names[model.name] for model in models]
+        runs, shared = self.ask(Run(names, plans, needs, threads), progress)
+        self.shared_files |= shared
+        return [replace(runs[name], model=m) for name, m in zip(names, models, strict=True)]
+
+
+@contextmanager
+def open_revision(name: str, spec: str) -> Iterator[tuple[Revision, str]]:
+    """Copy a revision and start its process. Gives the spec's path from the copy's folder too."""
+    here = Path.cwd().resolve()
+    root = git.root_of(Path(spec).resolve().parent)
+    commit = git.commit_of(name, root)
+    with tempfile.TemporaryDirectory(prefix="resample-", ignore_cleanup_errors=True) as scratch:
+        old = Path(scratch).resolve() / "tree"
+        git.copy_tree(commit, root, old)
+        old_spec = _old_place(Path(spec).absolute(), root, old)
+        if not old_spec.is_file():
+            raise InputError(
+                f"This spec did not exist at {quoted(name)} ({commit[:12]}).",
+                "There is nothing to compare with yet: gate it with `resample cv` until it is "
+                "merged. If it was moved, compare with a revision that has it in this place.",
+                spec,
+            )
+        untracked = Untracked(root, old, _only_today(git.untracked(root), root, old))
+        untracked.lend()
+        folder = old / here.relative_to(root) if here.is_relative_to(root) else here
+        folder.mkdir(parents=True, exist_ok=True)
+        with _started() as process:
+            yield (
+                Revision(name, commit, untracked, folder, process),
+                os.path.relpath(old_spec, folder),
+            )
+
+
+def _old_place(spec: Path, root: Path, old: Path) -> Path:
+    """The spec in the copy. A link within the checkout leads where it led at that revision."""
+    spec = Path(os.path.normpath(spec))
+    top = next((folder for folder in spec.parents if folder.resolve() == root), None)
+    place = spec.resolve() if top is None else (old / spec.relative_to(top)).resolve()
+    # An absolute link leads back into the checkout.
+    is_todays = place.is_relative_to(root) and not place.is_relative_to(old)
+    return old / place.relative_to(root) if is_todays else place
+
+
+def _only_today(names: Sequence[str], root: Path, old: Path) -> set[str]:
+    """Those of the untracked files and folders that the revision does not have either."""
+    found = set()
+    for name in names:
+        if not os.path.lexists(old / name):
+            found.add(name)
+        elif (root / name).is_dir() and not (old / name).is_symlink():
+            inside = [f"{name}/{entry.name}" for entry in (root / name).iterdir()]
+            found |= _only_today(inside, root, old)
+    return found
+
+
+@contextmanager
+def _started() -> Iterator["subprocess.Popen[bytes]"]:
+    # Without this, bytecode of a linked file would be written into the working tree.
+    environment = {
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", "resample_cli.features.against.old_process"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, **environment},
+    )
+    try:
+        yield process
+    finally:
+        process.kill()
+        with suppress(OSError):
+            process.__exit__(None, None, None)

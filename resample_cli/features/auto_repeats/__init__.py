@@ -1,0 +1,1 @@
+"""--repeats auto: as many repeats as the result needs."""

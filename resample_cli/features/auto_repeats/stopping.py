@@ -1,0 +1,119 @@
+"""--repeats auto: the default's repeats in order, until more would change nothing."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from resample_cli.features.fewer_fits import obstacle_to_stopping
+from resample_cli.gates.judge import judge
+from resample_cli.gates.measure import measure
+from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.options.values import AUTO
+from resample_cli.records import Floats, Rule, Term
+from resample_cli.records.finding import distinct
+from resample_cli.report import Interval
+from resample_cli.steps.fit import Fitter
+from resample_cli.steps.judge import findings_in
+from resample_cli.steps.schedule import MAIN, Schedule, check_kept_candidates
+from resample_cli.steps.study import Study
+from resample_cli.text.phrases import counted
+
+# A rule is clear if it would be decided the same with an interval this many times as wide.
+CLEAR = 2
+# Without rules: the share of its half-width by which the last repeat may have moved a limit.
+HARDLY = 0.15
+
+
+def check_early_stop(study: Study, schedule: Schedule) -> None:
+    """Refuse --repeats auto where every split is needed. A spec's `auto` then gives way."""
+    context = schedule.context
+    # So many folds that one repeat is the default have stopped as early as they can.
+    is_shortest = context.conditions.is_k_fold and context.plan.repeat_count == 1
+    if study.options.splits.repeats != AUTO or is_shortest:
+        return
+    if (obstacle := obstacle_to_stopping(study, schedule)) is not None:
+        study.options.refuse(("repeats",), obstacle)
+    elif not schedule.tunes_inside:
+        check_kept_candidates(study, schedule)
+
+
+def stop_early(fitter: Fitter, scores: Callable[[], Scoreboard]) -> Schedule:
+    """Find how many repeats are enough, and return the schedule of those.
+
+    `scores` fits the fitter's present schedule. The fitter keeps those fits for the command.
+    """
+    study, whole = fitter.study, fitter.schedule
+    if study.options.splits.repeats != AUTO or obstacle_to_stopping(study, whole) is not None:
+        return whole
+    before = None
+    for repeats in range(1, whole.context.plan.repeat_count):
+        fitter.shorten(_first_repeats(whole, repeats))
+        board = scores()
+        if study.rules:
+            is_enough = _are_decided(study, whole, board)
+        else:
+            limits = _limits(board)
+            is_enough, before = _hardly_moved(before, limits), limits
+        if is_enough:
+            return fitter.schedule
+    fitter.shorten(whole)
+    return whole
+
+
+def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
+    plan = whole.plans[MAIN]
+    splits = [split for split in plan.splits if split.repeat < repeats]
+    folds = plan.description.rpartition(" × ")[0]
+    description = f"{folds} × {counted(repeats, 'repeat')} of at most {plan.repeat_count}"
+    plan = replace(plan, splits=splits, description=description)
+    return replace(
+        whole,
+        context=replace(whole.context, plan=plan),
+        plans={MAIN: plan},
+        saved={name: one.between(0, len(splits)) for name, one in whole.saved.items()},
+    )
+
+
+def _are_decided(study: Study, schedule: Schedule, board: Scoreboard) -> bool:
+    """No repeat can lift a doubt from before the fits. One about the scores needs them all."""
+    known = [*study.warnings, *schedule.warnings]
+    settled = study.acceptance.open(known, "doubt")
+    rules = [rule for rule in study.rules if not any(one.concerns(rule) for one in settled)]
+    if not all(_is_clear(rule, board, study) for rule in rules):
+        return False
+    found = distinct([*known, *findings_in(board, study.rules, study.options)])
+    return not any(one.concerns(r) for one in study.acceptance.open(found, "doubt") for r in rules)
+
+
+def _is_clear(rule: Rule, board: Scoreboard, study: Study) -> bool:
+    """Also under --gate-on estimate, it is the interval that shows whether repeats matter."""
+    found = measure(rule, board, study.options.comparison.test)
+    if (interval := found.interval) is None:
+        # An undefined score stays so, whatever further repeats show.
+        return True
+    if interval.estimate is None or interval.low is None or interval.high is None:
+        return False
+    centre = interval.estimate
+    low, high = (centre + CLEAR * (limit - centre) for limit in (interval.low, interval.high))
+    wider = replace(found, interval=interval.model_copy(update={"low": low, "high": high}))
+    options = study.options.gates.with_defaults({"gate_on": "interval"})
+    return judge(rule, wider, options, board.context.level).outcome != "inconclusive"
+
+
+def _limits(board: Scoreboard) -> Floats:
+    """Those of every score, and of the differences in the first metric."""
+    metric = board.metrics[0]
+    found: list[Interval] = [s for name in board.samples for s in board.scores(name).values()]
+    scored = [board.scored(Term(metric.name, name)) for name in board.samples]
+    test = board.context.default_test(metric)
+    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(scored, 2)]
+    return np.array([(one.low, one.high) for one in found], dtype=float)
+
+
+def _hardly_moved(before: Floats | None, limits: Floats) -> bool:
+    if before is None or before.shape != limits.shape:
+        return False
+    return not (np.abs(limits - before) > HARDLY * np.diff(limits, axis=1) / 2).any()

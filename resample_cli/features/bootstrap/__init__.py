@@ -1,0 +1,1 @@
+"""What `bootstrap` estimates: statistics, and the risk of models."""

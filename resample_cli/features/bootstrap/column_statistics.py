@@ -1,0 +1,114 @@
+"""`--statistic`: the statistics of columns, and the user's own functions of the data frame."""
+
+import math
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.options.names import Name
+from resample_cli.process import same_folder
+from resample_cli.records import ColumnStatistic, Floats, Ints
+from resample_cli.spec import code
+from resample_cli.tables import numbers
+from resample_cli.text.phrases import cause, quoted, suggestion
+
+COEFFICIENTS = "coef"
+_WHERE = "--statistic"
+_FORMS = ("coef", "mean(COL)", "median(COL)", "std(COL)", "quantile(COL, Q)", "corr(A, B)")
+
+
+def _correlation(first: Floats, second: Floats) -> float:
+    if first.min() == first.max() or second.min() == second.max():
+        return math.nan
+    return float(np.corrcoef(first, second)[0, 1])
+
+
+_OF_ONE_COLUMN: dict[str, Callable[..., Any]] = {
+    "mean": np.mean,
+    "median": np.median,
+    "std": lambda values: values.std(ddof=1) if len(values) > 1 else math.nan,
+}
+
+
+def read_statistic(text: str, builder: DatasetBuilder) -> ColumnStatistic:
+    call = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text, re.DOTALL)
+    if call is None and ":" in text:
+        function = code.load_function(Name(text, _WHERE))
+        return ColumnStatistic(text, partial(_of_frame, text, function, _frame(builder)))
+    if call is None or call[1] not in (*_OF_ONE_COLUMN, "quantile", "corr"):
+        raise InputError(
+            f"There is no statistic {quoted(text)}.",
+            suggestion(text, (*_FORMS, "module:function")),
+            _WHERE,
+        )
+    kind, inside = call[1], call[2].strip()
+    if kind == "corr":
+        names, function = _two_names(inside, text, builder.table.names), _correlation
+    elif kind == "quantile":
+        name, _, share = (part.strip() for part in inside.rpartition(","))
+        level = float(numbers.plain(share, ".") or "nan")
+        if not (name and 0 <= level <= 1):
+            raise InputError(
+                f"{quoted(text)} needs a column and a share from 0 to 1.",
+                "As in: quantile(salary, 0.9)",
+                _WHERE,
+            )
+        names, function = [name], partial(np.quantile, q=level)
+    else:
+        names, function = [inside], _OF_ONE_COLUMN[kind]
+    found = [builder.table.find(Name(name.strip().strip("\"'"), _WHERE)) for name in names]
+    values = np.array([builder.numbers(name) for name in found])
+    builder.other_numbers |= dict(zip(found, values, strict=True))
+    return ColumnStatistic(text.strip(), partial(_of_columns, text.strip(), function, values))
+
+
+def _two_names(inside: str, text: str, known: list[str]) -> list[str]:
+    """A name may itself hold a comma, so the cut that gives known names wins."""
+    cuts = [[inside[: m.start()], inside[m.end() :]] for m in re.finditer(",", inside)]
+    if not cuts:
+        raise InputError(f"{quoted(text)} needs two columns.", "As in: corr(gpa, salary)", _WHERE)
+    return max(cuts, key=lambda pair: sum(name.strip(" \"'") in known for name in pair))
+
+
+def _of_columns(
+    name: str, function: Callable[..., Any], values: Floats, rows: Ints
+) -> Mapping[str, float]:
+    drawn = values[:, rows]
+    complete = drawn[:, ~np.isnan(drawn).any(axis=0)]
+    return {name: float(function(*complete)) if complete.size else math.nan}
+
+
+def _frame(builder: DatasetBuilder) -> pd.DataFrame:
+    """Every column, as numbers or as labels."""
+    content: dict[str, Any] = {}
+    for name in builder.table.names:
+        if builder.content(name) == "words":
+            column = builder.labels(name)
+            content[name] = np.array([*column.levels.tolist(), None], dtype=object)[column.codes]
+        else:
+            content[name] = builder.numbers(name)
+    return pd.DataFrame(content).infer_objects()
+
+
+def _of_frame(
+    name: str, function: Callable[..., Any], frame: pd.DataFrame, rows: Ints
+) -> Mapping[str, float]:
+    try:
+        with warnings.catch_warnings(action="ignore"), same_folder():
+            result = function(frame.take(rows).reset_index(drop=True))
+        if isinstance(result, Mapping | pd.Series):
+            return {f"{name}[{key}]": float(value) for key, value in result.items()}
+        return {name: math.nan if result is None else float(result)}
+    except USER_FAILURES as error:
+        raise InputError(
+            f"The statistic {quoted(name)} failed: {cause(error)}",
+            "It is called with a data frame, and returns a number or a dict of numbers.",
+            _WHERE,
+        ) from error

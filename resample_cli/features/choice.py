@@ -1,0 +1,45 @@
+"""Which model goes on to the final test, and is saved: the one that the rules judged."""
+
+from collections.abc import Sequence
+
+from resample_cli.records import Model
+from resample_cli.saving.predictions import SavedModel
+from resample_cli.steps.study import Study
+
+
+def can_be_saved(model: Model | SavedModel) -> bool:
+    if isinstance(model, SavedModel) or model.is_of_revision or model.kind == "column":
+        return False
+    # A trained model is saved again only where it predicts this target from these columns itself.
+    source = model.source
+    return source is None or (hasattr(model.ready.model, "fit") and not source.labels)
+
+
+def eligible(study: Study) -> list[str]:
+    """The models that could be shipped, in the order of the specs.
+
+    With rules, those are their subjects. A constant baseline counts only where it is alone.
+    """
+    models = [model for model in study.models if not model.is_constant] or study.models
+    if study.options.output.save_model:
+        models = list(filter(can_be_saved, models))
+    names = [model.name for model in models]
+    if not study.rules:
+        return names
+    judged = [name for name in names if any(rule.subject == name for rule in study.rules)]
+    # A bound without a name also judges `old`, which is only there to be compared with.
+    references = {t.model for rule in study.rules for t in rule.terms if t.model != rule.subject}
+    return [name for name in judged if name not in references] or judged
+
+
+def in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str] = ()) -> list[str]:
+    """The eligible models, the choice first. `tied` has those that a comparison left in the lead.
+
+    Without rules, a model that is clearly worse than a real one is no choice.
+    """
+    constant = {model.name for model in study.models if model.is_constant}
+    is_settled = not study.rules and any(name not in constant for name in tied)
+    allowed = eligible(study)
+    return [
+        name for name in dict.fromkeys(tied if is_settled else [*tied, *ranked]) if name in allowed
+    ]

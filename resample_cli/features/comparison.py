@@ -1,0 +1,90 @@
+"""The comparison of models that have predictions on the same rows."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from resample_cli.checks.constant_guess import constant_warnings
+from resample_cli.errors import InputError
+from resample_cli.inference import textbook as formulas
+from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.comparisons.pairwise import Family
+from resample_cli.inference.comparisons.verdict import Conclusion, verdict_of
+from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
+from resample_cli.inference.methods import TESTS, why_invalid
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import Metric
+from resample_cli.options.groups import ComparisonOptions
+from resample_cli.records import Rule, Term
+from resample_cli.report import Omnibus
+
+
+def choose_test(context: Context, metric: Metric, options: ComparisonOptions) -> str:
+    """The test that --test asks for, if it is valid here, or without --test the default."""
+    metric.require_direction("rank models")
+    obstacle = ranking_obstacle(context, metric)
+    if obstacle is not None:
+        raise _undefined(metric, obstacle)
+    usual = context.default_test(metric)
+    if options.test is None:
+        return usual
+    reason = why_invalid(TESTS[options.test], context.conditions, metric)
+    if reason is not None:
+        raise InputError(
+            f"--test {options.test} does not apply: {reason}.",
+            f"Leave --test out to get {usual}, or change the plan or the first --metric.",
+        )
+    return options.test
+
+
+def compare_models(
+    board: Scoreboard,
+    test: str,
+    baseline: str | None,
+    options: ComparisonOptions,
+    rules: Sequence[Rule],
+    caveat: str | None,
+) -> Conclusion:
+    """Test the pairs of models by the first metric, and give the verdict.
+
+    `rules` and `caveat` shape the verdict's words: see `verdict_of`.
+    """
+    metric = board.metrics[0]
+    scored = {model: board.scored(Term(metric.name, model)) for model in board.samples}
+    if all(math.isnan(entry.shown.estimate) for entry in scored.values()):
+        raise _undefined(metric, why_undefined(next(iter(scored.values()))))
+    counts_right_rows = board.context.default_test(metric) == "mcnemar" and test != "stuart-maxwell"
+    family = Family(
+        metric=metric.name,
+        sign=metric.sign,
+        estimates={model: entry.shown.estimate for model, entry in scored.items()},
+        per_split={model: entry.scores for model, entry in scored.items()},
+        test=test,
+        run=lambda a, b: run_test(test, Pair(scored[a], scored[b])),
+        options=options,
+        level=board.context.level,
+        baseline=baseline,
+        special_omnibus=partial(_cochran, board) if counts_right_rows else None,
+    )
+    verdict = verdict_of(family, rules, caveat)
+    warnings = [
+        *family.warnings(),
+        *constant_warnings(verdict.best, board.samples[verdict.best], metric),
+    ]
+    return Conclusion(family.omnibus, family.comparisons, verdict, warnings)
+
+
+def _cochran(board: Scoreboard) -> Omnibus:
+    outcomes = [sample.predictions.outcomes for sample in board.samples.values()]
+    statistic, p = formulas.cochran_q(np.array([o.truth == o.predicted for o in outcomes], float))
+    return Omnibus(test="cochran-q", statistic=statistic, p=p)
+
+
+def _undefined(metric: Metric, reason: str) -> InputError:
+    return InputError(
+        f"Models cannot be compared by {metric.name}: {reason}.",
+        "Mend that, or put another metric first with --metric.",
+    )

@@ -1,0 +1,1 @@
+"""What `explain` finds: importances and weak slices."""

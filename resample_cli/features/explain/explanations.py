@@ -1,0 +1,134 @@
+"""The steps of `explain`: what each fit is asked, and what is made of its answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.job import needs_of
+from resample_cli.engine.probes.shuffling import Shuffling, shuffled_outcomes
+from resample_cli.features.explain.importance import importance_of, no_importance
+from resample_cli.features.explain.weak_slices import loss_for, weak_slices_of
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Feature, Model, SliceColumn, Term, tested_lines
+from resample_cli.report import Explained, Importance, WeakSlice
+from resample_cli.steps.fit import Fitter
+from resample_cli.steps.schedule import MAIN, Schedule
+from resample_cli.steps.study import Study
+
+# One test set of up to this many rows is shuffled several times. With more rows, or with several
+# splits, the luck of a shuffle matters little.
+SHUFFLES, SHUFFLED_OFTEN = 5, 10_000
+# With --importance drop, this many refitted models' predictions are in memory at a time.
+REFIT_LINES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The keys of a model's result that come from `explain`. The Report describes each."""
+
+    explained: Explained | None = None
+    importance: dict[str, Importance] | None = None
+    weak_slices: list[WeakSlice] | None = None
+    selected_features: dict[str, float] = field(default_factory=dict)
+
+
+def features_of(model: Model) -> Sequence[Feature]:
+    """The columns that have an importance. A constant baseline relies on none."""
+    return () if model.is_constant else model.candidates[0].features
+
+
+def shuffling_for(study: Study, schedule: Schedule) -> Shuffling:
+    plan = schedule.plans[MAIN]
+    pool = np.unique(tested_lines(plan.splits)[0])
+    is_small = plan.design == "test-set" and len(pool) <= SHUFFLED_OFTEN
+    needs, group = needs_of(study.metrics[:1]), study.dataset.group
+    groups = None if group is None else group.codes
+    return Shuffling(pool, SHUFFLES if is_small else 1, needs, study.seed, groups)
+
+
+def by_shuffling(run: ModelRun, own: Scored, shuffling: Shuffling) -> Iterator[Importance]:
+    """Each feature's importance, from what the probe brought back."""
+    sample, count = own.sample, len(features_of(run.model))
+    plan, probed = sample.context.plan, [result.probed for result in run.plans[MAIN].results]
+    donors = shuffling.donors(plan.splits[0].test) if plan.design == "test-set" else []
+    for position in range(count):
+        shuffles = []
+        for line in range(position, shuffling.shuffles * count, count):
+            outcomes = shuffled_outcomes(probed, sample.predictions.outcomes, line)
+            if isinstance(outcomes, str):
+                yield no_importance(f"with it shuffled, the model could not predict: {outcomes}")
+                break
+            predictions = replace(sample.predictions, outcomes=outcomes)
+            shuffles.append(Scored(own.metric, Sample(predictions, sample.context)))
+        else:
+            yield importance_of(own, shuffles, donors)
+
+
+def by_refitting(fitter: Fitter, model: Model, own: Scored) -> Iterator[Importance]:
+    """Each feature's importance, from the model fitted and tuned again without it."""
+    features, context = features_of(model), own.sample.context
+    step = max(1, REFIT_LINES // len(own.sample.predictions.rows))
+    for start in range(0, len(features), step):
+        lesser = [
+            replace(model, candidates=tuple(one.without(feature) for one in model.candidates))
+            for feature in features[start : start + step]
+        ]
+        for run in fitter.attempt(lesser, {MAIN: context.plan}):
+            if run.failure is not None:
+                reason = run.failure.message
+                yield no_importance(f"without it, the model could not be fitted: {reason}")
+            else:
+                sample = Sample(run.plans[MAIN].predictions, context)
+                yield importance_of(own, [Scored(own.metric, sample)])
+
+
+def explain_models(
+    fitter: Fitter,
+    runs: Mapping[str, ModelRun],
+    board: Scoreboard,
+    shuffling: Shuffling | None,
+    columns: Sequence[SliceColumn],
+) -> dict[str, Explanation]:
+    """Explain each model but the constant baselines. Without `shuffling`, columns are dropped."""
+    options, metric, explanations = fitter.study.options.explain, board.metrics[0], {}
+    for name, run in runs.items():
+        if run.model.is_constant and len(runs) > 1:
+            continue
+        own = board.scored(Term(metric.name, name))
+        if shuffling is None:
+            found = by_refitting(fitter, run.model, own)
+        else:
+            found = by_shuffling(run, own, shuffling)
+        importances = zip((feature.name for feature in features_of(run.model)), found, strict=True)
+        slices, judged = weak_slices_of(own.sample, board.metrics, columns, options.slices)
+        explanations[name] = Explanation(
+            Explained(
+                metric=metric.name,
+                importance=options.importance,
+                loss=loss_for(own.sample, metric).name,
+                slices_wanted=options.slices,
+                slices_judged=judged,
+            ),
+            dict(sorted(importances, key=lambda entry: _rank(entry[1]))),
+            slices,
+            _selected_features(run),
+        )
+    return explanations
+
+
+def _rank(importance: Importance) -> float:
+    return np.inf if importance.estimate is None else -importance.estimate
+
+
+def _selected_features(run: ModelRun) -> dict[str, float]:
+    """The share of splits that kept each column, the highest first, if all of them can say."""
+    probed = [result.probed for result in run.plans[MAIN].results]
+    if not all("kept" in arrays for arrays in probed):
+        return {}
+    shares = np.mean([arrays["kept"] for arrays in probed], axis=0).tolist()
+    names = (feature.name for feature in run.model.candidates[0].features)
+    return dict(sorted(zip(names, shares, strict=True), key=lambda entry: -entry[1]))

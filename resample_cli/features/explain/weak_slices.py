@@ -1,0 +1,149 @@
+"""Weak slices: found on some of the tested rows, and confirmed on others."""
+
+from collections.abc import Sequence
+from itertools import islice, permutations
+
+import numpy as np
+
+from resample_cli.features.explain.conditions import binned
+from resample_cli.features.explain.slice_search import FEWEST_ROWS, Slice, find_slices, members
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.intervals import score_of
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.inference.subgroups import Side, difference, why_too_small
+from resample_cli.metrics import METRICS, Metric
+from resample_cli.metrics.scorers import LossScorer, divide
+from resample_cli.records import Floats, Ints, Mask, SliceColumn
+from resample_cli.report import WeakSlice
+
+# At least this many are judged, however few are to be reported.
+JUDGED = 5
+# A search needs no more rows than this. Those that it leaves help to confirm.
+MOST_SEARCHED = 20_000
+# Rows in time order are dealt to the two sides in so many stretches.
+STRETCHES = 6
+# A second condition stays if the confirming rows support it at this level.
+SECOND_CONDITION = 0.8
+
+
+def loss_for(sample: Sample, first: Metric) -> Metric:
+    """The loss per row that slices are judged by.
+
+    R² and AUC fall within any slice of a column that predicts, so they would find weakness
+    everywhere.
+    """
+    outcomes = sample.predictions.outcomes
+    if first.counts_right_rows:
+        return METRICS["error"]
+    if first.by_row and not first.higher_is_better and np.isfinite(first.scorer(outcomes).value):
+        return first
+    if not outcomes.class_count:
+        return METRICS["mse"]
+    return METRICS["error" if outcomes.probabilities is None else "log_loss"]
+
+
+def weak_slices_of(
+    sample: Sample, metrics: Sequence[Metric], columns: Sequence[SliceColumn], most: int
+) -> tuple[list[WeakSlice], int | None]:
+    """The confirmed slices, the worst first, and how many were judged: None with too few rows."""
+    loss, (searched, confirming) = loss_for(sample, metrics[0]), _sides(sample)
+    if min(len(searched), confirming.sum()) < 2 * FEWEST_ROWS:
+        return [], None
+    weights = sample.context.dataset.outcome.weights
+    found = find_slices(
+        [binned(column, sample.distinct_rows) for column in columns],
+        searched,
+        _losses_by_row(loss, sample)[searched],
+        np.ones(len(searched)) if weights is None else weights.values[searched],
+    )
+    judged = list(islice(found, max(most, JUDGED) if most and columns else 0))
+    # Bonferroni's bound, so that all of the judgements together keep the level.
+    level = 1 - (1 - sample.context.level) / max(len(judged), 1)
+    confirmed: list[WeakSlice] = []
+    unexplained = confirming
+    for conditions in judged:
+        inside = members(conditions)
+        # A slice must not be weak merely by overlapping one that is confirmed already.
+        is_new = not confirmed or _is_worse(sample, loss, inside, unexplained, level)
+        if is_new and _is_worse(sample, loss, inside, confirming, level):
+            needed = _needed(sample, loss, conditions, confirming, level)
+            confirmed.append(_described(sample, metrics, loss, needed, confirming))
+            unexplained = unexplained & ~members(needed)
+    confirmed.sort(key=lambda one: -(one.difference.estimate or 0.0))
+    return confirmed[:most], len(judged)
+
+
+def _needed(sample: Sample, loss: Metric, conditions: Slice, among: Mask, level: float) -> Slice:
+    """A confirmed slice, without a condition that adds nothing to the other."""
+    for kept, other in permutations(conditions, 2):
+        adds = _is_worse(sample, loss, other.holds(), among & kept.holds(), SECOND_CONDITION)
+        if not adds and _is_worse(sample, loss, kept.holds(), among, level):
+            return (kept,)
+    return conditions
+
+
+def _sides(sample: Sample) -> tuple[Ints, Mask]:
+    """The rows to search, and those to confirm on. No group or period has rows on both sides."""
+    dataset, tested = sample.context.dataset, sample.distinct_rows
+    rng = np.random.default_rng([sample.context.seed, 1])
+    places = []
+    if dataset.group is not None:
+        places.append(rng.permutation(len(dataset.group.levels))[dataset.group.codes[tested]])
+    if dataset.time is not None:
+        # Every other stretch comes first, so that both sides see early and late rows.
+        times = np.unique(dataset.time.codes[tested], return_inverse=True)[1]
+        count = int(times.max()) + 1
+        places.append(times + count * (times * min(STRETCHES, count) // count % 2))
+    is_first = np.array([_in_first_part(own) for own in places or [rng.permutation(len(tested))]])
+    confirming = np.zeros(len(dataset), dtype=bool)
+    confirming[tested[~is_first.any(axis=0)]] = True
+    return tested[is_first.all(axis=0)], confirming
+
+
+def _in_first_part(places: Ints) -> Mask:
+    """Cut at the boundary between two places that is nearest to half of the rows."""
+    reached = np.cumsum(np.bincount(places))
+    return np.asarray(places <= np.abs(reached - min(len(places) / 2, MOST_SEARCHED)).argmin())
+
+
+def _losses_by_row(loss: Metric, sample: Sample) -> Floats:
+    """Each row's mean loss over the repeats that tested it."""
+    rows, outcomes = sample.predictions.rows, sample.predictions.outcomes
+    scorer = loss.base(outcomes)
+    lines = (
+        scorer.losses if isinstance(scorer, LossScorer) else outcomes.truth != outcomes.predicted
+    )
+    return divide(np.bincount(rows, lines).astype(float), np.bincount(rows).astype(float))
+
+
+def _scored(sample: Sample, metric: Metric, rows: Mask) -> Scored:
+    return Scored(metric, sample.subgroup(rows, is_one_group=False))
+
+
+def _is_worse(sample: Sample, loss: Metric, inside: Mask, among: Mask, level: float) -> bool:
+    parts = [_scored(sample, loss, among & side) for side in (inside, ~inside)]
+    if any(why_too_small(part) or np.isnan(part.shown.estimate) for part in parts):
+        return False
+    low = difference(Side.at_level(parts[0], level), Side.at_level(parts[1], level)).low
+    return low is not None and low > 0
+
+
+def _described(
+    sample: Sample, metrics: Sequence[Metric], loss: Metric, conditions: Slice, confirming: Mask
+) -> WeakSlice:
+    """Its figures come from the confirming rows alone: on the others it was picked to look bad."""
+    inside = members(conditions)
+    within, rest = (_scored(sample, loss, confirming & side) for side in (inside, ~inside))
+    sides = Side(within, score_of(within)), Side(rest, score_of(rest))
+    return WeakSlice(
+        rule=" and ".join(condition.text for condition in conditions),
+        columns=list(dict.fromkeys(condition.column.name for condition in conditions)),
+        rows=int(inside[sample.distinct_rows].sum()),
+        confirmed_on=len(within.sample.distinct_rows),
+        metrics=Scoreboard(sample.context, metrics, {"": within.sample}).scores(""),
+        loss=loss.name,
+        inside=sides[0].interval.estimate,
+        outside=sides[1].interval.estimate,
+        difference=difference(*sides),
+    )

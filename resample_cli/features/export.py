@@ -1,0 +1,59 @@
+"""What --predictions saves: the predictions, and the facts that tie them to their data."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Dataset, Export, Finding, Model, Outcomes
+from resample_cli.records.finding import distinct
+from resample_cli.report import FORMAT, SavedFacts
+from resample_cli.saving.predictions import SavedModel
+from resample_cli.steps.schedule import Schedule
+from resample_cli.steps.study import Study
+
+# Keeps the `about` cell within what other programs' CSV readers accept.
+FINGERPRINTED_FEATURES, CARRIED_DOUBTS = 500, 20
+
+
+def export_of(
+    study: Study, schedule: Schedule, board: Scoreboard, findings: Sequence[Finding]
+) -> Export | None:
+    if study.options.output.predictions is None:
+        return None
+    predictions = {name: sample.predictions for name, sample in board.samples.items()}
+    doubts = [
+        one for one in study.acceptance.open(distinct(findings), "doubt") if one.rules is None
+    ]
+    about = {}
+    for model in study.models:
+        if model.name in predictions:
+            facts = _facts(model, predictions[model.name].outcomes, study.dataset, schedule)
+            own = [one for one in doubts if model.name in (one.models or [model.name])]
+            notices = [replace(one, models=()).notice() for one in own[:CARRIED_DOUBTS]]
+            facts = facts.model_copy(update={"doubts": notices})
+            about[model.name] = facts.model_dump_json(exclude_defaults=True)
+    return Export(study.dataset, predictions, about)
+
+
+def _facts(
+    model: Model | SavedModel, outcomes: Outcomes, dataset: Dataset, schedule: Schedule
+) -> SavedFacts:
+    if isinstance(model, SavedModel):
+        return model.facts
+    target = dataset.outcome
+    features: dict[Any, dict[str, str]] = {}
+    for feature in model.candidates[0].features[:FINGERPRINTED_FEATURES]:
+        features.setdefault(feature.kind, {})[feature.name] = str(dataset.column_digest(feature))
+    return SavedFacts(
+        format=FORMAT,
+        positive=None if target.positive is None else target.class_names[target.positive],
+        constant=model.is_constant,
+        self_selected=model.searched and not schedule.tunes_inside,
+        single_precision=outcomes.single_precision,
+        params=dict(model.fixed_params),
+        limits=schedule.context.plan.limits,
+        targets=dataset.target_digest,
+        weights=target.weights and target.weights.digest,
+        features=features,
+    )

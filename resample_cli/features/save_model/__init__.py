@@ -1,0 +1,1 @@
+"""--save-model: the chosen model as an ordinary pipeline."""

@@ -1,0 +1,167 @@
+"""--save-model: the chosen model, fitted as it was tested or else on all rows, as a file."""
+
+import copy
+import io
+import warnings
+from collections.abc import Collection, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import pandas as pd
+
+from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
+from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.inner_search import search_inside
+from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
+from resample_cli.features.choice import can_be_saved, eligible
+from resample_cli.models.trained.formats import extra
+from resample_cli.models.trained.written import reads_cells
+from resample_cli.records import Finding, Ints, Predictions
+from resample_cli.report import Code, ModelFile
+from resample_cli.saving.provenance import Provenance
+from resample_cli.steps.fit import Fits, Fitter
+from resample_cli.steps.result import Save, SavedFile
+from resample_cli.steps.schedule import MAIN
+from resample_cli.steps.study import Study
+from resample_cli.text.phrases import cause, listing, quoted
+
+
+def check_saving(study: Study) -> None:
+    """Refuse --save-model before the fits, if it is sure to fail after them."""
+    path = study.options.output.save_model
+    if path is None:
+        return
+    if not any(map(can_be_saved, study.models)):
+        study.options.output.refuse(("save_model",), "none of these models is fitted here")
+    if not eligible(study):
+        raise InputError(
+            "--save-model has nothing to save: only a model that is fitted here, and that a rule "
+            "judges, can be saved, and never a constant baseline beside another model.",
+            "Add a rule on the model to be saved. Of two models in a rule, it is the one named "
+            "`new`, or else the one on the left.",
+        )
+    for model in study.to_fit:
+        if not model.is_of_revision:
+            _serialised(model.candidates[0].estimator.build(), model.name, path)
+
+
+def saver(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> Save | None:
+    """What makes the file, to be called once the run is known to pass. None without the flag."""
+    if fitter.study.options.output.save_model is None:
+        return None
+    return partial(_save, fitter, fits, choices)
+
+
+def _save(
+    fitter: Fitter, fits: Fits, choices: Sequence[str], undecided: Collection[str]
+) -> SavedFile:
+    """Save the first choice, unless its gates were only tolerated and another's passed."""
+    path = str(fitter.study.options.output.save_model)
+    if not choices:
+        raise InputError(
+            "--save-model has nothing to save: the best model is not fitted here, and no other "
+            "model is as good.",
+            "Leave it out, or add a rule that such a run fails.",
+        )
+    run = fits.runs[min(choices, key=lambda name: name in undecided)]
+    name = run.model.name
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            model, rows, reasons, found = _model_of(fitter, fits, run)
+    except ResampleError:
+        raise
+    except USER_FAILURES as error:
+        raise ModelError(
+            f"{quoted(name)} could not be fitted for --save-model: {cause(error)}",
+            "--debug shows the traceback.",
+        ) from error
+    note = f"Loading it needs resample, since {listing(reasons)}." if reasons else None
+    facts = ModelFile(file=path, model=name, rows=rows, note=note)
+    return SavedFile(_serialised(model, name, path), facts, found)
+
+
+def _model_of(
+    fitter: Fitter, fits: Fits, run: ModelRun
+) -> tuple[Any, int, list[str], list[Finding]]:
+    """The object to save, its training rows, why it needs resample, and any warning."""
+    from resample_cli.features.save_model.pipeline import fit_pipeline, with_threshold
+    from resample_cli.features.save_model.preprocessing import pandas_frame
+
+    study, schedule, model = fitter.study, fitter.schedule, run.model
+    target = study.dataset.outcome
+    positive = None if target.positive is None else target.class_names[target.positive]
+    if model.kind == "trained":
+        threshold = model.candidates[0].threshold
+        trained = with_threshold(model.ready.model, threshold, target.positive_label)
+        if (known := Provenance.of_model(model.ready.model)) is not None:
+            trained = copy.copy(trained)
+            known._replace(positive=positive).attach_to(trained)
+        return trained, 0, [], []
+    plan = schedule.plans[MAIN]
+    if schedule.final is not None and model.name in fits.final:
+        run, plan = fits.final[model.name], schedule.final
+    tested = run.plans[MAIN] if plan.design == "test-set" else None
+    train = study.planner.all_rows if tested is None else plan.splits[0].train()
+    choice = _choice_on(train, fitter, run) if tested is None else tested.results[0].choice
+    candidate = run.model.candidates[choice]
+    assert study.builder is not None
+    pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
+    used = [feature.name for feature in candidate.features if feature.name in model.columns]
+    parts = (pd.concat(study.builder.raw_parts(name)).iloc[train] for name in used)
+    Provenance.of_training(list(parts), positive).attach_to(pipeline)
+    rows = train[:1_000] if tested is None else tested.predictions.rows
+    frame = pandas_frame(study.builder, candidate.features).iloc[rows]
+    if reads_cells(pipeline):
+        names = [feature.name for feature in candidate.features]
+        frame = study.builder.cells_frame(names).iloc[rows]
+    if tested is None:
+        # So that a pipeline which cannot predict is never written.
+        predicted_by(pipeline, frame, target, len(rows))
+    found = [] if tested is None else _differences(model.name, pipeline, frame, tested.predictions)
+    return pipeline, len(train), reasons, found
+
+
+def _choice_on(rows: Ints, fitter: Fitter, run: ModelRun) -> int:
+    """The candidate that the model's search chooses on all rows."""
+    if not run.model.searched:
+        return 0
+    result = run.chosen_on_all or search_inside(fitter.job([run.model]), rows, [0])[0]
+    if result.failure is not None:
+        raise ValueError(result.failure.message)
+    return result.choice
+
+
+def _differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> list[Finding]:
+    outcomes = tested.outcomes
+    asked = pipeline, frame, outcomes.target, len(frame)
+    tolerance = 1e-6 * float(np.abs(outcomes.predicted).max())
+    differs = ~np.isclose(predicted_by(*asked), outcomes.predicted, 1e-6, tolerance)
+    if outcomes.probabilities is not None:
+        differs |= (np.abs(probabilities_by(*asked) - outcomes.probabilities) > 1e-4).any(axis=1)
+    if not differs.any():
+        return []
+    message = (
+        f"Fitted again to be saved, {quoted(name)} predicts {int(differs.sum()):,} of the "
+        f"{len(differs):,} test rows otherwise than it did when it was tested. Give all its "
+        "randomness a seed, or gate the saved file itself with `resample holdout`."
+    )
+    return [Finding(Code.MODEL_DIFFERS, message, models=[name])]
+
+
+def _serialised(model: Any, name: str, path: str) -> bytes:
+    is_skops = Path(path).suffix.lower() == ".skops"
+    library = extra("skops.io", "skops", path) if is_skops else joblib
+    content = io.BytesIO()
+    try:
+        library.dump(model, content)
+    except USER_FAILURES as error:
+        raise InputError(
+            f"{quoted(name)} cannot be saved: {cause(error)}",
+            "A file refers to code by its name, so define each function with `def`, at the top "
+            "level of a module.",
+            path,
+        ) from error
+    return content.getvalue()

@@ -1,0 +1,200 @@
+"""Rules are matched to this run's models, metrics and subgroups before anything is fitted."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from resample_cli.errors import InputError
+from resample_cli.gates.subgroups import for_each_subgroup, with_known_subgroups
+from resample_cli.metrics import METRICS, Metric, canonical
+from resample_cli.metrics.calls import ReadColumn, families_of, json_key
+from resample_cli.metrics.families import FAMILY_ALIASES
+from resample_cli.metrics.requests import (
+    MetricRequest,
+    Predictor,
+    choose_metrics,
+    request_from_flag,
+)
+from resample_cli.options.groups import GateOptions, SubgroupOptions
+from resample_cli.options.names import Name, find
+from resample_cli.records import Dataset, Rule, Term
+from resample_cli.text.phrases import folded, nearest, quoted
+
+
+class RuledModel(Predictor, Protocol):
+    @property
+    def is_constant(self) -> bool: ...
+    @property
+    def rests_on_positive(self) -> bool: ...
+
+
+def subgroup_columns(options: SubgroupOptions, rules: Sequence[Rule]) -> list[Name]:
+    named = [Name(column, "--by") for column in options.by]
+    return named + [Name(rule.left.column, rule.where) for rule in rules if rule.left.column]
+
+
+def check_gate_options(options: GateOptions, rules: Sequence[Rule]) -> None:
+    if not rules:
+        options.refuse(
+            ("gate_on", "on_inconclusive"), "there is no rule", "Add one with --require."
+        )
+
+
+def statistic_name(term: Term) -> str:
+    return term.measure if term.model is None else f"{term.model}.{term.measure}"
+
+
+def bind_models(rule: Rule, names: Sequence[str], constant: Collection[str]) -> list[Rule]:
+    """One rule for each model that it is about."""
+
+    def known(term: Term) -> Term:
+        assert term.model is not None
+        problem = f"The rule {quoted(rule.text)} names the model {{}}, which is not in this run."
+        return replace(term, model=find(Name(term.model, rule.where), names, problem))
+
+    left, right = rule.left, rule.right
+    if right is not None:
+        _check_sides(rule, left, right)
+    if left.model is not None:
+        return [replace(rule, left=known(left), right=right and known(right))]
+    real = [name for name in names if name not in constant]
+    if not real:
+        raise InputError(
+            f"The rule {quoted(rule.text)} applies to no model: constant baselines are exempt.",
+            f"Name the model, as in '\"{names[0]}\".{rule.text}'.",
+            rule.where,
+        )
+    return [
+        replace(rule, left=replace(left, model=name), right=right and replace(right, model=name))
+        for name in real
+    ]
+
+
+def _check_sides(rule: Rule, left: Term, right: Term) -> None:
+    """A rule compares two models on the same rows, or two subgroups of one model."""
+    if left.gap or right.gap:
+        raise InputError(
+            f"The rule {quoted(rule.text)} is on a gap: it takes only a threshold.",
+            "Write it like 'new.gap(recall, sex) <= 0.1'.",
+            rule.where,
+        )
+    if not rule.is_of_two_subgroups and (left.model is None or right.model is None):
+        raise _refusal(rule, "compares two scores without naming both models")
+    if left.measure != right.measure or left.column != right.column:
+        raise _refusal(rule, "compares different metrics or different rows")
+    if rule.is_of_two_subgroups and folded(left.model or "") != folded(right.model or ""):
+        raise _refusal(rule, "compares different rows of different models")
+
+
+def _refusal(rule: Rule, reason: str) -> InputError:
+    return InputError(
+        f"The rule {quoted(rule.text)} {reason}.",
+        "Compare two models by one metric, as in 'new.f1 >= old.f1 - 0.01', or two subgroups of "
+        "one model, as in 'f1[sex=female] >= f1[sex=male] - 0.05'.",
+        rule.where,
+    )
+
+
+def range_of(term: Term, metric: Metric) -> tuple[str, float, float]:
+    """What a term is called, and the lowest and highest value that it can have."""
+    if term.gap is None:
+        return metric.name, metric.lowest, metric.highest
+    return f"a gap in {metric.name}", 0.0, metric.highest - metric.lowest
+
+
+def _check_threshold(rule: Rule, metric: Metric) -> None:
+    name, lowest, highest = range_of(rule.left, metric)
+    if all(bound < lowest if ">" in sign else bound > highest for sign, bound in rule.sides):
+        raise InputError(
+            f"The rule {quoted(rule.text)} could never fail: {name} lies between "
+            f"{lowest:g} and {highest:g}.",
+            "Give a threshold in that range: 0.2 for 20%.",
+            rule.where,
+        )
+
+
+@dataclass
+class Binder:
+    """Chooses a run's metrics, and matches the names in its rules to them and to its models."""
+
+    dataset: Dataset
+    models: Sequence[RuledModel]
+    read_column: ReadColumn
+    # The metrics asked for or else the default ones, and those that the specs declare.
+    requests: Sequence[MetricRequest]
+    declared: Sequence[MetricRequest] = ()
+    statistics: Sequence[str] = ()
+    # For scores per item: their one metric.
+    only: Metric | None = None
+
+    def bind(self, rules: Sequence[Rule]) -> tuple[list[Metric], list[Rule]]:
+        """The metrics to compute, with those that only a rule names, and the rules by model."""
+        self._metrics: dict[str, Metric] = {}
+        if self.only is not None:
+            self._metrics = {self.only.name: self.only}
+        elif self.models:
+            chosen = choose_metrics(
+                self.requests, self.dataset.outcome, self.models, self.read_column
+            )
+            self._metrics = {metric.name: metric for metric in chosen}
+        bound: dict[Rule, None] = {}
+        for rule in rules:
+            bound |= dict.fromkeys(replace(one, where="") for one in self._bind(rule))
+        return list(self._metrics.values()), list(bound)
+
+    def _bind(self, rule: Rule) -> list[Rule]:
+        name = statistic_name(rule.left)
+        is_misspelt = not self._is_metric(rule.left.measure) and nearest(name, self.statistics, 0.8)
+        if name in self.statistics or not self.models or is_misspelt:
+            if rule.right is not None or rule.left.column is not None:
+                raise InputError(
+                    f"The rule {quoted(rule.text)} is on a statistic: it takes only a threshold.",
+                    "Write it like '\"line.coef[gpa]\" > 0'.",
+                    rule.where,
+                )
+            name = find(Name(name, rule.where), self.statistics, "There is no statistic {}.")
+            return [replace(rule, left=Term(name))]
+        left, right = self._term(rule.left, rule), rule.right and self._term(rule.right, rule)
+        if right is None:
+            _check_threshold(rule, self._metrics[left.measure])
+        elif left.subgroup == right.subgroup:
+            self._metrics[left.measure].require_direction("say which of two models is better")
+        by_model = bind_models(
+            replace(rule, left=left, right=right),
+            [model.name for model in self.models],
+            [model.name for model in self.models if model.is_constant],
+        )
+        return [each for one in by_model for each in for_each_subgroup(one, self.dataset)]
+
+    def _is_metric(self, name: str) -> bool:
+        declared = (request.keys.name for request in self.declared)
+        return (
+            canonical(name) in METRICS
+            or bool(families_of(name))
+            or name in (*self._metrics, *declared)
+        )
+
+    def _term(self, term: Term, rule: Rule) -> Term:
+        measure = term.measure
+        positive = FAMILY_ALIASES.get(measure.lower()) or canonical(measure)
+        if self.only is not None:
+            measure = find(
+                Name(measure, rule.where), self._metrics, "With --value, there is no metric {}."
+            )
+        if measure.lower().startswith("neg_") and positive != measure:
+            raise InputError(
+                f"The rule {quoted(rule.text)} has scikit-learn's sign, but here losses are "
+                "positive.",
+                f"Write it with {positive}, as in '{positive} <= 0.5'.",
+                rule.where,
+            )
+        if json_key(measure) in self._metrics:
+            measure = json_key(measure)
+        if measure not in self._metrics:
+            request = request_from_flag(measure, self.declared, rule.where)
+            (metric,) = choose_metrics(
+                [request], self.dataset.outcome, self.models, self.read_column
+            )
+            measure = self._metrics.setdefault(metric.name, metric).name
+        self._metrics[measure] = replace(self._metrics[measure], is_default=False)
+        return with_known_subgroups(replace(term, measure=measure), self.dataset, rule.where)

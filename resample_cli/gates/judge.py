@@ -1,0 +1,117 @@
+"""Judging a rule against an interval."""
+
+import math
+from typing import Literal, NamedTuple
+
+from resample_cli.gates.measure import Measurement
+from resample_cli.options.groups import GateOptions
+from resample_cli.records import Rule
+from resample_cli.records.rule import HOLDS
+from resample_cli.report import Gate
+from resample_cli.text.formatting import decimals_for, format_number, percent, span
+
+_WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
+
+
+class Decision(NamedTuple):
+    outcome: Literal["pass", "fail", "inconclusive"]
+    reason: str
+    needed: int | None = None
+
+
+def judge(rule: Rule, measurement: Measurement, options: GateOptions, level: float) -> Gate:
+    """Pass a rule if its whole interval satisfies it, and fail it if none of the interval does."""
+    outcome, reason, needed = _decide(rule, measurement, options, level)
+    margin, interval = None, measurement.interval
+    could_pass = outcome == "inconclusive" and measurement.too_small is None
+    if could_pass and rule.right is not None and interval is not None:
+        margin = -(interval.low or 0.0) if ">" in rule.operator else interval.high
+    return Gate(
+        rule=rule.text,
+        model=rule.left.model,
+        outcome=outcome,
+        reason=reason,
+        needed=needed,
+        margin_needed=margin,
+        against=rule.terms[-1].model if rule.is_of_two_models else None,
+        subgroup=rule.left.subgroup and "=".join(rule.left.subgroup),
+    )
+
+
+def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: float) -> Decision:
+    interval, subject = measurement.interval, measurement.subject
+    if interval is None or interval.estimate is None:
+        reason = f"{subject} cannot be judged: {measurement.absence}."
+        return Decision("fail", reason)
+    on_estimate = options.gate_on == "estimate"
+    ends = [interval.estimate] if on_estimate else [interval.low, interval.high]
+    limits = [end for end in ends if end is not None]
+    decimals = max(_enough_decimals(decimals_for(interval), limits, b) for _, b in rule.sides)
+    wanted = " and ".join(f"{_WORDS[sign]} {bound + 0.0:.10g}" for sign, bound in rule.sides)
+    stated = f"{subject} is {format_number(interval.estimate, decimals)}"
+    if not limits:
+        reason = f"{stated}, but it has no interval, so it cannot be shown to be {wanted}."
+        return Decision("fail", reason)
+    by_side = [
+        [HOLDS[sign](_snapped(limit, bound), bound) for limit in limits]
+        for sign, bound in rule.sides
+    ]
+    holds = [all(side) for side in by_side]
+    if not on_estimate:
+        stated += f" ({percent(level)} interval {span(interval, decimals)})"
+    if measurement.too_small is not None and all(map(any, by_side)):
+        return Decision("inconclusive", f"{stated}, but {measurement.too_small}.")
+    if all(holds) and rule.right is None and not on_estimate and limits[0] == limits[1]:
+        reason = f"{stated}, but an interval without width proves nothing; more data are needed."
+        return Decision("inconclusive", reason)
+    if all(holds):
+        reason = f"{stated}, {'which' if on_estimate else 'all of which'} is {wanted}."
+        return Decision("pass", reason)
+    if not all(map(any, by_side)):
+        reason = f"{stated}, {'which is not' if on_estimate else 'none of which is'} {wanted}."
+        return Decision("fail", reason)
+    open_bounds = [bound for (_, bound), met in zip(rule.sides, holds, strict=True) if not met]
+    growths = [_growth(interval.estimate, limits, bound) for bound in open_bounds]
+    growth, needed = None if None in growths else max(filter(None, growths), default=1.0), None
+    if growth is None:
+        advice = "the estimate is so near the limit that no likely amount of data would settle it"
+    elif measurement.units == 0:
+        advice = f"about {format_number(growth, 1)} times as many rows would settle it"
+    else:
+        needed = _rounded_up(max(measurement.units * growth, measurement.units + 1))
+        advice = f"about {needed:,} {measurement.noun} would settle it"
+        advice += f", against {measurement.units:,} now"
+    reason = f"{stated}, only part of which is {wanted}; {advice}."
+    return Decision("inconclusive", reason, needed)
+
+
+def _snapped(value: float, bound: float) -> float:
+    """A mean of fold scores can miss the 0.8 that it equals by a rounding error."""
+    return bound if math.isclose(value, bound, rel_tol=1e-12) else value
+
+
+def _enough_decimals(decimals: int, limits: list[float], bound: float) -> int:
+    """A limit that misses the bound must not be printed as the bound."""
+    for extra in range(5):
+        near = [limit for limit in limits if _snapped(limit, bound) != bound]
+        if all((round(n, decimals + extra) - bound) * (n - bound) > 0 for n in near):
+            return decimals + extra
+    return decimals + 5
+
+
+def _growth(estimate: float, limits: list[float], bound: float) -> float | None:
+    """How much n must grow for an interval that shrinks as 1/√n to reach a third of the way to the
+    bound.
+
+    The estimate moves too. Reaching just to the bound would settle about half of such rules, and
+    reaching half-way a little under four in five.
+    """
+    reach = estimate - limits[0] if estimate > bound else limits[1] - estimate
+    distance = abs(estimate - bound)
+    return None if distance * 1_000 <= reach or distance == 0 else (3 * reach / distance) ** 2
+
+
+def _rounded_up(count: float) -> int:
+    """To two significant digits."""
+    step = 10 ** max(math.floor(math.log10(count)) - 1, 0)
+    return int(math.ceil(count / step) * step)

@@ -1,0 +1,1 @@
+"""The tests of two or more models, and their verdict."""

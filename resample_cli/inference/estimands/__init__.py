@@ -1,0 +1,1 @@
+"""What is estimated, computed from one model's predictions."""

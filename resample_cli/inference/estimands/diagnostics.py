@@ -1,0 +1,122 @@
+"""ROC, precision–recall and calibration curves, and predicted against actual values."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from resample_cli.inference.limits import quantile, wilson
+from resample_cli.metrics.losses import risks_of_positive
+from resample_cli.records import (
+    CalibrationBin,
+    DecisionCurve,
+    Diagnostics,
+    Floats,
+    Mask,
+    Outcomes,
+    Points,
+    Predictions,
+    RankingCurves,
+    effective_size,
+)
+
+# More than this changes no picture that an eye could tell from the last.
+CURVE_CELLS, CURVE_POINTS, SCATTER_ROWS = 400_000, 200, 1_500
+MOST_CURVES = 50
+MOST_BINS, ROWS_PER_BIN = 10, 15
+SPREAD_BINS = 50
+
+
+def diagnostics_of(
+    predictions: Predictions, level: float, with_decisions: bool = False
+) -> Diagnostics:
+    """The curves and points that a page draws. Each row counts once, with its first prediction."""
+    _, lines = np.unique(predictions.rows, return_index=True)
+    classes = predictions.outcomes.class_count
+    most = CURVE_CELLS // min(classes, MOST_CURVES) if classes else SCATTER_ROWS
+    weights = predictions.outcomes.weights
+    if weights is not None:
+        lines = lines[weights[lines] > 0]
+    if len(lines) > most:
+        # Dots have no weight, so the heavier rows are the likelier to be shown.
+        chances = None if weights is None or classes else weights[lines] / weights[lines].sum()
+        lines = np.random.default_rng(0).choice(lines, most, replace=False, p=chances)
+    outcomes = predictions.outcomes.take(lines)
+    if not classes:
+        return Diagnostics(len(lines), scatter=Points(outcomes.predicted, outcomes.truth))
+    found = Diagnostics(len(lines), _curves(outcomes), _calibration(outcomes, level))
+    if outcomes.probabilities is None or outcomes.target.positive is None:
+        return found
+    positive, risks = risks_of_positive(outcomes)
+    shares = _weights(outcomes) / _weights(outcomes).sum()
+    heights, edges = np.histogram(risks, SPREAD_BINS, (0, 1), weights=shares)
+    decisions = _decision_curve(positive, risks, shares) if with_decisions else None
+    return replace(found, spread=Points((edges[:-1] + edges[1:]) / 2, heights), decisions=decisions)
+
+
+def _weights(outcomes: Outcomes) -> Floats:
+    weights = outcomes.weights
+    return np.ones(len(outcomes)) if weights is None else weights
+
+
+def _decision_curve(positive: Mask, risks: Floats, shares: Floats) -> DecisionCurve:
+    thresholds = np.arange(1, 100) / 100
+    hits, alarms = (
+        np.array([shares[side & (risks >= threshold)].sum() for threshold in thresholds])
+        for side in (positive, ~positive)
+    )
+    odds, prevalence = thresholds / (1 - thresholds), shares[positive].sum()
+    return DecisionCurve(thresholds, hits - odds * alarms, prevalence - odds * (1 - prevalence))
+
+
+def _curves(outcomes: Outcomes) -> dict[str, RankingCurves]:
+    if outcomes.probabilities is None and outcomes.margins is None:
+        return {}
+    target = outcomes.target
+    labels = range(outcomes.class_count) if target.positive is None else [target.positive]
+    return {
+        target.class_names[label]: ranking_curves(
+            members, outcomes.ranking(label), outcomes.weights
+        )
+        for label in (labels if len(labels) <= MOST_CURVES else ())
+        if (members := outcomes.truth == label).any() and not members.all()
+    }
+
+
+def ranking_curves(positive: Mask, scores: Floats, weights: Floats | None = None) -> RankingCurves:
+    order = np.argsort(-scores, kind="stable")
+    ranked = scores[order]
+    ends = np.append(np.flatnonzero(ranked[1:] != ranked[:-1]), len(scores) - 1)
+    own = np.ones(len(scores)) if weights is None else weights[order]
+    hits, flagged = np.cumsum(own * positive[order])[ends], np.cumsum(own)[ends]
+    recall = np.append(0.0, hits / hits[-1])
+    false_alarms = np.append(0.0, (flagged - hits) / (flagged[-1] - hits[-1]))
+    precision = hits / flagged
+    # Even steps along the ROC curve, so that a rare class keeps its steep start.
+    walked = recall + false_alarms
+    kept = np.unique(np.searchsorted(walked, np.linspace(0, walked[-1], CURVE_POINTS)))
+    kept = np.arange(len(walked)) if len(walked) <= CURVE_POINTS else kept
+    return RankingCurves(
+        Points(false_alarms[kept], recall[kept]),
+        Points(recall[kept], np.append(precision[0], precision)[kept]),
+        float(np.trapezoid(recall, false_alarms)),
+        float(hits[-1] / flagged[-1]),
+    )
+
+
+def _calibration(outcomes: Outcomes, level: float) -> list[CalibrationBin]:
+    """Of the positive class or, without one, of the class that each row is most likely to be."""
+    if outcomes.probabilities is None:
+        return []
+    positive, count = outcomes.target.positive, len(outcomes)
+    labels = outcomes.probabilities.argmax(axis=1) if positive is None else np.full(count, positive)
+    stated, happened = outcomes.probabilities[np.arange(count), labels], outcomes.truth == labels
+    # Bins of equal size, as far as ties allow.
+    shares = np.linspace(0, 1, int(np.clip(count // ROWS_PER_BIN, 2, MOST_BINS)) + 1)[1:-1]
+    places = np.searchsorted(np.quantile(stated, shares), stated)
+    bins = []
+    for members in (places == place for place in np.unique(places)):
+        own = _weights(outcomes)[members]
+        mean, observed = (float(np.average(v[members], weights=own)) for v in (stated, happened))
+        limits = wilson(observed, effective_size(own), quantile(level))
+        bins.append(CalibrationBin(mean, observed, *limits))
+    return bins

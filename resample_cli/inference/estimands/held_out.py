@@ -1,0 +1,329 @@
+"""One model's predictions together with the design that produced them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from resample_cli.inference.estimands.bbc import Choices
+from resample_cli.inference.estimands.pooling import loss_by_pooling, ranked_within_folds
+from resample_cli.inference.limits import Support
+from resample_cli.inference.methods import Conditions, default_test
+from resample_cli.metrics import Metric
+from resample_cli.metrics.scorers import Tally, divide
+from resample_cli.metrics.sizes import Counts
+from resample_cli.options.groups import IntervalOptions
+from resample_cli.records import (
+    Categories,
+    Dataset,
+    Floats,
+    Ints,
+    Mask,
+    Outcomes,
+    Plan,
+    Predictions,
+    Suspects,
+    effective_size,
+)
+
+# Rows out of bag per distinct row in the bag: 0.368 / 0.632.
+BOOTSTRAP_OVERLAP = 0.582
+CREDITED_SPLITS = 25
+# The loss of AUC from which the scores of different folds are not ranked together as they are.
+UNEVEN_SCALES = 0.02
+
+# The unit of each row of the dataset; None where rows are independent.
+Clustering = Ints | None
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    """How the predictions came about, and how their intervals are to be made."""
+
+    dataset: Dataset
+    plan: Plan
+    options: IntervalOptions
+    seed: int
+    # Whether other rows were set aside for a final test.
+    has_final_test: bool = False
+    # The columns that may be a group, a time or an identifier.
+    suspects: Suspects = field(default_factory=Suspects)
+    # For a curve: whether the subject is the mean over all samples of a size, and not one model.
+    is_of_average_model: bool = False
+
+    @property
+    def folds(self) -> int:
+        """The splits of one repeat."""
+        return len(self.plan.splits) // self.plan.repeat_count
+
+    @property
+    def level(self) -> float:
+        return self.options.level
+
+    @property
+    def overlap(self) -> float:
+        """Nadeau and Bengio's allowance for training sets that share rows."""
+        plan = self.plan
+        return BOOTSTRAP_OVERLAP if plan.design == "bootstrap" else plan.test_size / plan.train_size
+
+    def default_test(self, metric: Metric, is_relative: bool = False) -> str:
+        return default_test(self.conditions, metric, self.options.interval, is_relative)
+
+    def unit_sizes(self, units: Ints, rows: Ints | Mask) -> Floats:
+        """How many of these rows each unit has or, with weights, their total weight."""
+        target = self.dataset.outcome
+        weights = target.weights.values[rows] if target.weights and target.is_weighted else None
+        sizes = np.bincount(units[rows], weights).astype(float)
+        return sizes[sizes > 0]
+
+    def credited(self, splits: int) -> int:
+        """How many of these splits an interval may count. Repeats steady the estimate, but bring
+        no new rows, and the overlap alone is too little allowance for an unstable model."""
+        if self.plan.design == "bootstrap":
+            return splits
+        return min(splits, max(CREDITED_SPLITS, self.folds))
+
+    @property
+    def has_independent_folds(self) -> bool:
+        """The folds of a fold column may be sites, so only those that were shuffled here count."""
+        conditions = self.conditions
+        return conditions.is_k_fold and not conditions.has_groups and not conditions.has_time
+
+    @property
+    def conditions(self) -> Conditions:
+        dataset = self.dataset
+        return Conditions(
+            self.plan.design,
+            has_groups=dataset.group is not None,
+            has_time=dataset.time is not None,
+            has_classes=dataset.outcome.classes is not None,
+            is_k_fold=self.plan.scheme.endswith("k-fold"),
+            has_weights=dataset.outcome.is_weighted,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One model's held-out predictions, or those on one subgroup."""
+
+    predictions: Predictions
+    context: Context
+    # For a subgroup: the sample that it is a part of.
+    whole: "Sample | None" = None
+    # For the bootstrap: the model fitted on all rows, on those rows.
+    apparent: Predictions | None = None
+    # For the conservative Z: the same resampling on halves of the data, partner after partner.
+    halves: "Sequence[Sample]" = ()
+    # For a subgroup: whether it is one value of the group column. Its interval is then about that
+    # group's rows, and not about other groups.
+    is_one_group: bool = False
+    # For Harrell's optimism: what each draw's model says of that draw's own rows.
+    in_bag: Predictions | None = None
+    # For a candidate that was chosen on these very predictions: what other rows would have chosen.
+    choices: Choices | None = None
+
+    @property
+    def group(self) -> Categories | None:
+        """The groups that the sample was drawn in."""
+        return None if self.is_one_group else self.context.dataset.group
+
+    def subgroup(self, members: Mask, is_one_group: bool) -> "Sample":
+        predictions = self.predictions.take(members[self.predictions.rows])
+        apparent = self.apparent and self.apparent.take(members[self.apparent.rows])
+        halves = [half.subgroup(members, is_one_group) for half in self.halves]
+        in_bag = self.in_bag and self.in_bag.take(members[self.in_bag.rows])
+        choices = self.choices and self.choices.of_rows(members)
+        return Sample(
+            predictions, self.context, self, apparent, halves, is_one_group, in_bag, choices
+        )
+
+    @cached_property
+    def splits(self) -> list[Predictions]:
+        count = len(self.context.plan.splits)
+        return [self.predictions.between(split, split + 1) for split in range(count)]
+
+    @cached_property
+    def repeats(self) -> list[Predictions]:
+        return self.by_repeat(self.predictions)
+
+    def by_repeat(self, predictions: Predictions) -> list[Predictions]:
+        plan = self.context.plan
+        starts = np.searchsorted(plan.repeats, np.arange(plan.repeat_count + 1)).tolist()
+        return [predictions.between(*starts[r : r + 2]) for r in range(plan.repeat_count)]
+
+    @cached_property
+    def rankable(self) -> Predictions:
+        """The predictions with scores that can be ranked across folds.
+
+        Only shuffled folds of independent rows are alike, so only their ranks can stand in.
+        """
+        if self.whole is not None:
+            of_all = self.whole.rankable
+            if of_all is self.whole.predictions:
+                return self.predictions
+            return of_all.take(np.isin(of_all.rows, self.distinct_rows))
+        if self.context.has_independent_folds and loss_by_pooling(self.repeats[0]) > UNEVEN_SCALES:
+            return ranked_within_folds(self.predictions)
+        return self.predictions
+
+    @cached_property
+    def distinct_rows(self) -> Ints:
+        return np.flatnonzero(np.bincount(self.predictions.rows))
+
+    @cached_property
+    def clusterings(self) -> list[Clustering]:
+        """Each way in which rows depend on one another. An interval must hold under all."""
+        found: list[Clustering] = []
+        time, group = self.context.dataset.time, self.group
+        if time is not None:
+            found.append(None)
+            tested = np.unique(time.codes[self.distinct_rows])
+            # Batch means: ∛T blocks of adjacent times, each long enough to be nearly independent.
+            blocks = max(round(math.cbrt(len(tested))), min(len(tested), 5))
+            if blocks > 1:
+                found.append(np.searchsorted(tested, time.codes) * blocks // len(tested))
+        if group is not None:
+            found.append(group.codes)
+        return found or [None]
+
+    def unit_count(self, clustering: Clustering) -> int:
+        if clustering is None:
+            return len(self.distinct_rows)
+        return int(np.count_nonzero(np.bincount(clustering[self.distinct_rows])))
+
+    def degrees_of_freedom(self, clustering: Clustering) -> float:
+        """One less than the units. Those of unequal sizes n count as (Σn)²/Σn², and at least 2."""
+        count = self.unit_count(clustering)
+        if clustering is None or count < 2:
+            return count - 1
+        sizes = self.context.unit_sizes(clustering, self.distinct_rows)
+        return max(effective_size(sizes), 2.0) - 1
+
+    @property
+    def independent_units(self) -> int:
+        """The groups or, without groups, the rows."""
+        group = self.group
+        return self.unit_count(None if group is None else group.codes)
+
+    @property
+    def scarcest_units(self) -> tuple[int, str]:
+        """How many rows, groups or periods limit the interval, and which of the three they are."""
+        units = [(self.independent_units, "rows" if self.group is None else "groups")]
+        if (time := self.context.dataset.time) is not None:
+            units.append((self.unit_count(time.codes), "periods"))
+        return min(units, key=lambda entry: entry[0])
+
+    @cached_property
+    def lacks_a_class_in_a_split(self) -> bool:
+        outcomes = self.predictions.outcomes
+        cells = np.bincount(self.predictions.splits * outcomes.class_count + outcomes.truth)
+        return int(np.count_nonzero(cells)) < len(self.context.plan.splits) * outcomes.class_count
+
+    @cached_property
+    def effective_rows(self) -> float:
+        """The distinct rows or, with weights, Kish's effective number of them."""
+        target, rows = self.context.dataset.outcome, self.distinct_rows
+        if target.weights is None or not target.is_weighted:
+            return len(rows)
+        return effective_size(target.weights.values[rows])
+
+    def cases(self, metric: Metric) -> float:
+        """How many rows can move a metric: for recall, the positive ones."""
+        if metric.scale in ("loss", "free"):
+            return self.effective_rows
+        informative = metric.informative or metric.trials
+        return min(metric.trials(self._row_counts), informative(self._row_counts))
+
+    def at_level(self, level: float) -> "Sample":
+        """The same sample, for intervals at another confidence level."""
+        options = self.context.options.with_defaults({"level": level})
+        return replace(self, context=replace(self.context, options=options))
+
+    def support(self, metric: Metric) -> Support:
+        """How many rows and independent trials a metric rests on."""
+        rows, group = self.effective_rows, self.group
+        if metric.scale in ("loss", "free"):
+            return Support(rows, rows, min(rows, self.independent_units))
+        informative = metric.informative or metric.trials
+        trials, fewest = metric.trials(self._row_counts), self.cases(metric)
+        if group is not None:
+            fewest = min(fewest, informative(self._group_counts), self._group_counts.total)
+        return Support(rows, trials, fewest)
+
+    @cached_property
+    def _row_counts(self) -> Counts:
+        """Each row counts once, however many repeats tested it."""
+        outcomes, rows = self.predictions.outcomes, len(self.distinct_rows)
+        if not outcomes.class_count:
+            return _without_classes(self.effective_rows)
+        if (weights := outcomes.weights) is not None:
+            return _effective_counts(outcomes, weights, rows / len(outcomes))
+        tally, share = Tally.of(outcomes), rows / len(outcomes)
+        actual, predicted = tally.actual * share, tally.predicted * share
+        either = actual + predicted - tally.hits * share
+        return Counts(
+            rows,
+            actual,
+            predicted,
+            either,
+            rows - actual,
+            outcomes.target.positive,
+            rows - predicted,
+        )
+
+    @cached_property
+    def _group_counts(self) -> Counts:
+        group, outcomes = self.group, self.predictions.outcomes
+        assert group is not None
+        if not outcomes.class_count:
+            return _without_classes(self.unit_count(group.codes))
+        groups = group.codes[self.predictions.rows]
+        actual, predicted = np.zeros((2, len(group.levels), outcomes.class_count), dtype=bool)
+        actual[groups, outcomes.truth] = True
+        predicted[groups, outcomes.predicted] = True
+        others = actual.sum(axis=1, keepdims=True) > actual
+        return Counts(
+            self.unit_count(group.codes),
+            actual.sum(axis=0, dtype=float),
+            predicted.sum(axis=0, dtype=float),
+            (actual | predicted).sum(axis=0, dtype=float),
+            others.sum(axis=0, dtype=float),
+            outcomes.target.positive,
+            (predicted.sum(axis=1, keepdims=True) > predicted).sum(axis=0, dtype=float),
+        )
+
+
+def _without_classes(total: float) -> Counts:
+    none = np.empty(0)
+    return Counts(total, none, none, none, none, None, none)
+
+
+def _effective_counts(outcomes: Outcomes, weights: Floats, share: float) -> Counts:
+    """Kish's size of each set of rows. `share` undoes the repeats."""
+
+    def sums(values: Floats) -> Floats:
+        actual, predicted, hits = (
+            np.bincount(codes, own, outcomes.class_count)
+            for codes, own in (
+                (outcomes.truth, values),
+                (outcomes.predicted, values),
+                (outcomes.truth, values * (outcomes.truth == outcomes.predicted)),
+            )
+        )
+        rest = [values.sum() - actual, values.sum() - predicted]
+        return np.array([actual, predicted, actual + predicted - hits, *rest])
+
+    sizes = np.clip(np.nan_to_num(divide(sums(weights) ** 2, sums(weights**2))), 0, len(weights))
+    actual, predicted, either, others, unflagged = sizes * share
+    total = effective_size(weights) * share
+    return Counts(total, actual, predicted, either, others, outcomes.target.positive, unflagged)
+
+
+def units_of(predictions: Predictions, clustering: Clustering) -> Ints | None:
+    """The unit of each line, numbered from 0."""
+    if clustering is None:
+        return None
+    codes = clustering[predictions.rows]
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])

@@ -1,0 +1,120 @@
+"""Differences between subgroups of one model's rows, and the largest of them."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Self
+
+import numpy as np
+
+from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.intervals import score_of
+from resample_cli.records import Floats
+from resample_cli.report import Gap, Interval
+from resample_cli.text.phrases import counted
+
+# A score that rests on fewer rows than this cannot pass a rule, and is no part of a gap.
+FEWEST_CASES = 10
+
+
+def why_too_small(scored: Scored) -> str | None:
+    """Why a metric cannot be judged on a subgroup, or None if it can."""
+    sample = scored.sample
+    rows = len(sample.distinct_rows)
+    if rows < FEWEST_CASES:
+        return f"it has {counted(rows, 'tested row')}, and needs {FEWEST_CASES}"
+    cases = math.floor(sample.cases(scored.metric) + 1e-9)
+    if cases < FEWEST_CASES:
+        return (
+            f"its {scored.metric.name} rests on {counted(cases, 'row')} in effect, and needs "
+            f"{FEWEST_CASES}"
+        )
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """One side of a difference: a score on some rows, with its interval."""
+
+    scored: Scored
+    interval: Interval
+
+    @classmethod
+    def at_level(cls, scored: Scored, level: float) -> Self:
+        return cls(scored, score_of(Scored(scored.metric, scored.sample.at_level(level))))
+
+    @cached_property
+    def shocks(self) -> list[Floats]:
+        """How far each group, and each block of time, moves the score. Scaled to length 1."""
+        sample, found = self.scored.sample, []
+        repeat, scorer = next(iter(self.scored.shown.scorers.items()))
+        influence = scorer.influence()
+        for clustering in (sample.whole or sample).clusterings:
+            if clustering is not None and influence is not None:
+                units = clustering[sample.repeats[repeat].rows]
+                totals = np.nan_to_num(np.bincount(units, influence, clustering.max() + 1))
+                found.append(totals / (np.linalg.norm(totals) or 1.0))
+        return found
+
+
+def difference(first: Side, second: Side, factor: float = 1.0) -> Interval:
+    """The interval of first − factor × second, for scores on different rows.
+
+    Each limit adds the squared reaches of the two intervals, so it keeps their skew and whatever
+    they allow for. This is Zou and Donner's MOVER, and for two rates Newcombe's interval.
+    """
+    a, b = first.interval, second.interval
+    assert a.estimate is not None and b.estimate is not None
+    estimate = a.estimate - factor * b.estimate
+    if a.low is None or a.high is None or b.low is None or b.high is None:
+        return Interval(estimate=estimate, low=None, high=None, method="mover")
+    # Subgroups share their groups and periods. Where those move them apart, the difference varies
+    # more. Moving them together earns no credit, since few units estimate that badly.
+    pairs = zip(first.shocks, second.shocks, strict=False)
+    correlation = min([0.0, *(float(one @ other) for one, other in pairs)])
+
+    def reach(one: float, other: float) -> float:
+        other *= factor
+        return math.sqrt(one**2 + other**2 - 2 * correlation * abs(one * other))
+
+    low = estimate - reach(a.estimate - a.low, b.high - b.estimate)
+    high = estimate + reach(a.high - a.estimate, b.estimate - b.low)
+    return Interval(estimate=estimate, low=low, high=high, method="mover")
+
+
+def gap_of(subgroups: Mapping[str, Side], level: float, with_small: bool = False) -> Gap:
+    """The largest difference between two of the subgroups that are large enough to judge.
+
+    The largest of many differences is too large on average. So each pair's interval is widened
+    until all hold at once, by Bonferroni's bound, and equal subgroups give a lower limit of 0.
+    """
+    sides = {
+        name: side
+        for name, side in subgroups.items()
+        if (side.interval.low is not None and with_small)
+        or (side.interval.estimate is not None and why_too_small(side.scored) is None)
+    }
+    too_small = [name for name in subgroups if name not in sides]
+    if len(sides) < 2:
+        return Gap(
+            estimate=None, low=None, high=None, method="undefined", highest=None, lowest=None,
+            too_small=too_small,
+        )  # fmt: skip
+    if len(sides) > 2:
+        strict = 1 - (1 - level) / math.comb(len(sides), 2)
+        sides = {name: Side.at_level(side.scored, strict) for name, side in sides.items()}
+    pairs = {(a, b): difference(sides[a], sides[b]) for a, b in permutations(sides, 2)}
+    highest, lowest = max(pairs, key=lambda pair: pairs[pair].estimate or 0.0)
+    low, high = np.array([(one.low, one.high) for one in pairs.values()], dtype=float).max(axis=0)
+    metric = sides[highest].scored.metric
+    return Gap(
+        estimate=pairs[highest, lowest].estimate,
+        low=np.maximum(low, 0.0),
+        high=np.minimum(high, metric.highest - metric.lowest),
+        method="mover+bonferroni",
+        highest=highest,
+        lowest=lowest,
+        too_small=too_small,
+    )

@@ -1,0 +1,136 @@
+"""Textbook formulas for two or more models on the same rows or folds."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from resample_cli.inference.limits import Limits, two_sided_p, wilson
+from resample_cli.records import Floats
+
+# A statistic and its p value.
+StatisticAndP = tuple[float, float]
+
+
+def _binomial_tail(successes: int, trials: int) -> float:
+    return float(special.bdtr(successes, trials, 0.5)) if successes >= 0 else 0.0
+
+
+def mcnemar_exact(b: int, c: int) -> StatisticAndP:
+    return min(b, c), min(1.0, 2 * _binomial_tail(min(b, c), b + c)) if b + c else 1.0
+
+
+def mcnemar_mid_p(b: int, c: int) -> StatisticAndP:
+    if b + c == 0:
+        return 0, 1.0
+    fewer = min(b, c)
+    at_most, below = _binomial_tail(fewer, b + c), _binomial_tail(fewer - 1, b + c)
+    return fewer, 1 - (at_most - below) / 2 if b == c else at_most + below
+
+
+def mcnemar_chi2(b: int, c: int, correction: int = 0) -> StatisticAndP:
+    statistic = max(abs(b - c) - correction, 0) ** 2 / (b + c) if b + c else 0.0
+    return statistic, float(special.chdtrc(1, statistic))
+
+
+def newcombe(table: Floats, q: float, paired: bool = True) -> Limits:
+    """Newcombe's (1998) limits for the first model's share of right rows minus the second's."""
+    total, firsts, seconds = table.sum(), table.sum(axis=1), table.sum(axis=0)
+    first, second = firsts[0] / total, seconds[0] / total
+    (low1, high1), (low2, high2) = wilson(first, total, q), wilson(second, total, q)
+    agreement = table[0, 0] * table[1, 1] - table[0, 1] * table[1, 0]
+    if agreement > 0:
+        agreement = max(agreement - total / 2, 0.0)
+    margins = firsts.prod() * seconds.prod()
+    phi = agreement / math.sqrt(margins) if paired and margins else 0.0
+
+    def reach(x: float, y: float) -> float:
+        return math.sqrt(max(x * x + y * y - 2 * phi * x * y, 0.0))
+
+    difference = first - second
+    return (
+        difference - reach(first - low1, high2 - second),
+        difference + reach(high1 - first, second - low2),
+    )
+
+
+def two_proportions(first: float, second: float, total: float) -> StatisticAndP:
+    pooled = (first + second) / 2
+    if first == second:
+        return 0.0, 1.0
+    z = (first - second) / math.sqrt(2 * pooled * (1 - pooled) / total)
+    return z, two_sided_p(z)
+
+
+def stuart_maxwell(table: Floats) -> StatisticAndP:
+    """Whether a square table's row and column totals differ."""
+    differences = table.sum(axis=1) - table.sum(axis=0)
+    both_ways = table + table.T
+    covariance = np.diag(both_ways.sum(axis=1)) - both_ways
+    # Classes on which the models never disagree add no degree of freedom.
+    df = np.linalg.matrix_rank(covariance)
+    if df == 0:
+        return 0.0, 1.0
+    statistic = float(differences @ np.linalg.pinv(covariance, 1e-12, hermitian=True) @ differences)
+    return statistic, float(special.chdtrc(df, max(statistic, 0.0)))
+
+
+def five_by_two(differences: Floats, combined: bool) -> StatisticAndP:
+    """Dietterich's t or, `combined`, Alpaydin's F. NaN where no repeat's two folds differ."""
+    pairs = differences.reshape(5, 2)
+    variance = float(((pairs[:, 0] - pairs[:, 1]) ** 2 / 2).mean())
+    if is_rounding(variance, differences):
+        return math.nan, math.nan
+    if combined:
+        statistic = float((pairs**2).mean() / variance)
+        return statistic, float(special.fdtrc(10, 5, statistic))
+    statistic = float(pairs[0, 0] / math.sqrt(variance))
+    return statistic, two_sided_p(statistic, 5)
+
+
+def is_rounding(variance: float, values: Floats) -> bool:
+    """Whether a variance is only the rounding error of values that are all the same."""
+    return math.sqrt(variance) <= 1e-9 * float(np.abs(values).max())
+
+
+def cochran_q(right: Floats) -> StatisticAndP:
+    """`right` has a line per model and a column per row."""
+    models, by_model, by_row = len(right), right.sum(axis=1), right.sum(axis=0)
+    disagreement = models * by_row.sum() - by_row @ by_row
+    if disagreement == 0:
+        return 0.0, 1.0
+    statistic = (models - 1) * (models * by_model @ by_model - by_model.sum() ** 2) / disagreement
+    return float(statistic), float(special.chdtrc(models - 1, statistic))
+
+
+def range_test(p: float, models: int, df: float) -> StatisticAndP:
+    """Tukey's studentized range, from the p value of the clearest pair."""
+    from scipy.stats import studentized_range
+
+    if p >= 1 or math.isnan(p):
+        return 0.0, p
+    tail = max(p, 1e-300) / 2
+    statistic = -math.sqrt(2) * float(
+        special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail)
+    )
+    # Bonferroni's bound takes over far out in the tail, where the integral runs out of digits.
+    bound = p * models * (models - 1) / 2
+    if bound < 1e-8:
+        return statistic, bound
+    return statistic, float(np.clip(studentized_range.sf(statistic, models, df), p, min(bound, 1)))
+
+
+def adjust(p_values: list[float], correction: str) -> list[float]:
+    """Adjust p values for being several. An undefined one stays so, but counts in the family."""
+    raw = np.array(p_values)
+    order = np.argsort(raw, kind="stable")
+    ranked, count = np.nan_to_num(raw[order], nan=1.0), len(raw)
+    if correction == "bonferroni":
+        ranked = ranked * count
+    elif correction == "holm":
+        ranked = np.maximum.accumulate(ranked * np.arange(count, 0, -1))
+    elif correction == "bh":
+        ranked = np.minimum.accumulate((ranked * count / np.arange(1, count + 1))[::-1])[::-1]
+    adjusted = np.empty(count)
+    adjusted[order] = np.minimum(ranked, 1.0)
+    return [float(p) for p in np.where(np.isnan(raw), np.nan, adjusted)]

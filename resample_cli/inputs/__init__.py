@@ -1,1 +1,0 @@
-"""Files to records: a table becomes a Dataset, a spec becomes Models."""

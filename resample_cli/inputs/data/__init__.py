@@ -1,1 +1,0 @@
-"""A Table, and the roles of its columns, become a Dataset."""

@@ -1,1 +1,0 @@
-"""Results that were made elsewhere: predictions, and tables of scores."""

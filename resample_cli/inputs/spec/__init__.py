@@ -1,1 +1,0 @@
-"""A spec becomes Models, metrics and rules."""

@@ -1,1 +1,0 @@
-"""Models that need no fit: a trained one, and a column of predictions."""

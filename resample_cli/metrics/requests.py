@@ -1,0 +1,126 @@
+"""Which metrics a run reports: those asked for, or the defaults, checked against the task."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from resample_cli.errors import InputError
+from resample_cli.metrics import ALIASES, METRICS, Metric, canonical
+from resample_cli.metrics.calls import ReadColumn, families_of, metric_from_call
+from resample_cli.metrics.families import FAMILIES
+from resample_cli.metrics.own import own_metric
+from resample_cli.metrics.registry import REFUSED
+from resample_cli.records import Target
+from resample_cli.spec.keys import MetricKeys
+from resample_cli.text.phrases import quoted, suggestion
+
+
+class Predictor(Protocol):
+    @property
+    def name(self) -> str: ...
+    @property
+    def gives_probabilities(self) -> bool: ...
+    @property
+    def gives_ranking(self) -> bool: ...
+    @property
+    def gives_labels(self) -> bool: ...
+
+
+@dataclass(frozen=True)
+class MetricRequest:
+    keys: MetricKeys
+    where: str
+    is_default: bool = False
+
+
+def request_from_flag(
+    text: str, in_spec: Sequence[MetricRequest], where: str = "--metric"
+) -> MetricRequest:
+    """A built-in name, a function that the spec declares, or `module:function:direction`."""
+    for request in in_spec:
+        if request.keys.direction and text in (request.keys.name, request.keys.function):
+            return request
+    return MetricRequest(MetricKeys(function=text), where)
+
+
+def choose_metrics(
+    requests: Sequence[MetricRequest],
+    target: Target,
+    models: Sequence[Predictor],
+    read_column: ReadColumn,
+) -> list[Metric]:
+    """Look the metrics up, and refuse one that the task or a model cannot give."""
+    chosen: dict[str, Metric] = {}
+    for request in requests:
+        metric = replace(_resolve(request, target, read_column), is_default=request.is_default)
+        for model in models:
+            _check_model(metric, model, request.where)
+        chosen.setdefault(metric.name, metric)
+    return list(chosen.values())
+
+
+def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) -> Metric:
+    keys, where = request.keys, request.where
+    if ":" in keys.function.partition("(")[0]:
+        return own_metric(keys, target, read_column, where)
+    asked = keys.function.strip().lower()
+    metric = METRICS.get(canonical(keys.function))
+    if metric is None and families_of(asked):
+        metric = metric_from_call(keys.function, target, read_column, where)
+    elif metric is None and (plain := canonical(asked.partition("(")[0])) in METRICS:
+        raise InputError(f"{plain} takes no parameters.", "Write its name alone.", where)
+    # scikit-learn's neg_ names would promise another sign.
+    elif metric is not None and asked != metric.name and not asked.startswith("neg_"):
+        metric = replace(metric, alias=asked)
+    reason = REFUSED.get(keys.function.strip().lower())
+    if metric is None and reason is not None:
+        raise InputError(
+            f"scikit-learn's {keys.function} is not offered: {reason[0]}.", reason[1], where
+        )
+    if metric is None:
+        fitting = [name for name, known in METRICS.items() if known.task == target.task]
+        aliases = [alias for alias, name in ALIASES.items() if name in fitting]
+        raise InputError(
+            f"There is no metric {quoted(keys.function)}.",
+            suggestion(keys.function, fitting + aliases + [family.name for family in FAMILIES]),
+            where,
+        )
+    if keys.model_fields_set != {"function"}:
+        raise InputError(
+            f"{metric.name} is built in, and takes no direction, needs or name.",
+            "Write its name alone.",
+            where,
+        )
+    if metric.task != target.task:
+        raise InputError(
+            f"{metric.name} is a metric for {metric.task}, but this is a {target.task}.",
+            f"Use one such as {'rmse' if target.classes is None else 'accuracy'}.",
+            where,
+        )
+    if metric.needs_positive and target.positive is None:
+        raise InputError(
+            f"{metric.name} needs a positive class, but {quoted(target.name)} has "
+            f"{len(target.class_names)} classes.",
+            f"Use {metric.name}_macro or {metric.name}_weighted, or name one with --positive."
+            if metric.name in METRICS
+            else "Name one with --positive.",
+            where,
+        )
+    if metric.name == "brier" and len(target.class_names) == 2:
+        return replace(metric, highest=1.0)
+    return metric
+
+
+def _check_model(metric: Metric, model: Predictor, where: str) -> None:
+    if metric.reads == "probabilities" and not model.gives_probabilities:
+        lacking = "probabilities"
+    elif metric.reads == "ranking" and not model.gives_ranking:
+        lacking = "scores to rank rows by"
+    else:
+        return
+    raise InputError(
+        f"{metric.name} needs {lacking}, and the model {quoted(model.name)} gives none.",
+        "Choose another metric, or a model that does. CalibratedClassifierCV can wrap an "
+        "estimator; for `score`, give --proba with values from 0 to 1.",
+        where,
+    )

@@ -1,0 +1,1 @@
+"""The protocol of a model, and one file or folder for each kind."""

@@ -1,0 +1,1 @@
+"""An estimator, which the engine fits on each split."""

@@ -1,0 +1,275 @@
+"""A model of the spec becomes a Model, checked against the data before any fit."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from resample_cli.data.roles import FeatureChoice
+from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.estimators.early_stopping import can_stop_early
+from resample_cli.estimators.introspection import (
+    columns_left_out,
+    libraries_of,
+    picked_columns,
+    task_of,
+)
+from resample_cli.estimators.weights import why_unweighted
+from resample_cli.models.estimator.candidates import Dimension, Search
+from resample_cli.models.estimator.components import ComponentReader
+from resample_cli.options.names import Name
+from resample_cli.records import (
+    THRESHOLD,
+    Candidate,
+    Component,
+    EarlyStopping,
+    Feature,
+    Model,
+    Target,
+    Task,
+)
+from resample_cli.records.model import Preprocess
+from resample_cli.spec import code
+from resample_cli.spec.document import Document, Location
+from resample_cli.spec.keys import ModelKeys, SpecKeys, StepKeys
+from resample_cli.spec.objects import name_of, reportable
+from resample_cli.text.phrases import quoted, suggestion
+
+
+@dataclass(frozen=True)
+class WrittenModel:
+    """A model as written, under the name that it has in this run."""
+
+    name: str
+    keys: ModelKeys
+    spec: SpecKeys
+    document: Document
+    location: Location
+    columns: FeatureChoice
+
+    def at(self, *keys: str | int) -> str:
+        return self.document.at(*self.location, *keys)
+
+
+@dataclass(frozen=True)
+class ModelSpec(WrittenModel):
+    """A model that is to be fitted."""
+
+    @cached_property
+    def loaded(self) -> Any:
+        """The class, function or object that `estimator` names."""
+        written = self.keys.estimator
+        if not isinstance(written, str):
+            return written
+        return code.load_estimator(Name(written, self.at("estimator")))
+
+    @cached_property
+    def instance(self) -> Any:
+        """One unfitted estimator, to be looked at."""
+        reader, keys = ComponentReader(self.document, 0), self.keys
+        return reader.read(keys.estimator, keys.params, self.location, keys.search).build()
+
+    @property
+    def preprocess(self) -> Preprocess:
+        """A class gets the built-in preprocessing. The user's own pipeline brings its own."""
+        if "preprocess" in self.keys.model_fields_set or isinstance(self.loaded, type):
+            return self.keys.preprocess
+        return "raw" if isinstance(self.keys.estimator, str) else "as-given"
+
+    @property
+    def choice(self) -> FeatureChoice:
+        if self.preprocess == "raw":
+            return replace(self.columns, form="raw", picked=picked_columns(self.instance))
+        return replace(self.columns, form="as-given" if self.preprocess == "as-given" else "typed")
+
+    def task(self) -> Task:
+        instance = self.instance
+        task = task_of(instance) if _can_predict(instance) else None
+        if task is None:
+            raise InputError(
+                f"{quoted(name_of(self.keys.estimator))} is neither a classifier nor a regressor.",
+                "A transformer goes under `steps`. A class of your own needs `predict`, and "
+                "inherits from scikit-learn's ClassifierMixin or RegressorMixin, and then "
+                "BaseEstimator.",
+                self.at("estimator"),
+            )
+        return task
+
+    def build(self, target: Target, features: tuple[Feature, ...], seed: int) -> Model:
+        """Load the steps and the estimator, check them, and expand any search into candidates."""
+        reader = ComponentReader(self.document, seed, target.classes)
+        parts: list[tuple[StepKeys, Location]] = [
+            *((step, (*self.location, "steps", i)) for i, step in enumerate(self.keys.steps)),
+            (self.keys, self.location),
+        ]
+        *steps, estimator = (
+            reader.read(keys.estimator, keys.params, at, keys.search) for keys, at in parts
+        )
+        for position, step in enumerate(steps):
+            self._check_step(step, position)
+        self._check_transform(target)
+        base = Candidate(
+            features, self.preprocess, self.keys.target_transform, tuple(steps), estimator,
+            self.keys.threshold, {}, self._early_stopping(), self._is_weighted(target, steps),
+        )  # fmt: skip
+        dimensions = self._dimensions(parts)
+        candidates = [base]
+        lower_is_simpler: dict[str, bool] = {}
+        assumed_whole: tuple[str, ...] = ()
+        if dimensions:
+            search = Search(reader, base, dimensions, self.keys.trials, self.location)
+            candidates, lower_is_simpler = search.expand()
+            assumed_whole = search.assumed_whole()
+        elif self.keys.trials is not None:
+            raise InputError(
+                "`trials` needs a `search` to draw from.",
+                "Add one, or remove it.",
+                self.at("trials"),
+            )
+        probabilities, ranking = _abilities(candidates)
+        if candidates[0].threshold is not None:
+            where = self.at("search" if self.keys.threshold is None else THRESHOLD)
+            check_threshold(self.name, target, probabilities, where)
+        return Model(
+            name=self.name,
+            candidates=tuple(candidates),
+            searched=bool(dimensions),
+            lower_is_simpler=lower_is_simpler,
+            is_constant=estimator.factory.__module__ == "sklearn.dummy",
+            gives_probabilities=probabilities,
+            gives_ranking=ranking,
+            assumed_whole=assumed_whole,
+            unused=_unused(candidates),
+            fixed_params=reportable(self.keys.params),
+            libraries=libraries_of([self.instance, *(step.build() for step in steps)]),
+        )
+
+    def _is_weighted(self, target: Target, steps: list[Component]) -> bool:
+        if target.weights is None or not self.keys.weighted:
+            return False
+        samplers = [
+            step for step in (one.build() for one in steps) if hasattr(step, "fit_resample")
+        ]
+        reason = why_unweighted(samplers[0] if samplers else self.instance)
+        if reason is not None:
+            raise InputError(
+                f"{quoted(self.name)} cannot be fitted with the weights in "
+                f"{quoted(target.weights.name)}: {reason}.",
+                "To fit it without them but score it with them, give it `weighted: false`.",
+                self.at(),
+            )
+        return True
+
+    def _early_stopping(self) -> EarlyStopping | None:
+        keys = self.keys.early_stopping
+        if keys is None:
+            return None
+        if not can_stop_early(self.instance):
+            raise InputError(
+                "`early_stopping` is for XGBoost, LightGBM and CatBoost, or a pipeline that ends "
+                "in one.",
+                "An estimator's own early stopping goes under `params`.",
+                self.at("early_stopping"),
+            )
+        return EarlyStopping(keys.size, keys.rounds)
+
+    def _dimensions(self, parts: list[tuple[StepKeys, Location]]) -> list[Dimension]:
+        dimensions = []
+        for position, (keys, location) in enumerate(parts):
+            simpler = self.spec.simpler | self.keys.simpler | keys.simpler
+            for parameter, written in keys.search.items():
+                where = (*location, "search", parameter)
+                decides = keys is self.keys and parameter == THRESHOLD
+                if parameter in keys.params or (decides and self.keys.threshold is not None):
+                    raise InputError(
+                        f"{quoted(parameter)} is both fixed and searched.",
+                        "Keep one of the two.",
+                        self.document.at(*where),
+                    )
+                dimensions.append(
+                    Dimension(None if decides else position, parameter, written, where, simpler)
+                )
+        searched = [dimension.parameter for dimension in dimensions]
+        for keys, location in parts:
+            for name in keys.simpler:
+                if name.rpartition(".")[2] not in searched:
+                    raise InputError(
+                        f"`simpler` names {quoted(name)}, which is not searched.",
+                        suggestion(name, searched),
+                        self.document.at(*location, "simpler", name),
+                    )
+        return sorted(
+            dimensions, key=lambda dimension: self.document.lines.get(dimension.location, 0)
+        )
+
+    def _check_step(self, step: Component, position: int) -> None:
+        instance = step.build()
+        if not (hasattr(instance, "transform") or hasattr(instance, "fit_resample")):
+            raise InputError(
+                f"{step.factory.__name__} cannot be a step: it has no transform or fit_resample.",
+                "A model's final estimator goes under `estimator`.",
+                self.at("steps", position),
+            )
+
+    def _check_transform(self, target: Target) -> None:
+        transform = self.keys.target_transform
+        if transform is None:
+            return
+        if target.task == "classification":
+            problem, remedy = "does not apply to classes", "Remove it."
+        elif target.values.min() <= (floor := 0 if transform == "log" else -1):
+            problem = f"needs targets above {floor}, but the lowest is {target.values.min():g}"
+            remedy = "Use log1p, which allows zero." if target.values.min() > -1 else "Remove it."
+        else:
+            return
+        raise InputError(
+            f"`target_transform: {transform}` {problem}.", remedy, self.at("target_transform")
+        )
+
+
+def check_threshold(model: str, target: Target, gives_probabilities: bool, where: str) -> None:
+    if len(target.class_names) != 2:
+        raise InputError("A threshold needs a target with two classes.", "Remove it.", where)
+    if not gives_probabilities:
+        raise InputError(
+            f"A threshold needs probabilities, and {quoted(model)} gives none.",
+            "Wrap its estimator in CalibratedClassifierCV, or remove the threshold.",
+            where,
+        )
+
+
+def _can_predict(instance: Any) -> bool:
+    """A stack hides the method until it is fitted, and a frozen estimator only passes it on."""
+    return hasattr(type(instance), "predict") or hasattr(instance, "predict")
+
+
+def _unused(candidates: list[Candidate]) -> frozenset[str]:
+    """The features that every candidate's own first step drops."""
+    if candidates[0].is_encoded:
+        return frozenset()
+    names = frozenset(feature.name for feature in candidates[0].features)
+    firsts = ((*one.steps, one.estimator)[0] for one in candidates)
+    unused = names
+    for first in {one.key: one for one in firsts}.values():
+        with suppress(*USER_FAILURES):
+            unused &= columns_left_out(first.build(), names)
+        if not unused:
+            break
+    return unused
+
+
+def _abilities(candidates: list[Candidate]) -> tuple[bool, bool]:
+    """Whether every candidate gives probabilities, and whether every one can rank rows."""
+    probabilities = ranking = True
+    for estimator in {c.estimator.key: c.estimator for c in candidates}.values():
+        try:
+            instance = estimator.build()
+        except USER_FAILURES:
+            # It will fail again when it is fitted, and be left out by name.
+            continue
+        # A stack hides all its methods until fitting has settled its final estimator.
+        instance = instance if hasattr(instance, "predict") else type(instance)
+        has_probabilities = hasattr(instance, "predict_proba")
+        probabilities &= has_probabilities
+        ranking &= has_probabilities or hasattr(instance, "decision_function")
+    return probabilities, ranking

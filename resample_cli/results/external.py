@@ -1,0 +1,359 @@
+"""For `score`: a table of predictions made elsewhere becomes a Dataset and its Outcomes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NoReturn
+
+import numpy as np
+
+from resample_cli.data import labels
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.misreadings import misreading_warnings
+from resample_cli.data.probabilities import SLACK, as_probabilities
+from resample_cli.data.roles import Roles
+from resample_cli.data.suspects import find_suspects
+from resample_cli.errors import InputError
+from resample_cli.metrics import Metric
+from resample_cli.metrics.calls import ReadColumn
+from resample_cli.options.groups import PredictionOptions
+from resample_cli.options.names import Name
+from resample_cli.records import (
+    Categories,
+    Dataset,
+    Finding,
+    Floats,
+    Ints,
+    Mask,
+    Outcomes,
+    Suspects,
+    Target,
+    Task,
+    Weights,
+)
+from resample_cli.records.arrays import label_array
+from resample_cli.report import Params
+from resample_cli.saving.predictions import SavedModel
+from resample_cli.tables import columns
+from resample_cli.tables.cells import Table
+from resample_cli.text.phrases import counted, folded, listing, quoted
+
+
+@dataclass(frozen=True)
+class ExternalModel:
+    """A model that is known only by its predictions."""
+
+    name: str
+    outcomes: Outcomes
+    is_constant: bool = False
+    # Where its scores were cut into labels.
+    threshold: float | None = None
+    # Those that its spec fixed, if it comes from a file of --predictions.
+    params: Params = field(default_factory=dict)
+    # False for scores that are no probabilities, where nobody gave a threshold.
+    gives_labels: bool = True
+
+    @property
+    def rests_on_positive(self) -> bool:
+        return self.threshold is not None
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self.outcomes.probabilities is not None
+
+    @property
+    def gives_ranking(self) -> bool:
+        return self.gives_probabilities or self.outcomes.margins is not None
+
+
+@dataclass(frozen=True)
+class ExternalPredictions:
+    dataset: Dataset
+    models: Sequence[ExternalModel]
+    read_column: ReadColumn
+    warnings: Sequence[Finding] = ()
+    # For scores per item: their one metric.
+    metric: Metric | None = None
+    suspects: Suspects = field(default_factory=Suspects)
+
+
+def several_splits_error(source: str) -> InputError:
+    return InputError(
+        "These predictions come from several splits, which are not one test set.",
+        "Read their intervals from the run that saved them, or give the file to "
+        "`resample compare` together with its data.",
+        source,
+    )
+
+
+def own_prediction_error(name: str) -> InputError:
+    return InputError(
+        f"{quoted(name)} is given both as the truth and as a prediction, which always agree.",
+        "Name the column that holds the predictions.",
+    )
+
+
+def from_saved(saved: list[SavedModel], roles: Roles) -> ExternalPredictions:
+    """Read a file from --predictions as one test set."""
+    first = saved[0]
+    for model in saved:
+        if model.whole_numbers("split").max() > 0:
+            raise several_splits_error(model.source)
+        if any(model.texts(column) != first.texts(column) for column in ("row", "truth")):
+            raise InputError(
+                f"{quoted(model.name)} and {quoted(first.name)} were not scored on the same rows.",
+                "Save both in one run of `resample holdout --predictions`.",
+                model.source,
+            )
+    target = Target("truth", np.zeros(0))
+    if first.class_names:
+        classes = Categories("truth", np.zeros(0, dtype=np.intp), label_array(first.class_names))
+        target = replace(target, classes=classes)
+    truth = first.outcomes(target).truth
+    target = replace(target, values=truth)
+    if target.classes is not None:
+        classes = replace(target.classes, codes=truth)
+        target = labels.target_of(classes, roles.positive)
+    elif roles.positive is not None:
+        raise InputError("A positive class does not apply to a regression.", "Leave it out.")
+    if "weight" in first.lines:
+        target = replace(target, weights=Weights("weight", first.numbers("weight")))
+    group, time = (
+        labels.from_values(name, first.whole_numbers(name)) if name in first.lines else None
+        for name in ("group", "time")
+    )
+    dataset = Dataset(first.source, first.whole_numbers("row"), target, group=group, time=time)
+    models = [
+        ExternalModel(m.name, m.outcomes(target), m.is_constant, params=m.fixed_params)
+        for m in saved
+    ]
+    doubts = [doubt for model in saved for doubt in model.doubts]
+    return ExternalPredictions(dataset, models, _no_column, doubts)
+
+
+def _no_column(name: Name, needs_numbers: bool) -> NoReturn:
+    raise InputError(
+        f"A file from --predictions does not hold {quoted(name.text)}.",
+        "Give the metric to `resample holdout`, which has the data.",
+        name.where,
+    )
+
+
+class ExternalReader:
+    """Reads the truth, and each model's predictions, from the columns that the options name."""
+
+    def __init__(self, table: Table, roles: Roles, options: PredictionOptions) -> None:
+        assert roles.target is not None
+        self.table, self.roles, self.options = table, roles, options
+        self.warnings: list[Finding] = []
+        self.truth = table.find(roles.target)
+        self.preds = {typed: table.find(Name(typed, "--pred")) for typed in options.preds}
+        self.rows: Ints = np.arange(len(table))
+
+    def read(self) -> ExternalPredictions:
+        options = self.options
+        names = [*options.preds, *options.probas, *options.proba_prefixes]
+        if len(set(names)) < len(names):
+            raise InputError(
+                f"{quoted(max(names, key=names.count))} is given twice.", "Name each model once."
+            )
+        scored = [
+            *self.preds.values(),
+            *(self.table.find(Name(n, "--proba")) for n in options.probas),
+        ]
+        if self.truth in scored:
+            raise own_prediction_error(self.truth)
+        if not options.probas:
+            options.refuse(("threshold",), "it turns --proba scores into labels")
+        regression = (options.task or self._task()) == "regression"
+        target, models = self._regression() if regression else self._classification()
+        builder = DatasetBuilder([self.table], replace(self.roles, target=None))
+        builder.keep_only(self.rows)
+        target = replace(target, weights=builder.weights())
+        dataset = replace(builder.build(), target=target)
+        if len(self.rows) < len(self.table):
+            missing = {self.truth: len(self.table) - len(self.rows), **dataset.missing}
+            dataset = replace(dataset, missing=missing)
+        if regression:
+            builder.other_numbers |= {
+                name: model.outcomes.predicted
+                for name, model in zip(self.preds.values(), models, strict=True)
+            }
+        models = [replace(m, outcomes=replace(m.outcomes, target=target)) for m in models]
+        warnings = [
+            *self.warnings,
+            *builder.reader.warnings,
+            *misreading_warnings(builder, dataset),
+        ]
+        prefixes = tuple(map(folded, options.proba_prefixes))
+        scored += [name for name in self.table.names if folded(name).startswith(prefixes)]
+        suspects = find_suspects(builder, dataset, [self.truth, *scored])
+        return ExternalPredictions(dataset, models, builder.metric_column, warnings, None, suspects)
+
+    def _task(self) -> Task:
+        options = self.options
+        if options.probas or options.proba_prefixes or self.roles.positive:
+            return "classification"
+        if columns.content(self.table, self.truth) == "words":
+            return "classification"
+        truth, *predicted = (
+            np.unique(values[np.isfinite(values)])
+            for values in (
+                columns.loose_numbers(self.table, name)
+                for name in (self.truth, *self.preds.values())
+            )
+        )
+        every = np.unique(np.concatenate([truth, *predicted]))
+        if (every == np.round(every)).all() and len(every) <= 10:
+            return "classification"
+        if len(truth) <= 2 < len(every):
+            problem = "The truth has two values, but the predictions are not labels."
+            remedy = "Give scores for the positive class with --proba, or add --task regression."
+        elif (every != np.round(every)).any() or len(every) > len(self.table) / 2:
+            return "regression"
+        else:
+            problem = f"{len(every)} distinct whole numbers could be classes or a quantity."
+            remedy = "Add --task classification or --task regression."
+        raise InputError(problem, remedy, self.table.source)
+
+    def _keep(self, has_truth: Mask) -> None:
+        if not has_truth.any():
+            raise InputError(
+                f"The target {quoted(self.truth)} is empty in every row.",
+                "Predictions can only be scored against a known truth.",
+                self.table.source,
+            )
+        self.rows = np.flatnonzero(has_truth)
+
+    def _refuse_rows(self, faulty: Mask, problem: str, remedy: str) -> None:
+        if faulty.any():
+            raise InputError(problem, remedy, self.table.at(self.rows[faulty.argmax()]))
+
+    def _require(self, missing: Mask, column: str) -> None:
+        self._refuse_rows(
+            missing,
+            f"{quoted(column)} has no prediction here ({missing.sum():,} missing in all).",
+            "Fill in what the model would answer. Leaving such rows out would flatter it.",
+        )
+
+    def _numbers(self, column: str) -> Floats:
+        values = columns.read_numbers(self.table, column, may_lack=False)[self.rows]
+        self._require(np.isnan(values), column)
+        return values
+
+    def _regression(self) -> tuple[Target, list[ExternalModel]]:
+        self.options.refuse(("probas", "proba_prefixes"), "the task is a regression")
+        if self.roles.positive is not None:
+            raise InputError(
+                "--positive does not apply: the task is a regression.", "Leave it out."
+            )
+        truth = columns.read_numbers(self.table, self.truth)
+        self._keep(~np.isnan(truth))
+        target = Target(self.truth, truth[self.rows])
+        return target, [
+            ExternalModel(typed, Outcomes(target, target.values, self._numbers(column)))
+            for typed, column in self.preds.items()
+        ]
+
+    def _classification(self) -> tuple[Target, list[ExternalModel]]:
+        sources = [(self.table, name) for name in (self.truth, *self.preds.values())]
+        labels.check_na_is_missing(self.table, self.truth)
+        joined, spellings = labels.read_labels(sources)
+        self.warnings += labels.variant_warnings(self.truth, spellings)
+        self._keep(~labels.is_missing(joined)[: len(self.table)])
+        lines = np.concatenate([self.rows + part * len(self.table) for part in range(len(sources))])
+        joined = labels.keep_rows(joined, lines)
+        truth, *predicted = np.split(joined.codes, len(sources))
+        for column, codes in zip(self.preds.values(), predicted, strict=True):
+            self._require(codes == len(joined.levels), column)
+            if not np.isin(codes, truth).any() and len(np.unique(truth)) > 1:
+                raise InputError(
+                    f"{quoted(column)} and {quoted(self.truth)} have no label in common "
+                    f"(they hold {listing(map(quoted, joined.names), 6)}).",
+                    "Write the classes the same way in both columns.",
+                    self.table.source,
+                )
+        joined = self._with_unseen_class(joined)
+        truth, *predicted = np.split(joined.codes, len(sources))
+        classes = replace(labels.as_classes(joined, self.table.source), codes=truth)
+        target = labels.target_of(classes, self.roles.positive)
+        models = [
+            ExternalModel(typed, Outcomes(target, truth, codes))
+            for typed, codes in zip(self.preds, predicted, strict=True)
+        ]
+        models += [
+            self._from_scores(typed, target, threshold)
+            for typed, threshold in zip(self.options.probas, self._thresholds(), strict=True)
+        ]
+        models += [self._from_prefix(prefix, target) for prefix in self.options.proba_prefixes]
+        return target, models
+
+    def _with_unseen_class(self, joined: Categories) -> Categories:
+        """Thirty right answers of one class are still a result, so a lone class gets a partner."""
+        if len(joined.levels) > 1:
+            return joined
+        (name,) = joined.names
+        is_open = self.roles.positive is None and folded(name) not in labels.TRUE | labels.FALSE
+        if self.options.probas and is_open:
+            raise InputError(
+                f"Every row is of the class {quoted(name)}, so it is not known which class the "
+                "scores are for.",
+                f"Add --positive {quoted(name)}, or --positive {quoted(f'not {name}')}.",
+                self.table.source,
+            )
+        return replace(joined, levels=np.array([name, f"not {name}"]))
+
+    def _thresholds(self) -> list[float]:
+        """One for each --proba."""
+        given, count = self.options.threshold, len(self.options.probas)
+        values = given if isinstance(given, list) else [given]
+        if len(values) == count:
+            return values
+        if len(set(values)) > 1:
+            raise InputError(
+                f"--threshold was given {len(values)} times, for {counted(count, 'column')} of "
+                "scores.",
+                "Give one for all, or one for each --proba.",
+            )
+        return [values[0]] * count
+
+    def _from_scores(self, typed: str, target: Target, threshold: float) -> ExternalModel:
+        if len(target.class_names) != 2:
+            raise InputError(
+                f"--proba gives one class's scores, but there are {len(target.class_names)} "
+                f"classes: {listing(target.class_names)}.",
+                "Use --proba-prefix, with one column per class.",
+            )
+        scores = self._numbers(self.table.find(Name(typed, "--proba")))
+        clipped = as_probabilities(scores)
+        second = target.positive == 1
+        predicted = ((scores >= threshold) == second).astype(np.intp)
+        margins = scores if second else -scores
+        probabilities = None
+        if clipped is not None:
+            probabilities = np.column_stack([1 - clipped, clipped])[:, :: 1 if second else -1]
+        outcomes = Outcomes(target, target.values, predicted, probabilities, margins)
+        gives_labels = clipped is not None or bool(self.options.given("threshold"))
+        return ExternalModel(typed, outcomes, threshold=threshold, gives_labels=gives_labels)
+
+    def _from_prefix(self, prefix: str, target: Target) -> ExternalModel:
+        names = [
+            self.table.find(Name(prefix + name, "--proba-prefix")) for name in target.class_names
+        ]
+        probabilities = np.column_stack([self._numbers(name) for name in names])
+        others = [
+            name
+            for name in self.table.names
+            if folded(name).startswith(folded(prefix)) and name not in (*names, self.truth)
+        ]
+        # Rounding to two decimals leaves each class up to 0.005 off.
+        slack = 0.005 * len(names) + 1e-9
+        self._refuse_rows(
+            (np.abs(probabilities.sum(axis=1) - 1) > slack) | (probabilities < -SLACK).any(axis=1),
+            f"The columns {listing(map(quoted, names))} are not probabilities that add up to 1.",
+            f"No row is of the class of {listing(map(quoted, others))}: add rows of it, or give "
+            "the predicted labels with --pred."
+            if others
+            else "Divide each row by its sum or, for logits, apply a softmax.",
+        )
+        predicted, probabilities = probabilities.argmax(axis=1), np.clip(probabilities, 0, 1)
+        return ExternalModel(prefix, Outcomes(target, target.values, predicted, probabilities))

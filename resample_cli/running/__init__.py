@@ -1,1 +1,0 @@
-"""One run of any command. The command line and the Python functions meet here."""

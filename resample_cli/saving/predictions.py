@@ -1,0 +1,283 @@
+"""Reading a file that `--predictions` wrote, and matching it to the present data and splits."""
+
+import io
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from resample_cli.errors import InputError
+from resample_cli.records import (
+    PREDICTION_COLUMNS,
+    Dataset,
+    Feature,
+    Finding,
+    Floats,
+    Ints,
+    Outcomes,
+    Plan,
+    Predictions,
+    Target,
+    Task,
+    tested_lines,
+)
+from resample_cli.report import CODES, FORMAT, SavedFacts
+from resample_cli.saving.older_formats import as_read_inexactly
+from resample_cli.tables import files
+from resample_cli.text.phrases import cause, counted, listing, quoted
+
+_HEADER = re.compile(rb"(\xef\xbb\xbf)?" + ",".join(PREDICTION_COLUMNS).encode() + rb"[,\r\n]")
+_AGAIN = (
+    "Save it again with `resample compare` or `cv`, using --predictions and the same data, "
+    "--folds, --repeats and --seed. If the data have changed, compare the two specs instead."
+)
+
+
+def is_predictions_path(path: str) -> bool:
+    return re.search(r"\.csv(\.(gz|bz2|xz|zip))?$", path, re.IGNORECASE) is not None
+
+
+def is_predictions_file(content: bytes) -> bool:
+    return _HEADER.match(content) is not None
+
+
+def _unescaped(text: str) -> str:
+    """The writer puts an apostrophe before text that a spreadsheet would take for a formula."""
+    return text.removeprefix("'")
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    name: str
+    source: str
+    lines: pd.DataFrame
+    gives_labels = True
+    rests_on_positive = False
+
+    @property
+    def class_names(self) -> list[str]:
+        return [name[2:] for name in self.lines.columns if name.startswith("p_")]
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.class_names else "regression"
+
+    @property
+    def gives_probabilities(self) -> bool:
+        return self._columns("p_") is not None
+
+    @property
+    def gives_ranking(self) -> bool:
+        return self.gives_probabilities or self._margins() is not None
+
+    @cached_property
+    def facts(self) -> SavedFacts:
+        cells = (
+            [cell for cell in self.lines["about"].unique() if cell] if "about" in self.lines else []
+        )
+        try:
+            facts = SavedFacts.model_validate_json(cells[0]) if cells else SavedFacts()
+        except ValidationError as error:
+            raise self._damaged("its `about` cell cannot be read") from error
+        if facts.format > FORMAT:
+            raise InputError("A newer resample wrote this file.", "Upgrade resample.", self.source)
+        return facts
+
+    @property
+    def is_constant(self) -> bool:
+        return self.facts.constant
+
+    @property
+    def doubts(self) -> list[Finding]:
+        """Those of the run that saved it. A code that this version does not know is left out."""
+        known = (one for one in self.facts.doubts if one.code in CODES)
+        return [
+            Finding(CODES[one.code], one.message, column=one.column, models=[self.name])
+            for one in known
+        ]
+
+    @property
+    def fixed_params(self) -> dict[str, Any]:
+        return self.facts.params
+
+    def texts(self, column: str) -> list[str]:
+        return [_unescaped(text) for text in self.lines[column].tolist()]
+
+    def numbers(self, column: str) -> Floats:
+        try:
+            return np.array([float(cell or "nan") for cell in self.lines[column].tolist()])
+        except ValueError as error:
+            raise self._damaged(f"the column {quoted(column)} is not all numbers") from error
+
+    def whole_numbers(self, column: str) -> Ints:
+        values = self.numbers(column)
+        if not (np.abs(values) < 2**53).all() or (values != np.round(values)).any():
+            raise self._damaged(f"the column {quoted(column)} is not all whole numbers")
+        return values.astype(np.intp)
+
+    def _damaged(self, reason: str) -> InputError:
+        return InputError(f"The predictions file is damaged: {reason}.", _AGAIN, self.source)
+
+    def _columns(self, prefix: str) -> Floats | None:
+        names = [prefix + name for name in self.class_names]
+        if not names or not set(names) <= set(self.lines) or (self.lines[names[0]] == "").all():
+            return None
+        return self._complete(np.column_stack([self.numbers(name) for name in names]))
+
+    def _margins(self) -> Floats | None:
+        if "score" in self.lines and (self.lines["score"] != "").any():
+            return self._complete(self.numbers("score"))
+        return self._columns("score_")
+
+    def _complete(self, values: Floats) -> Floats:
+        if np.isnan(values).any():
+            raise self._damaged("some of its numbers are missing")
+        return values
+
+    def outcomes(self, target: Target) -> Outcomes:
+        if target.task == "regression":
+            truth, predicted = (self._complete(self.numbers(c)) for c in ("truth", "prediction"))
+            return Outcomes(target, truth, predicted)
+        known = pd.Index(target.class_names)
+        truth, predicted = (known.get_indexer(self.texts(c)) for c in ("truth", "prediction"))
+        if min(truth.min(), predicted.min()) < 0:
+            raise self._damaged("it has a label without a p_ column")
+        probabilities, margins = self._columns("p_"), self._margins()
+        if probabilities is not None and np.abs(probabilities - 0.5).max() > 0.5 + 1e-6:
+            raise self._damaged("its probabilities do not lie between 0 and 1")
+        return Outcomes(
+            target, truth, predicted, probabilities, margins, self.facts.single_precision
+        )
+
+    def align(self, dataset: Dataset, plan: Plan) -> Predictions:
+        """The saved predictions, once they are known to be of these rows, targets and splits."""
+        try:
+            return self._align(dataset, plan)
+        except InputError as error:
+            try:
+                found = self._align(_as_read_inexactly(dataset), plan)
+            except InputError:
+                raise error from None
+        truth = dataset.outcome.values[found.rows]
+        return replace(found, outcomes=replace(found.outcomes, target=dataset.outcome, truth=truth))
+
+    def _align(self, dataset: Dataset, plan: Plan) -> Predictions:
+        target = dataset.outcome
+        if self.class_names != list(target.class_names):
+            then, now = (
+                f"the classes {listing(names)}" if names else "a numeric target"
+                for names in (self.class_names, target.class_names)
+            )
+            raise self._differs("targets", f"the file has {then}, and the data have {now}")
+        if self.facts.self_selected:
+            raise InputError(
+                f"{quoted(self.name)} was chosen by `cv` on these very predictions, which "
+                "flatters it.",
+                "Save it with `resample nested` or `compare`, which tune inside each split.",
+                self.source,
+            )
+        splits, rows = self.whole_numbers("split"), self.whole_numbers("row")
+        expected, expected_splits = tested_lines(plan.splits)
+        outcomes = self.outcomes(target)
+        self._check_targets(dataset, rows, outcomes)
+        if splits.max() + 1 != len(plan.splits):
+            then, now = (
+                counted(splits.max() + 1, "split"),
+                f"{len(plan.splits)} ({plan.description})",
+            )
+            raise self._differs("splits", f"the file has {then}, and this run has {now}")
+        if len(rows) != len(expected):
+            saved, present = len(np.unique(rows)), len(np.unique(expected))
+            what = "splits" if saved == present else "rows"
+            raise self._differs(what, f"the file tests {saved:,} rows, and this run {present:,}")
+        order = np.empty(len(rows), dtype=np.intp)
+        order[np.lexsort((expected, expected_splits))] = np.lexsort((rows, splits))
+        moved = (rows[order] != dataset.file_rows[expected]) | (splits[order] != expected_splits)
+        if moved.any():
+            split = expected_splits[moved.argmax()]
+            reason = f"split {split} tests other rows, as another seed or other groups would"
+            raise self._differs("splits", reason)
+        self._check_training(dataset, plan)
+        return Predictions(outcomes.take(order), expected, expected_splits)
+
+    def _check_training(self, dataset: Dataset, plan: Plan) -> None:
+        """What the model was trained on, which the tested rows do not show."""
+        facts, weights = self.facts, dataset.outcome.weights
+        if facts.weights != (weights and weights.digest):
+            then, now = ("weights" if one else "no weights" for one in (facts.weights, weights))
+            detail = "they have changed" if then == now else f"the file has {then}, this run {now}"
+            raise self._differs("weights", detail)
+        if facts.targets is None:
+            return
+        if facts.limits != plan.limits:
+            then, now = (text or "no gap or window" for text in (facts.limits, plan.limits))
+            raise self._differs("splits", f"the file was trained with {then}, this run with {now}")
+        if facts.targets != dataset.target_digest:
+            raise self._differs("targets", "training rows were edited, added or removed")
+        changed = [
+            quoted(name)
+            for kind, digests in facts.features.items()
+            for name, saved in digests.items()
+            if dataset.column_digest(Feature(name, kind)) not in (saved, None)
+        ]
+        if changed:
+            raise self._differs("rows", f"the values of {listing(changed, 4)} have changed")
+
+    def _check_targets(self, dataset: Dataset, rows: Ints, outcomes: Outcomes) -> None:
+        first = len(dataset) - dataset.test_file_rows if dataset.test_file_rows else 0
+        positions = pd.Index(dataset.file_rows[first:]).get_indexer(rows)
+        if positions.min() < 0:
+            absent = rows[positions.argmin()]
+            raise self._differs("rows", f"the file has row {absent}, and the data do not")
+        changed = dataset.outcome.values[first + positions] != outcomes.truth
+        if changed.any():
+            line = int(changed.argmax())
+            then, now = dataset.outcome.decode(
+                np.array([outcomes.truth[line], dataset.outcome.values[first + positions[line]]])
+            )
+            raise self._differs(
+                "targets",
+                f"row {rows[line]} was {quoted(then)} and is now {quoted(now)} "
+                f"({counted(len(np.unique(rows[changed])), 'row')} in all), so rows were edited, "
+                "added, removed or reordered",
+            )
+
+    def _differs(self, what: str, detail: str) -> InputError:
+        return InputError(
+            f"The saved {what} are not those of this run: {detail}.", _AGAIN, self.source
+        )
+
+
+def _as_read_inexactly(dataset: Dataset) -> Dataset:
+    """The data as a run under an older pandas had them."""
+    target = dataset.outcome
+    if target.classes is None:
+        target = replace(target, values=as_read_inexactly(target.values))
+    numeric = {
+        name: values if name in dataset.dates else as_read_inexactly(values)
+        for name, values in dataset.numeric.items()
+    }
+    return replace(dataset, target=target, numeric=numeric)
+
+
+def read_saved(path: str, content: bytes | None = None) -> list[SavedModel]:
+    source = files.source_name(path)
+    content = files.read_file(path).content if content is None else content
+    if not is_predictions_file(content):
+        raise InputError(
+            f"This is not a file from --predictions, which begins {','.join(PREDICTION_COLUMNS)}.",
+            "The data file comes first on the command line, then the specs.",
+            source,
+        )
+    try:
+        lines = pd.read_csv(io.BytesIO(content), dtype=object, na_filter=False, index_col=False)
+    except ValueError as error:
+        raise InputError(f"The file is damaged: {cause(error)}", _AGAIN, source) from error
+    if lines.empty:
+        raise InputError("The file holds no predictions.", _AGAIN, source)
+    models = lines.groupby("model", sort=False)
+    return [SavedModel(_unescaped(name), source, part) for name, part in models]

@@ -1,0 +1,1 @@
+"""YAML, or a dict, to checked keys."""

@@ -1,0 +1,142 @@
+"""One spec: its models, rules and plan."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from resample_cli.data.roles import FeatureChoice
+from resample_cli.errors import InputError
+from resample_cli.gates.syntax import parse_rule
+from resample_cli.models.column import ColumnSpec
+from resample_cli.models.estimator.written import ModelSpec, WrittenModel
+from resample_cli.models.trained.formats import is_model_path
+from resample_cli.models.trained.written import TrainedSpec
+from resample_cli.options.flags import GROUP_OF, PLAN_OPTIONS, parse_group
+from resample_cli.options.groups import ModelOptions
+from resample_cli.options.names import Name, flag_values
+from resample_cli.records import Rule, Term
+from resample_cli.spec import objects
+from resample_cli.spec.document import Document, read_document
+from resample_cli.spec.keys import SpecKeys, validate
+from resample_cli.text.phrases import listing, quoted, suggestion
+
+
+@dataclass(frozen=True)
+class Spec:
+    """A spec as it was written."""
+
+    document: Document
+    keys: SpecKeys
+    # False for an estimator's bare name, which says nothing about roles or the plan.
+    is_file: bool
+    # The NAME of NAME=FILE.
+    label: str | None = None
+
+    @property
+    def model_names(self) -> dict[str, str]:
+        """Each model's name in this run, by its name in the spec."""
+        return labelled_names(list(self.keys.models), self.label)
+
+    def models(self, options: ModelOptions) -> Iterator[WrittenModel]:
+        """The models, each with the columns that it and the flags ask for."""
+        for written, keys in self.keys.models.items():
+            location = ("models", written)
+            own_features, own_drop = (
+                [Name(text, self.document.at(*location, key, i)) for i, text in enumerate(texts)]
+                for key, texts in (("features", keys.features), ("drop", keys.drop))
+            )
+            # A model's own list outranks the spec's `drop`, but not the flag.
+            shared_drop = [] if own_features else self._written("drop")
+            choice = FeatureChoice(
+                own_features or self.names("features", options),
+                [*shared_drop, *own_drop, *flag_values(options, "drop")],
+                self.names("categorical", options),
+                self.names("text", options),
+                self.names("numeric", options),
+            )
+            name = self.model_names[written]
+            parts = name, keys, self.keys, self.document, location, choice
+            if keys.trained is not None:
+                yield TrainedSpec(*parts, options.trust)
+            else:
+                yield ModelSpec(*parts) if keys.column is None else ColumnSpec(*parts)
+
+    def rules(self) -> Iterator[Rule]:
+        """The rules, about the models as this run names them."""
+
+        def renamed(term: Term) -> Term:
+            return replace(term, model=self.model_names.get(term.model or "", term.model))
+
+        for position, text in enumerate(self.keys.require):
+            rule = parse_rule(text, self.document.at("require", position))
+            yield replace(rule, left=renamed(rule.left), right=rule.right and renamed(rule.right))
+
+    @property
+    def title(self) -> str:
+        """What the page calls this spec."""
+        if self.label is not None:
+            return self.label
+        from_python = self.document.source == objects.SOURCE
+        return listing(self.keys.models) if from_python else self.document.source
+
+    def names(self, key: str, options: ModelOptions) -> list[Name]:
+        if key in options.names() and options.given(key):
+            return flag_values(options, key)
+        return self._written(key)
+
+    def _written(self, key: str) -> list[Name]:
+        written = getattr(self.keys, key)
+        return [Name(text, self.document.at(key, i)) for i, text in enumerate(written)]
+
+    def plan(self) -> dict[str, Any]:
+        values = {}
+        for key, value in self.keys.plan.items():
+            option, where = key.replace("-", "_"), self.document.at("plan", key)
+            if option not in PLAN_OPTIONS:
+                raise InputError(
+                    f"`plan` has no key {quoted(key)}.", suggestion(key, PLAN_OPTIONS), where
+                )
+            values[option] = getattr(parse_group(GROUP_OF[option], {option: value}, where), option)
+        return values
+
+
+def labelled_names(names: list[str], label: str | None) -> dict[str, str]:
+    """The names of a file's models under NAME=FILE: NAME for one, and NAME.model for several."""
+    if label is None:
+        return {name: name for name in names}
+    return {name: label if len(names) == 1 else f"{label}.{name}" for name in names}
+
+
+def read_spec(source: Any) -> Spec:
+    """Read a path, an estimator's name or, from Python, a dict or an estimator."""
+    if not isinstance(source, str):
+        document = objects.document_of(source)
+        return Spec(document, validate(document), isinstance(source, Mapping))
+    if "\n" in source:
+        raise InputError(
+            "A spec is the path of a file, not its text.",
+            "Save the text as a .yaml file, or give yaml.safe_load(text).",
+        )
+    if is_model_path(source) and (is_file(source) or not _is_estimator_name(source)):
+        name = Path(source).resolve().name if Path(source).is_dir() else Path(source).stem
+        document = Document("", {"models": {name: {"trained": source}}})
+        return Spec(document, validate(document), False)
+    is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or is_file(source)
+    if is_path or "/" in source or "\\" in source:
+        document = read_document(source)
+        return Spec(document, validate(document), True)
+    document = Document("", {"models": {source: source}})
+    return Spec(document, validate(document), False)
+
+
+def _is_estimator_name(source: str) -> bool:
+    """A folder of results may well be called Ridge."""
+    return source.isidentifier() and source[0].isupper() and not Path(source, "MLmodel").exists()
+
+
+def is_file(path: str) -> bool:
+    try:
+        return Path(path).exists() and not Path(path).is_dir()
+    except (OSError, ValueError):
+        return False

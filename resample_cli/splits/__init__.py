@@ -1,0 +1,1 @@
+"""One file for each way of splitting rows. Each gives a Plan."""

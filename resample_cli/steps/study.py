@@ -1,0 +1,219 @@
+"""The Study: the data, the models, the metrics and the rules, read and checked together."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from resample_cli.checks.rules import rule_findings
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.misreadings import misreading_warnings
+from resample_cli.data.roles import Roles
+from resample_cli.data.suspects import find_suspects
+from resample_cli.errors import InputError
+from resample_cli.features.against.revision import Revision
+from resample_cli.gates.binding import (
+    Binder,
+    check_gate_options,
+    subgroup_columns,
+)
+from resample_cli.metrics import Metric
+from resample_cli.models.column import ColumnSpec
+from resample_cli.models.estimator.checks import (
+    check_memory,
+    discarded_fit_warnings,
+    model_warnings,
+)
+from resample_cli.models.estimator.written import ModelSpec
+from resample_cli.models.given_models import check_column_flags, column_warnings, match_trained
+from resample_cli.models.shared_code import shared_code_warnings, weighed_by_rules
+from resample_cli.models.specs import Specs
+from resample_cli.models.trained.written import Matched, TrainedSpec
+from resample_cli.options.names import Name
+from resample_cli.options.parsing import Options
+from resample_cli.records import Acceptance, Dataset, Finding, Model, Rule, Suspects
+from resample_cli.saving.predictions import SavedModel
+from resample_cli.splits.planner import Planner
+from resample_cli.steps.default_metrics import default_metrics
+from resample_cli.steps.request import Request
+from resample_cli.tables.cells import Table
+from resample_cli.tables.edges import read_checked_tables
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    options: Options
+    dataset: Dataset
+    # In the order of the specs.
+    models: Sequence[Model | SavedModel]
+    # Each spec's title and text.
+    specs: Sequence[tuple[str, str]]
+    warnings: Sequence[Finding]
+    suspects: Suspects
+    # The options that the command takes.
+    offered: Collection[str]
+    metrics: Sequence[Metric] = ()
+    rules: Sequence[Rule] = ()
+    # The tables. Once the metrics have their columns, only --save-model still needs them.
+    builder: DatasetBuilder | None = None
+    # With --against: what runs the old models.
+    revision: Revision | None = None
+
+    @property
+    def to_run(self) -> list[Model]:
+        """All but the saved ones."""
+        return [model for model in self.models if isinstance(model, Model)]
+
+    @property
+    def to_fit(self) -> list[Model]:
+        return [model for model in self.to_run if model.kind == "estimator"]
+
+    @property
+    def trained(self) -> list[Model]:
+        return [model for model in self.to_run if model.kind == "trained"]
+
+    @property
+    def saved(self) -> list[SavedModel]:
+        return [model for model in self.models if isinstance(model, SavedModel)]
+
+    @property
+    def searched(self) -> list[Model]:
+        return [model for model in self.to_fit if model.searched]
+
+    @property
+    def seed(self) -> int:
+        return self.options.splits.seed
+
+    @property
+    def acceptance(self) -> Acceptance:
+        return Acceptance(self.options.warnings.ignore)
+
+    @cached_property
+    def planner(self) -> Planner:
+        return Planner(self.dataset, self.options.splits)
+
+    @property
+    def libraries(self) -> frozenset[str]:
+        """The top-level packages that the models come from."""
+        return frozenset().union(*(model.libraries for model in self.to_run))
+
+
+def read_study(request: Request, uses_fold_column: bool) -> Study:
+    """Read the data, build the models on them, and match the metrics and rules to both."""
+    return with_rules(build_study(read_data(request, uses_fold_column), request), request)
+
+
+class Data(NamedTuple):
+    """The tables, read as far as their target, and each trained model matched to them."""
+
+    builder: DatasetBuilder
+    trained: Mapping[str, Matched]
+
+
+def read_data(request: Request, uses_fold_column: bool) -> Data:
+    """Read the table, and any table of test rows."""
+    options, named, has_models = request.options, request.roles, bool(request.specs.models)
+    splits = options.splits
+    if has_models and "target" not in named:
+        raise InputError(
+            "No target is named.", "Add --target COLUMN, or `target: COLUMN` to the spec."
+        )
+    if request.data == "-" and splits.test_data == "-":
+        raise InputError("Standard input can be read only once.", "Give one of the two as a file.")
+    fold_column = splits.fold_column
+    roles = Roles(
+        target=named.get("target") if has_models else None,
+        task=request.specs.task(),
+        positive=named.get("positive"),
+        group=named.get("group"),
+        time=named.get("time"),
+        weight=named.get("weight"),
+        fold_column=None if fold_column is None else Name(fold_column, "--fold-column"),
+        fold_use=_fold_use(request, uses_fold_column),
+        subgroups=subgroup_columns(options.subgroups, request.rules if has_models else ()),
+    )
+    paths = [request.data] if splits.test_data is None else [request.data, splits.test_data]
+    tables = read_checked_tables(paths, options.file, roles.target.text if roles.target else None)
+    return data_of(tables, roles, request.specs)
+
+
+def _fold_use(request: Request, makes_folds: bool) -> Literal["always", "if-two-sides", "none"]:
+    """A flag that splits the rows in another way replaces a fold column that the spec gives."""
+    splits = request.options.splits
+    if splits.given("fold_column"):
+        return "always"
+    if makes_folds:
+        return "none" if splits.given("folds") else "always"
+    is_replaced = splits.given("test_size", "test_data", "repeats") or "time" in request.roles
+    return "none" if is_replaced or "test_size" not in request.offered else "if-two-sides"
+
+
+def data_of(tables: Sequence[Table], roles: Roles, specs: Specs) -> Data:
+    matched: dict[str, Matched] = {}
+    if specs.trained or specs.columns:
+        untargeted = DatasetBuilder(tables, replace(roles, target=None))
+        roles, matched = match_trained(specs, untargeted, roles)
+    return Data(DatasetBuilder(tables, roles), matched)
+
+
+def build_study(data: Data, request: Request) -> Study:
+    """Read each model's features, and build the models. The Study has no metrics or rules yet."""
+    specs, (builder, trained) = request.specs, data
+    check_column_flags(specs, trained, builder)
+    features = {spec.name: builder.features(spec.choice, spec.name) for spec in specs.to_fit}
+    features |= {spec.name: spec.features(trained[spec.name], builder) for spec in specs.trained}
+    dataset = builder.build()
+    warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset), *specs.warnings]
+    models: list[Model | SavedModel] = []
+    for written in specs.models:
+        if isinstance(written, ModelSpec):
+            check_memory(written, features[written.name], dataset)
+            model = written.build(
+                dataset.outcome, features[written.name], request.options.splits.seed
+            )
+            models.append(model)
+            warnings += model_warnings(written, model, dataset)
+            if "test_data" in request.offered:
+                warnings += discarded_fit_warnings(written, model)
+        elif isinstance(written, TrainedSpec):
+            matched = trained[written.name]
+            models.append(written.build(matched, builder, features[written.name]))
+            warnings += [*written.warnings(matched), *written.seen_rows(builder)]
+            warnings += written.unseen_categories(matched, builder)
+        elif isinstance(written, ColumnSpec):
+            models.append(written.build(builder, dataset.outcome))
+        elif isinstance(written, SavedModel):
+            models.append(written)
+            warnings += written.doubts
+    built = [model for model in models if isinstance(model, Model)]
+    warnings += [*shared_code_warnings(specs, built), *column_warnings(specs, built, builder)]
+    scored = [spec.column(builder) for spec in specs.columns]
+    return Study(
+        request.options,
+        dataset,
+        models,
+        specs.texts,
+        warnings,
+        find_suspects(builder, dataset, scored),
+        request.offered,
+        builder=builder,
+    )
+
+
+def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -> Study:
+    """The study with its metrics, and with its rules matched to its models or to `statistics`."""
+    check_gate_options(request.options.gates, request.rules)
+    assert study.builder is not None
+    binder = Binder(
+        study.dataset,
+        study.models,
+        study.builder.metric_column,
+        request.metrics or default_metrics(request.options, study.dataset, study.models),
+        request.specs.metrics,
+        statistics,
+    )
+    metrics, rules = binder.bind(request.rules)
+    warnings = [weighed_by_rules(one, rules) for one in study.warnings]
+    warnings += rule_findings(rules, metrics, study.dataset, study.models)
+    builder = study.builder if request.options.output.save_model else None
+    return replace(study, metrics=metrics, rules=rules, warnings=warnings, builder=builder)

@@ -1,0 +1,1 @@
+"""A file, or a data frame, to cells."""

@@ -1,1 +1,0 @@
-"""The steps that commands share. Each returns a frozen value with its own warnings."""
