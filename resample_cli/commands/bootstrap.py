@@ -12,19 +12,16 @@ from resample_cli.checks.undeclared import in_the_values
 from resample_cli.engine.fitting.coefficients import coefficient_names
 from resample_cli.errors import InputError
 from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
-from resample_cli.features.bootstrap.decomposition import decomposition_of
-from resample_cli.features.bootstrap.drawn import (
-    Drawn,
-    coefficients_of,
-    draw_columns,
-    linear_models,
-)
-from resample_cli.features.bootstrap.risk_table import risks_of
+from resample_cli.features.bootstrap.risks import decomposition_of, risks_of
 from resample_cli.features.bootstrap.statistics import (
     Bootstrapped,
+    Drawn,
     StatisticValues,
+    coefficients_of,
     defined,
+    draw_columns,
     few_draws_warnings,
+    linear_models,
     summarise,
     undefined_draws_warnings,
 )

@@ -27,8 +27,7 @@ from resample_cli.records import Plan, Progress
 from resample_cli.report import CurvePoint
 from resample_cli.splits.curve import DEFAULT_SIZES, Thinning, largest_first
 from resample_cli.splits.schemes import Folds
-from resample_cli.steps.fit import Fits, Fitter, scoreboard_of
-from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.fit import FitLog, Fits, Fitter, scoreboard_of
 from resample_cli.steps.judge import analyse
 from resample_cli.steps.report import assemble, dry_run
 from resample_cli.steps.request import read_request

@@ -15,8 +15,7 @@ from resample_cli.features.search.bias_correction import (
     corrected_board,
     corrected_searches,
 )
-from resample_cli.features.search.inner import SearchResult, describe_searches
-from resample_cli.features.search.optimism import optimism_of
+from resample_cli.features.search.inner import SearchResult, describe_searches, optimism_of
 from resample_cli.features.search.outer import fit_and_search
 from resample_cli.features.search.tuners import inner_tuner, outer_tuner
 from resample_cli.inference.scoreboard import Scoreboard

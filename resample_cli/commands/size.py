@@ -3,7 +3,7 @@
 import math
 
 from resample_cli.errors import InputError
-from resample_cli.inference.sample_size import half_width_of, rows_needed
+from resample_cli.inference.textbook import half_width_of, rows_needed
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Progress

@@ -1,6 +1,7 @@
 """Warnings of columns that may not mean what they were read as."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +10,9 @@ from resample_cli.data import unusable
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import feature_code_warnings, missing_code_warnings
 from resample_cli.data.numbers_as_text import measurements_in, numbers_as_text_warning
-from resample_cli.data.unseen import between_files
 from resample_cli.records import Dataset, Finding, Floats
+from resample_cli.report import Code
+from resample_cli.text.phrases import listing, quoted
 
 
 def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Finding]:
@@ -55,3 +57,35 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
         is_text = pd.api.types.infer_dtype(raw.parts[0]) in ("string", "categorical")
         if is_text and name not in dataset.categorical and name not in dataset.numeric:
             yield from between_files(name, *raw.parts)
+
+
+# The share of the test rows that may be new, beyond what the training rows lead one to expect.
+TOLERATED = 0.1
+FEW_ROWS = 5
+
+
+def between_files(name: str, training: pd.Series, tested: pd.Series) -> Iterator[Finding]:
+    """As many new values are to be expected as there are lone ones (Good and Turing)."""
+    counts = training.value_counts(dropna=False)
+    counts = counts[counts > 0]
+    expected = float((counts == 1).sum() / len(training))
+    yield from unseen_warnings(name, counts.index.tolist(), tested, 2 * expected)
+
+
+def unseen_warnings(
+    name: str, known: Collection[Any], tested: pd.Series, expected: float
+) -> Iterator[Finding]:
+    tested = tested.astype(object)
+    is_new = tested.notna() & ~tested.isin(list(known))
+    # A few rows of a small file can be new by chance.
+    if is_new.sum() < min(FEW_ROWS, len(tested) / 3) or is_new.mean() < TOLERATED + expected:
+        return
+    new = listing(map(quoted, tested[is_new].value_counts().index), 3)
+    old = listing((quoted(value) for value in known if not pd.isna(value)), 3) or "none"
+    yield Finding(
+        Code.UNSEEN_CATEGORIES,
+        f"In {is_new.mean():.0%} of the test rows, {quoted(name)} has a value that the "
+        f"model has never seen: {new}, where it learned from {old}. It can make nothing of them. "
+        "If they mean the same, write them as in the training data.",
+        column=name,
+    )

@@ -7,7 +7,7 @@ from resample_cli.data.column_reader import ColumnReader
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
-from resample_cli.records import Categories, Ints, Mask, Target
+from resample_cli.records import Categories, Floats, Ints, Mask, Target
 from resample_cli.text.phrases import listing, quoted
 
 
@@ -72,3 +72,12 @@ def _rows_with_target(reader: ColumnReader, has_target: Mask, name: str) -> Ints
                 table.source,
             )
     return np.flatnonzero(has_target)
+
+
+# Rounding, or a sum of float32, can leave a probability this far outside 0 to 1.
+SLACK = 0.001
+
+
+def as_probabilities(scores: Floats) -> Floats | None:
+    """The scores, clipped to lie from 0 to 1. None if any lies clearly outside."""
+    return None if (np.abs(scores - 0.5) > 0.5 + SLACK).any() else np.clip(scores, 0, 1)

@@ -8,10 +8,10 @@ import numpy as np
 
 from resample_cli.inference import limits as bounds
 from resample_cli.inference.comparisons import paired_tests
-from resample_cli.inference.corrected_t import corrected_variance
 from resample_cli.inference.estimands.estimand import Scored
 from resample_cli.inference.estimands.held_out import Sample
 from resample_cli.inference.estimands.intervals import scale_name, shown_limits
+from resample_cli.inference.textbook import corrected_variance
 from resample_cli.metrics import Metric
 from resample_cli.records import Floats
 from resample_cli.report import CurvePoint, Gain, Score

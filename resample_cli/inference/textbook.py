@@ -1,11 +1,11 @@
-"""Textbook formulas for two or more models on the same rows or folds."""
+"""Published formulas, as their authors gave them."""
 
 import math
 
 import numpy as np
 from scipy import special
 
-from resample_cli.inference.limits import Limits, two_sided_p, wilson
+from resample_cli.inference.limits import Limits, quantile, two_sided_p, wilson
 from resample_cli.records import Floats
 
 # A statistic and its p value.
@@ -134,3 +134,21 @@ def adjust(p_values: list[float], correction: str) -> list[float]:
     adjusted = np.empty(count)
     adjusted[order] = np.minimum(ranked, 1.0)
     return [float(p) for p in np.where(np.isnan(raw), np.nan, adjusted)]
+
+
+def corrected_variance(split_variance: float, splits: int, overlap: float) -> float:
+    """The variance of a mean over splits: s²(1/J + n_test/n_train).
+
+    Splits share their training rows, so their scores agree more than independent ones would.
+    `overlap` is the second term, and 0 gives the naive variance. From Nadeau and Bengio (2003).
+    """
+    return split_variance * (1 / max(splits, 1) + overlap)
+
+
+def rows_needed(variance: float, half_width: float, level: float) -> int:
+    """From half-width = z·sd/√n, where `variance` is that of one row."""
+    return max(1, math.ceil(variance * (quantile(level) / half_width) ** 2))
+
+
+def half_width_of(variance: float, rows: int, level: float) -> float:
+    return quantile(level) * math.sqrt(variance / rows)

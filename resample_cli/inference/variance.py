@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from resample_cli.inference.corrected_t import corrected_variance
 from resample_cli.inference.estimands.estimand import Series
 from resample_cli.inference.estimands.held_out import CREDITED_SPLITS, Clustering
+from resample_cli.inference.textbook import corrected_variance
 
 # Folds differ by more than their rows explain if chance would do that in under this share of runs.
 SURPRISING = 0.05

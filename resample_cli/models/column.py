@@ -10,7 +10,7 @@ from sklearn.utils.metaestimators import available_if
 
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
-from resample_cli.data.probabilities import as_probabilities
+from resample_cli.data.target import as_probabilities
 from resample_cli.errors import InputError
 from resample_cli.models.estimator.written import WrittenModel
 from resample_cli.models.trained.classes import label_key

@@ -9,9 +9,9 @@ import numpy as np
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.misreadings import misreading_warnings
-from resample_cli.data.probabilities import SLACK, as_probabilities
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
+from resample_cli.data.target import SLACK, as_probabilities
 from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
 from resample_cli.metrics.calls import ReadColumn

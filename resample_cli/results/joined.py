@@ -1,10 +1,12 @@
 """For `score`: results that were matched by item become one test set."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy import special
 
 from resample_cli import limits
 from resample_cli.data import labels
@@ -17,7 +19,8 @@ from resample_cli.errors import InputError
 from resample_cli.metrics.families import mean_of_items
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
-from resample_cli.records import Dataset, Ints, Outcomes, Target, Weights
+from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
+from resample_cli.report import Code
 from resample_cli.results.external import (
     ExternalModel,
     ExternalPredictions,
@@ -25,7 +28,6 @@ from resample_cli.results.external import (
     own_prediction_error,
 )
 from resample_cli.results.items import Items, Results, match_items, values_of
-from resample_cli.results.tries import unequal_tries
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.text.phrases import folded, quoted
@@ -234,3 +236,24 @@ def _by_item(dataset: Dataset, items: Ints, name: str) -> Dataset:
     elif np.ptp(shares) > 0:
         target = replace(target, weights=Weights(f"1 for each {name}", shares))
     return replace(dataset, target=target, group=dataset.group or labels.from_values(name, items))
+
+
+# The correlation of tries and marks must be at least this strong, and this unlikely by chance.
+LEAST_CORRELATION, CHANCE = 0.1, 0.001
+
+
+def unequal_tries(model: str, tries: Ints, marks: Floats) -> Iterator[Finding]:
+    """`marks` has each item's mean over its tries. Lost failures, or retries, tie the two."""
+    if len(tries) < 4 or np.ptp(tries) == 0 or np.ptp(marks) == 0:
+        return
+    correlation = float(np.corrcoef(tries, marks)[0, 1])
+    t = abs(correlation) * math.sqrt((len(tries) - 2) / max(1 - correlation**2, 1e-12))
+    if abs(correlation) >= LEAST_CORRELATION and 2 * special.stdtr(len(tries) - 2, -t) < CHANCE:
+        yield Finding(
+            Code.UNEQUAL_TRIES,
+            f"{quoted(model)} has from {tries.min():,} to {tries.max():,} tries at an item, and "
+            f"their number goes with the mark (correlation {abs(correlation):.2f}). Lost failures, "
+            "or tries until one succeeds, bias its mean.",
+            remedy="Give every item the same number of tries, with those that failed.",
+            models=[model],
+        )

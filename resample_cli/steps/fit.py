@@ -1,6 +1,7 @@
 """Running a study's models through the engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
@@ -14,16 +15,55 @@ from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.ready import run_ready
 from resample_cli.engine.summariser import Summariser, Summary
+from resample_cli.errors import ModelError
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
 from resample_cli.features.fewer_fits import SURELY_LONG, advice_on_speed
 from resample_cli.inference.estimands.held_out import Sample
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Model, Plan, Predictions, Progress, Split
-from resample_cli.records.model import Failure
-from resample_cli.report import ModelTiming, Score
-from resample_cli.steps.fit_log import FitLog
+from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Progress, Split
+from resample_cli.report import Code, ModelTiming, Score
 from resample_cli.steps.schedule import MAIN, Schedule
 from resample_cli.steps.study import Study
+from resample_cli.text.phrases import counted, failure_text, quoted
+
+
+@dataclass(frozen=True)
+class FitLog:
+    """A step that fits takes the log so far, and returns a longer one. Both parts are by model."""
+
+    failures: Mapping[str, Failure] = field(default_factory=dict)
+    estimator_warnings: Mapping[str, Counter[str]] = field(default_factory=dict)
+
+    def with_warnings_of(self, runs: Iterable[ModelRun]) -> "FitLog":
+        counts = dict(self.estimator_warnings)
+        for run in runs:
+            counts[run.model.name] = counts.get(run.model.name, Counter()) + run.warnings
+        return replace(self, estimator_warnings=counts)
+
+    def with_failures_of(self, runs: Sequence[ModelRun], model_count: int) -> "FitLog":
+        """Add the runs that failed. Raises a ModelError once all of the study's models have."""
+        failures = dict(self.failures)
+        for run in runs:
+            if run.failure is not None:
+                failures.setdefault(run.model.name, run.failure)
+        if len(failures) == model_count:
+            messages = {name: failure.message for name, failure in failures.items()}
+            verb = "predict" if all(run.model.kind != "estimator" for run in runs) else "be fitted"
+            error = ModelError(failure_text(messages, verb), "--debug shows the traceback.")
+            error.add_note(next(iter(failures.values())).trace)
+            raise error
+        return replace(self, failures=failures)
+
+    def warnings(self) -> Iterator[Finding]:
+        """Each of an estimator's own warnings once. Those that differ only in numbers are one."""
+        for model, counts in self.estimator_warnings.items():
+            kinds: dict[str, list[str]] = {}
+            for text in counts:
+                kinds.setdefault("".join(filter(str.isalpha, text))[:60], []).append(text)
+            for texts in list(kinds.values())[:5]:
+                times = counted(sum(counts[text] for text in texts), "time")
+                message = f"{quoted(model)} warned {times}: {texts[0]}"
+                yield Finding(Code.ESTIMATOR_WARNING, message)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from resample_cli.errors import InputError
-from resample_cli.tables.memory import EXPANDED_PARTS, FILE_PARTS, memory_at_hand
+from resample_cli.limits import EXPANDED_PARTS, FILE_PARTS, memory_at_hand
 from resample_cli.text.phrases import cause, listing, quoted, suggestion
 
 # The module that opens each.

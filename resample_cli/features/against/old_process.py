@@ -17,8 +17,8 @@ from resample_cli.engine.job import Job
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.ready import run_ready
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
-from resample_cli.features.against.messages import Describe, Run, Told
 from resample_cli.features.against.old_code import OldCode
+from resample_cli.features.against.revision import Describe, Run, Told
 from resample_cli.features.against.untracked import CODE, Untracked
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.metrics.requests import request_from_flag

@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,12 +14,14 @@ from typing import Any
 import cloudpickle
 
 from resample_cli import git
+from resample_cli.data.roles import Roles
 from resample_cli.engine.fitting.predict import Needs
 from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError, ModelError, ResampleError
-from resample_cli.features.against.messages import Run, Told
 from resample_cli.features.against.untracked import Untracked
+from resample_cli.options.parsing import Options
 from resample_cli.records import Model, Plan, Progress
+from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
 
@@ -138,3 +140,38 @@ def _started() -> Iterator["subprocess.Popen[bytes]"]:
         process.kill()
         with suppress(OSError):
             process.__exit__(None, None, None)
+
+
+@dataclass(frozen=True)
+class Describe:
+    """Asks for the old spec's models. The answer is a list of them, without their estimators."""
+
+    untracked: Untracked
+    # The working directory, in the old copy, and the spec's path from there.
+    folder: Path
+    spec: str
+    tables: Sequence[Table]
+    roles: Roles
+    options: Options
+    offered: Collection[str]
+
+
+@dataclass(frozen=True)
+class Run:
+    """Asks for those models' runs, and the names of today's files that they read.
+
+    Before the answer, Progress may be told of the work.
+    """
+
+    models: Sequence[str]
+    plans: Mapping[str, Plan]
+    needs: Needs
+    threads: int
+
+
+@dataclass(frozen=True)
+class Told:
+    """A call of one of Progress's methods."""
+
+    method: str
+    arguments: tuple[object, ...]

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from resample_cli.errors import InputError
-from resample_cli.features.against.messages import Describe
-from resample_cli.features.against.revision import open_revision
+from resample_cli.features.against.revision import Describe, open_revision
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Model, Progress, Rule
 from resample_cli.report import Code, ModelSource

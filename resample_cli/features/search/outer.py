@@ -24,8 +24,7 @@ from resample_cli.metrics import Metric
 from resample_cli.records import Failure, Model, Plan, Predictions
 from resample_cli.records.arrays import Floats
 from resample_cli.report import CandidateResult, Score
-from resample_cli.steps.fit import Fits, Fitter, with_train_scores
-from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.fit import FitLog, Fits, Fitter, with_train_scores
 from resample_cli.steps.schedule import MAIN
 from resample_cli.text.phrases import quoted
 

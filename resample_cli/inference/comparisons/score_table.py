@@ -11,7 +11,7 @@ from scipy import special
 
 from resample_cli.inference import limits as bounds
 from resample_cli.inference.comparisons.paired_tests import TestResult, t_test, with_five_by_two
-from resample_cli.inference.corrected_t import corrected_variance
+from resample_cli.inference.textbook import corrected_variance
 from resample_cli.options.values import FIVE_BY_TWO
 from resample_cli.records import Floats
 from resample_cli.report import Omnibus, Score

@@ -7,7 +7,6 @@ import numpy as np
 
 from resample_cli.inference import limits as bounds
 from resample_cli.inference import variance as split_variance
-from resample_cli.inference.corrected_t import corrected_variance
 from resample_cli.inference.estimands import draws
 from resample_cli.inference.estimands.estimand import (
     BOOTSTRAP_UNITS,
@@ -18,6 +17,7 @@ from resample_cli.inference.estimands.held_out import Clustering, units_of
 from resample_cli.inference.estimands.risk import risk_of
 from resample_cli.inference.limits import UNDEFINED, Limits, quantile
 from resample_cli.inference.methods import uses_interval
+from resample_cli.inference.textbook import corrected_variance
 from resample_cli.inference.variances import halving_variance
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
-from resample_cli.data.unseen import unseen_warnings
+from resample_cli.data.misreadings import unseen_warnings
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.introspection import libraries_of, task_of
 from resample_cli.models.estimator.written import WrittenModel, check_threshold
