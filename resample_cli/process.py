@@ -30,7 +30,7 @@ def seed_generators(seed: int) -> None:
 
 
 @contextmanager
-def borrowed() -> Iterator[None]:
+def settings_restored() -> Iterator[None]:
     """Set the process up for a run, and leave it as it was: it may be a caller's."""
     path, cell_limit = sys.path.copy(), csv.field_size_limit(LONGEST_CELL)
     numpy_state, python_state = np.random.get_state(), random.getstate()

@@ -10,8 +10,8 @@ from calibration.cells import EXPLAINING_CELLS, PARTS, PRACTICE_CELLS, Cell
 from calibration.populations import POPULATIONS
 from calibration.summary import summarise
 from calibration.trial import Trial
-from resample_cli.inference.estimands.estimand import Series
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.estimand import Estimand
+from resample_cli.inference.estimands.held_out import Design
 
 INTERVALS = Cell("cv", "wavy", 100, "1 neighbour", "mae", {"folds": 2, "repeats": 5}, 100)
 TESTS = Cell("compare", "rival values", 60, "1 neighbour", "mae", replications=40)
@@ -24,8 +24,8 @@ def measured(cell):
 
 @pytest.fixture
 def uncorrected(monkeypatch):
-    monkeypatch.setattr(Context, "overlap", 0.0)
-    monkeypatch.setattr(Series, "row_variance", lambda *_: 0.0)
+    monkeypatch.setattr(Design, "overlap", 0.0)
+    monkeypatch.setattr(Estimand, "row_variance", lambda *_: 0.0)
 
 
 def test_intervals_cover_and_gates_hold():
@@ -36,7 +36,7 @@ def test_intervals_cover_and_gates_hold():
 
 
 def test_without_the_overlap_the_floor_alone_leaves_them_too_narrow(monkeypatch):
-    monkeypatch.setattr(Context, "overlap", 0.0)
+    monkeypatch.setattr(Design, "overlap", 0.0)
     (line,) = measured(replace(INTERVALS, replications=30)).coverages
     assert line.relative_width < 0.9
 
@@ -62,7 +62,7 @@ def test_the_truth_of_a_holdout_is_that_of_the_model_which_was_tested(population
     metric = "log_loss" if POPULATIONS[population].classifies else "mae"
     trial = Trial(Cell("holdout", population, 200, "linear", metric), 3)
     rows = trial_module.tested_model_rows(trial)
-    expected = trial.fit(rows).scores(trial.sample.drop(rows.index), [metric])[metric]
+    expected = trial.fit(rows).scores(trial.held_out.drop(rows.index), [metric])[metric]
     assert trial.run("holdout").models["m"].metrics[metric].estimate == pytest.approx(expected)
 
 
@@ -78,7 +78,7 @@ def test_the_truth_of_a_weighted_holdout_is_that_of_the_model_which_was_tested()
         Cell("holdout", "rare", 200, "linear", "cost(fp=1,fn=5) brier", {"weight": "w"}), 3
     )
     rows = trial_module.tested_model_rows(trial)
-    expected = trial.fit(rows).scores(trial.sample.drop(rows.index), trial.metrics)
+    expected = trial.fit(rows).scores(trial.held_out.drop(rows.index), trial.metrics)
     found = trial.run("holdout").models["m"].metrics
     assert {name: found[name].estimate for name in expected} == pytest.approx(expected)
 

@@ -10,7 +10,7 @@ from harness import classes, limits, metric, refused, report, run, spec, table, 
 from scipy import stats
 from statsmodels.stats import contingency_tables, multitest, proportion
 
-from resample_cli.inference import textbook as formulas
+from resample_cli.inference import textbook
 
 TWO = "score data.csv --target truth --pred a --pred b"
 
@@ -50,8 +50,8 @@ def test_mcnemar_in_its_four_forms(b, c):
 
 
 def test_mcnemars_published_values():
-    assert formulas.mcnemar_chi2(25, 15, 1) == pytest.approx((2.025, 0.154729), abs=5e-7)
-    assert formulas.mcnemar_exact(11, 1)[1] == pytest.approx(0.006348, abs=5e-7)
+    assert textbook.mcnemar_chi2(25, 15, 1) == pytest.approx((2.025, 0.154729), abs=5e-7)
+    assert textbook.mcnemar_exact(11, 1)[1] == pytest.approx(0.006348, abs=5e-7)
 
 
 def test_newcombes_interval_and_its_sign_for_a_loss():
@@ -155,9 +155,9 @@ def test_the_paired_bootstrap_agrees_with_scipy_and_takes_groups_as_units():
     ],
 )
 def test_corrections(correction, method, published):
-    assert formulas.adjust([0.01, 0.04, 0.03], correction) == pytest.approx(published)
+    assert textbook.adjust([0.01, 0.04, 0.03], correction) == pytest.approx(published)
     many = np.random.default_rng(0).random(12) ** 3
-    assert formulas.adjust(list(many), correction) == pytest.approx(
+    assert textbook.adjust(list(many), correction) == pytest.approx(
         multitest.multipletests(many, method=method)[1]
     )
 
@@ -166,7 +166,7 @@ def test_the_range_test_is_tukeys():
     samples = np.random.default_rng(0).normal([[0], [0.3], [1]], 1, (3, 9))
     error = math.sqrt(samples.var(axis=1, ddof=1).mean() * 2 / 9)
     p = 2 * stats.t.sf(np.ptp(samples.mean(axis=1)) / error, 24)
-    assert formulas.range_test(p, 3, 24)[1] == pytest.approx(stats.tukey_hsd(*samples).pvalue.min())
+    assert textbook.range_test(p, 3, 24)[1] == pytest.approx(stats.tukey_hsd(*samples).pvalue.min())
 
 
 def test_rank_by_folds():

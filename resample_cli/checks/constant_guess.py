@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from resample_cli.inference.comparisons.paired_tests import Pair, TestResult, run_test
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Context, Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
@@ -17,8 +17,8 @@ from resample_cli.text.formatting import decimals_of, format_number
 from resample_cli.text.phrases import quoted
 
 
-def _guess(context: Context, split: Split, metric: Metric) -> Outcomes:
-    target, count = context.dataset.outcome, len(split.test)
+def _guess(design: Design, split: Split, metric: Metric) -> Outcomes:
+    target, count = design.dataset.outcome, len(split.test)
     truth = target.values[split.test]
     # Predictions made elsewhere come without their training rows.
     rows = split.train() if split.train_size else split.test
@@ -42,24 +42,24 @@ def _guess(context: Context, split: Split, metric: Metric) -> Outcomes:
 
 def _against_guess(pair: Pair) -> TestResult:
     """A guess is not made on the halves that a conservative Z would need."""
-    usual = pair.context.default_test(pair.first.metric)
-    return run_test("corrected-t" if pair.first.sample.halves else usual, pair)
+    usual = pair.design.default_test(pair.first.metric)
+    return run_test("corrected-t" if pair.first.held_out.halves else usual, pair)
 
 
-def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Finding]:
+def constant_warnings(name: str, held_out: HeldOut, metric: Metric) -> list[Finding]:
     """Warn if a model does not clearly beat a guess that ignores the features."""
-    context = sample.context
+    design = held_out.design
     # A constant can be perfect, or undefined, on a one-sided or unknown metric.
     if metric.name == "mean":
         return []
     if metric.needs_positive or metric.scale == "free" or metric.name not in METRICS:
-        metric = METRICS["mse" if context.dataset.outcome.classes is None else "balanced_accuracy"]
-    splits = context.plan.splits
-    guesses = Predictions.of_splits([_guess(context, split, metric) for split in splits], splits)
-    pair = Pair(Scored(metric, sample), Scored(metric, Sample(guesses, context)))
+        metric = METRICS["mse" if design.dataset.outcome.classes is None else "balanced_accuracy"]
+    splits = design.plan.splits
+    guesses = Predictions.of_splits([_guess(design, split, metric) for split in splits], splits)
+    pair = Pair(Evaluation(metric, held_out), Evaluation(metric, HeldOut(guesses, design)))
     result = _against_guess(pair)
     ahead = metric.sign * result.difference > 0
-    if np.isnan(result.difference) or (ahead and not result.p >= 1 - context.level):
+    if np.isnan(result.difference) or (ahead and not result.p >= 1 - design.level):
         return []
     own, guessed = pair.first.shown.estimate, pair.second.shown.estimate
     perfect = metric.highest if metric.higher_is_better else metric.lowest
@@ -70,7 +70,7 @@ def constant_warnings(name: str, sample: Sample, metric: Metric) -> list[Finding
     explanation = (
         "The features may say little about the target, or the rows are too few to show it."
     )
-    units, noun = sample.scarcest_units
+    units, noun = held_out.scarcest_units
     if ahead and noun != "rows":
         explanation = f"It was tested on {units:,} {noun}, which may be too few to show it."
     message = (
@@ -91,14 +91,22 @@ def _acting_on_all(predictions: Predictions) -> Predictions:
 def net_benefit_warnings(board: Scoreboard) -> Iterator[Finding]:
     """Warn where no model clearly beats acting on every case, which needs no model at all."""
     for metric in board.metrics:
-        if not metric.is_net_benefit or not board.samples:
+        if not metric.is_net_benefit or not board.held_outs:
             continue
-        scored = {model: board.scored(Term(metric.name, model)) for model in board.samples}
-        best = max(scored, key=lambda model: np.nan_to_num(scored[model].shown.estimate, nan=-1e9))
-        sample, context = scored[best].sample, board.context
-        apparent, in_bag = (one and _acting_on_all(one) for one in (sample.apparent, sample.in_bag))
-        of_all = Sample(_acting_on_all(sample.predictions), context, None, apparent, in_bag=in_bag)
-        pair = Pair(scored[best], Scored(metric, of_all))
+        evaluation = {
+            model: board.evaluation(Term(metric.name, model)) for model in board.held_outs
+        }
+        best = max(
+            evaluation, key=lambda model: np.nan_to_num(evaluation[model].shown.estimate, nan=-1e9)
+        )
+        held_out, design = evaluation[best].held_out, board.design
+        apparent, in_bag = (
+            one and _acting_on_all(one) for one in (held_out.apparent, held_out.in_bag)
+        )
+        of_all = HeldOut(
+            _acting_on_all(held_out.predictions), design, None, apparent, in_bag=in_bag
+        )
+        pair = Pair(evaluation[best], Evaluation(metric, of_all))
         result = _against_guess(pair)
         if pair.second.shown.estimate > 0 and result.limits[0] <= 0:
             own, other = (format_number(estimate_of(one), 3) for one in (pair.first, pair.second))

@@ -14,7 +14,7 @@ from resample_cli.checks.sizes import (
 )
 from resample_cli.checks.unbalanced import accuracy_notes
 from resample_cli.checks.undeclared import before_the_fits
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import class_gaps
 from resample_cli.metrics import Metric
 from resample_cli.records import Finding, Model
@@ -23,29 +23,29 @@ from resample_cli.text.phrases import counted, listing, quoted
 
 
 def data_warnings(
-    context: Context, metrics: Sequence[Metric], models: Sequence[Model]
+    design: Design, metrics: Sequence[Metric], models: Sequence[Model]
 ) -> list[Finding]:
     """Every finding about the data and the splits. None needs a fit."""
     to_fit = [model for model in models if model.kind == "estimator"]
     warnings = [
-        *leakage_findings(context.dataset, models),
-        *duplicate_findings(context),
-        *before_the_fits(context, models),
-        *summed_before_the_fits(context, metrics),
-        *few_units_warnings(context),
-        *one_period_warnings(context, to_fit),
-        *many_features_warnings(context, to_fit),
+        *leakage_findings(design.dataset, models),
+        *duplicate_findings(design),
+        *before_the_fits(design, models),
+        *summed_before_the_fits(design, metrics),
+        *few_units_warnings(design),
+        *one_period_warnings(design, to_fit),
+        *many_features_warnings(design, to_fit),
     ]
-    if context.dataset.outcome.classes is not None:
-        warnings += [*_rare_classes(context), *accuracy_notes(context.dataset.outcome, metrics)]
+    if design.dataset.outcome.classes is not None:
+        warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.outcome, metrics)]
     return warnings
 
 
-def _rare_classes(context: Context) -> Iterator[Finding]:
-    target, plan = context.dataset.outcome, context.plan
+def _rare_classes(design: Design) -> Iterator[Finding]:
+    target, plan = design.dataset.outcome, design.plan
     totals = np.bincount(target.values, minlength=len(target.class_names))
     findings = []
-    for side, gaps in zip(("test", "training"), class_gaps(context), strict=True):
+    for side, gaps in zip(("test", "training"), class_gaps(design), strict=True):
         for label, splits in sorted(gaps.items()):
             where = ""
             if len(plan.splits) > 1:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.records import Finding, Mask
 from resample_cli.report import Code
 
@@ -27,9 +27,9 @@ FACTORS, FACTOR_LEVELS = 8, 12
 AGREEMENT = 0.8
 
 
-def duplicate_findings(context: Context) -> Iterator[Finding]:
-    dataset, plan = context.dataset, context.plan
-    features = _features(context)
+def duplicate_findings(design: Design) -> Iterator[Finding]:
+    dataset, plan = design.dataset, design.plan
+    features = _features(design)
     # Rows that differ in a few columns cannot be copies, and most files end here.
     if not features or len(dataset) - len(pd.unique(_hashes(features[:3]))) < FEWEST_COPIES:
         return
@@ -63,13 +63,13 @@ def duplicate_findings(context: Context) -> Iterator[Finding]:
         )
 
 
-def _features(context: Context) -> list[NDArray[Any]]:
+def _features(design: Design) -> list[NDArray[Any]]:
     """Without the identifiers, in which even copies differ."""
-    dataset = context.dataset
+    dataset = design.dataset
     columns = {name: raw.values for name, raw in dataset.raw.items()}
     columns |= {name: column.codes for name, column in dataset.categorical.items()}
     columns |= {**dataset.numeric, **dataset.text}
-    identifiers = {suspect.name for suspect in context.suspects.identifiers}
+    identifiers = {suspect.name for suspect in design.suspects.identifiers}
     identifiers |= {
         name
         for name, raw in dataset.raw.items()

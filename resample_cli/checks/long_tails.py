@@ -14,7 +14,7 @@ from resample_cli.checks.tail_measures import (
 )
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.options.groups import GateOptions
@@ -36,7 +36,7 @@ TOO_FEW_ERRORS, SKEWED_TARGET = 200, 0.12
 # target has an L-skewness of 0.33, and medical costs have about 0.7.
 TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET = 1_000, 0.5
 
-Found = dict[tuple[str, str], Scored]
+Found = dict[tuple[str, str], Evaluation]
 
 
 def tail_findings(
@@ -48,16 +48,16 @@ def tail_findings(
         own = measure(rule, board, test)
         if own.interval is None or not rule.left.model:
             return False
-        scored = next(found[_key(term)] for term in rule.terms if _key(term) in found)
-        wider = replace(own, interval=stretched(own.interval, scored, not rule.is_fixed_bound))
-        now, then = (judge(rule, one, options, board.context.level) for one in (own, wider))
+        evaluation = next(found[_key(term)] for term in rule.terms if _key(term) in found)
+        wider = replace(own, interval=stretched(own.interval, evaluation, not rule.is_fixed_bound))
+        now, then = (judge(rule, one, options, board.design.level) for one in (own, wider))
         return (
             now.outcome == "pass" and then.outcome != "pass" and options.on_inconclusive != "pass"
         )
 
     left = {
-        (model, metric.name): board.scored(Term(metric.name, model))
-        for model in board.samples
+        (model, metric.name): board.evaluation(Term(metric.name, model))
+        for model in board.held_outs
         for metric in board.metrics
     }
     for is_so, message_of in (
@@ -92,38 +92,42 @@ def _key(term: Term) -> tuple[str, str]:
     return term.model or "", term.measure
 
 
-def _is_unbounded(scored: Scored) -> bool:
-    is_of_values = scored.metric.task == "regression" and _has_errors(scored)
-    return is_of_values and _rows_of_a_repeat(scored) >= FEWEST_ROWS and may_have_no_mean(scored)
+def _is_unbounded(evaluation: Evaluation) -> bool:
+    is_of_values = evaluation.metric.task == "regression" and _has_errors(evaluation)
+    return (
+        is_of_values
+        and _rows_of_a_repeat(evaluation) >= FEWEST_ROWS
+        and may_have_no_mean(evaluation)
+    )
 
 
-def _rows_of_a_repeat(scored: Scored) -> int:
-    return next(iter(scored.base.scorers.values())).size
+def _rows_of_a_repeat(evaluation: Evaluation) -> int:
+    return next(iter(evaluation.base.scorers.values())).size
 
 
-def _is_dominated(scored: Scored) -> bool:
+def _is_dominated(evaluation: Evaluation) -> bool:
     """Whether the losses have a heavy tail of which the sample holds only a few rows."""
-    scorer = next(iter(scored.base.scorers.values()), None)
+    scorer = next(iter(evaluation.base.scorers.values()), None)
     # The losses of probabilities are meant to come from the few rows that are wrong.
-    metric = scored.metric
+    metric = evaluation.metric
     is_of_errors = metric.scale == "loss" and metric.reads == "labels"
     if not isinstance(scorer, LossScorer) or not is_of_errors or scorer.size < FEWEST_ROWS:
         return False
     losses = scorer.losses
     is_heavy = losses.mean() > 1e-18 and losses.var() > HEAVY_TAIL * losses.mean() ** 2
     # k equal outliers alone give a mean the skewness 1/√k.
-    return bool(is_heavy and scored.base.row_skewness(None) > DOMINANT_ROWS**-0.5)
+    return bool(is_heavy and evaluation.base.row_skewness(None) > DOMINANT_ROWS**-0.5)
 
 
-def _has_errors(scored: Scored) -> bool:
+def _has_errors(evaluation: Evaluation) -> bool:
     """Whether it is a mean of losses that are more than rounding."""
-    scorer = next(iter(scored.base.scorers.values()), None)
-    rounding = 1e-18 if scored.metric.squares else 1e-9
+    scorer = next(iter(evaluation.base.scorers.values()), None)
+    rounding = 1e-18 if evaluation.metric.squares else 1e-9
     return isinstance(scorer, LossScorer) and bool(scorer.losses.mean() > rounding)
 
 
-def _is_of_squares(scored: Scored) -> bool:
-    return scored.metric.squares and _has_errors(scored)
+def _is_of_squares(evaluation: Evaluation) -> bool:
+    return evaluation.metric.squares and _has_errors(evaluation)
 
 
 def _is_skewed(skewness: float, count: int, least: float) -> bool:
@@ -131,51 +135,53 @@ def _is_skewed(skewness: float, count: int, least: float) -> bool:
     return abs(skewness) > max(least, 1.1 / math.sqrt(count))
 
 
-def _has_long_tail(scored: Scored) -> bool:
+def _has_long_tail(evaluation: Evaluation) -> bool:
     """Whether a mean of squares is of errors whose shape suggests larger ones than were drawn."""
-    if not _is_of_squares(scored):
+    if not _is_of_squares(evaluation):
         return False
-    if not FEWEST_ROWS <= (count := _rows_of_a_repeat(scored)) < LONG_TAILED_ROWS:
+    if not FEWEST_ROWS <= (count := _rows_of_a_repeat(evaluation)) < LONG_TAILED_ROWS:
         return False
-    errors = errors_of(scored)
+    errors = errors_of(evaluation)
     skewness, kurtosis = l_moment_ratios(errors)
     is_long_tailed = kurtosis > max(LONG_TAILED, 0.123 + 0.75 / math.sqrt(count))
     return is_long_tailed or (_is_skewed(skewness, count, SKEWED) and count < SKEWED_ROWS)
 
 
-def _may_hide_a_tail(scored: Scored) -> bool:
+def _may_hide_a_tail(evaluation: Evaluation) -> bool:
     """Whether the target is skewed, and the errors are too few to show whether they are too."""
-    name = scored.metric.name.partition("(")[0]
+    name = evaluation.metric.name.partition("(")[0]
     if name in ("mae", "pinball"):
-        return _has_errors(scored) and _misleads_absolute_errors(scored)
+        return _has_errors(evaluation) and _misleads_absolute_errors(evaluation)
     # A logarithm takes the target's tail away.
-    if not _is_of_squares(scored) or scored.metric.is_relative:
+    if not _is_of_squares(evaluation) or evaluation.metric.is_relative:
         return False
-    return _has_few_of_a_skewed_target(scored, TOO_FEW_ERRORS, SKEWED_TARGET)
+    return _has_few_of_a_skewed_target(evaluation, TOO_FEW_ERRORS, SKEWED_TARGET)
 
 
-def _misleads_absolute_errors(scored: Scored) -> bool:
-    return _has_few_of_a_skewed_target(scored, TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET)
+def _misleads_absolute_errors(evaluation: Evaluation) -> bool:
+    return _has_few_of_a_skewed_target(evaluation, TOO_FEW_ABSOLUTE_ERRORS, VERY_SKEWED_TARGET)
 
 
-def _has_few_of_a_skewed_target(scored: Scored, enough: int, least: float) -> bool:
-    targets = scored.sample.context.dataset.outcome.values
-    if len(scored.sample.distinct_rows) >= enough or len(targets) < FEWEST_ROWS:
+def _has_few_of_a_skewed_target(evaluation: Evaluation, enough: int, least: float) -> bool:
+    targets = evaluation.held_out.design.dataset.outcome.values
+    if len(evaluation.held_out.distinct_rows) >= enough or len(targets) < FEWEST_ROWS:
         return False
     # A tail to the right, as of costs. One to the left is mostly that of a score with a ceiling.
     return _is_skewed(max(l_moment_ratios(targets)[0], 0.0), len(targets), least)
 
 
-def _losses_by_row(scored: Scored) -> Floats:
+def _losses_by_row(evaluation: Evaluation) -> Floats:
     """Each row's loss, summed over the repeats.
 
     An unstable model's large errors come in only some repeats.
     """
-    rows = scored.sample.distinct_rows
+    rows = evaluation.held_out.distinct_rows
     totals = np.zeros(len(rows))
-    for repeat, scorer in scored.base.scorers.items():
+    for repeat, scorer in evaluation.base.scorers.items():
         assert isinstance(scorer, LossScorer)
-        np.add.at(totals, np.searchsorted(rows, scored.sample.repeats[repeat].rows), scorer.losses)
+        np.add.at(
+            totals, np.searchsorted(rows, evaluation.held_out.repeats[repeat].rows), scorer.losses
+        )
     return totals
 
 

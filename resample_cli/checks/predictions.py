@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Outcomes, Rule
 from resample_cli.report import Code
@@ -20,8 +20,8 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
     """Several columns together can give the target away, although none does alone."""
     if board.metrics[0].name == "mean":
         return
-    for name, sample in board.samples.items():
-        if evidence := _too_good(sample):
+    for name, held_out in board.held_outs.items():
+        if evidence := _too_good(held_out):
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} {evidence}, which is seldom true.",
@@ -32,22 +32,22 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
             )
 
 
-def _too_good(sample: Sample) -> str | None:
-    outcomes, time = sample.predictions.outcomes, sample.context.dataset.time
+def _too_good(held_out: HeldOut) -> str | None:
+    outcomes, time = held_out.predictions.outcomes, held_out.design.dataset.time
     truth = outcomes.truth
     if outcomes.class_count:
         if (truth != outcomes.predicted).any():
             return None
-        counts = np.bincount(outcomes.target.values[sample.distinct_rows])
+        counts = np.bincount(outcomes.target.values[held_out.distinct_rows])
         if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
             return None
         return f"is right on every one of {counts.sum():,} held-out rows"
     error, variance = np.mean((truth - outcomes.predicted) ** 2), truth.var()
-    if error >= LEAST_ERROR * variance or len(sample.distinct_rows) < 10:
+    if error >= LEAST_ERROR * variance or len(held_out.distinct_rows) < 10:
         return None
     if time is not None:
         # A smooth series is easy: there the measure is the change from one row to the next.
-        rows = sample.distinct_rows
+        rows = held_out.distinct_rows
         steps = np.diff(outcomes.target.values[rows[np.argsort(time.codes[rows], kind="stable")]])
         if error >= LEAST_ERROR * np.mean(steps**2):
             return None
@@ -56,8 +56,8 @@ def _too_good(sample: Sample) -> str | None:
 
 def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:
     """A stray label is one more class, whose score of 0 pulls a mean over the classes down."""
-    for name, sample in board.samples.items():
-        outcomes = sample.predictions.outcomes
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.predictions.outcomes
         if not outcomes.class_count:
             return
         is_real = np.bincount(outcomes.truth, minlength=outcomes.class_count) > 0

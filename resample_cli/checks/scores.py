@@ -10,8 +10,8 @@ from resample_cli.checks.predictions import too_good_warnings
 from resample_cli.checks.unbalanced import accuracy_doubts
 from resample_cli.checks.undeclared import in_the_results
 from resample_cli.errors import InputError
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.estimands.pooling import loss_by_pooling
 from resample_cli.inference.estimands.undefined import why_undefined
@@ -44,23 +44,23 @@ COLLAPSED = Finding(
 
 def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
     """The findings about the models' scores and their intervals."""
-    scored = {
-        model: [board.scored(Term(metric.name, model)) for metric in board.metrics]
-        for model in board.samples
+    evaluation = {
+        model: [board.evaluation(Term(metric.name, model)) for metric in board.metrics]
+        for model in board.held_outs
     }
-    scores = [score for model in board.samples for score in board.scores(model).values()]
-    outcomes = (sample.repeats[0].outcomes for sample in board.samples.values())
+    scores = [score for model in board.held_outs for score in board.scores(model).values()]
+    outcomes = (held_out.repeats[0].outcomes for held_out in board.held_outs.values())
     return [
         *too_good_warnings(board, rules),
         *accuracy_doubts(board, rules),
         *in_the_results(board),
-        *undefined_warnings(scored),
+        *undefined_warnings(evaluation),
         *net_benefit_warnings(board),
         *(one for own in outcomes for one in summed_findings(board.metrics, own)),
         *_memorising_warnings(board),
-        *_pooled_ranking_warnings(scored),
-        *_uneven_scale_warnings(scored),
-        *method_warnings(board.context, board.metrics, scores),
+        *_pooled_ranking_warnings(evaluation),
+        *_uneven_scale_warnings(evaluation),
+        *method_warnings(board.design, board.metrics, scores),
     ]
 
 
@@ -68,10 +68,10 @@ def is_collapsed(interval: Interval) -> bool:
     return interval.low is not None and interval.low == interval.high
 
 
-def undefined_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+def undefined_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """One warning per cause, naming every model that it touches."""
     causes: dict[tuple[str, str], list[str]] = {}
-    for model, entries in scored.items():
+    for model, entries in evaluation.items():
         for entry in entries:
             if math.isnan(estimate_of(entry)):
                 causes.setdefault((entry.metric.name, why_undefined(entry)), []).append(model)
@@ -83,10 +83,8 @@ def undefined_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Findi
         )
 
 
-def reversed_warnings(
-    model: str, scores: Mapping[str, Score], context: Context
-) -> Iterator[Finding]:
-    auc, target = scores.get("roc_auc"), context.dataset.outcome
+def reversed_warnings(model: str, scores: Mapping[str, Score], design: Design) -> Iterator[Finding]:
+    auc, target = scores.get("roc_auc"), design.dataset.outcome
     if auc is not None and auc.high is not None and auc.high < 0.5 and target.positive is not None:
         yield Finding(
             Code.REVERSED_RANKING,
@@ -97,10 +95,10 @@ def reversed_warnings(
 
 
 def method_warnings(
-    context: Context, metrics: Sequence[Metric], scores: Sequence[Score]
+    design: Design, metrics: Sequence[Metric], scores: Sequence[Score]
 ) -> Iterator[Finding]:
     """Warn where the interval's method, or a pooled metric, misleads on this run."""
-    name = context.options.interval
+    name = design.options.interval
     asked = [metric for metric in metrics if not metric.is_default]
     unsuited = [m for m in asked if name != "default" and not INTERVALS[name].suits(m)]
     if unsuited:
@@ -120,7 +118,7 @@ def method_warnings(
         )
     elif name == "default" and any(is_collapsed(score) for score in scores):
         yield COLLAPSED
-    elif name == "wald" and any(_is_near_an_end(score, context) for score in textbook):
+    elif name == "wald" and any(_is_near_an_end(score, design) for score in textbook):
         yield Finding(
             Code.MISLEADING_INTERVAL,
             "A Wald interval is too short for a score this near the end of its range. "
@@ -128,24 +126,24 @@ def method_warnings(
         )
 
 
-def _pooled_ranking_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+def _pooled_ranking_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """Warn where leave-one-out had to rank scores that come from different fits."""
     entries = [
         entry
-        for own in scored.values()
+        for own in evaluation.values()
         for entry in own
         if entry.metric.reads == "ranking" and not entry.metric.by_row and entry.pooled
     ]
     if not entries:
         return
-    sample, context = entries[0].sample, entries[0].sample.context
-    if context.plan.design != "leave-one-out":
+    held_out, design = entries[0].held_out, entries[0].held_out.design
+    if design.plan.kind != "leave-one-out":
         return
     # Each fold needs every class, and with groups should hold several.
-    target = sample.predictions.outcomes.truth
-    folds = min(5, int(np.bincount(target).min()), sample.independent_units // 2)
+    target = held_out.predictions.outcomes.truth
+    folds = min(5, int(np.bincount(target).min()), held_out.independent_units // 2)
     advice = "Test on larger folds, each with every class."
-    if folds > 1 and context.plan.scheme != "fold-column":
+    if folds > 1 and design.plan.scheme != "fold-column":
         advice = f"Use --folds {folds} instead."
     yield Finding(
         Code.POOLED_AUC,
@@ -154,15 +152,15 @@ def _pooled_ranking_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator
     )
 
 
-def _uneven_scale_warnings(scored: Mapping[str, Sequence[Scored]]) -> Iterator[Finding]:
+def _uneven_scale_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """Warn where pooling spoils a ranking, and the folds are too unlike for ranks to mend it."""
-    for model, entries in scored.items():
+    for model, entries in evaluation.items():
         names = [one.metric.name for one in entries if one.metric.ranks_rows and one.pooled]
-        sample = entries[0].sample
-        context = sample.context
-        if not names or context.has_independent_folds or context.plan.design == "leave-one-out":
+        held_out = entries[0].held_out
+        design = held_out.design
+        if not names or design.has_independent_folds or design.plan.kind == "leave-one-out":
             continue
-        if (loss := loss_by_pooling(sample.repeats[0])) > LOST_BY_POOLING:
+        if (loss := loss_by_pooling(held_out.repeats[0])) > LOST_BY_POOLING:
             yield Finding(
                 Code.POOLED_AUC,
                 f"The scores of {quoted(model)} have another scale in each fold: ranking "
@@ -189,9 +187,9 @@ def summed_findings(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[F
             )
 
 
-def summed_before_the_fits(context: Context, metrics: Sequence[Metric]) -> list[Finding]:
+def summed_before_the_fits(design: Design, metrics: Sequence[Metric]) -> list[Finding]:
     """The same, tried on wrong predictions. A function may well refuse those."""
-    target, rows = context.dataset.outcome, np.arange(min(len(context.dataset), 1_000))
+    target, rows = design.dataset.outcome, np.arange(min(len(design.dataset), 1_000))
     truth, classes = target.values[rows], len(target.class_names)
     predicted = np.random.default_rng(0).permutation(truth)
     probabilities = (np.eye(classes)[predicted] + 1 / classes) / 2 if classes else None
@@ -205,14 +203,14 @@ def summed_before_the_fits(context: Context, metrics: Sequence[Metric]) -> list[
 def _memorising_warnings(board: Scoreboard) -> Iterator[Finding]:
     """Warn where a bootstrap's estimate draws on the training rows of a model that knows them by
     heart."""
-    estimate = board.context.options.estimate
+    estimate = board.design.options.estimate
     # The metrics decide, since a page or the cache adds probabilities that nothing else reads.
     loss = "brier" if any(one.reads == "probabilities" for one in board.metrics) else "error"
-    for name, sample in board.samples.items():
-        trained = sample.in_bag or sample.apparent
+    for name, held_out in board.held_outs.items():
+        trained = held_out.in_bag or held_out.apparent
         if trained is None or estimate not in MEMORISED:
             continue
-        outcomes = sample.predictions.outcomes
+        outcomes = held_out.predictions.outcomes
         metric = METRICS[loss if outcomes.class_count else "mse"]
         own, others = metric.score(trained.outcomes), metric.score(outcomes)
         is_all_but_perfect = others <= 1e-6 * outcomes.truth.var()
@@ -227,9 +225,9 @@ def _memorising_warnings(board: Scoreboard) -> Iterator[Finding]:
             )
 
 
-def _is_near_an_end(score: Score, context: Context) -> bool:
+def _is_near_an_end(score: Score, design: Design) -> bool:
     """Within about ten events of 0 or 1, where the normal approximation fails."""
-    if context.dataset.outcome.classes is None or score.estimate is None:
+    if design.dataset.outcome.classes is None or score.estimate is None:
         return False
     width = (score.high or 0.0) - (score.low or 0.0)
     return 0 <= score.estimate <= 1 and min(score.estimate, 1 - score.estimate) < 0.8 * width

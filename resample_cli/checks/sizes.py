@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.options.values import CONSERVATIVE_Z
 from resample_cli.records import (
     MAX_CATEGORIES,
@@ -30,14 +30,14 @@ ROWS_PER_COLUMN = 4
 MANY_FOLDS = 25
 
 
-def few_units_warnings(context: Context) -> Iterator[Finding]:
+def few_units_warnings(design: Design) -> Iterator[Finding]:
     def tested_sizes(column: Categories) -> Floats:
-        is_tested = np.zeros(len(context.dataset), dtype=bool)
-        for split in context.plan.splits:
+        is_tested = np.zeros(len(design.dataset), dtype=bool)
+        for split in design.plan.splits:
             is_tested[split.test] = True
-        return context.unit_sizes(column.codes, is_tested)
+        return design.unit_sizes(column.codes, is_tested)
 
-    group, time = context.dataset.group, context.dataset.time
+    group, time = design.dataset.group, design.dataset.time
     if group is not None:
         yield from few_groups_warnings(group.name, tested_sizes(group))
     if time is not None and (periods := len(tested_sizes(time))) < FEW_PERIODS:
@@ -68,10 +68,10 @@ def few_groups_warnings(name: str, sizes: Ints | Floats) -> list[Finding]:
     return [Finding(Code.FEW_GROUPS, message, column=name, is_only_a_note=not is_dominated)]
 
 
-def one_period_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+def one_period_warnings(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
     """Warn of one test set in time order, which cannot show how the series drifts."""
-    time = context.dataset.time
-    if time is None or context.plan.design != "test-set":
+    time = design.dataset.time
+    if time is None or design.plan.kind != "test-set":
         return
     given = "" if models else ", given the model's spec,"
     yield Finding(
@@ -104,15 +104,15 @@ def allows_many_folds(dataset: Dataset, rows: Ints) -> bool:
     return all(len(np.unique(units[rows][labels == one])) >= MANY_FOLDS for one in set(labels))
 
 
-def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+def many_features_warnings(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
     """Warn where a model has few training rows per column.
 
     The rows that a split holds out then change the model much, and all splits err the same way.
     """
-    dataset, plan = context.dataset, context.plan
+    dataset, plan = design.dataset, design.plan
     # K folds train on K − 1 times the rows that they test. The half allows for uneven folds.
     holds_out_little = plan.test_size * (MANY_FOLDS - 1.5) <= plan.train_size
-    if plan.design == "test-set" or context.options.interval == CONSERVATIVE_Z or holds_out_little:
+    if plan.kind == "test-set" or design.options.interval == CONSERVATIVE_Z or holds_out_little:
         return
     widths = {
         model.name: _width(dataset, model.candidates[0])
@@ -128,7 +128,7 @@ def many_features_warnings(context: Context, models: Sequence[Model]) -> Iterato
             f"{counted(max(widths.values()), 'column')}. With so few rows per column, the model "
             "fitted on all rows can differ much from those of the splits, so the interval may be "
             "too narrow.",
-            advice=[*_many_folds(context), {"interval": CONSERVATIVE_Z}],
+            advice=[*_many_folds(design), {"interval": CONSERVATIVE_Z}],
             remedy="Use fewer features or more rows.",
             models=wide,
         )
@@ -141,9 +141,9 @@ def _width(dataset: Dataset, candidate: Candidate) -> int:
     return len(candidate.features)
 
 
-def _many_folds(context: Context) -> list[Advice]:
+def _many_folds(design: Design) -> list[Advice]:
     """No check refuses folds that lack a class, but they would leave scores undefined."""
-    split = context.plan.splits[0]
-    if allows_many_folds(context.dataset, np.concatenate([split.train(), split.test])):
+    split = design.plan.splits[0]
+    if allows_many_folds(design.dataset, np.concatenate([split.train(), split.test])):
         return [{"folds": MANY_FOLDS, "repeats": 1}]
     return []

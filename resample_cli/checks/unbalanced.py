@@ -30,14 +30,14 @@ def accuracy_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
     """One for each rule that always predicting the largest class would meet."""
     for rule in rules:
         term = next(term for term in rule.terms if term.model == rule.subject)
-        if term.model not in board.samples or term.gap or rule.is_of_two_subgroups:
+        if term.model not in board.held_outs or term.gap or rule.is_of_two_subgroups:
             continue
-        scored = board.scored(term)
-        if not _is_accuracy(scored.metric) or not len(scored.sample.distinct_rows):
+        evaluation = board.evaluation(term)
+        if not _is_accuracy(evaluation.metric) or not len(evaluation.held_out.distinct_rows):
             continue
-        name, share = board.context.dataset.outcome.largest_class(scored.sample.distinct_rows)
-        constant = share if scored.metric.higher_is_better else 1 - share
-        others = (one for one in rule.terms if one != term and one.model in board.samples)
+        name, share = board.design.dataset.outcome.largest_class(evaluation.held_out.distinct_rows)
+        constant = share if evaluation.metric.higher_is_better else 1 - share
+        others = (one for one in rule.terms if one != term and one.model in board.held_outs)
         scores = {term: constant} | {one: board.score(one).estimate for one in others}
         if share >= UNBALANCED and rule.holds([scores.get(one) for one in rule.terms]):
             yield Finding(

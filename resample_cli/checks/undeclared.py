@@ -12,7 +12,7 @@ import numpy as np
 
 from resample_cli.checks import likeness
 from resample_cli.checks.likeness import Likeness
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Ints, Model, Suspect, Suspects, Target
 from resample_cli.report import Code
@@ -55,25 +55,25 @@ def _numbers(noun: str, values: Floats, models: Sequence[str] = ()) -> Evidence:
     return Evidence(noun, of_rows, strong=0.2, models=models)
 
 
-def before_the_fits(context: Context, models: Sequence[Model]) -> Iterator[Finding]:
+def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
     """What the targets show, where a split could carry them from its training to its test rows."""
-    suspects, targets = context.suspects, targets_of(context.dataset.outcome)
+    suspects, targets = design.suspects, targets_of(design.dataset.outcome)
     yield from _identifier_findings(suspects.identifiers, targets, models)
-    crossing = [one for one in suspects.groups if _is_on_both_sides(one, context)]
+    crossing = [one for one in suspects.groups if _is_on_both_sides(one, design)]
     yield from group_findings(crossing, targets)
     yield from group_notes(suspects.groups)
-    mixed = [one for one in suspects.times if _trains_on_later_rows(one, context)]
+    mixed = [one for one in suspects.times if _trains_on_later_rows(one, design)]
     yield from time_findings(mixed, targets)
     yield from time_notes(mixed)
 
 
 def in_the_results(board: Scoreboard) -> Iterator[Finding]:
     """What each model's errors show."""
-    context, suspects = board.context, board.context.suspects
-    groups = [one for one in suspects.groups if not _is_on_both_sides(one, context)]
-    for name, sample in board.samples.items() if groups or suspects.times else ():
-        errors = np.full(len(context.dataset), np.nan)
-        errors[sample.predictions.rows] = sample.predictions.outcomes.errors
+    design, suspects = board.design, board.design.suspects
+    groups = [one for one in suspects.groups if not _is_on_both_sides(one, design)]
+    for name, held_out in board.held_outs.items() if groups or suspects.times else ():
+        errors = np.full(len(design.dataset), np.nan)
+        errors[held_out.predictions.rows] = held_out.predictions.outcomes.errors
         results = _numbers("results", errors, [name])
         yield from group_findings(groups, results)
         yield from time_findings(suspects.times, results)
@@ -88,24 +88,24 @@ def in_the_values(suspects: Suspects, columns: Mapping[str, Floats]) -> Iterator
     yield from group_notes(suspects.groups)
 
 
-def _sides(suspect: Suspect, context: Context) -> tuple[Ints, Ints]:
+def _sides(suspect: Suspect, design: Design) -> tuple[Ints, Ints]:
     """The suspect's codes in the training rows, and in the test rows, of a split."""
-    split, sides = context.plan.splits[0], np.zeros(len(context.dataset), dtype=np.int8)
+    split, sides = design.plan.splits[0], np.zeros(len(design.dataset), dtype=np.int8)
     sides[split.train()], sides[split.test] = 1, 2
     return suspect.codes[sides[suspect.rows] == 1], suspect.codes[sides[suspect.rows] == 2]
 
 
-def _is_on_both_sides(suspect: Suspect, context: Context) -> bool:
+def _is_on_both_sides(suspect: Suspect, design: Design) -> bool:
     """In time order, a subject's past is meant to predict its future."""
-    if context.dataset.time is not None:
+    if design.dataset.time is not None:
         return False
-    return context.plan.has_single_rows or bool(np.isin(*_sides(suspect, context)).any())
+    return design.plan.has_single_rows or bool(np.isin(*_sides(suspect, design)).any())
 
 
-def _trains_on_later_rows(suspect: Suspect, context: Context) -> bool:
-    trained, tested = _sides(suspect, context)
+def _trains_on_later_rows(suspect: Suspect, design: Design) -> bool:
+    trained, tested = _sides(suspect, design)
     is_mixed = len(trained) and len(tested) and trained.max() > tested.min()
-    return len(context.plan.splits) > 1 or bool(is_mixed)
+    return len(design.plan.splits) > 1 or bool(is_mixed)
 
 
 def _group_likeness(suspect: Suspect, evidence: Evidence) -> Likeness | None:

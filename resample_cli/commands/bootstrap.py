@@ -44,7 +44,7 @@ from resample_cli.steps.judge import analyse
 from resample_cli.steps.report import assemble, dry_run, dry_run_of
 from resample_cli.steps.request import Request, read_request
 from resample_cli.steps.result import Result, data_summary
-from resample_cli.steps.schedule import MAIN, Schedule, check_splits, checked, context_of
+from resample_cli.steps.schedule import MAIN, Schedule, check_splits, checked, design_of
 from resample_cli.steps.study import Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import quoted
 
@@ -98,7 +98,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     if options.diagnosis.bias_variance:
         parts = {
             name: decomposition_of(one.predictions, one.apparent)
-            for name, one in board.samples.items()
+            for name, one in board.held_outs.items()
             if one.apparent is not None
         }
         bootstrapped = replace(bootstrapped, decompositions=parts)
@@ -175,12 +175,12 @@ def _schedule(
     plans = {MAIN: draws, ALL_ROWS: replace(draws, splits=[Split.of(rows, rows)])}
     if statistics.coefficients and jackknife:
         plans[JACKKNIFE] = replace(draws, splits=jackknife)
-    context = context_of(study, draws)
+    design = design_of(study, draws)
     if statistics.names:
         # --interval is then about the statistics, and the risk keeps its own.
-        context = replace(context, options=context.options.with_defaults({"interval": "default"}))
+        design = replace(design, options=design.options.with_defaults({"interval": "default"}))
     return checked(
-        study, Schedule(context, plans, tuner, expected_out_of_bag=scheme.expected_out_of_bag)
+        study, Schedule(design, plans, tuner, expected_out_of_bag=scheme.expected_out_of_bag)
     )
 
 

@@ -39,7 +39,7 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Result:
     # A spec's `final_test` does not apply where the test rows are given, or a model is saved.
     can_set_aside = options.splits.test_data is None and not study.saved
     schedule = schedule_for(study, scheme, inner_tuner(study), final_test=can_set_aside)
-    test = choose_test(schedule.context, study.metrics[0], options.comparison)
+    test = choose_test(schedule.design, study.metrics[0], options.comparison)
     baseline = find_baseline(options.comparison, [model.name for model in study.models])
     check_early_stop(study, schedule)
     check_saving(study)
@@ -51,7 +51,7 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Result:
         board = fitter.board(fits)
         comparison = None
         # Models that could not be fitted may leave nothing to compare.
-        if len(board.samples) > 1 and baseline in (None, *board.samples):
+        if len(board.held_outs) > 1 and baseline in (None, *board.held_outs):
             caveat = OPTIMISM if schedule.final is None else None
             comparison = compare_models(
                 board, test, baseline, options.comparison, study.rules, caveat

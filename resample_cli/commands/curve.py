@@ -16,8 +16,8 @@ from resample_cli.features.curve import (
 )
 from resample_cli.features.search.inner import describe_searches
 from resample_cli.features.search.tuners import inner_tuner
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.metrics import Metric
 from resample_cli.options.arguments import Inputs
@@ -37,7 +37,7 @@ from resample_cli.steps.schedule import (
     Schedule,
     check_size,
     checked,
-    context_of,
+    design_of,
     halving_error,
 )
 from resample_cli.steps.study import Study, read_study
@@ -80,7 +80,7 @@ def _schedule(study: Study) -> Schedule:
     if largest.train_size < uncut.train_size:
         _refuse_what_needs_all_rows(study)
     plans = {MAIN: largest} | {plan.description: plan for plan in smaller}
-    return checked(study, Schedule(context_of(study, uncut), plans, tuner))
+    return checked(study, Schedule(design_of(study, uncut), plans, tuner))
 
 
 def _sized_plans(study: Study, uncut: Plan, tunes: bool) -> list[Plan]:
@@ -145,35 +145,35 @@ def _smallest_first(plans: Mapping[str, Plan]) -> list[str]:
 def _curves(study: Study, schedule: Schedule, fits: Fits, too_small: Sequence[str]) -> Curves:
     """Score each model at every size, and say what its last doubling gained."""
     # Every size is scored on the same test rows, so the uncut plan governs their variance.
-    context, plans = schedule.context, schedule.plans
+    design, plans = schedule.design, schedule.plans
     sizes = [name for name in _smallest_first(plans) if name not in too_small]
-    of_average = replace(context, is_of_average_model=True)
+    of_average = replace(design, is_of_average_model=True)
     points, gains = {}, {}
     for model, run in fits.runs.items():
-        samples = [Sample(run.plans[size].predictions, of_average) for size in sizes]
+        held_outs = [HeldOut(run.plans[size].predictions, of_average) for size in sizes]
         # The largest size has the interval of `cv`, which is about the model to be shipped.
-        shown = [*samples[:-1], replace(samples[-1], context=context)]
+        shown = [*held_outs[:-1], replace(held_outs[-1], design=design)]
         points[model] = [
-            _point(study.metrics, sample, run.plans[size], plans[size].train_size)
-            for size, sample in zip(sizes, shown, strict=True)
+            _point(study.metrics, held_out, run.plans[size], plans[size].train_size)
+            for size, held_out in zip(sizes, shown, strict=True)
         ]
-        gains[model] = gain_of(study.metrics[0], samples, [point.rows for point in points[model]])
+        gains[model] = gain_of(study.metrics[0], held_outs, [point.rows for point in points[model]])
     learners = [
         model
         for model, run in fits.runs.items()
         if run.model in study.to_fit and not run.model.is_constant
     ]
-    lines = [gain_sentence(model, gains[model], context.level) for model in learners or gains]
+    lines = [gain_sentence(model, gains[model], design.level) for model in learners or gains]
     if too_small:
         rows = counted(round(plans[too_small[-1]].train_size), "row")
         lines.append(f"Sizes of up to {rows} are left out: a model cannot be fitted on so few.")
     return Curves(points, gains, "\n".join(lines))
 
 
-def _point(metrics: Sequence[Metric], sample: Sample, run: PlanRun, rows: float) -> CurvePoint:
-    held_out, trained = {}, {}
+def _point(metrics: Sequence[Metric], held_out: HeldOut, run: PlanRun, rows: float) -> CurvePoint:
+    tested, trained = {}, {}
     for metric in metrics:
-        held_out[metric.name] = score_of(Scored(metric, sample))
+        tested[metric.name] = score_of(Evaluation(metric, held_out))
         scores = np.array([split.train_scores[metric.name] for split in run.results])
-        trained[metric.name] = training_score(metric, sample, scores, rows)
-    return CurvePoint(rows=round(rows), metrics=held_out, train=trained)
+        trained[metric.name] = training_score(metric, held_out, scores, rows)
+    return CurvePoint(rows=round(rows), metrics=tested, train=trained)

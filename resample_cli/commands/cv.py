@@ -8,7 +8,7 @@ from resample_cli.features.permutations import run_permutations, with_permutatio
 from resample_cli.features.save_model.saver import check_saving, saver
 from resample_cli.features.search.outer import fit_and_search, undefined_for_tuning
 from resample_cli.features.search.tuners import outer_tuner
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
@@ -28,7 +28,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     study = read_study(read_request(inputs, options), uses_fold_column=True)
     schedule = schedule_for(study, Folds(), outer_tuner(study), final_test=True)
     schedule = with_permutations(study, schedule)
-    _check_searches(study, schedule.context)
+    _check_searches(study, schedule.design)
     check_early_stop(study, schedule)
     check_saving(study)
     if options.run.dry_run:
@@ -53,7 +53,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     )
 
 
-def _check_searches(study: Study, context: Context) -> None:
+def _check_searches(study: Study, design: Design) -> None:
     """Refuse a rule on a searched model, and a search by a metric that some fold cannot give."""
     searched = [model.name for model in study.searched]
     for rule in study.rules:
@@ -64,5 +64,5 @@ def _check_searches(study: Study, context: Context) -> None:
                     f"{quoted(term.model)} chose its own winner, so it is too good.",
                     "Run `resample nested`, which tunes inside each split.",
                 )
-    if searched and ranking_obstacle(context, study.metrics[0]):
-        raise undefined_for_tuning(study.searched[0], context, study.metrics[0])
+    if searched and ranking_obstacle(design, study.metrics[0]):
+        raise undefined_for_tuning(study.searched[0], design, study.metrics[0])

@@ -98,6 +98,6 @@ def _search_inside(fitter: Fitter) -> tuple[Fits, Scoreboard, dict[str, SearchRe
     searches = {}
     for name, search in describe_searches(fits, to_ship).items():
         inner_scores = [split.best_inner_score for split in fits.runs[name].plans[MAIN].results]
-        outer = board.scored(Term(board.metrics[0].name, name))
+        outer = board.evaluation(Term(board.metrics[0].name, name))
         searches[name] = replace(search, optimism=optimism_of(outer, inner_scores))
     return fits, board, searches

@@ -15,7 +15,7 @@ from resample_cli.gates.binding import bind_models, check_gate_options
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement, subject_of
 from resample_cli.gates.syntax import flagged_rules
-from resample_cli.inference.comparisons.pairwise import Family
+from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.inference.comparisons.score_table import ScoreTable
 from resample_cli.inference.comparisons.verdict import verdict_of
 from resample_cli.inference.methods import INTERVALS, TESTS, Conditions, valid_names, why_invalid
@@ -75,7 +75,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         )
         for name in scores
     }
-    family = Family(
+    pair_tests = PairTests(
         metric=METRIC,
         sign=table.sign,
         estimates={name: float(values.mean()) for name, values in scores.items()},
@@ -89,7 +89,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         standings={name: -rank for name, rank in ranks.items()} if test == "wilcoxon" else None,
     )
     if folds is not None:
-        warnings += family.warnings()
+        warnings += pair_tests.warnings()
         if is_naive:
             warnings.append(NAIVE_T)
     dataset = Dataset(
@@ -104,9 +104,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         plan=_plan_summary(dataset, table, kind),
         higher_is_better={METRIC: table.sign > 0},
         models=models,
-        omnibus=family.omnibus,
-        comparisons=family.comparisons,
-        verdict=verdict_of(family, rules, None),
+        omnibus=pair_tests.omnibus,
+        comparisons=pair_tests.comparisons,
+        verdict=verdict_of(pair_tests, rules, None),
         gates=[
             judge(rule, _measure(rule, table, test, models), options.gates, level) for rule in rules
         ],

@@ -21,7 +21,7 @@ from resample_cli.gates.binding import (
     subgroup_columns,
 )
 from resample_cli.gates.syntax import flagged_rules
-from resample_cli.inference.estimands.held_out import Context, Sample
+from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.methods import check_interval
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
@@ -49,7 +49,7 @@ from resample_cli.results.external import (
 )
 from resample_cli.results.items import is_labelled, read_results
 from resample_cli.results.joined import join, predictions_per_item, scores_per_item
-from resample_cli.saving.predictions import SavedModel, is_predictions_file, read_saved
+from resample_cli.saving.predictions import SavedPredictions, is_predictions_file, read_saved
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.judge import analyse, find_baseline
 from resample_cli.steps.result import Result, data_summary, plan_summary
@@ -81,10 +81,10 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     known = [*given.warnings, *rule_findings(rules, metrics, given.dataset, given.models)]
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
-    context, comparison = board.context, None
+    design, comparison = board.design, None
     if len(given.models) > 1:
-        test = choose_test(context, metrics[0], options.comparison)
-        baseline = find_baseline(options.comparison, list(board.samples))
+        test = choose_test(design, metrics[0], options.comparison)
+        baseline = find_baseline(options.comparison, list(board.held_outs))
         comparison = compare_models(board, test, baseline, options.comparison, rules, None)
     else:
         options.comparison.refuse(options.comparison.names(), "there is only one model")
@@ -97,7 +97,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     ]
     for model in given.models:
         if model.threshold is not None:
-            warnings += reversed_warnings(model.name, board.scores(model.name), context)
+            warnings += reversed_warnings(model.name, board.scores(model.name), design)
     models = {
         model.name: ModelResult(
             metrics=board.scores(model.name),
@@ -114,7 +114,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         data = data.model_copy(update={"target": None, "task": None, "numeric": []})
     contents = Contents(
         data=data,
-        plan=plan_summary(context.plan, context.seed),
+        plan=plan_summary(design.plan, design.seed),
         higher_is_better=analysis.directions,
         ideal=analysis.ideals,
         aliases=analysis.aliases,
@@ -130,9 +130,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
 
 def _data_warnings(given: ExternalPredictions, board: Scoreboard) -> list[Finding]:
     if given.metric is not None:
-        return [*few_units_warnings(board.context), *group_notes(given.suspects.groups)]
+        return [*few_units_warnings(board.design), *group_notes(given.suspects.groups)]
     unknown = list(unknown_label_warnings(board))
-    others = data_warnings(board.context, board.metrics, ())
+    others = data_warnings(board.design, board.metrics, ())
     # In one test set, a class is missing only if the truth never has it.
     return [*unknown, *(one for one in others if not (unknown and one.code is Code.RARE_CLASS))]
 
@@ -206,7 +206,7 @@ def _read(data: Source, roles: Roles, options: Options) -> ExternalPredictions:
     return ExternalReader(table, roles, options.predictions).read()
 
 
-def _with_saved_roles(saved: list[SavedModel], roles: Roles) -> Roles:
+def _with_saved_roles(saved: list[SavedPredictions], roles: Roles) -> Roles:
     """Add the roles of a file from --predictions that is read as a plain table."""
     # The lines of several splits or models would count as new rows, so both are refused.
     from_saved(saved, Roles())
@@ -231,12 +231,12 @@ def _scoreboard(
     rows = np.arange(len(given.dataset))
     splits = [Split.of(rows[:0], rows)]
     plan = Plan("given", "one test set, predicted elsewhere", "test-set", splits)
-    context = Context(
+    design = Design(
         given.dataset, plan, options.intervals, options.splits.seed, suspects=given.suspects
     )
-    check_interval(options.intervals.interval, context.conditions, metrics)
-    samples = {
-        model.name: Sample(Predictions.of_splits([model.outcomes], splits), context)
+    check_interval(options.intervals.interval, design.conditions, metrics)
+    held_outs = {
+        model.name: HeldOut(Predictions.of_splits([model.outcomes], splits), design)
         for model in given.models
     }
-    return Scoreboard(context, metrics, samples)
+    return Scoreboard(design, metrics, held_outs)

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from resample_cli.records import Model
-from resample_cli.saving.predictions import SavedModel
+from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.steps.study import Study
 
 
-def can_be_saved(model: Model | SavedModel) -> bool:
-    if isinstance(model, SavedModel) or model.is_of_revision or model.kind == "column":
+def can_be_saved(model: Model | SavedPredictions) -> bool:
+    if isinstance(model, SavedPredictions) or model.is_of_revision or model.kind == "column":
         return False
     # A trained model is saved again only where it predicts this target from these columns itself.
     source = model.source

@@ -8,11 +8,11 @@ import numpy as np
 
 from resample_cli.checks.constant_guess import constant_warnings
 from resample_cli.errors import InputError
-from resample_cli.inference import textbook as formulas
+from resample_cli.inference import textbook
 from resample_cli.inference.comparisons.paired_tests import Pair, run_test
-from resample_cli.inference.comparisons.pairwise import Family
+from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.inference.comparisons.verdict import Conclusion, verdict_of
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
 from resample_cli.inference.methods import TESTS, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
@@ -22,16 +22,16 @@ from resample_cli.records import Rule, Term
 from resample_cli.report import Omnibus
 
 
-def choose_test(context: Context, metric: Metric, options: ComparisonOptions) -> str:
+def choose_test(design: Design, metric: Metric, options: ComparisonOptions) -> str:
     """The test that --test asks for, if it is valid here, or without --test the default."""
     metric.require_direction("rank models")
-    obstacle = ranking_obstacle(context, metric)
+    obstacle = ranking_obstacle(design, metric)
     if obstacle is not None:
         raise _undefined(metric, obstacle)
-    usual = context.default_test(metric)
+    usual = design.default_test(metric)
     if options.test is None:
         return usual
-    reason = why_invalid(TESTS[options.test], context.conditions, metric)
+    reason = why_invalid(TESTS[options.test], design.conditions, metric)
     if reason is not None:
         raise InputError(
             f"--test {options.test} does not apply: {reason}.",
@@ -53,33 +53,33 @@ def compare_models(
     `rules` and `caveat` shape the verdict's words: see `verdict_of`.
     """
     metric = board.metrics[0]
-    scored = {model: board.scored(Term(metric.name, model)) for model in board.samples}
-    if all(math.isnan(entry.shown.estimate) for entry in scored.values()):
-        raise _undefined(metric, why_undefined(next(iter(scored.values()))))
-    counts_right_rows = board.context.default_test(metric) == "mcnemar" and test != "stuart-maxwell"
-    family = Family(
+    evaluation = {model: board.evaluation(Term(metric.name, model)) for model in board.held_outs}
+    if all(math.isnan(entry.shown.estimate) for entry in evaluation.values()):
+        raise _undefined(metric, why_undefined(next(iter(evaluation.values()))))
+    counts_right_rows = board.design.default_test(metric) == "mcnemar" and test != "stuart-maxwell"
+    pair_tests = PairTests(
         metric=metric.name,
         sign=metric.sign,
-        estimates={model: entry.shown.estimate for model, entry in scored.items()},
-        per_split={model: entry.scores for model, entry in scored.items()},
+        estimates={model: entry.shown.estimate for model, entry in evaluation.items()},
+        per_split={model: entry.scores for model, entry in evaluation.items()},
         test=test,
-        run=lambda a, b: run_test(test, Pair(scored[a], scored[b])),
+        run=lambda a, b: run_test(test, Pair(evaluation[a], evaluation[b])),
         options=options,
-        level=board.context.level,
+        level=board.design.level,
         baseline=baseline,
         special_omnibus=partial(_cochran, board) if counts_right_rows else None,
     )
-    verdict = verdict_of(family, rules, caveat)
+    verdict = verdict_of(pair_tests, rules, caveat)
     warnings = [
-        *family.warnings(),
-        *constant_warnings(verdict.best, board.samples[verdict.best], metric),
+        *pair_tests.warnings(),
+        *constant_warnings(verdict.best, board.held_outs[verdict.best], metric),
     ]
-    return Conclusion(family.omnibus, family.comparisons, verdict, warnings)
+    return Conclusion(pair_tests.omnibus, pair_tests.comparisons, verdict, warnings)
 
 
 def _cochran(board: Scoreboard) -> Omnibus:
-    outcomes = [sample.predictions.outcomes for sample in board.samples.values()]
-    statistic, p = formulas.cochran_q(np.array([o.truth == o.predicted for o in outcomes], float))
+    outcomes = [held_out.predictions.outcomes for held_out in board.held_outs.values()]
+    statistic, p = textbook.cochran_q(np.array([o.truth == o.predicted for o in outcomes], float))
     return Omnibus(test="cochran-q", statistic=statistic, p=p)
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from resample_cli.inference import limits as bounds
+from resample_cli.inference import limits
 from resample_cli.inference.comparisons import paired_tests
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.intervals import scale_name, shown_limits
 from resample_cli.inference.textbook import corrected_variance
 from resample_cli.metrics import Metric
@@ -18,20 +18,20 @@ from resample_cli.report import CurvePoint, Gain, Score
 from resample_cli.text.formatting import decimals_for, format_number, p_phrase, percent, span
 
 
-def training_score(metric: Metric, sample: Sample, scores: Floats, rows: float) -> Score:
+def training_score(metric: Metric, held_out: HeldOut, scores: Floats, rows: float) -> Score:
     """The score that a model fitted on this many rows has on them, on average.
 
     Subsets of m out of n rows vary by σ²(1/m − 1/n), and the whole sample by σ²/n, which is
     m/(n − m) times as much. That is Nadeau and Bengio's correction, with the sides swapped.
     """
-    context, plan = sample.context, sample.context.plan
+    design, plan = held_out.design, held_out.design.plan
     bases = scores if metric.link is None else metric.link.backward(scores)
-    estimate, (low, high) = float(bases.mean()), bounds.UNDEFINED
+    estimate, (low, high) = float(bases.mean()), limits.UNDEFINED
     total = max(split.train_size + len(split.test) for split in plan.splits)
     if not math.isnan(estimate):
         variance = corrected_variance(float(bases.var(ddof=1)), len(bases), rows / (total - rows))
-        q = bounds.quantile(context.level, min(len(bases), sample.independent_units) - 1)
-        found = bounds.from_variance(metric, estimate, variance, q, sample.support(metric))
+        q = limits.quantile(design.level, min(len(bases), held_out.independent_units) - 1)
+        found = limits.from_variance(metric, estimate, variance, q, held_out.support(metric))
         low, high = np.clip(shown_limits(metric, found), metric.lowest, metric.highest).tolist()
     return Score(
         estimate=metric.shown(estimate),
@@ -44,12 +44,12 @@ def training_score(metric: Metric, sample: Sample, scores: Floats, rows: float) 
     )
 
 
-def gain_of(metric: Metric, samples: Sequence[Sample], sizes: Sequence[int]) -> Gain:
+def gain_of(metric: Metric, held_outs: Sequence[HeldOut], sizes: Sequence[int]) -> Gain:
     """Test the score at the largest size against that at the size nearest to half of it."""
     half = int(np.abs(np.log(2 * np.array(sizes[:-1]) / sizes[-1])).argmin())
-    pair = paired_tests.Pair(Scored(metric, samples[-1]), Scored(metric, samples[half]))
+    pair = paired_tests.Pair(Evaluation(metric, held_outs[-1]), Evaluation(metric, held_outs[half]))
     result = paired_tests.run_test("corrected-t", pair)
-    is_clear = result.p < 1 - pair.context.level
+    is_clear = result.p < 1 - pair.design.level
     return Gain(
         metric=metric.name,
         from_rows=sizes[half],

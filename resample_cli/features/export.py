@@ -8,7 +8,7 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Dataset, Export, Finding, Model, Outcomes
 from resample_cli.records.finding import distinct
 from resample_cli.report import FORMAT, SavedFacts
-from resample_cli.saving.predictions import SavedModel
+from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.steps.schedule import Schedule
 from resample_cli.steps.study import Study
 
@@ -21,7 +21,7 @@ def export_of(
 ) -> Export | None:
     if study.options.output.predictions is None:
         return None
-    predictions = {name: sample.predictions for name, sample in board.samples.items()}
+    predictions = {name: held_out.predictions for name, held_out in board.held_outs.items()}
     doubts = [
         one for one in study.acceptance.open(distinct(findings), "doubt") if one.rules is None
     ]
@@ -37,9 +37,9 @@ def export_of(
 
 
 def _facts(
-    model: Model | SavedModel, outcomes: Outcomes, dataset: Dataset, schedule: Schedule
+    model: Model | SavedPredictions, outcomes: Outcomes, dataset: Dataset, schedule: Schedule
 ) -> SavedFacts:
-    if isinstance(model, SavedModel):
+    if isinstance(model, SavedPredictions):
         return model.facts
     target = dataset.outcome
     features: dict[Any, dict[str, str]] = {}
@@ -52,7 +52,7 @@ def _facts(
         self_selected=model.searched and not schedule.tunes_inside,
         single_precision=outcomes.single_precision,
         params=dict(model.fixed_params),
-        limits=schedule.context.plan.limits,
+        limits=schedule.design.plan.limits,
         targets=dataset.target_digest,
         weights=target.weights and target.weights.digest,
         features=features,

@@ -20,7 +20,7 @@ def obstacle_to_stopping(study: Study, schedule: Schedule) -> str | None:
         return "--permutations needs a number of splits that does not depend on the labels"
     if len(schedule.plans) > 1 or options.comparison.test in FIVE_BY_TWO:
         return "this interval or test needs every split"
-    plan = schedule.context.plan
+    plan = schedule.design.plan
     if not plan.scheme.endswith("k-fold") or plan.repeat_count == 1:
         return "this plan has only one repeat"
     return None
@@ -32,9 +32,9 @@ def advice_on_speed(study: Study, schedule: Schedule) -> str:
     is_default = options.tuning.origin("method") == "default" and schedule.tunes_inside
     in_the_way = options.given("inner_folds", "validation_size", "permutations", "interval")
     if "method" in study.offered and is_default and not in_the_way and study.dataset.time is None:
-        count = schedule.context.folds * (options.splits.repeat_count or 1)
+        count = schedule.design.folds * (options.splits.repeat_count or 1)
         fits = count * sum(len(model.candidates) for model in study.to_fit)
-        kept = fits * schedule.context.plan.test_size * numbers_per_prediction(study)
+        kept = fits * schedule.design.plan.test_size * numbers_per_prediction(study)
         if kept <= limits.PREDICTIONS:
             ways.append(f"--method bbc makes {fits:,} fits in place of {schedule.fit_count:,}")
     is_default = options.splits.repeats is None and not {"sizes", "slices"} & {*study.offered}

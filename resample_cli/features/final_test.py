@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from resample_cli.engine.gather import ModelRun
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Model, Rule
 from resample_cli.report import FinalTest, Gate
 from resample_cli.steps.fit import Fits, Fitter
-from resample_cli.steps.schedule import MAIN, context_of
+from resample_cli.steps.schedule import MAIN, design_of
 from resample_cli.steps.study import Study
 
 
@@ -35,11 +35,11 @@ def run_final_test(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> tuple[
     fits = replace(fits, log=final.log, final=final.runs)
     if winner not in final.runs:
         return FinalResult(), fits
-    context = context_of(study, plan)
-    samples = {
-        name: Sample(run.plans[MAIN].predictions, context) for name, run in final.runs.items()
+    design = design_of(study, plan)
+    held_outs = {
+        name: HeldOut(run.plans[MAIN].predictions, design) for name, run in final.runs.items()
     }
-    board, run = Scoreboard(context, study.metrics, samples), final.runs[winner]
+    board, run = Scoreboard(design, study.metrics, held_outs), final.runs[winner]
     summary = FinalTest(
         model=winner,
         rows=len(plan.splits[0].test),
@@ -59,7 +59,7 @@ def _clear_failures(study: Study, board: Scoreboard) -> dict[Rule, Gate]:
         found = measure(rule, board, None)
         if found.interval is not None and found.interval.low is not None:
             found = replace(found, subject=f"{found.subject} on the final test")
-            gate = judge(rule, found, GateOptions(), board.context.level)
+            gate = judge(rule, found, GateOptions(), board.design.level)
             if gate.outcome == "fail":
                 failures[rule] = gate
     return failures

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from resample_cli.features.search.outer import Standing, score_matrix
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Term
 from resample_cli.report import Code, PermutationTest
@@ -29,7 +29,7 @@ class PermutationTests:
 
 def with_permutations(study: Study, schedule: Schedule) -> Schedule:
     """Refuse a permutation test that cannot be made, and count its fits."""
-    count, plan = study.options.diagnosis.permutations, schedule.context.plan
+    count, plan = study.options.diagnosis.permutations, schedule.design.plan
     if count is None:
         return schedule
     if study.dataset.time is not None:
@@ -39,7 +39,7 @@ def with_permutations(study: Study, schedule: Schedule) -> Schedule:
     splits = count * len(plan.splits)
     check_splits(study, splits, round(splits * plan.test_size))
     fits = splits * sum(fits_per_split(study, schedule, model) for model in study.to_fit)
-    warnings, alpha = list(schedule.warnings), 1 - schedule.context.level
+    warnings, alpha = list(schedule.warnings), 1 - schedule.design.level
     if 1 / (count + 1) > alpha + 1e-9:
         message = (
             f"With {count:,} permutations, p cannot fall to the {percent(alpha)} that would show "
@@ -60,10 +60,10 @@ def run_permutations(fitter: Fitter, scheme: Scheme, board: Scoreboard) -> Permu
 
     def standing_of(plan: Plan, predictions: Predictions) -> Standing:
         dataset = replace(study.dataset, target=predictions.outcomes.target)
-        context = replace(board.context, dataset=dataset, plan=plan)
-        return Standing.of(Scored(metric, Sample(predictions, context)))
+        design = replace(board.design, dataset=dataset, plan=plan)
+        return Standing.of(Evaluation(metric, HeldOut(predictions, design)))
 
-    models = [model for model in study.to_run if model.name in board.samples]
+    models = [model for model in study.to_run if model.name in board.held_outs]
     entries = [_entries(model, fitter.schedule) for model in models]
     found = iter(fitter.summarise([one for own in entries for one in own], plans, standing_of))
     tests, warnings = {}, []
@@ -108,7 +108,7 @@ def _null_scores(
         standings, chosen = dict(zip(fitted, found, strict=True)), 0
         if len(entries) > 1:
             assert schedule.tuner is not None
-            matrix = score_matrix(model, schedule.context.plan, standings, failures)
+            matrix = score_matrix(model, schedule.design.plan, standings, failures)
             if matrix.is_undefined:
                 continue
             chosen = schedule.tuner.choose(model, matrix)

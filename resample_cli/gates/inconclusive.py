@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from resample_cli.gates.measure import Measurement, measure
 from resample_cli.inference.comparisons.paired_tests import Pair, run_test
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Outcomes, Rule
@@ -76,14 +76,14 @@ def _factor_sentence(rule: Rule, board: Scoreboard, test: str | None) -> str | N
 
 def _steadier_sentence(rule: Rule, board: Scoreboard) -> str | None:
     """Name the first of the usual metrics whose paired interval is much shorter."""
-    own = [board.scored(term) for term in rule.terms]
+    own = [board.evaluation(term) for term in rule.terms]
     if own[0].metric.scale == "free" or own[0].metric.ideal is not None:
         return None
     if (spread := _spread(*own)) is None:
         return None
-    outcomes = [scored.sample.predictions.outcomes for scored in own]
+    outcomes = [evaluation.held_out.predictions.outcomes for evaluation in own]
     for metric in _usual_metrics(own[0].metric, outcomes):
-        other = _spread(*(Scored(metric, scored.sample) for scored in own))
+        other = _spread(*(Evaluation(metric, evaluation.held_out) for evaluation in own))
         if other is not None and 0 < other[0] <= MUCH_STEADIER * spread[0]:
             return (
                 f"{metric.name} is much steadier on these rows: its difference is known to "
@@ -102,13 +102,13 @@ def _usual_metrics(metric: Metric, outcomes: list[Outcomes]) -> list[Metric]:
     return [METRICS[name] for name in names if name != metric.name]
 
 
-def _spread(first: Scored, second: Scored) -> tuple[float, str] | None:
+def _spread(first: Evaluation, second: Evaluation) -> tuple[float, str] | None:
     """The half-width of the paired interval, and that in words.
 
     For a loss it is a share of the loss, since that is how its margin is chosen.
     """
-    context, metric = first.sample.context, first.metric
-    found: Interval = run_test(context.default_test(metric), Pair(first, second)).interval()
+    design, metric = first.held_out.design, first.metric
+    found: Interval = run_test(design.default_test(metric), Pair(first, second)).interval()
     if found.low is None or found.high is None:
         return None
     reach = (found.high - found.low) / 2

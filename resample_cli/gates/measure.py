@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from resample_cli.inference.comparisons.paired_tests import Pair, run_test
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.undefined import why_undefined
 from resample_cli.inference.limits import quantile
 from resample_cli.inference.methods import TESTS, why_invalid
@@ -36,15 +36,15 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
 
     `test` is the one that --test asks for. Where it does not suit the metric, the default is used.
     """
-    context, subject = board.context, subject_of(rule) + _of_class(rule, board)
-    if context.has_final_test:
+    design, subject = board.design, subject_of(rule) + _of_class(rule, board)
+    if design.has_final_test:
         subject += " over the splits"
     for term in rule.terms:
-        if term.model not in board.samples:
+        if term.model not in board.held_outs:
             return Measurement(subject, None, f"{quoted(term.model)} could not be fitted")
         if term.gap is None and board.score(term).estimate is None:
-            return Measurement(subject, None, why_undefined(board.scored(term)))
-    left = board.scored(replace(rule.left, gap=None))
+            return Measurement(subject, None, why_undefined(board.evaluation(term)))
+    left = board.evaluation(replace(rule.left, gap=None))
     units, noun = _short_units(rule, left, board)
     if rule.left.gap is not None:
         return replace(_of_gap(subject, rule.left, board), units=units, noun=noun)
@@ -54,50 +54,50 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
         # Both subgroups would have to grow, so only the factor can be given.
         units = 0
     elif rule.right is not None:
-        if test is None or why_invalid(TESTS[test], context.conditions, left.metric):
-            test = context.default_test(left.metric)
+        if test is None or why_invalid(TESTS[test], design.conditions, left.metric):
+            test = design.default_test(left.metric)
         if rule.factor != 1 and not TESTS[test].takes_factor:
-            test = context.default_test(left.metric, is_relative=True)
-        interval = run_test(test, Pair(left, board.scored(rule.right), rule.factor)).interval()
+            test = design.default_test(left.metric, is_relative=True)
+        interval = run_test(test, Pair(left, board.evaluation(rule.right), rule.factor)).interval()
     return Measurement(subject, interval, units=units, noun=noun, too_small=_too_small(rule, board))
 
 
 def _of_class(rule: Rule, board: Scoreboard) -> str:
-    target = board.context.dataset.outcome
+    target = board.design.dataset.outcome
     metric = next(metric for metric in board.metrics if metric.name == rule.left.measure)
     if target.positive is None or not metric.rests_on_positive:
         return ""
     return f" for the class {target.class_names[target.positive]}"
 
 
-def _short_units(rule: Rule, left: Scored, board: Scoreboard) -> tuple[int, str]:
+def _short_units(rule: Rule, left: Evaluation, board: Scoreboard) -> tuple[int, str]:
     """How many rows, groups, periods or sites limit the interval, and what they are called."""
-    sample, time = left.sample, board.context.dataset.time
-    count, noun = sample.scarcest_units
-    series, sites = left.shown, board.context.dataset.folds
+    held_out, time = left.held_out, board.design.dataset.time
+    count, noun = held_out.scarcest_units
+    estimand, sites = left.shown, board.design.dataset.folds
     if rule.right is not None and rule.is_of_two_models:
-        series = Pair(left, board.scored(rule.right), rule.factor).series
-    if sites is not None and sample.group is None and folds_differ(series):
-        return len(series.split_values), f"values of {quoted(sites.name)}"
-    if time is not None and sample.group is not None and len(sample.clusterings) > 2:
+        estimand = Pair(left, board.evaluation(rule.right), rule.factor).estimand
+    if sites is not None and held_out.group is None and folds_differ(estimand):
+        return len(estimand.split_values), f"values of {quoted(sites.name)}"
+    if time is not None and held_out.group is not None and len(held_out.clusterings) > 2:
         # The score can vary more between many groups than between few periods, or the reverse.
         by_time, by_group = (
-            quantile(board.context.level, sample.degrees_of_freedom(one)) ** 2
-            * series.row_variance(one)
-            for one in sample.clusterings[1:]
+            quantile(board.design.level, held_out.degrees_of_freedom(one)) ** 2
+            * estimand.row_variance(one)
+            for one in held_out.clusterings[1:]
         )
         if by_time > by_group:
-            count, noun = sample.unit_count(time.codes), "periods"
+            count, noun = held_out.unit_count(time.codes), "periods"
         elif by_group > by_time:
-            count, noun = sample.independent_units, "groups"
-    if board.context.plan.design == "test-set" or (time is not None and noun != "groups"):
+            count, noun = held_out.independent_units, "groups"
+    if board.design.plan.kind == "test-set" or (time is not None and noun != "groups"):
         noun = f"test {noun}"
     return count, noun if rule.left.subgroup is None else f"{noun} of that subgroup"
 
 
 def _too_small(rule: Rule, board: Scoreboard) -> str | None:
     for term in rule.terms:
-        if term.subgroup is not None and (reason := why_too_small(board.scored(term))):
+        if term.subgroup is not None and (reason := why_too_small(board.evaluation(term))):
             return f"the subgroup {'='.join(term.subgroup)} is too small to judge: {reason}"
     return None
 
@@ -108,7 +108,7 @@ def _of_gap(subject: str, term: Term, board: Scoreboard) -> Measurement:
     if gap.too_small:
         verb = "is" if len(gap.too_small) == 1 else "are"
         too_small = f"{listing(map(quoted, gap.too_small), 4)} {verb} too small to judge"
-        of_all = gap_of(board.sides(term), board.context.level, with_small=True)
+        of_all = gap_of(board.sides(term), board.design.level, with_small=True)
         if gap.estimate is None or (of_all.low or 0.0) > (gap.low or 0.0):
             gap, fate = of_all, "counted only against the rule"
     if gap.estimate is None:

@@ -7,11 +7,11 @@ from typing import Literal
 from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import Design
+from resample_cli.records import PlanKind
 from resample_cli.text.phrases import listing
 
 # Beside the designs of a Plan: a bootstrapped statistic, and the two kinds of table in `rank`.
-Basis = Design | Literal["statistic", "folds", "datasets"]
+Basis = PlanKind | Literal["statistic", "folds", "datasets"]
 
 
 @dataclass(frozen=True)

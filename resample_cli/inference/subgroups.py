@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.records import Floats
 from resample_cli.report import Gap, Interval
@@ -19,16 +19,16 @@ from resample_cli.text.phrases import counted
 FEWEST_CASES = 10
 
 
-def why_too_small(scored: Scored) -> str | None:
+def why_too_small(evaluation: Evaluation) -> str | None:
     """Why a metric cannot be judged on a subgroup, or None if it can."""
-    sample = scored.sample
-    rows = len(sample.distinct_rows)
+    held_out = evaluation.held_out
+    rows = len(held_out.distinct_rows)
     if rows < FEWEST_CASES:
         return f"it has {counted(rows, 'tested row')}, and needs {FEWEST_CASES}"
-    cases = math.floor(sample.cases(scored.metric) + 1e-9)
+    cases = math.floor(held_out.cases(evaluation.metric) + 1e-9)
     if cases < FEWEST_CASES:
         return (
-            f"its {scored.metric.name} rests on {counted(cases, 'row')} in effect, and needs "
+            f"its {evaluation.metric.name} rests on {counted(cases, 'row')} in effect, and needs "
             f"{FEWEST_CASES}"
         )
     return None
@@ -38,22 +38,24 @@ def why_too_small(scored: Scored) -> str | None:
 class Side:
     """One side of a difference: a score on some rows, with its interval."""
 
-    scored: Scored
+    evaluation: Evaluation
     interval: Interval
 
     @classmethod
-    def at_level(cls, scored: Scored, level: float) -> Self:
-        return cls(scored, score_of(Scored(scored.metric, scored.sample.at_level(level))))
+    def at_level(cls, evaluation: Evaluation, level: float) -> Self:
+        return cls(
+            evaluation, score_of(Evaluation(evaluation.metric, evaluation.held_out.at_level(level)))
+        )
 
     @cached_property
     def shocks(self) -> list[Floats]:
         """How far each group, and each block of time, moves the score. Scaled to length 1."""
-        sample, found = self.scored.sample, []
-        repeat, scorer = next(iter(self.scored.shown.scorers.items()))
+        held_out, found = self.evaluation.held_out, []
+        repeat, scorer = next(iter(self.evaluation.shown.scorers.items()))
         influence = scorer.influence()
-        for clustering in (sample.whole or sample).clusterings:
+        for clustering in (held_out.whole or held_out).clusterings:
             if clustering is not None and influence is not None:
-                units = clustering[sample.repeats[repeat].rows]
+                units = clustering[held_out.repeats[repeat].rows]
                 totals = np.nan_to_num(np.bincount(units, influence, clustering.max() + 1))
                 found.append(totals / (np.linalg.norm(totals) or 1.0))
         return found
@@ -94,7 +96,7 @@ def gap_of(subgroups: Mapping[str, Side], level: float, with_small: bool = False
         name: side
         for name, side in subgroups.items()
         if (side.interval.low is not None and with_small)
-        or (side.interval.estimate is not None and why_too_small(side.scored) is None)
+        or (side.interval.estimate is not None and why_too_small(side.evaluation) is None)
     }
     too_small = [name for name in subgroups if name not in sides]
     if len(sides) < 2:
@@ -104,11 +106,11 @@ def gap_of(subgroups: Mapping[str, Side], level: float, with_small: bool = False
         )  # fmt: skip
     if len(sides) > 2:
         strict = 1 - (1 - level) / math.comb(len(sides), 2)
-        sides = {name: Side.at_level(side.scored, strict) for name, side in sides.items()}
+        sides = {name: Side.at_level(side.evaluation, strict) for name, side in sides.items()}
     pairs = {(a, b): difference(sides[a], sides[b]) for a, b in permutations(sides, 2)}
     highest, lowest = max(pairs, key=lambda pair: pairs[pair].estimate or 0.0)
     low, high = np.array([(one.low, one.high) for one in pairs.values()], dtype=float).max(axis=0)
-    metric = sides[highest].scored.metric
+    metric = sides[highest].evaluation.metric
     return Gap(
         estimate=pairs[highest, lowest].estimate,
         low=np.maximum(low, 0.0),

@@ -14,7 +14,7 @@ from resample_cli.options.arguments import Trained
 from resample_cli.options.groups import ModelOptions, RoleOptions
 from resample_cli.options.names import Name, find, flag_values, flagged_roles
 from resample_cli.records import Finding, Rule, Task
-from resample_cli.saving.predictions import SavedModel, is_predictions_path, read_saved
+from resample_cli.saving.predictions import SavedPredictions, is_predictions_path, read_saved
 from resample_cli.spec import objects
 from resample_cli.spec.spec import Spec, labelled_names, read_spec
 from resample_cli.text.phrases import folded, listing, quoted
@@ -26,7 +26,7 @@ class Specs:
 
     specs: Sequence[Spec]
     # In the order of the arguments, and only those that --model chose.
-    models: Sequence[WrittenModel | SavedModel]
+    models: Sequence[WrittenModel | SavedPredictions]
     rules: Sequence[Rule]
     warnings: Sequence[Finding]
 
@@ -43,8 +43,8 @@ class Specs:
         return [model for model in self.models if isinstance(model, ColumnSpec)]
 
     @property
-    def saved(self) -> list[SavedModel]:
-        return [model for model in self.models if isinstance(model, SavedModel)]
+    def saved(self) -> list[SavedPredictions]:
+        return [model for model in self.models if isinstance(model, SavedPredictions)]
 
     @property
     def metrics(self) -> list[MetricRequest]:
@@ -100,7 +100,7 @@ class Specs:
 def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
     """Read each SPEC argument: a spec, an estimator, or a file of saved predictions."""
     specs: list[Spec] = []
-    models: list[WrittenModel | SavedModel] = []
+    models: list[WrittenModel | SavedPredictions] = []
     for label, source in _labelled(arguments):
         if isinstance(source, str) and is_predictions_path(source):
             saved = read_saved(source)
@@ -125,8 +125,8 @@ def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
 
 
 def _chosen(
-    models: list[WrittenModel | SavedModel], options: ModelOptions
-) -> list[WrittenModel | SavedModel]:
+    models: list[WrittenModel | SavedPredictions], options: ModelOptions
+) -> list[WrittenModel | SavedPredictions]:
     """The models that --model names or, without it, all."""
     names = [model.name for model in models]
     for name in names:

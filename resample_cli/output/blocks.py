@@ -45,7 +45,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Cell]]
 
@@ -67,4 +67,4 @@ class Facts:
     entries: Sequence[tuple[str | Styled, str]]
 
 
-Block = Table | Heading | Paragraph | Facts
+Block = TextTable | Heading | Paragraph | Facts

@@ -35,8 +35,8 @@ from resample_cli.records.model import (
 )
 from resample_cli.records.plan import (
     JACKKNIFE_PARTS,
-    Design,
     Plan,
+    PlanKind,
     Progress,
     Relabelled,
     Split,
@@ -62,7 +62,6 @@ __all__ = [
     "Component",
     "Dataset",
     "DecisionCurve",
-    "Design",
     "Diagnostics",
     "EarlyStopping",
     "Export",
@@ -76,6 +75,7 @@ __all__ = [
     "Origin",
     "Outcomes",
     "Plan",
+    "PlanKind",
     "Points",
     "Predictions",
     "Progress",

@@ -10,7 +10,7 @@ import numpy as np
 from resample_cli.records.arrays import Ints, digest
 from resample_cli.records.data import Dataset
 
-Design = Literal["test-set", "resampled", "leave-one-out", "bootstrap"]
+PlanKind = Literal["test-set", "resampled", "leave-one-out", "bootstrap"]
 
 
 # Beyond this many rows or groups, a jackknife leaves out several at a time.
@@ -64,7 +64,7 @@ class Plan:
 
     scheme: str
     description: str
-    design: Design
+    kind: PlanKind
     splits: Sequence[Split]
     # What else decides the training rows, where the test rows alone do not.
     limits: str = ""
@@ -83,7 +83,7 @@ class Plan:
 
     @property
     def has_single_rows(self) -> bool:
-        return self.design == "leave-one-out" and self.test_size == 1
+        return self.kind == "leave-one-out" and self.test_size == 1
 
     @cached_property
     def train_size(self) -> float:

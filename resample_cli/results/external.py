@@ -32,7 +32,7 @@ from resample_cli.records import (
 )
 from resample_cli.records.arrays import label_array
 from resample_cli.report import Params
-from resample_cli.saving.predictions import SavedModel
+from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
@@ -92,7 +92,7 @@ def own_prediction_error(name: str) -> InputError:
     )
 
 
-def from_saved(saved: list[SavedModel], roles: Roles) -> ExternalPredictions:
+def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictions:
     """Read a file from --predictions as one test set."""
     first = saved[0]
     for model in saved:

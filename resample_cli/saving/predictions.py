@@ -51,7 +51,7 @@ def _unescaped(text: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class SavedModel:
+class SavedPredictions:
     name: str
     source: str
     lines: pd.DataFrame
@@ -264,7 +264,7 @@ def _as_read_inexactly(dataset: Dataset) -> Dataset:
     return replace(dataset, target=target, numeric=numeric)
 
 
-def read_saved(path: str, content: bytes | None = None) -> list[SavedModel]:
+def read_saved(path: str, content: bytes | None = None) -> list[SavedPredictions]:
     source = files.source_name(path)
     content = files.read_file(path).content if content is None else content
     if not is_predictions_file(content):
@@ -280,4 +280,4 @@ def read_saved(path: str, content: bytes | None = None) -> list[SavedModel]:
     if lines.empty:
         raise InputError("The file holds no predictions.", _AGAIN, source)
     models = lines.groupby("model", sort=False)
-    return [SavedModel(_unescaped(name), source, part) for name, part in models]
+    return [SavedPredictions(_unescaped(name), source, part) for name, part in models]

@@ -13,7 +13,7 @@ from sklearn.model_selection import (
 )
 
 from resample_cli.errors import InputError
-from resample_cli.records import Categories, Dataset, Design, Ints, Plan, Split
+from resample_cli.records import Categories, Dataset, Ints, Plan, PlanKind, Split
 from resample_cli.text.phrases import counted, listing, quoted
 
 
@@ -122,8 +122,8 @@ def given_folds(dataset: Dataset, pool: Ints) -> Plan:
     description = f"{len(tested)} folds from the column {column.name}"
     if len(tested) < len(parts):
         description += ", whose -1 only trains"
-    design: Design = "leave-one-out" if len(tested) == len(pool) else "resampled"
-    return Plan("fold-column", description, design, splits)
+    kind: PlanKind = "leave-one-out" if len(tested) == len(pool) else "resampled"
+    return Plan("fold-column", description, kind, splits)
 
 
 def check_are_folds(column: Categories, takes_two_sides: bool) -> None:

@@ -18,7 +18,7 @@ from resample_cli.engine.summariser import Summariser, Summary
 from resample_cli.errors import ModelError
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
 from resample_cli.features.fewer_fits import SURELY_LONG, advice_on_speed
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Progress, Split
 from resample_cli.report import Code, ModelTiming, Score
@@ -100,7 +100,7 @@ class Fitter:
     ) -> None:
         self.study, self.schedule, self.progress = study, schedule, progress
         self._needs = _needs_of_study(study, compares)
-        tasks = len(schedule.context.plan.splits)
+        tasks = len(schedule.design.plan.splits)
         if study.options.tuning.method == "bbc":
             # It has few splits, but the candidates of each can run side by side.
             tasks *= max(len(model.candidates) for model in study.to_fit)
@@ -166,7 +166,7 @@ class Fitter:
         choosing: Split | None = None,
     ) -> list[ModelRun]:
         """Run models on plans, and leave it to the caller what a failure means."""
-        whole = self.schedule.context.plan
+        whole = self.schedule.design.plan
         job = replace(
             self.job([]),
             with_training=train_scores,
@@ -259,22 +259,22 @@ def scoreboard_of(
 
     `apparent` is for the bootstrap: what each model fitted on all rows says of those rows.
     """
-    context, samples = schedule.context, {}
+    design, held_outs = schedule.design, {}
     for name in (model.name for model in study.models):
         if name in schedule.saved:
-            samples[name] = Sample(schedule.saved[name], context)
+            held_outs[name] = HeldOut(schedule.saved[name], design)
         elif name in fits.runs:
             runs = fits.runs[name].plans
             halves = [
-                Sample(runs[half].predictions, replace(context, plan=schedule.plans[half]))
+                HeldOut(runs[half].predictions, replace(design, plan=schedule.plans[half]))
                 for half in schedule.halves
             ]
             own = None if apparent is None else apparent[name]
-            samples[name] = Sample(
+            held_outs[name] = HeldOut(
                 runs[MAIN].predictions,
-                context,
+                design,
                 apparent=own,
                 halves=halves,
                 in_bag=runs[MAIN].trained,
             )
-    return Scoreboard(context, study.metrics, samples)
+    return Scoreboard(design, study.metrics, held_outs)

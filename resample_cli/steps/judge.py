@@ -31,7 +31,7 @@ class Analysis:
     @property
     def own_metrics(self) -> dict[str, str]:
         """What each of the user's own functions is given as the predictions."""
-        plain = "values" if self.board.context.dataset.outcome.classes is None else "labels"
+        plain = "values" if self.board.design.dataset.outcome.classes is None else "labels"
         return {
             metric.name: plain if metric.reads == "labels" else metric.reads
             for metric in self.board.metrics
@@ -66,7 +66,7 @@ def analyse(
 
     `statistics` has the bootstrapped statistics that a rule may name.
     """
-    level = board.context.level
+    level = board.design.level
     gates = []
     for rule in rules:
         if statistics is not None and rule.left.model is None:
@@ -80,8 +80,8 @@ def analyse(
     if options.output.wants_pictures and not options.items.value:
         has_benefit = any(metric.is_net_benefit for metric in board.metrics)
         diagnostics = {
-            model: diagnostics_of(sample.predictions, level, has_benefit)
-            for model, sample in board.samples.items()
+            model: diagnostics_of(held_out.predictions, level, has_benefit)
+            for model, held_out in board.held_outs.items()
         }
     return Analysis(board, gates, diagnostics, findings_in(board, rules, options))
 

@@ -18,7 +18,7 @@ from resample_cli.inference.comparisons.verdict import Conclusion
 from resample_cli.models.shared_code import shared_file_findings
 from resample_cli.records import Appendix, Finding, Model
 from resample_cli.report import Contents, ModelResult, PlanSummary
-from resample_cli.saving.predictions import SavedModel
+from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.steps.fit import Fits, with_train_scores
 from resample_cli.steps.judge import Analysis
 from resample_cli.steps.result import Result, Save, data_summary, plan_summary
@@ -127,7 +127,7 @@ def _runs_only_sklearn(study: Study) -> bool:
 
 
 def _model_result(
-    model: Model | SavedModel,
+    model: Model | SavedPredictions,
     study: Study,
     fits: Fits,
     analysis: Analysis,
@@ -167,11 +167,11 @@ def _model_result(
 
 
 def _plan_summary(study: Study, schedule: Schedule) -> PlanSummary:
-    plan = replace(schedule.context.plan, splits=schedule.plans[MAIN].splits)
-    credited = schedule.context.credited(len(plan.splits))
+    plan = replace(schedule.design.plan, splits=schedule.plans[MAIN].splits)
+    credited = schedule.design.credited(len(plan.splits))
     estimate = oob_shares = None
     if schedule.expected_out_of_bag is not None:
-        estimate = schedule.context.options.estimate
+        estimate = schedule.design.options.estimate
         oob_shares = plan.test_size / len(study.dataset), schedule.expected_out_of_bag
     return plan_summary(
         plan,

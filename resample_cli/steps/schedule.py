@@ -10,7 +10,7 @@ from resample_cli.checks.data import data_warnings
 from resample_cli.engine.parallel.runner import check_engine_options
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.errors import InputError
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.methods import INTERVALS, check_interval, why_invalid
 from resample_cli.models.estimator.checks import inner_split_warnings
 from resample_cli.options.flags import flag_name
@@ -28,7 +28,7 @@ HALVINGS = 10
 @dataclass(frozen=True, eq=False)
 class Schedule:
     # Its plan governs the intervals. That is the main plan or, for a curve, the uncut one.
-    context: Context
+    design: Design
     # Every plan that the models are fitted on, by name.
     plans: Mapping[str, Plan]
     tuner: Tuner | None
@@ -76,9 +76,9 @@ def schedule_for(
     pool, final = planner.set_aside() if final_test else (planner.all_rows, None)
     main = scheme.plan(planner, pool)
     obstacle = _halving_obstacle(study, tuner)
-    context = context_of(study, main)
-    schedule = Schedule(replace(context, has_final_test=bool(final)), {MAIN: main}, tuner, final)
-    if wants_halves and why_invalid(INTERVALS[CONSERVATIVE_Z], schedule.context.conditions) is None:
+    design = design_of(study, main)
+    schedule = Schedule(replace(design, has_final_test=bool(final)), {MAIN: main}, tuner, final)
+    if wants_halves and why_invalid(INTERVALS[CONSERVATIVE_Z], schedule.design.conditions) is None:
         if obstacle is not None:
             raise halving_error(obstacle)
         halves = _halves(study, scheme, pool)
@@ -110,10 +110,8 @@ def _check_trained(study: Study, scheme: Scheme) -> None:
         )
 
 
-def context_of(study: Study, plan: Plan) -> Context:
-    return Context(
-        study.dataset, plan, study.options.intervals, study.seed, suspects=study.suspects
-    )
+def design_of(study: Study, plan: Plan) -> Design:
+    return Design(study.dataset, plan, study.options.intervals, study.seed, suspects=study.suspects)
 
 
 def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:
@@ -126,8 +124,8 @@ def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:
 
 def checked(study: Study, schedule: Schedule) -> Schedule:
     """Refuse what does not fit the schedule, and return it with its count of fits and warnings."""
-    context = schedule.context
-    is_random = "stratified" in context.plan.scheme or context.plan.scheme.endswith(
+    design = schedule.design
+    is_random = "stratified" in design.plan.scheme or design.plan.scheme.endswith(
         ("k-fold", "holdout")
     )
     if not (is_random or schedule.tunes_inside or schedule.final):
@@ -136,17 +134,17 @@ def checked(study: Study, schedule: Schedule) -> Schedule:
     if len(study.models) > 1 and (schedule.final or study.options.output.save_model):
         study.metrics[0].require_direction("choose the best model")
     schedule = with_more_fits(study, replace(schedule, fit_count=0), _count_fits(study, schedule))
-    check_interval(context.options.interval, context.conditions, study.metrics)
+    check_interval(design.options.interval, design.conditions, study.metrics)
     plans = filter(None, [*schedule.plans.values(), schedule.final])
     tested = (tested_lines(plan.splits)[0] for plan in plans)
     columns = [model.ready for model in study.to_run if model.kind == "column" and model.ready]
     for rows in tested if columns else ():
         for column in columns:
             column.check(np.unique(rows))
-    saved = {model.name: model.align(study.dataset, context.plan) for model in study.saved}
+    saved = {model.name: model.align(study.dataset, design.plan) for model in study.saved}
     warnings = [
-        *data_warnings(context, study.metrics, study.to_run),
-        *inner_split_warnings(study.to_fit, study.dataset, context.plan),
+        *data_warnings(design, study.metrics, study.to_run),
+        *inner_split_warnings(study.to_fit, study.dataset, design.plan),
     ]
     study.acceptance.stop_at([*study.warnings, *warnings])
     return replace(schedule, saved=saved, warnings=warnings)
@@ -194,7 +192,7 @@ def check_splits(study: Study, splits: int, predictions: int) -> None:
 
 def check_kept_candidates(study: Study, schedule: Schedule) -> None:
     """Refuse a search on the outer splits that must keep too many candidates' predictions."""
-    plan, count = schedule.context.plan, sum(len(model.candidates) for model in study.to_run)
+    plan, count = schedule.design.plan, sum(len(model.candidates) for model in study.to_run)
     check_splits(study, len(plan.splits), round(count * len(plan.splits) * plan.test_size))
 
 

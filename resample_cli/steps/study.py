@@ -32,7 +32,7 @@ from resample_cli.models.trained.written import Matched, TrainedSpec
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import Acceptance, Dataset, Finding, Model, Rule, Suspects
-from resample_cli.saving.predictions import SavedModel
+from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.splits.planner import Planner
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.request import Request
@@ -45,7 +45,7 @@ class Study:
     options: Options
     dataset: Dataset
     # In the order of the specs.
-    models: Sequence[Model | SavedModel]
+    models: Sequence[Model | SavedPredictions]
     # Each spec's title and text.
     specs: Sequence[tuple[str, str]]
     warnings: Sequence[Finding]
@@ -73,8 +73,8 @@ class Study:
         return [model for model in self.to_run if model.kind == "trained"]
 
     @property
-    def saved(self) -> list[SavedModel]:
-        return [model for model in self.models if isinstance(model, SavedModel)]
+    def saved(self) -> list[SavedPredictions]:
+        return [model for model in self.models if isinstance(model, SavedPredictions)]
 
     @property
     def searched(self) -> list[Model]:
@@ -164,7 +164,7 @@ def build_study(data: Data, request: Request) -> Study:
     features |= {spec.name: spec.features(trained[spec.name], builder) for spec in specs.trained}
     dataset = builder.build()
     warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset), *specs.warnings]
-    models: list[Model | SavedModel] = []
+    models: list[Model | SavedPredictions] = []
     for written in specs.models:
         if isinstance(written, ModelSpec):
             check_memory(written, features[written.name], dataset)
@@ -182,7 +182,7 @@ def build_study(data: Data, request: Request) -> Study:
             warnings += written.unseen_categories(matched, builder)
         elif isinstance(written, ColumnSpec):
             models.append(written.build(builder, dataset.outcome))
-        elif isinstance(written, SavedModel):
+        elif isinstance(written, SavedPredictions):
             models.append(written)
             warnings += written.doubts
     built = [model for model in models if isinstance(model, Model)]

@@ -21,7 +21,7 @@ from resample_cli.errors import ModelError
 from resample_cli.gates.blocking import with_doubts
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
-from resample_cli.process import borrowed
+from resample_cli.process import settings_restored
 from resample_cli.records import Acceptance, Finding, Progress
 from resample_cli.records.finding import distinct
 from resample_cli.report import FORMAT, Timing
@@ -155,7 +155,7 @@ def _saved_model(
 @contextmanager
 def _guarded() -> Iterator[None]:
     """Whatever the user's code does within, it ends in a value or an error."""
-    with borrowed():
+    with settings_restored():
         try:
             yield
         except SystemExit as error:

@@ -27,7 +27,7 @@ from resample_cli.models.specs import Specs, read_specs
 from resample_cli.models.trained.written import TrainedSpec
 from resample_cli.options.groups import ModelOptions
 from resample_cli.options.names import Name
-from resample_cli.process import borrowed
+from resample_cli.process import settings_restored
 from resample_cli.records import NOTHING_TO_BUILD, Model, Progress, tested_lines
 from resample_cli.steps.request import Request
 from resample_cli.steps.study import Study, build_study, data_of, with_rules
@@ -58,7 +58,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     try:
-        with borrowed():
+        with settings_restored():
             asked, watch = pickle.load(questions), Watch()
             with watch.watching():
                 study = _read(asked)

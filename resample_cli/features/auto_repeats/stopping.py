@@ -29,9 +29,9 @@ HARDLY = 0.15
 
 def check_early_stop(study: Study, schedule: Schedule) -> None:
     """Refuse --repeats auto where every split is needed. A spec's `auto` then gives way."""
-    context = schedule.context
+    design = schedule.design
     # So many folds that one repeat is the default have stopped as early as they can.
-    is_shortest = context.conditions.is_k_fold and context.plan.repeat_count == 1
+    is_shortest = design.conditions.is_k_fold and design.plan.repeat_count == 1
     if study.options.splits.repeats != AUTO or is_shortest:
         return
     if (obstacle := obstacle_to_stopping(study, schedule)) is not None:
@@ -49,7 +49,7 @@ def stop_early(fitter: Fitter, scores: Callable[[], Scoreboard]) -> Schedule:
     if study.options.splits.repeats != AUTO or obstacle_to_stopping(study, whole) is not None:
         return whole
     before = None
-    for repeats in range(1, whole.context.plan.repeat_count):
+    for repeats in range(1, whole.design.plan.repeat_count):
         fitter.shorten(_first_repeats(whole, repeats))
         board = scores()
         if study.rules:
@@ -71,7 +71,7 @@ def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
     plan = replace(plan, splits=splits, description=description)
     return replace(
         whole,
-        context=replace(whole.context, plan=plan),
+        design=replace(whole.design, plan=plan),
         plans={MAIN: plan},
         saved={name: one.between(0, len(splits)) for name, one in whole.saved.items()},
     )
@@ -100,16 +100,16 @@ def _is_clear(rule: Rule, board: Scoreboard, study: Study) -> bool:
     low, high = (centre + CLEAR * (limit - centre) for limit in (interval.low, interval.high))
     wider = replace(found, interval=interval.model_copy(update={"low": low, "high": high}))
     options = study.options.gates.with_defaults({"gate_on": "interval"})
-    return judge(rule, wider, options, board.context.level).outcome != "inconclusive"
+    return judge(rule, wider, options, board.design.level).outcome != "inconclusive"
 
 
 def _limits(board: Scoreboard) -> Floats:
     """Those of every score, and of the differences in the first metric."""
     metric = board.metrics[0]
-    found: list[Interval] = [s for name in board.samples for s in board.scores(name).values()]
-    scored = [board.scored(Term(metric.name, name)) for name in board.samples]
-    test = board.context.default_test(metric)
-    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(scored, 2)]
+    found: list[Interval] = [s for name in board.held_outs for s in board.scores(name).values()]
+    evaluation = [board.evaluation(Term(metric.name, name)) for name in board.held_outs]
+    test = board.design.default_test(metric)
+    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(evaluation, 2)]
     return np.array([(one.low, one.high) for one in found], dtype=float)
 
 

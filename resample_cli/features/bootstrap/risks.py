@@ -17,12 +17,12 @@ def risks_of(
     board: Scoreboard, draws: int
 ) -> tuple[dict[str, dict[str, BootstrapRisk]], dict[str, int]]:
     """The estimates by model and metric, and for each MODEL.METRIC the draws without a score."""
-    risks: dict[str, dict[str, BootstrapRisk]] = {model: {} for model in board.samples}
+    risks: dict[str, dict[str, BootstrapRisk]] = {model: {} for model in board.held_outs}
     undefined = {}
-    for model in board.samples:
+    for model in board.held_outs:
         for metric in board.metrics:
-            scored = board.scored(Term(metric.name, model))
-            apparent, oob, b632, b632_plus, corrected = map(metric.shown, risk_of(scored))
+            evaluation = board.evaluation(Term(metric.name, model))
+            apparent, oob, b632, b632_plus, corrected = map(metric.shown, risk_of(evaluation))
             risks[model][metric.name] = BootstrapRisk(
                 apparent=apparent,
                 oob=oob,
@@ -30,8 +30,8 @@ def risks_of(
                 b632_plus=b632_plus,
                 optimism_corrected=corrected,
             )
-            if not math.isnan(scored.base.estimate):
-                undefined[f"{model}.{metric.name}"] = draws - len(scored.base.scorers)
+            if not math.isnan(evaluation.base.estimate):
+                undefined[f"{model}.{metric.name}"] = draws - len(evaluation.base.scorers)
     return risks, undefined
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError
-from resample_cli.inference import limits as bounds
+from resample_cli.inference import limits
 from resample_cli.records import ColumnStatistic, Finding, Floats, Ints, Progress, Split
 from resample_cli.report import BootstrapRisk, Code, Statistic
 from resample_cli.report.models import Decomposition
@@ -20,8 +20,8 @@ from resample_cli.text.phrases import listing, quoted
 StatisticValues = Mapping[str, float]
 
 
-def defined(samples: Sequence[StatisticValues], name: str) -> Floats:
-    values: Floats = np.array([sample.get(name, math.nan) for sample in samples], dtype=float)
+def defined(held_outs: Sequence[StatisticValues], name: str) -> Floats:
+    values: Floats = np.array([held_out.get(name, math.nan) for held_out in held_outs], dtype=float)
     return values[np.isfinite(values)]
 
 
@@ -37,11 +37,11 @@ def summarise(
     for name, estimate in full.items():
         values = defined(drawn, name)
         if math.isnan(estimate):
-            low, high = bounds.UNDEFINED
+            low, high = limits.UNDEFINED
         elif left_out is None:
-            low, high = bounds.percentile(values, level)
+            low, high = limits.percentile(values, level)
         else:
-            low, high = bounds.bca(estimate, values, defined(left_out, name), level)
+            low, high = limits.bca(estimate, values, defined(left_out, name), level)
         enough = len(values) > 1
         statistics[name] = Statistic(
             estimate=estimate,

@@ -10,8 +10,8 @@ from resample_cli.engine.job import needs_of
 from resample_cli.engine.probes.shuffling import Shuffling, shuffled_outcomes
 from resample_cli.features.explain.importance import importance_of, no_importance
 from resample_cli.features.explain.weak_slices import loss_for, weak_slices_of
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Feature, Model, SliceColumn, Term, tested_lines
 from resample_cli.report import Explained, Importance, WeakSlice
@@ -44,46 +44,46 @@ def features_of(model: Model) -> Sequence[Feature]:
 def shuffling_for(study: Study, schedule: Schedule) -> Shuffling:
     plan = schedule.plans[MAIN]
     pool = np.unique(tested_lines(plan.splits)[0])
-    is_small = plan.design == "test-set" and len(pool) <= SHUFFLED_OFTEN
+    is_small = plan.kind == "test-set" and len(pool) <= SHUFFLED_OFTEN
     needs, group = needs_of(study.metrics[:1]), study.dataset.group
     groups = None if group is None else group.codes
     return Shuffling(pool, SHUFFLES if is_small else 1, needs, study.seed, groups)
 
 
-def by_shuffling(run: ModelRun, own: Scored, shuffling: Shuffling) -> Iterator[Importance]:
+def by_shuffling(run: ModelRun, own: Evaluation, shuffling: Shuffling) -> Iterator[Importance]:
     """Each feature's importance, from what the probe brought back."""
-    sample, count = own.sample, len(features_of(run.model))
-    plan, probed = sample.context.plan, [result.probed for result in run.plans[MAIN].results]
-    donors = shuffling.donors(plan.splits[0].test) if plan.design == "test-set" else []
+    held_out, count = own.held_out, len(features_of(run.model))
+    plan, probed = held_out.design.plan, [result.probed for result in run.plans[MAIN].results]
+    donors = shuffling.donors(plan.splits[0].test) if plan.kind == "test-set" else []
     for position in range(count):
         shuffles = []
         for line in range(position, shuffling.shuffles * count, count):
-            outcomes = shuffled_outcomes(probed, sample.predictions.outcomes, line)
+            outcomes = shuffled_outcomes(probed, held_out.predictions.outcomes, line)
             if isinstance(outcomes, str):
                 yield no_importance(f"with it shuffled, the model could not predict: {outcomes}")
                 break
-            predictions = replace(sample.predictions, outcomes=outcomes)
-            shuffles.append(Scored(own.metric, Sample(predictions, sample.context)))
+            predictions = replace(held_out.predictions, outcomes=outcomes)
+            shuffles.append(Evaluation(own.metric, HeldOut(predictions, held_out.design)))
         else:
             yield importance_of(own, shuffles, donors)
 
 
-def by_refitting(fitter: Fitter, model: Model, own: Scored) -> Iterator[Importance]:
+def by_refitting(fitter: Fitter, model: Model, own: Evaluation) -> Iterator[Importance]:
     """Each feature's importance, from the model fitted and tuned again without it."""
-    features, context = features_of(model), own.sample.context
-    step = max(1, REFIT_LINES // len(own.sample.predictions.rows))
+    features, design = features_of(model), own.held_out.design
+    step = max(1, REFIT_LINES // len(own.held_out.predictions.rows))
     for start in range(0, len(features), step):
         lesser = [
             replace(model, candidates=tuple(one.without(feature) for one in model.candidates))
             for feature in features[start : start + step]
         ]
-        for run in fitter.attempt(lesser, {MAIN: context.plan}):
+        for run in fitter.attempt(lesser, {MAIN: design.plan}):
             if run.failure is not None:
                 reason = run.failure.message
                 yield no_importance(f"without it, the model could not be fitted: {reason}")
             else:
-                sample = Sample(run.plans[MAIN].predictions, context)
-                yield importance_of(own, [Scored(own.metric, sample)])
+                held_out = HeldOut(run.plans[MAIN].predictions, design)
+                yield importance_of(own, [Evaluation(own.metric, held_out)])
 
 
 def explain_models(
@@ -98,18 +98,18 @@ def explain_models(
     for name, run in runs.items():
         if run.model.is_constant and len(runs) > 1:
             continue
-        own = board.scored(Term(metric.name, name))
+        own = board.evaluation(Term(metric.name, name))
         if shuffling is None:
             found = by_refitting(fitter, run.model, own)
         else:
             found = by_shuffling(run, own, shuffling)
         importances = zip((feature.name for feature in features_of(run.model)), found, strict=True)
-        slices, judged = weak_slices_of(own.sample, board.metrics, columns, options.slices)
+        slices, judged = weak_slices_of(own.held_out, board.metrics, columns, options.slices)
         explanations[name] = Explanation(
             Explained(
                 metric=metric.name,
                 importance=options.importance,
-                loss=loss_for(own.sample, metric).name,
+                loss=loss_for(own.held_out, metric).name,
                 slices_wanted=options.slices,
                 slices_judged=judged,
             ),

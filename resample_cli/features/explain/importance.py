@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from resample_cli.inference.comparisons.paired_tests import Pair, TestResult, run_test
-from resample_cli.inference.estimands.estimand import Scored, Series
+from resample_cli.inference.estimands.estimand import Estimand, Evaluation
 from resample_cli.inference.estimands.held_out import Clustering
 from resample_cli.inference.estimands.undefined import why_undefined
 from resample_cli.inference.variances import analytic_variance
@@ -21,23 +21,23 @@ def no_importance(note: str) -> Importance:
 
 
 def importance_of(
-    own: Scored, without: Sequence[Scored], donors: Sequence[Ints] = ()
+    own: Evaluation, without: Sequence[Evaluation], donors: Sequence[Ints] = ()
 ) -> Importance:
     """`without` has the score of the refitted model, or one for each shuffle.
 
     On one test set, `donors` has for each shuffle the row that gave each line its value.
     """
-    for scored in (own, *without):
-        if math.isnan(scored.shown.estimate):
-            return no_importance(why_undefined(scored))
+    for evaluation in (own, *without):
+        if math.isnan(evaluation.shown.estimate):
+            return no_importance(why_undefined(evaluation))
     if donors:
         result = _on_one_test_set(Shuffles(own, without[0], others=without), donors)
     else:
-        result = run_test(own.sample.context.default_test(own.metric), Pair(own, without[0]))
+        result = run_test(own.held_out.design.default_test(own.metric), Pair(own, without[0]))
     sign = own.metric.sign
     low, high = np.sort(sign * np.array(result.limits)) + 0.0
     estimate = sign * result.difference + 0.0
-    if own.sample.group is not None and own.metric.scale == "loss":
+    if own.held_out.group is not None and own.metric.scale == "loss":
         high = _with_long_tail(estimate, high)
     note = result.note if math.isnan(low) else None
     return Importance(estimate=estimate, low=low, high=high, method=result.method, note=note)
@@ -58,24 +58,24 @@ def _with_long_tail(estimate: float, high: float) -> float:
 class Shuffles(Pair):
     """A score, against its mean over several shuffles of the same rows."""
 
-    others: Sequence[Scored] = ()
+    others: Sequence[Evaluation] = ()
 
     @cached_property
-    def each(self) -> list[Series]:
+    def each(self) -> list[Estimand]:
         return [self.first.shown - other.shown for other in self.others]
 
     @cached_property
-    def series(self) -> Series:
-        series = self.first.shown
+    def estimand(self) -> Estimand:
+        estimand = self.first.shown
         for other in self.others:
-            series -= other.shown.times(1 / len(self.others))
-        return series
+            estimand -= other.shown.times(1 / len(self.others))
+        return estimand
 
 
 def _on_one_test_set(pair: Shuffles, donors: Sequence[Ints]) -> TestResult:
     if all(Pair(pair.first, other).has_same_outputs for other in pair.others):
         return TestResult(0.0, (0.0, 0.0), "paired-shuffles", 0.0, 1.0)
-    df = len(pair.first.sample.distinct_rows) - 1
+    df = len(pair.first.held_out.distinct_rows) - 1
     return pair.most_cautious(partial(_variance, pair, donors), "paired-shuffles", df)
 
 
@@ -84,12 +84,12 @@ def _variance(pair: Shuffles, donors: Sequence[Ints], clustering: Clustering) ->
 
     Counting only the takers would miss up to three quarters of it.
     """
-    influences = [series.scorer.influence() for series in pair.each]
+    influences = [estimand.scorer.influence() for estimand in pair.each]
     known = [influence for influence in influences if influence is not None]
     if not known:
         # Giving can add at most as much as one shuffle's own variance.
         return 2 * pair.each[0].test_set_variance(clustering)
-    takers = np.tile(pair.first.sample.predictions.rows, len(donors))
+    takers = np.tile(pair.first.held_out.predictions.rows, len(donors))
     ends = np.array([takers, np.concatenate(donors)])
     units = np.unique(ends if clustering is None else clustering[ends], return_inverse=True)[1]
     return dyadic_variance(np.concatenate(known) / len(known), *units.reshape(2, -1))

@@ -35,14 +35,14 @@ def find_slices(
     if losses.max() > losses.min():
         # One huge error must not make a slice of whichever rows lie round it.
         losses = np.minimum(losses, np.quantile(losses[losses > losses.min()], 0.99))
-    while (found := Search(columns, rows, losses, weights).best()) is not None:
+    while (found := SliceSearch(columns, rows, losses, weights).best()) is not None:
         yield found
         left = ~members(found, rows)
         rows, losses, weights = rows[left], losses[left], weights[left]
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class SliceSearch:
     """Rates a slice as a regression tree rates a split: by how far its mean stands out."""
 
     columns: Sequence[Binned]

@@ -7,8 +7,8 @@ import numpy as np
 
 from resample_cli.features.explain.conditions import binned
 from resample_cli.features.explain.slice_search import FEWEST_ROWS, Slice, find_slices, members
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.inference.subgroups import Side, difference, why_too_small
@@ -27,13 +27,13 @@ STRETCHES = 6
 SECOND_CONDITION = 0.8
 
 
-def loss_for(sample: Sample, first: Metric) -> Metric:
+def loss_for(held_out: HeldOut, first: Metric) -> Metric:
     """The loss per row that slices are judged by.
 
     R² and AUC fall within any slice of a column that predicts, so they would find weakness
     everywhere.
     """
-    outcomes = sample.predictions.outcomes
+    outcomes = held_out.predictions.outcomes
     if first.counts_right_rows:
         return METRICS["error"]
     if first.by_row and not first.higher_is_better and np.isfinite(first.scorer(outcomes).value):
@@ -44,49 +44,49 @@ def loss_for(sample: Sample, first: Metric) -> Metric:
 
 
 def weak_slices_of(
-    sample: Sample, metrics: Sequence[Metric], columns: Sequence[SliceColumn], most: int
+    held_out: HeldOut, metrics: Sequence[Metric], columns: Sequence[SliceColumn], most: int
 ) -> tuple[list[WeakSlice], int | None]:
     """The confirmed slices, the worst first, and how many were judged: None with too few rows."""
-    loss, (searched, confirming) = loss_for(sample, metrics[0]), _sides(sample)
+    loss, (searched, confirming) = loss_for(held_out, metrics[0]), _sides(held_out)
     if min(len(searched), confirming.sum()) < 2 * FEWEST_ROWS:
         return [], None
-    weights = sample.context.dataset.outcome.weights
+    weights = held_out.design.dataset.outcome.weights
     found = find_slices(
-        [binned(column, sample.distinct_rows) for column in columns],
+        [binned(column, held_out.distinct_rows) for column in columns],
         searched,
-        _losses_by_row(loss, sample)[searched],
+        _losses_by_row(loss, held_out)[searched],
         np.ones(len(searched)) if weights is None else weights.values[searched],
     )
     judged = list(islice(found, max(most, JUDGED) if most and columns else 0))
     # Bonferroni's bound, so that all of the judgements together keep the level.
-    level = 1 - (1 - sample.context.level) / max(len(judged), 1)
+    level = 1 - (1 - held_out.design.level) / max(len(judged), 1)
     confirmed: list[WeakSlice] = []
     unexplained = confirming
     for conditions in judged:
         inside = members(conditions)
         # A slice must not be weak merely by overlapping one that is confirmed already.
-        is_new = not confirmed or _is_worse(sample, loss, inside, unexplained, level)
-        if is_new and _is_worse(sample, loss, inside, confirming, level):
-            needed = _needed(sample, loss, conditions, confirming, level)
-            confirmed.append(_described(sample, metrics, loss, needed, confirming))
+        is_new = not confirmed or _is_worse(held_out, loss, inside, unexplained, level)
+        if is_new and _is_worse(held_out, loss, inside, confirming, level):
+            needed = _needed(held_out, loss, conditions, confirming, level)
+            confirmed.append(_described(held_out, metrics, loss, needed, confirming))
             unexplained = unexplained & ~members(needed)
     confirmed.sort(key=lambda one: -(one.difference.estimate or 0.0))
     return confirmed[:most], len(judged)
 
 
-def _needed(sample: Sample, loss: Metric, conditions: Slice, among: Mask, level: float) -> Slice:
+def _needed(held_out: HeldOut, loss: Metric, conditions: Slice, among: Mask, level: float) -> Slice:
     """A confirmed slice, without a condition that adds nothing to the other."""
     for kept, other in permutations(conditions, 2):
-        adds = _is_worse(sample, loss, other.holds(), among & kept.holds(), SECOND_CONDITION)
-        if not adds and _is_worse(sample, loss, kept.holds(), among, level):
+        adds = _is_worse(held_out, loss, other.holds(), among & kept.holds(), SECOND_CONDITION)
+        if not adds and _is_worse(held_out, loss, kept.holds(), among, level):
             return (kept,)
     return conditions
 
 
-def _sides(sample: Sample) -> tuple[Ints, Mask]:
+def _sides(held_out: HeldOut) -> tuple[Ints, Mask]:
     """The rows to search, and those to confirm on. No group or period has rows on both sides."""
-    dataset, tested = sample.context.dataset, sample.distinct_rows
-    rng = np.random.default_rng([sample.context.seed, 1])
+    dataset, tested = held_out.design.dataset, held_out.distinct_rows
+    rng = np.random.default_rng([held_out.design.seed, 1])
     places = []
     if dataset.group is not None:
         places.append(rng.permutation(len(dataset.group.levels))[dataset.group.codes[tested]])
@@ -107,9 +107,9 @@ def _in_first_part(places: Ints) -> Mask:
     return np.asarray(places <= np.abs(reached - min(len(places) / 2, MOST_SEARCHED)).argmin())
 
 
-def _losses_by_row(loss: Metric, sample: Sample) -> Floats:
+def _losses_by_row(loss: Metric, held_out: HeldOut) -> Floats:
     """Each row's mean loss over the repeats that tested it."""
-    rows, outcomes = sample.predictions.rows, sample.predictions.outcomes
+    rows, outcomes = held_out.predictions.rows, held_out.predictions.outcomes
     scorer = loss.base(outcomes)
     lines = (
         scorer.losses if isinstance(scorer, LossScorer) else outcomes.truth != outcomes.predicted
@@ -117,12 +117,12 @@ def _losses_by_row(loss: Metric, sample: Sample) -> Floats:
     return divide(np.bincount(rows, lines).astype(float), np.bincount(rows).astype(float))
 
 
-def _scored(sample: Sample, metric: Metric, rows: Mask) -> Scored:
-    return Scored(metric, sample.subgroup(rows, is_one_group=False))
+def _evaluations(held_out: HeldOut, metric: Metric, rows: Mask) -> Evaluation:
+    return Evaluation(metric, held_out.subgroup(rows, is_one_group=False))
 
 
-def _is_worse(sample: Sample, loss: Metric, inside: Mask, among: Mask, level: float) -> bool:
-    parts = [_scored(sample, loss, among & side) for side in (inside, ~inside)]
+def _is_worse(held_out: HeldOut, loss: Metric, inside: Mask, among: Mask, level: float) -> bool:
+    parts = [_evaluations(held_out, loss, among & side) for side in (inside, ~inside)]
     if any(why_too_small(part) or np.isnan(part.shown.estimate) for part in parts):
         return False
     low = difference(Side.at_level(parts[0], level), Side.at_level(parts[1], level)).low
@@ -130,18 +130,18 @@ def _is_worse(sample: Sample, loss: Metric, inside: Mask, among: Mask, level: fl
 
 
 def _described(
-    sample: Sample, metrics: Sequence[Metric], loss: Metric, conditions: Slice, confirming: Mask
+    held_out: HeldOut, metrics: Sequence[Metric], loss: Metric, conditions: Slice, confirming: Mask
 ) -> WeakSlice:
     """Its figures come from the confirming rows alone: on the others it was picked to look bad."""
     inside = members(conditions)
-    within, rest = (_scored(sample, loss, confirming & side) for side in (inside, ~inside))
+    within, rest = (_evaluations(held_out, loss, confirming & side) for side in (inside, ~inside))
     sides = Side(within, score_of(within)), Side(rest, score_of(rest))
     return WeakSlice(
         rule=" and ".join(condition.text for condition in conditions),
         columns=list(dict.fromkeys(condition.column.name for condition in conditions)),
-        rows=int(inside[sample.distinct_rows].sum()),
-        confirmed_on=len(within.sample.distinct_rows),
-        metrics=Scoreboard(sample.context, metrics, {"": within.sample}).scores(""),
+        rows=int(inside[held_out.distinct_rows].sum()),
+        confirmed_on=len(within.held_out.distinct_rows),
+        metrics=Scoreboard(held_out.design, metrics, {"": within.held_out}).scores(""),
         loss=loss.name,
         inside=sides[0].interval.estimate,
         outside=sides[1].interval.estimate,

@@ -24,13 +24,15 @@ from resample_cli.records import Candidate, Ints
 from resample_cli.text.phrases import listing, quoted
 
 
-class Fitted(NamedTuple):
+class FittedPipeline(NamedTuple):
     pipeline: Any
     # Why it cannot be loaded without resample. Empty if it can.
     reasons: list[str]
 
 
-def fit_pipeline(job: Job, builder: DatasetBuilder, candidate: Candidate, train: Ints) -> Fitted:
+def fit_pipeline(
+    job: Job, builder: DatasetBuilder, candidate: Candidate, train: Ints
+) -> FittedPipeline:
     with limited_threads(job.threads):
         first = data = prepared(job, candidate, train, [])
         for step in candidate.steps:
@@ -55,7 +57,7 @@ def fit_pipeline(job: Job, builder: DatasetBuilder, candidate: Candidate, train:
         )
     if any(isinstance(part, Converted) for part in parts_of(estimator)):
         reasons.append("its estimator needs the labels, categories or column names converted")
-    return Fitted(Pipeline([*steps, ("model", _with_transform(last, candidate))]), reasons)
+    return FittedPipeline(Pipeline([*steps, ("model", _with_transform(last, candidate))]), reasons)
 
 
 def _unwrapped(estimator: Any) -> Any:

@@ -103,7 +103,7 @@ def _model_of(
     plan = schedule.plans[MAIN]
     if schedule.final is not None and model.name in fits.final:
         run, plan = fits.final[model.name], schedule.final
-    tested = run.plans[MAIN] if plan.design == "test-set" else None
+    tested = run.plans[MAIN] if plan.kind == "test-set" else None
     train = study.planner.all_rows if tested is None else plan.splits[0].train()
     choice = _choice_on(train, fitter, run) if tested is None else tested.results[0].choice
     candidate = run.model.candidates[choice]

@@ -8,9 +8,9 @@ import numpy as np
 from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.features.search.inner import SearchResult
 from resample_cli.features.search.outer import Standing, score_matrix
-from resample_cli.inference.estimands.bbc import Choices, Draws
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Sample
+from resample_cli.inference.estimands.bbc import Draws, Winners
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Ints, Model, Predictions, Term
 from resample_cli.report import Code, Optimism
@@ -36,35 +36,39 @@ def corrected_board(
     board: Scoreboard, models: Sequence[Model], searches: Mapping[str, SearchResult], tuner: Tuner
 ) -> Scoreboard:
     """Give each model the choices of the same draws, so that two models can be paired."""
-    context, samples = board.context, {}
-    lines = sum(len(split.test) for split in context.plan.splits)
+    design, held_outs = board.design, {}
+    lines = sum(len(split.test) for split in design.plan.splits)
     most = max(len(model.candidates) for model in models)
-    draws = Draws.of(context.dataset, lines * most, context.seed)
+    draws = Draws.of(design.dataset, lines * most, design.seed)
     for model in models:
-        if model.name not in board.samples:
+        if model.name not in board.held_outs:
             continue
-        sample, winners = board.samples[model.name], np.zeros(len(draws.counts), dtype=np.intp)
-        candidates: Mapping[int, Predictions] = {0: sample.predictions}
+        held_out, winners = board.held_outs[model.name], np.zeros(len(draws.counts), dtype=np.intp)
+        candidates: Mapping[int, Predictions] = {0: held_out.predictions}
         if model.searched:
             candidates = searches[model.name].predictions
-            scored = {i: Scored(tuner.metric, Sample(p, context)) for i, p in candidates.items()}
-            winners = _winners(model, scored, draws, tuner)
+            evaluation = {
+                i: Evaluation(tuner.metric, HeldOut(p, design)) for i, p in candidates.items()
+            }
+            winners = _winners(model, evaluation, draws, tuner)
         chosen = {index: candidates[index] for index in np.unique(winners).tolist()}
-        samples[model.name] = replace(sample, choices=Choices(draws, winners, chosen))
-    return Scoreboard(context, board.metrics, samples)
+        held_outs[model.name] = replace(held_out, choices=Winners(draws, winners, chosen))
+    return Scoreboard(design, board.metrics, held_outs)
 
 
-def _winners(model: Model, scored: Mapping[int, Scored], draws: Draws, tuner: Tuner) -> Ints:
+def _winners(
+    model: Model, evaluation: Mapping[int, Evaluation], draws: Draws, tuner: Tuner
+) -> Ints:
     """What the tuner's own rule chooses on each draw's rows."""
-    plan = next(iter(scored.values())).sample.context.plan
-    overall = score_matrix(model, plan, {i: Standing.of(one) for i, one in scored.items()}, {})
+    plan = next(iter(evaluation.values())).held_out.design.plan
+    overall = score_matrix(model, plan, {i: Standing.of(one) for i, one in evaluation.items()}, {})
     means = np.full((len(draws.counts), len(model.candidates)), np.nan)
     # As for the candidate that is shipped, even a pooled metric goes by its mean over the splits.
     each_split = np.arange(len(plan.splits) + 1)
-    for index, one in scored.items():
+    for index, one in evaluation.items():
         if not np.isnan(overall.means[index]):
             metric, parts = one.metric, one.parts if plan.has_single_rows else each_split
-            found = draws.scores(metric, one.sample.predictions, parts, True, slice(None))
+            found = draws.scores(metric, one.held_out.predictions, parts, True, slice(None))
             means[:, index] = found if metric.link is None else metric.link.forward(found)
     matrices = (ScoreMatrix(line, overall.standard_errors, {}) for line in means)
     return np.array([tuner.choose(model, overall if m.is_undefined else m) for m in matrices])
@@ -76,9 +80,9 @@ def corrected_searches(
     """Each search with its optimism, and without the warning that nothing allows for that."""
     metric, found = board.metrics[0], {}
     for name, search in searches.items():
-        scored = board.scored(Term(metric.name, name))
-        plain = Scored(metric, replace(scored.sample, choices=None)).shown.estimate
-        corrected = scored.shown.estimate
+        evaluation = board.evaluation(Term(metric.name, name))
+        plain = Evaluation(metric, replace(evaluation.held_out, choices=None)).shown.estimate
+        corrected = evaluation.shown.estimate
         found[name] = replace(
             search,
             warnings=[one for one in search.warnings if one.code is not Code.SELECTION_BIAS],

@@ -8,7 +8,7 @@ import numpy as np
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.features.search.checks import edge_warnings, failure_warnings
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.records import Finding, Model, Predictions
 from resample_cli.report import CandidateResult, FailedCandidate, Optimism, Params
 from resample_cli.steps.fit import Fits
@@ -74,16 +74,16 @@ def failed_candidates(model: Model, errors: Mapping[int, str]) -> list[FailedCan
     return [FailedCandidate(params=model.params(i), error=errors[i]) for i in sorted(errors)]
 
 
-def optimism_of(scored: Scored, best_inner_scores: Sequence[float]) -> Optimism:
+def optimism_of(evaluation: Evaluation, best_inner_scores: Sequence[float]) -> Optimism:
     """Compare the winning inner scores with the outer score.
 
     Like the inner score, the outer one is here a plain mean over folds, where it has one.
     """
-    metric, inner = scored.metric, float(np.mean(best_inner_scores))
+    metric, inner = evaluation.metric, float(np.mean(best_inner_scores))
     is_complete = (
-        np.isfinite(scored.scores).all() and not scored.sample.context.plan.has_single_rows
+        np.isfinite(evaluation.scores).all() and not evaluation.held_out.design.plan.has_single_rows
     )
-    outer = float(scored.scores.mean()) if is_complete else scored.shown.estimate
+    outer = float(evaluation.scores.mean()) if is_complete else evaluation.shown.estimate
     return Optimism(
         metric=metric.name, inner=inner, outer=outer, optimism=metric.sign * (inner - outer)
     )

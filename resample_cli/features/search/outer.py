@@ -16,8 +16,8 @@ from resample_cli.features.search.checks import (
     selection_bias_warning,
 )
 from resample_cli.features.search.inner import SearchResult, failed_candidates
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Context, Sample
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.metrics import Metric
@@ -41,17 +41,17 @@ class Standing(NamedTuple):
     pooled_error: float
 
     @classmethod
-    def of(cls, scored: Scored) -> "Standing":
-        is_pooled = scored.sample.context.plan.has_single_rows
-        error = math.sqrt(scored.shown.row_variance(None)) if is_pooled else math.nan
-        return cls(scored.shown.estimate, scored.scores, error)
+    def of(cls, evaluation: Evaluation) -> "Standing":
+        is_pooled = evaluation.held_out.design.plan.has_single_rows
+        error = math.sqrt(evaluation.shown.row_variance(None)) if is_pooled else math.nan
+        return cls(evaluation.shown.estimate, evaluation.scores, error)
 
 
 def fit_and_search(fitter: Fitter) -> tuple[Fits, dict[str, SearchResult]]:
     """Fit the plain models, then search the others. A searched model's run is its winner's."""
-    study, context = fitter.study, fitter.schedule.context
+    study, design = fitter.study, fitter.schedule.design
     # Announced now, so that the time left allows for the later batches.
-    later = len(context.plan.splits) * sum(len(_batches(m, context)) for m in study.searched)
+    later = len(design.plan.splits) * sum(len(_batches(m, design)) for m in study.searched)
     fitter.progress.add(later)
     fits = fitter.fit([model for model in study.to_run if not model.searched])
     runs, log, searches = dict(fits.runs), fits.log, {}
@@ -63,9 +63,9 @@ def fit_and_search(fitter: Fitter) -> tuple[Fits, dict[str, SearchResult]]:
     return Fits(runs, log), searches
 
 
-def _batches(model: Model, context: Context) -> list[range]:
-    plan, count = context.plan, len(model.candidates)
-    line_bytes = 8 * (5 + len(context.dataset.outcome.class_names))
+def _batches(model: Model, design: Design) -> list[range]:
+    plan, count = design.plan, len(model.candidates)
+    line_bytes = 8 * (5 + len(design.dataset.outcome.class_names))
     per_candidate = len(plan.splits) * (plan.test_size * line_bytes + 2_000)
     size = max(1, int(BATCH_BYTES / per_candidate))
     return [range(start, min(start + size, count)) for start in range(0, count, size)]
@@ -75,7 +75,7 @@ def _search(
     fitter: Fitter, model: Model, log: FitLog
 ) -> tuple[ModelRun, SearchResult | None, FitLog]:
     """Return the chosen candidate's run. Of the others, only the scores are kept."""
-    context, plans, tuner = fitter.schedule.context, fitter.schedule.plans, fitter.schedule.tuner
+    design, plans, tuner = fitter.schedule.design, fitter.schedule.plans, fitter.schedule.tuner
     assert tuner is not None
     scores: dict[int, dict[str, Score]] = {}
     failures: dict[int, Failure] = {}
@@ -85,26 +85,26 @@ def _search(
     # The correction needs every candidate's predictions, and none of their training scores.
     corrects = fitter.study.options.tuning.method == "bbc"
     trains = not corrects or fitter.study.options.output.train_score
-    for batch in _batches(model, context):
-        fitter.progress.add(-len(context.plan.splits))
+    for batch in _batches(model, design):
+        fitter.progress.add(-len(design.plan.splits))
         found = fitter.attempt([model.fixed(index) for index in batch], plans, train_scores=trains)
         runs, log = dict(zip(batch, found, strict=True)), log.with_warnings_of(found)
         for index, run in runs.items():
             if run.failure is not None:
                 failures[index] = run.failure
                 continue
-            sample = Sample(run.plans[MAIN].predictions, context)
-            scored = [Scored(metric, sample) for metric in fitter.study.metrics]
-            held_out = {entry.metric.name: score_of(entry) for entry in scored}
-            scores[index] = with_train_scores(held_out, run.plans[MAIN])
-            standings[index] = Standing.of(scored[0])
+            held_out = HeldOut(run.plans[MAIN].predictions, design)
+            evaluation = [Evaluation(metric, held_out) for metric in fitter.study.metrics]
+            tested = {entry.metric.name: score_of(entry) for entry in evaluation}
+            scores[index] = with_train_scores(tested, run.plans[MAIN])
+            standings[index] = Standing.of(evaluation[0])
             if corrects:
-                kept[index] = sample.predictions
-    matrix = score_matrix(model, context.plan, standings, failures)
+                kept[index] = held_out.predictions
+    matrix = score_matrix(model, design.plan, standings, failures)
     if matrix.failure is not None:
         return ModelRun(model, failure=matrix.failure), None, log
     if matrix.is_undefined:
-        raise undefined_for_tuning(model, context, tuner.metric)
+        raise undefined_for_tuning(model, design, tuner.metric)
     chosen = tuner.choose(model, matrix)
     if chosen not in runs:
         (runs[chosen],) = fitter.attempt([model.fixed(chosen)], plans, train_scores=trains)
@@ -151,8 +151,8 @@ def _describe(
     )
 
 
-def undefined_for_tuning(model: Model, context: Context, metric: Metric) -> InputError:
-    reason = ranking_obstacle(context, metric) or metric.undefined_when
+def undefined_for_tuning(model: Model, design: Design, metric: Metric) -> InputError:
+    reason = ranking_obstacle(design, metric) or metric.undefined_when
     return InputError(
         f"{quoted(model.name)} cannot be tuned by {metric.name}: {reason}.",
         "Mend that, or put another metric first with --metric.",

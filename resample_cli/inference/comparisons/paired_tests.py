@@ -7,12 +7,11 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from resample_cli.inference import limits as bounds
-from resample_cli.inference import textbook as formulas
+from resample_cli.inference import limits, textbook
 from resample_cli.inference import variance as split_variance
 from resample_cli.inference.estimands.confusion_matrix import cross_table
-from resample_cli.inference.estimands.estimand import Scored, Series, delong_variance
-from resample_cli.inference.estimands.held_out import Clustering, Context
+from resample_cli.inference.estimands.estimand import Estimand, Evaluation, delong_variance
+from resample_cli.inference.estimands.held_out import Clustering, Design
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.limits import UNDEFINED, Limits, quantile, two_sided_p
 from resample_cli.inference.variances import halving_variance
@@ -54,10 +53,10 @@ def t_test(difference: float, variance: float, df: float, level: float, method: 
         return TestResult(difference, UNDEFINED, method, math.nan, math.nan, df, note)
     if variance <= 1e-30 and abs(difference) <= 1e-15:
         return TestResult(0.0, (0.0, 0.0), method, 0.0, 1.0, df, SAME_SCORES)
-    if formulas.is_rounding(variance, np.array([difference])):
+    if textbook.is_rounding(variance, np.array([difference])):
         return TestResult(difference, UNDEFINED, method, math.nan, math.nan, df, SAME_GAP)
     statistic = difference / math.sqrt(variance)
-    found = bounds.symmetric(difference, variance, quantile(level, df))
+    found = limits.symmetric(difference, variance, quantile(level, df))
     return TestResult(difference, found, method, statistic, two_sided_p(statistic, df), df)
 
 
@@ -65,7 +64,7 @@ def with_five_by_two(result: TestResult, differences: Floats, combined: bool) ->
     """Give a result the statistic and p of a 5x2cv test, which has no interval of its own."""
     if not differences.any():
         return result
-    statistic, p = formulas.five_by_two(differences, combined)
+    statistic, p = textbook.five_by_two(differences, combined)
     note = SAME_GAP if math.isnan(p) else None
     return replace(result, statistic=statistic, p=p, df=5, note=note, floored=False)
 
@@ -74,23 +73,23 @@ def with_five_by_two(result: TestResult, differences: Floats, combined: bool) ->
 class Pair:
     """Two models' scores by one metric, on the same rows."""
 
-    first: Scored
-    second: Scored
+    first: Evaluation
+    second: Evaluation
     # The difference is first − factor × second.
     factor: float = 1.0
 
     @property
-    def context(self) -> Context:
-        return self.first.sample.context
+    def design(self) -> Design:
+        return self.first.held_out.design
 
     @cached_property
-    def series(self) -> Series:
+    def estimand(self) -> Estimand:
         return self.first.shown - self.second.shown.times(self.factor)
 
     @property
     def _outcomes(self) -> tuple[Outcomes, Outcomes]:
         """Those of all rows: agreeing on a subgroup does not make two models one."""
-        first, second = self.first.sample, self.second.sample
+        first, second = self.first.held_out, self.second.held_out
         return (
             (first.whole or first).predictions.outcomes,
             (second.whole or second).predictions.outcomes,
@@ -123,27 +122,29 @@ class Pair:
         if not outcomes.class_count:
             return True
         scores = _scores(outcomes)
-        return scores is not None and (self.context.plan.train_size > 0 or _are_graded(scores))
+        return scores is not None and (self.design.plan.train_size > 0 or _are_graded(scores))
 
     @cached_property
     def right_wrong(self) -> Floats:
-        one, other = (scored.sample.predictions.outcomes for scored in (self.first, self.second))
+        one, other = (
+            evaluation.held_out.predictions.outcomes for evaluation in (self.first, self.second)
+        )
         return cross_table(
             (one.truth != one.predicted).astype(int), other.truth != other.predicted, 2
         )
 
     def t_test(self, variance: float, method: str, df: float, clustering: Clustering) -> TestResult:
         if clustering is not None:
-            df = min(df, self.first.sample.degrees_of_freedom(clustering))
+            df = min(df, self.first.held_out.degrees_of_freedom(clustering))
         if variance <= 1e-16 and df >= 1:
             variance = self._unseen_variance(df) or variance
-        return t_test(self.series.estimate, variance, df, self.context.level, method)
+        return t_test(self.estimand.estimate, variance, df, self.design.level, method)
 
     def most_cautious(
         self, variance_of: Callable[[Clustering], float], method: str, df: float = math.inf
     ) -> TestResult:
         """A t test under each way in which the rows depend on one another."""
-        clusterings = self.first.sample.clusterings
+        clusterings = self.first.held_out.clusterings
         return _least_clear([self.t_test(variance_of(one), method, df, one) for one in clusterings])
 
     def _unseen_variance(self, df: float) -> float:
@@ -152,13 +153,14 @@ class Pair:
         That happens on five rows that both models get right. The rows of a kind that the sample
         missed could all go the other way.
         """
-        metric, q = self.first.metric, quantile(self.context.level, df)
-        reach = metric.highest - metric.lowest + abs(self.series.estimate)
+        metric, q = self.first.metric, quantile(self.design.level, df)
+        reach = metric.highest - metric.lowest + abs(self.estimand.estimate)
         if metric.scale in ("loss", "free"):
             # Of these, only a cost of wrong labels has a known size.
             reach = metric.miss_cost if metric.reads == "labels" else 0.0
         unseen = max(
-            scored.sample.support(metric).unseen(q) for scored in (self.first, self.second)
+            evaluation.held_out.support(metric).unseen(q)
+            for evaluation in (self.first, self.second)
         )
         return (unseen * reach / q) ** 2
 
@@ -183,19 +185,19 @@ def _agree(one: Floats | None, other: Floats | None) -> bool:
 
 def _corrected_t(pair: Pair) -> TestResult:
     """Nadeau and Bengio's corrected t test, with its variance refined by that between rows."""
-    series, context = pair.series, pair.context
+    estimand, design = pair.estimand, pair.design
     tests = []
-    for clustering in series.sample.clusterings:
-        variance, df, is_from_rows = split_variance.of_difference(series, clustering)
+    for clustering in estimand.held_out.clusterings:
+        variance, df, is_from_rows = split_variance.of_difference(estimand, clustering)
         test = pair.t_test(variance, "corrected-t", df, clustering)
         tests.append(replace(test, floored=is_from_rows and bool(test.statistic)))
     result = _least_clear(tests)
-    if context.plan.design != "bootstrap":
+    if design.plan.kind != "bootstrap":
         return result
     headline = estimate_of(pair.first) - pair.factor * estimate_of(pair.second)
     low, high = (limit + headline - result.difference for limit in result.limits)
     return replace(
-        result, difference=headline, limits=bounds.outermost([result.limits, (low, high)])
+        result, difference=headline, limits=limits.outermost([result.limits, (low, high)])
     )
 
 
@@ -205,61 +207,63 @@ def _conservative_z(pair: Pair) -> TestResult:
 
 
 def _paired_t(pair: Pair) -> TestResult:
-    series, count = pair.series, len(pair.series.split_values)
-    variance = series.split_variance / max(count, 1)
-    return t_test(series.estimate, variance, count - 1, pair.context.level, "paired-t")
+    estimand, count = pair.estimand, len(pair.estimand.split_values)
+    variance = estimand.split_variance / max(count, 1)
+    return t_test(estimand.estimate, variance, count - 1, pair.design.level, "paired-t")
 
 
 def _five_by_two(combined: bool, pair: Pair) -> TestResult:
     return with_five_by_two(_corrected_t(pair), pair.first.scores - pair.second.scores, combined)
 
 
-def _of_right_rows(pair: Pair, outcome: formulas.StatisticAndP, is_paired: bool) -> TestResult:
-    low, high = formulas.newcombe(pair.right_wrong, quantile(pair.context.level), is_paired)
+def _of_right_rows(pair: Pair, outcome: textbook.StatisticAndP, is_paired: bool) -> TestResult:
+    low, high = textbook.newcombe(pair.right_wrong, quantile(pair.design.level), is_paired)
     found = (low, high) if pair.first.metric.higher_is_better else (-high, -low)
     method = "newcombe" if is_paired else "newcombe-unpaired"
-    return TestResult(pair.series.estimate, found, method, *outcome, table=pair.right_wrong)
+    return TestResult(pair.estimand.estimate, found, method, *outcome, table=pair.right_wrong)
 
 
-def _mcnemar(form: Callable[[int, int], formulas.StatisticAndP], pair: Pair) -> TestResult:
+def _mcnemar(form: Callable[[int, int], textbook.StatisticAndP], pair: Pair) -> TestResult:
     table = pair.right_wrong
     return _of_right_rows(pair, form(int(table[0, 1]), int(table[1, 0])), is_paired=True)
 
 
 def _proportions(pair: Pair) -> TestResult:
     shares = pair.first.shown.estimate, pair.second.shown.estimate
-    return _of_right_rows(pair, formulas.two_proportions(*shares, pair.right_wrong.sum()), False)
+    return _of_right_rows(pair, textbook.two_proportions(*shares, pair.right_wrong.sum()), False)
 
 
 def _delong(pair: Pair) -> TestResult:
-    return pair.most_cautious(partial(delong_variance, pair.series), "delong")
+    return pair.most_cautious(partial(delong_variance, pair.estimand), "delong")
 
 
 def _bootstrap(pair: Pair) -> TestResult:
-    rows = len(pair.first.sample.distinct_rows)
-    return pair.most_cautious(pair.series.test_set_variance, "paired-bootstrap", rows - 1)
+    rows = len(pair.first.held_out.distinct_rows)
+    return pair.most_cautious(pair.estimand.test_set_variance, "paired-bootstrap", rows - 1)
 
 
 def _stuart_maxwell(pair: Pair) -> TestResult:
-    one, other = (scored.sample.predictions.outcomes for scored in (pair.first, pair.second))
-    statistic, p = formulas.stuart_maxwell(
+    one, other = (
+        evaluation.held_out.predictions.outcomes for evaluation in (pair.first, pair.second)
+    )
+    statistic, p = textbook.stuart_maxwell(
         cross_table(one.predicted, other.predicted, one.class_count)
     )
-    usual = run_test(pair.context.default_test(pair.first.metric), pair)
+    usual = run_test(pair.design.default_test(pair.first.metric), pair)
     return replace(usual, statistic=statistic, p=p, df=math.inf, table=None)
 
 
-# analysis/methods.py says where each is valid.
+# methods.py says where each is valid.
 _RUN: dict[str, Callable[[Pair], TestResult]] = {
     "corrected-t": _corrected_t,
     CONSERVATIVE_Z: _conservative_z,
     "paired-t": _paired_t,
     "5x2cv-t": partial(_five_by_two, False),
     "5x2cv-f": partial(_five_by_two, True),
-    "mcnemar": partial(_mcnemar, formulas.mcnemar_mid_p),
-    "mcnemar-exact": partial(_mcnemar, formulas.mcnemar_exact),
-    "mcnemar-chi2": partial(_mcnemar, formulas.mcnemar_chi2),
-    "mcnemar-corrected": partial(_mcnemar, partial(formulas.mcnemar_chi2, correction=1)),
+    "mcnemar": partial(_mcnemar, textbook.mcnemar_mid_p),
+    "mcnemar-exact": partial(_mcnemar, textbook.mcnemar_exact),
+    "mcnemar-chi2": partial(_mcnemar, textbook.mcnemar_chi2),
+    "mcnemar-corrected": partial(_mcnemar, partial(textbook.mcnemar_chi2, correction=1)),
     "delong": _delong,
     "bootstrap": _bootstrap,
     "proportions": _proportions,
@@ -269,7 +273,7 @@ _RUN: dict[str, Callable[[Pair], TestResult]] = {
 
 def run_test(name: str, pair: Pair) -> TestResult:
     """Test a pair's difference by the named test. Two identical models get 0 and p = 1."""
-    if math.isnan(pair.series.estimate):
+    if math.isnan(pair.estimand.estimate):
         return TestResult(
             math.nan, UNDEFINED, "undefined", math.nan, math.nan, note="undefined metric"
         )

@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from resample_cli import limits
-from resample_cli.inference import textbook as formulas
+from resample_cli.inference import textbook
 from resample_cli.inference.comparisons.paired_tests import TestResult
 from resample_cli.inference.methods import TESTS
 from resample_cli.options.groups import ComparisonOptions
@@ -18,7 +18,7 @@ from resample_cli.report import Code, Comparison, Omnibus, Wins
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class PairTests:
     """The tests of every pair of models, with their p values adjusted for being several."""
 
     metric: str
@@ -65,7 +65,7 @@ class Family:
         if not self.tests_every_pair:
             return None
         clearest = min(self.results.values(), key=lambda f: math.inf if math.isnan(f.p) else f.p)
-        statistic, p = formulas.range_test(clearest.p, len(self.estimates), clearest.df)
+        statistic, p = textbook.range_test(clearest.p, len(self.estimates), clearest.df)
         return Omnibus(test="tukey-range", statistic=statistic, p=p)
 
     @property
@@ -75,7 +75,7 @@ class Family:
     @cached_property
     def comparisons(self) -> list[Comparison]:
         pairs = [pair for pair in self.results if self.baseline in (None, *pair)]
-        adjusted = formulas.adjust(
+        adjusted = textbook.adjust(
             [self.results[pair].p for pair in pairs], self.options.correction
         )
         return [self._comparison(*pair, p) for pair, p in zip(pairs, adjusted, strict=True)]

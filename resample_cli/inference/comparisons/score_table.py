@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from resample_cli.inference import limits as bounds
+from resample_cli.inference import limits
 from resample_cli.inference.comparisons.paired_tests import TestResult, t_test, with_five_by_two
 from resample_cli.inference.textbook import corrected_variance
 from resample_cli.options.values import FIVE_BY_TWO
@@ -36,8 +36,8 @@ class ScoreTable:
 
     def score(self, name: str, corrected: bool) -> Score:
         values = self.scores[name]
-        q = bounds.quantile(self.level, len(values) - 1)
-        low, high = bounds.symmetric(float(values.mean()), self._variance(values, corrected), q)
+        q = limits.quantile(self.level, len(values) - 1)
+        low, high = limits.symmetric(float(values.mean()), self._variance(values, corrected), q)
         return Score(
             estimate=values.mean(),
             low=low,

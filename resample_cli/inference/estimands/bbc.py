@@ -74,14 +74,14 @@ class Draws:
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
+class Winners:
     """The candidate that each draw chose, and the predictions of those candidates."""
 
     draws: Draws
     winners: Ints
     candidates: Mapping[int, Predictions]
 
-    def of_rows(self, members: Mask) -> "Choices":
+    def of_rows(self, members: Mask) -> "Winners":
         candidates = {i: one.take(members[one.rows]) for i, one in self.candidates.items()}
         return replace(self, candidates=candidates)
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from resample_cli.inference.estimands import draws
-from resample_cli.inference.estimands.held_out import CREDITED_SPLITS, Clustering, Sample, units_of
+from resample_cli.inference.estimands.held_out import CREDITED_SPLITS, Clustering, HeldOut, units_of
 from resample_cli.inference.variances import analytic_variance, by_unit
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import DifferenceScorer, LossScorer, MappedScorer, Scorer, divide
@@ -20,10 +20,10 @@ BOOTSTRAP_UNITS = 3_000
 
 
 @dataclass(frozen=True, eq=False)
-class Series:
+class Estimand:
     """A score, or a difference of two, on each split and as an estimate."""
 
-    sample: Sample
+    held_out: HeldOut
     estimate: float
     per_split: Floats
     pooled: bool
@@ -32,7 +32,7 @@ class Series:
     # With --method bbc: the score in each draw, on the rows that it left out.
     drawn: Floats | None = None
 
-    def __sub__(self, other: "Series") -> "Series":
+    def __sub__(self, other: "Estimand") -> "Estimand":
         scorers: dict[int, Scorer] = {
             repeat: DifferenceScorer(scorer, other.scorers[repeat])
             for repeat, scorer in self.scorers.items()
@@ -41,9 +41,9 @@ class Series:
         difference = self.per_split - other.per_split
         drawn = None if self.drawn is None or other.drawn is None else self.drawn - other.drawn
         estimate = self.estimate - other.estimate
-        return Series(self.sample, estimate, difference, self.pooled, scorers, drawn)
+        return Estimand(self.held_out, estimate, difference, self.pooled, scorers, drawn)
 
-    def times(self, factor: float) -> "Series":
+    def times(self, factor: float) -> "Estimand":
         if factor == 1:
             return self
         scorers: dict[int, Scorer] = {
@@ -51,8 +51,8 @@ class Series:
             for repeat, scorer in self.scorers.items()
         }
         drawn = None if self.drawn is None else factor * self.drawn
-        return Series(
-            self.sample,
+        return Estimand(
+            self.held_out,
             factor * self.estimate,
             factor * self.per_split,
             self.pooled,
@@ -72,7 +72,7 @@ class Series:
         A pooled ratio is linearised: a fold moves it by the influence of its rows. The fold's own
         ratio, such as the R² of one small group, could be wild or undefined.
         """
-        plan = self.sample.context.plan
+        plan = self.held_out.design.plan
         if not self.pooled:
             return self.per_split[np.isfinite(self.per_split)]
         values = []
@@ -81,7 +81,7 @@ class Series:
             if influence is None:
                 return self.per_split[np.isfinite(self.per_split)]
             folds = np.flatnonzero(plan.repeats == repeat)
-            lines = self.sample.repeats[repeat].splits - folds[0]
+            lines = self.held_out.repeats[repeat].splits - folds[0]
             values.append(scorer.value + len(folds) * np.bincount(lines, influence, len(folds)))
         return np.concatenate(values)
 
@@ -108,13 +108,13 @@ class Series:
     def _row_variance(self, clustering: Clustering) -> float:
         variances = []
         for repeat, scorer in list(self.scorers.items())[:VARIANCE_REPEATS]:
-            part = self.sample.repeats[repeat]
+            part = self.held_out.repeats[repeat]
             units, influence = units_of(part, clustering), scorer.influence()
             if influence is None:
                 variance = self.drawn_variance(scorer, units)
             else:
                 variance = analytic_variance(influence, units, part.outcomes.weights)
-            variances.append(variance * scorer.size / len(self.sample.distinct_rows))
+            variances.append(variance * scorer.size / len(self.held_out.distinct_rows))
             if influence is None:
                 break
         defined = [variance for variance in variances if math.isfinite(variance)]
@@ -124,15 +124,15 @@ class Series:
     def averaged_row_variance(self) -> float:
         """The variance between independent rows, once each row's influence is averaged over the
         repeats or draws that tested it. That leaves out most of the noise of refitting."""
-        sample = self.sample
-        totals, counts = np.zeros((2, len(sample.context.dataset)))
-        for repeat in list(self.scorers)[: math.ceil(CREDITED_SPLITS / sample.context.folds)]:
+        held_out = self.held_out
+        totals, counts = np.zeros((2, len(held_out.design.dataset)))
+        for repeat in list(self.scorers)[: math.ceil(CREDITED_SPLITS / held_out.design.folds)]:
             if (influence := self.scorers[repeat].influence()) is None:
                 return self.row_variance(None)
-            rows = sample.repeats[repeat].rows
-            totals[rows] += influence * len(rows) / len(sample.distinct_rows)
+            rows = held_out.repeats[repeat].rows
+            totals[rows] += influence * len(rows) / len(held_out.distinct_rows)
             counts[rows] += 1
-        averaged = analytic_variance((totals / np.maximum(counts, 1))[sample.distinct_rows], None)
+        averaged = analytic_variance((totals / np.maximum(counts, 1))[held_out.distinct_rows], None)
         return float(np.fmin(averaged, self.row_variance(None)))
 
     @property
@@ -150,17 +150,17 @@ class Series:
         for repeat, scorer in list(self.scorers.items())[:VARIANCE_REPEATS]:
             if not isinstance(scorer, LossScorer):
                 break
-            units = units_of(self.sample.repeats[repeat], clustering)
+            units = units_of(self.held_out.repeats[repeat], clustering)
             totals = by_unit(scorer.centred_losses, units)
             # Rounding errors have a skewness too.
             if np.abs(totals).sum() > 1e-9 * scorer.losses.sum():
                 scaled = totals / np.abs(totals).max()
-                share = scorer.size / len(self.sample.distinct_rows)
+                share = scorer.size / len(self.held_out.distinct_rows)
                 found.append(scaled**2 @ scaled / (scaled @ scaled) ** 1.5 * math.sqrt(share))
         return float(np.mean(found)) if found else 0.0
 
     def drawn_variance(self, scorer: Scorer, units: Ints | None) -> float:
-        scores = draws.bootstrap(scorer, units, self.sample.context.seed)
+        scores = draws.bootstrap(scorer, units, self.held_out.design.seed)
         count = draws.unit_count(units, scorer.size)
         if count < 2 or len(scores) < 2:
             return math.nan
@@ -168,77 +168,77 @@ class Series:
 
     def test_set_variance(self, clustering: Clustering) -> float:
         """The variance on one test set: by the bootstrap, or analytic where the two would agree."""
-        units = units_of(self.sample.predictions, clustering)
+        units = units_of(self.held_out.predictions, clustering)
         if self.scorer.size > BOOTSTRAP_UNITS:
             return self.row_variance(clustering)
         return self.drawn_variance(self.scorer, units)
 
 
-def delong_variance(series: Series, clustering: Clustering) -> float:
+def delong_variance(estimand: Estimand, clustering: Clustering) -> float:
     """DeLong's variance of an AUC, or of a difference of two; with groups, Obuchowski's."""
-    outcomes = series.sample.predictions.outcomes
+    outcomes = estimand.held_out.predictions.outcomes
     if clustering is not None or outcomes.target.positive is None:
-        return series.row_variance(clustering)
-    influence = series.scorer.influence()
+        return estimand.row_variance(clustering)
+    influence = estimand.scorer.influence()
     assert influence is not None
     positive = outcomes.truth == outcomes.target.positive
     sides = [analytic_variance(influence[side], None) for side in (positive, ~positive)]
     return float(np.nansum(sides))
 
 
-def _by_row(metric: Metric, scorer: Scorer, sample: Sample) -> Floats:
+def _by_row(metric: Metric, scorer: Scorer, held_out: HeldOut) -> Floats:
     if isinstance(scorer, LossScorer):
         return divide(scorer.losses, scorer.bases)
-    outcomes = sample.predictions.outcomes
+    outcomes = held_out.predictions.outcomes
     return np.asarray(
         (outcomes.truth == outcomes.predicted) == metric.higher_is_better, dtype=float
     )
 
 
 @dataclass(frozen=True, eq=False)
-class Scored:
+class Evaluation:
     """One metric of one sample."""
 
     metric: Metric
-    sample: Sample
+    held_out: HeldOut
 
     @cached_property
     def pooled(self) -> bool:
         """Whether each repeat's predictions are scored together, and not split by split."""
-        plan = self.sample.context.plan
+        plan = self.held_out.design.plan
         if plan.repeat_count == len(plan.splits):
             return False
-        if self.metric.pooled or self.sample.whole is not None:
+        if self.metric.pooled or self.held_out.whole is not None:
             return True
-        if plan.design == "leave-one-out":
+        if plan.kind == "leave-one-out":
             # Scores from different fits do not rank against one another, so a group that can be
             # ranked by itself is.
             ranks_groups = self.metric.reads == "ranking" and not plan.has_single_rows
-            return not ranks_groups or self.sample.lacks_a_class_in_a_split
-        return self.metric.name == "balanced_accuracy" and self.sample.lacks_a_class_in_a_split
+            return not ranks_groups or self.held_out.lacks_a_class_in_a_split
+        return self.metric.name == "balanced_accuracy" and self.held_out.lacks_a_class_in_a_split
 
     @cached_property
     def _repeat_scorers(self) -> dict[int, Scorer]:
-        sample, metric = self.sample, self.metric
-        parts = sample.repeats
+        held_out, metric = self.held_out, self.metric
+        parts = held_out.repeats
         if metric.ranks_rows and self.pooled:
-            parts = sample.by_repeat(sample.rankable)
+            parts = held_out.by_repeat(held_out.rankable)
         return {r: metric.scorer(part.outcomes) for r, part in enumerate(parts) if len(part.rows)}
 
     @cached_property
     def _split_bases(self) -> Floats:
-        plan = self.sample.context.plan
+        plan = self.held_out.design.plan
         values = np.full(len(plan.splits), np.nan)
         if plan.repeat_count == len(plan.splits):
             for split, scorer in self._repeat_scorers.items():
                 values[split] = scorer.value
         elif plan.has_single_rows:
             if self.metric.by_row and self._repeat_scorers:
-                values[self.sample.predictions.splits] = _by_row(
-                    self.metric, self._repeat_scorers[0], self.sample
+                values[self.held_out.predictions.splits] = _by_row(
+                    self.metric, self._repeat_scorers[0], self.held_out
                 )
         else:
-            for split, part in enumerate(self.sample.splits):
+            for split, part in enumerate(self.held_out.splits):
                 if len(part.rows):
                     values[split] = self.metric.scorer(part.outcomes).value
         return values
@@ -249,9 +249,9 @@ class Scored:
         metric = self.metric
         scores = self._split_bases.copy()
         scores = scores if metric.link is None else metric.link.forward(scores)
-        if not self.sample.context.plan.has_single_rows:
+        if not self.held_out.design.plan.has_single_rows:
             for split in np.flatnonzero(np.isnan(scores)):
-                scores[split] = metric.score(self.sample.splits[split].outcomes)
+                scores[split] = metric.score(self.held_out.splits[split].outcomes)
         return scores
 
     @cached_property
@@ -260,10 +260,10 @@ class Scored:
         if self.pooled:
             return [r for r, scorer in self._repeat_scorers.items() if math.isnan(scorer.value)]
         missing = np.flatnonzero(np.isnan(self._split_bases)).tolist()
-        return [split for split in missing if len(self.sample.splits[split].rows)]
+        return [split for split in missing if len(self.held_out.splits[split].rows)]
 
     @cached_property
-    def base(self) -> Series:
+    def base(self) -> Estimand:
         """The series on the scale on which the metric is averaged, such as the MSE for RMSE."""
         scorers = {r: s for r, s in self._repeat_scorers.items() if not math.isnan(s.value)}
         values = self._split_bases
@@ -272,21 +272,21 @@ class Scored:
         values = values[~np.isnan(values)]
         # A bootstrap draw that lacks a class is counted and left out. A fold never is, and
         # neither is a draw with a row whose own loss is undefined.
-        excused = self.sample.context.plan.design == "bootstrap" and not self.metric.by_row
+        excused = self.held_out.design.plan.kind == "bootstrap" and not self.metric.by_row
         spoilt = self.undefined_splits and not excused
         estimate = math.nan if spoilt or len(values) == 0 else float(values.mean())
-        series = Series(self.sample, estimate, self._split_bases, self.pooled, scorers)
-        return series if self.sample.choices is None else self._corrected(series)
+        estimand = Estimand(self.held_out, estimate, self._split_bases, self.pooled, scorers)
+        return estimand if self.held_out.choices is None else self._corrected(estimand)
 
     @property
     def parts(self) -> Ints:
         """The splits at which the parts that are scored together start, and then their number."""
-        plan = self.sample.context.plan
+        plan = self.held_out.design.plan
         if self.pooled:
             return np.searchsorted(plan.repeats, np.arange(plan.repeat_count + 1))
         return np.arange(len(plan.splits) + 1)
 
-    def _corrected(self, series: Series) -> Series:
+    def _corrected(self, estimand: Estimand) -> Estimand:
         """Take off what the chosen candidate gains by having been chosen on these rows.
 
         That is how far it leads each draw's winner on the rows left out. Being paired, this has
@@ -294,20 +294,22 @@ class Scored:
         No score is made better: where other candidates beat the chosen one on a metric that did
         not choose, that is not its merit.
         """
-        choices, metric = self.sample.choices, self.metric
+        choices, metric = self.held_out.choices, self.metric
         assert choices is not None
         drawn = choices.left_out_scores(metric, self.parts)
-        own = choices.draws.scores(metric, self.sample.predictions, self.parts, False, slice(None))
+        own = choices.draws.scores(
+            metric, self.held_out.predictions, self.parts, False, slice(None)
+        )
         leads = (own - drawn)[np.isfinite(own - drawn)]
-        estimate = series.estimate - float(leads.mean()) if len(leads) else math.nan
+        estimate = estimand.estimate - float(leads.mean()) if len(leads) else math.nan
         ends = (metric.lowest, metric.highest) if metric.link is None else (0.0, math.inf)
         estimate = float(np.clip(estimate, *ends))
-        if metric.is_better(metric.shown(estimate), metric.shown(series.estimate)):
-            estimate = series.estimate
-        return replace(series, estimate=estimate, drawn=drawn)
+        if metric.is_better(metric.shown(estimate), metric.shown(estimand.estimate)):
+            estimate = estimand.estimate
+        return replace(estimand, estimate=estimate, drawn=drawn)
 
     @cached_property
-    def shown(self) -> Series:
+    def shown(self) -> Estimand:
         """The series on the scale on which the metric is reported."""
         metric, base = self.metric, self.base
         if metric.link is None:
@@ -316,7 +318,7 @@ class Scored:
         per_split = metric.link.forward(base.per_split)
         drawn = None if base.drawn is None else metric.link.forward(base.drawn)
         estimate = metric.shown(base.estimate)
-        return Series(self.sample, estimate, per_split, self.pooled, scorers, drawn)
+        return Estimand(self.held_out, estimate, per_split, self.pooled, scorers, drawn)
 
     @cached_property
     def optimism(self) -> float:
@@ -324,8 +326,8 @@ class Scored:
 
         NaN unless the draws' own rows were predicted. From Harrell, Lee and Mark (1996).
         """
-        in_bag, metric, gaps = self.sample.in_bag, self.metric, []
-        for number, out_of_bag in enumerate(self.sample.splits):
+        in_bag, metric, gaps = self.held_out.in_bag, self.metric, []
+        for number, out_of_bag in enumerate(self.held_out.splits):
             drawn = None if in_bag is None else in_bag.between(number, number + 1)
             if drawn is not None and len(drawn.rows):
                 once = drawn.outcomes.take(np.unique(drawn.rows, return_index=True)[1])
@@ -337,5 +339,5 @@ class Scored:
 
     def by_half(self, shown: bool) -> Floats:
         """The estimate on each half of the data."""
-        halves = (Scored(self.metric, half) for half in self.sample.halves)
+        halves = (Evaluation(self.metric, half) for half in self.held_out.halves)
         return np.array([(half.shown if shown else half.base).estimate for half in halves])

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from resample_cli.inference.estimands.bbc import Choices
+from resample_cli.inference.estimands.bbc import Winners
 from resample_cli.inference.estimands.pooling import loss_by_pooling, ranked_within_folds
 from resample_cli.inference.limits import Support
 from resample_cli.inference.methods import Conditions, default_test
@@ -39,7 +39,7 @@ Clustering = Ints | None
 
 
 @dataclass(frozen=True, eq=False)
-class Context:
+class Design:
     """How the predictions came about, and how their intervals are to be made."""
 
     dataset: Dataset
@@ -66,7 +66,7 @@ class Context:
     def overlap(self) -> float:
         """Nadeau and Bengio's allowance for training sets that share rows."""
         plan = self.plan
-        return BOOTSTRAP_OVERLAP if plan.design == "bootstrap" else plan.test_size / plan.train_size
+        return BOOTSTRAP_OVERLAP if plan.kind == "bootstrap" else plan.test_size / plan.train_size
 
     def default_test(self, metric: Metric, is_relative: bool = False) -> str:
         return default_test(self.conditions, metric, self.options.interval, is_relative)
@@ -81,7 +81,7 @@ class Context:
     def credited(self, splits: int) -> int:
         """How many of these splits an interval may count. Repeats steady the estimate, but bring
         no new rows, and the overlap alone is too little allowance for an unstable model."""
-        if self.plan.design == "bootstrap":
+        if self.plan.kind == "bootstrap":
             return splits
         return min(splits, max(CREDITED_SPLITS, self.folds))
 
@@ -95,7 +95,7 @@ class Context:
     def conditions(self) -> Conditions:
         dataset = self.dataset
         return Conditions(
-            self.plan.design,
+            self.plan.kind,
             has_groups=dataset.group is not None,
             has_time=dataset.time is not None,
             has_classes=dataset.outcome.classes is not None,
@@ -105,43 +105,43 @@ class Context:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class HeldOut:
     """One model's held-out predictions, or those on one subgroup."""
 
     predictions: Predictions
-    context: Context
+    design: Design
     # For a subgroup: the sample that it is a part of.
-    whole: "Sample | None" = None
+    whole: "HeldOut | None" = None
     # For the bootstrap: the model fitted on all rows, on those rows.
     apparent: Predictions | None = None
     # For the conservative Z: the same resampling on halves of the data, partner after partner.
-    halves: "Sequence[Sample]" = ()
+    halves: "Sequence[HeldOut]" = ()
     # For a subgroup: whether it is one value of the group column. Its interval is then about that
     # group's rows, and not about other groups.
     is_one_group: bool = False
     # For Harrell's optimism: what each draw's model says of that draw's own rows.
     in_bag: Predictions | None = None
     # For a candidate that was chosen on these very predictions: what other rows would have chosen.
-    choices: Choices | None = None
+    choices: Winners | None = None
 
     @property
     def group(self) -> Categories | None:
         """The groups that the sample was drawn in."""
-        return None if self.is_one_group else self.context.dataset.group
+        return None if self.is_one_group else self.design.dataset.group
 
-    def subgroup(self, members: Mask, is_one_group: bool) -> "Sample":
+    def subgroup(self, members: Mask, is_one_group: bool) -> "HeldOut":
         predictions = self.predictions.take(members[self.predictions.rows])
         apparent = self.apparent and self.apparent.take(members[self.apparent.rows])
         halves = [half.subgroup(members, is_one_group) for half in self.halves]
         in_bag = self.in_bag and self.in_bag.take(members[self.in_bag.rows])
         choices = self.choices and self.choices.of_rows(members)
-        return Sample(
-            predictions, self.context, self, apparent, halves, is_one_group, in_bag, choices
+        return HeldOut(
+            predictions, self.design, self, apparent, halves, is_one_group, in_bag, choices
         )
 
     @cached_property
     def splits(self) -> list[Predictions]:
-        count = len(self.context.plan.splits)
+        count = len(self.design.plan.splits)
         return [self.predictions.between(split, split + 1) for split in range(count)]
 
     @cached_property
@@ -149,7 +149,7 @@ class Sample:
         return self.by_repeat(self.predictions)
 
     def by_repeat(self, predictions: Predictions) -> list[Predictions]:
-        plan = self.context.plan
+        plan = self.design.plan
         starts = np.searchsorted(plan.repeats, np.arange(plan.repeat_count + 1)).tolist()
         return [predictions.between(*starts[r : r + 2]) for r in range(plan.repeat_count)]
 
@@ -164,7 +164,7 @@ class Sample:
             if of_all is self.whole.predictions:
                 return self.predictions
             return of_all.take(np.isin(of_all.rows, self.distinct_rows))
-        if self.context.has_independent_folds and loss_by_pooling(self.repeats[0]) > UNEVEN_SCALES:
+        if self.design.has_independent_folds and loss_by_pooling(self.repeats[0]) > UNEVEN_SCALES:
             return ranked_within_folds(self.predictions)
         return self.predictions
 
@@ -176,7 +176,7 @@ class Sample:
     def clusterings(self) -> list[Clustering]:
         """Each way in which rows depend on one another. An interval must hold under all."""
         found: list[Clustering] = []
-        time, group = self.context.dataset.time, self.group
+        time, group = self.design.dataset.time, self.group
         if time is not None:
             found.append(None)
             tested = np.unique(time.codes[self.distinct_rows])
@@ -198,7 +198,7 @@ class Sample:
         count = self.unit_count(clustering)
         if clustering is None or count < 2:
             return count - 1
-        sizes = self.context.unit_sizes(clustering, self.distinct_rows)
+        sizes = self.design.unit_sizes(clustering, self.distinct_rows)
         return max(effective_size(sizes), 2.0) - 1
 
     @property
@@ -211,7 +211,7 @@ class Sample:
     def scarcest_units(self) -> tuple[int, str]:
         """How many rows, groups or periods limit the interval, and which of the three they are."""
         units = [(self.independent_units, "rows" if self.group is None else "groups")]
-        if (time := self.context.dataset.time) is not None:
+        if (time := self.design.dataset.time) is not None:
             units.append((self.unit_count(time.codes), "periods"))
         return min(units, key=lambda entry: entry[0])
 
@@ -219,12 +219,12 @@ class Sample:
     def lacks_a_class_in_a_split(self) -> bool:
         outcomes = self.predictions.outcomes
         cells = np.bincount(self.predictions.splits * outcomes.class_count + outcomes.truth)
-        return int(np.count_nonzero(cells)) < len(self.context.plan.splits) * outcomes.class_count
+        return int(np.count_nonzero(cells)) < len(self.design.plan.splits) * outcomes.class_count
 
     @cached_property
     def effective_rows(self) -> float:
         """The distinct rows or, with weights, Kish's effective number of them."""
-        target, rows = self.context.dataset.outcome, self.distinct_rows
+        target, rows = self.design.dataset.outcome, self.distinct_rows
         if target.weights is None or not target.is_weighted:
             return len(rows)
         return effective_size(target.weights.values[rows])
@@ -236,10 +236,10 @@ class Sample:
         informative = metric.informative or metric.trials
         return min(metric.trials(self._row_counts), informative(self._row_counts))
 
-    def at_level(self, level: float) -> "Sample":
+    def at_level(self, level: float) -> "HeldOut":
         """The same sample, for intervals at another confidence level."""
-        options = self.context.options.with_defaults({"level": level})
-        return replace(self, context=replace(self.context, options=options))
+        options = self.design.options.with_defaults({"level": level})
+        return replace(self, design=replace(self.design, options=options))
 
     def support(self, metric: Metric) -> Support:
         """How many rows and independent trials a metric rests on."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from resample_cli.inference.estimands.estimand import Scored
+from resample_cli.inference.estimands.estimand import Evaluation
 
 
 class Risk(NamedTuple):
@@ -24,11 +24,11 @@ class Risk(NamedTuple):
         return {".632+": self.b632_plus, ".632": self.b632, "oob": self.oob}[name]
 
 
-def risk_of(scored: Scored) -> Risk:
+def risk_of(evaluation: Evaluation) -> Risk:
     """The bootstrap's estimates of one metric."""
-    assert scored.sample.apparent is not None
-    metric, oob = scored.metric, scored.base.estimate
-    outcomes = scored.sample.apparent.outcomes
+    assert evaluation.held_out.apparent is not None
+    metric, oob = evaluation.metric, evaluation.base.estimate
+    outcomes = evaluation.held_out.apparent.outcomes
     apparent = metric.scorer(outcomes).value
     # The formula is for losses, and a linked metric such as R² is averaged as one.
     sign = -1 if metric.higher_is_better and metric.link is None else 1
@@ -36,7 +36,7 @@ def risk_of(scored: Scored) -> Risk:
     # Without a direction, overfitting has no share to be measured by.
     if metric.ideal is None:
         plus = sign * point_632_plus(sign * apparent, sign * oob, sign * metric.chance(outcomes))
-    corrected = metric.shown(apparent) - scored.optimism
+    corrected = metric.shown(apparent) - evaluation.optimism
     if metric.link is not None:
         corrected = float(metric.link.backward(np.clip(corrected, metric.lowest, metric.highest)))
     elif metric.scale != "free":

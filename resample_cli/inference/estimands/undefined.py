@@ -4,51 +4,51 @@ import math
 
 import numpy as np
 
-from resample_cli.inference.estimands.estimand import Scored
-from resample_cli.inference.estimands.held_out import Context
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.metrics import Metric
 from resample_cli.records import Outcomes
 from resample_cli.report import Score
 from resample_cli.text.phrases import counted, listing, quoted
 
 
-def why_missing(scored: Scored, score: Score) -> str | None:
+def why_missing(evaluation: Evaluation, score: Score) -> str | None:
     """Why a score has no estimate or no interval. None if it has both."""
     if score.estimate is None:
-        return why_undefined(scored)
+        return why_undefined(evaluation)
     if score.low is not None and score.high is not None:
         return None
-    count, noun = scored.sample.scarcest_units
+    count, noun = evaluation.held_out.scarcest_units
     if count < 2:
         return f"it rests on one {noun.removesuffix('s')}, which shows no variation"
     return f"its {count:,} {noun} are too few for an interval by this method"
 
 
-def why_undefined(scored: Scored) -> str:
+def why_undefined(evaluation: Evaluation) -> str:
     """Why a score has no value, in words."""
-    metric, context = scored.metric, scored.sample.context
-    if len(scored.sample.predictions.rows) == 0:
+    metric, design = evaluation.metric, evaluation.held_out.design
+    if len(evaluation.held_out.predictions.rows) == 0:
         return "no such row was tested"
-    weights = (part.outcomes.weights for part in scored.sample.splits if len(part.rows))
-    if context.dataset.outcome.is_weighted and any(w is not None and not w.any() for w in weights):
+    weights = (part.outcomes.weights for part in evaluation.held_out.splits if len(part.rows))
+    if design.dataset.outcome.is_weighted and any(w is not None and not w.any() for w in weights):
         return "all the rows of a split have the weight zero"
-    if metric.reads == "ranking" and scored.sample.whole is None:
-        return ranking_obstacle(context, metric) or metric.undefined_when
-    total = context.plan.repeat_count if scored.pooled else len(context.plan.splits)
-    count = len(scored.undefined_splits)
-    where = f" in {count} of {total} {'repeats' if scored.pooled else 'splits'}"
+    if metric.reads == "ranking" and evaluation.held_out.whole is None:
+        return ranking_obstacle(design, metric) or metric.undefined_when
+    total = design.plan.repeat_count if evaluation.pooled else len(design.plan.splits)
+    count = len(evaluation.undefined_splits)
+    where = f" in {count} of {total} {'repeats' if evaluation.pooled else 'splits'}"
     return metric.undefined_when + where if 0 < count < total else metric.undefined_when
 
 
-def ranking_obstacle(context: Context, metric: Metric) -> str | None:
+def ranking_obstacle(design: Design, metric: Metric) -> str | None:
     """Which class keeps a ranking metric from being computed. It is known before any fit."""
-    target, plan = context.dataset.outcome, context.plan
-    if metric.reads != "ranking" or metric.pooled or plan.design == "bootstrap":
+    target, plan = design.dataset.outcome, design.plan
+    if metric.reads != "ranking" or metric.pooled or plan.kind == "bootstrap":
         return None
-    untested, _ = class_gaps(context)
+    untested, _ = class_gaps(design)
     for label, splits in sorted(untested.items()):
         truth = target.values[plan.splits[splits[0]].test]
-        if math.isnan(metric.base(_blank(context, truth)).value):
+        if math.isnan(metric.base(_blank(design, truth)).value):
             problem = f"the class {quoted(target.class_names[label])} is missing from the test rows"
             if len(plan.splits) == 1:
                 return problem
@@ -57,14 +57,14 @@ def ranking_obstacle(context: Context, metric: Metric) -> str | None:
     return None
 
 
-def _blank(context: Context, truth: np.ndarray) -> Outcomes:
-    target = context.dataset.outcome
+def _blank(design: Design, truth: np.ndarray) -> Outcomes:
+    target = design.dataset.outcome
     return Outcomes(target, truth, truth, np.zeros((len(truth), len(target.class_names))))
 
 
-def class_gaps(context: Context) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
+def class_gaps(design: Design) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
     """For each class, the splits whose test rows lack it, and those whose training rows do."""
-    target, plan = context.dataset.outcome, context.plan
+    target, plan = design.dataset.outcome, design.plan
     count = len(target.class_names)
     totals = np.bincount(target.values, minlength=count)
     untested: dict[int, list[int]] = {}
@@ -74,7 +74,7 @@ def class_gaps(context: Context) -> tuple[dict[int, list[int]], dict[int, list[i
         trained = totals - tested
         if split.train_size + len(split.test) != totals.sum():
             trained = np.bincount(target.values[split.train()], minlength=count)
-        if plan.design != "leave-one-out":
+        if plan.kind != "leave-one-out":
             for label in np.flatnonzero(tested == 0).tolist():
                 untested.setdefault(label, []).append(number)
         if split.train_size:

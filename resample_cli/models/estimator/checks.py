@@ -78,7 +78,7 @@ def inner_split_warnings(models: Sequence[Model], dataset: Dataset, plan: Plan) 
         fault = f"train on the future of {quoted(dataset.time.name)}"
     elif dataset.group is not None:
         fault = f"put rows of one {quoted(dataset.group.name)} on both sides"
-    elif plan.design == "bootstrap":
+    elif plan.kind == "bootstrap":
         fault = "put copies of one drawn row on both sides"
     else:
         return []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from resample_cli.output.blocks import Block, Cell, Facts, Heading, Paragraph, Styled, Table
+from resample_cli.output.blocks import Block, Cell, Facts, Heading, Paragraph, Styled, TextTable
 from resample_cli.text.printable import printable, without_ci_commands
 
 # GitHub refuses a comment of more than 65,536 characters, and a bot may add a few lines.
@@ -38,7 +38,7 @@ def _cell(cell: Cell) -> str:
     return escape(cell) if isinstance(cell, str) else ""
 
 
-def _table(table: Table) -> str:
+def _table(table: TextTable) -> str:
     kept = [index for index, column in enumerate(table.columns) if not column.drawn]
     lines = [
         [escape(table.columns[index].title) for index in kept],
@@ -80,7 +80,7 @@ def _joined(blocks: Sequence[Block]) -> str:
 
 def _shortened(block: Block, most: int) -> list[Block]:
     """Keep the first rows of a table, and any that are marked, such as the best candidate."""
-    if not isinstance(block, Table) or len(block.rows) <= most:
+    if not isinstance(block, TextTable) or len(block.rows) <= most:
         return [block]
     rows = [
         row
@@ -89,4 +89,4 @@ def _shortened(block: Block, most: int) -> list[Block]:
         or any(isinstance(c, Styled) and c.tone == "good" and c.text for c in row)
     ]
     left_out = f"{len(block.rows) - len(rows):,} more rows are left out. {_WHERE_ALL_IS}"
-    return [Table(block.columns, rows), Paragraph(left_out, "muted")]
+    return [TextTable(block.columns, rows), Paragraph(left_out, "muted")]

@@ -17,7 +17,7 @@ from resample_cli.output.blocks import (
     Heading,
     Paragraph,
     Styled,
-    Table,
+    TextTable,
 )
 from resample_cli.text.printable import printable, without_ci_commands
 
@@ -88,7 +88,7 @@ def _key_width(facts: Facts) -> int:
     return max((_text(key).cell_len for key, _ in facts.entries), default=0)
 
 
-def _tables(table: Table, width: int) -> Iterator[RichTable]:
+def _tables(table: TextTable, width: int) -> Iterator[RichTable]:
     """One table, or several side by side pieces of it that each repeat the first column."""
     texts = [i for i, column in enumerate(table.columns) if not column.drawn]
     widths = {i: _natural_width(table, i) for i in texts}
@@ -112,12 +112,12 @@ def _tables(table: Table, width: int) -> Iterator[RichTable]:
         yield _page(table, {index: widths[index] for index in page})
 
 
-def _natural_width(table: Table, index: int) -> int:
+def _natural_width(table: TextTable, index: int) -> int:
     cells = [table.columns[index].title, *(row[index] for row in table.rows)]
     return max(1, *(_text(cell).cell_len for cell in cells if isinstance(cell, str | Styled)))
 
 
-def _page(table: Table, widths: dict[int, int]) -> RichTable:
+def _page(table: TextTable, widths: dict[int, int]) -> RichTable:
     page = RichTable(box=None, padding=(0, GAP, 0, 0), pad_edge=False, header_style="dim")
     for index, width in widths.items():
         column = table.columns[index]

@@ -111,7 +111,7 @@ class Heatmap:
 
 
 @dataclass(frozen=True)
-class Code:
+class Listing:
     title: str
     text: str
 
@@ -127,7 +127,7 @@ class Callout:
     blocks: "Sequence[PageBlock]"
 
 
-PageBlock = Block | Forest | Gallery | Heatmap | Code | Callout
+PageBlock = Block | Forest | Gallery | Heatmap | Listing | Callout
 
 
 Blocks = Iterator[PageBlock]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, Table
+from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.page import Page
@@ -48,7 +48,7 @@ def pairs(report: Report) -> Iterator[Block]:
         *interval_columns(report.level, "diff."),
         *(Column(title, True) for title in titles),
     ]
-    yield Table(columns, [_row(pair, has_wins) for pair in as_ruled(report)])
+    yield TextTable(columns, [_row(pair, has_wins) for pair in as_ruled(report)])
     yield from pair_details(report)
 
 
@@ -102,7 +102,7 @@ def pair_details(report: Report) -> Iterator[Block]:
             rows = [
                 [f"{pair.a} {side}", *(f"{count:,}" for count in counts)] for side, counts in sides
             ]
-            yield Table([Column("test rows"), *titles], rows)
+            yield TextTable([Column("test rows"), *titles], rows)
 
 
 def _row(pair: Comparison, with_wins: bool) -> list[Cell]:
@@ -144,11 +144,13 @@ def standings(report: Report) -> Iterator[Block]:
                 (None, None) if timing is None else (timing.fit_seconds, timing.predict_seconds)
             )
             rows.append([name, *(_duration(total and total / splits) for total in seconds)])
-        yield Table([Column("time per split"), Column("fit", True), Column("predict", True)], rows)
+        yield TextTable(
+            [Column("time per split"), Column("fit", True), Column("predict", True)], rows
+        )
     ranks = {name: model.mean_rank for name, model in fitted.items() if model.mean_rank is not None}
     if ranks:
         ordered = sorted(ranks, key=ranks.__getitem__)
-        yield Table(
+        yield TextTable(
             [Column("model"), Column("mean rank", True)], [[n, f"{ranks[n]:.2f}"] for n in ordered]
         )
 

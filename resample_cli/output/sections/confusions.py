@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Table
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
 from resample_cli.output.plots import diagnostic_plots
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, Heatmap, gallery
@@ -40,7 +40,7 @@ def confusion_heading(name: str, report: Report) -> Heading:
     return Heading(f"Confusion matrix: {name}{summed}{weighted}")
 
 
-def confusion_table(confusion: Confusion, with_cells: bool) -> Table:
+def confusion_table(confusion: Confusion, with_cells: bool) -> TextTable:
     rows: list[list[Cell]] = []
     for label, counts, shares in zip(
         confusion.labels, confusion.counts, confusion.shares, strict=True
@@ -52,7 +52,7 @@ def confusion_table(confusion: Confusion, with_cells: bool) -> Table:
         rates = [format_number(value, 2) for value in (own.precision, own.recall, own.f1)]
         rows.append([label, *(cells if with_cells else [f"{own.rows:,}"]), *rates])
     titles = [f"→ {label}" for label in confusion.labels] if with_cells else ["rows"]
-    return Table(
+    return TextTable(
         [Column("truth"), *(Column(t, True) for t in (*titles, "precision", "recall", "f1"))], rows
     )
 
@@ -79,5 +79,5 @@ def _heatmap(confusion: Confusion) -> Blocks:
         yield (heatmap := Heatmap(confusion.labels, confusion.counts, confusion.shares))
         if heatmap.is_numbered:
             rows = [[str(number), *row] for number, row in enumerate(table.rows, 1)]
-            table = Table([Column("", True), *table.columns], rows)
+            table = TextTable([Column("", True), *table.columns], rows)
     yield table

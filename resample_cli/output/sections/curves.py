@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Styled, Table
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Styled, TextTable
 from resample_cli.output.plots import resampling
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, gallery
@@ -27,7 +27,7 @@ def curves(report: Report) -> Iterator[Block]:
         yield methods_note(report, [model.metrics for model in found.values()])
 
 
-def curve_table(model: ModelResult, level: float) -> Table:
+def curve_table(model: ModelResult, level: float) -> TextTable:
     columns = [
         Column("rows"),
         *interval_columns(level, "held out"),
@@ -45,7 +45,7 @@ def curve_table(model: ModelResult, level: float) -> Table:
                 *interval_cells(point.train[metric], decimals),
             ]
             rows.append([f"  {point.rows:,}", *cells, bar(score, axis)])
-    return Table(columns, rows)
+    return TextTable(columns, rows)
 
 
 def curves_on_page(page: Page) -> Blocks:

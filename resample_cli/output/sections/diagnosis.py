@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Table
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
 from resample_cli.report import Decomposition, PermutationTest, Report
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, p_phrase
 from resample_cli.text.phrases import counted
@@ -52,7 +52,7 @@ def decompositions(report: Report) -> Iterator[Block]:
     metric = next(iter(found.values())).metric
     yield Heading("Bias and variance")
     titles = (f"out-of-bag {metric}", "bias and noise", "variance")
-    yield Table([Column("model"), *(Column(title, True) for title in titles)], rows)
+    yield TextTable([Column("model"), *(Column(title, True) for title in titles)], rows)
     if metric == "error":
         yield Paragraph(
             "Bias is the error of each row's commonest prediction, and variance is the share of "

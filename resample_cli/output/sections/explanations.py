@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from statistics import NormalDist
 
-from resample_cli.output.blocks import Axis, Bar, Block, Cell, Column, Heading, Paragraph, Table
+from resample_cli.output.blocks import Axis, Bar, Block, Cell, Column, Heading, Paragraph, TextTable
 from resample_cli.output.plots.forests import span_of
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, Forest, Key
@@ -72,14 +72,14 @@ def importance(report: Report) -> Iterator[Block]:
         yield from _selected(name, model)
 
 
-def _importance_table(shown: Mapping[str, Importance], level: float) -> Table:
+def _importance_table(shown: Mapping[str, Importance], level: float) -> TextTable:
     intervals = list(shown.values())
     axis, decimals = axis_for(intervals, with_zero=True), shared_decimals(intervals)
     rows: list[list[Cell]] = [
         [column, *interval_cells(one, decimals), bar(one, axis, labelled=True)]
         for column, one in shown.items()
     ]
-    return Table([Column("column"), *interval_columns(level, "importance"), BAR], rows)
+    return TextTable([Column("column"), *interval_columns(level, "importance"), BAR], rows)
 
 
 def importance_on_page(page: Page) -> Blocks:
@@ -118,7 +118,7 @@ def _selected(name: str, model: ModelResult, most: int = LISTED) -> Iterator[Blo
         for column, share in kept[:most]
     ]
     yield Heading(f"Columns that its selecting step kept: {name}")
-    yield Table([Column("column"), Column("of the splits", True), BAR], rows)
+    yield TextTable([Column("column"), Column("of the splits", True), BAR], rows)
     always = sum(share == 1 for share in shares.values())
     text = f"Of {counted(len(shares), 'column')}, {always:,} were kept in every split"
     if len(kept) > always:
@@ -144,7 +144,7 @@ def _slices_note(how: Explained) -> Paragraph:
     )
 
 
-def _slice_table(slices: list[WeakSlice], level: float) -> Table:
+def _slice_table(slices: list[WeakSlice], level: float) -> TextTable:
     axis = axis_for([one.difference for one in slices], with_zero=True)
     rows: list[list[Cell]] = []
     for one in slices:
@@ -154,7 +154,7 @@ def _slice_table(slices: list[WeakSlice], level: float) -> Table:
         counts = f"{one.rows:,}", f"{one.confirmed_on:,}"
         rows.append([one.rule, *counts, *losses, *figures, bar(one.difference, axis)])
     numbers = [Column(title, True) for title in ("rows", "checked", "inside", "outside")]
-    return Table([Column("slice"), *numbers, *interval_columns(level, "diff."), BAR], rows)
+    return TextTable([Column("slice"), *numbers, *interval_columns(level, "diff."), BAR], rows)
 
 
 def weak_slices(report: Report) -> Iterator[Block]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
-from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, Table
+from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
 from resample_cli.report import Interval, PlanSummary, Report, Score
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, percent, span
 from resample_cli.text.phrases import listing
@@ -80,7 +80,7 @@ def _is_share(score: Score) -> bool:
     return "wilson" in score.method or score.method in ("clopper-pearson", "delong")
 
 
-def one_model_table(scores: Mapping[str, Score], level: float) -> Table:
+def one_model_table(scores: Mapping[str, Score], level: float) -> TextTable:
     """A row per metric. Shares are drawn on one scale, and anything else on its own, from zero."""
     with_train = any(score.train is not None for score in scores.values())
     shared = axis_for([score for score in scores.values() if _is_share(score)])
@@ -93,14 +93,14 @@ def one_model_table(scores: Mapping[str, Score], level: float) -> Table:
             [name, *interval_cells(score, decimals), *train, bar(score, axis, labelled=True)]
         )
     train_column = [Column("train", True)] if with_train else []
-    return Table([Column("metric"), *interval_columns(level), *train_column, BAR], rows)
+    return TextTable([Column("metric"), *interval_columns(level), *train_column, BAR], rows)
 
 
 def side_by_side_table(
     entries: Mapping[str, Mapping[str, Score]],
     level: float,
     counts: Mapping[str, Mapping[str, int]] | None = None,
-) -> Table:
+) -> TextTable:
     """Under each metric, a row per model or subgroup, on one scale.
 
     `counts` has further columns by their titles, such as each subgroup's rows.
@@ -121,7 +121,7 @@ def side_by_side_table(
             size = [f"{column[name]:,}" for column in counts.values()]
             train = [_train_cell(score, own)] if with_train else []
             rows.append([f"  {name}", *size, *interval_cells(score, own), *train, bar(score, axis)])
-    return Table(columns, rows)
+    return TextTable(columns, rows)
 
 
 def methods_phrase(models: Sequence[Mapping[str, Interval]]) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Table
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
 from resample_cli.output.plots import resampling
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, gallery
@@ -30,7 +30,7 @@ def bootstrap_risks(report: Report) -> Iterator[Block]:
     if rows:
         yield Heading("Estimates of risk")
         numbers = [Column(title, True) for title in titles]
-        yield Table([Column("model"), Column("metric"), *numbers], rows)
+        yield TextTable([Column("model"), Column("metric"), *numbers], rows)
 
 
 def statistics(report: Report) -> Iterator[Block]:
@@ -45,7 +45,9 @@ def statistics(report: Report) -> Iterator[Block]:
     if rows:
         yield Heading("Statistics")
         spread_columns = [Column("se", True), Column("bias", True)]
-        yield Table([Column("statistic"), *interval_columns(report.level), *spread_columns], rows)
+        yield TextTable(
+            [Column("statistic"), *interval_columns(report.level), *spread_columns], rows
+        )
         method = next(iter(report.statistics.values())).method
         text = f"Intervals: {METHOD_WORDS[method]}."
         if any(".coef[" in name and "=" in name for name in report.statistics):

@@ -8,7 +8,7 @@ from resample_cli.output.blocks import (
     Column,
     Heading,
     Paragraph,
-    Table,
+    TextTable,
 )
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.page import Page
@@ -75,7 +75,7 @@ def split_spread(report: Report) -> Iterator[Block]:
             )
     yield Heading("How much the split matters")
     numbers = [Column(title, True) for title in ("lowest", "highest", "sd")]
-    yield Table([Column("model"), Column("metric"), *numbers], rows)
+    yield TextTable([Column("model"), Column("metric"), *numbers], rows)
 
 
 def final_test(report: Report) -> Iterator[Block]:

@@ -5,7 +5,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, Styled, Table
+from resample_cli.output.blocks import (
+    Block,
+    Cell,
+    Column,
+    Facts,
+    Heading,
+    Paragraph,
+    Styled,
+    TextTable,
+)
 from resample_cli.output.plots import resampling
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, gallery
@@ -84,7 +93,7 @@ def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     if axis is not None:
         rows.insert(0, [*[""] * (len(columns) - 2), axis, ""])
     yield Heading(f"Candidates: {name}")
-    yield Table(columns, rows)
+    yield TextTable(columns, rows)
     text = f"Selected: {describe_params(model.selected or {})}."
     if model.one_se is not None:
         text += " one-se marks the simplest candidate within one standard error of the best."
@@ -109,7 +118,7 @@ def _selections(name: str, model: ModelResult) -> Iterator[Block]:
         if len(counts) > LISTED_SELECTIONS:
             rest = sum(count for _, count in counts[LISTED_SELECTIONS:])
             rows.append([f"{len(counts) - LISTED_SELECTIONS} others", f"{rest} of {total}"])
-        yield Table([Column("selected"), Column("splits", True)], rows)
+        yield TextTable([Column("selected"), Column("splits", True)], rows)
     if model.stability is not None:
         facts.append(("Agreement", _agreement(model.stability, model.selections[0])))
     if model.optimism is not None:

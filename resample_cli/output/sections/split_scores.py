@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from resample_cli.output.blocks import Block, Column, Heading, Paragraph, Table
+from resample_cli.output.blocks import Block, Column, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
 from resample_cli.output.plots import resampling
 from resample_cli.output.plots.page import Page
@@ -41,7 +41,7 @@ def _by_split(title: str, series: Mapping[str, tuple[list[float | None], int]]) 
     ]
     rows = [[str(number), *cells] for number, cells in enumerate(zip(*columns, strict=True))]
     yield Heading(title)
-    yield Table([Column("split", True), *(Column(name, True) for name in series)], rows)
+    yield TextTable([Column("split", True), *(Column(name, True) for name in series)], rows)
 
 
 def splits_on_page(page: Page) -> Blocks:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, Table
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, TextTable
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks
@@ -29,7 +29,7 @@ def subgroups(report: Report) -> Iterator[Block]:
             yield from _gaps(name, model, report.level)
 
 
-def _table(column: str, model: ModelResult, level: float) -> Table:
+def _table(column: str, model: ModelResult, level: float) -> TextTable:
     """The name of bins or of a cross is long, so it stands once, above their values."""
     prefix = f"{column}="
     title = column if ":" in column or "+" in column else ""
@@ -44,7 +44,7 @@ def _table(column: str, model: ModelResult, level: float) -> Table:
     table = side_by_side_table(
         {label: part.metrics for label, part in parts.items()}, level, counts
     )
-    return Table([Column(title), *table.columns[1:]], table.rows)
+    return TextTable([Column(title), *table.columns[1:]], table.rows)
 
 
 def subgroups_on_page(page: Page) -> Blocks:
@@ -85,7 +85,7 @@ def _gaps(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     if any(gap.estimate is not None for gaps in model.gaps.values() for gap in gaps.values()):
         yield Heading(f"Gaps between subgroups: {name}")
         ends = [Column("highest"), Column("lowest")]
-        yield Table([Column(""), *interval_columns(level, "gap"), *ends], rows)
+        yield TextTable([Column(""), *interval_columns(level, "gap"), *ends], rows)
         yield Paragraph(
             "Chance alone makes a gap, and the interval allows for that. "
             "Where the interval starts at 0, the subgroups may be equal.",

@@ -5,7 +5,7 @@ from statistics import median_low
 
 from resample_cli.output.blocks import Block, Facts, Heading
 from resample_cli.output.plots.page import Page
-from resample_cli.output.plots.pictures import Blocks, Code
+from resample_cli.output.plots.pictures import Blocks, Listing
 from resample_cli.report import DataSummary, ModelSource, PlanSummary, Report
 from resample_cli.text.phrases import counted, listing
 
@@ -133,8 +133,8 @@ def reproduction(page: Page) -> Blocks:
     report, appendix = page.report, page.appendix
     yield Heading("To reproduce this")
     if appendix.invocation:
-        yield Code("Command", appendix.invocation)
-    yield from (Code(f"Spec: {source}", text) for source, text in appendix.specs)
+        yield Listing("Command", appendix.invocation)
+    yield from (Listing(f"Spec: {source}", text) for source, text in appendix.specs)
     facts = facts_of_run(report)
     if report.data is not None and report.plan is not None:
         if not report.plan.is_of_scores:
