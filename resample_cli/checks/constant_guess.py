@@ -50,9 +50,9 @@ def constant_warnings(name: str, held_out: HeldOut, metric: Metric) -> list[Find
     """Warn if a model does not clearly beat a guess that ignores the features."""
     design = held_out.design
     # A constant can be perfect, or undefined, on a one-sided or unknown metric.
-    if metric.name == "mean":
+    if metric.is_of_items:
         return []
-    if metric.needs_positive or metric.scale == "free" or metric.name not in METRICS:
+    if metric.needs_positive or metric.scale == "free" or metric.is_of_family or metric.function:
         metric = METRICS["mse" if design.dataset.outcome.classes is None else "balanced_accuracy"]
     splits = design.plan.splits
     guesses = Predictions.of_splits([_guess(design, split, metric) for split in splits], splits)

@@ -149,8 +149,7 @@ def _has_long_tail(evaluation: Evaluation) -> bool:
 
 def _may_hide_a_tail(evaluation: Evaluation) -> bool:
     """Whether the target is skewed, and the errors are too few to show whether they are too."""
-    name = evaluation.metric.name.partition("(")[0]
-    if name in ("mae", "pinball"):
+    if evaluation.metric.is_absolute:
         return _has_errors(evaluation) and _misleads_absolute_errors(evaluation)
     # A logarithm takes the target's tail away.
     if not _is_of_squares(evaluation) or evaluation.metric.is_relative:

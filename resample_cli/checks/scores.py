@@ -143,7 +143,7 @@ def _pooled_ranking_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> 
     target = held_out.predictions.outcomes.truth
     folds = min(5, int(np.bincount(target).min()), held_out.independent_units // 2)
     advice = "Test on larger folds, each with every class."
-    if folds > 1 and design.plan.scheme != "fold-column":
+    if folds > 1 and not design.plan.is_from_column:
         advice = f"Use --folds {folds} instead."
     yield Finding(
         Code.POOLED_AUC,

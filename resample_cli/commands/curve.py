@@ -79,7 +79,7 @@ def _schedule(study: Study) -> Schedule:
         )
     if largest.train_size < uncut.train_size:
         _refuse_what_needs_all_rows(study)
-    plans = {MAIN: largest} | {plan.description: plan for plan in smaller}
+    plans = {MAIN: largest} | {f"size {number}": plan for number, plan in enumerate(smaller)}
     return checked(study, Schedule(design_of(study, uncut), plans, tuner))
 
 

@@ -21,7 +21,7 @@ def obstacle_to_stopping(study: Study, schedule: Schedule) -> str | None:
     if len(schedule.plans) > 1 or options.comparison.test in FIVE_BY_TWO:
         return "this interval or test needs every split"
     plan = schedule.design.plan
-    if not plan.scheme.endswith("k-fold") or plan.repeat_count == 1:
+    if not plan.is_k_fold or plan.repeat_count == 1:
         return "this plan has only one repeat"
     return None
 

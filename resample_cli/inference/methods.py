@@ -53,7 +53,7 @@ _OF_RATES = Method(
     "rates such as accuracy, precision and recall",
     needs_independent_rows=True,
 )
-_OF_AUC = Method(_OF_ROWS, lambda metric: metric.name == "roc_auc", "roc_auc")
+_OF_AUC = Method(_OF_ROWS, lambda metric: metric.is_plain_auc, "roc_auc")
 _OF_RIGHT_ROWS = Method(
     ("test-set",),
     lambda metric: metric.counts_right_rows,

@@ -53,7 +53,7 @@ def _from_splits(estimand: Estimand) -> SplitVariance:
 def of_choice(estimand: Estimand) -> SplitVariance:
     """For --method bbc: that of the draws, which cannot see that a fold column's sites differ."""
     variance = estimand.selection_variance
-    if estimand.held_out.design.plan.scheme != "fold-column":
+    if not estimand.held_out.design.plan.is_from_column:
         return SplitVariance(variance, estimand.held_out.unit_count(None) - 1)
     between_folds = _from_splits(estimand)
     return SplitVariance(float(np.fmax(variance, between_folds.variance)), between_folds.df)

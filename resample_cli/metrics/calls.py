@@ -11,8 +11,7 @@ from resample_cli.errors import InputError
 from resample_cli.metrics import ALIASES, Metric
 from resample_cli.metrics.families import FAMILIES, FAMILY_ALIASES, Family, Parameter
 from resample_cli.options.names import Name
-from resample_cli.records import Finding, Target, digest
-from resample_cli.report import Code
+from resample_cli.records import Target, digest
 from resample_cli.text.phrases import listing, quoted
 
 # Reads a column of the data for a metric. With True, it must hold a number in every row.
@@ -84,8 +83,11 @@ def metric_from_call(text: str, target: Target, read_column: ReadColumn, where: 
         for name, written in arguments.items()
     }
     name = json_key(text) if arguments else family.name
-    metric = replace(family.make(**values), name=name, key=digest(list(values.values())))
-    return _for_target(metric, family, arguments, target, where)
+    key = digest(list(values.values()))
+    metric = replace(family.make(**values), name=name, key=key, is_of_family=True)
+    if family.for_classes is None or target.classes is None:
+        return metric
+    return family.for_classes(metric, arguments, target.classes, where)
 
 
 def _value(
@@ -99,25 +101,3 @@ def _value(
         return read_column(Name(written, where), True)
     shown = f"{written:g}" if isinstance(written, float) else written
     raise InputError(f"{name} cannot be {quoted(shown)}.", f"It takes {takes.in_words}.", where)
-
-
-def _for_target(
-    metric: Metric, family: Family, arguments: Mapping[str, Any], target: Target, where: str
-) -> Metric:
-    """Check the two families whose meaning depends on the classes."""
-    classes = target.classes
-    if classes is None:
-        return metric
-    if family.name == "top_k_accuracy" and not arguments.get("k", 2) < len(classes.levels) > 2:
-        raise InputError(
-            f"{metric.name} says nothing about {len(classes.levels)} classes.",
-            "It needs three or more classes, and a k below their number. Otherwise use accuracy.",
-            where,
-        )
-    if family.name == "kappa" and len(classes.levels) > 2 and classes.levels.dtype.kind == "U":
-        message = (
-            f"{metric.name} takes the classes in alphabetical order: {listing(classes.names)}. If "
-            "that is not their real order, write them as numbers."
-        )
-        return replace(metric, caveat=Finding(Code.CLASS_ORDER, message))
-    return metric

@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from resample_cli.errors import InputError
 from resample_cli.metrics import confusion, losses, sizes
 from resample_cli.metrics.calibration import CalibrationScorer
 from resample_cli.metrics.confusion import of_positive
 from resample_cli.metrics.metric import Metric
 from resample_cli.metrics.operating_points import ConstrainedScorer, Quantity, TopShareScorer
 from resample_cli.metrics.registry import METRICS, MISSING_CLASS, NO_POSITIVES
-from resample_cli.records import Floats
+from resample_cli.records import Categories, Finding, Floats
+from resample_cli.report import Code
+from resample_cli.text.phrases import listing
 
 
 class Parameter(NamedTuple):
@@ -34,6 +37,8 @@ class Family:
     parameters: Mapping[str, Parameter] = field(default_factory=dict)
     # Its parameters in an example, if some must be given.
     example: str = ""
+    # Checks the metric against the target's classes, given the parameters. It may add a caveat.
+    for_classes: Callable[[Metric, Mapping[str, Any], Categories, str], Metric] | None = None
 
 
 SHARE = Parameter("a number between 0 and 1", lambda value: 0 < value < 1)
@@ -72,6 +77,30 @@ def _kappa(weights: str) -> Metric:
     return replace(METRICS["kappa"], base=base)
 
 
+def _in_their_order(
+    metric: Metric, given: Mapping[str, Any], classes: Categories, where: str
+) -> Metric:
+    if len(classes.levels) <= 2 or classes.levels.dtype.kind != "U":
+        return metric
+    message = (
+        f"{metric.name} takes the classes in alphabetical order: {listing(classes.names)}. If "
+        "that is not their real order, write them as numbers."
+    )
+    return replace(metric, caveat=Finding(Code.CLASS_ORDER, message))
+
+
+def _with_enough_classes(
+    metric: Metric, given: Mapping[str, Any], classes: Categories, where: str
+) -> Metric:
+    if len(classes.levels) <= max(given.get("k", 2), 2):
+        raise InputError(
+            f"{metric.name} says nothing about {len(classes.levels)} classes.",
+            "It needs three or more classes, and a k below their number. Otherwise use accuracy.",
+            where,
+        )
+    return metric
+
+
 def _top_k(k: float = 2) -> Metric:
     return Metric(
         "", partial(losses.top_k_hits, int(k)), reads="ranking", scale="rate", by_row=True
@@ -94,7 +123,8 @@ def _cost(**given: float | Floats) -> Metric:
 
 def _net_benefit(threshold: float) -> Metric:
     base = partial(losses.net_benefit, threshold)
-    return replace(_OF_RISKS, base=base, lowest=-threshold / (1 - threshold), by_row=True)
+    lowest = -threshold / (1 - threshold)
+    return replace(_OF_RISKS, base=base, lowest=lowest, by_row=True, is_net_benefit=True)
 
 
 def _calibration(base: Any, ideal: float, undefined_when: str, **facts: Any) -> Metric:
@@ -106,7 +136,9 @@ def _calibration(base: Any, ideal: float, undefined_when: str, **facts: Any) -> 
 def _deviance(power: float) -> Metric:
     lowest = "not above 0" if power >= 2 else "below 0"
     when = "a prediction is not above 0" + (f", or a target is {lowest}" if power >= 1 else "")
-    return replace(_ERROR, base=partial(losses.tweedie_deviance, power), undefined_when=when)
+    return replace(
+        _ERROR, base=partial(losses.tweedie_deviance, power), undefined_when=when, is_absolute=False
+    )
 
 
 # A name with several rows takes the parameters of one of them.
@@ -120,8 +152,8 @@ FAMILIES = (
         _RATE, base=of_positive(confusion.selection_rate), trials=sizes.everything,
         has_direction=False)),
     Family("fbeta", _fbeta, {"beta": POSITIVE}, "beta=2"),
-    Family("kappa", _kappa, {"weights": DISTANCE}, "weights=quadratic"),
-    Family("top_k_accuracy", _top_k, {"k": COUNT}),
+    Family("kappa", _kappa, {"weights": DISTANCE}, "weights=quadratic", _in_their_order),
+    Family("top_k_accuracy", _top_k, {"k": COUNT}, for_classes=_with_enough_classes),
     Family("recall", lambda fpr: _constrained("recall", "specificity", 1 - fpr),
            {"fpr": LIMIT}, "fpr=0.01"),
     Family("recall", lambda specificity: _constrained("recall", "specificity", specificity),
@@ -162,7 +194,7 @@ def mean_of_items(values: Floats, lower_is_better: bool) -> Metric:
     metric = Metric(
         "mean", losses.given_values, task=None, higher_is_better=not lower_is_better, by_row=True
     )
-    metric = replace(metric, has_direction=lower_is_better)
+    metric = replace(metric, has_direction=lower_is_better, is_of_items=True)
     if np.isin(values, (0, 1)).all():
         return replace(metric, scale="rate", counts_right_rows=True)
     if values.min() >= 0 and values.max() <= 1:

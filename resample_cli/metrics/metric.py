@@ -56,6 +56,23 @@ class Metric:
     squares: bool = False
     # A loss of relative errors, which a long tail of the target does not reach.
     is_relative: bool = False
+    # A loss that grows with the size of the error, and not with its square.
+    is_absolute: bool = False
+    # Its highest value with two classes, where that is lower.
+    highest_of_two: float | None = None
+    # Whether a split that lacks a class distorts it, so that the folds are then pooled.
+    needs_every_class: bool = False
+    # Whether DeLong's variance is for it.
+    is_plain_auc: bool = False
+    # Whether it ranks the scores of all classes together.
+    is_micro: bool = False
+    # Whether it takes any number of classes, and yet of two favours the positive one.
+    is_asymmetric: bool = False
+    is_net_benefit: bool = False
+    # Whether it is the mean of scores that were given item by item, with no truth behind them.
+    is_of_items: bool = False
+    # Whether a Family made it.
+    is_of_family: bool = False
     # The user's function, as module:name, if that is what the metric is.
     function: str = ""
     # For a metric that has no better direction: the value that it should be near.
@@ -106,18 +123,14 @@ class Metric:
     @property
     def ranks_rows(self) -> bool:
         """Whether it depends only on the order of the rows by each class's score."""
-        is_special = self.by_row or bool(self.function) or self.name.endswith("micro")
+        is_special = self.by_row or bool(self.function) or self.is_micro
         return self.reads == "ranking" and not is_special
 
     @property
     def rests_on_positive(self) -> bool:
         """Whether, of two classes, it matters which one is positive."""
         is_given_one_column = bool(self.function) and self.reads == "probabilities"
-        return self.needs_positive or is_given_one_column or self.name == "average_precision"
-
-    @property
-    def is_net_benefit(self) -> bool:
-        return self.name.lower().startswith("net_benefit(")
+        return self.needs_positive or is_given_one_column or self.is_asymmetric
 
     @property
     def sign(self) -> int:

@@ -45,7 +45,8 @@ _PLAIN = [
            counts_right_rows=True),
     Metric("error", overall(confusion.error), scale="rate", by_row=True, higher_is_better=False,
            counts_right_rows=True),
-    Metric("balanced_accuracy", overall(confusion.balanced_accuracy), trials=sizes.balanced),
+    Metric("balanced_accuracy", overall(confusion.balanced_accuracy), trials=sizes.balanced,
+           needs_every_class=True),
     _of_positive("precision", trials=sizes.flagged, convention=_zero,
                  undefined_when="the model never predicts the positive class"),
     _of_positive("recall", trials=sizes.positives, convention=_zero, undefined_when=NO_POSITIVES),
@@ -62,16 +63,16 @@ _PLAIN = [
     Metric("kappa", overall(confusion.kappa), lowest=-1, pooled=True, informative=sizes.balanced,
            undefined_when="truth and predictions are all of one class"),
     Metric("roc_auc", ranking.roc_auc, reads="ranking", trials=sizes.ranked_pairs,
-           informative=sizes.rarer_side, undefined_when=MISSING_CLASS),
+           informative=sizes.rarer_side, undefined_when=MISSING_CLASS, is_plain_auc=True),
     Metric("average_precision", ranking.average_precision, reads="ranking",
-           trials=sizes.positives, undefined_when=MISSING_CLASS, pooled=True),
+           trials=sizes.positives, undefined_when=MISSING_CLASS, pooled=True, is_asymmetric=True),
     _loss("log_loss", losses.log_loss, task="classification", reads="probabilities",
           miss_cost=math.log(2)),
     _loss("brier", losses.brier, task="classification", reads="probabilities", highest=2.0,
-          miss_cost=1.0),
+          highest_of_two=1.0, miss_cost=1.0),
     _loss("mse", losses.squared_error, squares=True),
     _loss("rmse", losses.squared_error, squares=True, link=ROOT),
-    _loss("mae", losses.absolute_error),
+    _loss("mae", losses.absolute_error, is_absolute=True),
     _loss("median_ae", MedianScorer, by_row=False),
     _loss("msle", losses.squared_log_error, squares=True, is_relative=True,
           undefined_when="a target or a prediction is -1 or less"),
@@ -104,6 +105,7 @@ def _averaged(plain: dict[str, Metric]) -> Iterator[Metric]:
         yield form(f"{name}_micro", overall(confusion.micro(ratio)))
         yield form(f"{name}_weighted", overall(confusion.weighted(ratio)))
     binaries = {"roc_auc": ranking.AucScorer, "average_precision": ranking.PrecisionScorer}
+    of_classes = {n: replace(plain[n], is_plain_auc=False, is_asymmetric=False) for n in binaries}
     for name, binary in binaries.items():
         bases: dict[str, Callable[[Outcomes], Scorer]] = {
             "macro": partial(ranking.one_against_rest, binary, False),
@@ -111,9 +113,13 @@ def _averaged(plain: dict[str, Metric]) -> Iterator[Metric]:
             "micro": partial(ranking.MicroScorer, binary),
         }
         for suffix, base in bases.items():
-            yield replace(plain[name], name=f"{name}_{suffix}", base=base)
+            yield replace(
+                of_classes[name], name=f"{name}_{suffix}", base=base, is_micro=suffix == "micro"
+            )
     for name, by_size in {"roc_auc_ovo": False, "roc_auc_ovo_weighted": True}.items():
-        yield replace(plain["roc_auc"], name=name, base=partial(ranking.one_against_one, by_size))
+        yield replace(
+            of_classes["roc_auc"], name=name, base=partial(ranking.one_against_one, by_size)
+        )
 
 
 METRICS = {metric.name: metric for metric in _PLAIN}

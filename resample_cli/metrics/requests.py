@@ -101,13 +101,13 @@ def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) ->
         raise InputError(
             f"{metric.name} needs a positive class, but {quoted(target.name)} has "
             f"{len(target.class_names)} classes.",
-            f"Use {metric.name}_macro or {metric.name}_weighted, or name one with --positive."
-            if metric.name in METRICS
-            else "Name one with --positive.",
+            "Name one with --positive."
+            if metric.is_of_family
+            else f"Use {metric.name}_macro or {metric.name}_weighted, or name one with --positive.",
             where,
         )
-    if metric.name == "brier" and len(target.class_names) == 2:
-        return replace(metric, highest=1.0)
+    if metric.highest_of_two is not None and len(target.class_names) == 2:
+        return replace(metric, highest=metric.highest_of_two)
     return metric
 
 

@@ -62,12 +62,20 @@ def tested_lines(splits: Sequence[Split]) -> tuple[Ints, Ints]:
 class Plan:
     """Which rows train and which test, split by split. Splits are in the order of their repeats."""
 
+    # These two are for the report. Code asks the facts below.
     scheme: str
     description: str
     kind: PlanKind
     splits: Sequence[Split]
     # What else decides the training rows, where the test rows alone do not.
     limits: str = ""
+    # Whether resample shuffled the rows or groups to make it.
+    is_random: bool = False
+    # Whether its folds are those of the user's column, which may be sites or periods.
+    is_from_column: bool = False
+    is_k_fold: bool = False
+    # For K-fold: one repeat in words, such as "5 stratified folds".
+    one_repeat: str = ""
 
     @cached_property
     def repeats(self) -> Ints:

@@ -74,10 +74,17 @@ def k_fold(
     scheme, kind = "k-fold" if groups is None else "group-k-fold", "folds"
     if stratify:
         scheme, kind = f"stratified-{scheme}", "stratified folds"
-    description = f"{folds} {kind}{by_group_phrase(dataset)}"
-    if repeats > 1:
-        description += f" × {repeats} repeats"
-    return Plan(scheme, description, "resampled", splits)
+    one_repeat = f"{folds} {kind}{by_group_phrase(dataset)}"
+    description = f"{one_repeat} × {repeats} repeats" if repeats > 1 else one_repeat
+    return Plan(
+        scheme,
+        description,
+        "resampled",
+        splits,
+        is_random=True,
+        is_k_fold=True,
+        one_repeat=one_repeat,
+    )
 
 
 def by_group_phrase(dataset: Dataset) -> str:
@@ -118,12 +125,12 @@ def given_folds(dataset: Dataset, pool: Ints) -> Plan:
     splits = [leaving_out(pool, part) for part in tested]
     if column.test_side is not None:
         description = f"tested where {column.name} is {column.names[column.test_side]}"
-        return Plan("fold-column", description, "test-set", splits)
+        return Plan("fold-column", description, "test-set", splits, is_from_column=True)
     description = f"{len(tested)} folds from the column {column.name}"
     if len(tested) < len(parts):
         description += ", whose -1 only trains"
     kind: PlanKind = "leave-one-out" if len(tested) == len(pool) else "resampled"
-    return Plan("fold-column", description, kind, splits)
+    return Plan("fold-column", description, kind, splits, is_from_column=True)
 
 
 def check_are_folds(column: Categories, takes_two_sides: bool) -> None:

@@ -49,9 +49,10 @@ def random_holdout(
         scheme, kind = "group-holdout", "random"
     splits = [Split.of(train, test, repeat) for repeat, (train, test) in enumerate(pairs)]
     if repeats == 1:
-        return Plan(scheme, f"one {kind} split{by_group_phrase(dataset)}", "test-set", splits)
+        description = f"one {kind} split{by_group_phrase(dataset)}"
+        return Plan(scheme, description, "test-set", splits, is_random=True)
     description = f"{repeats} {kind} splits{by_group_phrase(dataset)}"
-    return Plan(f"repeated-{scheme}", description, "resampled", splits)
+    return Plan(f"repeated-{scheme}", description, "resampled", splits, is_random=True)
 
 
 def _check_strata(dataset: Dataset, classes: Ints, count: int, flag: str) -> None:

@@ -125,10 +125,7 @@ def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:
 def checked(study: Study, schedule: Schedule) -> Schedule:
     """Refuse what does not fit the schedule, and return it with its count of fits and warnings."""
     design = schedule.design
-    is_random = "stratified" in design.plan.scheme or design.plan.scheme.endswith(
-        ("k-fold", "holdout")
-    )
-    if not (is_random or schedule.tunes_inside or schedule.final):
+    if not (design.plan.is_random or schedule.tunes_inside or schedule.final):
         study.options.splits.refuse(("no_stratify",), "these splits are not random")
     check_engine_options(study.options.engine)
     if len(study.models) > 1 and (schedule.final or study.options.output.save_model):

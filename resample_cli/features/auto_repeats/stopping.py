@@ -66,8 +66,7 @@ def stop_early(fitter: Fitter, scores: Callable[[], Scoreboard]) -> Schedule:
 def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
     plan = whole.plans[MAIN]
     splits = [split for split in plan.splits if split.repeat < repeats]
-    folds = plan.description.rpartition(" × ")[0]
-    description = f"{folds} × {counted(repeats, 'repeat')} of at most {plan.repeat_count}"
+    description = f"{plan.one_repeat} × {counted(repeats, 'repeat')} of at most {plan.repeat_count}"
     plan = replace(plan, splits=splits, description=description)
     return replace(
         whole,

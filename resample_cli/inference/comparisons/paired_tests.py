@@ -40,6 +40,8 @@ class TestResult:
     direction: float | None = None
     # Whether the variance between rows had a part in the corrected t's.
     floored: bool = False
+    # Whether the difference is the same every time, and not 0.
+    has_same_gap: bool = False
 
     def interval(self) -> Interval:
         low, high = self.limits
@@ -54,7 +56,9 @@ def t_test(difference: float, variance: float, df: float, level: float, method: 
     if variance <= 1e-30 and abs(difference) <= 1e-15:
         return TestResult(0.0, (0.0, 0.0), method, 0.0, 1.0, df, SAME_SCORES)
     if textbook.is_rounding(variance, np.array([difference])):
-        return TestResult(difference, UNDEFINED, method, math.nan, math.nan, df, SAME_GAP)
+        return TestResult(
+            difference, UNDEFINED, method, math.nan, math.nan, df, SAME_GAP, has_same_gap=True
+        )
     statistic = difference / math.sqrt(variance)
     found = limits.symmetric(difference, variance, quantile(level, df))
     return TestResult(difference, found, method, statistic, two_sided_p(statistic, df), df)
@@ -65,8 +69,8 @@ def with_five_by_two(result: TestResult, differences: Floats, combined: bool) ->
     if not differences.any():
         return result
     statistic, p = textbook.five_by_two(differences, combined)
-    note = SAME_GAP if math.isnan(p) else None
-    return replace(result, statistic=statistic, p=p, df=5, note=note, floored=False)
+    result = replace(result, statistic=statistic, p=p, df=5, floored=False)
+    return replace(result, note=SAME_GAP if math.isnan(p) else None, has_same_gap=math.isnan(p))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +120,7 @@ class Pair:
         Equal labels or marks do not show that: two models can miss the same few rows, and differ
         on the next. Scores of only two values are labels too, unless both models were fitted here.
         """
-        if self.first.metric.name == "mean" or not self.has_same_outputs:
+        if self.first.metric.is_of_items or not self.has_same_outputs:
             return False
         outcomes = self._outcomes[0]
         if not outcomes.class_count:

@@ -67,7 +67,8 @@ class ScoreTable:
             changes = rounded[rounded != 0]
             direction = float(np.sign(changes) @ _ranks_of(np.abs(changes)))
             statistic, p = signed_rank_test(rounded)
-            return replace(result, statistic=statistic, p=p, note=None, direction=direction)
+            result = replace(result, note=None, has_same_gap=False)
+            return replace(result, statistic=statistic, p=p, direction=direction)
         return result
 
     def _ranks(self) -> Floats:

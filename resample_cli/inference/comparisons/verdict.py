@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from resample_cli.inference.comparisons.paired_tests import SAME_GAP
 from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.records import Finding, Rule
 from resample_cli.report import Comparison, Omnibus, Verdict
@@ -61,7 +60,7 @@ def _relation(tests: PairTests, leader: str, other: str) -> str | None:
         return None
     if comparison.better == leader:
         return "beats"
-    return "leads" if comparison.note == SAME_GAP else "tie"
+    return "leads" if tests.results[comparison.a, comparison.b].has_same_gap else "tie"
 
 
 def _between(tests: PairTests, one: str, other: str) -> Comparison | None:

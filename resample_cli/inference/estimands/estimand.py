@@ -215,7 +215,7 @@ class Evaluation:
             # ranked by itself is.
             ranks_groups = self.metric.reads == "ranking" and not plan.has_single_rows
             return not ranks_groups or self.held_out.lacks_a_class_in_a_split
-        return self.metric.name == "balanced_accuracy" and self.held_out.lacks_a_class_in_a_split
+        return self.metric.needs_every_class and self.held_out.lacks_a_class_in_a_split
 
     @cached_property
     def _repeat_scorers(self) -> dict[int, Scorer]:

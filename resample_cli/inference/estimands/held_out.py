@@ -99,7 +99,7 @@ class Design:
             has_groups=dataset.group is not None,
             has_time=dataset.time is not None,
             has_classes=dataset.outcome.classes is not None,
-            is_k_fold=self.plan.scheme.endswith("k-fold"),
+            is_k_fold=self.plan.is_k_fold,
             has_weights=dataset.outcome.is_weighted,
         )
 

@@ -98,7 +98,7 @@ def _default_on_test_set(evaluation: Evaluation, clustering: Clustering) -> Foun
         return _stepped(evaluation, estimand.estimate, 0.0, df), "wilson"
     if isinstance(estimand.scorer, LossScorer):
         return _from_rows(evaluation, clustering)
-    if metric.name == "roc_auc":
+    if metric.is_plain_auc:
         variance, source = delong_variance(estimand, clustering), "delong"
     elif (
         metric.scale == "rate" or metric.ideal is not None or estimand.scorer.size > BOOTSTRAP_UNITS
