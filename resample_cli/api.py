@@ -49,7 +49,7 @@ def _run(command: Command, arguments: Mapping[str, Any]) -> Report | str:
         return str(run_command(command, inputs, options, Progress()))
     # The caller may ask for the page later, when the predictions are gone.
     options = replace(options, output=options.output.with_defaults({"format": "html"}))
-    return execute(command, inputs, options, Progress()).report
+    return execute(command, inputs, options, Progress())
 
 
 def _specs(command: Command, arguments: Mapping[str, Any]) -> list[Any]:

@@ -1,4 +1,3 @@
-import hashlib
 import signal
 import subprocess
 import sys
@@ -9,8 +8,6 @@ import pytest
 from harness import classes, metric, report, run, spec, values, warning, without_timing, write
 from processes import fits, result_of, start, wait_until, witness
 
-import resample_cli
-from resample_cli.commands.around.stored_reports import StoredReport
 from resample_cli.engine.cache import fingerprint
 
 CV = "cv data.csv spec.yaml --repeats 1 --cache cache"
@@ -278,13 +275,3 @@ def test_a_tuning_metric_that_a_notebook_redefines(monkeypatch):
         found = report("holdout data.csv spec.yaml --cache cache --metric __main__:cost:lower")
         chosen.append(found["models"]["m"]["selected"]["alpha"])
     assert chosen == [1, 1000]
-
-
-def test_a_report_is_not_stored_if_its_file_changed_during_the_run(folder):
-    values()
-    found = resample_cli.holdout("data.csv", "Ridge", target="y")
-    before = hashlib.sha256(Path("data.csv").read_bytes()).hexdigest()
-    for name, content, is_stored in (("same", before, True), ("changed", "another", False)):
-        stored = StoredReport(folder / name, {"data.csv": content})
-        stored.store(found)
-        assert (stored.load() is not None) == is_stored

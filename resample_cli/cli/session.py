@@ -95,30 +95,24 @@ def _explained(error: BaseException) -> str:
 
 def _run(command: Command, inputs: Inputs, options: Options) -> int:
     from resample_cli.cli.progress import shown_progress
-    from resample_cli.commands.around.execute import Finished, execute, run_command
+    from resample_cli.commands.around.execute import execute, run_command
 
-    def load() -> None:
-        command.load()
-        if command.specs is not None:
-            # Most runs need it, and it loads faster before the collector is back.
-            importlib.import_module("sklearn.linear_model")
-        _resume_collecting()
-
-    found: Finished | str
+    command.load()
+    if command.specs is not None:
+        # Most runs need it, and it loads faster before the collector is back.
+        importlib.import_module("sklearn.linear_model")
+    _resume_collecting()
+    found: Report | str
     with streams.stdout_to_stderr(), shown_progress(options.run.quiet) as progress:
-        if command.gives_text:
-            load()
-            found = run_command(command, inputs, options, progress)
-        else:
-            found = execute(command, inputs, options, progress, load)
+        found = (run_command if command.gives_text else execute)(command, inputs, options, progress)
     if isinstance(found, str):
         streams.write(found)
         return 0
-    _show(found.report, found.traces, options)
-    return found.report.exit_code
+    _show(found, options)
+    return found.exit_code
 
 
-def _show(report: "Report", traces: Sequence[str], options: Options) -> None:
+def _show(report: "Report", options: Options) -> None:
     """Print the report to standard output, and its warnings and failures to standard error."""
     from resample_cli.commands.around.output_files import WRITERS
     from resample_cli.output.sections.outcome import beside_the_gates
@@ -133,7 +127,7 @@ def _show(report: "Report", traces: Sequence[str], options: Options) -> None:
     errors = {name: model.error for name, model in report.models.items() if model.error}
     if errors:
         if options.run.debug:
-            streams.complain("\n".join(traces), label="")
+            streams.complain("\n".join(report._run.traces), label="")
         streams.complain(failure_text(errors))
     else:
         _say_what_failed(report, apart)

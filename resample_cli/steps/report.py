@@ -3,9 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from resample_cli.engine.cache.fingerprint import reads_files
-from resample_cli.engine.own_code.traced import traced_model
-from resample_cli.errors import USER_FAILURES
 from resample_cli.features.bootstrap.statistics import Bootstrapped
 from resample_cli.features.curve import Curves
 from resample_cli.features.explain.explanations import Explanation
@@ -97,7 +94,6 @@ def assemble(
     )
     export = export_of(study, schedule, analysis.board, findings)
     traces = [failure.trace for failure in fits.log.failures.values()]
-    is_self_contained = not traces and _runs_only_sklearn(study)
     return Result(
         contents,
         findings,
@@ -107,23 +103,8 @@ def assemble(
         export,
         traces,
         save,
-        is_self_contained,
         study.acceptance,
     )
-
-
-def _runs_only_sklearn(study: Study) -> bool:
-    """Any other code may read files, or have changed. Only a run with a cache needs to know."""
-    has_functions = study.options.statistics.statistics or any(m.function for m in study.metrics)
-    if not study.options.engine.cache or has_functions or len(study.to_fit) < len(study.models):
-        return False
-    try:
-        if any(map(reads_files, study.to_fit)):
-            return False
-        modules = [name for model in study.to_fit for name in traced_model(model, None).modules]
-    except USER_FAILURES:
-        return False
-    return all(name.partition(".")[0] in ("sklearn", "numpy", "builtins") for name in modules)
 
 
 def _model_result(

@@ -44,8 +44,6 @@ class Result:
     traces: Sequence[str] = ()
     # Fits the model for --save-model. It is called only if the run passes.
     save: Save | None = None
-    # Whether the files and options alone decided it, so that the cache may keep its report.
-    is_self_contained: bool = False
     # The values of --ignore with those of the specs, for a command that reads specs.
     acceptance: Acceptance | None = None
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from resample_cli import git
 from resample_cli.commands.around.advice import with_advice
@@ -15,7 +15,6 @@ from resample_cli.commands.around.invocation import invocation
 from resample_cli.commands.around.output_files import check_destinations, write_failure, write_files
 from resample_cli.commands.around.own_inputs import outputs_unread
 from resample_cli.commands.around.presentation import Report, RunDetails
-from resample_cli.commands.around.stored_reports import StoredReport
 from resample_cli.commands.table import Command
 from resample_cli.errors import ModelError
 from resample_cli.gates.blocking import with_doubts
@@ -30,37 +29,18 @@ from resample_cli.text.phrases import cause
 from resample_cli.version import __version__
 
 
-class Finished(NamedTuple):
-    report: Report
-    # The tracebacks of the models that failed, for --debug.
-    traces: Sequence[str]
-
-
-def execute(
-    command: Command,
-    inputs: Inputs,
-    options: Options,
-    progress: Progress,
-    load: Callable[[], None] = lambda: None,
-) -> Finished:
-    """Run a command that gives a Report, and write the files that the options ask for.
-
-    `load` makes the slow imports. It is not called if the cache has the whole report.
-    """
+def execute(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Report:
+    """Run a command that gives a Report, and write the files that the options ask for."""
     if options.engine.cache is None:
         from_environment = {"cache": os.environ.get("RESAMPLE_CACHE")}
         options = replace(options, engine=options.engine.with_defaults(from_environment))
     check_destinations(
         options.output, [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
     )
-    started = time.perf_counter()
-    stored = StoredReport.of(inputs, options)
-    if stored is not None and (known := stored.load()) is not None:
-        return _repeated(known, options, time.perf_counter() - started)
-    load()
+    run = command.load()
     started = time.perf_counter()
     with outputs_unread(options.output.files), _guarded():
-        result: Result = command.load()(inputs, options, progress)
+        result: Result = run(inputs, options, progress)
         acceptance = result.acceptance or Acceptance(options.warnings.ignore)
         acceptance.stop_at(result.findings)
         for remark in acceptance.remarks():
@@ -71,11 +51,9 @@ def execute(
         model = _saved_model(result, report, findings, acceptance)
     if result.save is not None and model is None:
         progress.note(f"The run did not pass, so {options.output.save_model} was not written.")
-    if stored is not None and result.is_self_contained and not acceptance.remarks():
-        stored.store(report)
     if not options.run.dry_run:
         write_files(report, result.export, model, options.output)
-    return Finished(report, result.traces)
+    return report
 
 
 @contextmanager
@@ -94,14 +72,6 @@ def failure_written(
         if not given.get("dry_run"):
             write_failure(error, command.name, [str(name) for name in listed], note)
         raise
-
-
-def _repeated(report: Report, options: Options, seconds: float) -> Finished:
-    """Finish a run with the stored report of the very same one."""
-    report.commit, report.timing.seconds = git.current_commit(), seconds
-    report._run = RunDetails(options.output.per_split)
-    write_files(report, None, None, options.output)
-    return Finished(report, ())
 
 
 def run_command(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Any:
@@ -180,7 +150,7 @@ def _report(result: Result, inputs: Inputs, options: Options, seconds: float) ->
         **dict(result.contents),
     )
     appendix = replace(result.appendix, invocation=invocation(inputs, options))
-    report._run = RunDetails(options.output.per_split, appendix)
+    report._run = RunDetails(options.output.per_split, appendix, result.traces)
     return report
 
 

@@ -1,5 +1,6 @@
 """The Report as callers get it: with its exit code, and in every format."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,8 @@ class RunDetails:
 
     per_split: bool = field(default=False, compare=False)
     appendix: Appendix = field(default_factory=Appendix, compare=False)
+    # The tracebacks of the models that failed, for --debug.
+    traces: Sequence[str] = field(default=(), compare=False)
 
 
 class Report(report.Report):
