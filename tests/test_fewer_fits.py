@@ -24,8 +24,8 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from resample_cli.cli import progress
 from resample_cli.engine.fitting.split_data import SplitData
+from resample_cli.features.auto_repeats import stopping
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
-from resample_cli.steps import fit
 
 BBC = "nested data.csv spec.yaml --method bbc"
 NEIGHBOURS = [1, 3, 5, 8, 12, 20]
@@ -159,7 +159,7 @@ def test_auto_without_rules_is_the_same_for_any_number_of_jobs(command, monkeypa
     serial = without_timing(report(f"{line} auto"))
     assert serial["models"] == report(f"{line} {serial['plan']['splits'] // 5}")["models"]
     # With ten workers, two repeats are fitted at a time.
-    monkeypatch.setattr(fit, "EarlierFits", lambda *parts: EarlierFits(*parts[:-1], jobs=10))
+    monkeypatch.setattr(stopping, "EarlierFits", lambda *parts: EarlierFits(*parts[:-1], jobs=10))
     assert without_timing(report(f"{line} auto")) == serial
 
 

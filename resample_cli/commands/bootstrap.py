@@ -12,9 +12,8 @@ from resample_cli.checks.undeclared import in_the_values
 from resample_cli.engine.fitting.coefficients import coefficient_names
 from resample_cli.errors import InputError
 from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
-from resample_cli.features.bootstrap.risks import decomposition_of, risks_of
+from resample_cli.features.bootstrap.risks import decompositions, risks_of
 from resample_cli.features.bootstrap.statistics import (
-    Bootstrapped,
     Drawn,
     StatisticValues,
     coefficients_of,
@@ -25,7 +24,7 @@ from resample_cli.features.bootstrap.statistics import (
     summarise,
     undefined_draws_warnings,
 )
-from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.inner import searches_of
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.gates.binding import statistic_name
 from resample_cli.gates.judge import judge
@@ -39,11 +38,10 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import Appendix, ColumnStatistic, Floats, Progress, Split, digest
 from resample_cli.report import Contents, PlanSummary, Statistic
 from resample_cli.splits.bootstrap import Bootstrap, bootstrap_of
-from resample_cli.steps.fit import Fits, Fitter, scoreboard_of
-from resample_cli.steps.judge import analyse
-from resample_cli.steps.report import assemble, dry_run, dry_run_of
+from resample_cli.steps.fit import Evaluated, Fits, Fitter, engine, scoreboard_of
+from resample_cli.steps.part import Part, joined
+from resample_cli.steps.report import dry_run, nothing_fitted, opening, report
 from resample_cli.steps.request import Request, read_request
-from resample_cli.steps.result import Result, data_summary
 from resample_cli.steps.schedule import MAIN, Schedule, check_splits, checked, design_of
 from resample_cli.steps.study import Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import quoted
@@ -73,7 +71,7 @@ class Statistics:
         return [*self.full, *self.coefficients]
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     study, statistics = _read(read_request(inputs, options))
     draws = study.options.splits.draws or (STATISTIC_DRAWS if statistics.names else RISK_DRAWS)
     per_row = 1.368 if options.intervals.estimate == "optimism" else 0.368
@@ -85,7 +83,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     schedule = _schedule(study, statistics, scheme, jackknife)
     if options.run.dry_run:
         return dry_run(study, schedule)
-    with Fitter(study, schedule, progress) as fitter:
+    with engine(study, schedule, progress) as fitter:
         apparent, fits, drawn = _fit(fitter, bool(statistics.coefficients), bool(jackknife))
     if statistics.of_columns:
         drawn.append(
@@ -93,20 +91,12 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
         )
     on_all_rows = {name: run.plans[ALL_ROWS] for name, run in apparent.runs.items()}
     predictions = {name: run.predictions for name, run in on_all_rows.items()}
-    board = scoreboard_of(study, schedule, fits, apparent=predictions)
-    bootstrapped = _summarise(drawn, board, draws, options.intervals.level)
-    if options.diagnosis.bias_variance:
-        parts = {
-            name: decomposition_of(one.predictions, one.apparent)
-            for name, one in board.held_outs.items()
-            if one.apparent is not None
-        }
-        bootstrapped = replace(bootstrapped, decompositions=parts)
-    measured = _measurements(study, statistics, bootstrapped, scheme)
-    analysis = analyse(board, study.rules, study.options, measured)
+    board = scoreboard_of(fitter, fits, apparent=predictions)
     to_ship = {name: run.results[0].choice for name, run in on_all_rows.items()}
-    searches = describe_searches(fits, to_ship)
-    return assemble(study, schedule, fits, analysis, searches, bootstrapped=bootstrapped)
+    evaluated = Evaluated(fitter, fits, board, searches_of(fits, to_ship))
+    summary = _summarise(drawn, board, draws, options.intervals.level)
+    parts = [summary, decompositions(board)] if options.diagnosis.bias_variance else [summary]
+    return report(evaluated, parts, _measurements(study, statistics, summary, scheme))
 
 
 def _read(request: Request) -> tuple[Study, Statistics]:
@@ -119,7 +109,7 @@ def _read(request: Request) -> tuple[Study, Statistics]:
                 "Give a spec or an estimator's name, or a --statistic such as 'mean(COL)'.",
             )
         request.options.refuse(_MODEL_OPTIONS, "no model is given")
-    data = read_data(request, uses_fold_column=False)
+    data = read_data(request, folds_for="nothing")
     of_columns = [read_statistic(text, data.builder) for text in wanted if text != COEFFICIENTS]
     if of_columns and "weight" in request.roles:
         raise InputError(
@@ -212,12 +202,10 @@ def _fit(fitter: Fitter, coefficients: bool, is_bca: bool) -> tuple[Fits, Fits, 
     for run in linear_runs:
         (full,) = coefficients_of(apparent.runs[run.model.name])
         drawn.append(Drawn(full, coefficients_of(run), left_out.get(run.model.name)))
-    return apparent, Fits(fits.runs, log, warnings), drawn
+    return apparent, Fits(fits.runs, replace(log, findings=warnings)), drawn
 
 
-def _summarise(
-    drawn: Sequence[Drawn], board: Scoreboard | None, draws: int, level: float
-) -> Bootstrapped:
+def _summarise(drawn: Sequence[Drawn], board: Scoreboard | None, draws: int, level: float) -> Part:
     """Give each model its estimates of risk and each statistic its interval, and check them."""
     risks, undefined = ({}, {}) if board is None else risks_of(board, draws)
     statistics: dict[str, Statistic] = {}
@@ -231,17 +219,17 @@ def _summarise(
         warnings += few_draws_warnings(draws, level)
     if any(map(is_collapsed, statistics.values())):
         warnings.append(COLLAPSED)
-    return Bootstrapped(risks, statistics, values, warnings)
+    return Part(Contents(bootstrap=risks, statistics=statistics), warnings, Appendix(draws=values))
 
 
 def _measurements(
-    study: Study, statistics: Statistics, found: Bootstrapped, scheme: Bootstrap
+    study: Study, statistics: Statistics, found: Part, scheme: Bootstrap
 ) -> dict[str, Measurement]:
     """What a rule on each statistic is judged on."""
     noun = "rows" if study.dataset.group is None else "groups"
     return {
         name: Measurement(
-            name, found.statistics.get(name), "it has no value", scheme.unit_count, noun
+            name, found.contents.statistics.get(name), "it has no value", scheme.unit_count, noun
         )
         for name in statistics.names
     }
@@ -253,7 +241,7 @@ def _without_models(
     scheme: Bootstrap,
     jackknife: Sequence[Split],
     progress: Progress,
-) -> Result:
+) -> Part:
     """Bootstrap statistics of the columns alone, which needs no fit."""
     dataset, options, level = study.dataset, study.options, study.options.intervals.level
     group = dataset.group
@@ -269,21 +257,11 @@ def _without_models(
         digest=digest([scheme.units, scheme.draws, study.seed]),
         fits=0 if options.run.dry_run else None,
     )
+    start = opening(study, plan, warnings)
     if options.run.dry_run:
-        return dry_run_of(study, plan, warnings)
+        return joined([start, nothing_fitted(study, 0)])
     drawn = draw_columns(statistics.of_columns, statistics.full, scheme, jackknife, progress)
-    found = _summarise([drawn], None, scheme.draws, level)
-    measured = _measurements(study, statistics, found, scheme)
-    contents = Contents(
-        data=data_summary(dataset),
-        plan=plan,
-        models={},
-        statistics=found.statistics,
-        comparisons=[],
-        gates=[
-            judge(rule, measured[rule.left.measure], options.gates, level) for rule in study.rules
-        ],
-    )
-    findings = [*study.warnings, *warnings, *found.warnings]
-    appendix = Appendix(rules=study.rules, draws=found.draws)
-    return Result(contents, findings, appendix, acceptance=study.acceptance)
+    summary = _summarise([drawn], None, scheme.draws, level)
+    measured = _measurements(study, statistics, summary, scheme)
+    gates = [judge(rule, measured[rule.left.measure], options.gates, level) for rule in study.rules]
+    return joined([start, summary, Part(Contents(gates=gates), (), Appendix(rules=study.rules))])

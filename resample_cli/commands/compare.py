@@ -1,82 +1,73 @@
 """`compare`: score several models on the same splits, and test their differences."""
 
+from dataclasses import replace
+
 from resample_cli.errors import InputError
 from resample_cli.features.against.study import study_with_revision
-from resample_cli.features.auto_repeats.stopping import check_early_stop, stop_early
-from resample_cli.features.choice import in_order_of_choice
+from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
 from resample_cli.features.comparison import choose_test, compare_models
-from resample_cli.features.final_test import run_final_test
-from resample_cli.features.save_model.saver import check_saving, saver
-from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.features.shipping import check_saving, shipped
 from resample_cli.inference.methods import TESTS
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.splits.schemes import FiveByTwo, Folds, Holdout, Scheme
-from resample_cli.steps.fit import Fitter
-from resample_cli.steps.judge import analyse, find_baseline
-from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.fit import Evaluated, engine
+from resample_cli.steps.judge import find_baseline
+from resample_cli.steps.part import Part
+from resample_cli.steps.report import dry_run, report
 from resample_cli.steps.request import Request, read_request
-from resample_cli.steps.result import Result
 from resample_cli.steps.schedule import schedule_for
-from resample_cli.steps.study import Study
+from resample_cli.steps.study import FoldsFor, Study, read_study
 
 # It names no flag, since a run with saved predictions or a test file cannot set rows aside.
 OPTIMISM = "The best of several scores is a little optimistic, unlike a final test on other rows."
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     request = _read_models(inputs, options)
     scheme = _scheme_for(request.options.splits, options.comparison.test)
-    with study_with_revision(request, uses_fold_column=isinstance(scheme, Folds)) as study:
+    folds_for: FoldsFor = "folds" if isinstance(scheme, Folds) else "holdout"
+    if options.revision.against is None:
+        return _compare(read_study(request, folds_for), scheme, progress)
+    with study_with_revision(request, options.revision.against, folds_for) as study:
         return _compare(study, scheme, progress)
 
 
-def _compare(study: Study, scheme: Scheme, progress: Progress) -> Result:
+def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
     options = study.options
     # A spec's `final_test` does not apply where the test rows are given, or a model is saved.
     can_set_aside = options.splits.test_data is None and not study.saved
     schedule = schedule_for(study, scheme, inner_tuner(study), final_test=can_set_aside)
     test = choose_test(schedule.design, study.metrics[0], options.comparison)
     baseline = find_baseline(options.comparison, [model.name for model in study.models])
-    check_early_stop(study, schedule)
+    schedule = with_auto_repeats(study, schedule)
     check_saving(study)
     if options.run.dry_run:
         return dry_run(study, schedule)
-    with Fitter(study, schedule, progress, compares=True) as fitter:
-        schedule = stop_early(fitter, lambda: fitter.board(fitter.fit()))
-        fits = fitter.fit()
-        board = fitter.board(fits)
-        comparison = None
-        # Models that could not be fitted may leave nothing to compare.
-        if len(board.held_outs) > 1 and baseline in (None, *board.held_outs):
-            caveat = OPTIMISM if schedule.final is None else None
-            comparison = compare_models(
-                board, test, baseline, options.comparison, study.rules, caveat
-            )
-        tied = comparison.verdict.tied if comparison else ()
-        choices = in_order_of_choice(study, board.ranked_models(), tied)
-        final_test, fits = run_final_test(fitter, fits, choices)
-    analysis = analyse(board, study.rules, study.options)
-    searches = describe_searches(fits)
-    save = saver(fitter, fits, choices)
-    return assemble(
-        study,
-        schedule,
-        fits,
-        analysis,
-        searches,
-        comparison=comparison,
-        final_test=final_test,
-        save=save,
-    )
+    with engine(study, schedule, progress, compares=True) as fitter:
+        evaluated = on_enough_repeats(fitter, fit_tuning_inside)
+        comparison = _comparison(evaluated, test, baseline)
+        verdict = comparison.contents.verdict
+        evaluated = replace(evaluated, parts=[*evaluated.parts, comparison])
+        return report(evaluated, [shipped(evaluated, verdict.tied if verdict else ())])
+
+
+def _comparison(evaluated: Evaluated, test: str, baseline: str | None) -> Part:
+    study, board = evaluated.study, evaluated.board
+    # Models that could not be fitted may leave nothing to compare.
+    if len(board.held_outs) < 2 or baseline not in (None, *board.held_outs):
+        return Part()
+    caveat = OPTIMISM if evaluated.schedule.final is None else None
+    return compare_models(board, test, baseline, study.options.comparison, study.rules, caveat)
 
 
 def _read_models(inputs: Inputs, options: Options) -> Request:
     """Read the specs and any saved predictions, which must hold two or more models in all."""
-    request = read_request(inputs, options, takes_saved=True)
+    request = read_request(inputs, options, takes_trained=True, takes_saved=True)
     if request.specs.saved:
         reason = "a saved model cannot be fitted again"
         options.splits.refuse(("final_test",), reason, "Compare the two specs instead.")

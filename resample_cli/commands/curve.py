@@ -9,12 +9,11 @@ import numpy as np
 from resample_cli.engine.gather import PlanRun
 from resample_cli.errors import InputError
 from resample_cli.features.curve import (
-    Curves,
     gain_of,
     gain_sentence,
     training_score,
 )
-from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.search.inner import searches_of
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
@@ -24,14 +23,14 @@ from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import AUTO, CONSERVATIVE_Z
 from resample_cli.records import Plan, Progress
-from resample_cli.report import CurvePoint
+from resample_cli.report import Contents, CurvePoint, ModelPart
 from resample_cli.splits.curve import DEFAULT_SIZES, Thinning, largest_first
 from resample_cli.splits.schemes import Folds
-from resample_cli.steps.fit import FitLog, Fits, Fitter, scoreboard_of
-from resample_cli.steps.judge import analyse
-from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.fit import Evaluated, Fits, Fitter, engine, scoreboard_of
+from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.part import Part
+from resample_cli.steps.report import dry_run, report
 from resample_cli.steps.request import read_request
-from resample_cli.steps.result import Result
 from resample_cli.steps.schedule import (
     MAIN,
     Schedule,
@@ -47,18 +46,17 @@ from resample_cli.text.phrases import counted, quoted
 LEAST_ROWS = 10
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
-    study = read_study(read_request(inputs, options), uses_fold_column=True)
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
+    study = read_study(read_request(inputs, options))
     schedule = _schedule(study)
     if options.run.dry_run:
         return dry_run(study, schedule)
-    with Fitter(study, schedule, progress, compares=True) as fitter:
+    with engine(study, schedule, progress, compares=True) as fitter:
         too_small, log = _sizes_too_small(fitter)
         plans = {name: plan for name, plan in schedule.plans.items() if name not in too_small}
         fits = fitter.fit(plans=plans, log=log, train_scores=True)
-    analysis = analyse(scoreboard_of(study, schedule, fits), study.rules, study.options)
-    curves = _curves(study, schedule, fits, too_small)
-    return assemble(study, schedule, fits, analysis, describe_searches(fits), curves=curves)
+    evaluated = Evaluated(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, {}))
+    return report(evaluated, [_curves(study, schedule, fits, too_small)])
 
 
 def _schedule(study: Study) -> Schedule:
@@ -142,7 +140,7 @@ def _smallest_first(plans: Mapping[str, Plan]) -> list[str]:
     return sorted(plans, key=lambda name: plans[name].train_size)
 
 
-def _curves(study: Study, schedule: Schedule, fits: Fits, too_small: Sequence[str]) -> Curves:
+def _curves(study: Study, schedule: Schedule, fits: Fits, too_small: Sequence[str]) -> Part:
     """Score each model at every size, and say what its last doubling gained."""
     # Every size is scored on the same test rows, so the uncut plan governs their variance.
     design, plans = schedule.design, schedule.plans
@@ -167,7 +165,8 @@ def _curves(study: Study, schedule: Schedule, fits: Fits, too_small: Sequence[st
     if too_small:
         rows = counted(round(plans[too_small[-1]].train_size), "row")
         lines.append(f"Sizes of up to {rows} are left out: a model cannot be fitted on so few.")
-    return Curves(points, gains, "\n".join(lines))
+    models = {name: ModelPart(curve=points[name], gain=gains[name]) for name in points}
+    return Part(Contents(models=models, answer="\n".join(lines)))
 
 
 def _point(metrics: Sequence[Metric], held_out: HeldOut, run: PlanRun, rows: float) -> CurvePoint:

@@ -8,25 +8,22 @@ from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.probes.selection import Selection
 from resample_cli.engine.probes.shuffling import Shuffling
 from resample_cli.errors import InputError
-from resample_cli.features.choice import in_order_of_choice
 from resample_cli.features.explain.correlated import correlated_warnings
-from resample_cli.features.explain.explanations import explain_models, features_of, shuffling_for
+from resample_cli.features.explain.explanations import explanations_of, features_of, shuffling_for
 from resample_cli.features.explain.slice_columns import read_slice_columns
-from resample_cli.features.final_test import run_final_test
-from resample_cli.features.permutations import run_permutations, with_permutations
-from resample_cli.features.save_model.saver import check_saving, saver
-from resample_cli.features.search.inner import describe_searches
+from resample_cli.features.permutations import permutation_tests, with_permutations
+from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
+from resample_cli.features.shipping import check_saving, shipped
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import AUTO, CONSERVATIVE_Z
 from resample_cli.records import Progress, SliceColumn
 from resample_cli.splits.schemes import Folds, Holdout, Scheme
-from resample_cli.steps.fit import Fitter, scoreboard_of
-from resample_cli.steps.judge import analyse
-from resample_cli.steps.report import assemble, dry_run
+from resample_cli.steps.fit import engine
+from resample_cli.steps.part import Part
+from resample_cli.steps.report import dry_run, report
 from resample_cli.steps.request import read_request
-from resample_cli.steps.result import Result
 from resample_cli.steps.schedule import (
     MAIN,
     Schedule,
@@ -43,10 +40,10 @@ from resample_cli.text.phrases import quoted
 FEWER_SPLITS, MANY_COLUMNS = 10, 100
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
-    request = read_request(inputs, options)
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
+    request = read_request(inputs, options, takes_trained=True)
     is_holdout = bool(options.given("test_size", "test_data") or request.specs.trained)
-    data = read_data(request, uses_fold_column=not is_holdout)
+    data = read_data(request, "holdout" if is_holdout else "folds")
     study = with_rules(build_study(data, request), request)
     columns = read_slice_columns(data.builder, study.dataset)
     scheme = Holdout() if is_holdout else _folds_for(study)
@@ -55,26 +52,11 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     if options.run.dry_run:
         return dry_run(study, schedule)
     probes: list[Probe] = [Selection()] if shuffling is None else [Selection(), shuffling]
-    with Fitter(study, schedule, progress, compares=True) as fitter:
-        fits = fitter.fit(probes=probes)
-        board = scoreboard_of(study, schedule, fits)
-        explanations = explain_models(fitter, fits.runs, board, shuffling, columns)
-        permutations = run_permutations(fitter, scheme, board)
-        choices = in_order_of_choice(study, board.ranked_models())
-        final_test, fits = run_final_test(fitter, fits, choices)
-    analysis = analyse(board, study.rules, study.options)
-    to_ship = {n: run.chosen_on_all.choice for n, run in fits.runs.items() if run.chosen_on_all}
-    return assemble(
-        study,
-        schedule,
-        fits,
-        analysis,
-        describe_searches(fits, to_ship or None),
-        final_test=final_test,
-        explanations=explanations,
-        permutations=permutations,
-        save=saver(fitter, fits, choices),
-    )
+    with engine(study, schedule, progress, compares=True) as fitter:
+        evaluated = fit_tuning_inside(fitter, probes)
+        explanations = explanations_of(evaluated, shuffling, columns)
+        permutations = permutation_tests(evaluated, scheme)
+        return report(evaluated, [explanations, permutations, shipped(evaluated)])
 
 
 def _folds_for(study: Study) -> Folds:

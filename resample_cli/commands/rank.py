@@ -39,7 +39,7 @@ from resample_cli.results.score_columns import (
     stated_folds,
 )
 from resample_cli.steps.judge import find_baseline
-from resample_cli.steps.result import Result, data_summary
+from resample_cli.steps.part import Part, data_summary
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.tables.edges import read_checked_table
 from resample_cli.text.phrases import listing, quoted
@@ -50,7 +50,7 @@ _DEFAULT_TESTS = {"folds": "corrected-t", "datasets": "wilcoxon"}
 _DEFAULT_INTERVALS = {"folds": "nadeau-bengio", "datasets": "t"}
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     kind = _kind_of_rows(options)
     _check_methods(kind, options)
     test = options.comparison.test or _DEFAULT_TESTS[kind]
@@ -116,7 +116,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
     warnings += [one for rule in rules for one in form_findings(rule, None, sign)]
-    return Result(contents, warnings, Appendix(rules=rules))
+    return Part(contents, warnings, Appendix(rules=rules))
 
 
 def _read(inputs: Inputs, options: Options) -> Scores:

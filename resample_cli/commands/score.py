@@ -32,7 +32,6 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import (
     PREDICTION_COLUMNS,
     Acceptance,
-    Appendix,
     Finding,
     Plan,
     Predictions,
@@ -40,7 +39,7 @@ from resample_cli.records import (
     Rule,
     Split,
 )
-from resample_cli.report import Code, Contents, ModelResult
+from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.external import (
     ExternalPredictions,
     ExternalReader,
@@ -51,15 +50,15 @@ from resample_cli.results.items import is_labelled, read_results
 from resample_cli.results.joined import join, predictions_per_item, scores_per_item
 from resample_cli.saving.predictions import SavedPredictions, is_predictions_file, read_saved
 from resample_cli.steps.default_metrics import default_metrics
-from resample_cli.steps.judge import analyse, find_baseline
-from resample_cli.steps.result import Result, data_summary, plan_summary
+from resample_cli.steps.judge import find_baseline, judged
+from resample_cli.steps.part import Part, data_summary, joined, plan_summary
 from resample_cli.tables import files
 from resample_cli.tables.edges import read_checked_table
 
 _SOURCES = ("preds", "probas", "proba_prefixes")
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     rules = flagged_rules(options.gates)
     check_gate_options(options.gates, rules)
     roles = _roles(options, rules)
@@ -81,51 +80,33 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
     known = [*given.warnings, *rule_findings(rules, metrics, given.dataset, given.models)]
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
-    design, comparison = board.design, None
+    design, comparison = board.design, Part()
     if len(given.models) > 1:
         test = choose_test(design, metrics[0], options.comparison)
         baseline = find_baseline(options.comparison, list(board.held_outs))
         comparison = compare_models(board, test, baseline, options.comparison, rules, None)
     else:
         options.comparison.refuse(options.comparison.names(), "there is only one model")
-    analysis = analyse(board, rules, options)
-    warnings = [
-        *known,
-        *_data_warnings(given, board),
-        *(comparison.warnings if comparison else ()),
-        *analysis.warnings,
-    ]
-    for model in given.models:
-        if model.threshold is not None:
-            warnings += reversed_warnings(model.name, board.scores(model.name), design)
-    models = {
-        model.name: ModelResult(
-            metrics=board.scores(model.name),
-            confusion=analysis.confusion(model),
-            slices=board.slices(model.name),
-            gaps=board.gaps(model.name),
-            params=model.params,
-            threshold=model.threshold if analysis.confusion(model) else None,
-        )
-        for model in given.models
-    }
     data = data_summary(given.dataset)
     if given.metric is not None:
         data = data.model_copy(update={"target": None, "task": None, "numeric": []})
-    contents = Contents(
-        data=data,
-        plan=plan_summary(design.plan, design.seed),
-        higher_is_better=analysis.directions,
-        ideal=analysis.ideals,
-        aliases=analysis.aliases,
-        own_metrics=analysis.own_metrics,
-        models=models,
-        omnibus=comparison.omnibus if comparison else None,
-        comparisons=comparison.comparisons if comparison else [],
-        verdict=comparison.verdict if comparison else None,
-        gates=analysis.gates,
-    )
-    return Result(contents, warnings, Appendix(rules=rules, diagnostics=analysis.diagnostics))
+    contents = Contents(data=data, plan=plan_summary(design.plan, design.seed))
+    start = Part(contents, [*known, *_data_warnings(given, board)])
+    scores = judged(board, given.models, rules, options)
+    return joined([start, comparison, scores, _as_given(given, scores, design)])
+
+
+def _as_given(given: ExternalPredictions, scores: Part, design: Design) -> Part:
+    """Each model's parameters, and where its scores were cut into labels."""
+    models = {}
+    warnings: list[Finding] = []
+    for model in given.models:
+        keys = scores.contents.models[model.name]
+        threshold = model.threshold if keys.confusion else None
+        models[model.name] = ModelPart(params=model.params, threshold=threshold)
+        if model.threshold is not None:
+            warnings += reversed_warnings(model.name, keys.metrics, design)
+    return Part.of_models(models, warnings)
 
 
 def _data_warnings(given: ExternalPredictions, board: Scoreboard) -> list[Finding]:
@@ -170,10 +151,12 @@ def _read_items(sources: Sequence[Any], roles: Roles, options: Options) -> Exter
         if items.truth is None
         else read_checked_table(items.truth, options.file, target=options.roles.target)
     )
-    joined = join(results, truth, items.id, roles)
+    table_of_items = join(results, truth, items.id, roles)
     if items.value:
-        return scores_per_item(joined, items.value, roles, options.score_table.lower_is_better)
-    return predictions_per_item(joined, roles, options.predictions)
+        return scores_per_item(
+            table_of_items, items.value, roles, options.score_table.lower_is_better
+        )
+    return predictions_per_item(table_of_items, roles, options.predictions)
 
 
 def _unnamed_columns(data: Source) -> InputError:

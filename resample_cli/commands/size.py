@@ -8,12 +8,12 @@ from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Progress
 from resample_cli.report import Code, Contents
-from resample_cli.steps.result import Result
+from resample_cli.steps.part import Part
 from resample_cli.text.formatting import decimals_of, format_number, percent
 from resample_cli.text.phrases import counted
 
 
-def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
+def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     level = options.intervals.level
     half_width, rate = options.size.half_width, options.size.rate
     rows = options.size.test_rows
@@ -47,17 +47,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Result:
             f"this figure unreliable. It holds from about {enough:,} rows."
         )
         warnings.append(Finding(Code.MISLEADING_INTERVAL, message))
-    return Result(
-        Contents(
-            models={},
-            comparisons=[],
-            rows=rows,
-            half_width=found,
-            answer=answer,
-            gates=[],
-        ),
-        warnings,
-    )
+    return Part(Contents(rows=rows, half_width=found, answer=answer), warnings)
 
 
 def _check_half_width(half_width: float, variance: float, is_rate: bool) -> None:

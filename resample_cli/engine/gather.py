@@ -17,7 +17,16 @@ from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.shortcuts import leave_one_out
 from resample_cli.engine.task import InnerWork, Work
 from resample_cli.metrics import Metric
-from resample_cli.records import Failure, Model, Outcomes, Plan, Predictions, Progress, Split
+from resample_cli.records import (
+    Failure,
+    Finding,
+    Model,
+    Outcomes,
+    Plan,
+    Predictions,
+    Progress,
+    Split,
+)
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,8 @@ class ModelRun:
     failure: Failure | None = None
     # A searched model's result on the split that is run only for its choice.
     chosen_on_all: SplitResult | None = None
+    # What running the model showed, beside its estimator's own warnings.
+    findings: Sequence[Finding] = ()
 
     @property
     def results(self) -> list[SplitResult]:

@@ -11,7 +11,7 @@ from resample_cli.errors import InputError
 from resample_cli.inference import textbook
 from resample_cli.inference.comparisons.paired_tests import Pair, run_test
 from resample_cli.inference.comparisons.pairwise import PairTests
-from resample_cli.inference.comparisons.verdict import Conclusion, verdict_of
+from resample_cli.inference.comparisons.verdict import verdict_of
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
 from resample_cli.inference.methods import TESTS, why_invalid
@@ -19,7 +19,8 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.options.groups import ComparisonOptions
 from resample_cli.records import Rule, Term
-from resample_cli.report import Omnibus
+from resample_cli.report import Contents, Omnibus
+from resample_cli.steps.part import Part
 
 
 def choose_test(design: Design, metric: Metric, options: ComparisonOptions) -> str:
@@ -47,7 +48,7 @@ def compare_models(
     options: ComparisonOptions,
     rules: Sequence[Rule],
     caveat: str | None,
-) -> Conclusion:
+) -> Part:
     """Test the pairs of models by the first metric, and give the verdict.
 
     `rules` and `caveat` shape the verdict's words: see `verdict_of`.
@@ -74,7 +75,10 @@ def compare_models(
         *pair_tests.warnings(),
         *constant_warnings(verdict.best, board.held_outs[verdict.best], metric),
     ]
-    return Conclusion(pair_tests.omnibus, pair_tests.comparisons, verdict, warnings)
+    contents = Contents(
+        omnibus=pair_tests.omnibus, comparisons=pair_tests.comparisons, verdict=verdict
+    )
+    return Part(contents, warnings)
 
 
 def _cochran(board: Scoreboard) -> Omnibus:

@@ -1,8 +1,7 @@
 """A learning curve's training scores, and its conclusion in plain words."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from resample_cli.inference.estimands.intervals import scale_name, shown_limits
 from resample_cli.inference.textbook import corrected_variance
 from resample_cli.metrics import Metric
 from resample_cli.records import Floats
-from resample_cli.report import CurvePoint, Gain, Score
+from resample_cli.report import Gain, Score
 from resample_cli.text.formatting import decimals_for, format_number, p_phrase, percent, span
 
 
@@ -77,12 +76,3 @@ def gain_sentence(model: str, gain: Gain, level: float) -> str:
     if gain.helps:
         return f"More data would probably help {model}: {change}."
     return f"More data made {model} worse, as when older rows are out of date: {change}."
-
-
-@dataclass(frozen=True)
-class Curves:
-    """What `curve` adds to the report. The first two are by model."""
-
-    points: Mapping[str, list[CurvePoint]] = field(default_factory=dict)
-    gains: Mapping[str, Gain] = field(default_factory=dict)
-    answer: str | None = None

@@ -1,7 +1,7 @@
 """--final-test: the winner is fitted once more, and scored on the rows that were set aside."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.gates.judge import judge
@@ -10,31 +10,24 @@ from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Model, Rule
-from resample_cli.report import FinalTest, Gate
-from resample_cli.steps.fit import Fits, Fitter
+from resample_cli.report import Contents, FinalTest, Gate
+from resample_cli.steps.fit import Evaluated, Fits
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, design_of
 from resample_cli.steps.study import Study
 
 
-@dataclass(frozen=True)
-class FinalResult:
-    summary: FinalTest | None = None
-    # The rules that clearly fail on these rows. They are too few to be asked for a clear pass.
-    failures: Mapping[Rule, Gate] = field(default_factory=dict)
-
-
-def run_final_test(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> tuple[FinalResult, Fits]:
-    """Test the first choice and the rules' models. The fits come back with these added."""
-    study, plan = fitter.study, fitter.schedule.final
+def final_test(evaluated: Evaluated, choices: Sequence[str]) -> tuple[Part, Fits]:
+    """Test the first choice and the rules' models. Their fits are returned too, to be saved."""
+    study, fits, plan = evaluated.study, evaluated.fits, evaluated.schedule.final
     if plan is None or not fits.runs:
-        return FinalResult(), fits
+        return Part(), Fits()
     winner = next(iter([*choices, *fits.runs]))
     wanted = {winner, *(term.model for rule in study.rules for term in rule.terms)}
     models = [_as_shipped(run) for name, run in fits.runs.items() if name in wanted]
-    final = fitter.fit(models, {MAIN: plan}, log=fits.log, train_scores=False)
-    fits = replace(fits, log=final.log, final=final.runs)
+    final = evaluated.fitter.fit(models, {MAIN: plan}, log=fits.log, train_scores=False)
     if winner not in final.runs:
-        return FinalResult(), fits
+        return Part(log=final.log), final
     design = design_of(study, plan)
     held_outs = {
         name: HeldOut(run.plans[MAIN].predictions, design) for name, run in final.runs.items()
@@ -46,7 +39,8 @@ def run_final_test(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> tuple[
         metrics=board.scores(winner),
         selected=run.model.params(run.plans[MAIN].results[0].choice) or None,
     )
-    return FinalResult(summary, _clear_failures(study, board)), fits
+    overruled = _clear_failures(study, board)
+    return Part(Contents(final_test=summary), overruled=overruled, log=final.log), final
 
 
 def _as_shipped(run: ModelRun) -> Model:
@@ -54,6 +48,7 @@ def _as_shipped(run: ModelRun) -> Model:
 
 
 def _clear_failures(study: Study, board: Scoreboard) -> dict[Rule, Gate]:
+    """The rules that clearly fail on these rows, which are too few to ask a clear pass of."""
     failures = {}
     for rule in study.rules:
         found = measure(rule, board, None)

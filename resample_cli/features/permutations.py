@@ -1,30 +1,24 @@
 """--permutations: the whole run again with the labels shuffled, tuning included."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from resample_cli.features.search.outer import Standing, score_matrix
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Term
-from resample_cli.report import Code, PermutationTest
+from resample_cli.report import Code, ModelPart, PermutationTest
 from resample_cli.splits.permutations import Permutations
 from resample_cli.splits.schemes import Scheme
-from resample_cli.steps.fit import Fitter
+from resample_cli.steps.fit import Evaluated
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import Schedule, check_splits, fits_per_split, with_more_fits
 from resample_cli.steps.study import Study
 from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import quoted
-
-
-@dataclass(frozen=True)
-class PermutationTests:
-    by_model: Mapping[str, PermutationTest] = field(default_factory=dict)
-    warnings: Sequence[Finding] = ()
 
 
 def with_permutations(study: Study, schedule: Schedule) -> Schedule:
@@ -49,12 +43,13 @@ def with_permutations(study: Study, schedule: Schedule) -> Schedule:
     return with_more_fits(study, replace(schedule, warnings=warnings), fits)
 
 
-def run_permutations(fitter: Fitter, scheme: Scheme, board: Scoreboard) -> PermutationTests:
+def permutation_tests(evaluated: Evaluated, scheme: Scheme) -> Part:
     """Test the first metric of each model on the board. All permutations share the workers."""
+    fitter, board = evaluated.fitter, evaluated.board
     study, metric = fitter.study, board.metrics[0]
     count = study.options.diagnosis.permutations
     if count is None:
-        return PermutationTests()
+        return Part()
     permutations = Permutations(study.planner, study.planner.set_aside()[0])
     plans = {str(number): permutations.plan(scheme, number) for number in range(count)}
 
@@ -85,7 +80,7 @@ def run_permutations(fitter: Fitter, scheme: Scheme, board: Scoreboard) -> Permu
             metric=metric.name,
             shuffled=permutations.shuffled,
         )
-    return PermutationTests(tests, warnings)
+    return Part.of_models({n: ModelPart(permutation=one) for n, one in tests.items()}, warnings)
 
 
 def _entries(model: Model, schedule: Schedule) -> list[Model]:

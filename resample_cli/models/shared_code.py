@@ -6,7 +6,6 @@ from dataclasses import replace
 from resample_cli.engine.own_code.modules import import_closure
 from resample_cli.engine.own_code.traced import own_modules_of
 from resample_cli.errors import USER_FAILURES
-from resample_cli.features.against.revision import Revision
 from resample_cli.models.specs import Specs
 from resample_cli.pickling import trace
 from resample_cli.records import Finding, Model, Rule
@@ -47,22 +46,6 @@ def shared_code_warnings(specs: Specs, models: Sequence[Model]) -> list[Finding]
         )
     affected = [name for name, own in modules_of.items() if own & shared.keys()]
     return [Finding(Code.SHARED_CODE, message, models=affected)]
-
-
-def shared_file_findings(revision: Revision, rules: Sequence[Rule]) -> list[Finding]:
-    """One for each of today's files that the old revision's code read."""
-    findings = (
-        Finding(
-            Code.SHARED_CODE,
-            f"The old code read today's {quoted(name)}, which git does not hold at "
-            f"{quoted(revision.name)}. A change to that file is in both sides, so this comparison "
-            "cannot show it.",
-            remedy="Commit the file, or add a rule with a fixed bound.",
-            column=name,
-        )
-        for name in sorted(revision.shared_files)
-    )
-    return [weighed_by_rules(finding, rules) for finding in findings]
 
 
 def weighed_by_rules(finding: Finding, rules: Sequence[Rule]) -> Finding:

@@ -1,11 +1,12 @@
 """The Report itself, and its parts that are about the whole run."""
 
 import json
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import Field
 
-from resample_cli.report.models import ModelResult
+from resample_cli.report.models import ModelPart, ModelResult
 from resample_cli.report.values import (
     Interval,
     JsonObject,
@@ -182,7 +183,7 @@ class Header(JsonObject):
 
 
 class Contents(JsonObject):
-    """What a command found."""
+    """What a command found, or any part of it."""
 
     data: DataSummary | None = None
     plan: PlanSummary | None = None
@@ -192,23 +193,27 @@ class Contents(JsonObject):
     own_metrics: dict[str, str] = Field(
         {}, description="What each of the user's functions is given as the predictions."
     )
-    models: dict[str, ModelResult]
+    models: Mapping[str, ModelPart] = {}
     bootstrap: dict[str, dict[str, BootstrapRisk]] = {}
     final_test: FinalTest | None = None
     statistics: dict[str, Statistic] = {}
     omnibus: Omnibus | None = None
-    comparisons: list[Comparison]
+    comparisons: list[Comparison] = []
     verdict: Verdict | None = None
     rows: int | None = Field(None, description="From `size`: the test rows.")
     half_width: Number = Field(None, description="From `size --test-rows`.")
     answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
-    gates: list[Gate]
+    gates: list[Gate] = []
 
 
 # pydantic lists the keys of the last base class first.
 class Report(Contents, Header):
     """The result of one command."""
 
+    # These three are in the JSON even where they are empty.
+    models: dict[str, ModelResult]
+    comparisons: list[Comparison]
+    gates: list[Gate]
     warnings: list[Notice]
     accepted: list[Notice] = Field([], description="The stops and doubts that were accepted.")
     strict: bool = Field(False, description="Whether a warning gives exit 1.")

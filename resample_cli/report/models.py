@@ -139,8 +139,10 @@ class ModelSource(JsonObject):
     commit: str | None = None
 
 
-class ModelResult(JsonObject):
-    metrics: dict[str, Score]
+class ModelPart(JsonObject):
+    """Any of a model's keys, as one step or feature gives them."""
+
+    metrics: dict[str, Score] = {}
     error: str | None = Field(None, description="Why the model could not be fitted.")
     params: Params | None = Field(None, description="The parameters that the spec fixes.")
     source: ModelSource | None = None
@@ -167,3 +169,7 @@ class ModelResult(JsonObject):
     gain: Gain | None = None
     mean_rank: Number = None
     threshold: Number = Field(None, description="From `score`: where its scores were cut.")
+
+
+class ModelResult(ModelPart):
+    metrics: dict[str, Score]

@@ -1,10 +1,8 @@
 """Running a study's models through the engine."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Self
 
 import numpy as np
 
@@ -15,55 +13,17 @@ from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.engine.ready import run_ready
 from resample_cli.engine.summariser import Summariser, Summary
-from resample_cli.errors import ModelError
-from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
-from resample_cli.features.fewer_fits import SURELY_LONG, advice_on_speed
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Progress, Split
-from resample_cli.report import Code, ModelTiming, Score
+from resample_cli.records import Failure, Model, Plan, Predictions, Progress, Split
+from resample_cli.report import ModelTiming, Score
+from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, Schedule
 from resample_cli.steps.study import Study
-from resample_cli.text.phrases import counted, failure_text, quoted
 
-
-@dataclass(frozen=True)
-class FitLog:
-    """A step that fits takes the log so far, and returns a longer one. Both parts are by model."""
-
-    failures: Mapping[str, Failure] = field(default_factory=dict)
-    estimator_warnings: Mapping[str, Counter[str]] = field(default_factory=dict)
-
-    def with_warnings_of(self, runs: Iterable[ModelRun]) -> "FitLog":
-        counts = dict(self.estimator_warnings)
-        for run in runs:
-            counts[run.model.name] = counts.get(run.model.name, Counter()) + run.warnings
-        return replace(self, estimator_warnings=counts)
-
-    def with_failures_of(self, runs: Sequence[ModelRun], model_count: int) -> "FitLog":
-        """Add the runs that failed. Raises a ModelError once all of the study's models have."""
-        failures = dict(self.failures)
-        for run in runs:
-            if run.failure is not None:
-                failures.setdefault(run.model.name, run.failure)
-        if len(failures) == model_count:
-            messages = {name: failure.message for name, failure in failures.items()}
-            verb = "predict" if all(run.model.kind != "estimator" for run in runs) else "be fitted"
-            error = ModelError(failure_text(messages, verb), "--debug shows the traceback.")
-            error.add_note(next(iter(failures.values())).trace)
-            raise error
-        return replace(self, failures=failures)
-
-    def warnings(self) -> Iterator[Finding]:
-        """Each of an estimator's own warnings once. Those that differ only in numbers are one."""
-        for model, counts in self.estimator_warnings.items():
-            kinds: dict[str, list[str]] = {}
-            for text in counts:
-                kinds.setdefault("".join(filter(str.isalpha, text))[:60], []).append(text)
-            for texts in list(kinds.values())[:5]:
-                times = counted(sum(counts[text] for text in texts), "time")
-                message = f"{quoted(model)} warned {times}: {texts[0]}"
-                yield Finding(Code.ESTIMATOR_WARNING, message)
+# From so many fits times rows up, advice on speed does not wait for the first fit.
+SURELY_LONG = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -72,9 +32,6 @@ class Fits:
 
     runs: Mapping[str, ModelRun] = field(default_factory=dict)
     log: FitLog = field(default_factory=FitLog)
-    warnings: Sequence[Finding] = ()
-    # The runs on the rows that --final-test set aside.
-    final: Mapping[str, ModelRun] = field(default_factory=dict)
 
     def timings(self) -> dict[str, ModelTiming]:
         """Each model's times on the main plan, and in choosing its setting on all rows."""
@@ -89,39 +46,31 @@ class Fits:
         return timings
 
 
-class Fitter:
-    """One run's connection to the engine. As a context manager, it closes any cluster's client.
+@contextmanager
+def engine(
+    study: Study, schedule: Schedule, progress: Progress, compares: bool = False
+) -> Iterator["Fitter"]:
+    """Connect to the engine, and close any cluster's client afterwards.
 
     `compares` says that the command will test pairs of models, whatever the rules are.
     """
+    tasks = len(schedule.design.plan.splits) * schedule.tasks_per_split
+    with closing(Runner(study.options.engine, tasks, progress.note)) as runner:
+        if schedule.speed_advice:
+            is_long = schedule.fit_count * len(study.dataset) >= SURELY_LONG
+            progress.advise(schedule.speed_advice, is_long)
+        yield Fitter(study, schedule, progress, runner, _needs_of_study(study, compares))
 
-    def __init__(
-        self, study: Study, schedule: Schedule, progress: Progress, compares: bool = False
-    ) -> None:
-        self.study, self.schedule, self.progress = study, schedule, progress
-        self._needs = _needs_of_study(study, compares)
-        tasks = len(schedule.design.plan.splits)
-        if study.options.tuning.method == "bbc":
-            # It has few splits, but the candidates of each can run side by side.
-            tasks *= max(len(model.candidates) for model in study.to_fit)
-        self._runner = Runner(study.options.engine, tasks, progress.note)
-        self._earlier: EarlierFits | None = None
-        if advice := advice_on_speed(study, schedule):
-            progress.advise(advice, is_long=schedule.fit_count * len(study.dataset) >= SURELY_LONG)
 
-    def shorten(self, schedule: Schedule) -> None:
-        """Go on with the first repeats of the plan. From now on, no split is fitted twice."""
-        if self._earlier is None:
-            whole = self.schedule.plans[MAIN]
-            folds = len(whole.splits) // whole.repeat_count
-            self._earlier = EarlierFits(MAIN, whole, folds, self._runner.jobs)
-        self.schedule = schedule
+@dataclass(frozen=True, eq=False)
+class Fitter:
+    """Runs a study's models on its schedule's plans, or on others."""
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._runner.close()
+    study: Study
+    schedule: Schedule
+    progress: Progress
+    runner: Runner
+    needs: Needs
 
     def fit(
         self,
@@ -175,11 +124,9 @@ class Fitter:
             probes=probes,
             leaves_one_out=list(plans.values()) == [whole] and whole.has_single_rows,
         )
-        if self._earlier is None or list(plans.values()) != [whole]:
-            return self._run(job, models, plans, choosing)
-        return self._earlier.runs(models, len(whole.splits), choosing, partial(self._run, job))
+        return self.run(job, models, plans, choosing)
 
-    def _run(
+    def run(
         self, job: Job, models: Sequence[Model], plans: Mapping[str, Plan], choosing: Split | None
     ) -> list[ModelRun]:
         to_fit = [m for m in models if m.kind == "estimator" and not m.is_of_revision]
@@ -189,12 +136,9 @@ class Fitter:
             assert self.study.revision is not None
             runs += self.study.revision.run(old, plans, job.needs, job.threads, self.progress)
         if to_fit:
-            runs += Gatherer(job, plans, metrics, choosing).gather(self._runner, self.progress)
+            runs += Gatherer(job, plans, metrics, choosing).gather(self.runner, self.progress)
         position = {id(model): number for number, model in enumerate(models)}
         return sorted(runs, key=lambda run: position[id(run.model)])
-
-    def board(self, fits: Fits) -> Scoreboard:
-        return scoreboard_of(self.study, self.schedule, fits)
 
     def summarise(
         self,
@@ -207,7 +151,7 @@ class Fitter:
         job = replace(self.job([model for model in models if model.ready is None]), needs=needs)
         if self.study.options.engine.cache:
             job = replace(job, needs=replace(needs, spare=True))
-        fitted = iter(Summariser(job, plans, summary_of).summarise(self._runner, self.progress))
+        fitted = iter(Summariser(job, plans, summary_of).summarise(self.runner, self.progress))
 
         def without_fit(model: Model, plan: Plan) -> Summary:
             run = run_ready(job.for_split(plan.splits[0]), model, {MAIN: plan}, ())
@@ -222,12 +166,31 @@ class Fitter:
         return Job(
             self.study.dataset,
             models,
-            self._needs,
+            self.needs,
             self.study.seed,
             self.schedule.tuner if self.schedule.tunes_inside else None,
             self.study.planner.validation,
-            threads=self._runner.threads,
+            threads=self.runner.threads,
         )
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluated:
+    """The models, fitted and ready to be scored. Every later feature starts from this."""
+
+    fitter: Fitter
+    fits: Fits
+    board: Scoreboard
+    # What the fitting adds to the report, such as each search's choice.
+    parts: Sequence[Part]
+
+    @property
+    def study(self) -> Study:
+        return self.fitter.study
+
+    @property
+    def schedule(self) -> Schedule:
+        return self.fitter.schedule
 
 
 def _needs_of_study(study: Study, compares: bool) -> Needs:
@@ -253,12 +216,13 @@ def with_train_scores(scores: Mapping[str, Score], run: PlanRun) -> dict[str, Sc
 
 
 def scoreboard_of(
-    study: Study, schedule: Schedule, fits: Fits, apparent: Mapping[str, Predictions] | None = None
+    fitter: Fitter, fits: Fits, apparent: Mapping[str, Predictions] | None = None
 ) -> Scoreboard:
     """Gather the held-out predictions of the fitted and the saved models, ready to be scored.
 
     `apparent` is for the bootstrap: what each model fitted on all rows says of those rows.
     """
+    study, schedule = fitter.study, fitter.schedule
     design, held_outs = schedule.design, {}
     for name in (model.name for model in study.models):
         if name in schedule.saved:

@@ -1,7 +1,6 @@
-"""What the predictions show: the one analysis behind every command that scores rows."""
+"""What the predictions show: the scores, the findings about them, and the rules' outcomes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from resample_cli import limits
 from resample_cli.checks.long_tails import tail_findings
@@ -12,56 +11,23 @@ from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement, measure
 from resample_cli.inference.estimands.diagnostics import diagnostics_of
 from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import Metric
 from resample_cli.metrics.requests import Predictor
 from resample_cli.options.groups import ComparisonOptions
 from resample_cli.options.names import Name, find
 from resample_cli.options.parsing import Options
-from resample_cli.records import Diagnostics, Finding, Rule
-from resample_cli.report import Confusion, Gate
+from resample_cli.records import Appendix, Finding, Rule
+from resample_cli.report import Contents, ModelPart
+from resample_cli.steps.part import Part
 
 
-@dataclass(frozen=True)
-class Analysis:
-    board: Scoreboard
-    gates: list[Gate]
-    # For the page's pictures, and empty where there will be no page.
-    diagnostics: Mapping[str, Diagnostics]
-    warnings: Sequence[Finding]
-
-    @property
-    def own_metrics(self) -> dict[str, str]:
-        """What each of the user's own functions is given as the predictions."""
-        plain = "values" if self.board.design.dataset.outcome.classes is None else "labels"
-        return {
-            metric.name: plain if metric.reads == "labels" else metric.reads
-            for metric in self.board.metrics
-            if metric.function
-        }
-
-    def confusion(self, model: Predictor) -> Confusion | None:
-        """None for scores that were never meant to be cut into labels."""
-        is_cut = model.gives_labels or any(one.reads == "labels" for one in self.board.metrics)
-        return self.board.confusion(model.name) if is_cut else None
-
-    @property
-    def directions(self) -> dict[str, bool]:
-        return {m.name: m.higher_is_better for m in self.board.metrics if m.ideal is None}
-
-    @property
-    def ideals(self) -> dict[str, float]:
-        return {m.name: m.ideal for m in self.board.metrics if m.ideal is not None}
-
-    @property
-    def aliases(self) -> dict[str, str]:
-        return {metric.name: metric.alias for metric in self.board.metrics if metric.alias}
-
-
-def analyse(
+def judged(
     board: Scoreboard,
+    models: Sequence[Predictor],
     rules: Sequence[Rule],
     options: Options,
     statistics: Mapping[str, Measurement] | None = None,
-) -> Analysis:
+) -> Part:
     """Score every model, check the scores, and judge the rules by their numbers alone.
 
     `statistics` has the bootstrapped statistics that a rule may name.
@@ -75,15 +41,42 @@ def analyse(
             measurement = measure(rule, board, options.comparison.test)
         gate = judge(rule, measurement, options.gates, level)
         gates.append(with_remedies(gate, rule, measurement, board, options.comparison.test))
+    metrics = board.metrics
+    contents = Contents(
+        higher_is_better={one.name: one.higher_is_better for one in metrics if one.ideal is None},
+        ideal={one.name: one.ideal for one in metrics if one.ideal is not None},
+        aliases={one.name: one.alias for one in metrics if one.alias},
+        own_metrics={one.name: _given_to(one, board) for one in metrics if one.function},
+        models={one.name: _scores_of(one, board) for one in models if one.name in board.held_outs},
+        gates=gates,
+    )
     diagnostics = {}
     # A score per item has no truth to be drawn against.
-    if options.output.wants_pictures and not options.items.value:
-        has_benefit = any(metric.is_net_benefit for metric in board.metrics)
+    if options.output.wants_pictures and not metrics[0].is_of_items:
+        has_benefit = any(metric.is_net_benefit for metric in metrics)
         diagnostics = {
             model: diagnostics_of(held_out.predictions, level, has_benefit)
             for model, held_out in board.held_outs.items()
         }
-    return Analysis(board, gates, diagnostics, findings_in(board, rules, options))
+    appendix = Appendix(rules=rules, diagnostics=diagnostics)
+    return Part(contents, findings_in(board, rules, options), appendix)
+
+
+def _scores_of(model: Predictor, board: Scoreboard) -> ModelPart:
+    # Scores that were never meant to be cut into labels have no confusion matrix.
+    is_cut = model.gives_labels or any(metric.reads == "labels" for metric in board.metrics)
+    return ModelPart(
+        metrics=board.scores(model.name),
+        confusion=board.confusion(model.name) if is_cut else None,
+        slices=board.slices(model.name),
+        gaps=board.gaps(model.name),
+    )
+
+
+def _given_to(metric: Metric, board: Scoreboard) -> str:
+    """What the user's own function is given as the predictions."""
+    has_classes = board.design.dataset.outcome.classes is not None
+    return "values" if metric.reads == "labels" and not has_classes else metric.reads
 
 
 def findings_in(board: Scoreboard, rules: Sequence[Rule], options: Options) -> list[Finding]:

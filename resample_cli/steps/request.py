@@ -33,9 +33,13 @@ class Request:
     rules: Sequence[Rule]
     # The options that the command takes.
     offered: Collection[str]
+    # Whether the command can score a trained model as it is.
+    takes_trained: bool = False
 
 
-def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) -> Request:
+def read_request(
+    inputs: Inputs, options: Options, takes_trained: bool = False, takes_saved: bool = False
+) -> Request:
     """Read the specs, and merge them with the flags.
 
     A flag overrides the spec, except that --require, --drop and --ignore add to it. `takes_saved`
@@ -48,7 +52,7 @@ def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) ->
             "Give saved predictions to `resample compare` or `resample score`.",
             specs.saved[0].source,
         )
-    if specs.trained and "test_data" not in inputs.offered:
+    if specs.trained and not takes_trained:
         raise InputError(
             f"`{inputs.command}` fits a model again and again, but "
             f"{quoted(specs.trained[0].name)} is trained already, perhaps on these very rows.",
@@ -71,6 +75,7 @@ def read_request(inputs: Inputs, options: Options, takes_saved: bool = False) ->
         flagged or specs.metrics,
         rules,
         inputs.offered,
+        takes_trained=takes_trained,
     )
 
 

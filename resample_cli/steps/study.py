@@ -39,6 +39,9 @@ from resample_cli.steps.request import Request
 from resample_cli.tables.cells import Table
 from resample_cli.tables.edges import read_checked_tables
 
+# What a command would use a spec's fold column for.
+FoldsFor = Literal["folds", "holdout", "nothing"]
+
 
 @dataclass(frozen=True, eq=False)
 class Study:
@@ -98,9 +101,9 @@ class Study:
         return frozenset().union(*(model.libraries for model in self.to_run))
 
 
-def read_study(request: Request, uses_fold_column: bool) -> Study:
+def read_study(request: Request, folds_for: FoldsFor = "folds") -> Study:
     """Read the data, build the models on them, and match the metrics and rules to both."""
-    return with_rules(build_study(read_data(request, uses_fold_column), request), request)
+    return with_rules(build_study(read_data(request, folds_for), request), request)
 
 
 class Data(NamedTuple):
@@ -110,7 +113,7 @@ class Data(NamedTuple):
     trained: Mapping[str, Matched]
 
 
-def read_data(request: Request, uses_fold_column: bool) -> Data:
+def read_data(request: Request, folds_for: FoldsFor) -> Data:
     """Read the table, and any table of test rows."""
     options, named, has_models = request.options, request.roles, bool(request.specs.models)
     splits = options.splits
@@ -129,7 +132,7 @@ def read_data(request: Request, uses_fold_column: bool) -> Data:
         time=named.get("time"),
         weight=named.get("weight"),
         fold_column=None if fold_column is None else Name(fold_column, "--fold-column"),
-        fold_use=_fold_use(request, uses_fold_column),
+        fold_use=_fold_use(request, folds_for),
         subgroups=subgroup_columns(options.subgroups, request.rules if has_models else ()),
     )
     paths = [request.data] if splits.test_data is None else [request.data, splits.test_data]
@@ -137,15 +140,15 @@ def read_data(request: Request, uses_fold_column: bool) -> Data:
     return data_of(tables, roles, request.specs)
 
 
-def _fold_use(request: Request, makes_folds: bool) -> Literal["always", "if-two-sides", "none"]:
+def _fold_use(request: Request, folds_for: FoldsFor) -> Literal["always", "if-two-sides", "none"]:
     """A flag that splits the rows in another way replaces a fold column that the spec gives."""
     splits = request.options.splits
     if splits.given("fold_column"):
         return "always"
-    if makes_folds:
+    if folds_for == "folds":
         return "none" if splits.given("folds") else "always"
     is_replaced = splits.given("test_size", "test_data", "repeats") or "time" in request.roles
-    return "none" if is_replaced or "test_size" not in request.offered else "if-two-sides"
+    return "none" if is_replaced or folds_for == "nothing" else "if-two-sides"
 
 
 def data_of(tables: Sequence[Table], roles: Roles, specs: Specs) -> Data:
@@ -173,7 +176,7 @@ def build_study(data: Data, request: Request) -> Study:
             )
             models.append(model)
             warnings += model_warnings(written, model, dataset)
-            if "test_data" in request.offered:
+            if request.takes_trained:
                 warnings += discarded_fit_warnings(written, model)
         elif isinstance(written, TrainedSpec):
             matched = trained[written.name]

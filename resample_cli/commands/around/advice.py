@@ -10,7 +10,7 @@ from resample_cli.options.flags import FLAGS, flag_name
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding
 from resample_cli.records.finding import Advice
-from resample_cli.steps.result import Result
+from resample_cli.steps.part import Part
 from resample_cli.text.phrases import quoted
 
 # A trial reads the data again. That is not worth the wait beyond these rows, or so many findings.
@@ -22,7 +22,7 @@ def with_advice(
     inputs: Inputs,
     options: Options,
     rows: int,
-    run: Callable[[Options], Result],
+    run: Callable[[Options], Part],
 ) -> list[Finding]:
     """End each finding with the first of its advice that a dry run accepts, and that mends it."""
     paths = [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]

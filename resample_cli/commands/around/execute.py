@@ -23,8 +23,8 @@ from resample_cli.options.parsing import Options
 from resample_cli.process import settings_restored
 from resample_cli.records import Acceptance, Finding, Progress
 from resample_cli.records.finding import distinct
-from resample_cli.report import FORMAT, Timing
-from resample_cli.steps.result import Result
+from resample_cli.report import FORMAT, ModelResult, Timing
+from resample_cli.steps.part import Part
 from resample_cli.text.phrases import cause
 from resample_cli.version import __version__
 
@@ -40,7 +40,7 @@ def execute(command: Command, inputs: Inputs, options: Options, progress: Progre
     run = command.load()
     started = time.perf_counter()
     with outputs_unread(options.output.files), _guarded():
-        result: Result = run(inputs, options, progress)
+        result: Part = run(inputs, options, progress)
         acceptance = result.acceptance or Acceptance(options.warnings.ignore)
         acceptance.stop_at(result.findings)
         for remark in acceptance.remarks():
@@ -81,7 +81,7 @@ def run_command(command: Command, inputs: Inputs, options: Options, progress: Pr
 
 
 def _advised(
-    result: Result, acceptance: Acceptance, command: Command, inputs: Inputs, options: Options
+    result: Part, acceptance: Acceptance, command: Command, inputs: Inputs, options: Options
 ) -> list[Finding]:
     """Each finding once, with the advice that this run can follow."""
     findings = [
@@ -95,19 +95,24 @@ def _advised(
 
 
 def _judge(
-    report: Report, result: Result, findings: Sequence[Finding], acceptance: Acceptance
+    report: Report, result: Part, findings: Sequence[Finding], acceptance: Acceptance
 ) -> None:
     """Enter the findings, and the gates as the doubts leave them."""
     accepted = [one for one in findings if acceptance.accepts(one)]
     report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
     report.accepted = [one.notice() for one in accepted if one.level != "note"]
     doubts = acceptance.open(findings, "doubt")
-    report.gates = with_doubts(result.contents.gates, result.appendix.rules, doubts)
+    rules = result.appendix.rules
+    gates = [
+        gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
+        for rule, gate in zip(rules, result.contents.gates, strict=True)
+    ]
+    report.gates = with_doubts(gates, rules, doubts)
     report.outcome = report.judged()
 
 
 def _saved_model(
-    result: Result, report: Report, findings: Sequence[Finding], acceptance: Acceptance
+    result: Part, report: Report, findings: Sequence[Finding], acceptance: Acceptance
 ) -> bytes | None:
     """Make the model's file, and enter it in the report. None unless the run passes."""
     if result.save is None or report.exit_code != 0:
@@ -135,8 +140,9 @@ def _guarded() -> Iterator[None]:
             ) from error
 
 
-def _report(result: Result, inputs: Inputs, options: Options, seconds: float) -> Report:
+def _report(result: Part, inputs: Inputs, options: Options, seconds: float) -> Report:
     """Add what every report has. The findings come later."""
+    models = {name: ModelResult(**dict(keys)) for name, keys in result.contents.models.items()}
     report = Report(
         format=FORMAT,
         command=inputs.command,
@@ -147,10 +153,11 @@ def _report(result: Result, inputs: Inputs, options: Options, seconds: float) ->
         versions=_versions(result.libraries),
         timing=Timing(seconds=seconds, models=dict(result.timings)),
         warnings=[],
-        **dict(result.contents),
+        **{**dict(result.contents), "models": models},
     )
     appendix = replace(result.appendix, invocation=invocation(inputs, options))
-    report._run = RunDetails(options.output.per_split, appendix, result.traces)
+    traces = [failure.trace for failure in result.log.failures.values()] if result.log else []
+    report._run = RunDetails(options.output.per_split, appendix, traces)
     return report
 
 

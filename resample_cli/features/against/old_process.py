@@ -96,7 +96,7 @@ def _read(asked: Describe) -> Study:
         else []
     )
     metrics = (flagged or specs.metrics)[:1]
-    request = Request("", specs, options, {}, metrics, (), asked.offered)
+    request = Request("", specs, options, {}, metrics, (), (), takes_trained=True)
     study = build_study(data_of(asked.tables, asked.roles, specs), request)
     if not study.searched:
         return study

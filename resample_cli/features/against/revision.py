@@ -5,7 +5,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,7 +20,8 @@ from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError, ModelError, ResampleError
 from resample_cli.features.against.untracked import Untracked
 from resample_cli.options.parsing import Options
-from resample_cli.records import Model, Plan, Progress
+from resample_cli.records import Finding, Model, Plan, Progress
+from resample_cli.report import Code
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
@@ -68,7 +69,21 @@ class Revision:
         names = [self.written_names[model.name] for model in models]
         runs, shared = self.ask(Run(names, plans, needs, threads), progress)
         self.shared_files |= shared
-        return [replace(runs[name], model=m) for name, m in zip(names, models, strict=True)]
+        findings = [self._shared(file) for file in sorted(self.shared_files)]
+        return [
+            replace(runs[name], model=model, findings=findings)
+            for name, model in zip(names, models, strict=True)
+        ]
+
+    def _shared(self, file: str) -> Finding:
+        return Finding(
+            Code.SHARED_CODE,
+            f"The old code read today's {quoted(file)}, which git does not hold at "
+            f"{quoted(self.name)}. A change to that file is in both sides, so this comparison "
+            "cannot show it.",
+            remedy="Commit the file, or add a rule with a fixed bound.",
+            column=file,
+        )
 
 
 @contextmanager
@@ -153,7 +168,6 @@ class Describe:
     tables: Sequence[Table]
     roles: Roles
     options: Options
-    offered: Collection[str]
 
 
 @dataclass(frozen=True)

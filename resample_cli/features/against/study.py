@@ -11,19 +11,15 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Model, Progress, Rule
 from resample_cli.report import Code, ModelSource
 from resample_cli.steps.request import Request
-from resample_cli.steps.study import Study, build_study, read_data, read_study, with_rules
+from resample_cli.steps.study import FoldsFor, Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import listing, quoted
 
 
 @contextmanager
-def study_with_revision(request: Request, uses_fold_column: bool) -> Iterator[Study]:
-    """Read the study. With --against, its old models can be run until the block ends."""
-    against = request.options.revision.against
-    if against is None:
-        yield read_study(request, uses_fold_column)
-        return
+def study_with_revision(request: Request, against: str, folds_for: FoldsFor) -> Iterator[Study]:
+    """Read the study. Its old models can be run until the block ends."""
     with open_revision(against, _only_spec(request)) as (revision, spec):
-        data = read_data(request, uses_fold_column)
+        data = read_data(request, folds_for)
         tables, roles = data.builder.tables, data.builder.roles
         options = _for_the_old_side(request.options)
         question = Describe(
@@ -33,7 +29,6 @@ def study_with_revision(request: Request, uses_fold_column: bool) -> Iterator[St
             tables,
             roles,
             options,
-            request.offered,
         )
         old: list[Model] = revision.ask(question, Progress())
         study = build_study(data, request)

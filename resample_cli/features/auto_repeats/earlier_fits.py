@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from resample_cli.engine.gather import ModelRun, PlanRun
+from resample_cli.engine.job import Job
 from resample_cli.records import Model, Plan, Predictions, Split
+from resample_cli.steps.fit import Fitter
 
 # Runs models on plans, and on the split for choosing if one is given.
 Run = Callable[[Sequence[Model], Mapping[str, Plan], Split | None], list[ModelRun]]
@@ -66,7 +69,9 @@ class EarlierFits:
         joined = PlanRun(
             results, Predictions.of_splits(outcomes, self.whole.splits[: len(results)])
         )
-        self._runs[_key(model)] = replace(earlier or later, plans={self.name: joined})
+        self._runs[_key(model)] = replace(
+            earlier or later, plans={self.name: joined}, findings=later.findings
+        )
 
     def _first(self, model: Model, count: int) -> ModelRun:
         run = replace(self._runs[_key(model)], model=model)
@@ -75,6 +80,21 @@ class EarlierFits:
         own = run.plans[self.name]
         first = PlanRun(own.results[:count], own.predictions.between(0, count))
         return replace(run, plans={self.name: first})
+
+
+@dataclass(frozen=True, eq=False)
+class RememberingFitter(Fitter):
+    """Fits no split of the main plan twice, however its schedule grows."""
+
+    earlier: EarlierFits
+
+    def run(
+        self, job: Job, models: Sequence[Model], plans: Mapping[str, Plan], choosing: Split | None
+    ) -> list[ModelRun]:
+        main = self.schedule.design.plan
+        if list(plans.values()) != [main]:
+            return super().run(job, models, plans, choosing)
+        return self.earlier.runs(models, len(main.splits), choosing, partial(super().run, job))
 
 
 def _key(model: Model) -> Hashable:

@@ -6,16 +6,16 @@ from itertools import combinations
 
 import numpy as np
 
-from resample_cli.features.fewer_fits import obstacle_to_stopping
+from resample_cli.features.auto_repeats.earlier_fits import EarlierFits, RememberingFitter
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
 from resample_cli.inference.comparisons.paired_tests import Pair, run_test
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.options.values import AUTO
+from resample_cli.options.values import AUTO, FIVE_BY_TWO
 from resample_cli.records import Floats, Rule, Term
 from resample_cli.records.finding import distinct
 from resample_cli.report import Interval
-from resample_cli.steps.fit import Fitter
+from resample_cli.steps.fit import Evaluated, Fitter
 from resample_cli.steps.judge import findings_in
 from resample_cli.steps.schedule import MAIN, Schedule, check_kept_candidates
 from resample_cli.steps.study import Study
@@ -27,40 +27,59 @@ CLEAR = 2
 HARDLY = 0.15
 
 
-def check_early_stop(study: Study, schedule: Schedule) -> None:
-    """Refuse --repeats auto where every split is needed. A spec's `auto` then gives way."""
-    design = schedule.design
-    # So many folds that one repeat is the default have stopped as early as they can.
-    is_shortest = design.conditions.is_k_fold and design.plan.repeat_count == 1
-    if study.options.splits.repeats != AUTO or is_shortest:
-        return
-    if (obstacle := obstacle_to_stopping(study, schedule)) is not None:
-        study.options.refuse(("repeats",), obstacle)
-    elif not schedule.tunes_inside:
-        check_kept_candidates(study, schedule)
+def with_auto_repeats(study: Study, schedule: Schedule) -> Schedule:
+    """Refuse --repeats auto where every split is needed, and suggest it where it would help.
 
-
-def stop_early(fitter: Fitter, scores: Callable[[], Scoreboard]) -> Schedule:
-    """Find how many repeats are enough, and return the schedule of those.
-
-    `scores` fits the fitter's present schedule. The fitter keeps those fits for the command.
+    A spec's `auto` gives way instead of being refused.
     """
+    plan, repeats = schedule.design.plan, study.options.splits.repeats
+    obstacle = _obstacle(study, schedule)
+    if repeats is None and obstacle is None:
+        goal = "the rules are clearly decided" if study.rules else "the intervals hardly move"
+        tip = f"--repeats auto stops once {goal}"
+        return replace(schedule, speed_tips=[*schedule.speed_tips, tip])
+    # So many folds that one repeat is the default have stopped as early as they can.
+    if repeats == AUTO and not (plan.is_k_fold and plan.repeat_count == 1):
+        if obstacle is not None:
+            study.options.refuse(("repeats",), obstacle)
+        elif not schedule.tunes_inside:
+            check_kept_candidates(study, schedule)
+    return schedule
+
+
+def _obstacle(study: Study, schedule: Schedule) -> str | None:
+    """Why --repeats auto cannot stop this run early, or None if it can."""
+    options, plan = study.options, schedule.design.plan
+    if options.output.predictions is not None:
+        return "--predictions must hold every split"
+    if options.diagnosis.permutations is not None:
+        return "--permutations needs a number of splits that does not depend on the labels"
+    if len(schedule.plans) > 1 or options.comparison.test in FIVE_BY_TWO:
+        return "this interval or test needs every split"
+    if not plan.is_k_fold or plan.repeat_count == 1:
+        return "this plan has only one repeat"
+    return None
+
+
+def on_enough_repeats(fitter: Fitter, evaluate: Callable[[Fitter], Evaluated]) -> Evaluated:
+    """Evaluate on the whole schedule or, with --repeats auto, on its first repeats."""
     study, whole = fitter.study, fitter.schedule
-    if study.options.splits.repeats != AUTO or obstacle_to_stopping(study, whole) is not None:
-        return whole
+    if study.options.splits.repeats != AUTO or _obstacle(study, whole) is not None:
+        return evaluate(fitter)
+    earlier = EarlierFits(MAIN, whole.plans[MAIN], whole.design.folds, fitter.runner.jobs)
+    remembering = RememberingFitter(**vars(fitter), earlier=earlier)
     before = None
     for repeats in range(1, whole.design.plan.repeat_count):
-        fitter.shorten(_first_repeats(whole, repeats))
-        board = scores()
+        evaluated = evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
         if study.rules:
-            is_enough = _are_decided(study, whole, board)
+            is_enough = _are_decided(study, whole, evaluated.board)
         else:
-            limits = _limits(board)
-            is_enough, before = _hardly_moved(before, limits), limits
+            limits = _limits(evaluated.board)
+            is_enough = _hardly_moved(before, limits)
+            before = limits
         if is_enough:
-            return fitter.schedule
-    fitter.shorten(whole)
-    return whole
+            return evaluated
+    return evaluate(remembering)
 
 
 def _first_repeats(whole: Schedule, repeats: int) -> Schedule:

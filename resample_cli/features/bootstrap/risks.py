@@ -10,7 +10,8 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.scorers import divide
 from resample_cli.records import Floats, Predictions, Term
-from resample_cli.report import BootstrapRisk, Decomposition
+from resample_cli.report import BootstrapRisk, Decomposition, ModelPart
+from resample_cli.steps.part import Part
 
 
 def risks_of(
@@ -35,7 +36,17 @@ def risks_of(
     return risks, undefined
 
 
-def decomposition_of(predictions: Predictions, apparent: Predictions) -> Decomposition:
+def decompositions(board: Scoreboard) -> Part:
+    """For --bias-variance."""
+    models = {
+        name: ModelPart(decomposition=_decomposition_of(one.predictions, one.apparent))
+        for name, one in board.held_outs.items()
+        if one.apparent is not None
+    }
+    return Part.of_models(models)
+
+
+def _decomposition_of(predictions: Predictions, apparent: Predictions) -> Decomposition:
     """Compare each row's out-of-bag predictions with their mean, or with their commonest class.
 
     Bias is the loss of that central prediction, and variance is the loss of the others against it.

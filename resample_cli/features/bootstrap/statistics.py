@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError
 from resample_cli.inference import limits
 from resample_cli.records import ColumnStatistic, Finding, Floats, Ints, Progress, Split
-from resample_cli.report import BootstrapRisk, Code, Statistic
-from resample_cli.report.models import Decomposition
+from resample_cli.report import Code, Statistic
 from resample_cli.splits.bootstrap import Bootstrap
 from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import listing, quoted
@@ -76,19 +75,6 @@ def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Find
         "are many, the interval describes only the luckier draws, and more rows are needed."
     )
     return [Finding(Code.UNDEFINED_DRAWS, message)]
-
-
-@dataclass(frozen=True)
-class Bootstrapped:
-    """What `bootstrap` adds to the report."""
-
-    # By model and metric.
-    risks: dict[str, dict[str, BootstrapRisk]] = field(default_factory=dict)
-    statistics: dict[str, Statistic] = field(default_factory=dict)
-    # Each statistic's value in every draw, for the page.
-    draws: Mapping[str, Floats] = field(default_factory=dict)
-    warnings: Sequence[Finding] = ()
-    decompositions: Mapping[str, Decomposition] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

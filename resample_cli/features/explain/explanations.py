@@ -1,7 +1,7 @@
 """The steps of `explain`: what each fit is asked, and what is made of its answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from resample_cli.features.explain.importance import importance_of, no_importanc
 from resample_cli.features.explain.weak_slices import loss_for, weak_slices_of
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Feature, Model, SliceColumn, Term, tested_lines
-from resample_cli.report import Explained, Importance, WeakSlice
-from resample_cli.steps.fit import Fitter
+from resample_cli.report import Explained, Importance, ModelPart
+from resample_cli.steps.fit import Evaluated, Fitter
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, Schedule
 from resample_cli.steps.study import Study
 
@@ -24,16 +24,6 @@ from resample_cli.steps.study import Study
 SHUFFLES, SHUFFLED_OFTEN = 5, 10_000
 # With --importance drop, this many refitted models' predictions are in memory at a time.
 REFIT_LINES = 5_000_000
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """The keys of a model's result that come from `explain`. The Report describes each."""
-
-    explained: Explained | None = None
-    importance: dict[str, Importance] | None = None
-    weak_slices: list[WeakSlice] | None = None
-    selected_features: dict[str, float] = field(default_factory=dict)
 
 
 def features_of(model: Model) -> Sequence[Feature]:
@@ -86,14 +76,11 @@ def by_refitting(fitter: Fitter, model: Model, own: Evaluation) -> Iterator[Impo
                 yield importance_of(own, [Evaluation(own.metric, held_out)])
 
 
-def explain_models(
-    fitter: Fitter,
-    runs: Mapping[str, ModelRun],
-    board: Scoreboard,
-    shuffling: Shuffling | None,
-    columns: Sequence[SliceColumn],
-) -> dict[str, Explanation]:
+def explanations_of(
+    evaluated: Evaluated, shuffling: Shuffling | None, columns: Sequence[SliceColumn]
+) -> Part:
     """Explain each model but the constant baselines. Without `shuffling`, columns are dropped."""
+    fitter, runs, board = evaluated.fitter, evaluated.fits.runs, evaluated.board
     options, metric, explanations = fitter.study.options.explain, board.metrics[0], {}
     for name, run in runs.items():
         if run.model.is_constant and len(runs) > 1:
@@ -105,19 +92,19 @@ def explain_models(
             found = by_shuffling(run, own, shuffling)
         importances = zip((feature.name for feature in features_of(run.model)), found, strict=True)
         slices, judged = weak_slices_of(own.held_out, board.metrics, columns, options.slices)
-        explanations[name] = Explanation(
-            Explained(
+        explanations[name] = ModelPart(
+            explained=Explained(
                 metric=metric.name,
                 importance=options.importance,
                 loss=loss_for(own.held_out, metric).name,
                 slices_wanted=options.slices,
                 slices_judged=judged,
             ),
-            dict(sorted(importances, key=lambda entry: _rank(entry[1]))),
-            slices,
-            _selected_features(run),
+            importance=dict(sorted(importances, key=lambda entry: _rank(entry[1]))),
+            weak_slices=slices,
+            selected_features=_selected_features(run),
         )
-    return explanations
+    return Part.of_models(explanations)
 
 
 def _rank(importance: Importance) -> float:

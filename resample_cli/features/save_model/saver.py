@@ -4,7 +4,6 @@ import copy
 import io
 import warnings
 from collections.abc import Collection, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,61 +15,37 @@ from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.inner_search import search_inside
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
-from resample_cli.features.choice import can_be_saved, eligible
 from resample_cli.models.trained.formats import extra
 from resample_cli.models.trained.written import reads_cells
-from resample_cli.records import Finding, Ints, Predictions
+from resample_cli.records import Finding, Ints, Model, Predictions
 from resample_cli.report import Code, ModelFile
 from resample_cli.saving.provenance import Provenance
-from resample_cli.steps.fit import Fits, Fitter
-from resample_cli.steps.result import Save, SavedFile
+from resample_cli.steps.fit import Evaluated, Fits, Fitter
+from resample_cli.steps.part import SavedFile
 from resample_cli.steps.schedule import MAIN
-from resample_cli.steps.study import Study
 from resample_cli.text.phrases import cause, listing, quoted
 
 
-def check_saving(study: Study) -> None:
-    """Refuse --save-model before the fits, if it is sure to fail after them."""
-    path = study.options.output.save_model
-    if path is None:
-        return
-    if not any(map(can_be_saved, study.models)):
-        study.options.output.refuse(("save_model",), "none of these models is fitted here")
-    if not eligible(study):
-        raise InputError(
-            "--save-model has nothing to save: only a model that is fitted here, and that a rule "
-            "judges, can be saved, and never a constant baseline beside another model.",
-            "Add a rule on the model to be saved. Of two models in a rule, it is the one named "
-            "`new`, or else the one on the left.",
-        )
-    for model in study.to_fit:
-        if not model.is_of_revision:
-            _serialised(model.candidates[0].estimator.build(), model.name, path)
+def check_serialisable(model: Model, path: str) -> None:
+    _serialised(model.candidates[0].estimator.build(), model.name, path)
 
 
-def saver(fitter: Fitter, fits: Fits, choices: Sequence[str]) -> Save | None:
-    """What makes the file, to be called once the run is known to pass. None without the flag."""
-    if fitter.study.options.output.save_model is None:
-        return None
-    return partial(_save, fitter, fits, choices)
-
-
-def _save(
-    fitter: Fitter, fits: Fits, choices: Sequence[str], undecided: Collection[str]
+def save(
+    evaluated: Evaluated, final: Fits, choices: Sequence[str], undecided: Collection[str]
 ) -> SavedFile:
     """Save the first choice, unless its gates were only tolerated and another's passed."""
-    path = str(fitter.study.options.output.save_model)
+    path = str(evaluated.study.options.output.save_model)
     if not choices:
         raise InputError(
             "--save-model has nothing to save: the best model is not fitted here, and no other "
             "model is as good.",
             "Leave it out, or add a rule that such a run fails.",
         )
-    run = fits.runs[min(choices, key=lambda name: name in undecided)]
+    run = evaluated.fits.runs[min(choices, key=lambda name: name in undecided)]
     name = run.model.name
     try:
         with warnings.catch_warnings(action="ignore"):
-            model, rows, reasons, found = _model_of(fitter, fits, run)
+            model, rows, reasons, found = _model_of(evaluated.fitter, final, run)
     except ResampleError:
         raise
     except USER_FAILURES as error:
@@ -84,7 +59,7 @@ def _save(
 
 
 def _model_of(
-    fitter: Fitter, fits: Fits, run: ModelRun
+    fitter: Fitter, final: Fits, run: ModelRun
 ) -> tuple[Any, int, list[str], list[Finding]]:
     """The object to save, its training rows, why it needs resample, and any warning."""
     from resample_cli.features.save_model.pipeline import fit_pipeline, with_threshold
@@ -101,8 +76,8 @@ def _model_of(
             known._replace(positive=positive).attach_to(trained)
         return trained, 0, [], []
     plan = schedule.plans[MAIN]
-    if schedule.final is not None and model.name in fits.final:
-        run, plan = fits.final[model.name], schedule.final
+    if schedule.final is not None and model.name in final.runs:
+        run, plan = final.runs[model.name], schedule.final
     tested = run.plans[MAIN] if plan.kind == "test-set" else None
     train = study.planner.all_rows if tested is None else plan.splits[0].train()
     choice = _choice_on(train, fitter, run) if tested is None else tested.results[0].choice

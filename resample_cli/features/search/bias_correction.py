@@ -5,15 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from resample_cli import limits
 from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
-from resample_cli.features.search.inner import SearchResult
-from resample_cli.features.search.outer import Standing, score_matrix
+from resample_cli.features.search.outer import OuterSearch, Standing, fit_and_search, score_matrix
 from resample_cli.inference.estimands.bbc import Draws, Winners
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Ints, Model, Predictions, Term
-from resample_cli.report import Code, Optimism
+from resample_cli.report import ModelPart, Optimism
+from resample_cli.steps.fit import Evaluated, Fitter, scoreboard_of
+from resample_cli.steps.part import Part
+from resample_cli.steps.schedule import Schedule, numbers_per_prediction
 from resample_cli.steps.study import Study
 
 
@@ -32,8 +35,33 @@ def check_correction(study: Study) -> None:
         options.refuse(("interval",), "--method bbc takes its interval from its own draws")
 
 
-def corrected_board(
-    board: Scoreboard, models: Sequence[Model], searches: Mapping[str, SearchResult], tuner: Tuner
+def with_tip_on_correction(study: Study, schedule: Schedule) -> Schedule:
+    """Suggest --method bbc for a search inside the splits, where the run would accept it."""
+    options, design = study.options, schedule.design
+    is_default = options.tuning.origin("method") == "default" and schedule.tunes_inside
+    in_the_way = options.given("inner_folds", "validation_size", "permutations", "interval")
+    if not is_default or in_the_way or study.dataset.time is not None:
+        return schedule
+    splits = design.folds * (options.splits.repeat_count or 1)
+    fits = splits * sum(len(model.candidates) for model in study.to_fit)
+    if fits * design.plan.test_size * numbers_per_prediction(study) > limits.PREDICTIONS:
+        return schedule
+    tip = f"--method bbc makes {fits:,} fits in place of {schedule.fit_count:,}"
+    return replace(schedule, speed_tips=[*schedule.speed_tips, tip])
+
+
+def fit_correcting_the_choice(fitter: Fitter) -> Evaluated:
+    fits, searches = fit_and_search(fitter, will_correct=True)
+    assert fitter.schedule.tuner is not None
+    plain = scoreboard_of(fitter, fits)
+    board = _corrected_board(plain, fitter.study.to_run, searches, fitter.schedule.tuner)
+    optimism = {name: ModelPart(optimism=_optimism_of(name, board)) for name in searches}
+    parts = [*(search.part for search in searches.values()), Part.of_models(optimism)]
+    return Evaluated(fitter, fits, board, parts)
+
+
+def _corrected_board(
+    board: Scoreboard, models: Sequence[Model], searches: Mapping[str, OuterSearch], tuner: Tuner
 ) -> Scoreboard:
     """Give each model the choices of the same draws, so that two models can be paired."""
     design, held_outs = board.design, {}
@@ -74,23 +102,11 @@ def _winners(
     return np.array([tuner.choose(model, overall if m.is_undefined else m) for m in matrices])
 
 
-def corrected_searches(
-    searches: Mapping[str, SearchResult], board: Scoreboard
-) -> dict[str, SearchResult]:
-    """Each search with its optimism, and without the warning that nothing allows for that."""
-    metric, found = board.metrics[0], {}
-    for name, search in searches.items():
-        evaluation = board.evaluation(Term(metric.name, name))
-        plain = Evaluation(metric, replace(evaluation.held_out, choices=None)).shown.estimate
-        corrected = evaluation.shown.estimate
-        found[name] = replace(
-            search,
-            warnings=[one for one in search.warnings if one.code is not Code.SELECTION_BIAS],
-            optimism=Optimism(
-                metric=metric.name,
-                inner=plain,
-                outer=corrected,
-                optimism=metric.sign * (plain - corrected),
-            ),
-        )
-    return found
+def _optimism_of(model: str, board: Scoreboard) -> Optimism:
+    metric = board.metrics[0]
+    evaluation = board.evaluation(Term(metric.name, model))
+    plain = Evaluation(metric, replace(evaluation.held_out, choices=None)).shown.estimate
+    corrected = evaluation.shown.estimate
+    return Optimism(
+        metric=metric.name, inner=plain, outer=corrected, optimism=metric.sign * (plain - corrected)
+    )

@@ -1,52 +1,34 @@
-"""What the models' searches chose, as the report tells it."""
+"""Searches inside each training part, and what they chose."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
 from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.probes.probe import Probe
 from resample_cli.features.search.checks import edge_warnings, failure_warnings
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.records import Finding, Model, Predictions
-from resample_cli.report import CandidateResult, FailedCandidate, Optimism, Params
-from resample_cli.steps.fit import Fits
+from resample_cli.records import Model, Term
+from resample_cli.report import FailedCandidate, ModelPart, Optimism
+from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN
 
 
-@dataclass(frozen=True)
-class SearchResult:
-    """The keys of a model's result that come from its search. The Report describes each."""
-
-    selected: Params | None = None
-    failed_candidates: list[FailedCandidate] = field(default_factory=list)
-    warnings: Sequence[Finding] = ()
-    # From a search inside each split.
-    selections: list[Params] = field(default_factory=list)
-    stability: float | None = None
-    optimism: Optimism | None = None
-    # From a search on the outer splits.
-    candidates: list[CandidateResult] = field(default_factory=list)
-    best: Params | None = None
-    one_se: Params | None = None
-    standard_error: float | None = None
-    # For --method bbc, and no part of the report: those of each candidate that could be fitted.
-    predictions: Mapping[int, Predictions] = field(default_factory=dict)
+def fit_tuning_inside(fitter: Fitter, probes: Sequence[Probe] = ()) -> Evaluated:
+    """Fit every model on every split. One with a search is tuned within each training part."""
+    fits = fitter.fit(probes=probes)
+    to_ship = {n: run.chosen_on_all.choice for n, run in fits.runs.items() if run.chosen_on_all}
+    return Evaluated(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, to_ship))
 
 
-def describe_searches(
-    fits: Fits, chosen_on_all: Mapping[str, int] | None = None
-) -> dict[str, SearchResult]:
-    """Tell what each search inside the splits chose. `chosen_on_all` has the settings to ship."""
-    return {
-        name: _describe(run, (chosen_on_all or {}).get(name))
-        for name, run in fits.runs.items()
-        if run.model.searched
-    }
+def searches_of(fits: Fits, to_ship: Mapping[str, int]) -> list[Part]:
+    """What each search chose. `to_ship` has the candidates that were chosen on all rows."""
+    return [_describe(run, to_ship.get(n)) for n, run in fits.runs.items() if run.model.searched]
 
 
-def _describe(run: ModelRun, to_ship: int | None) -> SearchResult:
+def _describe(run: ModelRun, to_ship: int | None) -> Part:
     model = run.model
     choices = [split.choice for split in run.plans[MAIN].results]
     errors: dict[int, str] = {}
@@ -61,20 +43,30 @@ def _describe(run: ModelRun, to_ship: int | None) -> SearchResult:
         stability = max(Counter(choices).values()) / len(choices)
         if selected is not None:
             warnings = [*warnings, *edge_warnings(model, selected)]
-    return SearchResult(
+    keys = ModelPart(
         selected=None if selected is None else model.params(selected),
         failed_candidates=failed,
-        warnings=warnings,
         selections=[model.params(choice) for choice in choices],
         stability=stability,
     )
+    return Part.of_models({model.name: keys}, warnings)
 
 
 def failed_candidates(model: Model, errors: Mapping[int, str]) -> list[FailedCandidate]:
     return [FailedCandidate(params=model.params(i), error=errors[i]) for i in sorted(errors)]
 
 
-def optimism_of(evaluation: Evaluation, best_inner_scores: Sequence[float]) -> Optimism:
+def optimism(evaluated: Evaluated) -> Part:
+    board, models = evaluated.board, {}
+    for name, run in evaluated.fits.runs.items():
+        if run.model.searched:
+            inner_scores = [split.best_inner_score for split in run.plans[MAIN].results]
+            outer = board.evaluation(Term(board.metrics[0].name, name))
+            models[name] = ModelPart(optimism=_optimism_of(outer, inner_scores))
+    return Part.of_models(models)
+
+
+def _optimism_of(evaluation: Evaluation, best_inner_scores: Sequence[float]) -> Optimism:
     """Compare the winning inner scores with the outer score.
 
     Like the inner score, the outer one is here a plain mean over folds, where it has one.

@@ -15,7 +15,7 @@ from resample_cli.features.search.checks import (
     failure_warnings,
     selection_bias_warning,
 )
-from resample_cli.features.search.inner import SearchResult, failed_candidates
+from resample_cli.features.search.inner import failed_candidates
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.intervals import score_of
@@ -23,8 +23,10 @@ from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.metrics import Metric
 from resample_cli.records import Failure, Model, Plan, Predictions
 from resample_cli.records.arrays import Floats
-from resample_cli.report import CandidateResult, Score
-from resample_cli.steps.fit import FitLog, Fits, Fitter, with_train_scores
+from resample_cli.report import CandidateResult, ModelPart, Score
+from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of, with_train_scores
+from resample_cli.steps.fit_log import FitLog
+from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN
 from resample_cli.text.phrases import quoted
 
@@ -47,7 +49,22 @@ class Standing(NamedTuple):
         return cls(evaluation.shown.estimate, evaluation.scores, error)
 
 
-def fit_and_search(fitter: Fitter) -> tuple[Fits, dict[str, SearchResult]]:
+class OuterSearch(NamedTuple):
+    """The chosen candidate's run, and what the report says of the search."""
+
+    run: ModelRun
+    part: Part = Part()
+    # For --method bbc: the predictions of each candidate that could be fitted.
+    predictions: Mapping[int, Predictions] = {}
+
+
+def fit_tuning_outside(fitter: Fitter) -> Evaluated:
+    fits, searches = fit_and_search(fitter, will_correct=False)
+    parts = [search.part for search in searches.values()]
+    return Evaluated(fitter, fits, scoreboard_of(fitter, fits), parts)
+
+
+def fit_and_search(fitter: Fitter, will_correct: bool) -> tuple[Fits, dict[str, OuterSearch]]:
     """Fit the plain models, then search the others. A searched model's run is its winner's."""
     study, design = fitter.study, fitter.schedule.design
     # Announced now, so that the time left allows for the later batches.
@@ -56,10 +73,11 @@ def fit_and_search(fitter: Fitter) -> tuple[Fits, dict[str, SearchResult]]:
     fits = fitter.fit([model for model in study.to_run if not model.searched])
     runs, log, searches = dict(fits.runs), fits.log, {}
     for model in study.searched:
-        run, search, log = _search(fitter, model, log)
-        log = log.with_failures_of([run], len(study.models))
-        if search is not None:
-            runs[model.name], searches[model.name] = run, search
+        search, log = _search(fitter, model, log, will_correct)
+        log = log.with_failures_of([search.run], len(study.models))
+        if search.run.failure is None:
+            runs[model.name] = search.run
+            searches[model.name] = search
     return Fits(runs, log), searches
 
 
@@ -72,9 +90,8 @@ def _batches(model: Model, design: Design) -> list[range]:
 
 
 def _search(
-    fitter: Fitter, model: Model, log: FitLog
-) -> tuple[ModelRun, SearchResult | None, FitLog]:
-    """Return the chosen candidate's run. Of the others, only the scores are kept."""
+    fitter: Fitter, model: Model, log: FitLog, will_correct: bool
+) -> tuple[OuterSearch, FitLog]:
     design, plans, tuner = fitter.schedule.design, fitter.schedule.plans, fitter.schedule.tuner
     assert tuner is not None
     scores: dict[int, dict[str, Score]] = {}
@@ -83,8 +100,7 @@ def _search(
     runs: dict[int, ModelRun] = {}
     kept: dict[int, Predictions] = {}
     # The correction needs every candidate's predictions, and none of their training scores.
-    corrects = fitter.study.options.tuning.method == "bbc"
-    trains = not corrects or fitter.study.options.output.train_score
+    trains = not will_correct or fitter.study.options.output.train_score
     for batch in _batches(model, design):
         fitter.progress.add(-len(design.plan.splits))
         found = fitter.attempt([model.fixed(index) for index in batch], plans, train_scores=trains)
@@ -98,20 +114,21 @@ def _search(
             tested = {entry.metric.name: score_of(entry) for entry in evaluation}
             scores[index] = with_train_scores(tested, run.plans[MAIN])
             standings[index] = Standing.of(evaluation[0])
-            if corrects:
+            if will_correct:
                 kept[index] = held_out.predictions
     matrix = score_matrix(model, design.plan, standings, failures)
     if matrix.failure is not None:
-        return ModelRun(model, failure=matrix.failure), None, log
+        return OuterSearch(ModelRun(model, failure=matrix.failure)), log
     if matrix.is_undefined:
         raise undefined_for_tuning(model, design, tuner.metric)
     chosen = tuner.choose(model, matrix)
     if chosen not in runs:
         (runs[chosen],) = fitter.attempt([model.fixed(chosen)], plans, train_scores=trains)
         log = log.with_warnings_of([runs[chosen]])
-    if runs[chosen].failure is not None:
-        return runs[chosen], None, log
-    return runs[chosen], replace(_describe(model, tuner, matrix, scores), predictions=kept), log
+    part = _describe(model, tuner, matrix, scores)
+    if not will_correct:
+        part = replace(part, findings=[*part.findings, selection_bias_warning(model)])
+    return OuterSearch(runs[chosen], part, kept), log
 
 
 def score_matrix(
@@ -132,23 +149,20 @@ def score_matrix(
 
 def _describe(
     model: Model, tuner: Tuner, matrix: ScoreMatrix, scores: Mapping[int, dict[str, Score]]
-) -> SearchResult:
+) -> Part:
     best, one_se = tuner.best(matrix), tuner.one_se(model, matrix)
     errors = {index: failure.message for index, failure in matrix.failures.items()}
     failed = failed_candidates(model, errors)
-    return SearchResult(
+    keys = ModelPart(
         selected=model.params(tuner.choose(model, matrix)),
         failed_candidates=failed,
-        warnings=[
-            *edge_warnings(model, best),
-            *failure_warnings(model, failed),
-            selection_bias_warning(model),
-        ],
         candidates=[CandidateResult(params=model.params(i), metrics=scores[i]) for i in scores],
         best=model.params(best),
         one_se=None if one_se is None else model.params(one_se),
         standard_error=float(matrix.standard_errors[best]),
     )
+    warnings = [*edge_warnings(model, best), *failure_warnings(model, failed)]
+    return Part.of_models({model.name: keys}, warnings)
 
 
 def undefined_for_tuning(model: Model, design: Design, metric: Metric) -> InputError:

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from resample_cli.inference.comparisons.pairwise import PairTests
-from resample_cli.records import Finding, Rule
-from resample_cli.report import Comparison, Omnibus, Verdict
+from resample_cli.records import Rule
+from resample_cli.report import Comparison, Verdict
 from resample_cli.text.formatting import decimals_for, format_number, p_phrase, percent
 from resample_cli.text.phrases import listing
 
@@ -147,13 +146,3 @@ def _about_rates(tests: PairTests) -> list[str]:
     else:
         finding = "The data do not show that the models predict the classes at different rates."
     return [finding, "This test does not say which model is better."]
-
-
-@dataclass(frozen=True)
-class Conclusion:
-    """What a comparison adds to the report."""
-
-    omnibus: Omnibus | None
-    comparisons: list[Comparison]
-    verdict: Verdict
-    warnings: Sequence[Finding]

@@ -1,10 +1,26 @@
 """Which model goes on to the final test, and is saved: the one that the rules judged."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+from resample_cli.errors import InputError
+from resample_cli.features.final_test import final_test
+from resample_cli.features.save_model.saver import check_serialisable, save
 from resample_cli.records import Model
 from resample_cli.saving.predictions import SavedPredictions
+from resample_cli.steps.fit import Evaluated
+from resample_cli.steps.part import Part
 from resample_cli.steps.study import Study
+
+
+def shipped(evaluated: Evaluated, tied: Sequence[str] = ()) -> Part:
+    """Choose a model, give it the final test if there is one, and have it ready to be saved."""
+    choices = _in_order_of_choice(evaluated.study, evaluated.board.ranked_models(), tied)
+    part, final = final_test(evaluated, choices)
+    if evaluated.study.options.output.save_model is None:
+        return part
+    return replace(part, save=partial(save, evaluated, final, choices))
 
 
 def can_be_saved(model: Model | SavedPredictions) -> bool:
@@ -32,7 +48,7 @@ def eligible(study: Study) -> list[str]:
     return [name for name in judged if name not in references] or judged
 
 
-def in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str] = ()) -> list[str]:
+def _in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str]) -> list[str]:
     """The eligible models, the choice first. `tied` has those that a comparison left in the lead.
 
     Without rules, a model that is clearly worse than a real one is no choice.
@@ -43,3 +59,22 @@ def in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str] 
     return [
         name for name in dict.fromkeys(tied if is_settled else [*tied, *ranked]) if name in allowed
     ]
+
+
+def check_saving(study: Study) -> None:
+    """Refuse --save-model before the fits, if it is sure to fail after them."""
+    path = study.options.output.save_model
+    if path is None:
+        return
+    if not any(map(can_be_saved, study.models)):
+        study.options.output.refuse(("save_model",), "none of these models is fitted here")
+    if not eligible(study):
+        raise InputError(
+            "--save-model has nothing to save: only a model that is fitted here, and that a rule "
+            "judges, can be saved, and never a constant baseline beside another model.",
+            "Add a rule on the model to be saved. Of two models in a rule, it is the one named "
+            "`new`, or else the one on the left.",
+        )
+    for model in study.to_fit:
+        if not model.is_of_revision:
+            check_serialisable(model, path)

@@ -1,8 +1,8 @@
-"""What a command hands back, and the summaries that open every report."""
+"""A Part is what one step or feature adds to the report. A command returns its parts, joined."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
 
 from resample_cli.records import (
     Acceptance,
@@ -11,9 +11,20 @@ from resample_cli.records import (
     Export,
     Finding,
     Plan,
+    Rule,
     effective_size,
 )
-from resample_cli.report import Contents, DataSummary, ModelFile, ModelTiming, PlanSummary
+from resample_cli.report import (
+    Contents,
+    DataSummary,
+    Gate,
+    JsonObject,
+    ModelFile,
+    ModelPart,
+    ModelTiming,
+    PlanSummary,
+)
+from resample_cli.steps.fit_log import FitLog
 
 
 class SavedFile(NamedTuple):
@@ -29,23 +40,51 @@ Save = Callable[[Collection[str]], SavedFile]
 
 
 @dataclass(frozen=True)
-class Result:
-    """What a command found, and what else its outputs need."""
-
+class Part:
     # Its gates are judged by their numbers alone. The doubts are applied when all are known.
-    contents: Contents
-    findings: Sequence[Finding]
+    contents: Contents = field(default_factory=Contents)
+    findings: Sequence[Finding] = ()
     appendix: Appendix = field(default_factory=Appendix)
+    # Rules that fail on other rows, whatever `contents` says of them.
+    overruled: Mapping[Rule, Gate] = field(default_factory=dict)
+    # The log of all fits so far, from a part that made further ones.
+    log: FitLog | None = None
     # The libraries that the models come from, whose versions are reported.
     libraries: frozenset[str] = frozenset()
     timings: Mapping[str, ModelTiming] = field(default_factory=dict)
     export: Export | None = None
-    # The tracebacks of the models that failed, for --debug.
-    traces: Sequence[str] = ()
     # Fits the model for --save-model. It is called only if the run passes.
     save: Save | None = None
     # The values of --ignore with those of the specs, for a command that reads specs.
     acceptance: Acceptance | None = None
+
+    @classmethod
+    def of_models(cls, models: Mapping[str, ModelPart], findings: Sequence[Finding] = ()) -> Self:
+        return cls(Contents(models=models), findings)
+
+
+def joined(parts: Sequence[Part]) -> Part:
+    """One part with every key and finding of these. Where two give a key, the later one counts."""
+    contents = Contents()
+    models: dict[str, ModelPart] = {}
+    for part in parts:
+        contents = contents.model_copy(update=_given(part.contents))
+        for name, model in part.contents.models.items():
+            models[name] = models.get(name, ModelPart()).model_copy(update=_given(model))
+    return replace(
+        Part(**_filled(parts)),
+        contents=contents.model_copy(update={"models": models}),
+        findings=[finding for part in parts for finding in part.findings],
+        appendix=Appendix(**_filled([part.appendix for part in parts])),
+    )
+
+
+def _given(keys: JsonObject) -> dict[str, Any]:
+    return {name: getattr(keys, name) for name in keys.model_fields_set}
+
+
+def _filled(records: Sequence[object]) -> dict[str, Any]:
+    return {name: value for record in records for name, value in vars(record).items() if value}
 
 
 def data_summary(dataset: Dataset) -> DataSummary:
@@ -81,18 +120,7 @@ def data_summary(dataset: Dataset) -> DataSummary:
     )
 
 
-def plan_summary(
-    plan: Plan,
-    seed: int,
-    tuning: str | None = None,
-    fits: int | None = None,
-    set_aside: int | None = None,
-    estimate: str | None = None,
-    oob_shares: tuple[float, float] | None = None,
-    credited_splits: int | None = None,
-) -> PlanSummary:
-    """Describe a plan. `oob_shares` are a bootstrap's shares out of bag: found, and expected."""
-    found, expected = oob_shares or (None, None)
+def plan_summary(plan: Plan, seed: int) -> PlanSummary:
     return PlanSummary(
         scheme=plan.scheme,
         description=plan.description,
@@ -101,11 +129,4 @@ def plan_summary(
         digest=plan.digest,
         train_rows=round(plan.train_size) or None,
         test_rows=round(plan.test_size),
-        tuning=tuning,
-        fits=fits,
-        set_aside=set_aside,
-        estimate=estimate,
-        oob_share=found,
-        oob_share_expected=expected,
-        credited_splits=credited_splits,
     )
