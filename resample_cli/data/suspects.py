@@ -45,7 +45,7 @@ def find_suspects(
     # An index is no feature, but may well name the subject or the time.
     names += [name for name in builder.table.index_names if not builder.has_role(name)]
     return Suspects(
-        groups=[] if builder.roles.group else list(_groups(builder, dataset, names)),
+        groups=list(_groups(builder, dataset, names)),
         times=[] if builder.roles.time else _times(builder, dataset, names),
         identifiers=list(_identifiers(builder, dataset)),
     )
@@ -56,6 +56,14 @@ def _first_rows(dataset: Dataset, count: int) -> Ints:
     start = len(dataset) - dataset.test_file_rows
     tested = np.arange(start, min(len(dataset), start + count))
     return np.concatenate([np.arange(min(start, count)), tested])
+
+
+def _independent_rows(dataset: Dataset, count: int) -> Ints:
+    """The first rows, with one for each declared group: a subject may have several groups."""
+    rows = _first_rows(dataset, count)
+    if dataset.group is None:
+        return rows
+    return rows[np.sort(np.unique(dataset.group.codes[rows], return_index=True)[1])]
 
 
 def _suspect(name: str, values: pd.Series | Floats, rows: Ints, is_numeric: bool) -> Suspect:
@@ -72,7 +80,7 @@ def _named_like(name: str) -> Naming | None:
 
 
 def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iterator[Suspect]:
-    rows = _first_rows(dataset, ROWS)
+    rows = _independent_rows(dataset, ROWS)
     cells = {name: builder.cells_at(name, rows) for name in names}
     codes: dict[str, Ints] = {}
     for name, values in cells.items():
@@ -80,8 +88,8 @@ def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iter
         if builder.content(name) == "dates" or (is_numeric and (values % 1 > 0).any()):
             continue
         suspect = _suspect(name, values, rows, is_numeric)
-        if suspect.named_like and len(rows) < len(dataset):
-            more = _first_rows(dataset, ROWS_OF_NAMED)
+        if suspect.named_like and len(dataset) > ROWS:
+            more = _independent_rows(dataset, ROWS_OF_NAMED)
             suspect = _suspect(name, builder.cells_at(name, more), more, is_numeric)
         fewest = FEWEST_NAMED_VALUES if suspect.named_like else FEWEST_VALUES
         if not len(suspect.rows) or not fewest <= suspect.levels <= len(suspect.rows) / 1.5:
