@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.records import Finding, Mask
 from resample_cli.report import Code
+from resample_cli.text.phrases import listing, quoted
 
 Hashes = NDArray[np.uint64]
 
@@ -25,11 +27,28 @@ COMBINATIONS_PER_ROW = 20
 FACTORS, FACTOR_LEVELS = 8, 12
 # Copies share their target. Beyond chance, this share of rows with equal features must do so.
 AGREEMENT = 0.8
+# Copies may differ in up to this many columns that have another value in nearly every row, such as
+# the time at which a row was loaded.
+STAMPS, NEARLY_DISTINCT = 2, 0.95
 
 
-def duplicate_findings(design: Design) -> Iterator[Finding]:
-    dataset, plan = design.dataset, design.plan
+def duplicate_findings(design: Design) -> list[Finding]:
     features = _features(design)
+    findings = list(_copies(design, list(features.values()), ""))
+    stamps = list(islice((name for name in features if _is_stamp(features[name])), STAMPS + 1))
+    if findings or not 0 < len(stamps) <= min(STAMPS, (len(features) - 1) // 2):
+        return findings
+    others = [values for name, values in features.items() if name not in stamps]
+    return list(_copies(design, others, f" Copies differ only in {listing(map(quoted, stamps))}."))
+
+
+def _is_stamp(column: NDArray[Any]) -> bool:
+    # Its start rules most columns out, at little cost.
+    return all(len(pd.unique(v)) >= NEARLY_DISTINCT * len(v) for v in (column[:1_000], column))
+
+
+def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> Iterator[Finding]:
+    dataset, plan = design.dataset, design.plan
     # Rows that differ in a few columns cannot be copies, and most files end here.
     if not features or len(dataset) - len(pd.unique(_hashes(features[:3]))) < FEWEST_COPIES:
         return
@@ -43,27 +62,46 @@ def duplicate_findings(design: Design) -> Iterator[Finding]:
     def repeats_another(hashes: Hashes) -> Mask:
         return np.concatenate([pd.Series(hashes[split.test]).duplicated() for split in splits])
 
-    target = dataset.outcome.values
-    tested = sum(len(split.test) for split in plan.splits if split.repeat == 0)
-    if plan.train_size and (share := _share(has_trained_copy, features, target, COPIED)):
-        yield Finding(
-            Code.DUPLICATE_ROWS,
-            f"{share:.0%} of the test rows have a copy among the training rows, which a model can "
-            "simply remember.",
-            remedy="Remove the repeats, or give them one value of a group column.",
+    target, remedy = (
+        dataset.outcome,
+        "Remove the repeats, or give them one value of a group column.",
+    )
+    tested = [split.test for split in (plan.splits if plan.has_single_rows else splits)]
+    truth = target.values if plan.has_single_rows else target.values[np.concatenate(tested)]
+    # Oversampling copies only the rare class, whose rows are few among all.
+    subsets = {"": np.ones(len(truth), dtype=bool)}
+    if target.classes is not None:
+        rarest = int(np.bincount(target.values).argmin())
+        subsets[f" of the class {quoted(target.class_names[rarest])}"] = truth == rarest
+    repeat = sum(len(split.test) for split in plan.splits if split.repeat == 0)
+    for which, subset in subsets.items():
+        if plan.train_size and subset.any():
+            share = _share(has_trained_copy, subset, features, target.values, COPIED)
+            if share is None:
+                continue
             # Copies add at most share/2 to an accuracy, whose standard error is at most 1/(2√n).
-            is_only_a_note=share < 1 / math.sqrt(tested),
-        )
-    elif dataset.group is None and (share := _share(repeats_another, features, target, REPEATED)):
-        yield Finding(
-            Code.DUPLICATE_ROWS,
-            f"{share:.0%} of the test rows repeat another test row. Each counts as new evidence, "
-            "so the interval is too narrow.",
-            remedy="Remove the repeats, or give them one value of a group column.",
-        )
+            is_slight = share < 1 / math.sqrt(repeat * subset.mean())
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"{share:.0%} of the test rows{which} have a copy among the training rows, which a "
+                f"model can simply remember.{remark}",
+                remedy=remedy,
+                is_only_a_note=is_slight,
+            )
+            if not is_slight:
+                return
+    if dataset.group is None and not plan.has_single_rows:
+        share = _share(repeats_another, subsets[""], features, target.values, REPEATED)
+        if share is not None:
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"{share:.0%} of the test rows repeat another test row. Each counts as new "
+                f"evidence, so the interval is too narrow.{remark}",
+                remedy=remedy,
+            )
 
 
-def _features(design: Design) -> list[NDArray[Any]]:
+def _features(design: Design) -> dict[str, NDArray[Any]]:
     """Without the identifiers, in which even copies differ."""
     dataset = design.dataset
     columns = {name: raw.values for name, raw in dataset.raw.items()}
@@ -75,7 +113,7 @@ def _features(design: Design) -> list[NDArray[Any]]:
         for name, raw in dataset.raw.items()
         if not raw.is_numeric and len(pd.unique(raw.values)) == len(dataset)
     }
-    return [values for name, values in columns.items() if name not in identifiers]
+    return {name: values for name, values in columns.items() if name not in identifiers}
 
 
 def _hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
@@ -94,12 +132,17 @@ def _repeat_by_design(features: Sequence[NDArray[Any]], target: NDArray[Any]) ->
 
 
 def _share(
-    are_copies: Callable[[Hashes], Mask],
+    are_copied: Callable[[Hashes], Mask],
+    subset: Mask,
     features: Sequence[NDArray[Any]],
     target: NDArray[Any],
     least: float,
 ) -> float | None:
-    """The share of the tested rows that are copies. None if chance or a design explains them."""
+    """The share of these tested rows that are copies. None if chance or a design explains them."""
+
+    def are_copies(hashes: Hashes) -> Mask:
+        return np.asarray(are_copied(hashes)[subset])
+
     of_features = _hashes(features)
     copies = are_copies(_hashes([of_features, target]))
     if copies.mean() < least or copies.sum() < FEWEST_COPIES:
