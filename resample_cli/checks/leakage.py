@@ -1,7 +1,7 @@
 """Features that give the target away."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,33 @@ def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Find
 
 def leaking_columns(dataset: Dataset) -> dict[str, float]:
     """The share of the target's variation that each leak leaves, the worst leak first."""
+    target = dataset.outcome
+    left = _leaks_of(dataset)
+    if target.positive is not None and len(target.class_names) > 2:
+        # The metrics then judge this class against the rest.
+        is_positive = (target.values == target.positive).astype(np.intp)
+        left = _leaks_of(replace(dataset, target=replace(target, values=is_positive))) | left
+    if target.classes is None and dataset.time is None:
+        left = _near_copies(dataset) | left
+    return dict(sorted(left.items(), key=lambda entry: entry[1]))
+
+
+def _near_copies(dataset: Dataset) -> dict[str, float]:
+    """The columns that equal the target in nearly all rows, beside those of its commonest value."""
+    rows = np.random.default_rng(0).permutation(len(dataset))[:SAMPLE_ROWS]
+    levels, counts = np.unique(dataset.outcome.values[rows], return_counts=True)
+    rows = rows[dataset.outcome.values[rows] != levels[counts.argmax()]]
+    if len(rows) < FEWEST_ROWS:
+        return {}
+    columns = {name: raw.values for name, raw in dataset.raw.items() if raw.is_numeric}
+    left = {
+        name: float(np.mean(values[rows] != dataset.outcome.values[rows]))
+        for name, values in (columns | dict(dataset.numeric)).items()
+    }
+    return {name: share for name, share in left.items() if share < LEAK_BELOW["classification"]}
+
+
+def _leaks_of(dataset: Dataset) -> dict[str, float]:
     sample = _Sample.of(dataset)
     if sample is None:
         return {}
@@ -49,7 +76,7 @@ def leaking_columns(dataset: Dataset) -> dict[str, float]:
     if dataset.time is not None:
         # Any column with a trend sorts a smooth series as well as its time does.
         limit = min(limit, sample.unexplained(dataset.time.codes, True) / 2)
-    return {name: left[name] for name in sorted(left, key=left.__getitem__) if left[name] < limit}
+    return {name: share for name, share in left.items() if share < limit}
 
 
 @dataclass(frozen=True, eq=False)
