@@ -7,7 +7,8 @@ import numpy as np
 
 from resample_cli.gates.binding import RuledModel, range_of
 from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
-from resample_cli.metrics import Metric
+from resample_cli.metrics import METRICS, Metric
+from resample_cli.metrics.registry import canonical
 from resample_cli.records import Dataset, Finding, Rule, Target
 from resample_cli.records.data import Subgroup
 from resample_cli.report import Code
@@ -45,6 +46,20 @@ def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Find
         )
     elif sign and _asks_for(rule) == -sign:
         yield Finding(Code.BACKWARD_RULE, _backward_message(rule, sign))
+
+
+def assumed_direction(columns: Sequence[str], lower_is_better: bool) -> Iterator[Finding]:
+    """Scores made elsewhere count as better when higher, which is wrong for a column of losses."""
+    for column in columns:
+        metric = METRICS.get(canonical(column))
+        is_negated = column.lower().startswith("neg_")
+        if metric and not metric.higher_is_better and not lower_is_better and not is_negated:
+            yield Finding(
+                Code.BACKWARD_RULE,
+                f"{quoted(column)} is the name of a loss, but higher scores would count as better. "
+                "Add --lower-is-better.",
+                column=column,
+            )
 
 
 def _asks_for(rule: Rule) -> int:

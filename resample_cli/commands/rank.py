@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from resample_cli.checks.rules import form_findings
+from resample_cli.checks.rules import assumed_direction, form_findings
 from resample_cli.checks.scores import NAIVE_T
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.errors import InputError
@@ -116,6 +116,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
     warnings += [one for rule in rules for one in form_findings(rule, None, sign)]
+    warnings += assumed_direction(options.items.value, options.score_table.lower_is_better)
     return Part(contents, warnings, Appendix(rules=rules))
 
 

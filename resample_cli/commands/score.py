@@ -8,7 +8,7 @@ import numpy as np
 
 from resample_cli.checks.data import data_warnings
 from resample_cli.checks.predictions import unknown_label_warnings
-from resample_cli.checks.rules import rule_findings
+from resample_cli.checks.rules import assumed_direction, rule_findings
 from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes
@@ -78,6 +78,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     )
     metrics, rules = binder.bind(rules)
     known = [*given.warnings, *rule_findings(rules, metrics, given.dataset, given.models)]
+    known += assumed_direction(options.items.value, options.score_table.lower_is_better)
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
     design, comparison = board.design, Part()
