@@ -5,6 +5,7 @@ import math
 import os
 import pprint
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,12 +56,29 @@ def fitted_part(value: Any, seen: set[int]) -> Any:
         if any(members[name] is not None for name in learned) or _is_fitted_booster(value):
             return value
         value = members
+    elif callable(value):
+        value = _held_by(value)
     if not isinstance(value, list | tuple | dict):
         return None
     found = (
         fitted_part(item, seen) for item in (value.values() if isinstance(value, dict) else value)
     )
     return next((part for part in found if part is not None), None)
+
+
+def _held_by(function: Any) -> list[Any]:
+    """The object of a bound method, the arguments of a partial, or the variables of a function."""
+    if isinstance(function, partial):
+        return [function.func, *function.args, *function.keywords.values()]
+    if not inspect.isfunction(function):
+        return [getattr(function, "__self__", None)]
+    try:
+        variables = inspect.getclosurevars(function)
+    except ValueError:
+        # A variable of the enclosing function has no value yet.
+        return []
+    held = [*variables.nonlocals.values(), *variables.globals.values()]
+    return [one for one in held if is_estimator(one) or inspect.ismethod(one)]
 
 
 def _is_fitted_booster(estimator: Any) -> bool:
