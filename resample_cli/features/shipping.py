@@ -1,5 +1,6 @@
 """Which model goes on to the final test, and is saved: the one that the rules judged."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -34,7 +35,8 @@ def can_be_saved(model: Model | SavedPredictions) -> bool:
 def eligible(study: Study) -> list[str]:
     """The models that could be shipped, in the order of the specs.
 
-    With rules, those are their subjects. A constant baseline counts only where it is alone.
+    With rules, those are the subjects of the most rules. A constant baseline counts only where it
+    is alone.
     """
     models = [model for model in study.models if not model.is_constant] or study.models
     if study.options.output.save_model:
@@ -45,7 +47,10 @@ def eligible(study: Study) -> list[str]:
     judged = [name for name in names if any(rule.subject == name for rule in study.rules)]
     # A bound without a name also judges `old`, which is only there to be compared with.
     references = {t.model for rule in study.rules for t in rule.terms if t.model != rule.subject}
-    return [name for name in judged if name not in references] or judged
+    judged = [name for name in judged if name not in references] or judged
+    counts = Counter(rule.subject for rule in study.rules)
+    most = max((counts[name] for name in judged), default=0)
+    return [name for name in judged if counts[name] == most]
 
 
 def _in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str]) -> list[str]:
