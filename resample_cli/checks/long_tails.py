@@ -220,13 +220,13 @@ def _long_tail_message(found: Found) -> str:
     return (
         f"There is a long tail to the errors {_subject(found)}. A mean of squares then "
         "depends on rare errors larger than any in this sample, so the true score may be worse "
-        f"than the interval says. Use --metric {' or '.join(_robust_metrics(found))} instead."
+        f"than the interval says. Report and gate {' or '.join(_robust_metrics(found))} instead."
     )
 
 
 def _hidden_tail_message(found: Found) -> str:
     return (
         f"The target is skewed, and there are too few test rows to show the tail of the "
-        f"errors {_subject(found)}. The true score may be worse than the interval says. Use "
-        f"--metric {' or '.join(_robust_metrics(found))} instead, or test on more rows."
+        f"errors {_subject(found)}. The true score may be worse than the interval says. Report "
+        f"and gate {' or '.join(_robust_metrics(found))} instead, or test on more rows."
     )

@@ -26,7 +26,8 @@ class Code(Enum):
         "stop",
         "A one-sided rule that asks its [subject](gates.md#the-subject-of-a-rule) to be worse, "
         "such as `rmse >= 0.8`. Not between subgroups, or on a gap, a statistic, or a metric "
-        "whose direction is only assumed or has no meaning",
+        "whose direction is only assumed or has no meaning. Or a `--value` column with the name "
+        "of a loss, and no `--lower-is-better`",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= 0.99`")
     VACUOUS_RULE = (
         "stop", "A rule that no result could break, such as `error <= 1`", "Tighten it")
@@ -72,20 +73,23 @@ class Code(Enum):
         "doubt",
         "One feature that accounts for over 94% of the variation in the classes, or 98% of that "
         "in the target's ranks; with `--time`, it must also leave under half of what the time "
-        "itself leaves. Or a held-out R² above 0.999, or no error in 200 rows",
+        "itself leaves. The positive class against the rest counts too, and so does a column that "
+        "equals the target in 94% of the rows. Or a held-out R² above 0.999, or no error in 200 "
+        "rows",
         "Drop it, unless it is known at the time of prediction")
     DUPLICATE_ROWS = (
         "doubt",
-        "At least 2% of the tested rows have a copy among the training rows, or a fifth repeat "
-        "another in a test file, and three times as many as chance gives. Not where the features "
-        "have few combinations, and a note for a share under 1/√n. Or a saved model was clearly "
-        "trained on some of the tested rows",
+        "At least 2% of the tested rows, or of those of the rarest class, have a copy among the "
+        "training rows, or a fifth repeat another in a test file, and three times as many as "
+        "chance gives. Copies may differ in one or two columns whose values never repeat. Not "
+        "where the features have few combinations, and a note for a share under 1/√n. Or a saved "
+        "model was clearly trained on some of the tested rows",
         "Remove the copies, or group them")
     POSSIBLE_GROUP = (
         "doubt",
         "A column that looks like a subject, within whose values the targets or the results "
         "[are alike](#the-evidence-for-an-undeclared-role). A note if it has an "
-        "identifier's name, and no more",
+        "identifier's name, and no more. With `--group`, one row of each group counts",
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",
@@ -124,7 +128,8 @@ class Code(Enum):
         "`--drop`, or list it under `features`")
     ALREADY_FITTED = (
         "doubt",
-        "A part of a model keeps an earlier fit when it is cloned, as a `FrozenEstimator` does",
+        "A part of a model keeps an earlier fit when it is cloned, as a `FrozenEstimator` does, "
+        "or a function that holds a fitted model",
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
@@ -143,8 +148,9 @@ class Code(Enum):
     UNBALANCED_ACCURACY = (
         "doubt",
         "One class has 85% of the rows or more, and always predicting it would meet a rule on "
-        "accuracy or error. A note if one of the two is merely asked for first",
-        "Use `balanced_accuracy`, `f1` or `roc_auc`")
+        "accuracy or error, or all the rules on a model. A note if one of the two is merely asked "
+        "for first",
+        "Use `balanced_accuracy` or `roc_auc`")
     FEW_GROUPS = (
         "doubt",
         "G groups of sizes or total weights n count as Gₑ = (Σn)²/Σn², and Gₑ is under both 10 "

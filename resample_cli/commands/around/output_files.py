@@ -126,12 +126,13 @@ def write_failure(
     for name in outputs:
         # The first error is the one to report.
         with suppress(InputError, OSError, ValueError):
-            if _FORMATS.get(Path(name).suffix.lower()) == "junit" and _holds_nothing_else(name):
+            form = _FORMATS.get(Path(name).suffix.lower())
+            if form == "junit" and _holds_nothing_else(name):
                 from resample_cli.output.formats.junit import error_as_junit
 
                 text = str(error) if isinstance(error, ResampleError) else cause(error)
                 _replace_together({name: partial(_write_bytes, error_as_junit(command, text))})
-            elif Path(name).exists() and not isinstance(error, KeyboardInterrupt):
+            elif form and Path(name).exists() and not isinstance(error, KeyboardInterrupt):
                 note(f"{name} is from an earlier run.")
 
 

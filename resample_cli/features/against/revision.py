@@ -78,10 +78,9 @@ class Revision:
     def _shared(self, file: str) -> Finding:
         return Finding(
             Code.SHARED_CODE,
-            f"The old code read today's {quoted(file)}, which git does not hold at "
-            f"{quoted(self.name)}. A change to that file is in both sides, so this comparison "
-            "cannot show it.",
-            remedy="Commit the file, or add a rule with a fixed bound.",
+            f"The old code read today's {quoted(file)}, and no copy from {quoted(self.name)}. A "
+            "change to that file is in both sides, so this comparison cannot show it.",
+            remedy="Commit the file and open it by a relative path, or gate a fixed bound.",
             column=file,
         )
 

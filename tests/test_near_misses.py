@@ -1,0 +1,122 @@
+"""Broken models that lie just beside what a check looks for, each with a sound twin."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import refused, report, run, spec, table
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import resample_cli
+
+DRY = "cv data.csv LogisticRegression --target y --dry-run"
+
+
+def noise(rows, share=0.5, signal=0.0):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(rows, 4)).round(4), columns=list("abcd"))
+    score = signal * frame.a + rng.normal(size=rows)
+    return frame.assign(y=(score > score.quantile(1 - share)).astype(int))
+
+
+def doubts(frame, line=DRY):
+    frame.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
+    found = report(line)["warnings"]
+    return {(one["code"], one.get("column")) for one in found if one["level"] == "doubt"}
+
+
+def test_grouping_by_visit_does_not_hide_the_patient():
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(100), 10)
+    visits = noise(1_000).assign(patient_id=patient, y=rng.integers(0, 2, 100)[patient])
+    visits["visit_id"] = 3 * patient + rng.integers(0, 3, 1_000)
+    by_visit = doubts(visits, f"{DRY} --group visit_id --drop patient_id")
+    assert by_visit == {("possible-group", "patient_id")}
+    assert not doubts(visits, f"{DRY} --group patient_id --drop visit_id")
+
+
+def test_an_oversampled_rare_class_is_found():
+    rows = noise(6_000, share=0.004)
+    assert not doubts(rows)
+    assert doubts(pd.concat([rows, *[rows[rows.y == 1]] * 2])) == {("duplicate-rows", None)}
+
+
+def test_copies_that_differ_in_one_column_are_found():
+    stamps = np.random.default_rng(1).normal(size=1_200)
+    assert not doubts(noise(1_200).assign(loaded=stamps))
+    copies = pd.concat([noise(400)] * 3).assign(loaded=stamps)
+    assert doubts(copies) == {("duplicate-rows", None)}
+
+
+def test_a_copy_of_the_positive_class_among_several_is_a_leak():
+    rows = noise(1_000).assign(y=np.random.default_rng(1).choice(list("ABCD"), 1_000))
+    rows["flag"] = (rows.y == "A").astype(int)
+    assert doubts(rows, f"{DRY} --positive A") == {("leakage", "flag")}
+    assert not doubts(rows, f"{DRY} --positive B")
+
+
+def test_a_column_that_mostly_equals_the_target_is_a_leak():
+    rng = np.random.default_rng(1)
+    rows = noise(1_000).assign(y=rng.lognormal(size=1_000).round(3))
+    line = "cv data.csv Ridge --target y --dry-run"
+    for share, found in ((0.97, {("leakage", "paid")}), (0.5, set())):
+        assert doubts(rows.assign(paid=rows.y.where(rng.random(1_000) < share, 0)), line) == found
+
+
+@pytest.mark.parametrize("command", ["score", "rank --rows folds"])
+def test_a_column_with_the_name_of_a_loss_is_not_taken_for_a_gain(command):
+    rmse = np.random.default_rng(0).normal(np.repeat([3, 5], 10), 0.1)
+    table(id=[*range(10)] * 2, model=np.repeat(["old", "new"], 10), rmse=rmse)
+    line = f"{command} data.csv --model-column model --value rmse --id id"
+    refused(line, "[backward-rule]", "--lower-is-better")
+    assert report(f"{line} --lower-is-better")["verdict"]["best"] == "old"
+
+
+@pytest.mark.parametrize("form", ["method", "closure", "partial"])
+def test_a_function_that_holds_a_fitted_model_blocks_the_gate(form):
+    rows = noise(300)
+    forest = RandomForestClassifier(10, min_samples_leaf=3, random_state=0)
+    forest.fit(rows.drop(columns="y"), rows.y)
+    function = {
+        "method": forest.predict_proba,
+        "closure": lambda x: forest.predict_proba(x),
+        "partial": partial(RandomForestClassifier.predict_proba, forest),
+    }[form]
+    model = make_pipeline(FunctionTransformer(function), LogisticRegression())
+    found = resample_cli.cv(rows, model, target="y", repeats=1, jobs=1, require="roc_auc >= 0.75")
+    assert found.gates[0].blocked_by == ["already-fitted"]
+
+
+def test_the_model_that_met_every_rule_is_the_one_saved():
+    noise(600, signal=2).to_csv("data.csv", index=False)
+    eager = {"estimator": "LogisticRegression", "features": ["b"], "threshold": 0.1}
+    spec(models={"good": "LogisticRegression", "eager": eager}, positive=1, metrics=["recall"])
+    rules = "--require 'good.precision >= 0.7' --require 'recall >= 0.7'"
+    found = report(f"compare data.csv spec.yaml --repeats 1 {rules} --save-model m.joblib")
+    assert found["saved_model"]["model"] == "good"
+
+
+@pytest.mark.parametrize(
+    ("share", "rules"),
+    [
+        (0.05, ["f1_micro>=0.9"]),
+        (0.05, ["recall_weighted>=0.9"]),
+        (0.95, ["f1>=0.9", "recall>=0.9"]),
+    ],
+)
+def test_rules_that_a_constant_meets_are_blocked_whatever_their_metric(share, rules):
+    line = "cv data.csv LogisticRegression --target y --positive 1 --repeats 1"
+    line += "".join(f" --require '{rule}'" for rule in rules)
+    noise(2_000, share).to_csv("data.csv", index=False)
+    assert {gate["outcome"] for gate in report(line, 1)["gates"]} == {"blocked"}
+    noise(2_000, share, signal=4).to_csv("data.csv", index=False)
+    assert report(f"{line} --require 'balanced_accuracy>=0.7'")["outcome"] == "pass"
+
+
+def test_an_input_that_is_named_as_an_output_is_not_called_an_earlier_result():
+    noise(100).to_csv("data.csv", index=False)
+    spec(models={"m": "LogisticRegression"})
+    assert "earlier run" not in run("cv data.csv spec.yaml -o spec.yaml").err
