@@ -14,10 +14,11 @@ from resample_cli.checks.sizes import (
 )
 from resample_cli.checks.unbalanced import accuracy_notes
 from resample_cli.checks.undeclared import before_the_fits
+from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import class_gaps
 from resample_cli.metrics import Metric
-from resample_cli.records import Finding, Model
+from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -26,7 +27,7 @@ def data_warnings(
     design: Design, metrics: Sequence[Metric], models: Sequence[Model]
 ) -> list[Finding]:
     """Every finding about the data and the splits. None needs a fit."""
-    to_fit = [model for model in models if model.kind == "estimator"]
+    to_fit = [model for model in models if model.can_refit]
     warnings = [
         *leakage_findings(design.dataset, models),
         *duplicate_findings(design),

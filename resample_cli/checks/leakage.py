@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from resample_cli.records import Dataset, Finding, Floats, Ints, Model
+from resample_cli.engine.model import Model
+from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.options.values import CONSERVATIVE_Z
 from resample_cli.records import (
@@ -15,7 +16,6 @@ from resample_cli.records import (
     Finding,
     Floats,
     Ints,
-    Model,
     effective_size,
 )
 from resample_cli.records.finding import Advice

@@ -12,9 +12,10 @@ import numpy as np
 
 from resample_cli.checks import likeness
 from resample_cli.checks.likeness import Likeness
+from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Ints, Model, Suspect, Suspects, Target
+from resample_cli.records import Finding, Floats, Ints, Suspect, Suspects, Target
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 

@@ -256,3 +256,12 @@ def as_classes(classes: Categories, where: str) -> Categories:
             where,
         )
     return Categories(classes.name, classes.codes, label_array(levels.tolist()))
+
+
+def label_key(label: Any) -> float | str:
+    """The form in which 1, 1.0, "1" and True are equal, and so are Yes and yes."""
+    text = folded(str(label))
+    try:
+        return float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        return text

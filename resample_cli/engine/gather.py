@@ -13,20 +13,12 @@ from resample_cli.engine.cache.store import SplitEntries
 from resample_cli.engine.fitting.predict import finish
 from resample_cli.engine.inner_search import chosen_by
 from resample_cli.engine.job import Job, SplitResult
+from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.shortcuts import leave_one_out
 from resample_cli.engine.task import InnerWork, Work
 from resample_cli.metrics import Metric
-from resample_cli.records import (
-    Failure,
-    Finding,
-    Model,
-    Outcomes,
-    Plan,
-    Predictions,
-    Progress,
-    Split,
-)
+from resample_cli.records import Failure, Finding, Outcomes, Plan, Predictions, Progress, Split
 
 
 @dataclass(frozen=True)
@@ -62,6 +54,26 @@ class ModelRun:
             if result.warnings:
                 total.update(result.warnings)
         return total
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a backend is asked for. Its job has no models."""
+
+    job: Job
+    plans: Mapping[str, Plan]
+    runner: Runner
+    progress: Progress
+    train_metrics: Sequence[Metric] = ()
+    # One more split, on which only the searched models run.
+    choosing: Split | None = None
+
+
+def fit_on_every_split(models: Sequence[Model], order: Order) -> list[ModelRun]:
+    """The backend of the models that are fitted here."""
+    job = replace(order.job, models=models)
+    gatherer = Gatherer(job, order.plans, order.train_metrics, order.choosing)
+    return gatherer.gather(order.runner, order.progress)
 
 
 @dataclass

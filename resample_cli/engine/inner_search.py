@@ -10,9 +10,10 @@ from resample_cli.engine.cache.watch import Dependencies
 from resample_cli.engine.fitting.shared_fits import SharedFits
 from resample_cli.engine.fitting.stats import FitStats
 from resample_cli.engine.job import Job, SplitResult, needs_of
+from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.errors import InputError
-from resample_cli.records import Failure, Ints, Model, Split
+from resample_cli.records import Failure, Ints, Split
 
 
 def search_inside(job: Job, train: Ints, positions: Sequence[int]) -> dict[int, SplitResult]:

@@ -11,10 +11,11 @@ import sklearn
 from resample_cli.engine.cache.watch import Dependencies, Watch
 from resample_cli.engine.fitting.predict import Needs
 from resample_cli.engine.fitting.stats import FitStats
+from resample_cli.engine.model import Model
 from resample_cli.engine.probes.probe import Arrays, Probe
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.metrics import Metric
-from resample_cli.records import Dataset, Failure, Floats, Model, Outcomes, Validation
+from resample_cli.records import Dataset, Failure, Floats, Outcomes, Validation
 from resample_cli.records.plan import Split
 
 

@@ -119,3 +119,9 @@ def _first_part(estimator: Any) -> Any:
 def _picks_columns(estimator: Any) -> bool:
     """Asks by name, since importing the class would slow every run that has none."""
     return any(parent.__name__ == "ColumnTransformer" for parent in type(estimator).__mro__)
+
+
+def reads_cells(model: Any) -> bool:
+    """Whether a model that --save-model wrote starts with our own reading."""
+    steps = getattr(model, "steps", None)
+    return bool(steps) and type(model.steps[0][1]).__module__ == "resample_cli.saving.read_columns"

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.model import Model
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
-from resample_cli.records import Model, Rule
+from resample_cli.records import Rule
 from resample_cli.report import Contents, FinalTest, Gate
 from resample_cli.steps.fit import Evaluated, Fits
 from resample_cli.steps.part import Part

@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from resample_cli.engine.model import Model
 from resample_cli.features.search.outer import Standing, score_matrix
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.records import Failure, Finding, Model, Plan, Predictions, Term
+from resample_cli.records import Failure, Finding, Plan, Predictions, Term
 from resample_cli.report import Code, ModelPart, PermutationTest
 from resample_cli.splits.permutations import Permutations
 from resample_cli.splits.schemes import Scheme

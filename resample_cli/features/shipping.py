@@ -8,8 +8,6 @@ from functools import partial
 from resample_cli.errors import InputError
 from resample_cli.features.final_test import final_test
 from resample_cli.features.save_model.saver import check_serialisable, save
-from resample_cli.records import Model
-from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.steps.fit import Evaluated
 from resample_cli.steps.part import Part
 from resample_cli.steps.study import Study
@@ -24,14 +22,6 @@ def shipped(evaluated: Evaluated, tied: Sequence[str] = ()) -> Part:
     return replace(part, save=partial(save, evaluated, final, choices))
 
 
-def can_be_saved(model: Model | SavedPredictions) -> bool:
-    if isinstance(model, SavedPredictions) or model.is_of_revision or model.kind == "column":
-        return False
-    # A trained model is saved again only where it predicts this target from these columns itself.
-    source = model.source
-    return source is None or (hasattr(model.ready.model, "fit") and not source.labels)
-
-
 def eligible(study: Study) -> list[str]:
     """The models that could be shipped, in the order of the specs.
 
@@ -40,7 +30,7 @@ def eligible(study: Study) -> list[str]:
     """
     models = [model for model in study.models if not model.is_constant] or study.models
     if study.options.output.save_model:
-        models = list(filter(can_be_saved, models))
+        models = [model for model in models if model.can_be_saved]
     names = [model.name for model in models]
     if not study.rules:
         return names
@@ -71,7 +61,7 @@ def check_saving(study: Study) -> None:
     path = study.options.output.save_model
     if path is None:
         return
-    if not any(map(can_be_saved, study.models)):
+    if not any(model.can_be_saved for model in study.models):
         study.options.output.refuse(("save_model",), "none of these models is fitted here")
     if not eligible(study):
         raise InputError(
@@ -81,5 +71,5 @@ def check_saving(study: Study) -> None:
             "`new`, or else the one on the left.",
         )
     for model in study.to_fit:
-        if not model.is_of_revision:
+        if model.can_be_saved:
             check_serialisable(model, path)

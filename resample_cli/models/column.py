@@ -1,6 +1,6 @@
 """A column of existing predictions, as a model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,20 +10,33 @@ from sklearn.utils.metaestimators import available_if
 
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.labels import label_key
 from resample_cli.data.target import as_probabilities
+from resample_cli.engine.given_model import GivenModel
+from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.models.estimator.written import WrittenModel
-from resample_cli.models.trained.classes import label_key
+from resample_cli.models.written import InSpec, Setting
 from resample_cli.options.names import Name
-from resample_cli.records import Floats, Ints, Mask, Model, Target, Task
-from resample_cli.report import ModelSource
+from resample_cli.records import (
+    Dataset,
+    Feature,
+    Finding,
+    Floats,
+    Ints,
+    Mask,
+    Plan,
+    Target,
+    Task,
+    tested_lines,
+)
+from resample_cli.report import Code, ModelSource
 from resample_cli.text.phrases import counted, listing, quoted
 
 DEFAULT_THRESHOLD = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class ColumnModel:
+class ColumnValues:
     """Its methods take the numbers of rows, where an estimator's take their features."""
 
     name: str
@@ -33,17 +46,6 @@ class ColumnModel:
     # One column for each class, or else scores for the second class.
     probabilities: Floats | None = None
     margins: Floats | None = None
-
-    def check(self, rows: Ints) -> None:
-        """Refuse a gap in these rows. A lag has none for the first rows, which are never tested."""
-        gaps = rows[~self.has_value[rows]]
-        if len(gaps):
-            raise InputError(
-                f"The column {quoted(self.name)} has no prediction here, but the row is tested "
-                f"({counted(len(gaps), 'such row')} in all).",
-                "Fill it in or remove the row: all models must be scored on the same rows.",
-                self.locate(int(gaps[0])),
-            )
 
     def predict(self, rows: Ints) -> NDArray[Any]:
         return self.predicted[rows]
@@ -59,13 +61,45 @@ class ColumnModel:
         return self.margins[rows]
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ColumnModel(GivenModel):
+    predictor: ColumnValues
+
+    def query(self, dataset: Dataset, rows: Ints) -> Ints:
+        return rows
+
+    def rows_for_training_scores(self) -> Ints:
+        return np.flatnonzero(self.predictor.has_value)
+
+    def check(self, plans: Iterable[Plan]) -> None:
+        """Refuse a gap in the tested rows. A lag has none for the first, which are never tested."""
+        for plan in plans:
+            rows = np.unique(tested_lines(plan.splits)[0])
+            gaps = rows[~self.predictor.has_value[rows]]
+            if len(gaps):
+                raise InputError(
+                    f"The column {quoted(self.predictor.name)} has no prediction here, but the row "
+                    f"is tested ({counted(len(gaps), 'such row')} in all).",
+                    "Fill it in or remove the row: all models must be scored on the same rows.",
+                    self.predictor.locate(int(gaps[0])),
+                )
+
+
 @dataclass(frozen=True)
-class ColumnSpec(WrittenModel):
+class ColumnSpec(InSpec):
+    needs_matching = True
+
+    @property
+    def where(self) -> str:
+        return self.at("column")
+
     def column(self, builder: DatasetBuilder) -> str:
         return builder.table.find(Name(str(self.keys.column), self.at("column")))
 
-    def task(self, builder: DatasetBuilder, target: Name) -> Task:
-        """The task that the values suggest, for a run in which no other model has one."""
+    def predicted_columns(self, builder: DatasetBuilder) -> list[str]:
+        return [self.column(builder)]
+
+    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
         names = (builder.table.find(target), self.column(builder))
         if self.keys.proba or builder.content(names[0]) == "words":
             return "classification"
@@ -73,7 +107,8 @@ class ColumnSpec(WrittenModel):
         are_classes = "f" not in (truth.dtype.kind, own.dtype.kind) and len(truth) <= 20
         return "classification" if are_classes else "regression"
 
-    def build(self, builder: DatasetBuilder, target: Target) -> Model:
+    def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
+        builder, target = setting.builder, setting.dataset.outcome
         name = self.column(builder)
         if name == target.name:
             raise InputError(
@@ -89,18 +124,41 @@ class ColumnSpec(WrittenModel):
             )
         elif target.classes is None:
             values = builder.numbers(name)
-            model = ColumnModel(name, values, ~np.isnan(values), builder.locate)
+            model = ColumnValues(name, values, ~np.isnan(values), builder.locate)
         else:
             model = self._of_labels(name, builder, target)
-        return Model.without_fit(
-            self.name,
-            model,
-            ModelSource(kind="column", column=name),
+        return ColumnModel(
+            name=self.name,
+            predictor=model,
+            source=ModelSource(kind="column", column=name),
+            gives_probabilities=model.probabilities is not None,
+            gives_ranking=self.keys.proba,
             gives_labels=model.margins is None or self.keys.threshold is not None,
             scores_the_positive=self.keys.proba,
         )
 
-    def _of_labels(self, name: str, builder: DatasetBuilder, target: Target) -> ColumnModel:
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        """Warn where this column is another model's feature, and nobody asked for that."""
+        name = self.column(setting.builder)
+        users = [
+            one.name
+            for one in setting.written
+            if isinstance(one, InSpec) and one.can_refit and not one.columns.features
+            if name in models[one.name].columns
+        ]
+        if users:
+            yield Finding(
+                Code.COLUMN_AS_FEATURE,
+                f"{quoted(name)} holds the predictions of {quoted(self.name)}, and is also a "
+                f"feature of {listing(map(quoted, users))}. If it will be known at the time of "
+                "prediction, list it under `features`.",
+                advice=[{"drop": [name]}],
+                remedy="If not, drop it.",
+                column=name,
+                models=users,
+            )
+
+    def _of_labels(self, name: str, builder: DatasetBuilder, target: Target) -> ColumnValues:
         column = builder.labels(name)
         code_of = {label_key(level): code for code, level in enumerate(target.class_names)}
         codes = np.array([*(code_of.get(label_key(level), -1) for level in column.names), 0])
@@ -113,9 +171,9 @@ class ColumnSpec(WrittenModel):
                 builder.locate(row),
             )
         predicted = target.decode(codes[column.codes])
-        return ColumnModel(name, predicted, ~labels.is_missing(column), builder.locate)
+        return ColumnValues(name, predicted, ~labels.is_missing(column), builder.locate)
 
-    def _of_scores(self, name: str, builder: DatasetBuilder, target: Target) -> ColumnModel:
+    def _of_scores(self, name: str, builder: DatasetBuilder, target: Target) -> ColumnValues:
         if len(target.class_names) != 2 or target.positive is None:
             raise InputError(
                 "`proba` needs a target with two classes.", "Remove it.", self.at("proba")
@@ -123,7 +181,7 @@ class ColumnSpec(WrittenModel):
         scores, positive = builder.numbers(name), target.positive
         threshold = DEFAULT_THRESHOLD if self.keys.threshold is None else self.keys.threshold
         predicted = target.decode(np.where(scores >= threshold, positive, 1 - positive))
-        model = ColumnModel(name, predicted, ~np.isnan(scores), builder.locate)
+        model = ColumnValues(name, predicted, ~np.isnan(scores), builder.locate)
         if (probabilities := as_probabilities(scores)) is None:
             return replace(model, margins=scores if positive == 1 else -scores)
         both = np.column_stack([1 - probabilities, probabilities])

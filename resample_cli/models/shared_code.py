@@ -3,28 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from resample_cli.engine.own_code.modules import import_closure
-from resample_cli.engine.own_code.traced import own_modules_of
-from resample_cli.errors import USER_FAILURES
-from resample_cli.models.specs import Specs
-from resample_cli.pickling import trace
-from resample_cli.records import Finding, Model, Rule
+from resample_cli.engine.model import Model
+from resample_cli.models.written import Written
+from resample_cli.records import Finding, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 
-def shared_code_warnings(specs: Specs, models: Sequence[Model]) -> list[Finding]:
+def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) -> list[Finding]:
     """A spec names its code, and so does a model's file. Neither holds an older copy of it."""
-    origins: dict[str, object] = {s.name: id(s.document) for s in specs.to_fit if s.document.lines}
-    origins |= {
-        spec.name: spec.loaded.source.digest for spec in specs.trained if spec.loaded.source.file
-    }
-    if specs.trained:
-        origins = {spec.name: id(spec.document) for spec in specs.to_fit} | origins
+    has_trained = any(one.came_trained for one in written)
+    origins = {one.name: origin for one in written if (origin := one.origin(has_trained))}
     if len(set(origins.values())) < 2:
         return []
     users: dict[str, dict[object, Model]] = {}
-    modules_of = {model.name: _own_modules(model) for model in models if model.name in origins}
+    modules_of = {model.name: model.own_modules() for model in models if model.name in origins}
     for model in models:
         for module in modules_of.get(model.name, ()):
             users.setdefault(module, {}).setdefault(origins[model.name], model)
@@ -38,7 +31,7 @@ def shared_code_warnings(specs: Specs, models: Sequence[Model]) -> list[Finding]
         "is in both, so this comparison cannot show it. To compare with an earlier revision and "
         "its code, give today's spec alone, with --against and that revision."
     )
-    if any(model.kind == "trained" for model in sharing):
+    if any(model.came_trained for model in sharing):
         message = (
             f"{names} both run today's {modules}, since a model's file holds only the names of its "
             "code. A change to that code is in both, so this comparison cannot show it. Add a rule "
@@ -59,13 +52,3 @@ def weighed_by_rules(finding: Finding, rules: Sequence[Rule]) -> Finding:
         if rule.is_of_two_models and rule.subject not in bounded and finding.concerns(rule)
     ]
     return replace(finding, rules=blind, is_only_a_note=not blind)
-
-
-def _own_modules(model: Model) -> set[str]:
-    if model.ready is None:
-        return own_modules_of(model)
-    try:
-        return set(import_closure(trace(model.ready.model).modules).own)
-    except USER_FAILURES:
-        # What cannot be pickled, such as an ONNX session, came from no pickle either.
-        return set()

@@ -7,17 +7,15 @@ from typing import Any
 
 from resample_cli.errors import InputError
 from resample_cli.metrics.requests import MetricRequest
-from resample_cli.models.column import ColumnSpec
-from resample_cli.models.estimator.written import ModelSpec, WrittenModel
-from resample_cli.models.trained.written import TrainedSpec
+from resample_cli.models.kinds import WHOLE_FILES
+from resample_cli.models.spec import Spec, labelled_names, read_spec
+from resample_cli.models.written import Written
 from resample_cli.options.arguments import Trained
 from resample_cli.options.groups import ModelOptions, RoleOptions
 from resample_cli.options.names import Name, find, flag_values, flagged_roles
-from resample_cli.records import Finding, Rule, Task
-from resample_cli.saving.predictions import SavedPredictions, is_predictions_path, read_saved
+from resample_cli.records import Finding, Rule
 from resample_cli.spec import objects
-from resample_cli.spec.spec import Spec, labelled_names, read_spec
-from resample_cli.text.phrases import folded, listing, quoted
+from resample_cli.text.phrases import folded, quoted
 
 
 @dataclass(frozen=True)
@@ -26,25 +24,17 @@ class Specs:
 
     specs: Sequence[Spec]
     # In the order of the arguments, and only those that --model chose.
-    models: Sequence[WrittenModel | SavedPredictions]
+    models: Sequence[Written]
     rules: Sequence[Rule]
     warnings: Sequence[Finding]
 
     @property
-    def to_fit(self) -> list[ModelSpec]:
-        return [model for model in self.models if isinstance(model, ModelSpec)]
+    def trained(self) -> list[Written]:
+        return [model for model in self.models if model.came_trained]
 
     @property
-    def trained(self) -> list[TrainedSpec]:
-        return [model for model in self.models if isinstance(model, TrainedSpec)]
-
-    @property
-    def columns(self) -> list[ColumnSpec]:
-        return [model for model in self.models if isinstance(model, ColumnSpec)]
-
-    @property
-    def saved(self) -> list[SavedPredictions]:
-        return [model for model in self.models if isinstance(model, SavedPredictions)]
+    def saved(self) -> list[Written]:
+        return [model for model in self.models if not model.can_predict]
 
     @property
     def metrics(self) -> list[MetricRequest]:
@@ -59,18 +49,6 @@ class Specs:
         """Each spec's title and text, for whoever wants to repeat the run."""
         written = (spec for spec in self.specs if spec.document.text)
         return [(spec.title, spec.document.text_without_comments) for spec in written]
-
-    def task(self) -> Task | None:
-        tasks = {spec.name: spec.task() for spec in self.to_fit}
-        if len(set(tasks.values())) > 1:
-            kinds = listing(f"{quoted(name)} is for {task}" for name, task in tasks.items())
-            raise InputError(
-                f"The models do not share one task: {kinds}.",
-                "Use only classifiers or only regressors.",
-                self.to_fit[-1].at("estimator"),
-            )
-        saved = (model.task for model in self.saved)
-        return next(iter(tasks.values()), None) or next(saved, None)
 
     def roles(self, options: RoleOptions) -> dict[str, Name]:
         """The column of each role. A flag settles it; otherwise the specs must agree."""
@@ -100,12 +78,15 @@ class Specs:
 def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
     """Read each SPEC argument: a spec, an estimator, or a file of saved predictions."""
     specs: list[Spec] = []
-    models: list[WrittenModel | SavedPredictions] = []
+    models: list[Written] = []
     for label, source in _labelled(arguments):
-        if isinstance(source, str) and is_predictions_path(source):
-            saved = read_saved(source)
-            names = labelled_names([model.name for model in saved], label)
-            models += [replace(model, name=names[model.name]) for model in saved]
+        readers = [
+            read for is_one, read in WHOLE_FILES if isinstance(source, str) and is_one(source)
+        ]
+        if readers:
+            own = readers[0](source)
+            names = labelled_names([model.name for model in own], label)
+            models += [replace(model, name=names[model.name]) for model in own]
         else:
             specs.append(replace(read_spec(source), label=label))
             models += specs[-1].models(options)
@@ -115,18 +96,18 @@ def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
         [rule for spec in specs for rule in spec.rules()],
         [warning for spec in specs for warning in spec.document.warnings],
     )
-    if not any(str(model.keys.trained).lower().endswith(".skops") for model in found.trained):
-        options.refuse(("trust",), "no model is a skops file")
-    if found.to_fit and all(model.keys.features for model in (*found.to_fit, *found.trained)):
-        options.refuse(("features",), "every model lists its own features")
-    if found.to_fit and all(model.choice.form != "typed" for model in found.to_fit):
-        options.refuse(("categorical", "text"), "every model gets the columns as they are")
+    used = set().union(*(model.options_used() for model in found.models))
+    reasons = {"trust": "no model is a skops file"}
+    if any(model.can_refit for model in found.models):
+        reasons["features"] = "every model lists its own features"
+        reasons["categorical"] = reasons["text"] = "every model gets the columns as they are"
+    for option, reason in reasons.items():
+        if option not in used:
+            options.refuse((option,), reason)
     return found
 
 
-def _chosen(
-    models: list[WrittenModel | SavedPredictions], options: ModelOptions
-) -> list[WrittenModel | SavedPredictions]:
+def _chosen(models: list[Written], options: ModelOptions) -> list[Written]:
     """The models that --model names or, without it, all."""
     names = [model.name for model in models]
     for name in names:

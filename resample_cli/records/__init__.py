@@ -25,13 +25,11 @@ from resample_cli.records.data import (
 )
 from resample_cli.records.finding import Acceptance, Finding
 from resample_cli.records.model import (
-    NOTHING_TO_BUILD,
     THRESHOLD,
     Candidate,
     Component,
     EarlyStopping,
     Failure,
-    Model,
 )
 from resample_cli.records.plan import (
     JACKKNIFE_PARTS,
@@ -50,7 +48,6 @@ from resample_cli.records.suspects import Suspect, Suspects
 __all__ = [
     "JACKKNIFE_PARTS",
     "MAX_CATEGORIES",
-    "NOTHING_TO_BUILD",
     "PREDICTION_COLUMNS",
     "THRESHOLD",
     "Acceptance",
@@ -71,7 +68,6 @@ __all__ = [
     "Floats",
     "Ints",
     "Mask",
-    "Model",
     "Origin",
     "Outcomes",
     "Plan",

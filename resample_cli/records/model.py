@@ -1,13 +1,11 @@
-"""Models, ready to be fitted."""
+"""What a model is built from: its candidates, each with its steps and its estimator."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.process import same_folder
 from resample_cli.records.data import Feature
-from resample_cli.report import ModelSource
 
 # The key of a model's search that tunes its decision threshold, not its estimator.
 THRESHOLD = "threshold"
@@ -61,10 +59,6 @@ class Component:
         if later:
             instance.set_params(**later)
         return instance
-
-
-# Stands for the estimator of a model that is not fitted in this process.
-NOTHING_TO_BUILD = Component(object, {}, "")
 
 
 def _objects_in(value: Any) -> list[Any]:
@@ -125,89 +119,13 @@ class Candidate:
         return replace(self, features=tuple(other for other in self.features if other != feature))
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    name: str
-    candidates: tuple[Candidate, ...]
-    searched: bool
-    # For each searched parameter whose order is known: are its lower values the simpler ones?
-    lower_is_simpler: Mapping[str, bool]
-    is_constant: bool
-    gives_probabilities: bool
-    gives_ranking: bool
-    # The searched parameters whose range was taken for whole numbers, for lack of better knowledge.
-    assumed_whole: tuple[str, ...] = ()
-    # The parameters that the spec fixes, as they are reported.
-    fixed_params: Mapping[str, Any] = field(default_factory=dict)
-    # The top-level packages that it comes from.
-    libraries: frozenset[str] = frozenset()
-    kind: Literal["estimator", "trained", "column"] = "estimator"
-    source: ModelSource | None = None
-    # For a trained model or a column: what predicts.
-    ready: Any = None
-    # False for a column of scores that are no probabilities, where nobody gave a threshold.
-    gives_labels: bool = True
-    # Whether it is a column of scores, which are taken to be for the positive class.
-    scores_the_positive: bool = False
-    # The features that it is handed, but is known to leave out.
-    unused: frozenset[str] = frozenset()
-
-    @classmethod
-    def without_fit(
-        cls,
-        name: str,
-        ready: Any,
-        source: ModelSource,
-        features: tuple[Feature, ...] = (),
-        preprocess: Literal["none", "raw"] = "raw",
-        threshold: float | None = None,
-        **facts: Any,
-    ) -> "Model":
-        candidate = Candidate(features, preprocess, None, (), NOTHING_TO_BUILD, threshold, {})
-        has_probabilities = hasattr(ready, "predict_proba")
-        return cls(
-            name,
-            (candidate,),
-            searched=False,
-            lower_is_simpler={},
-            is_constant=False,
-            gives_probabilities=has_probabilities,
-            gives_ranking=has_probabilities or hasattr(ready, "decision_function"),
-            kind="column" if source.kind == "column" else "trained",
-            source=source,
-            ready=ready,
-            **facts,
-        )
-
-    @property
-    def is_of_revision(self) -> bool:
-        """Whether it lives in the process that has an earlier revision's code."""
-        return self.source is not None and self.source.kind == "revision"
-
-    @cached_property
-    def columns(self) -> frozenset[str]:
-        """The columns that it can learn from."""
-        names = frozenset(feature.name for feature in self.candidates[0].features)
-        return frozenset() if self.is_constant else names - self.unused
-
-    @property
-    def rests_on_positive(self) -> bool:
-        """Whether its predictions depend on which class is positive."""
-        return self.scores_the_positive or self.candidates[0].threshold is not None
-
-    @property
-    def components(self) -> list[Component]:
-        """Each distinct step and estimator of its candidates."""
-        parts = (part for one in self.candidates for part in (*one.steps, one.estimator))
-        return list({part.key: part for part in parts}.values())
-
-    def params(self, index: int) -> dict[str, Any]:
-        """One candidate's searched values."""
-        return dict(self.candidates[index].params)
-
-    def fixed(self, index: int) -> "Model":
-        """The model with its search settled on one candidate."""
-        return replace(self, candidates=(self.candidates[index],), searched=False)
+def not_to_be_fitted(
+    features: tuple[Feature, ...] = (),
+    preprocess: Preprocess = "raw",
+    threshold: float | None = None,
+) -> tuple[Candidate]:
+    """The only candidate of a model that is not fitted in this process."""
+    return (Candidate(features, preprocess, None, (), Component(object, {}, ""), threshold, {}),)
 
 
 @dataclass(frozen=True)

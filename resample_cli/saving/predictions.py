@@ -55,8 +55,6 @@ class SavedPredictions:
     name: str
     source: str
     lines: pd.DataFrame
-    gives_labels = True
-    rests_on_positive = False
 
     @property
     def class_names(self) -> list[str]:

@@ -8,7 +8,7 @@ from resample_cli.inference.methods import TESTS
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.requests import MetricRequest, Predictor
 from resample_cli.options.parsing import Options
-from resample_cli.records import Dataset, Model
+from resample_cli.records import Dataset
 from resample_cli.records.data import UNBALANCED
 from resample_cli.spec.keys import MetricKeys
 
@@ -17,13 +17,16 @@ ROWS_FOR_AUC = 10
 
 
 def default_metrics(
-    options: Options, dataset: Dataset, models: Sequence[Predictor]
+    options: Options, dataset: Dataset, models: Sequence[Predictor], has_threshold: bool = False
 ) -> list[MetricRequest]:
-    names = _names(options, dataset, models) if models else []
+    """`has_threshold` says whether a model has one, which an AUC can neither tune nor judge."""
+    names = _names(options, dataset, models, has_threshold) if models else []
     return [MetricRequest(MetricKeys(function=name), "--metric", is_default=True) for name in names]
 
 
-def _names(options: Options, dataset: Dataset, models: Sequence[Predictor]) -> list[str]:
+def _names(
+    options: Options, dataset: Dataset, models: Sequence[Predictor], has_threshold: bool
+) -> list[str]:
     target, test = dataset.outcome, options.comparison.test
     if not all(model.gives_labels for model in models):
         if all(model.gives_ranking for model in models):
@@ -41,13 +44,8 @@ def _names(options: Options, dataset: Dataset, models: Sequence[Predictor]) -> l
     if target.largest_class()[1] < UNBALANCED:
         return names
     has_enough = np.bincount(target.values).min() >= ROWS_FOR_AUC
-    by_auc = "roc_auc" in names and has_enough and not any(map(_has_threshold, models))
+    by_auc = "roc_auc" in names and has_enough and not has_threshold
     first = "roc_auc" if by_auc else "balanced_accuracy"
     if test is not None and not TESTS[test].suits(METRICS[first]):
         return names
     return [first, *(name for name in names if name != first)]
-
-
-def _has_threshold(model: Predictor) -> bool:
-    """An AUC can neither tune a threshold nor tell two apart."""
-    return isinstance(model, Model) and model.candidates[0].threshold is not None

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from resample_cli.engine.model import Model
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Dataset, Export, Finding, Model, Outcomes
+from resample_cli.records import Dataset, Export, Finding, Outcomes
 from resample_cli.records.finding import distinct
 from resample_cli.report import FORMAT, SavedFacts
-from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.steps.schedule import Schedule
 from resample_cli.steps.study import Study
 
@@ -36,11 +36,9 @@ def export_of(
     return Export(study.dataset, predictions, about)
 
 
-def _facts(
-    model: Model | SavedPredictions, outcomes: Outcomes, dataset: Dataset, schedule: Schedule
-) -> SavedFacts:
-    if isinstance(model, SavedPredictions):
-        return model.facts
+def _facts(model: Model, outcomes: Outcomes, dataset: Dataset, schedule: Schedule) -> SavedFacts:
+    if model.saved_facts is not None:
+        return model.saved_facts
     target = dataset.outcome
     features: dict[Any, dict[str, str]] = {}
     for feature in model.candidates[0].features[:FINGERPRINTED_FEATURES]:

@@ -7,15 +7,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from resample_cli.engine.fitting.predict import Needs
-from resample_cli.engine.gather import Gatherer, ModelRun, PlanRun
+from resample_cli.engine.gather import ModelRun, Order, PlanRun
 from resample_cli.engine.job import Job, needs_of
+from resample_cli.engine.model import Model, run_models
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.engine.probes.probe import Probe
-from resample_cli.engine.ready import run_ready
 from resample_cli.engine.summariser import Summariser, Summary
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Failure, Model, Plan, Predictions, Progress, Split
+from resample_cli.records import Failure, Plan, Predictions, Progress, Split
 from resample_cli.report import ModelTiming, Score
 from resample_cli.steps.fit_log import FitLog
 from resample_cli.steps.part import Part
@@ -129,16 +129,8 @@ class Fitter:
     def run(
         self, job: Job, models: Sequence[Model], plans: Mapping[str, Plan], choosing: Split | None
     ) -> list[ModelRun]:
-        to_fit = [m for m in models if m.kind == "estimator" and not m.is_of_revision]
-        job, metrics = replace(job, models=to_fit), self.study.metrics
-        runs = [run_ready(job, m, plans, metrics) for m in models if m.ready is not None]
-        if old := [model for model in models if model.is_of_revision]:
-            assert self.study.revision is not None
-            runs += self.study.revision.run(old, plans, job.needs, job.threads, self.progress)
-        if to_fit:
-            runs += Gatherer(job, plans, metrics, choosing).gather(self.runner, self.progress)
-        position = {id(model): number for number, model in enumerate(models)}
-        return sorted(runs, key=lambda run: position[id(run.model)])
+        order = Order(job, plans, self.runner, self.progress, self.study.metrics, choosing)
+        return run_models(models, order)
 
     def summarise(
         self,
@@ -148,17 +140,18 @@ class Fitter:
     ) -> list[list[Summary] | Failure]:
         """For each model: its summary of every plan, or why it failed. No predictions are kept."""
         needs = replace(needs_of(self.study.metrics[:1]), labels=True)
-        job = replace(self.job([model for model in models if model.ready is None]), needs=needs)
+        job = replace(self.job([model for model in models if model.can_refit]), needs=needs)
         if self.study.options.engine.cache:
             job = replace(job, needs=replace(needs, spare=True))
         fitted = iter(Summariser(job, plans, summary_of).summarise(self.runner, self.progress))
 
         def without_fit(model: Model, plan: Plan) -> Summary:
-            run = run_ready(job.for_split(plan.splits[0]), model, {MAIN: plan}, ())
+            order = Order(job.for_split(plan.splits[0]), {MAIN: plan}, self.runner, self.progress)
+            (run,) = run_models([model], order)
             return summary_of(plan, run.plans[MAIN].predictions)
 
         return [
-            [without_fit(model, plan) for plan in plans.values()] if model.ready else next(fitted)
+            next(fitted) if model.can_refit else [without_fit(model, one) for one in plans.values()]
             for model in models
         ]
 

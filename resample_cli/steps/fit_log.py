@@ -38,7 +38,7 @@ class FitLog:
                 failures.setdefault(run.model.name, run.failure)
         if len(failures) == model_count:
             messages = {name: failure.message for name, failure in failures.items()}
-            verb = "predict" if all(run.model.kind != "estimator" for run in runs) else "be fitted"
+            verb = "be fitted" if any(run.model.can_refit for run in runs) else "predict"
             error = ModelError(failure_text(messages, verb), "--debug shows the traceback.")
             error.add_note(next(iter(failures.values())).trace)
             raise error

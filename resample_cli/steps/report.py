@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from resample_cli.gates.measure import Measurement
 from resample_cli.models.shared_code import weighed_by_rules
-from resample_cli.records import Appendix, Finding, Model
+from resample_cli.records import Appendix, Finding
 from resample_cli.report import Contents, ModelPart, PlanSummary
 from resample_cli.steps.export import export_of
 from resample_cli.steps.fit import Evaluated, with_train_scores
@@ -43,8 +43,7 @@ def report(
         keys = whole.contents.models.get(model.name, ModelPart())
         if model.name in log.failures:
             keys = ModelPart(error=log.failures[model.name].message)
-        source = model.source if isinstance(model, Model) else None
-        given = {"params": dict(model.fixed_params), "source": source}
+        given = {"params": dict(model.fixed_params), "source": model.source}
         models[model.name] = keys.model_copy(update=given)
     return replace(
         whole,

@@ -8,6 +8,7 @@ from typing import Any
 from resample_cli.errors import InputError, replaced_input_error
 from resample_cli.gates.syntax import flagged_rules
 from resample_cli.metrics.requests import MetricRequest, request_from_flag
+from resample_cli.models.spec import is_file
 from resample_cli.models.specs import Specs, read_specs
 from resample_cli.options.arguments import Inputs, Source
 from resample_cli.options.flags import PLAN_OPTIONS
@@ -16,7 +17,6 @@ from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import Rule
 from resample_cli.spec.keys import Keys
-from resample_cli.spec.spec import is_file
 from resample_cli.text.phrases import quoted
 
 
@@ -50,7 +50,7 @@ def read_request(
         raise InputError(
             f"`{inputs.command}` takes a spec, not saved predictions.",
             "Give saved predictions to `resample compare` or `resample score`.",
-            specs.saved[0].source,
+            specs.saved[0].where,
         )
     if specs.trained and not takes_trained:
         raise InputError(
@@ -58,7 +58,7 @@ def read_request(
             f"{quoted(specs.trained[0].name)} is trained already, perhaps on these very rows.",
             "Give it to `resample holdout`, `compare` or `explain`, with rows that it has never "
             "seen.",
-            specs.trained[0].at("trained"),
+            specs.trained[0].where,
         )
     _check_outputs(specs, options.output)
     roles = specs.roles(options.roles)

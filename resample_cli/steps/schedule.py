@@ -3,19 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from resample_cli import limits
 from resample_cli.checks.data import data_warnings
+from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import check_engine_options
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.methods import INTERVALS, check_interval, why_invalid
-from resample_cli.models.estimator.checks import inner_split_warnings
 from resample_cli.options.flags import flag_name
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import Finding, Ints, Model, Plan, Predictions, Split, tested_lines
+from resample_cli.records import Finding, Ints, Plan, Predictions, Split
 from resample_cli.splits.schemes import FiveByTwo, Scheme, Unsplit
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import quoted
@@ -140,16 +138,12 @@ def checked(study: Study, schedule: Schedule) -> Schedule:
         study.metrics[0].require_direction("choose the best model")
     schedule = with_more_fits(study, replace(schedule, fit_count=0), _count_fits(study, schedule))
     check_interval(design.options.interval, design.conditions, study.metrics)
-    plans = filter(None, [*schedule.plans.values(), schedule.final])
-    tested = (tested_lines(plan.splits)[0] for plan in plans)
-    columns = [model.ready for model in study.to_run if model.kind == "column" and model.ready]
-    for rows in tested if columns else ():
-        for column in columns:
-            column.check(np.unique(rows))
-    saved = {model.name: model.align(study.dataset, design.plan) for model in study.saved}
+    for model in study.models:
+        model.check(filter(None, [*schedule.plans.values(), schedule.final]))
+    saved = {one.name: one.known_predictions(study.dataset, design.plan) for one in study.saved}
     warnings = [
         *data_warnings(design, study.metrics, study.to_run),
-        *inner_split_warnings(study.to_fit, study.dataset, design.plan),
+        *(one for model in study.models for one in model.findings_on(study.dataset, design.plan)),
     ]
     study.acceptance.stop_at([*study.warnings, *warnings])
     return replace(schedule, saved=saved, warnings=warnings)

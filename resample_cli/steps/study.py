@@ -1,6 +1,6 @@
 """The Study: the data, the models, the metrics and the rules, read and checked together."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -10,29 +10,21 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.misreadings import misreading_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
+from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.features.against.revision import Revision
 from resample_cli.gates.binding import (
     Binder,
     check_gate_options,
     subgroup_columns,
 )
 from resample_cli.metrics import Metric
-from resample_cli.models.column import ColumnSpec
-from resample_cli.models.estimator.checks import (
-    check_memory,
-    discarded_fit_warnings,
-    model_warnings,
-)
-from resample_cli.models.estimator.written import ModelSpec
-from resample_cli.models.given_models import check_column_flags, column_warnings, match_trained
+from resample_cli.models.matching import matched, shared_task
 from resample_cli.models.shared_code import shared_code_warnings, weighed_by_rules
 from resample_cli.models.specs import Specs
-from resample_cli.models.trained.written import Matched, TrainedSpec
+from resample_cli.models.written import Setting, Written
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
-from resample_cli.records import Acceptance, Dataset, Finding, Model, Rule, Suspects
-from resample_cli.saving.predictions import SavedPredictions
+from resample_cli.records import Acceptance, Dataset, Finding, Rule, Suspects
 from resample_cli.splits.planner import Planner
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.request import Request
@@ -48,7 +40,7 @@ class Study:
     options: Options
     dataset: Dataset
     # In the order of the specs.
-    models: Sequence[Model | SavedPredictions]
+    models: Sequence[Model]
     # Each spec's title and text.
     specs: Sequence[tuple[str, str]]
     warnings: Sequence[Finding]
@@ -59,25 +51,22 @@ class Study:
     rules: Sequence[Rule] = ()
     # The tables. Once the metrics have their columns, only --save-model still needs them.
     builder: DatasetBuilder | None = None
-    # With --against: what runs the old models.
-    revision: Revision | None = None
 
     @property
     def to_run(self) -> list[Model]:
-        """All but the saved ones."""
-        return [model for model in self.models if isinstance(model, Model)]
+        return [model for model in self.models if model.can_predict]
 
     @property
     def to_fit(self) -> list[Model]:
-        return [model for model in self.to_run if model.kind == "estimator"]
+        return [model for model in self.models if model.can_refit]
 
     @property
     def trained(self) -> list[Model]:
-        return [model for model in self.to_run if model.kind == "trained"]
+        return [model for model in self.models if model.came_trained]
 
     @property
-    def saved(self) -> list[SavedPredictions]:
-        return [model for model in self.models if isinstance(model, SavedPredictions)]
+    def saved(self) -> list[Model]:
+        return [model for model in self.models if not model.can_predict]
 
     @property
     def searched(self) -> list[Model]:
@@ -107,10 +96,10 @@ def read_study(request: Request, folds_for: FoldsFor = "folds") -> Study:
 
 
 class Data(NamedTuple):
-    """The tables, read as far as their target, and each trained model matched to them."""
+    """The tables, read as far as their target, and the models once they have met them."""
 
     builder: DatasetBuilder
-    trained: Mapping[str, Matched]
+    models: Sequence[Written]
 
 
 def read_data(request: Request, folds_for: FoldsFor) -> Data:
@@ -126,7 +115,7 @@ def read_data(request: Request, folds_for: FoldsFor) -> Data:
     fold_column = splits.fold_column
     roles = Roles(
         target=named.get("target") if has_models else None,
-        task=request.specs.task(),
+        task=shared_task(request.specs.models),
         positive=named.get("positive"),
         group=named.get("group"),
         time=named.get("time"),
@@ -152,45 +141,24 @@ def _fold_use(request: Request, folds_for: FoldsFor) -> Literal["always", "if-tw
 
 
 def data_of(tables: Sequence[Table], roles: Roles, specs: Specs) -> Data:
-    matched: dict[str, Matched] = {}
-    if specs.trained or specs.columns:
-        untargeted = DatasetBuilder(tables, replace(roles, target=None))
-        roles, matched = match_trained(specs, untargeted, roles)
-    return Data(DatasetBuilder(tables, roles), matched)
+    models, roles = matched(specs.models, tables, roles)
+    return Data(DatasetBuilder(tables, roles), models)
 
 
 def build_study(data: Data, request: Request) -> Study:
     """Read each model's features, and build the models. The Study has no metrics or rules yet."""
-    specs, (builder, trained) = request.specs, data
-    check_column_flags(specs, trained, builder)
-    features = {spec.name: builder.features(spec.choice, spec.name) for spec in specs.to_fit}
-    features |= {spec.name: spec.features(trained[spec.name], builder) for spec in specs.trained}
+    specs, (builder, written) = request.specs, data
+    any_refit = any(one.can_refit for one in written)
+    refits_first = sorted(written, key=lambda one: not one.can_refit)
+    features = {one.name: one.features(builder, any_refit) for one in refits_first}
     dataset = builder.build()
     warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset), *specs.warnings]
-    models: list[Model | SavedPredictions] = []
-    for written in specs.models:
-        if isinstance(written, ModelSpec):
-            check_memory(written, features[written.name], dataset)
-            model = written.build(
-                dataset.outcome, features[written.name], request.options.splits.seed
-            )
-            models.append(model)
-            warnings += model_warnings(written, model, dataset)
-            if request.takes_trained:
-                warnings += discarded_fit_warnings(written, model)
-        elif isinstance(written, TrainedSpec):
-            matched = trained[written.name]
-            models.append(written.build(matched, builder, features[written.name]))
-            warnings += [*written.warnings(matched), *written.seen_rows(builder)]
-            warnings += written.unseen_categories(matched, builder)
-        elif isinstance(written, ColumnSpec):
-            models.append(written.build(builder, dataset.outcome))
-        elif isinstance(written, SavedPredictions):
-            models.append(written)
-            warnings += written.doubts
-    built = [model for model in models if isinstance(model, Model)]
-    warnings += [*shared_code_warnings(specs, built), *column_warnings(specs, built, builder)]
-    scored = [spec.column(builder) for spec in specs.columns]
+    setting = Setting(builder, dataset, request.options.splits.seed, written, request.takes_trained)
+    by_name = {one.name: one.build(features[one.name], setting) for one in written}
+    models = list(by_name.values())
+    warnings += [finding for one in written for finding in one.findings(by_name, setting)]
+    warnings += shared_code_warnings(written, models)
+    scored = [name for one in written for name in one.predicted_columns(builder)]
     return Study(
         request.options,
         dataset,
@@ -207,11 +175,12 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
     """The study with its metrics, and with its rules matched to its models or to `statistics`."""
     check_gate_options(request.options.gates, request.rules)
     assert study.builder is not None
+    is_cut = any(model.threshold is not None for model in study.models)
     binder = Binder(
         study.dataset,
         study.models,
         study.builder.metric_column,
-        request.metrics or default_metrics(request.options, study.dataset, study.models),
+        request.metrics or default_metrics(request.options, study.dataset, study.models, is_cut),
         request.specs.metrics,
         statistics,
     )

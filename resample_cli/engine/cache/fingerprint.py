@@ -17,12 +17,13 @@ import joblib
 
 from resample_cli.engine.cache.watch import content_digest
 from resample_cli.engine.job import Job
+from resample_cli.engine.model import Model
 from resample_cli.engine.own_code.file_names import file_names_in
 from resample_cli.engine.own_code.modules import file_of, import_closure, is_users_own
 from resample_cli.engine.own_code.traced import as_loaded, traced_model
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.pickling import trace
-from resample_cli.records import Model, digest
+from resample_cli.records import digest
 from resample_cli.version import __version__
 
 _ALWAYS = ("numpy", "scipy", "pandas", "sklearn")

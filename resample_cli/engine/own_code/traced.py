@@ -12,10 +12,10 @@ from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any
 
+from resample_cli.engine.model import Model
 from resample_cli.engine.own_code.modules import MACHINERY, file_of, import_closure
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.pickling import BOOKKEEPING, Traced, code_parts, trace
-from resample_cli.records import Model
 
 
 def traced_model(model: Model, tuner: Tuner | None) -> Traced:

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
-from resample_cli.records import THRESHOLD, Floats, Model
+from resample_cli.records import THRESHOLD, Floats
 from resample_cli.text.phrases import listing, quoted
 
 

@@ -7,9 +7,10 @@ from typing import Literal, Self
 
 import numpy as np
 
+from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.simplicity import simplest_within, unordered_parameters
 from resample_cli.metrics import Metric
-from resample_cli.records import Failure, Floats, Ints, Model, Split
+from resample_cli.records import Failure, Floats, Ints, Split
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,30 +5,29 @@ import pickle
 import traceback
 from collections.abc import Iterable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import BinaryIO
 
-import numpy as np
-
 from resample_cli.engine.cache.watch import Watch
-from resample_cli.engine.gather import Gatherer, ModelRun
+from resample_cli.engine.gather import ModelRun, Order
 from resample_cli.engine.job import Job
+from resample_cli.engine.model import Model, run_models
 from resample_cli.engine.parallel.runner import Runner
-from resample_cli.engine.ready import run_ready
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
 from resample_cli.features.against.old_code import OldCode
 from resample_cli.features.against.revision import Describe, Run, Told
 from resample_cli.features.against.untracked import CODE, Untracked
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.metrics.requests import request_from_flag
-from resample_cli.models.estimator.written import WrittenModel
+from resample_cli.models.matching import shared_task
 from resample_cli.models.specs import Specs, read_specs
-from resample_cli.models.trained.written import TrainedSpec
+from resample_cli.models.written import InSpec, Written
 from resample_cli.options.groups import ModelOptions
 from resample_cli.options.names import Name
 from resample_cli.process import settings_restored
-from resample_cli.records import NOTHING_TO_BUILD, Model, Progress, tested_lines
+from resample_cli.records import Progress
+from resample_cli.records.model import not_to_be_fitted
 from resample_cli.steps.request import Request
 from resample_cli.steps.study import Study, build_study, data_of, with_rules
 from resample_cli.text.phrases import cause, folded
@@ -87,8 +86,8 @@ def _read(asked: Describe) -> Study:
     specs = _for_todays_data(read_specs([asked.spec], _as_flags(options.models, lenient)), asked)
     for trained in specs.trained:
         _check_in_git(trained, asked.untracked)
-    if specs.task() not in (None, asked.roles.task):
-        raise InputError(f"Its models are for {specs.task()}, and today's are not.")
+    if (task := shared_task(specs.models)) not in (None, asked.roles.task):
+        raise InputError(f"Its models are for {task}, and today's are not.")
     # Only a search needs a metric here: the old spec's first, unless a flag names one.
     flagged = (
         [request_from_flag(text, specs.metrics) for text in options.metrics.metrics[:1]]
@@ -106,11 +105,11 @@ def _read(asked: Describe) -> Study:
     )
 
 
-def _check_in_git(trained: TrainedSpec, untracked: Untracked) -> None:
+def _check_in_git(trained: Written, untracked: Untracked) -> None:
     """Refuse a trained model whose file, named or merely opened by its loader, is today's."""
     watch = Watch()
     with watch.watching():
-        named = trained.loaded.source.file
+        named = trained.model_file()
     for name in filter(None, [named, *watch.dependencies().files]):
         is_elsewhere = name == named and not Path(name).resolve().is_relative_to(untracked.old)
         if is_elsewhere or untracked.todays_name(name):
@@ -131,16 +130,12 @@ def _todays_files(asked: Describe, at_first: Sequence[str], runs: Iterable[Model
 
 
 def _has_search(specs: Specs) -> bool:
-    return any(part.search for model in specs.to_fit for part in (model.keys, *model.keys.steps))
+    return any(isinstance(model, InSpec) and model.has_search for model in specs.models)
 
 
 def _as_flags(options: ModelOptions, specs: Specs) -> ModelOptions:
     """The flags about columns, as far as some old model can follow them."""
-    names = ["drop"]
-    if any(not model.keys.features for model in specs.to_fit):
-        names.append("features")
-    if any(model.choice.form == "typed" for model in specs.to_fit):
-        names += ["categorical", "text"]
+    names = {"drop"}.union(*(model.options_used() for model in specs.models if model.can_refit))
     flags = ModelOptions(**{name: getattr(options, name) for name in options.given(*names)})
     return flags.with_defaults({"trust": options.trust})
 
@@ -152,9 +147,9 @@ def _for_todays_data(specs: Specs, asked: Describe) -> Specs:
     wanted = {folded(name) for name in asked.options.models.models}
     models = []
     for model in specs.models:
-        assert isinstance(model, WrittenModel)
+        assert isinstance(model, InSpec)
         if not wanted or folded(model.name) in wanted:
-            unnamed = [] if model.columns.features or model.keys.trained else had_roles
+            unnamed = [] if model.columns.features or model.came_trained else had_roles
             drop = [
                 name for name in (*model.columns.drop, *unnamed) if folded(name.text) in present
             ]
@@ -166,20 +161,20 @@ def _for_todays_data(specs: Specs, asked: Describe) -> Specs:
 
 def _without_code(model: Model) -> Model:
     """What the other process can know of a model, without importing anything that is old."""
+    facts = {field.name: getattr(model, field.name) for field in fields(Model)}
     candidates = tuple(
-        replace(candidate, features=(), steps=(), estimator=NOTHING_TO_BUILD)
-        for candidate in model.candidates
+        replace(not_to_be_fitted(threshold=one.threshold)[0], params=one.params)
+        for one in model.candidates
     )
-    return replace(model, candidates=candidates, ready=None)
+    return replace(Model(**facts), candidates=candidates, can_be_saved=False)
 
 
 def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
     models = [model for model in study.to_run if model.name in asked.models]
-    to_fit = [model for model in models if model.ready is None]
     tuner = inner_tuner(study) if study.searched else None
     job = Job(
         study.dataset,
-        to_fit,
+        [],
         asked.needs,
         study.seed,
         tuner,
@@ -188,13 +183,10 @@ def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
         watch=Watch(),
     )
     for model in models:
-        for plan in asked.plans.values() if model.kind == "column" else ():
-            model.ready.check(np.unique(tested_lines(plan.splits)[0]))
-    runs = [run_ready(job, model, asked.plans, ()) for model in models if model.ready is not None]
-    if to_fit:
-        with closing(Runner(study.options.engine, 1, parent.note)) as runner:
-            runner.threads = asked.threads
-            runs += Gatherer(job, asked.plans).gather(runner, parent)
+        model.check(asked.plans.values())
+    with closing(Runner(study.options.engine, 1, parent.note)) as runner:
+        runner.threads = asked.threads
+        runs = run_models(models, Order(job, asked.plans, runner, parent))
     return {run.model.name: replace(run, model=_without_code(run.model)) for run in runs}
 
 

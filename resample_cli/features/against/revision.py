@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,17 +16,18 @@ import cloudpickle
 from resample_cli import git
 from resample_cli.data.roles import Roles
 from resample_cli.engine.fitting.predict import Needs
-from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.gather import ModelRun, Order
+from resample_cli.engine.model import Backend, Model
 from resample_cli.errors import InputError, ModelError, ResampleError
 from resample_cli.features.against.untracked import Untracked
 from resample_cli.options.parsing import Options
-from resample_cli.records import Finding, Model, Plan, Progress
-from resample_cli.report import Code
+from resample_cli.records import Finding, Plan, Progress
+from resample_cli.report import Code, ModelSource
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
 
-@dataclass
+@dataclass(eq=False)
 class Revision:
     # As the user wrote it.
     name: str
@@ -35,9 +36,6 @@ class Revision:
     # The working directory's place in the copy.
     folder: Path
     process: "subprocess.Popen[bytes]"
-    # Each model's name in the old spec, by its name in this run.
-    written_names: dict[str, str] = field(default_factory=dict)
-
     # Today's files that the old code has read so far.
     shared_files: set[str] = field(default_factory=set)
 
@@ -58,22 +56,22 @@ class Revision:
             raise answer
         return answer
 
-    def run(
-        self,
-        models: Sequence[Model],
-        plans: Mapping[str, Plan],
-        needs: Needs,
-        threads: int,
-        progress: Progress,
-    ) -> list[ModelRun]:
-        names = [self.written_names[model.name] for model in models]
-        runs, shared = self.ask(Run(names, plans, needs, threads), progress)
+    def run(self, models: Sequence["OldModel"], order: Order) -> list[ModelRun]:
+        names = [model.written_name for model in models]
+        question = Run(names, order.plans, order.job.needs, order.job.threads)
+        runs, shared = self.ask(question, order.progress)
         self.shared_files |= shared
         findings = [self._shared(file) for file in sorted(self.shared_files)]
         return [
             replace(runs[name], model=model, findings=findings)
             for name, model in zip(names, models, strict=True)
         ]
+
+    def model(self, described: Model, name: str) -> Model:
+        """One of the models that `Describe` gave, under its name in this run."""
+        facts = {one.name: getattr(described, one.name) for one in fields(Model)}
+        facts |= {"name": name, "source": ModelSource(kind="revision", commit=self.commit)}
+        return OldModel(**facts, revision=self, written_name=described.name)
 
     def _shared(self, file: str) -> Finding:
         return Finding(
@@ -83,6 +81,19 @@ class Revision:
             remedy="Commit the file and open it by a relative path, or gate a fixed bound.",
             column=file,
         )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OldModel(Model):
+    """A model that lives in the process with the revision's code."""
+
+    revision: Revision
+    # Its name in the old spec.
+    written_name: str
+
+    @property
+    def backend(self) -> Backend:
+        return self.revision.run
 
 
 @contextmanager

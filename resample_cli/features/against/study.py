@@ -5,11 +5,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.features.against.revision import Describe, open_revision
 from resample_cli.options.parsing import Options
-from resample_cli.records import Finding, Model, Progress, Rule
-from resample_cli.report import Code, ModelSource
+from resample_cli.records import Finding, Progress, Rule
+from resample_cli.report import Code
 from resample_cli.steps.request import Request
 from resample_cli.steps.study import FoldsFor, Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import listing, quoted
@@ -37,13 +38,11 @@ def study_with_revision(request: Request, against: str, folds_for: FoldsFor) -> 
             {model.name: side if has_one else f"{side}.{model.name}" for model in models}
             for side, models in (("old", old), ("new", study.to_run))
         )
-        revision.written_names = {name: written for written, name in old_names.items()}
-        source = ModelSource(kind="revision", commit=revision.commit)
         new = [replace(model, name=new_names[model.name]) for model in study.to_run]
-        old = [replace(model, name=old_names[model.name], source=source) for model in old]
+        old = [revision.model(model, old_names[model.name]) for model in old]
         rules = [one for rule in request.rules for one in _by_model(rule, old, new, new_names)]
         warnings = [finding.renamed(new_names) for finding in study.warnings]
-        study = replace(study, models=[*old, *new], revision=revision, warnings=warnings)
+        study = replace(study, models=[*old, *new], warnings=warnings)
         study = with_rules(study, replace(request, rules=rules))
         lone = [
             name

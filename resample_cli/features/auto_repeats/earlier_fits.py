@@ -6,7 +6,8 @@ from functools import partial
 
 from resample_cli.engine.gather import ModelRun, PlanRun
 from resample_cli.engine.job import Job
-from resample_cli.records import Model, Plan, Predictions, Split
+from resample_cli.engine.model import Model
+from resample_cli.records import Plan, Predictions, Split
 from resample_cli.steps.fit import Fitter
 
 # Runs models on plans, and on the split for choosing if one is given.

@@ -7,12 +7,13 @@ import numpy as np
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.job import needs_of
+from resample_cli.engine.model import Model
 from resample_cli.engine.probes.shuffling import Shuffling, shuffled_outcomes
 from resample_cli.features.explain.importance import importance_of, no_importance
 from resample_cli.features.explain.weak_slices import loss_for, weak_slices_of
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.records import Feature, Model, SliceColumn, Term, tested_lines
+from resample_cli.records import Feature, SliceColumn, Term, tested_lines
 from resample_cli.report import Explained, Importance, ModelPart
 from resample_cli.steps.fit import Evaluated, Fitter
 from resample_cli.steps.part import Part

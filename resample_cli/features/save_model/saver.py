@@ -14,10 +14,11 @@ import pandas as pd
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.inner_search import search_inside
+from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
-from resample_cli.models.trained.formats import extra
-from resample_cli.models.trained.written import reads_cells
-from resample_cli.records import Finding, Ints, Model, Predictions
+from resample_cli.estimators.introspection import reads_cells
+from resample_cli.extras import extra
+from resample_cli.records import Finding, Ints, Predictions
 from resample_cli.report import Code, ModelFile
 from resample_cli.saving.provenance import Provenance
 from resample_cli.steps.fit import Evaluated, Fits, Fitter
@@ -68,10 +69,9 @@ def _model_of(
     study, schedule, model = fitter.study, fitter.schedule, run.model
     target = study.dataset.outcome
     positive = None if target.positive is None else target.class_names[target.positive]
-    if model.kind == "trained":
-        threshold = model.candidates[0].threshold
-        trained = with_threshold(model.ready.model, threshold, target.positive_label)
-        if (known := Provenance.of_model(model.ready.model)) is not None:
+    if not model.can_refit:
+        trained = with_threshold(model.trained_object(), model.threshold, target.positive_label)
+        if (known := Provenance.of_model(model.trained_object())) is not None:
             trained = copy.copy(trained)
             known._replace(positive=positive).attach_to(trained)
         return trained, 0, [], []

@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from resample_cli import limits
+from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.features.search.outer import OuterSearch, Standing, fit_and_search, score_matrix
 from resample_cli.inference.estimands.bbc import Draws, Winners
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Ints, Model, Predictions, Term
+from resample_cli.records import Ints, Predictions, Term
 from resample_cli.report import ModelPart, Optimism
 from resample_cli.steps.fit import Evaluated, Fitter, scoreboard_of
 from resample_cli.steps.part import Part

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.simplicity import is_numeric
-from resample_cli.records import THRESHOLD, Finding, Model
+from resample_cli.records import THRESHOLD, Finding
 from resample_cli.report import Code, FailedCandidate
 from resample_cli.text.formatting import describe_params
 from resample_cli.text.phrases import counted, listing, quoted

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.model import Model
 from resample_cli.engine.probes.probe import Probe
 from resample_cli.features.search.checks import edge_warnings, failure_warnings
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.records import Model, Term
+from resample_cli.records import Term
 from resample_cli.report import FailedCandidate, ModelPart, Optimism
 from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of
 from resample_cli.steps.part import Part

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_cli.engine.gather import ModelRun
+from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.errors import InputError
 from resample_cli.features.search.checks import (
@@ -21,7 +22,7 @@ from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.metrics import Metric
-from resample_cli.records import Failure, Model, Plan, Predictions
+from resample_cli.records import Failure, Plan, Predictions
 from resample_cli.records.arrays import Floats
 from resample_cli.report import CandidateResult, ModelPart, Score
 from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of, with_train_scores

@@ -1,11 +1,14 @@
-"""A model of the spec becomes a Model, checked against the data before any fit."""
+"""The kind of model that is fitted: from a spec's keys to candidates, checked before any fit."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
+from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.early_stopping import can_stop_early
 from resample_cli.estimators.introspection import (
@@ -16,7 +19,14 @@ from resample_cli.estimators.introspection import (
 )
 from resample_cli.estimators.weights import why_unweighted
 from resample_cli.models.estimator.candidates import Dimension, Search
+from resample_cli.models.estimator.checks import (
+    check_memory,
+    discarded_fit_warnings,
+    model_warnings,
+)
 from resample_cli.models.estimator.components import ComponentReader
+from resample_cli.models.estimator.model import EstimatorModel
+from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.records import (
     THRESHOLD,
@@ -24,36 +34,25 @@ from resample_cli.records import (
     Component,
     EarlyStopping,
     Feature,
-    Model,
+    Finding,
     Target,
     Task,
 )
 from resample_cli.records.model import Preprocess
 from resample_cli.spec import code
-from resample_cli.spec.document import Document, Location
-from resample_cli.spec.keys import ModelKeys, SpecKeys, StepKeys
+from resample_cli.spec.document import Location
+from resample_cli.spec.keys import StepKeys
 from resample_cli.spec.objects import name_of, reportable
 from resample_cli.text.phrases import quoted, suggestion
 
 
 @dataclass(frozen=True)
-class WrittenModel:
-    """A model as written, under the name that it has in this run."""
+class EstimatorSpec(InSpec):
+    can_refit = True
 
-    name: str
-    keys: ModelKeys
-    spec: SpecKeys
-    document: Document
-    location: Location
-    columns: FeatureChoice
-
-    def at(self, *keys: str | int) -> str:
-        return self.document.at(*self.location, *keys)
-
-
-@dataclass(frozen=True)
-class ModelSpec(WrittenModel):
-    """A model that is to be fitted."""
+    @property
+    def where(self) -> str:
+        return self.at("estimator")
 
     @cached_property
     def loaded(self) -> Any:
@@ -82,6 +81,10 @@ class ModelSpec(WrittenModel):
             return replace(self.columns, form="raw", picked=picked_columns(self.instance))
         return replace(self.columns, form="as-given" if self.preprocess == "as-given" else "typed")
 
+    def options_used(self) -> set[str]:
+        of_types = {"categorical", "text"} if self.choice.form == "typed" else set()
+        return of_types if self.keys.features else {*of_types, "features"}
+
     def task(self) -> Task:
         instance = self.instance
         task = task_of(instance) if _can_predict(instance) else None
@@ -95,8 +98,13 @@ class ModelSpec(WrittenModel):
             )
         return task
 
-    def build(self, target: Target, features: tuple[Feature, ...], seed: int) -> Model:
+    def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
+        return builder.features(self.choice, self.name)
+
+    def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         """Load the steps and the estimator, check them, and expand any search into candidates."""
+        target, seed = setting.dataset.outcome, setting.seed
+        check_memory(self, features, self.preprocess, setting.dataset)
         reader = ComponentReader(self.document, seed, target.classes)
         parts: list[tuple[StepKeys, Location]] = [
             *((step, (*self.location, "steps", i)) for i, step in enumerate(self.keys.steps)),
@@ -130,7 +138,7 @@ class ModelSpec(WrittenModel):
         if candidates[0].threshold is not None:
             where = self.at("search" if self.keys.threshold is None else THRESHOLD)
             check_threshold(self.name, target, probabilities, where)
-        return Model(
+        return EstimatorModel(
             name=self.name,
             candidates=tuple(candidates),
             searched=bool(dimensions),
@@ -143,6 +151,16 @@ class ModelSpec(WrittenModel):
             fixed_params=reportable(self.keys.params),
             libraries=libraries_of([self.instance, *(step.build() for step in steps)]),
         )
+
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        model = models[self.name]
+        assert isinstance(model, EstimatorModel)
+        yield from model_warnings(model, setting.dataset)
+        if setting.takes_trained:
+            yield from discarded_fit_warnings(self, self.loaded, model)
+
+    def origin(self, beside_trained: bool) -> object:
+        return id(self.document) if self.document.lines or beside_trained else None
 
     def _is_weighted(self, target: Target, steps: list[Component]) -> bool:
         if target.weights is None or not self.keys.weighted:
@@ -224,17 +242,6 @@ class ModelSpec(WrittenModel):
             return
         raise InputError(
             f"`target_transform: {transform}` {problem}.", remedy, self.at("target_transform")
-        )
-
-
-def check_threshold(model: str, target: Target, gives_probabilities: bool, where: str) -> None:
-    if len(target.class_names) != 2:
-        raise InputError("A threshold needs a target with two classes.", "Remove it.", where)
-    if not gives_probabilities:
-        raise InputError(
-            f"A threshold needs probabilities, and {quoted(model)} gives none.",
-            "Wrap its estimator in CalibratedClassifierCV, or remove the threshold.",
-            where,
         )
 
 

@@ -4,19 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from resample_cli.data import labels
+from resample_cli.data.labels import label_key
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Categories
-from resample_cli.text.phrases import folded, listing, quoted
-
-
-def label_key(label: Any) -> float | str:
-    """The form in which 1, 1.0, "1" and True are equal, and so are Yes and yes."""
-    text = folded(str(label))
-    try:
-        return float({"true": "1", "false": "0"}.get(text, text))
-    except ValueError:
-        return text
+from resample_cli.text.phrases import listing, quoted
 
 
 def match_classes(

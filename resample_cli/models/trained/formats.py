@@ -6,12 +6,12 @@ import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import joblib
 
 from resample_cli.errors import USER_FAILURES, InputError, ResampleError
+from resample_cli.extras import extra
 from resample_cli.models.trained.skops_types import is_ordinary
 from resample_cli.spec.code import importing_from_here
 from resample_cli.tables.files import require_file
@@ -53,18 +53,6 @@ def digest_of(path: str) -> str:
     files = (f for f in sorted(place.rglob("*")) if f.is_file() and "__pycache__" not in f.parts)
     lines = (f"{digest_of(str(file))}  {file.relative_to(place).as_posix()}\n" for file in files)
     return hashlib.sha256("".join(lines).encode()).hexdigest()
-
-
-def extra(module: str, name: str, path: str) -> ModuleType:
-    """Import a library that only one format needs."""
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise InputError(
-            f"This format needs {module.partition('.')[0]}, which the {name} extra installs.",
-            f"In the folder of resample's source, run: pip install '.[{name}]'",
-            path,
-        ) from error
 
 
 def load_model(path: str, trusted: Sequence[str]) -> Any:

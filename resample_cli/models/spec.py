@@ -8,10 +8,8 @@ from typing import Any
 from resample_cli.data.roles import FeatureChoice
 from resample_cli.errors import InputError
 from resample_cli.gates.syntax import parse_rule
-from resample_cli.models.column import ColumnSpec
-from resample_cli.models.estimator.written import ModelSpec, WrittenModel
-from resample_cli.models.trained.formats import is_model_path
-from resample_cli.models.trained.written import TrainedSpec
+from resample_cli.models.kinds import BY_KEY, KEY_OF_ARGUMENT
+from resample_cli.models.written import InSpec
 from resample_cli.options.flags import GROUP_OF, PLAN_OPTIONS, parse_group
 from resample_cli.options.groups import ModelOptions
 from resample_cli.options.names import Name, flag_values
@@ -38,7 +36,7 @@ class Spec:
         """Each model's name in this run, by its name in the spec."""
         return labelled_names(list(self.keys.models), self.label)
 
-    def models(self, options: ModelOptions) -> Iterator[WrittenModel]:
+    def models(self, options: ModelOptions) -> Iterator[InSpec]:
         """The models, each with the columns that it and the flags ask for."""
         for written, keys in self.keys.models.items():
             location = ("models", written)
@@ -56,11 +54,8 @@ class Spec:
                 self.names("numeric", options),
             )
             name = self.model_names[written]
-            parts = name, keys, self.keys, self.document, location, choice
-            if keys.trained is not None:
-                yield TrainedSpec(*parts, options.trust)
-            else:
-                yield ModelSpec(*parts) if keys.column is None else ColumnSpec(*parts)
+            kind = next(kind for key, kind in BY_KEY.items() if getattr(keys, key) is not None)
+            yield kind(name, keys, self.keys, self.document, location, choice, options)
 
     def rules(self) -> Iterator[Rule]:
         """The rules, about the models as this run names them."""
@@ -118,10 +113,11 @@ def read_spec(source: Any) -> Spec:
             "A spec is the path of a file, not its text.",
             "Save the text as a .yaml file, or give yaml.safe_load(text).",
         )
-    if is_model_path(source) and (is_file(source) or not _is_estimator_name(source)):
-        name = Path(source).resolve().name if Path(source).is_dir() else Path(source).stem
-        document = Document("", {"models": {name: {"trained": source}}})
-        return Spec(document, validate(document), False)
+    for key, is_its_argument in KEY_OF_ARGUMENT.items():
+        if is_its_argument(source) and (is_file(source) or not _is_estimator_name(source)):
+            name = Path(source).resolve().name if Path(source).is_dir() else Path(source).stem
+            document = Document("", {"models": {name: {key: source}}})
+            return Spec(document, validate(document), False)
     is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or is_file(source)
     if is_path or "/" in source or "\\" in source:
         document = read_document(source)

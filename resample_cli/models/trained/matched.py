@@ -1,0 +1,207 @@
+"""A trained model that knows its columns, matched to the labels of the data and built."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import pandas as pd
+
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.labels import label_key
+from resample_cli.data.misreadings import unseen_warnings
+from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.given_model import GivenModel
+from resample_cli.engine.job import Job
+from resample_cli.engine.model import Model
+from resample_cli.engine.own_code.modules import import_closure
+from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
+from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.estimators.introspection import libraries_of, reads_cells
+from resample_cli.models.trained import columns
+from resample_cli.models.trained.adapter import Adapter, FromProbabilities
+from resample_cli.models.trained.classes import match_classes
+from resample_cli.models.trained.loading import Loaded
+from resample_cli.models.written import InSpec, Setting, check_threshold
+from resample_cli.options.names import Name
+from resample_cli.pickling import trace
+from resample_cli.records import Categories, Dataset, Feature, Finding, Ints, Split, Task
+from resample_cli.records.model import Preprocess, not_to_be_fitted
+from resample_cli.report import Code
+from resample_cli.saving.provenance import Provenance
+from resample_cli.spec.keys import LoaderKeys
+from resample_cli.spec.objects import reportable
+from resample_cli.text.phrases import listing, quoted
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainedModel(GivenModel):
+    predictor: Adapter
+    came_trained: bool = True
+
+    def query(self, dataset: Dataset, rows: Ints) -> pd.DataFrame:
+        if self.predictor.cells is not None:
+            return self.predictor.cells.take(rows)
+        return frame_for(dataset, self.candidates[0], rows)
+
+    def probed(self, job: Job, split: Split) -> Arrays:
+        fitted = Fitted(job.dataset, self.candidates[0], split.test, self.predictor)
+        return run_probes(job.probes, fitted)
+
+    def trained_object(self) -> Any:
+        return self.predictor.model
+
+    def own_modules(self) -> set[str]:
+        try:
+            return set(import_closure(trace(self.predictor.model).modules).own)
+        except USER_FAILURES:
+            # What cannot be pickled, such as an ONNX session, came from no pickle either.
+            return set()
+
+
+@dataclass(frozen=True)
+class Matched(InSpec):
+    loaded: Loaded
+    adapter: Adapter
+    # The columns that it takes, as the table names them.
+    taken: Sequence[str]
+    # Its own classes, as far as they are known. None for a regression.
+    classes: Sequence[Any] | None
+    came_trained = True
+
+    @property
+    def where(self) -> str:
+        return self.loaded.source.file or self.at("trained")
+
+    @cached_property
+    def provenance(self) -> Provenance | None:
+        return Provenance.of_model(self.loaded.model)
+
+    def task(self) -> Task:
+        return "regression" if self.classes is None else "classification"
+
+    def labelled(self, target: Categories, positive: Name | None) -> Self:
+        classes = list(self.classes or ())
+        if not hasattr(self.adapter.model, "classes_"):
+            # Only its answers are known, and those need not show every class that it has.
+            keys, levels = set(map(label_key, classes)), target.levels.tolist()
+            if keys <= set(map(label_key, levels)) and not self.keys.labels:
+                classes += [level for level in levels if label_key(level) not in keys]
+            elif keys < {0, 1}:
+                classes = [0, 1]
+        is_numbered = isinstance(self.adapter.model, FromProbabilities) and len(classes) > 2
+        if is_numbered and not self.keys.labels and target.levels.tolist() != classes:
+            raise InputError(
+                f"The model knows its {len(classes)} classes only by their numbers, from 0, and "
+                f"the target has {listing(target.names)}.",
+                "In a spec, give the model the label of each: `labels: {0: LABEL, 1: LABEL, ...}`.",
+                self.where,
+            )
+        labels = match_classes(classes, target, self.keys.labels, positive, self.where)
+        return replace(self, adapter=replace(self.adapter, labels=labels))
+
+    def labels(self) -> Mapping[Any, Any]:
+        return self.adapter.labels
+
+    def remembered_positive(self) -> Name | None:
+        positive = self.provenance and self.provenance.positive
+        for own, label in self.labels().items():
+            if positive is not None and label_key(own) == label_key(positive):
+                return Name(str(label), self.where)
+        return None
+
+    def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
+        if self.keys.features or self.keys.drop or not beside_refits:
+            self._refuse_leaving_out(builder)
+        if self.keys.preprocess != "none":
+            return tuple(map(builder.load_raw, self.taken))
+        choice = replace(self.columns, features=list(map(Name, self.taken)), drop=())
+        by_name = {feature.name: feature for feature in builder.features(choice, self.name)}
+        return tuple(by_name[name] for name in self.taken)
+
+    def _refuse_leaving_out(self, builder: DatasetBuilder) -> None:
+        dropped = {builder.table.find(name) for name in self.columns.drop}
+        named = {builder.table.find(name) for name in self.columns.features}
+        excluded = [name for name in self.taken if name in dropped or (named and name not in named)]
+        if excluded:
+            raise InputError(
+                f"{quoted(self.name)} was trained on {listing(map(quoted, excluded))}, so it "
+                "cannot do without.",
+                "Leave out --drop and --feature, or `drop` and `features`; or train it again.",
+                self.where,
+            )
+
+    def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
+        adapter, source = self.adapter, self.loaded.source
+        builder, target = setting.builder, setting.dataset.outcome
+        if reads_cells(adapter.model):
+            adapter = replace(adapter, cells=builder.cells_frame(self.taken))
+        gives_probabilities = hasattr(adapter, "predict_proba")
+        if self.keys.threshold is not None:
+            check_threshold(self.name, target, gives_probabilities, self.at("threshold"))
+        mapped = {
+            str(own): str(label)
+            for own, label in adapter.labels.items()
+            if label_key(own) != label_key(label)
+        }
+        by_position = list(self.taken) if adapter.by_position else []
+        source = source.model_copy(update={"labels": mapped, "columns": by_position})
+        written = self.keys.trained
+        preprocess: Preprocess = "none" if self.keys.preprocess == "none" else "raw"
+        return TrainedModel(
+            name=self.name,
+            predictor=adapter,
+            source=source,
+            candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
+            gives_probabilities=gives_probabilities,
+            gives_ranking=gives_probabilities or hasattr(adapter, "decision_function"),
+            # It is saved again only where it predicts this target from these columns itself.
+            can_be_saved=hasattr(adapter.model, "fit") and not mapped,
+            fixed_params=reportable(written.params) if isinstance(written, LoaderKeys) else {},
+            libraries=libraries_of(self.loaded.model),
+        )
+
+    def origin(self, beside_trained: bool) -> object:
+        return self.loaded.source.digest if self.loaded.source.file else None
+
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        for text in self.loaded.warnings:
+            yield Finding(Code.MODEL_VERSION, f"{quoted(self.name)} {text}")
+        if self.adapter.by_position and len(self.taken) > 1 and not self.columns.features:
+            flags = " ".join(f"--feature {quoted(name)}" for name in self.taken[:20])
+            message = (
+                f"{quoted(self.name)} does not know its columns' names, and in any other order "
+                "than it was trained on, its scores would be wrong. Name them in that order. The "
+                f"file's order is: {flags}{' ...' if len(self.taken) > 20 else ''}"
+            )
+            yield Finding(Code.COLUMN_ORDER, message, models=[self.name])
+        yield from self._seen_rows(setting.builder)
+        yield from self._unseen_categories(setting.builder)
+
+    def _seen_rows(self, builder: DatasetBuilder) -> Iterator[Finding]:
+        """Whether a model that --save-model wrote is being tested on its own training rows."""
+        if self.provenance is None:
+            return
+        try:
+            names = columns.columns_for(self.provenance.columns, builder.table, self.where)
+            tested = [builder.raw_parts(name)[-1] for name in names]
+        except InputError:
+            # The user has wrapped it in something that makes those columns.
+            return
+        if (share := self.provenance.seen_share(tested)) is not None:
+            yield Finding(
+                Code.SEEN_ROWS if share > 0.5 else Code.DUPLICATE_ROWS,
+                f"{quoted(self.name)} was trained on about {round(share, 1) or share:.0%} of the "
+                f"rows of {builder.tables[-1].source}, so its scores on them are too good.",
+                remedy="Test it on rows that it has never seen.",
+                models=[self.name],
+            )
+
+    def _unseen_categories(self, builder: DatasetBuilder) -> Iterator[Finding]:
+        known = columns.known_categories(self.adapter.model)
+        for own, name in zip(self.adapter.names or (), self.taken, strict=False):
+            if own in known and self.keys.preprocess != "none":
+                # Its training rows are not at hand. The more categories, the more are rare.
+                expected = min(len(known[own]) / 500, 0.5)
+                found = unseen_warnings(name, known[own], builder.raw_parts(name)[-1], expected)
+                yield from (replace(one, models=[self.name]) for one in found)
