@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.inference.comparisons.paired_tests import Pair, TestResult, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair, TestResult
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.intervals import estimate_of
+from resample_cli.inference.methods import default_test, run_test
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Finding, Outcomes, Predictions, Split, Term
@@ -42,7 +43,7 @@ def _guess(design: Design, split: Split, metric: Metric) -> Outcomes:
 
 def _against_guess(pair: Pair) -> TestResult:
     """A guess is not made on the halves that a conservative Z would need."""
-    usual = pair.design.default_test(pair.first.metric)
+    usual = default_test(pair.design, pair.first.metric)
     return run_test("corrected-t" if pair.first.held_out.halves else usual, pair)
 
 

@@ -8,16 +8,12 @@ import numpy as np
 
 from resample_cli.engine.gather import PlanRun
 from resample_cli.errors import InputError
-from resample_cli.features.curve import (
-    gain_of,
-    gain_sentence,
-    training_score,
-)
+from resample_cli.features.curve import gain_of, gain_sentence, training_score
 from resample_cli.features.search.inner import searches_of
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.inference.estimands.intervals import score_of
+from resample_cli.inference.methods import score_of
 from resample_cli.metrics import Metric
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options

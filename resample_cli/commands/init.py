@@ -11,12 +11,7 @@ import numpy as np
 import yaml
 
 from resample_cli.checks import undeclared
-from resample_cli.checks.sizes import (
-    MANY_FOLDS,
-    ROWS_PER_COLUMN,
-    allows_many_folds,
-    column_count,
-)
+from resample_cli.checks.sizes import MANY_FOLDS, ROWS_PER_COLUMN, allows_many_folds, column_count
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.numbers_as_text import measurements_in, numbers_as_text_warning
 from resample_cli.data.roles import FeatureChoice, Roles

@@ -15,11 +15,7 @@ from resample_cli.checks.undeclared import group_notes
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.features.comparison import choose_test, compare_models
-from resample_cli.gates.binding import (
-    Binder,
-    check_gate_options,
-    subgroup_columns,
-)
+from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.gates.syntax import flagged_rules
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.methods import check_interval

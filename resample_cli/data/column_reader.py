@@ -8,13 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.data import labels
-from resample_cli.data.schema import (
-    ColumnSchema,
-    DateColumn,
-    LabelColumn,
-    NumberColumn,
-    TextColumn,
-)
+from resample_cli.data.schema import ColumnSchema, DateColumn, LabelColumn, NumberColumn, TextColumn
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Feature, Finding, Floats
 from resample_cli.tables import columns

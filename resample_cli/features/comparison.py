@@ -9,12 +9,12 @@ import numpy as np
 from resample_cli.checks.constant_guess import constant_warnings
 from resample_cli.errors import InputError
 from resample_cli.inference import textbook
-from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.inference.comparisons.verdict import verdict_of
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
-from resample_cli.inference.methods import TESTS, why_invalid
+from resample_cli.inference.methods import TESTS, default_test, run_test, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.options.groups import ComparisonOptions
@@ -29,7 +29,7 @@ def choose_test(design: Design, metric: Metric, options: ComparisonOptions) -> s
     obstacle = ranking_obstacle(design, metric)
     if obstacle is not None:
         raise _undefined(metric, obstacle)
-    usual = design.default_test(metric)
+    usual = default_test(design, metric)
     if options.test is None:
         return usual
     reason = why_invalid(TESTS[options.test], design.conditions, metric)
@@ -57,7 +57,7 @@ def compare_models(
     evaluation = {model: board.evaluation(Term(metric.name, model)) for model in board.held_outs}
     if all(math.isnan(entry.shown.estimate) for entry in evaluation.values()):
         raise _undefined(metric, why_undefined(next(iter(evaluation.values()))))
-    counts_right_rows = board.design.default_test(metric) == "mcnemar" and test != "stuart-maxwell"
+    counts_right_rows = default_test(board.design, metric) == "mcnemar" and TESTS[test].ranks_models
     pair_tests = PairTests(
         metric=metric.name,
         sign=metric.sign,

@@ -10,6 +10,7 @@ from resample_cli.inference.comparisons import paired_tests
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.intervals import scale_name, shown_limits
+from resample_cli.inference.methods import run_test
 from resample_cli.inference.textbook import corrected_variance
 from resample_cli.metrics import Metric
 from resample_cli.records import Floats
@@ -47,7 +48,7 @@ def gain_of(metric: Metric, held_outs: Sequence[HeldOut], sizes: Sequence[int]) 
     """Test the score at the largest size against that at the size nearest to half of it."""
     half = int(np.abs(np.log(2 * np.array(sizes[:-1]) / sizes[-1])).argmin())
     pair = paired_tests.Pair(Evaluation(metric, held_outs[-1]), Evaluation(metric, held_outs[half]))
-    result = paired_tests.run_test("corrected-t", pair)
+    result = run_test("corrected-t", pair)
     is_clear = result.p < 1 - pair.design.level
     return Gain(
         metric=metric.name,

@@ -5,8 +5,9 @@ import math
 from dataclasses import replace
 
 from resample_cli.gates.measure import Measurement, measure
-from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.methods import default_test, run_test
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Outcomes, Rule
@@ -108,7 +109,7 @@ def _spread(first: Evaluation, second: Evaluation) -> tuple[float, str] | None:
     For a loss it is a share of the loss, since that is how its margin is chosen.
     """
     design, metric = first.held_out.design, first.metric
-    found: Interval = run_test(design.default_test(metric), Pair(first, second)).interval()
+    found: Interval = run_test(default_test(design, metric), Pair(first, second)).interval()
     if found.low is None or found.high is None:
         return None
     reach = (found.high - found.low) / 2

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.reduction import components_of
 from resample_cli.inference.estimands.undefined import why_undefined
 from resample_cli.inference.limits import quantile
-from resample_cli.inference.methods import TESTS, why_invalid
+from resample_cli.inference.methods import TESTS, default_test, run_test, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.inference.subgroups import difference, gap_of, why_too_small
 from resample_cli.inference.variance import folds_differ
@@ -55,9 +56,9 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
         units = 0
     elif rule.right is not None:
         if test is None or why_invalid(TESTS[test], design.conditions, left.metric):
-            test = design.default_test(left.metric)
+            test = default_test(design, left.metric)
         if rule.factor != 1 and not TESTS[test].takes_factor:
-            test = design.default_test(left.metric, is_relative=True)
+            test = default_test(design, left.metric, is_relative=True)
         interval = run_test(test, Pair(left, board.evaluation(rule.right), rule.factor)).interval()
     return Measurement(subject, interval, units=units, noun=noun, too_small=_too_small(rule, board))
 
@@ -77,7 +78,11 @@ def _short_units(rule: Rule, left: Evaluation, board: Scoreboard) -> tuple[int, 
     estimand, sites = left.shown, board.design.dataset.folds
     if rule.right is not None and rule.is_of_two_models:
         estimand = Pair(left, board.evaluation(rule.right), rule.factor).estimand
-    if sites is not None and held_out.group is None and folds_differ(estimand):
+    if (
+        sites is not None
+        and held_out.group is None
+        and folds_differ(components_of(estimand, left.metric, None))
+    ):
         return len(estimand.split_values), f"values of {quoted(sites.name)}"
     if time is not None and held_out.group is not None and len(held_out.clusterings) > 2:
         # The score can vary more between many groups than between few periods, or the reverse.

@@ -1,36 +1,38 @@
-"""Where each interval and each test is valid. Refusals, defaults and advice all ask here."""
+"""The intervals and tests that a user can name: one row each, and the code that applies them."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from functools import partial
+
+import numpy as np
 
 from resample_cli.errors import InputError
+from resample_cli.inference import limits, textbook
+from resample_cli.inference.comparisons import paired_tests as tests
+from resample_cli.inference.comparisons.paired_tests import IDENTICAL, SAME_SCORES, Pair, TestResult
+from resample_cli.inference.estimands import intervals
+from resample_cli.inference.estimands.confusion_matrix import cross_table
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Basis, Clustering, Conditions, Design
+from resample_cli.inference.estimands.intervals import estimate_of
+from resample_cli.inference.limits import UNDEFINED, Limits
 from resample_cli.metrics import Metric
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import PlanKind
+from resample_cli.report import Score
 from resample_cli.text.phrases import listing
-
-# Beside the designs of a Plan: a bootstrapped statistic, and the two kinds of table in `rank`.
-Basis = PlanKind | Literal["statistic", "folds", "datasets"]
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """What decides whether a method may be used, apart from the metric."""
-
-    basis: Basis
-    has_groups: bool = False
-    has_time: bool = False
-    has_classes: bool = False
-    is_k_fold: bool = False
-    has_weights: bool = False
 
 
 @dataclass(frozen=True)
 class Method:
-    """What an interval or a test needs."""
+    # What a report calls it.
+    words: str
+    # The function of an interval, or that of a test of two models.
+    limits: Callable[[Evaluation, Clustering], Limits] | None = None
+    test: Callable[[Pair], TestResult] | None = None
 
-    bases: tuple[Basis, ...]
+    # Where it is valid.
+    bases: tuple[Basis, ...] = ("test-set",)
     # Which metrics it is for, as a check and in words.
     suits: Callable[[Metric], bool] = lambda _: True
     metrics: str = ""
@@ -43,64 +45,86 @@ class Method:
     # What is wrong with it, for one that is offered only to reproduce published work.
     caveat: str = ""
 
+    # The symbol of a test's statistic. None for a count of the rows that one model gets right.
+    symbol: str | None = "t"
+    # False for a test of whether the predictions differ, and not of whose are better.
+    ranks_models: bool = True
 
-_OF_ROWS: tuple[Basis, ...] = ("test-set", "leave-one-out")
-_OF_SPLITS: tuple[Basis, ...] = ("resampled", "leave-one-out")
+    @property
+    def is_signed(self) -> bool:
+        """Whether the statistic changes its sign when the two models change places."""
+        return self.symbol in ("t", "z")
 
-_OF_RATES = Method(
-    _OF_ROWS,
-    lambda metric: metric.scale == "rate",
-    "rates such as accuracy, precision and recall",
-    needs_independent_rows=True,
-)
-_OF_AUC = Method(_OF_ROWS, lambda metric: metric.is_plain_auc, "roc_auc")
-_OF_RIGHT_ROWS = Method(
-    ("test-set",),
-    lambda metric: metric.counts_right_rows,
-    "accuracy or error",
-    needs_independent_rows=True,
-)
-_FIVE_BY_TWO = Method(
-    (*_OF_SPLITS, "folds"),
-    needs_five_by_two=True,
-    caveat="has only five degrees of freedom, and raises more false alarms than it should",
-)
+
+def _stuart_maxwell(pair: Pair) -> TestResult:
+    """It has no interval of its own, so it takes that of the default test."""
+    one, other = (side.held_out.predictions.outcomes for side in (pair.first, pair.second))
+    table = cross_table(one.predicted, other.predicted, one.class_count)
+    statistic, p = textbook.stuart_maxwell(table)
+    usual = run_test(default_test(pair.design, pair.first.metric), pair)
+    return replace(usual, statistic=statistic, p=p, df=math.inf, table=None)
+
+
+_ROWS: tuple[Basis, ...] = ("test-set", "leave-one-out")
+_SPLITS: tuple[Basis, ...] = ("resampled", "leave-one-out")
+
+# fmt: off
+_of_rates = partial(Method, bases=_ROWS, suits=lambda metric: metric.scale == "rate",
+                    metrics="rates such as accuracy, precision and recall",
+                    needs_independent_rows=True)
+_of_auc = partial(Method, suits=lambda metric: metric.is_plain_auc, metrics="roc_auc")
+_of_right_rows = partial(Method, suits=lambda metric: metric.counts_right_rows,
+                         metrics="accuracy or error", needs_independent_rows=True)
+_five_by_two = partial(
+    Method, bases=(*_SPLITS, "folds"), needs_five_by_two=True,
+    caveat="has only five degrees of freedom, and raises more false alarms than it should")
 
 INTERVALS: dict[str, Method] = {
-    "wald": Method(_OF_ROWS),
-    "wilson": _OF_RATES,
-    "clopper-pearson": _OF_RATES,
-    "delong": _OF_AUC,
-    "percentile": Method((*_OF_ROWS, "statistic")),
-    "bca": Method((*_OF_ROWS, "statistic")),
-    "t": Method((*_OF_SPLITS, "folds", "datasets")),
-    "nadeau-bengio": Method((*_OF_SPLITS, "folds")),
-    CONSERVATIVE_Z: Method(_OF_SPLITS, halves_the_rows=True),
+    "wald": Method("Wald", intervals.wald, bases=_ROWS),
+    "wilson": _of_rates("Wilson", intervals.wilson),
+    "clopper-pearson": _of_rates("Clopper–Pearson", intervals.clopper_pearson),
+    "delong": _of_auc("DeLong", intervals.delong, bases=_ROWS),
+    "percentile": Method("percentile bootstrap", intervals.percentile, bases=(*_ROWS, "statistic")),
+    "bca": Method("BCa bootstrap", intervals.bca, bases=(*_ROWS, "statistic")),
+    "t": Method("t", partial(intervals.over_folds, False), bases=(*_SPLITS, "folds", "datasets")),
+    "nadeau-bengio": Method("corrected t (Nadeau–Bengio)", partial(intervals.over_folds, True),
+                            bases=(*_SPLITS, "folds")),
+    CONSERVATIVE_Z: Method("conservative Z (Nadeau–Bengio)", intervals.conservative_z,
+                           bases=_SPLITS, halves_the_rows=True),
 }
 
 TESTS: dict[str, Method] = {
-    "corrected-t": Method((*_OF_SPLITS, "bootstrap", "folds"), takes_factor=True),
-    CONSERVATIVE_Z: Method(_OF_SPLITS, halves_the_rows=True, takes_factor=True),
-    "wilcoxon": Method(("datasets",)),
+    "corrected-t": Method("Nadeau and Bengio's corrected t test", test=tests.corrected_t,
+                          bases=(*_SPLITS, "bootstrap", "folds"), takes_factor=True),
+    CONSERVATIVE_Z: Method("Nadeau and Bengio's conservative Z test", test=tests.conservative_z,
+                           bases=_SPLITS, halves_the_rows=True, takes_factor=True, symbol="z"),
+    # It is only for a table of scores, which has its own function.
+    "wilcoxon": Method("Wilcoxon's signed-rank test", bases=("datasets",), symbol="W"),
     "paired-t": Method(
-        (*_OF_SPLITS, "folds", "datasets"),
+        "the paired t test", test=tests.paired_t, bases=(*_SPLITS, "folds", "datasets"),
         caveat="is too optimistic: it takes splits that share their rows for independent, and so "
-        "finds many differences that are not there",
-    ),
-    "5x2cv-t": _FIVE_BY_TWO,
-    "5x2cv-f": _FIVE_BY_TWO,
-    "mcnemar": _OF_RIGHT_ROWS,
-    "mcnemar-exact": _OF_RIGHT_ROWS,
-    "mcnemar-chi2": _OF_RIGHT_ROWS,
-    "mcnemar-corrected": _OF_RIGHT_ROWS,
-    "delong": replace(_OF_AUC, bases=("test-set",), takes_factor=True),
-    "bootstrap": Method(("test-set",), takes_factor=True),
-    "proportions": replace(
-        _OF_RIGHT_ROWS,
-        caveat="ignores that both models were scored on the same rows, so its p is off",
-    ),
-    "stuart-maxwell": Method(("test-set",), needs_independent_rows=True, needs_classes=True),
+        "finds many differences that are not there"),
+    "5x2cv-t": _five_by_two("Dietterich's 5x2cv t test", test=partial(tests.five_by_two, False)),
+    "5x2cv-f": _five_by_two("Alpaydin's 5x2cv F test", test=partial(tests.five_by_two, True),
+                            symbol="F"),
+    "mcnemar": _of_right_rows("McNemar's mid-p test", symbol=None,
+                              test=partial(tests.mcnemar, textbook.mcnemar_mid_p)),
+    "mcnemar-exact": _of_right_rows("McNemar's exact test", symbol=None,
+                                    test=partial(tests.mcnemar, textbook.mcnemar_exact)),
+    "mcnemar-chi2": _of_right_rows("McNemar's χ² test", symbol="χ²",
+                                   test=partial(tests.mcnemar, textbook.mcnemar_chi2)),
+    "mcnemar-corrected": _of_right_rows(
+        "McNemar's χ² test with a continuity correction", symbol="χ²",
+        test=partial(tests.mcnemar, partial(textbook.mcnemar_chi2, correction=1))),
+    "delong": _of_auc("DeLong's test", test=tests.delong, takes_factor=True, symbol="z"),
+    "bootstrap": Method("the paired bootstrap test", test=tests.bootstrap, takes_factor=True),
+    "proportions": _of_right_rows(
+        "the test of two proportions", test=tests.proportions, symbol="z",
+        caveat="ignores that both models were scored on the same rows, so its p is off"),
+    "stuart-maxwell": Method("the Stuart–Maxwell test", test=_stuart_maxwell, symbol="χ²",
+                             needs_independent_rows=True, needs_classes=True, ranks_models=False),
 }
+# fmt: on
 
 # Why a method that is not for this basis cannot be used on it.
 _WRONG_BASIS: dict[Basis, str] = {
@@ -141,11 +165,6 @@ def valid_names(methods: Mapping[str, Method], conditions: Conditions) -> list[s
     return [name for name, method in methods.items() if why_invalid(method, conditions) is None]
 
 
-def uses_interval(name: str, conditions: Conditions, metric: Metric) -> bool:
-    """Whether a metric gets the interval of this name, and not the default."""
-    return name != "default" and why_invalid(INTERVALS[name], conditions, metric) is None
-
-
 def check_interval(name: str, conditions: Conditions, metrics: Sequence[Metric]) -> None:
     """Refuse an --interval that is not valid here, or that suits none of the metrics."""
     if name == "default":
@@ -163,13 +182,65 @@ def check_interval(name: str, conditions: Conditions, metrics: Sequence[Metric])
         raise InputError(f"--interval {name} does not apply: {reason}.", f"Leave it out{others}.")
 
 
-def default_test(
-    conditions: Conditions, metric: Metric, interval: str, is_relative: bool = False
-) -> str:
+def default_test(design: Design, metric: Metric, is_relative: bool = False) -> str:
     """The first valid test, in the order of preference. A conservative Z is the test too."""
     preferred = ["corrected-t", "mcnemar", "delong", "bootstrap"]
     if is_relative:
         preferred.remove("mcnemar")
-    if interval == CONSERVATIVE_Z:
+    conditions = design.conditions
+    if design.options.interval == CONSERVATIVE_Z:
         preferred.insert(0, CONSERVATIVE_Z)
     return next(name for name in preferred if why_invalid(TESTS[name], conditions, metric) is None)
+
+
+def score_of(evaluation: Evaluation) -> Score:
+    """The estimate with its interval, by the method asked for wherever that is valid."""
+    metric, design = evaluation.metric, evaluation.held_out.design
+    name: str = design.options.interval
+    is_valid = name != "default" and why_invalid(INTERVALS[name], design.conditions, metric) is None
+    chosen = INTERVALS[name].limits if is_valid else None
+    estimate, (low, high) = estimate_of(evaluation), UNDEFINED
+    if math.isnan(estimate):
+        name = "undefined"
+    else:
+        found = [
+            (chosen(evaluation, clustering), name)
+            if chosen
+            else intervals.default_interval(evaluation, clustering)
+            for clustering in evaluation.held_out.clusterings
+        ]
+        name = max(found, key=lambda entry: entry[0][1] - entry[0][0])[1]
+        outer = limits.outermost([entry[0] for entry in found])
+        low, high = np.clip(outer, metric.lowest, metric.highest).tolist()
+        if not chosen:
+            low, high = min(low, estimate), max(high, estimate)
+    defined = evaluation.scores[np.isfinite(evaluation.scores)]
+    return Score(
+        estimate=estimate,
+        low=low,
+        high=high,
+        method=name,
+        pooled=evaluation.pooled,
+        sd=defined.std(ddof=1) if len(defined) > 1 else None,
+        scores=evaluation.scores.tolist(),
+    )
+
+
+def run_test(name: str, pair: Pair) -> TestResult:
+    """Test a pair's difference by the named test. Two identical models get 0 and p = 1."""
+    if math.isnan(pair.estimand.estimate):
+        return TestResult(
+            math.nan, UNDEFINED, "undefined", math.nan, math.nan, note="undefined metric"
+        )
+    method = TESTS[name]
+    assert method.test is not None
+    result = method.test(pair)
+    if pair.factor != 1:
+        return result
+    if pair.is_identical and (method.ranks_models or result.p == 1):
+        note = IDENTICAL if pair.has_same_labels else SAME_SCORES
+        return replace(result, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0, note=note)
+    metric = pair.first.metric
+    span = metric.highest - metric.lowest
+    low, high = np.clip(result.limits, -span, span).tolist()
+    return replace(result, limits=(low, high))

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from resample_cli.inference.estimands import intervals
 from resample_cli.inference.estimands.confusion_matrix import confusion_of
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.undefined import why_missing
+from resample_cli.inference.methods import score_of
 from resample_cli.inference.subgroups import Side, gap_of, why_too_small
 from resample_cli.metrics import Metric
 from resample_cli.records import Term
@@ -54,7 +54,7 @@ class Scoreboard:
     def score(self, term: Term) -> Score:
         if term not in self._scores:
             evaluation = self.evaluation(term)
-            score = intervals.score_of(evaluation)
+            score = score_of(evaluation)
             self._scores[term] = score.model_copy(update={"note": why_missing(evaluation, score)})
         return self._scores[term]
 

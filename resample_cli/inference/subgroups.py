@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.intervals import score_of
+from resample_cli.inference.methods import score_of
 from resample_cli.records import Floats
 from resample_cli.report import Gap, Interval
 from resample_cli.text.phrases import counted

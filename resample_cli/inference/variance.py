@@ -1,17 +1,17 @@
-"""The variance of a mean over splits, behind the default interval and the default test.
+"""The rules that give an estimand its variance, for the default interval and the default test.
 
-It starts from Nadeau and Bengio's. For folds of independent rows, the rows' own influences refine
-it. The constants are from the calibration study.
+A table is read from top to bottom, and each rule that applies changes the result so far. The
+symbols are those of components.py. Constants without a source are from the calibration study.
 """
 
 import math
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from resample_cli.inference.estimands.estimand import Estimand
-from resample_cli.inference.estimands.held_out import CREDITED_SPLITS, Clustering
+from resample_cli.inference.components import CREDITED_SPLITS, Components
 from resample_cli.inference.textbook import corrected_variance
 
 # Folds differ by more than their rows explain if chance would do that in under this share of runs.
@@ -24,98 +24,208 @@ MOSTLY_NOISE = 0.6
 # The variance between folds, over what their rows explain, from which similar models are unstable.
 UNSTABLE = 1.2
 
-
-class SplitVariance(NamedTuple):
-    variance: float
-    df: float
-    # Whether the rows had a part in it, so that it is not the textbook's.
-    is_from_rows: bool = False
-
-
-def of_score(estimand: Estimand) -> SplitVariance:
-    held_out, design = estimand.held_out, estimand.held_out.design
-    if _is_of_independent_folds(estimand) and _rows_stand_for_folds(estimand):
-        variance = corrected_variance(_from_rows(estimand), CREDITED_SPLITS, design.overlap)
-        return SplitVariance(variance, min(CREDITED_SPLITS, held_out.unit_count(None)) - 1, True)
-    return _from_splits(estimand)
+# The report's words for where a variance came from, unless that is one of the METHODS.
+ORIGINS = {
+    "out-of-bag": "corrected t of the out-of-bag scores",
+    "delta": "delta-method variance",
+    "bootstrap": "bootstrap variance",
+    "bbc": "bootstrap variance of the search's winners",
+}
 
 
-def _from_splits(estimand: Estimand) -> SplitVariance:
-    design, between_splits = estimand.held_out.design, estimand.split_variance
-    count = design.credited(len(estimand.split_values))
-    if _is_of_independent_folds(estimand) and design.is_of_average_model:
-        # No one fitted model is the subject, so its own noise averages out over the splits.
-        variance = estimand.averaged_row_variance + corrected_variance(between_splits, count, 0)
-        return SplitVariance(variance, count - 1, True)
-    return SplitVariance(corrected_variance(between_splits, count, design.overlap), count - 1)
+class Spread(NamedTuple):
+    variance: float = math.nan
+    df: float = math.inf
+    # Where the variance came from. It starts the name of the interval's method.
+    origin: str = ""
+    # The names of the rules that were applied.
+    rules: tuple[str, ...] = ()
 
 
-def of_choice(estimand: Estimand) -> SplitVariance:
-    """For --method bbc: that of the draws, which cannot see that a fold column's sites differ."""
-    variance = estimand.selection_variance
-    if not estimand.held_out.design.plan.is_from_column:
-        return SplitVariance(variance, estimand.held_out.unit_count(None) - 1)
-    between_folds = _from_splits(estimand)
-    return SplitVariance(float(np.fmax(variance, between_folds.variance)), between_folds.df)
+class VarianceRule(NamedTuple):
+    name: str
+    applies: Callable[[Components], bool]
+    formula: Callable[[Components, Spread], Spread]
+    source: str = "the calibration study"
+    # Whether it ends the table.
+    is_last: bool = False
 
 
-def of_difference(estimand: Estimand, clustering: Clustering) -> SplitVariance:
-    """That of the splits, with a floor, and changed for what refitting does.
-
-    Few folds cannot show that a model is unstable, so the rows never stand for them here.
-    """
-    design, between_rows = estimand.held_out.design, estimand.row_variance(clustering)
-    variance, df, is_from_rows = _from_splits(estimand)
-    if estimand.drawn is not None:
-        variance, df, _ = of_choice(estimand)
-    elif design.plan.has_single_rows and df < 1:
-        df = len(design.plan.splits) - 1
-    is_refined = _is_of_independent_folds(estimand) and math.isfinite(between_rows)
-    if is_refined and design.is_of_average_model:
-        return SplitVariance(variance, df, is_from_rows)
-    if (floor := ROW_VARIANCE_FLOOR * between_rows) > variance or math.isnan(variance):
-        variance, is_from_rows = floor, not math.isnan(variance)
-    if is_refined and len(estimand.split_values) >= CREDITED_SPLITS:
-        change = _change_for_refitting(estimand)
-        variance, is_from_rows = variance + change, is_from_rows or abs(change) > 1e-9 * variance
-    return SplitVariance(variance, df, is_from_rows)
+def spread_by(table: Sequence[VarianceRule], c: Components) -> Spread:
+    spread = Spread()
+    for rule in table:
+        if rule.applies(c):
+            spread = rule.formula(c, spread)._replace(rules=(*spread.rules, rule.name))
+            if rule.is_last:
+                break
+    return spread
 
 
-def _change_for_refitting(estimand: Estimand) -> float:
-    """What a difference's variance gains for instability, less the noise between similar models.
+def _cluster_df(c: Components) -> float:
+    return c.df if c.is_clustered else math.inf
+
+
+def _by_trials(c: Components, _: Spread) -> Spread:
+    """No variance, so that Wilson's limits for the number of trials stand alone."""
+    return Spread(0.0, _cluster_df(c), "wilson")
+
+
+def _by_rows(c: Components, _: Spread) -> Spread:
+    """v_row, with a t quantile."""
+    return Spread(c.rows, c.df, "delta")
+
+
+def _by_delong(c: Components, _: Spread) -> Spread:
+    return Spread(c.rows_by_delong, _cluster_df(c), "delong")
+
+
+def _by_influence_or_bootstrap(c: Components, _: Spread) -> Spread:
+    if c.needs_bootstrap:
+        return Spread(c.rows_by_bootstrap, _cluster_df(c), "bootstrap")
+    return Spread(c.rows, _cluster_df(c), "delta" if c.has_influence else "bootstrap")
+
+
+def _corrected_t(c: Components, _: Spread) -> Spread:
+    """s²(1/J + overlap), on J − 1 degrees of freedom."""
+    variance = corrected_variance(c.between_splits, c.credited, c.overlap)
+    return Spread(variance, c.credited - 1, "out-of-bag" if c.is_bootstrap else "nadeau-bengio")
+
+
+def _of_average_model(c: Components, _: Spread) -> Spread:
+    """v_mean + s²/J. No one fitted model is the subject, so its own noise averages out."""
+    variance = c.rows_averaged + corrected_variance(c.between_splits, c.credited, 0)
+    return Spread(variance, c.credited - 1, "delta")
+
+
+def _of_choice(c: Components, so_far: Spread) -> Spread:
+    """The variance over the draws. They cannot see that sites differ, so those keep their own."""
+    if not c.has_given_folds:
+        return Spread(c.between_draws, c.row_count - 1, "bbc")
+    return Spread(float(np.fmax(c.between_draws, so_far.variance)), so_far.df, "bbc")
+
+
+def _choice_at_least_rows(c: Components, so_far: Spread) -> Spread:
+    return Spread(float(np.fmax(so_far.variance, c.rows)), min(so_far.df, c.df), "bbc")
+
+
+def _rows_explain(c: Components) -> float:
+    """K·v_row, the variance between folds that their rows alone would cause."""
+    return c.folds * c.independent_rows
+
+
+def folds_differ(c: Components) -> bool:
+    """Whether a χ² test finds s² above K·v_row, as for sites or an unstable model."""
+    df = c.splits - 1
+    return (
+        df > 0 and c.between_splits > _rows_explain(c) * float(special.chdtri(df, SURPRISING)) / df
+    )
+
+
+def _has_few_like_folds(c: Components) -> bool:
+    is_few = c.has_independent_folds and 1 < c.splits < CREDITED_SPLITS
+    return is_few and _rows_explain(c) > 0 and not folds_differ(c)
+
+
+def _rows_for_folds(c: Components, _: Spread) -> Spread:
+    """K·v_row(1/25 + overlap). The rows show s² better than a few folds do."""
+    variance = corrected_variance(_rows_explain(c), CREDITED_SPLITS, c.overlap)
+    return Spread(variance, min(CREDITED_SPLITS, c.row_count) - 1, "delta")
+
+
+def _at_least_rows(c: Components, so_far: Spread) -> Spread:
+    """At least v_row. Stratified or repeated folds can agree more closely than fresh rows would."""
+    return Spread(c.rows, so_far.df, "delta") if c.rows > so_far.variance else so_far
+
+
+def _refitting_noise(c: Components) -> float:
+    """v_row − v_mean, the part of v_row that a mean over many fits lacks."""
+    return c.independent_rows - c.rows_averaged
+
+
+def _less_refitting_noise(c: Components, so_far: Spread) -> Spread:
+    return so_far._replace(variance=max(so_far.variance - _refitting_noise(c), c.rows_averaged))
+
+
+def _at_most_cluster_df(c: Components, so_far: Spread) -> Spread:
+    return so_far._replace(df=min(c.df, so_far.df))
+
+
+def _df_of_rows(c: Components, so_far: Spread) -> Spread:
+    """One row has no F1, so no split has a value. The rows then give the degrees of freedom."""
+    return so_far._replace(df=c.folds - 1) if so_far.df < 1 else so_far
+
+
+def _difference_at_least_rows(c: Components, so_far: Spread) -> Spread:
+    """At least 1.3·v_row."""
+    floor = ROW_VARIANCE_FLOOR * c.rows
+    if math.isnan(so_far.variance):
+        return so_far._replace(variance=floor)
+    return Spread(floor, so_far.df, "delta") if floor > so_far.variance else so_far
+
+
+def _for_refitting(c: Components, so_far: Spread) -> Spread:
+    """Add min(4·overlap, 1)·max(s² − a·K·v_row, 0), and take off the noise of similar models.
 
     An unstable model's true score changes from fit to fit, and the model that is shipped is one
-    more such fit. Two similar models disagree mostly by chance, on other rows in each repeat, and
-    the mean over the repeats has little of that noise. Other pairs need it in order to cover.
+    more such fit. Small folds show that less surely, so it counts in full only for K ≤ 5. Two
+    similar models disagree mostly by chance, on other rows in each repeat, and the mean over the
+    repeats has little of that noise. For them, a is 1.2. Other pairs need the noise in order to
+    cover, and have a = 1.
     """
-    are_similar = estimand.refitting_noise > MOSTLY_NOISE * estimand.row_variance(None)
-    allowed, noise = (UNSTABLE, estimand.refitting_noise) if are_similar else (1.0, 0.0)
-    instability = max(estimand.split_variance - allowed * _from_rows(estimand), 0.0)
-    # Small folds show it less surely, so it counts in full only for five folds or fewer.
-    return min(4 * estimand.held_out.design.overlap, 1.0) * instability - noise
+    are_similar = _refitting_noise(c) > MOSTLY_NOISE * c.independent_rows
+    allowed = UNSTABLE if are_similar else 1.0
+    noise = _refitting_noise(c) if are_similar else 0.0
+    instability = max(c.between_splits - allowed * _rows_explain(c), 0.0)
+    change = min(4 * c.overlap, 1.0) * instability - noise
+    origin = "delta" if abs(change) > 1e-9 * so_far.variance else so_far.origin
+    return Spread(so_far.variance + change, so_far.df, origin)
 
 
-def _is_of_independent_folds(estimand: Estimand) -> bool:
-    return estimand.held_out.design.has_independent_folds and estimand.drawn is None
+def _has_rows_of_folds(c: Components) -> bool:
+    return c.has_independent_folds and math.isfinite(c.rows)
 
 
-def _from_rows(estimand: Estimand) -> float:
-    """The variance between folds that their rows alone would cause."""
-    return estimand.held_out.design.folds * estimand.row_variance(None)
+def _is_of_average(c: Components) -> bool:
+    return c.has_independent_folds and c.is_of_average_model
 
 
-def _rows_stand_for_folds(estimand: Estimand) -> bool:
-    """Whether there are so few folds that the rows show the variance between them better."""
-    is_few = 1 < len(estimand.split_values) < CREDITED_SPLITS
-    return is_few and _from_rows(estimand) > 0 and not folds_differ(estimand)
+_OVER_SPLITS = (
+    VarianceRule("corrected-t", lambda c: True, _corrected_t, "Nadeau and Bengio 2003"),
+    VarianceRule("average-model", _is_of_average, _of_average_model),
+    VarianceRule("choice", lambda c: c.is_chosen, _of_choice, "Tsamardinos et al. 2018"),
+)
 
+# fmt: off
+OF_A_SCORE = (
+    VarianceRule("trials", lambda c: c.is_one_test_set and c.counts_trials,
+                 _by_trials, "Wilson 1927", is_last=True),
+    VarianceRule("mean-loss", lambda c: c.is_one_test_set and c.is_mean_loss,
+                 _by_rows, "the delta method", is_last=True),
+    VarianceRule("auc", lambda c: c.is_one_test_set and c.is_plain_auc,
+                 _by_delong, "DeLong et al. 1988; Obuchowski 1997", is_last=True),
+    VarianceRule("one-test-set", lambda c: c.is_one_test_set,
+                 _by_influence_or_bootstrap, "the delta method; Efron 1979", is_last=True),
+    VarianceRule("rows-alone", lambda c: c.splits_say_nothing and not c.is_chosen,
+                 _by_rows, "the delta method", is_last=True),
+    *_OVER_SPLITS,
+    VarianceRule("choice-floor", lambda c: c.is_chosen, _choice_at_least_rows, is_last=True),
+    VarianceRule("few-folds", _has_few_like_folds, _rows_for_folds),
+    VarianceRule("row-floor", lambda c: not c.counts_trials, _at_least_rows),
+    VarianceRule("bootstrap-noise",
+                 lambda c: c.is_bootstrap and not c.is_clustered and _refitting_noise(c) > 0,
+                 _less_refitting_noise),
+    VarianceRule("few-clusters", lambda c: c.is_clustered, _at_most_cluster_df),
+)
 
-def folds_differ(estimand: Estimand) -> bool:
-    """Whether a χ² test finds that they differ by more than their rows explain, as sites do, or
-    the folds of an unstable model."""
-    df = len(estimand.split_values) - 1
-    return (
-        df > 0
-        and estimand.split_variance
-        > _from_rows(estimand) * float(special.chdtri(df, SURPRISING)) / df
-    )
+# Few folds cannot show that a model is unstable, so the rows never stand for them here.
+OF_A_DIFFERENCE = (
+    *_OVER_SPLITS,
+    VarianceRule("single-rows", lambda c: c.has_single_rows and not c.is_chosen, _df_of_rows),
+    VarianceRule("row-floor", lambda c: not (_is_of_average(c) and _has_rows_of_folds(c)),
+                 _difference_at_least_rows),
+    VarianceRule("refitting",
+                 lambda c: _has_rows_of_folds(c) and c.splits >= CREDITED_SPLITS
+                 and not c.is_of_average_model,
+                 _for_refitting),
+)
+# fmt: on

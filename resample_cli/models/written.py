@@ -13,14 +13,7 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.options.groups import ModelOptions
 from resample_cli.options.names import Name
-from resample_cli.records import (
-    Categories,
-    Dataset,
-    Feature,
-    Finding,
-    Target,
-    Task,
-)
+from resample_cli.records import Categories, Dataset, Feature, Finding, Target, Task
 from resample_cli.spec.document import Document, Location
 from resample_cli.spec.keys import ModelKeys, SpecKeys
 from resample_cli.text.phrases import quoted

@@ -1,11 +1,7 @@
 """A difference is shown with the sign that its gate gives it."""
 
+from resample_cli.inference.methods import TESTS
 from resample_cli.report import Comparison, Interval, Report, Wins
-
-# The other tests' statistics are the same in either order.
-_SIGNED_TESTS = (
-    "corrected-t", "paired-t", "5x2cv-t", "delong", "bootstrap", "proportions", "conservative-z",
-)  # fmt: skip
 
 
 def as_ruled(report: Report) -> list[Comparison]:
@@ -27,7 +23,7 @@ def _turned(pair: Comparison) -> Comparison:
         method=old.method,
     )
     turned.wins = Wins(a=pair.wins.b, b=pair.wins.a, ties=pair.wins.ties)
-    if pair.test in _SIGNED_TESTS:
+    if TESTS[pair.test].is_signed:
         turned.statistic = _negated(pair.statistic)
     if pair.table is not None:
         turned.table = [list(column) for column in zip(*pair.table, strict=True)]

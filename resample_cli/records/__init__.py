@@ -24,13 +24,7 @@ from resample_cli.records.data import (
     effective_size,
 )
 from resample_cli.records.finding import Acceptance, Finding
-from resample_cli.records.model import (
-    THRESHOLD,
-    Candidate,
-    Component,
-    EarlyStopping,
-    Failure,
-)
+from resample_cli.records.model import THRESHOLD, Candidate, Component, EarlyStopping, Failure
 from resample_cli.records.plan import (
     JACKKNIFE_PARTS,
     Plan,

@@ -8,10 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resample_cli.records.arrays import Floats, Ints, Mask
-from resample_cli.records.data import (
-    Dataset,
-    Target,
-)
+from resample_cli.records.data import Dataset, Target
 from resample_cli.records.plan import Split, tested_lines
 
 PREDICTION_COLUMNS = ("model", "split", "row", "truth", "prediction")

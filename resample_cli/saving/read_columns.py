@@ -12,13 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from resample_cli.data.schema import (
-    ColumnSchema,
-    DateColumn,
-    LabelColumn,
-    NumberColumn,
-    TextColumn,
-)
+from resample_cli.data.schema import ColumnSchema, DateColumn, LabelColumn, NumberColumn, TextColumn
 from resample_cli.options.arguments import Frame
 from resample_cli.options.groups import FileOptions
 from resample_cli.options.names import Name

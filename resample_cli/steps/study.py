@@ -12,11 +12,7 @@ from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.gates.binding import (
-    Binder,
-    check_gate_options,
-    subgroup_columns,
-)
+from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.metrics import Metric
 from resample_cli.models.matching import matched, shared_task
 from resample_cli.models.shared_code import shared_code_warnings, weighed_by_rules

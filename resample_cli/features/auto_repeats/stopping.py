@@ -9,7 +9,8 @@ import numpy as np
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits, RememberingFitter
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
-from resample_cli.inference.comparisons.paired_tests import Pair, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair
+from resample_cli.inference.methods import default_test, run_test
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.values import AUTO, FIVE_BY_TWO
 from resample_cli.records import Floats, Rule, Term
@@ -126,7 +127,7 @@ def _limits(board: Scoreboard) -> Floats:
     metric = board.metrics[0]
     found: list[Interval] = [s for name in board.held_outs for s in board.scores(name).values()]
     evaluation = [board.evaluation(Term(metric.name, name)) for name in board.held_outs]
-    test = board.design.default_test(metric)
+    test = default_test(board.design, metric)
     found += [run_test(test, Pair(*pair)).interval() for pair in combinations(evaluation, 2)]
     return np.array([(one.low, one.high) for one in found], dtype=float)
 

@@ -7,11 +7,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from resample_cli.inference.comparisons.paired_tests import Pair, TestResult, run_test
+from resample_cli.inference.comparisons.paired_tests import Pair, TestResult
+from resample_cli.inference.components import analytic_variance
 from resample_cli.inference.estimands.estimand import Estimand, Evaluation
 from resample_cli.inference.estimands.held_out import Clustering
 from resample_cli.inference.estimands.undefined import why_undefined
-from resample_cli.inference.variances import analytic_variance
+from resample_cli.inference.methods import default_test, run_test
 from resample_cli.records import Floats, Ints
 from resample_cli.report import Importance
 
@@ -33,7 +34,7 @@ def importance_of(
     if donors:
         result = _on_one_test_set(Shuffles(own, without[0], others=without), donors)
     else:
-        result = run_test(own.held_out.design.default_test(own.metric), Pair(own, without[0]))
+        result = run_test(default_test(own.held_out.design, own.metric), Pair(own, without[0]))
     sign = own.metric.sign
     low, high = np.sort(sign * np.array(result.limits)) + 0.0
     estimate = sign * result.difference + 0.0

@@ -9,7 +9,7 @@ from resample_cli.features.explain.conditions import binned
 from resample_cli.features.explain.slice_search import FEWEST_ROWS, Slice, find_slices, members
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
-from resample_cli.inference.estimands.intervals import score_of
+from resample_cli.inference.methods import score_of
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.inference.subgroups import Side, difference, why_too_small
 from resample_cli.metrics import METRICS, Metric

@@ -19,8 +19,8 @@ from resample_cli.features.search.checks import (
 from resample_cli.features.search.inner import failed_candidates
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
-from resample_cli.inference.estimands.intervals import score_of
 from resample_cli.inference.estimands.undefined import ranking_obstacle
+from resample_cli.inference.methods import score_of
 from resample_cli.metrics import Metric
 from resample_cli.records import Failure, Plan, Predictions
 from resample_cli.records.arrays import Floats

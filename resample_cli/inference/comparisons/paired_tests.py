@@ -8,13 +8,14 @@ from functools import cached_property, partial
 import numpy as np
 
 from resample_cli.inference import limits, textbook
-from resample_cli.inference import variance as split_variance
+from resample_cli.inference.components import halving_variance
 from resample_cli.inference.estimands.confusion_matrix import cross_table
 from resample_cli.inference.estimands.estimand import Estimand, Evaluation, delong_variance
 from resample_cli.inference.estimands.held_out import Clustering, Design
 from resample_cli.inference.estimands.intervals import estimate_of
+from resample_cli.inference.estimands.reduction import components_of
 from resample_cli.inference.limits import UNDEFINED, Limits, quantile, two_sided_p
-from resample_cli.inference.variances import halving_variance
+from resample_cli.inference.variance import OF_A_DIFFERENCE, spread_by
 from resample_cli.options.values import CONSERVATIVE_Z
 from resample_cli.records import Floats, Outcomes
 from resample_cli.report import Interval
@@ -187,14 +188,15 @@ def _agree(one: Floats | None, other: Floats | None) -> bool:
     return one.shape == other.shape and bool(np.abs(one - other).max() <= 1e-12 * np.abs(one).max())
 
 
-def _corrected_t(pair: Pair) -> TestResult:
+def corrected_t(pair: Pair) -> TestResult:
     """Nadeau and Bengio's corrected t test, with its variance refined by that between rows."""
     estimand, design = pair.estimand, pair.design
     tests = []
     for clustering in estimand.held_out.clusterings:
-        variance, df, is_from_rows = split_variance.of_difference(estimand, clustering)
+        components = components_of(estimand, pair.first.metric, clustering)
+        variance, df, origin, _ = spread_by(OF_A_DIFFERENCE, components)
         test = pair.t_test(variance, "corrected-t", df, clustering)
-        tests.append(replace(test, floored=is_from_rows and bool(test.statistic)))
+        tests.append(replace(test, floored=origin == "delta" and bool(test.statistic)))
     result = _least_clear(tests)
     if design.plan.kind != "bootstrap":
         return result
@@ -205,19 +207,19 @@ def _corrected_t(pair: Pair) -> TestResult:
     )
 
 
-def _conservative_z(pair: Pair) -> TestResult:
+def conservative_z(pair: Pair) -> TestResult:
     variance = halving_variance(pair.first.by_half(True) - pair.factor * pair.second.by_half(True))
     return pair.most_cautious(lambda _: variance, CONSERVATIVE_Z)
 
 
-def _paired_t(pair: Pair) -> TestResult:
+def paired_t(pair: Pair) -> TestResult:
     estimand, count = pair.estimand, len(pair.estimand.split_values)
     variance = estimand.split_variance / max(count, 1)
     return t_test(estimand.estimate, variance, count - 1, pair.design.level, "paired-t")
 
 
-def _five_by_two(combined: bool, pair: Pair) -> TestResult:
-    return with_five_by_two(_corrected_t(pair), pair.first.scores - pair.second.scores, combined)
+def five_by_two(combined: bool, pair: Pair) -> TestResult:
+    return with_five_by_two(corrected_t(pair), pair.first.scores - pair.second.scores, combined)
 
 
 def _of_right_rows(pair: Pair, outcome: textbook.StatisticAndP, is_paired: bool) -> TestResult:
@@ -227,67 +229,20 @@ def _of_right_rows(pair: Pair, outcome: textbook.StatisticAndP, is_paired: bool)
     return TestResult(pair.estimand.estimate, found, method, *outcome, table=pair.right_wrong)
 
 
-def _mcnemar(form: Callable[[int, int], textbook.StatisticAndP], pair: Pair) -> TestResult:
+def mcnemar(form: Callable[[int, int], textbook.StatisticAndP], pair: Pair) -> TestResult:
     table = pair.right_wrong
     return _of_right_rows(pair, form(int(table[0, 1]), int(table[1, 0])), is_paired=True)
 
 
-def _proportions(pair: Pair) -> TestResult:
+def proportions(pair: Pair) -> TestResult:
     shares = pair.first.shown.estimate, pair.second.shown.estimate
     return _of_right_rows(pair, textbook.two_proportions(*shares, pair.right_wrong.sum()), False)
 
 
-def _delong(pair: Pair) -> TestResult:
+def delong(pair: Pair) -> TestResult:
     return pair.most_cautious(partial(delong_variance, pair.estimand), "delong")
 
 
-def _bootstrap(pair: Pair) -> TestResult:
+def bootstrap(pair: Pair) -> TestResult:
     rows = len(pair.first.held_out.distinct_rows)
     return pair.most_cautious(pair.estimand.test_set_variance, "paired-bootstrap", rows - 1)
-
-
-def _stuart_maxwell(pair: Pair) -> TestResult:
-    one, other = (
-        evaluation.held_out.predictions.outcomes for evaluation in (pair.first, pair.second)
-    )
-    statistic, p = textbook.stuart_maxwell(
-        cross_table(one.predicted, other.predicted, one.class_count)
-    )
-    usual = run_test(pair.design.default_test(pair.first.metric), pair)
-    return replace(usual, statistic=statistic, p=p, df=math.inf, table=None)
-
-
-# methods.py says where each is valid.
-_RUN: dict[str, Callable[[Pair], TestResult]] = {
-    "corrected-t": _corrected_t,
-    CONSERVATIVE_Z: _conservative_z,
-    "paired-t": _paired_t,
-    "5x2cv-t": partial(_five_by_two, False),
-    "5x2cv-f": partial(_five_by_two, True),
-    "mcnemar": partial(_mcnemar, textbook.mcnemar_mid_p),
-    "mcnemar-exact": partial(_mcnemar, textbook.mcnemar_exact),
-    "mcnemar-chi2": partial(_mcnemar, textbook.mcnemar_chi2),
-    "mcnemar-corrected": partial(_mcnemar, partial(textbook.mcnemar_chi2, correction=1)),
-    "delong": _delong,
-    "bootstrap": _bootstrap,
-    "proportions": _proportions,
-    "stuart-maxwell": _stuart_maxwell,
-}
-
-
-def run_test(name: str, pair: Pair) -> TestResult:
-    """Test a pair's difference by the named test. Two identical models get 0 and p = 1."""
-    if math.isnan(pair.estimand.estimate):
-        return TestResult(
-            math.nan, UNDEFINED, "undefined", math.nan, math.nan, note="undefined metric"
-        )
-    result = _RUN[name](pair)
-    if pair.factor != 1:
-        return result
-    if pair.is_identical and (name != "stuart-maxwell" or result.p == 1):
-        note = IDENTICAL if pair.has_same_labels else SAME_SCORES
-        return replace(result, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0, note=note)
-    metric = pair.first.metric
-    span = metric.highest - metric.lowest
-    low, high = np.clip(result.limits, -span, span).tolist()
-    return replace(result, limits=(low, high))

@@ -85,8 +85,7 @@ class PairTests:
         low, high = result.limits
         lead = self.sign * (result.difference if result.direction is None else result.direction)
         decided = p_adjusted < self.alpha and lead != 0 and not self.omnibus_finds_nothing
-        # Stuart–Maxwell asks whether the predictions differ, not whose are better.
-        ranks_models = self.test != "stuart-maxwell"
+        ranks_models = TESTS[self.test].ranks_models
         return Comparison(
             a=first,
             b=second,

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from resample_cli.inference.comparisons.pairwise import PairTests
+from resample_cli.inference.methods import TESTS
 from resample_cli.records import Rule
 from resample_cli.report import Comparison, Verdict
 from resample_cli.text.formatting import decimals_for, format_number, p_phrase, percent
@@ -28,7 +29,7 @@ def verdict_of(tests: PairTests, rules: Sequence[Rule], caveat: str | None) -> V
     else:
         contenders = names
     tied = [name for name in contenders if _relation(tests, leader, name) in ("tie", None)]
-    if tests.test == "stuart-maxwell":
+    if not TESTS[tests.test].ranks_models:
         sentences = _about_rates(tests)
     else:
         sentences = _about_merit(tests, leader, names)

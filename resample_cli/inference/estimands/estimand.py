@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from resample_cli.inference.components import CREDITED_SPLITS, analytic_variance, by_unit
 from resample_cli.inference.estimands import draws
-from resample_cli.inference.estimands.held_out import CREDITED_SPLITS, Clustering, HeldOut, units_of
-from resample_cli.inference.variances import analytic_variance, by_unit
+from resample_cli.inference.estimands.held_out import Clustering, HeldOut, units_of
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import DifferenceScorer, LossScorer, MappedScorer, Scorer, divide
 from resample_cli.records import Floats, Ints, Outcomes
@@ -135,11 +135,6 @@ class Estimand:
         averaged = analytic_variance((totals / np.maximum(counts, 1))[held_out.distinct_rows], None)
         return float(np.fmin(averaged, self.row_variance(None)))
 
-    @property
-    def refitting_noise(self) -> float:
-        """The part of the variance between independent rows that the mean over fits lacks."""
-        return self.row_variance(None) - self.averaged_row_variance
-
     def row_skewness(self, clustering: Clustering) -> float:
         """The skewness of the mean of the rows' losses, which falls as 1/√n.
 
@@ -197,7 +192,7 @@ def _by_row(metric: Metric, scorer: Scorer, held_out: HeldOut) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """One metric of one sample."""
+    """One metric of one model's held-out predictions."""
 
     metric: Metric
     held_out: HeldOut
@@ -264,7 +259,7 @@ class Evaluation:
 
     @cached_property
     def base(self) -> Estimand:
-        """The series on the scale on which the metric is averaged, such as the MSE for RMSE."""
+        """On the scale on which the metric is averaged, such as the MSE for RMSE."""
         scorers = {r: s for r, s in self._repeat_scorers.items() if not math.isnan(s.value)}
         values = self._split_bases
         if self.pooled:
@@ -310,7 +305,7 @@ class Evaluation:
 
     @cached_property
     def shown(self) -> Estimand:
-        """The series on the scale on which the metric is reported."""
+        """On the scale on which the metric is reported."""
         metric, base = self.metric, self.base
         if metric.link is None:
             return base

@@ -4,13 +4,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
+from resample_cli.inference.components import CREDITED_SPLITS
 from resample_cli.inference.estimands.bbc import Winners
 from resample_cli.inference.estimands.pooling import loss_by_pooling, ranked_within_folds
 from resample_cli.inference.limits import Support
-from resample_cli.inference.methods import Conditions, default_test
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import Tally, divide
 from resample_cli.metrics.sizes import Counts
@@ -23,6 +24,7 @@ from resample_cli.records import (
     Mask,
     Outcomes,
     Plan,
+    PlanKind,
     Predictions,
     Suspects,
     effective_size,
@@ -30,12 +32,27 @@ from resample_cli.records import (
 
 # Rows out of bag per distinct row in the bag: 0.368 / 0.632.
 BOOTSTRAP_OVERLAP = 0.582
-CREDITED_SPLITS = 25
 # The loss of AUC from which the scores of different folds are not ranked together as they are.
 UNEVEN_SCALES = 0.02
 
 # The unit of each row of the dataset; None where rows are independent.
 Clustering = Ints | None
+
+
+# Beside the designs of a Plan: a bootstrapped statistic, and the two kinds of table in `rank`.
+Basis = PlanKind | Literal["statistic", "folds", "datasets"]
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """What decides whether a method may be used, apart from the metric."""
+
+    basis: Basis
+    has_groups: bool = False
+    has_time: bool = False
+    has_classes: bool = False
+    is_k_fold: bool = False
+    has_weights: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +84,6 @@ class Design:
         """Nadeau and Bengio's allowance for training sets that share rows."""
         plan = self.plan
         return BOOTSTRAP_OVERLAP if plan.kind == "bootstrap" else plan.test_size / plan.train_size
-
-    def default_test(self, metric: Metric, is_relative: bool = False) -> str:
-        return default_test(self.conditions, metric, self.options.interval, is_relative)
 
     def unit_sizes(self, units: Ints, rows: Ints | Mask) -> Floats:
         """How many of these rows each unit has or, with weights, their total weight."""
@@ -235,6 +249,11 @@ class HeldOut:
             return self.effective_rows
         informative = metric.informative or metric.trials
         return min(metric.trials(self._row_counts), informative(self._row_counts))
+
+    def counts_trials(self, metric: Metric, clustering: Clustering) -> bool:
+        """Whether the number of trials already gives the variance between rows."""
+        counts_rows = clustering is None and not self.design.dataset.outcome.is_weighted
+        return metric.scale in ("rate", "jaccard") and counts_rows
 
     def at_level(self, level: float) -> "HeldOut":
         """The same sample, for intervals at another confidence level."""

@@ -8,9 +8,7 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.estimators.boosters import BOOSTERS
 from resample_cli.estimators.introspection import is_estimator
-from resample_cli.models.estimator.model import (
-    EstimatorModel,
-)
+from resample_cli.models.estimator.model import EstimatorModel
 from resample_cli.models.written import InSpec
 from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Finding
 from resample_cli.report import Code

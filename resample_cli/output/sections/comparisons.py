@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from resample_cli.inference.methods import TESTS
 from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
 from resample_cli.output.plots import forests
@@ -27,10 +28,6 @@ _OMNIBUS_NAMES = {
     "tukey-range": "Tukey's range",
     "friedman": "Friedman",
 }
-_STATISTIC_SYMBOLS = {
-    "5x2cv-f": "F", "wilcoxon": "W", "mcnemar-chi2": "χ²", "mcnemar-corrected": "χ²",
-    "stuart-maxwell": "χ²", "delong": "z", "proportions": "z", "conservative-z": "z",
-}  # fmt: skip
 CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini–Hochberg"}
 
 
@@ -54,10 +51,10 @@ def pairs(report: Report) -> Iterator[Block]:
 
 def _statistic_phrase(pair: Comparison) -> str:
     """What the test's statistic is, by its own name."""
-    if pair.test in ("mcnemar", "mcnemar-exact") and pair.table is not None:
+    symbol = TESTS[pair.test].symbol
+    if symbol is None and pair.table is not None:
         rows = counted(pair.table[0][1] + pair.table[1][0], "row")
         return f"on the {rows} that only one model gets right"
-    symbol = _STATISTIC_SYMBOLS.get(pair.test, "t")
     return f"{symbol} = {format_number(pair.statistic, 2)}"
 
 
@@ -77,7 +74,7 @@ def tests_used(report: Report) -> Iterator[Block]:
     if floored := [f"{pair.a} − {pair.b}" for pair in as_ruled(report) if pair.floored]:
         which = "" if len(floored) == len(report.comparisons) else f" for {listing(floored)}"
         facts.append(("Variance", f"from the rows as well as the splits{which}"))
-    if first.test == "stuart-maxwell":
+    if not TESTS[first.test].ranks_models:
         meaning = "whether the classes are predicted at different rates, not for the difference"
         facts.append(("p is for", meaning))
     if report.omnibus is not None:

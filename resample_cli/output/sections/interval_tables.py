@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
+from resample_cli.inference.methods import INTERVALS
+from resample_cli.inference.variance import ORIGINS
 from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
 from resample_cli.report import Interval, PlanSummary, Report, Score
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, percent, span
@@ -14,20 +16,7 @@ def interval_columns(level: float, first: str = "estimate") -> list[Column]:
 
 
 BAR = Column("", drawn=True)
-METHOD_WORDS = {
-    "nadeau-bengio": "corrected t (Nadeau–Bengio)",
-    "conservative-z": "conservative Z (Nadeau–Bengio)",
-    "out-of-bag": "corrected t of the out-of-bag scores",
-    "delta": "delta-method variance",
-    "bootstrap": "bootstrap variance",
-    "bbc": "bootstrap variance of the search's winners",
-    "delong": "DeLong",
-    "wilson": "Wilson",
-    "wald": "Wald",
-    "clopper-pearson": "Clopper–Pearson",
-    "bca": "BCa bootstrap",
-    "percentile": "percentile bootstrap",
-}
+METHOD_WORDS = ORIGINS | {name: method.words for name, method in INTERVALS.items()}
 _SIZE_WORDS = {
     "size+wilson": "Wilson (effective sample size)",
     "size+log": "the least variance that this many rows allow, on the log scale",

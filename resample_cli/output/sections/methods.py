@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from resample_cli.inference.methods import TESTS
 from resample_cli.output.blocks import Block, Heading, Paragraph
 from resample_cli.output.sections.comparisons import CORRECTION_NAMES
 from resample_cli.output.sections.interval_tables import methods_phrase
@@ -10,22 +11,6 @@ from resample_cli.report import DataSummary, PlanSummary, Report
 from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import counted, listing
 
-_TEST_NAMES = {
-    "corrected-t": "Nadeau and Bengio's corrected t test",
-    "conservative-z": "Nadeau and Bengio's conservative Z test",
-    "paired-t": "the paired t test",
-    "5x2cv-t": "Dietterich's 5x2cv t test",
-    "5x2cv-f": "Alpaydin's 5x2cv F test",
-    "mcnemar": "McNemar's mid-p test",
-    "mcnemar-exact": "McNemar's exact test",
-    "mcnemar-chi2": "McNemar's χ² test",
-    "mcnemar-corrected": "McNemar's χ² test with a continuity correction",
-    "delong": "DeLong's test",
-    "bootstrap": "the paired bootstrap test",
-    "proportions": "the test of two proportions",
-    "stuart-maxwell": "the Stuart–Maxwell test",
-    "wilcoxon": "Wilcoxon's signed-rank test",
-}
 _ESTIMATES = {"optimism": "Harrell's optimism-corrected", "oob": "out-of-bag"}
 
 
@@ -101,7 +86,7 @@ def _tests(report: Report) -> Iterator[str]:
     if not report.comparisons or report.verdict is None:
         return
     first = report.comparisons[0]
-    text = f"Models were compared in {first.metric} by {_TEST_NAMES.get(first.test, first.test)}"
+    text = f"Models were compared in {first.metric} by {TESTS[first.test].words}"
     if first.test == "corrected-t" and report.plan is not None and not report.plan.is_of_scores:
         text += ", with resample's adjustments to its variance"
     correction = CORRECTION_NAMES.get(report.verdict.correction)

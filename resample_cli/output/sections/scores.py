@@ -2,14 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from resample_cli.output.blocks import (
-    Block,
-    Cell,
-    Column,
-    Heading,
-    Paragraph,
-    TextTable,
-)
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks
@@ -21,12 +14,7 @@ from resample_cli.output.sections.interval_tables import (
     side_by_side_table,
 )
 from resample_cli.report import FinalTest, Report, Score
-from resample_cli.text.formatting import (
-    decimals_for,
-    describe_params,
-    format_number,
-    percent,
-)
+from resample_cli.text.formatting import decimals_for, describe_params, format_number, percent
 from resample_cli.text.phrases import counted, listing
 
 
