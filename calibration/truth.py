@@ -12,7 +12,7 @@ from calibration.populations import Population
 from calibration.simulated import Array
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.calls import metric_from_call
-from resample_cli.records import Categories, Outcomes, Target, Weights
+from resample_cli.records import Categories, ClassTarget, Outcomes, Target, ValueTarget, Weights
 
 
 @dataclass(frozen=True)
@@ -84,14 +84,14 @@ class Fitted:
         if hasattr(self.estimator, "classes_"):
             count = int(max(truth.max(), self.estimator.classes_.max())) + 1
             classes = Categories("y", truth, np.arange(count))
-            target = Target("y", truth, classes, 1 if count == 2 else None, weights)
+            target = ClassTarget("y", truth, classes, 1 if count == 2 else None, weights)
             chances = self.probabilities(frame, count)
             labels = chances.argmax(axis=1)
             if self.threshold is not None:
                 labels = (chances[:, 1] >= self.threshold).astype(int)
             outcomes = Outcomes(target, truth, labels, chances, rows=rows)
         else:
-            target = Target("y", truth, weights=weights)
+            target = ValueTarget("y", truth, weights=weights)
             outcomes = Outcomes(target, truth, self.predict(frame), rows=rows)
         return {name: metric_named(name, target).score(outcomes) for name in metrics}
 

@@ -26,7 +26,7 @@ from sklearn.linear_model import LogisticRegression
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.families import FAMILIES
 from resample_cli.metrics.requests import choose_metrics, request_from_flag
-from resample_cli.records import Categories, Outcomes, Target
+from resample_cli.records import Categories, ClassTarget, Outcomes, ValueTarget
 from resample_cli.splits.bootstrap import bootstrap_of
 
 ROWS = 100
@@ -97,11 +97,15 @@ def outcomes_for(name):
     rng, rows = np.random.default_rng(0), np.arange(ROWS)
     if name in OF_VALUES or (name in METRICS and METRICS[name].task == "regression"):
         truth = rng.lognormal(size=ROWS)
-        return Outcomes(Target("y", truth), truth, truth * rng.lognormal(0, 0.3, ROWS), rows=rows)
+        return Outcomes(
+            ValueTarget("y", truth), truth, truth * rng.lognormal(0, 0.3, ROWS), rows=rows
+        )
     count = 4 if name in OF_FOUR_CLASSES or name.endswith(("macro", "weighted", "ovo")) else 2
     risks = rng.dirichlet(np.ones(count), ROWS)
     truth = np.array([rng.choice(count, p=row) for row in risks])
-    target = Target("y", truth, Categories("y", truth, np.arange(count)), 1 if count == 2 else None)
+    target = ClassTarget(
+        "y", truth, Categories("y", truth, np.arange(count)), 1 if count == 2 else None
+    )
     return Outcomes(target, truth, risks.argmax(axis=1), risks, rows=rows)
 
 
@@ -268,7 +272,7 @@ def test_optimism_is_that_of_harrells_loop_on_the_same_draws():
     scores = {"roc_auc": sk.roc_auc_score, "calibration_slope": lambda y, r: glm(y, r, True)}
     line = "--estimate optimism --draws 10 --metric roc_auc --metric calibration_slope"
     found = report(f"bootstrap data.csv spec.yaml {line}")
-    dataset = Dataset("", np.arange(ROWS), Target("y", y))
+    dataset = Dataset("", np.arange(ROWS), ValueTarget("y", y))
     draws = [split.train() for split in bootstrap_of(dataset, 10, 0).plan(dataset).splits]
     risks = [LogisticRegression().fit(X[rows], y[rows]).predict_proba(X)[:, 1] for rows in draws]
     apparent = LogisticRegression().fit(X, y).predict_proba(X)[:, 1]

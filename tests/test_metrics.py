@@ -6,7 +6,7 @@ from harness import classes, metric, refused, report, spec, table, values, warni
 from sklearn import metrics as sk
 
 from resample_cli.metrics import ALIASES, METRICS
-from resample_cli.records import Categories, Outcomes, Target
+from resample_cli.records import Categories, ClassTarget, Outcomes, ValueTarget
 
 
 def by_class(name, truth, predicted, average):
@@ -62,12 +62,12 @@ def outcomes_for(class_count, rows=60):
     rng = np.random.default_rng(class_count)
     if class_count == 0:
         truth = rng.uniform(1, 9, rows)
-        return Outcomes(Target("y", truth), truth, truth * rng.lognormal(0, 0.3, rows))
+        return Outcomes(ValueTarget("y", truth), truth, truth * rng.lognormal(0, 0.3, rows))
     truth = np.minimum(rng.integers(0, class_count + 1, rows), class_count - 1)
     # Coarse scores, so that there are ties.
     votes = rng.integers(1, 5, (rows, class_count)) + 2 * np.eye(class_count)[truth]
     labels = Categories("y", truth, np.arange(class_count))
-    target = Target("y", truth, labels, 1 if class_count == 2 else None)
+    target = ClassTarget("y", truth, labels, 1 if class_count == 2 else None)
     return Outcomes(target, truth, votes.argmax(axis=1), votes / votes.sum(axis=1, keepdims=True))
 
 

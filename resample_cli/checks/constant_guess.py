@@ -19,26 +19,16 @@ from resample_cli.text.phrases import quoted
 
 
 def _guess(design: Design, split: Split, metric: Metric) -> Outcomes:
-    target, count = design.dataset.outcome, len(split.test)
+    target, count = design.dataset.target, len(split.test)
     truth = target.values[split.test]
     # Predictions made elsewhere come without their training rows.
     rows = split.train() if split.train_size else split.test
-    known = target.values[rows]
-    weights = target.weights.values[rows] if target.weights and target.is_weighted else None
-    if target.classes is None:
-        centre = np.average(known, weights=weights)
-        if not metric.squares:
-            centre = (
-                np.median(known)
-                if weights is None
-                else np.quantile(known, 0.5, weights=weights, method="inverted_cdf")
-            )
-        return Outcomes(target, truth, np.full(count, centre))
-    totals = np.bincount(known, weights, len(target.class_names))
-    prior = totals / totals.sum()
+    guess, prior = target.constant_guess(rows, metric.squares)
+    if prior is None:
+        return Outcomes(target, truth, np.full(count, guess))
     probabilities = np.tile(prior, (count, 1))
     margins = np.zeros(count if len(prior) == 2 else probabilities.shape)
-    return Outcomes(target, truth, np.full(count, prior.argmax()), probabilities, margins)
+    return Outcomes(target, truth, np.full(count, guess), probabilities, margins)
 
 
 def _against_guess(pair: Pair) -> TestResult:
@@ -50,11 +40,11 @@ def _against_guess(pair: Pair) -> TestResult:
 def constant_warnings(name: str, held_out: HeldOut, metric: Metric) -> list[Finding]:
     """Warn if a model does not clearly beat a guess that ignores the features."""
     design = held_out.design
-    # A constant can be perfect, or undefined, on a one-sided or unknown metric.
-    if metric.is_of_items:
+    if not design.dataset.target.exists:
         return []
+    # A constant can be perfect, or undefined, on a one-sided or unknown metric.
     if metric.needs_positive or metric.scale == "free" or metric.is_of_family or metric.function:
-        metric = METRICS["mse" if design.dataset.outcome.classes is None else "balanced_accuracy"]
+        metric = METRICS[design.dataset.target.fair_metric]
     splits = design.plan.splits
     guesses = Predictions.of_splits([_guess(design, split, metric) for split in splits], splits)
     pair = Pair(Evaluation(metric, held_out), Evaluation(metric, HeldOut(guesses, design)))

@@ -37,13 +37,13 @@ def data_warnings(
         *one_period_warnings(design, to_fit),
         *many_features_warnings(design, to_fit),
     ]
-    if design.dataset.outcome.classes is not None:
-        warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.outcome, metrics)]
+    if design.dataset.target.classes is not None:
+        warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.target, metrics)]
     return warnings
 
 
 def _rare_classes(design: Design) -> Iterator[Finding]:
-    target, plan = design.dataset.outcome, design.plan
+    target, plan = design.dataset.target, design.plan
     totals = np.bincount(target.values, minlength=len(target.class_names))
     findings = []
     for side, gaps in zip(("test", "training"), class_gaps(design), strict=True):

@@ -63,7 +63,7 @@ def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> It
         return np.concatenate([pd.Series(hashes[split.test]).duplicated() for split in splits])
 
     target, remedy = (
-        dataset.outcome,
+        dataset.target,
         "Remove the repeats, or give them one value of a group column.",
     )
     tested = [split.test for split in (plan.splits if plan.has_single_rows else splits)]

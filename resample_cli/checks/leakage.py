@@ -15,7 +15,7 @@ from resample_cli.text.phrases import quoted
 SAMPLE_ROWS, RARE_ROWS, MOST_ROWS = 3_000, 50, 200_000
 FEWEST_ROWS = 20
 # The share of the target's variation that may remain between neighbours in one feature.
-LEAK_BELOW = {"classification": 0.06, "regression": 0.02}
+LEAK_OF_CLASSES, LEAK_OF_VALUES = 0.06, 0.02
 
 
 def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Finding]:
@@ -34,7 +34,7 @@ def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Find
 
 def leaking_columns(dataset: Dataset) -> dict[str, float]:
     """The share of the target's variation that each leak leaves, the worst leak first."""
-    target = dataset.outcome
+    target = dataset.target
     left = _leaks_of(dataset)
     if target.positive is not None and len(target.class_names) > 2:
         # The metrics then judge this class against the rest.
@@ -48,16 +48,16 @@ def leaking_columns(dataset: Dataset) -> dict[str, float]:
 def _near_copies(dataset: Dataset) -> dict[str, float]:
     """The columns that equal the target in nearly all rows, beside those of its commonest value."""
     rows = np.random.default_rng(0).permutation(len(dataset))[:SAMPLE_ROWS]
-    levels, counts = np.unique(dataset.outcome.values[rows], return_counts=True)
-    rows = rows[dataset.outcome.values[rows] != levels[counts.argmax()]]
+    levels, counts = np.unique(dataset.target.values[rows], return_counts=True)
+    rows = rows[dataset.target.values[rows] != levels[counts.argmax()]]
     if len(rows) < FEWEST_ROWS:
         return {}
     columns = {name: raw.values for name, raw in dataset.raw.items() if raw.is_numeric}
     left = {
-        name: float(np.mean(values[rows] != dataset.outcome.values[rows]))
+        name: float(np.mean(values[rows] != dataset.target.values[rows]))
         for name, values in (columns | dict(dataset.numeric)).items()
     }
-    return {name: share for name, share in left.items() if share < LEAK_BELOW["classification"]}
+    return {name: share for name, share in left.items() if share < LEAK_OF_CLASSES}
 
 
 def _leaks_of(dataset: Dataset) -> dict[str, float]:
@@ -73,7 +73,7 @@ def _leaks_of(dataset: Dataset) -> dict[str, float]:
         if name not in left:
             comparable = raw.values if raw.is_numeric else pd.factorize(raw.values)[0]
             left[name] = sample.unexplained(comparable, raw.is_numeric)
-    limit = LEAK_BELOW[dataset.outcome.task]
+    limit = LEAK_OF_CLASSES if sample.classes else LEAK_OF_VALUES
     if dataset.time is not None:
         # Any column with a trend sorts a smooth series as well as its time does.
         limit = min(limit, sample.unexplained(dataset.time.codes, True) / 2)
@@ -94,7 +94,7 @@ class _Sample:
     @classmethod
     def of(cls, dataset: Dataset) -> "_Sample | None":
         """None where the rows are too few to show a leak."""
-        target, size = dataset.outcome, SAMPLE_ROWS
+        target, size = dataset.target, SAMPLE_ROWS
         if target.classes is not None:
             rare = len(dataset) - np.bincount(target.values).max()
             if rare < 5:

@@ -162,7 +162,7 @@ def _misleads_absolute_errors(evaluation: Evaluation) -> bool:
 
 
 def _has_few_of_a_skewed_target(evaluation: Evaluation, enough: int, least: float) -> bool:
-    targets = evaluation.held_out.design.dataset.outcome.values
+    targets = evaluation.held_out.design.dataset.target.values
     if len(evaluation.held_out.distinct_rows) >= enough or len(targets) < FEWEST_ROWS:
         return False
     # A tail to the right, as of costs. One to the left is mostly that of a score with a ceiling.

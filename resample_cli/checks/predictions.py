@@ -18,7 +18,7 @@ FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 
 def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """Several columns together can give the target away, although none does alone."""
-    if board.metrics[0].is_of_items:
+    if not board.design.dataset.target.exists:
         return
     for name, held_out in board.held_outs.items():
         if evidence := _too_good(held_out):

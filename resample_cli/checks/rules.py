@@ -32,7 +32,7 @@ def rule_findings(
             rule, metric, metric.sign if metric and metric.has_direction else 0
         )
         if metric is not None:
-            findings += _guessed_positive(rule, metric, dataset.outcome, models)
+            findings += _guessed_positive(rule, metric, dataset.target, models)
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
 
 
@@ -127,7 +127,7 @@ def _missing_targets(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Findin
         concerned = (
             None if subgroup is None else [r for r in rules if _rests_on(r, subgroup, dataset)]
         )
-        if missing <= MISSING_TARGETS * rows or concerned == [] or dataset.target is None:
+        if missing <= MISSING_TARGETS * rows or concerned == []:
             continue
         where = "" if subgroup is None else f" where {'='.join(subgroup)}"
         yield Finding(

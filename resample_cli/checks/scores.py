@@ -84,7 +84,7 @@ def undefined_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterat
 
 
 def reversed_warnings(model: str, scores: Mapping[str, Score], design: Design) -> Iterator[Finding]:
-    auc, target = scores.get("roc_auc"), design.dataset.outcome
+    auc, target = scores.get("roc_auc"), design.dataset.target
     if auc is not None and auc.high is not None and auc.high < 0.5 and target.positive is not None:
         yield Finding(
             Code.REVERSED_RANKING,
@@ -189,7 +189,7 @@ def summed_findings(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[F
 
 def summed_before_the_fits(design: Design, metrics: Sequence[Metric]) -> list[Finding]:
     """The same, tried on wrong predictions. A function may well refuse those."""
-    target, rows = design.dataset.outcome, np.arange(min(len(design.dataset), 1_000))
+    target, rows = design.dataset.target, np.arange(min(len(design.dataset), 1_000))
     truth, classes = target.values[rows], len(target.class_names)
     predicted = np.random.default_rng(0).permutation(truth)
     probabilities = (np.eye(classes)[predicted] + 1 / classes) / 2 if classes else None
@@ -227,7 +227,7 @@ def _memorising_warnings(board: Scoreboard) -> Iterator[Finding]:
 
 def _is_near_an_end(score: Score, design: Design) -> bool:
     """Within about ten events of 0 or 1, where the normal approximation fails."""
-    if design.dataset.outcome.classes is None or score.estimate is None:
+    if design.dataset.target.classes is None or score.estimate is None:
         return False
     width = (score.high or 0.0) - (score.low or 0.0)
     return 0 <= score.estimate <= 1 and min(score.estimate, 1 - score.estimate) < 0.8 * width

@@ -94,7 +94,7 @@ def column_count(dataset: Dataset, features: Sequence[Feature]) -> int:
 
 def allows_many_folds(dataset: Dataset, rows: Ints) -> bool:
     """Whether each of that many folds of these rows would get a row of every class."""
-    target, group = dataset.outcome, dataset.group
+    target, group = dataset.target, dataset.group
     if dataset.time is not None or dataset.folds is not None:
         return False
     units = np.arange(len(dataset)) if group is None else group.codes

@@ -54,7 +54,7 @@ def _terms(evaluation: Evaluation) -> list[tuple[float, float]]:
         root = math.sqrt(len(values))
         return [(2 * (kurtosis - GAUSSIAN_L_KURTOSIS), 0.6 / root), (skewness, 0.44 / root)]
 
-    target, terms = evaluation.held_out.design.dataset.outcome, of(errors_of(evaluation))[:1]
+    target, terms = evaluation.held_out.design.dataset.target, of(errors_of(evaluation))[:1]
     return (
         terms + of(target.values)
         if target.classes is None and not evaluation.metric.is_relative

@@ -8,7 +8,7 @@ import numpy as np
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.records import Finding, Rule, Target, Term
-from resample_cli.records.data import UNBALANCED
+from resample_cli.records.target import UNBALANCED
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -58,7 +58,7 @@ def _judges_one_score(rule: Rule, board: Scoreboard) -> bool:
 
 def _met_by_constant(rule: Rule, board: Scoreboard) -> str | None:
     """The size of the largest class in words, if always predicting that class meets the rule."""
-    term, target = _own_term(rule), board.design.dataset.outcome
+    term, target = _own_term(rule), board.design.dataset.target
     metric, held_out = board.evaluation(term).metric, board.evaluation(term).held_out
     is_of_labels = metric.task == "classification" and metric.reads == "labels"
     if not is_of_labels or metric.function or not len(held_out.distinct_rows):

@@ -58,7 +58,7 @@ def _numbers(noun: str, values: Floats, models: Sequence[str] = ()) -> Evidence:
 
 def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
     """What the targets show, where a split could carry them from its training to its test rows."""
-    suspects, targets = design.suspects, targets_of(design.dataset.outcome)
+    suspects, targets = design.suspects, targets_of(design.dataset.target)
     yield from _identifier_findings(suspects.identifiers, targets, models)
     crossing = [one for one in suspects.groups if _is_on_both_sides(one, design)]
     yield from group_findings(crossing, targets)

@@ -63,13 +63,13 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> str:
         f"#   {printable(_command(inputs.data, options))}",
         *_speed_lines(dataset, has_repeats=not plan),
         "",
-        *_target_lines(dataset.outcome),
+        *_target_lines(dataset.target),
         *_role_lines(dataset, suggested),
         "",
         *_feature_lines(builder, dataset, features, suggested.values()),
         "",
         *plan,
-        *_model_lines(dataset.outcome),
+        *_model_lines(dataset.target),
     ]
     return "\n".join(lines) + "\n"
 
@@ -95,7 +95,7 @@ def _roles(table: Table, options: Options) -> Roles:
 def _suggested_roles(builder: DatasetBuilder) -> dict[str, str]:
     """The columns that look like a group, a time or folds, and were not declared."""
     dataset = builder.build()
-    suspects, targets = find_suspects(builder, dataset), undeclared.targets_of(dataset.outcome)
+    suspects, targets = find_suspects(builder, dataset), undeclared.targets_of(dataset.target)
     groups = undeclared.group_findings(suspects.groups, targets) + undeclared.group_notes(
         suspects.groups
     )
@@ -224,7 +224,7 @@ def _plan_lines(
 
 
 def _model_lines(target: Target) -> list[str]:
-    constant, linear, boosted = _MODELS[target.task]
+    constant, linear, boosted = _MODELS[target.task or "regression"]
     models: dict[str, dict[str, Any]] = {
         "baseline": {"estimator": constant},
         "linear": {"estimator": linear},

@@ -85,8 +85,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     else:
         options.comparison.refuse(options.comparison.names(), "there is only one model")
     data = data_summary(given.dataset)
-    if given.metric is not None:
-        data = data.model_copy(update={"target": None, "task": None, "numeric": []})
+    if not given.dataset.target.exists:
+        # Those numbers are the scores themselves, and no features.
+        data = data.model_copy(update={"numeric": []})
     contents = Contents(data=data, plan=plan_summary(design.plan, design.seed))
     start = Part(contents, [*known, *_data_warnings(given, board)])
     scores = judged(board, given.models, rules, options)
@@ -107,7 +108,7 @@ def _as_given(given: ExternalPredictions, scores: Part, design: Design) -> Part:
 
 
 def _data_warnings(given: ExternalPredictions, board: Scoreboard) -> list[Finding]:
-    if given.metric is not None:
+    if not given.dataset.target.exists:
         return [*few_units_warnings(board.design), *group_notes(given.suspects.groups)]
     unknown = list(unknown_label_warnings(board))
     others = data_warnings(board.design, board.metrics, ())

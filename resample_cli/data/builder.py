@@ -55,7 +55,7 @@ class DatasetBuilder:
         # The columns that were read as numbers for a statistic, and not as features.
         self.other_numbers: dict[str, Floats] = {}
         self._role_of = self._find_roles()
-        self.target: Target | None = None
+        self.target = Target()
         if self.roles.target is not None:
             self.target, self._rows = read_target(self.reader, self.roles.target, self.roles)
             self.target = replace(self.target, weights=self.weights())

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from resample_cli import limits
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name, find
-from resample_cli.records import Categories, Finding, Floats, Ints, Mask, Target
+from resample_cli.records import Categories, ClassTarget, Finding, Floats, Ints, Mask, Target
 from resample_cli.records.arrays import label_array
 from resample_cli.report import Code
 from resample_cli.tables import columns, numbers
@@ -219,7 +219,7 @@ def positive_class(classes: Categories, named: Name | None) -> int | None:
 def target_of(classes: Categories, positive: Name | None) -> Target:
     code = positive_class(classes, positive)
     is_guessed = positive is None and code is not None and folded(classes.names[code]) not in TRUE
-    return Target(classes.name, classes.codes, classes, code, is_positive_guessed=is_guessed)
+    return ClassTarget(classes.name, classes.codes, classes, code, is_positive_guessed=is_guessed)
 
 
 def require_complete(column: Categories, role: str, locate: Callable[[int], str]) -> Categories:

@@ -27,7 +27,7 @@ def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Findi
 def _values(builder: DatasetBuilder, dataset: Dataset) -> dict[str, Floats]:
     """The target, and whatever else was read as numbers to be scored."""
     target = dataset.target
-    if target is not None and (values := target.decode(target.values)).dtype.kind in "iuf":
+    if target.exists and (values := target.decode(target.values)).dtype.kind in "iuf":
         return {target.name: values.astype(float, copy=False)} | builder.other_numbers
     return builder.other_numbers
 

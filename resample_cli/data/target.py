@@ -7,14 +7,16 @@ from resample_cli.data.column_reader import ColumnReader
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
-from resample_cli.records import Categories, Floats, Ints, Mask, Target
+from resample_cli.records import Categories, Floats, Ints, Mask, Target, ValueTarget
 from resample_cli.text.phrases import listing, quoted
 
 
 def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     """The target, and the rows of all the tables that have one."""
-    if roles.task == "regression":
-        return _read_values(reader, named, roles.positive)
+    return _READERS[roles.task or "classification"](reader, named, roles)
+
+
+def _read_classes(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     name = reader.table.find(named)
     labels.check_na_is_missing(reader.table, name)
     column = reader.labels(name, are_codes=False)
@@ -35,7 +37,7 @@ def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target
     return labels.target_of(classes, roles.positive), rows
 
 
-def _read_values(reader: ColumnReader, named: Name, positive: Name | None) -> tuple[Target, Ints]:
+def _read_values(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     name = reader.table.find(named)
     if reader.content(name) == "words":
         examples = listing(map(quoted, reader.table.cells(name).texts), 3)
@@ -44,11 +46,11 @@ def _read_values(reader: ColumnReader, named: Name, positive: Name | None) -> tu
             "Use a classifier, such as LogisticRegression, or another target.",
             named.where,
         )
-    if positive is not None:
+    if roles.positive is not None:
         raise InputError(
             "A positive class does not apply to a regression.",
             "Leave it out, or use a classifier.",
-            positive.where,
+            roles.positive.where,
         )
     values = reader.numbers(name)
     rows = _rows_with_target(reader, ~np.isnan(values), name)
@@ -59,7 +61,10 @@ def _read_values(reader: ColumnReader, named: Name, positive: Name | None) -> tu
             "There is nothing to predict: choose another target.",
             reader.table.source,
         )
-    return Target(name, values), rows
+    return ValueTarget(name, values), rows
+
+
+_READERS = {"classification": _read_classes, "regression": _read_values}
 
 
 def _rows_with_target(reader: ColumnReader, has_target: Mask, name: str) -> Ints:

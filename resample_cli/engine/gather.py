@@ -111,7 +111,7 @@ class Gatherer:
 
     def _keep(self, number: int, position: int, result: SplitResult) -> None:
         if result.train_outcomes is not None:
-            trained = replace(result.train_outcomes, target=self.job.dataset.outcome)
+            trained = replace(result.train_outcomes, target=self.job.dataset.target)
             scores = {metric.name: metric.score(trained) for metric in self.train_metrics}
             result = replace(
                 result,
@@ -185,7 +185,7 @@ class Gatherer:
         job, splits = self.job, self.splits
         if not job.leaves_one_out or job.with_training or job.with_coefficients or job.probes:
             return
-        rows, target = np.concatenate([split.test for split in splits]), job.dataset.outcome
+        rows, target = np.concatenate([split.test for split in splits]), job.dataset.target
         for position, model in enumerate(job.models):
             candidate = model.candidates[0]
             if model.searched or not leave_one_out.applies(job.dataset, candidate):
@@ -227,7 +227,7 @@ class Gatherer:
 
     def _plan_run(self, plan: Plan, results: list[SplitResult]) -> PlanRun:
         parts = [result.outcomes for result in results if result.outcomes is not None]
-        parts[0] = replace(parts[0], target=self.job.for_split(plan.splits[0]).dataset.outcome)
+        parts[0] = replace(parts[0], target=self.job.for_split(plan.splits[0]).dataset.target)
         # The predictions hold the outcomes now, and a second copy would only take memory.
         emptied = [replace(result, outcomes=None, train_outcomes=None) for result in results]
         trained = [r.train_outcomes for r in results if r.train_outcomes is not None]

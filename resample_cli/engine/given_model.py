@@ -52,7 +52,7 @@ def _run(model: GivenModel, order: Order) -> ModelRun:
     needs = replace(job.needs, threshold=candidate.threshold is not None)
     try:
         asked = (model.predictor, model.query(job.dataset, rows), rows)
-        answered = predict([asked], job.dataset.outcome, needs, job.seed)
+        answered = predict([asked], job.dataset.target, needs, job.seed)
         outcomes = finish(answered.outcomes[0], candidate)
     except USER_FAILURES as error:
         return ModelRun(model, failure=failure_of(error, job.dataset, candidate))

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
-import numpy as np
 import sklearn
 
 from resample_cli.engine.cache.watch import Dependencies
@@ -15,7 +14,7 @@ from resample_cli.engine.job import Job, SplitResult
 from resample_cli.engine.shortcuts import family_of
 from resample_cli.records import Failure, Split, Target
 
-NO_TARGET = Target("", np.empty(0))
+NO_TARGET = Target()
 
 
 def run_split(

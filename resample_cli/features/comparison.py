@@ -83,7 +83,9 @@ def compare_models(
 
 def _cochran(board: Scoreboard) -> Omnibus:
     outcomes = [held_out.predictions.outcomes for held_out in board.held_outs.values()]
-    statistic, p = textbook.cochran_q(np.array([o.truth == o.predicted for o in outcomes], float))
+    statistic, p = textbook.cochran_q(
+        1.0 - np.array(list(map(board.metrics[0].are_wrong, outcomes)))
+    )
     return Omnibus(test="cochran-q", statistic=statistic, p=p)
 
 

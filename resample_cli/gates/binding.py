@@ -134,7 +134,7 @@ class Binder:
             self._metrics = {self.only.name: self.only}
         elif self.models:
             chosen = choose_metrics(
-                self.requests, self.dataset.outcome, self.models, self.read_column
+                self.requests, self.dataset.target, self.models, self.read_column
             )
             self._metrics = {metric.name: metric for metric in chosen}
         bound: dict[Rule, None] = {}
@@ -193,7 +193,7 @@ class Binder:
         if measure not in self._metrics:
             request = request_from_flag(measure, self.declared, rule.where)
             (metric,) = choose_metrics(
-                [request], self.dataset.outcome, self.models, self.read_column
+                [request], self.dataset.target, self.models, self.read_column
             )
             measure = self._metrics.setdefault(metric.name, metric).name
         self._metrics[measure] = replace(self._metrics[measure], is_default=False)

@@ -64,7 +64,7 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
 
 
 def _of_class(rule: Rule, board: Scoreboard) -> str:
-    target = board.design.dataset.outcome
+    target = board.design.dataset.target
     metric = next(metric for metric in board.metrics if metric.name == rule.left.measure)
     if target.positive is None or not metric.rests_on_positive:
         return ""

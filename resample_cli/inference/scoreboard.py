@@ -73,7 +73,7 @@ class Scoreboard:
         }
 
     def _slice(self, model: str, subgroup: Subgroup) -> Slice:
-        rows, target = self._held_out(model, subgroup).distinct_rows, self.design.dataset.outcome
+        rows, target = self._held_out(model, subgroup).distinct_rows, self.design.dataset.target
         positives = None
         if target.positive is not None:
             positives = int(np.count_nonzero(target.values[rows] == target.positive))

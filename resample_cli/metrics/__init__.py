@@ -2,5 +2,3 @@
 
 from resample_cli.metrics.metric import Metric
 from resample_cli.metrics.registry import ALIASES, METRICS, canonical
-
-__all__ = ["ALIASES", "METRICS", "Metric", "canonical"]

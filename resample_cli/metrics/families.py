@@ -194,7 +194,7 @@ def mean_of_items(values: Floats, lower_is_better: bool) -> Metric:
     metric = Metric(
         "mean", losses.given_values, task=None, higher_is_better=not lower_is_better, by_row=True
     )
-    metric = replace(metric, has_direction=lower_is_better, is_of_items=True)
+    metric = replace(metric, has_direction=lower_is_better)
     if np.isin(values, (0, 1)).all():
         return replace(metric, scale="rate", counts_right_rows=True)
     if values.min() >= 0 and values.max() <= 1:

@@ -10,7 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.metrics import sizes
 from resample_cli.metrics.scorers import MappedScorer, Scorer
-from resample_cli.records import Finding, Floats, Outcomes, Task
+from resample_cli.records import Finding, Floats, Mask, Outcomes, Task
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,6 @@ class Metric:
     # Whether it takes any number of classes, and yet of two favours the positive one.
     is_asymmetric: bool = False
     is_net_benefit: bool = False
-    # Whether it is the mean of scores that were given item by item, with no truth behind them.
-    is_of_items: bool = False
     # Whether a Family made it.
     is_of_family: bool = False
     # The user's function, as module:name, if that is what the metric is.
@@ -106,6 +104,11 @@ class Metric:
         count = len(outcomes) * (1 + 50_000 // len(outcomes))
         marks = (np.arange(count) + 0.5) / count * weights.sum()
         return self.base(outcomes.take(np.searchsorted(np.cumsum(weights), marks))).chance()
+
+    def are_wrong(self, outcomes: Outcomes) -> Mask:
+        """For a metric that counts right rows. A mark of 0 or 1 is right if it is the better."""
+        right = outcomes.truth if outcomes.target.exists else int(self.higher_is_better)
+        return np.asarray(outcomes.predicted != right)
 
     def shown(self, base_value: float) -> float:
         return base_value if self.link is None else float(self.link.forward(np.asarray(base_value)))

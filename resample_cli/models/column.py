@@ -108,7 +108,7 @@ class ColumnSpec(InSpec):
         return "classification" if are_classes else "regression"
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
-        builder, target = setting.builder, setting.dataset.outcome
+        builder, target = setting.builder, setting.dataset.target
         name = self.column(builder)
         if name == target.name:
             raise InputError(

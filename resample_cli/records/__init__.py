@@ -9,20 +9,15 @@ from resample_cli.records.appendix import (
     RankingCurves,
 )
 from resample_cli.records.arrays import Floats, Ints, Mask, digest, label_array
-from resample_cli.records.data import (
-    MAX_CATEGORIES,
+from resample_cli.records.columns import (
     Categories,
-    ColumnStatistic,
-    Dataset,
     Feature,
-    Origin,
     RawColumn,
     SliceColumn,
-    Target,
-    Task,
     Weights,
     effective_size,
 )
+from resample_cli.records.data import MAX_CATEGORIES, ColumnStatistic, Dataset, Origin
 from resample_cli.records.finding import Acceptance, Finding
 from resample_cli.records.model import THRESHOLD, Candidate, Component, EarlyStopping, Failure
 from resample_cli.records.plan import (
@@ -38,52 +33,4 @@ from resample_cli.records.plan import (
 from resample_cli.records.predictions import PREDICTION_COLUMNS, Export, Outcomes, Predictions
 from resample_cli.records.rule import Rule, Term
 from resample_cli.records.suspects import Suspect, Suspects
-
-__all__ = [
-    "JACKKNIFE_PARTS",
-    "MAX_CATEGORIES",
-    "PREDICTION_COLUMNS",
-    "THRESHOLD",
-    "Acceptance",
-    "Appendix",
-    "CalibrationBin",
-    "Candidate",
-    "Categories",
-    "ColumnStatistic",
-    "Component",
-    "Dataset",
-    "DecisionCurve",
-    "Diagnostics",
-    "EarlyStopping",
-    "Export",
-    "Failure",
-    "Feature",
-    "Finding",
-    "Floats",
-    "Ints",
-    "Mask",
-    "Origin",
-    "Outcomes",
-    "Plan",
-    "PlanKind",
-    "Points",
-    "Predictions",
-    "Progress",
-    "RankingCurves",
-    "RawColumn",
-    "Relabelled",
-    "Rule",
-    "SliceColumn",
-    "Split",
-    "Suspect",
-    "Suspects",
-    "Target",
-    "Task",
-    "Term",
-    "Validation",
-    "Weights",
-    "digest",
-    "effective_size",
-    "label_array",
-    "tested_lines",
-]
+from resample_cli.records.target import ClassTarget, Target, Task, ValueTarget

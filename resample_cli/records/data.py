@@ -1,24 +1,19 @@
 """The usable rows of a table, with each column in its role."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from resample_cli.records.arrays import Floats, Ints, digest
-
-Task = Literal["classification", "regression"]
-
+from resample_cli.records.columns import Categories, Feature, RawColumn
+from resample_cli.records.target import Target
 
 # A categorical column is encoded in at most this many columns; the rarest share the last.
 MAX_CATEGORIES = 100
-# The share of one class from which accuracy says little.
-UNBALANCED = 0.85
-_TRAINING_SIDE = ("train", "training", "-1")
 
 
 class Origin(NamedTuple):
@@ -37,147 +32,13 @@ class Shortfall(NamedTuple):
     rows: int
 
 
-class Feature(NamedTuple):
-    name: str
-    kind: Literal["numeric", "categorical", "text", "raw"]
-
-
-@dataclass(frozen=True, eq=False)
-class Categories:
-    """A column as integer codes into its sorted levels. Code `len(levels)` means missing."""
-
-    name: str
-    codes: Ints
-    levels: NDArray[Any]
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return tuple(str(level) for level in self.levels.tolist())
-
-    @cached_property
-    def occurring(self) -> list[str]:
-        """The names of the values that some row has, with that of a missing one."""
-        return [self.name_of(code) for code in np.unique(self.codes).tolist()]
-
-    @cached_property
-    def training_side(self) -> int | None:
-        """In a fold column: the code of the rows that only train. scikit-learn marks them -1."""
-        names = [name.casefold() for name in self.names]
-        flag = re.fullmatch(r"(?i)(?:is|in)?[\W_]?(train|test|val)(?:ing|id)?", self.name)
-        if flag and names in (["0", "1"], ["false", "true"]):
-            return int(flag[1].lower() == "train")
-        return next((code for code, name in enumerate(names) if name in _TRAINING_SIDE), None)
-
-    @cached_property
-    def test_side(self) -> int | None:
-        """In a fold column of just two values, of which one only trains: the other's code."""
-        if len(self.levels) != 2 or self.training_side is None:
-            return None
-        return 1 - self.training_side
-
-    def name_of(self, code: int) -> str:
-        return self.names[code] if code < len(self.names) else "(missing)"
-
-
-class SliceColumn(NamedTuple):
-    """A column by which rows can be described: labels, numbers, or dates as days since 1970."""
-
-    name: str
-    values: Categories | Floats
-    are_dates: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class RawColumn:
-    """A column as pandas reads it: one Series for each table."""
-
-    parts: Sequence[Any]
-
-    @property
-    def is_numeric(self) -> bool:
-        return all(part.dtype.kind in "iuf" for part in self.parts)
-
-    @cached_property
-    def values(self) -> NDArray[Any]:
-        """For the checks and the digests: its numbers, or else its cells as text."""
-        if self.is_numeric:
-            return np.concatenate([part.to_numpy(float, na_value=np.nan) for part in self.parts])
-        return np.array([repr(cell) for part in self.parts for cell in part.tolist()], dtype=object)
-
-
-@dataclass(frozen=True, eq=False)
-class Weights:
-    """Sampling or exposure weights, one for each row."""
-
-    name: str
-    values: Floats
-
-    @cached_property
-    def are_uneven(self) -> bool:
-        return bool(np.ptp(self.values) > 0)
-
-    @cached_property
-    def digest(self) -> str:
-        return digest([self.values])
-
-
-def effective_size(weights: Floats) -> float:
-    """How many unweighted rows would give as steady a mean: Kish's (Σw)²/Σw²."""
-    squares = float(weights @ weights)
-    return float(weights.sum()) ** 2 / squares if squares else 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """What is predicted: values, or codes into `classes`."""
-
-    name: str
-    values: NDArray[Any]
-    classes: Categories | None = None
-    positive: int | None = None
-    weights: Weights | None = None
-    # In a permutation: the row that each row's label came from.
-    givers: Ints | None = None
-    # Whether the positive class was chosen only for being the rarer one.
-    is_positive_guessed: bool = False
-
-    @property
-    def is_weighted(self) -> bool:
-        """Equal weights change no score, although they may change a fit."""
-        return self.weights is not None and self.weights.are_uneven
-
-    @property
-    def task(self) -> Task:
-        return "regression" if self.classes is None else "classification"
-
-    @property
-    def class_names(self) -> tuple[str, ...]:
-        return () if self.classes is None else self.classes.names
-
-    @property
-    def positive_label(self) -> Any:
-        if self.classes is None or self.positive is None:
-            return None
-        return self.classes.levels.tolist()[self.positive]
-
-    def largest_class(self, rows: Ints | slice = slice(None)) -> tuple[str, float]:
-        """Its name, and its share of these rows or of their weight."""
-        weights = None if self.weights is None else self.weights.values[rows]
-        totals = np.bincount(self.values[rows], weights)
-        return self.class_names[totals.argmax()], float(totals.max() / (totals.sum() or 1))
-
-    def decode(self, values: NDArray[Any]) -> NDArray[Any]:
-        """Codes as the user's own labels."""
-        return values if self.classes is None else self.classes.levels[values]
-
-
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """The usable rows of a table, with each column in its role."""
 
     source: str
     file_rows: Ints
-    target: Target | None = None
+    target: Target = field(default_factory=Target)
     numeric: Mapping[str, Floats] = field(default_factory=dict)
     categorical: Mapping[str, Categories] = field(default_factory=dict)
     text: Mapping[str, NDArray[Any]] = field(default_factory=dict)
@@ -208,12 +69,6 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.file_rows)
 
-    @property
-    def outcome(self) -> Target:
-        """The target, for code that only runs when there is one."""
-        assert self.target is not None
-        return self.target
-
     def column_digest(self, feature: Feature) -> str | None:
         """None where the dataset does not hold the column as that kind."""
         name, kind = feature
@@ -227,7 +82,7 @@ class Dataset:
 
     @cached_property
     def target_digest(self) -> str:
-        return digest([self.file_rows, self.outcome.values, self.outcome.class_names])
+        return digest([self.file_rows, self.target.values, self.target.class_names])
 
     @cached_property
     def with_gaps(self) -> frozenset[str]:
@@ -236,9 +91,9 @@ class Dataset:
     @cached_property
     def digest(self) -> str:
         parts: list[object] = [len(self)]
-        if self.target is not None:
+        if self.target.exists:
             parts += [self.target.name, self.target.values, self.target.class_names]
-        if self.target is not None and self.target.weights is not None:
+        if self.target.weights is not None:
             parts += [self.target.weights.name, self.target.weights.values]
         for name, values in [*self.numeric.items(), *self.text.items()]:
             parts += [name, values]

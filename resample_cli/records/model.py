@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.process import same_folder
-from resample_cli.records.data import Feature
+from resample_cli.records.columns import Feature
 
 # The key of a model's search that tunes its decision threshold, not its estimator.
 THRESHOLD = "threshold"

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resample_cli.records.arrays import Floats, Ints, Mask
-from resample_cli.records.data import Dataset, Target
+from resample_cli.records.data import Dataset
 from resample_cli.records.plan import Split, tested_lines
+from resample_cli.records.target import Target
 
 PREDICTION_COLUMNS = ("model", "split", "row", "truth", "prediction")
 
@@ -38,10 +39,7 @@ class Outcomes:
 
     @property
     def errors(self) -> Floats:
-        """How wrong each line is: 1 for a wrong label, or the distance from the true value."""
-        if self.class_count:
-            return np.asarray(self.truth != self.predicted, dtype=float)
-        return np.asarray(np.abs(self.truth - self.predicted), dtype=float)
+        return self.target.errors(self.truth, self.predicted)
 
     def of_rows(self, column: NDArray[Any]) -> NDArray[Any]:
         """Each line's value in a column that a metric reads, which goes wherever the label goes."""

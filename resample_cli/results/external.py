@@ -28,6 +28,7 @@ from resample_cli.records import (
     Suspects,
     Target,
     Task,
+    ValueTarget,
     Weights,
 )
 from resample_cli.records.arrays import label_array
@@ -104,16 +105,14 @@ def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictio
                 "Save both in one run of `resample holdout --predictions`.",
                 model.source,
             )
-    target = Target("truth", np.zeros(0))
+    target: Target
     if first.class_names:
-        classes = Categories("truth", np.zeros(0, dtype=np.intp), label_array(first.class_names))
-        target = replace(target, classes=classes)
-    truth = first.outcomes(target).truth
-    target = replace(target, values=truth)
-    if target.classes is not None:
-        classes = replace(target.classes, codes=truth)
+        truth = first.codes("truth", first.class_names)
+        classes = Categories("truth", truth, label_array(first.class_names))
         target = labels.target_of(classes, roles.positive)
-    elif roles.positive is not None:
+    elif roles.positive is None:
+        target = ValueTarget("truth", first.numbers("truth"))
+    else:
         raise InputError("A positive class does not apply to a regression.", "Leave it out.")
     if "weight" in first.lines:
         target = replace(target, weights=Weights("weight", first.numbers("weight")))
@@ -248,7 +247,7 @@ class ExternalReader:
             )
         truth = columns.read_numbers(self.table, self.truth)
         self._keep(~np.isnan(truth))
-        target = Target(self.truth, truth[self.rows])
+        target = ValueTarget(self.truth, truth[self.rows])
         return target, [
             ExternalModel(typed, Outcomes(target, target.values, self._numbers(column)))
             for typed, column in self.preds.items()

@@ -114,11 +114,10 @@ def scores_per_item(
         for column in value_columns
     }
     builder = DatasetBuilder([joined.base.take(joined.items.first_rows(0))], roles)
-    # An item is right where its value is the best one, as McNemar's test counts it.
-    best = np.full(len(joined.items.ids), 0.0 if lower_is_better else 1.0)
-    target = Target(value_columns[0], best, weights=builder.weights())
+    target = Target(weights=builder.weights())
+    unknown = np.full(len(joined.items.ids), np.nan)
     dataset = joined.summarised(replace(builder.build(), target=target, numeric=means))
-    models = [ExternalModel(name, Outcomes(target, best, own)) for name, own in means.items()]
+    models = [ExternalModel(name, Outcomes(target, unknown, own)) for name, own in means.items()]
     metric = mean_of_items(np.concatenate(list(means.values())), lower_is_better)
     warnings = [*builder.reader.warnings, *missing_code_warnings(means, builder.locate)]
     for number, results in enumerate(joined.results, joined.start):
@@ -170,7 +169,7 @@ def predictions_per_item(
     if len(lines) > len(joined.items.ids):
         dataset = _by_item(dataset, lines[reader.rows], joined.id_name)
     models = [
-        replace(one, name=names[one.name], outcomes=replace(one.outcomes, target=dataset.outcome))
+        replace(one, name=names[one.name], outcomes=replace(one.outcomes, target=dataset.target))
         for one in found.models
     ]
     warnings, items = list(found.warnings), lines[reader.rows]
@@ -227,7 +226,7 @@ def _columns(table: Table, option: str, typed: str) -> dict[str, Any]:
 
 def _by_item(dataset: Dataset, items: Ints, name: str) -> Dataset:
     """Make the item the unit: its tries form a group, and count as one row together."""
-    target = dataset.outcome
+    target = dataset.target
     shares = 1 / np.bincount(items)[items]
     if target.weights is not None:
         target = replace(

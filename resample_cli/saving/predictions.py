@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -136,14 +137,17 @@ class SavedPredictions:
             raise self._damaged("some of its numbers are missing")
         return values
 
+    def codes(self, column: str, class_names: Sequence[str]) -> Ints:
+        codes = np.asarray(pd.Index(class_names).get_indexer(self.texts(column)))
+        if codes.min() < 0:
+            raise self._damaged("it has a label without a p_ column")
+        return codes
+
     def outcomes(self, target: Target) -> Outcomes:
         if target.task == "regression":
-            truth, predicted = (self._complete(self.numbers(c)) for c in ("truth", "prediction"))
-            return Outcomes(target, truth, predicted)
-        known = pd.Index(target.class_names)
-        truth, predicted = (known.get_indexer(self.texts(c)) for c in ("truth", "prediction"))
-        if min(truth.min(), predicted.min()) < 0:
-            raise self._damaged("it has a label without a p_ column")
+            true, said = (self._complete(self.numbers(c)) for c in ("truth", "prediction"))
+            return Outcomes(target, true, said)
+        truth, predicted = (self.codes(c, target.class_names) for c in ("truth", "prediction"))
         probabilities, margins = self._columns("p_"), self._margins()
         if probabilities is not None and np.abs(probabilities - 0.5).max() > 0.5 + 1e-6:
             raise self._damaged("its probabilities do not lie between 0 and 1")
@@ -160,11 +164,11 @@ class SavedPredictions:
                 found = self._align(_as_read_inexactly(dataset), plan)
             except InputError:
                 raise error from None
-        truth = dataset.outcome.values[found.rows]
-        return replace(found, outcomes=replace(found.outcomes, target=dataset.outcome, truth=truth))
+        truth = dataset.target.values[found.rows]
+        return replace(found, outcomes=replace(found.outcomes, target=dataset.target, truth=truth))
 
     def _align(self, dataset: Dataset, plan: Plan) -> Predictions:
-        target = dataset.outcome
+        target = dataset.target
         if self.class_names != list(target.class_names):
             then, now = (
                 f"the classes {listing(names)}" if names else "a numeric target"
@@ -204,7 +208,7 @@ class SavedPredictions:
 
     def _check_training(self, dataset: Dataset, plan: Plan) -> None:
         """What the model was trained on, which the tested rows do not show."""
-        facts, weights = self.facts, dataset.outcome.weights
+        facts, weights = self.facts, dataset.target.weights
         if facts.weights != (weights and weights.digest):
             then, now = ("weights" if one else "no weights" for one in (facts.weights, weights))
             detail = "they have changed" if then == now else f"the file has {then}, this run {now}"
@@ -231,11 +235,11 @@ class SavedPredictions:
         if positions.min() < 0:
             absent = rows[positions.argmin()]
             raise self._differs("rows", f"the file has row {absent}, and the data do not")
-        changed = dataset.outcome.values[first + positions] != outcomes.truth
+        changed = dataset.target.values[first + positions] != outcomes.truth
         if changed.any():
             line = int(changed.argmax())
-            then, now = dataset.outcome.decode(
-                np.array([outcomes.truth[line], dataset.outcome.values[first + positions[line]]])
+            then, now = dataset.target.decode(
+                np.array([outcomes.truth[line], dataset.target.values[first + positions[line]]])
             )
             raise self._differs(
                 "targets",
@@ -252,7 +256,7 @@ class SavedPredictions:
 
 def _as_read_inexactly(dataset: Dataset) -> Dataset:
     """The data as a run under an older pandas had them."""
-    target = dataset.outcome
+    target = dataset.target
     if target.classes is None:
         target = replace(target, values=as_read_inexactly(target.values))
     numeric = {

@@ -57,8 +57,8 @@ class Bootstrap:
             redraw = partial(self._redraw, rng.bit_generator.state)
             train = self._draw(rng)
             test = np.flatnonzero(np.bincount(train, minlength=len(dataset)) == 0)
-            targets = dataset.outcome.values[train]
-            if len(test) and (dataset.outcome.classes is None or targets.min() < targets.max()):
+            targets = dataset.target.values[train]
+            if len(test) and (dataset.target.classes is None or targets.min() < targets.max()):
                 splits.append(Split(test, redraw, len(train), len(splits)))
         if len(splits) < 2:
             raise InputError("Too few draws leave a row out of bag.", "More rows are needed.")

@@ -60,7 +60,7 @@ class Thinning:
             return rng.random(len(group.levels))[group.codes[train]]
         turns = rng.random(len(train))
         if self.stratify:
-            classes = self.dataset.outcome.values[train]
+            classes = self.dataset.target.values[train]
             for label in np.unique(classes):
                 members = classes == label
                 # Evenly spaced from the start, so that even a small size has every class.

@@ -39,7 +39,7 @@ def k_fold(
 ) -> Plan:
     """Make repeated K-fold splits. `flag` is the option that set K, for messages."""
     groups = None if dataset.group is None else dataset.group.codes[pool]
-    classes = dataset.outcome.values[pool]
+    classes = dataset.target.values[pool]
     units, noun = (len(pool), "row") if groups is None else (len(np.unique(groups)), "group")
     if folds > units:
         raise InputError(

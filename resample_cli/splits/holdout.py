@@ -34,7 +34,7 @@ def random_holdout(
     seeds = [(seed + repeat) % 2**32 for repeat in range(repeats)]
     if dataset.group is None:
         count = held_out_count(size, len(pool), "row", flag)
-        classes = dataset.outcome.values[pool] if stratify else None
+        classes = dataset.target.values[pool] if stratify else None
         if classes is not None:
             _check_strata(dataset, classes, count, flag)
         pairs = [
@@ -57,7 +57,7 @@ def random_holdout(
 
 def _check_strata(dataset: Dataset, classes: Ints, count: int, flag: str) -> None:
     sizes = np.bincount(classes)
-    lone = [quoted(dataset.outcome.class_names[label]) for label in np.flatnonzero(sizes == 1)]
+    lone = [quoted(dataset.target.class_names[label]) for label in np.flatnonzero(sizes == 1)]
     if lone:
         raise InputError(
             f"A stratified split needs two rows of each class, but {listing(lone)} "

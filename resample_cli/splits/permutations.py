@@ -44,7 +44,7 @@ class Permutations:
         if self.planner.dataset.group is None:
             return "rows"
         firsts, groups = self._groups
-        labels = self.planner.dataset.outcome.values[self.pool]
+        labels = self.planner.dataset.target.values[self.pool]
         return "groups" if np.array_equal(labels, labels[firsts[groups]]) else "within-groups"
 
     @cached_property
@@ -76,7 +76,7 @@ class Permutations:
         """A weight goes with its label: only the link to the features is to be broken."""
         dataset, givers = self.planner.dataset, self.planner.all_rows
         givers[self.pool] = self.pool[self._givers(number)]
-        target, values = dataset.outcome, dataset.outcome.values[givers]
+        target, values = dataset.target, dataset.target.values[givers]
         classes = target.classes and replace(target.classes, codes=values)
         weights = target.weights and replace(target.weights, values=target.weights.values[givers])
         target = replace(target, values=values, classes=classes, weights=weights, givers=givers)

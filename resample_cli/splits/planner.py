@@ -33,7 +33,7 @@ class Planner:
             )
         else:
             self.options.refuse(("no_stratify", "fold_column"), "time order makes the splits")
-        if self.dataset.outcome.task == "regression":
+        if self.dataset.target.strata is None:
             self.options.refuse(("no_stratify",), "a regression is never stratified")
 
     @property
@@ -45,7 +45,7 @@ class Planner:
 
     @property
     def stratify(self) -> bool:
-        return self.dataset.outcome.task == "classification" and not self.options.no_stratify
+        return self.dataset.target.strata is not None and not self.options.no_stratify
 
     @property
     def all_rows(self) -> Ints:
@@ -193,7 +193,7 @@ class Planner:
 
     def checked(self, plan: Plan, which: str = "a split") -> Plan:
         """Refuse a plan that would train a classifier on one class, and return any other."""
-        target = self.dataset.outcome
+        target = self.dataset.target
         if target.classes is None:
             return plan
         # Only a training part small enough to fit inside one class can be all of that class.

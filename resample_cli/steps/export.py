@@ -39,13 +39,13 @@ def export_of(
 def _facts(model: Model, outcomes: Outcomes, dataset: Dataset, schedule: Schedule) -> SavedFacts:
     if model.saved_facts is not None:
         return model.saved_facts
-    target = dataset.outcome
+    target = dataset.target
     features: dict[Any, dict[str, str]] = {}
     for feature in model.candidates[0].features[:FINGERPRINTED_FEATURES]:
         features.setdefault(feature.kind, {})[feature.name] = str(dataset.column_digest(feature))
     return SavedFacts(
         format=FORMAT,
-        positive=None if target.positive is None else target.class_names[target.positive],
+        positive=target.positive_name,
         constant=model.is_constant,
         self_selected=model.searched and not schedule.tunes_inside,
         single_precision=outcomes.single_precision,

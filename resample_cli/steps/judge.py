@@ -51,8 +51,7 @@ def judged(
         gates=gates,
     )
     diagnostics = {}
-    # A score per item has no truth to be drawn against.
-    if options.output.wants_pictures and not metrics[0].is_of_items:
+    if options.output.wants_pictures and board.design.dataset.target.exists:
         has_benefit = any(metric.is_net_benefit for metric in metrics)
         diagnostics = {
             model: diagnostics_of(held_out.predictions, level, has_benefit)
@@ -75,7 +74,7 @@ def _scores_of(model: Predictor, board: Scoreboard) -> ModelPart:
 
 def _given_to(metric: Metric, board: Scoreboard) -> str:
     """What the user's own function is given as the predictions."""
-    has_classes = board.design.dataset.outcome.classes is not None
+    has_classes = board.design.dataset.target.classes is not None
     return "values" if metric.reads == "labels" and not has_classes else metric.reads
 
 

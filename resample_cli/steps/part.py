@@ -89,17 +89,16 @@ def _filled(records: Sequence[object]) -> dict[str, Any]:
 
 def data_summary(dataset: Dataset) -> DataSummary:
     target = dataset.target
-    positive = None if target is None else target.positive
     typed = {*dataset.numeric, *dataset.categorical, *dataset.text}
     raw = {name: column for name, column in dataset.raw.items() if name not in typed}
-    weights = None if target is None else target.weights
+    weights = target.weights
     return DataSummary(
         source=dataset.source,
         rows=len(dataset),
-        target=target and target.name,
-        task=target and target.task,
-        classes=list(target.class_names) if target else [],
-        positive=None if target is None or positive is None else target.class_names[positive],
+        target=target.name if target.exists else None,
+        task=target.task,
+        classes=list(target.class_names),
+        positive=target.positive_name,
         numeric=[*dataset.numeric, *(name for name in raw if raw[name].is_numeric)],
         categorical=[*dataset.categorical, *(name for name in raw if not raw[name].is_numeric)],
         text=list(dataset.text),

@@ -169,7 +169,7 @@ def check_size(study: Study, scheme: Scheme, plans: int) -> None:
 def numbers_per_prediction(study: Study) -> int:
     """One, or with more than two classes one for each, where their scores will be kept."""
     classes, output = (
-        len(study.dataset.outcome.class_names) if study.models else 0,
+        len(study.dataset.target.class_names) if study.models else 0,
         study.options.output,
     )
     is_read = any(metric.reads != "labels" for metric in study.metrics) or len(study.models) > 1

@@ -58,12 +58,12 @@ def model_fingerprint(job: Job, model: Model, known_code: dict[str, str]) -> Fin
     dataset, first = job.dataset, model.candidates[0]
     parts: list[object] = [CACHE_FORMAT, library_versions(), job.sklearn_config, job.seed]
     parts += [job.threads, job.with_training, job.with_coefficients]
-    parts += [dataset.target_digest, dataset.outcome.positive]
+    parts += [dataset.target_digest, dataset.target.positive]
     parts += [(feature, dataset.column_digest(feature)) for feature in first.features]
     parts += [first.preprocess, first.target_transform, first.early_stopping]
     parts += [first.blanked, *(probe.key for probe in job.probes)]
-    if dataset.outcome.weights is not None and (first.weighted or model.searched):
-        parts += [first.weighted, dataset.outcome.weights.digest]
+    if dataset.target.weights is not None and (first.weighted or model.searched):
+        parts += [first.weighted, dataset.target.weights.digest]
     if first.preprocess == "as-given":
         parts += [joblib.hash(dataset.given[feature.name]) for feature in first.features]
     if first.preprocess == "raw":

@@ -105,7 +105,7 @@ class SplitEntries:
 
     @cached_property
     def _digest(self) -> str:
-        givers = self._job.dataset.outcome.givers
+        givers = self._job.dataset.target.givers
         labels = [] if givers is None else [givers]
         return digest([self._split.train(), self._split.test, *labels])
 
@@ -139,7 +139,7 @@ class SplitEntries:
     def _outcomes(
         self, entry: dict[str, Any], facts: dict[str, Any], side: str, rows: Ints
     ) -> Outcomes:
-        target, predicted = self._job.dataset.outcome, entry[f"{side}_predicted"]
+        target, predicted = self._job.dataset.target, entry[f"{side}_predicted"]
         scores = [entry.get(f"{side}_{name}") for name in _ARRAYS[1:]]
         if any(array is not None and len(array) != len(rows) for array in (predicted, *scores)):
             raise ValueError("the entry is of other rows")

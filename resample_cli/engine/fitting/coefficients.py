@@ -21,7 +21,7 @@ def coefficient_names(dataset: Dataset, candidate: Candidate) -> list[str]:
     if candidate.is_encoded:
         plain = [feature for feature in candidate.features if feature.kind != "text"]
         columns = Encoder(dataset, plain, np.arange(len(dataset))).names()
-    classes = dataset.outcome.class_names
+    classes = dataset.target.class_names
     return [
         n for label in (classes if len(classes) > 2 else [None]) for n in _names(columns, label)
     ]

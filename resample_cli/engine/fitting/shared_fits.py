@@ -127,7 +127,7 @@ class SharedFits:
         needs = replace(
             self.needs, labels=self.needs.labels and not all(thresholds), threshold=any(thresholds)
         )
-        target, fitting, found = self.job.dataset.outcome, FitStats(), {}
+        target, fitting, found = self.job.dataset.target, FitStats(), {}
         rounds = None
         try:
             if answers:
@@ -195,7 +195,7 @@ def failure_of(error: BaseException, dataset: Dataset, candidate: Candidate) -> 
     roles: dict[str, Categories | Weights | None] = {
         "group": dataset.group,
         "time": dataset.time,
-        "weight": dataset.outcome.weights,
+        "weight": dataset.target.weights,
     }
     for role, column in roles.items() if candidate.preprocess == "raw" else ():
         if column is not None and column.name not in given and repr(column.name) in message:

@@ -94,7 +94,7 @@ def preprocessed(
     threads: int,
 ) -> SplitData:
     """A split's rows as a candidate's first step gets them, preprocessed by the training rows."""
-    targets, positive = targets_of(dataset, candidate, train), dataset.outcome.positive_label
+    targets, positive = targets_of(dataset, candidate, train), dataset.target.positive_label
     weights = weights_of(dataset, candidate, train)
     if not candidate.is_encoded:
         frames = [frame_for(dataset, candidate, rows) for rows in (train, *queries)]
@@ -120,14 +120,14 @@ def preprocessed(
 
 def targets_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> NDArray[Any]:
     """What a candidate is fitted to: the user's own labels, or the values after any transform."""
-    targets = dataset.outcome.decode(dataset.outcome.values[rows])
+    targets = dataset.target.decode(dataset.target.values[rows])
     if candidate.target_transform is None:
         return targets
     return np.asarray(TRANSFORMS[candidate.target_transform][0](targets))
 
 
 def weights_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> Floats | None:
-    weights = dataset.outcome.weights
+    weights = dataset.target.weights
     return weights.values[rows] if weights is not None and candidate.weighted else None
 
 

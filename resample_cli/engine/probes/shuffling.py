@@ -77,7 +77,7 @@ class Shuffling:
         needs = replace(
             self.needs, labels=self.needs.labels and not has_threshold, threshold=has_threshold
         )
-        size, target = len(fitted.test), fitted.dataset.outcome
+        size, target = len(fitted.test), fitted.dataset.target
         try:
             for step in fitted.steps:
                 query = step.transform(given_to(step, query))

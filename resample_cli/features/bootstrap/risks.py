@@ -65,7 +65,7 @@ def _decomposition_of(predictions: Predictions, apparent: Predictions) -> Decomp
         losses = one != other if outcomes.class_count else (one - other) ** 2
         return float(divide(shares @ losses, shares.sum()))
 
-    metric = METRICS["error" if outcomes.class_count else "mse"]
+    metric = METRICS[outcomes.target.plain_loss]
     return Decomposition(
         metric=metric.name,
         apparent=metric.score(apparent.outcomes),

@@ -50,7 +50,7 @@ def weak_slices_of(
     loss, (searched, confirming) = loss_for(held_out, metrics[0]), _sides(held_out)
     if min(len(searched), confirming.sum()) < 2 * FEWEST_ROWS:
         return [], None
-    weights = held_out.design.dataset.outcome.weights
+    weights = held_out.design.dataset.target.weights
     found = find_slices(
         [binned(column, held_out.distinct_rows) for column in columns],
         searched,

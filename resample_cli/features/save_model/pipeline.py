@@ -46,7 +46,7 @@ def fit_pipeline(
     steps, special = first_steps(builder, job.dataset, candidate, train, is_sparse)
     *middle, _ = _with_dense_steps(parts, given_to(parts[0], sample))
     steps += [(f"step{number}", step) for number, step in enumerate(middle, 1)]
-    last = with_threshold(estimator, candidate.threshold, job.dataset.outcome.positive_label)
+    last = with_threshold(estimator, candidate.threshold, job.dataset.target.positive_label)
     reasons = []
     if special:
         reasons.append(f"it reads {listing(map(quoted, special), 4)} in resample's own way")

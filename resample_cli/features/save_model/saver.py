@@ -67,8 +67,8 @@ def _model_of(
     from resample_cli.features.save_model.preprocessing import pandas_frame
 
     study, schedule, model = fitter.study, fitter.schedule, run.model
-    target = study.dataset.outcome
-    positive = None if target.positive is None else target.class_names[target.positive]
+    target = study.dataset.target
+    positive = target.positive_name
     if not model.can_refit:
         trained = with_threshold(model.trained_object(), model.threshold, target.positive_label)
         if (known := Provenance.of_model(model.trained_object())) is not None:

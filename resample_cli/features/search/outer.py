@@ -84,7 +84,7 @@ def fit_and_search(fitter: Fitter, will_correct: bool) -> tuple[Fits, dict[str, 
 
 def _batches(model: Model, design: Design) -> list[range]:
     plan, count = design.plan, len(model.candidates)
-    line_bytes = 8 * (5 + len(design.dataset.outcome.class_names))
+    line_bytes = 8 * (5 + len(design.dataset.target.class_names))
     per_candidate = len(plan.splits) * (plan.test_size * line_bytes + 2_000)
     size = max(1, int(BATCH_BYTES / per_candidate))
     return [range(start, min(start + size, count)) for start in range(0, count, size)]

@@ -121,7 +121,7 @@ class Pair:
         Equal labels or marks do not show that: two models can miss the same few rows, and differ
         on the next. Scores of only two values are labels too, unless both models were fitted here.
         """
-        if self.first.metric.is_of_items or not self.has_same_outputs:
+        if not self.design.dataset.target.exists or not self.has_same_outputs:
             return False
         outcomes = self._outcomes[0]
         if not outcomes.class_count:
@@ -131,12 +131,9 @@ class Pair:
 
     @cached_property
     def right_wrong(self) -> Floats:
-        one, other = (
-            evaluation.held_out.predictions.outcomes for evaluation in (self.first, self.second)
-        )
-        return cross_table(
-            (one.truth != one.predicted).astype(int), other.truth != other.predicted, 2
-        )
+        one, other = (side.held_out.predictions.outcomes for side in (self.first, self.second))
+        are_wrong = self.first.metric.are_wrong
+        return cross_table(are_wrong(one).astype(int), are_wrong(other), 2)
 
     def t_test(self, variance: float, method: str, df: float, clustering: Clustering) -> TestResult:
         if clustering is not None:

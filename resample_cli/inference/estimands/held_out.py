@@ -87,9 +87,7 @@ class Design:
 
     def unit_sizes(self, units: Ints, rows: Ints | Mask) -> Floats:
         """How many of these rows each unit has or, with weights, their total weight."""
-        target = self.dataset.outcome
-        weights = target.weights.values[rows] if target.weights and target.is_weighted else None
-        sizes = np.bincount(units[rows], weights).astype(float)
+        sizes = np.bincount(units[rows], self.dataset.target.uneven_weights(rows)).astype(float)
         return sizes[sizes > 0]
 
     def credited(self, splits: int) -> int:
@@ -112,9 +110,9 @@ class Design:
             self.plan.kind,
             has_groups=dataset.group is not None,
             has_time=dataset.time is not None,
-            has_classes=dataset.outcome.classes is not None,
+            has_classes=dataset.target.classes is not None,
             is_k_fold=self.plan.is_k_fold,
-            has_weights=dataset.outcome.is_weighted,
+            has_weights=dataset.target.is_weighted,
         )
 
 
@@ -238,10 +236,8 @@ class HeldOut:
     @cached_property
     def effective_rows(self) -> float:
         """The distinct rows or, with weights, Kish's effective number of them."""
-        target, rows = self.design.dataset.outcome, self.distinct_rows
-        if target.weights is None or not target.is_weighted:
-            return len(rows)
-        return effective_size(target.weights.values[rows])
+        weights = self.design.dataset.target.uneven_weights(self.distinct_rows)
+        return len(self.distinct_rows) if weights is None else effective_size(weights)
 
     def cases(self, metric: Metric) -> float:
         """How many rows can move a metric: for recall, the positive ones."""
@@ -252,7 +248,7 @@ class HeldOut:
 
     def counts_trials(self, metric: Metric, clustering: Clustering) -> bool:
         """Whether the number of trials already gives the variance between rows."""
-        counts_rows = clustering is None and not self.design.dataset.outcome.is_weighted
+        counts_rows = clustering is None and not self.design.dataset.target.is_weighted
         return metric.scale in ("rate", "jaccard") and counts_rows
 
     def at_level(self, level: float) -> "HeldOut":

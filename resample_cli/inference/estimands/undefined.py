@@ -30,7 +30,7 @@ def why_undefined(evaluation: Evaluation) -> str:
     if len(evaluation.held_out.predictions.rows) == 0:
         return "no such row was tested"
     weights = (part.outcomes.weights for part in evaluation.held_out.splits if len(part.rows))
-    if design.dataset.outcome.is_weighted and any(w is not None and not w.any() for w in weights):
+    if design.dataset.target.is_weighted and any(w is not None and not w.any() for w in weights):
         return "all the rows of a split have the weight zero"
     if metric.reads == "ranking" and evaluation.held_out.whole is None:
         return ranking_obstacle(design, metric) or metric.undefined_when
@@ -42,7 +42,7 @@ def why_undefined(evaluation: Evaluation) -> str:
 
 def ranking_obstacle(design: Design, metric: Metric) -> str | None:
     """Which class keeps a ranking metric from being computed. It is known before any fit."""
-    target, plan = design.dataset.outcome, design.plan
+    target, plan = design.dataset.target, design.plan
     if metric.reads != "ranking" or metric.pooled or plan.kind == "bootstrap":
         return None
     untested, _ = class_gaps(design)
@@ -58,13 +58,13 @@ def ranking_obstacle(design: Design, metric: Metric) -> str | None:
 
 
 def _blank(design: Design, truth: np.ndarray) -> Outcomes:
-    target = design.dataset.outcome
+    target = design.dataset.target
     return Outcomes(target, truth, truth, np.zeros((len(truth), len(target.class_names))))
 
 
 def class_gaps(design: Design) -> tuple[dict[int, list[int]], dict[int, list[int]]]:
     """For each class, the splits whose test rows lack it, and those whose training rows do."""
-    target, plan = design.dataset.outcome, design.plan
+    target, plan = design.dataset.target, design.plan
     count = len(target.class_names)
     totals = np.bincount(target.values, minlength=count)
     untested: dict[int, list[int]] = {}

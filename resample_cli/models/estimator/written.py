@@ -103,7 +103,7 @@ class EstimatorSpec(InSpec):
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         """Load the steps and the estimator, check them, and expand any search into candidates."""
-        target, seed = setting.dataset.outcome, setting.seed
+        target, seed = setting.dataset.target, setting.seed
         check_memory(self, features, self.preprocess, setting.dataset)
         reader = ComponentReader(self.document, seed, target.classes)
         parts: list[tuple[StepKeys, Location]] = [

@@ -133,7 +133,7 @@ class Matched(InSpec):
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         adapter, source = self.adapter, self.loaded.source
-        builder, target = setting.builder, setting.dataset.outcome
+        builder, target = setting.builder, setting.dataset.target
         if reads_cells(adapter.model):
             adapter = replace(adapter, cells=builder.cells_frame(self.taken))
         gives_probabilities = hasattr(adapter, "predict_proba")

@@ -28,7 +28,7 @@ def _margins_matter(outcomes: Outcomes) -> bool:
 
 def _lines(export: Export, model: str) -> pd.DataFrame:
     dataset, predictions = export.dataset, export.predictions[model]
-    outcomes, rows, classes = predictions.outcomes, predictions.rows, dataset.outcome.class_names
+    outcomes, rows, classes = predictions.outcomes, predictions.rows, dataset.target.class_names
     columns: dict[str, Any] = {
         "model": inert(model),
         "split": predictions.splits,
@@ -46,8 +46,8 @@ def _lines(export: Export, model: str) -> pd.DataFrame:
     for name, column in (("group", dataset.group), ("time", dataset.time)):
         if column is not None:
             columns[name] = column.codes[rows]
-    if dataset.outcome.weights is not None:
-        columns["weight"] = dataset.outcome.weights.values[rows]
+    if dataset.target.weights is not None:
+        columns["weight"] = dataset.target.weights.values[rows]
     columns["about"] = np.full(len(rows), "", dtype=object)
     columns["about"][0] = export.about[model]
     return pd.DataFrame(columns)
