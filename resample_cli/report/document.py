@@ -223,6 +223,10 @@ class Report(Contents, Header):
     versions: dict[str, str]
     timing: Timing
 
+    def label(self, metric: str) -> str:
+        """The name that a metric was asked for by. The JSON's keys keep its own."""
+        return self.aliases.get(metric, metric)
+
     def unmet_gates(self) -> list[Gate]:
         """The gates that keep `exit_code` from being 0."""
         tolerated = ("pass", "inconclusive") if self.inconclusive_passes else ("pass",)

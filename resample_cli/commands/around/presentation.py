@@ -8,7 +8,6 @@ from pydantic import PrivateAttr
 
 from resample_cli import report
 from resample_cli.commands.table import COMMANDS
-from resample_cli.output.aliases import rules_with_aliases, with_aliases
 from resample_cli.output.formats import summary, tidy
 from resample_cli.records import Appendix
 
@@ -55,14 +54,14 @@ class Report(report.Report):
         from resample_cli.output.formats.terminal import to_text
         from resample_cli.output.sections import order
 
-        return to_text(order.for_terminal(with_aliases(self), self._run.per_split), width, coloured)
+        return to_text(order.for_terminal(self, self._run.per_split), width, coloured)
 
     def to_markdown(self) -> str:
         """For a pull-request comment or a job summary."""
         from resample_cli.output.formats.markdown import to_markdown
         from resample_cli.output.sections import order
 
-        return to_markdown(order.for_document(with_aliases(self), self._run.per_split))
+        return to_markdown(order.for_document(self, self._run.per_split))
 
     def to_csv(self) -> str:
         """One line per estimate, test, gate or warning."""
@@ -84,14 +83,13 @@ class Report(report.Report):
 
         command = COMMANDS[self.command]
         headline = command.headline or command.question
-        appendix = rules_with_aliases(self._run.appendix, self.aliases)
-        return to_page(with_aliases(self), headline, appendix, self._run.per_split)
+        return to_page(self, headline, self._run.appendix, self._run.per_split)
 
     def _repr_html_(self) -> str:
         from resample_cli.output.formats.html import to_fragment
         from resample_cli.output.sections import order
 
-        return to_fragment(order.for_document(with_aliases(self), self._run.per_split))
+        return to_fragment(order.for_document(self, self._run.per_split))
 
     def __str__(self) -> str:
         return self.to_text().rstrip("\n")

@@ -46,9 +46,10 @@ def of_scores(
     """Several models get a plot per metric. One model's metrics need only a line each."""
     for metric in page.metrics:
         decimals = shared_decimals([scores[metric] for scores in models.values()])
+        label = page.report.label(metric)
         spans = [
             span_of(
-                name if len(models) > 1 else metric,
+                name if len(models) > 1 else label,
                 score := scores[metric],
                 decimals,
                 page.ink(name),
@@ -57,7 +58,7 @@ def of_scores(
             )
             for name, scores in models.items()
         ]
-        title, axis = (metric, page.direction(metric)) if len(models) > 1 else ("", "")
+        title, axis = (label, page.direction(metric)) if len(models) > 1 else ("", "")
         yield Forest(title, axis, spans, legend=_legend(spans))
 
 
@@ -87,7 +88,7 @@ def of_subgroups(page: Page, model: str) -> Iterator[Forest]:
         legend = _legend(spans)
         if lines:
             legend.insert(0, Key("all rows", "grey", "dashed"))
-        yield Forest(metric, page.direction(metric), spans, lines, legend=legend)
+        yield Forest(page.report.label(metric), page.direction(metric), spans, lines, legend=legend)
 
 
 def _size_of(subgroup: Slice, metric: str) -> str:
@@ -128,7 +129,7 @@ def of_differences(page: Page) -> Forest:
     if margin is not None:
         legend.insert(1, Key(f"within the margin, ±{margin:g}", "grey", "band"))
     metric, higher = pairs[0].metric, page.sign(pairs[0].metric) > 0
-    axis = f"difference in {metric}, with its {percent(report.level)} interval"
+    axis = f"difference in {report.label(metric)}, with its {percent(report.level)} interval"
     axis += f"; {'right' if higher else 'left'} of zero, the first model is better"
     return Forest("", axis, spans, [0.0], None if margin is None else (-margin, margin), legend)
 

@@ -30,9 +30,10 @@ class Page:
         return 1 if self.report.higher_is_better.get(metric, True) else -1
 
     def direction(self, metric: str) -> str:
+        label = self.report.label(metric)
         if metric in self.report.ideal:
-            return f"{metric} (best at {self.report.ideal[metric]:g})"
-        return f"{metric} ({'higher' if self.sign(metric) > 0 else 'lower'} is better)"
+            return f"{label} (best at {self.report.ideal[metric]:g})"
+        return f"{label} ({'higher' if self.sign(metric) > 0 else 'lower'} is better)"
 
     def limits(self, term: Term) -> list[float]:
         rules = (rule for rule in self.appendix.rules if rule.left == term and rule.right is None)

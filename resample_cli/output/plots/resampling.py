@@ -63,7 +63,8 @@ def _in_turn(page: Page, metric: str, scores: dict[str, list[float | None]]) -> 
             Layer("across", "grey", y=[score.estimate]),
         ]
         legend = [Key("estimate", "grey", "dashed"), _interval_key(page, ink)]
-    return Plot(metric, Scale("split", is_whole=True), Scale(metric), layers, legend)
+    label = page.report.label(metric)
+    return Plot(label, Scale("split", is_whole=True), Scale(label), layers, legend)
 
 
 def _interval_key(page: Page, ink: Ink) -> Key:
@@ -88,7 +89,8 @@ def _paired(page: Page, metric: str, scores: dict[str, list[float | None]]) -> P
         layers.append(Layer("speck", page.ink(name), *_joined([place] * len(values), values)))
     total = len(scores[names[0]])
     legend = [Key(f"{name}: best on {wins[name]} of {total}", page.ink(name)) for name in names]
-    return Plot(metric, Scale("model", categories=names), Scale(metric), layers, legend)
+    label = page.report.label(metric)
+    return Plot(label, Scale("model", categories=names), Scale(label), layers, legend)
 
 
 def of_search(page: Page, name: str) -> Iterator[Plot]:
@@ -159,7 +161,7 @@ def _capacity(page: Page, name: str, parameter: str, among_others: bool) -> Plot
     ends = _tame_range(scores, chosen)
     if ends is not None:
         note += "The worst candidates are off the scale."
-    title = f"{metric} by {parameter}"
+    title = f"{page.report.label(metric)} by {parameter}"
     return Plot(title, scale, Scale(page.direction(metric), ends), layers, legend, note)
 
 
@@ -203,7 +205,14 @@ def of_curve(page: Page, name: str, model: ModelResult) -> Iterator[Plot]:
         ends = _tame_range(held_out, [last.low, last.high, *(s.estimate for s in trained), *limits])
         note = "" if ends is None else "The least certain sizes are off the scale."
         if any(score.estimate is not None for score in held_out):
-            yield Plot(metric, scale, Scale(page.direction(metric), ends), layers, legend, note)
+            yield Plot(
+                page.report.label(metric),
+                scale,
+                Scale(page.direction(metric), ends),
+                layers,
+                legend,
+                note,
+            )
 
 
 def distributions(page: Page) -> Iterator[Plot]:
@@ -218,7 +227,9 @@ def distributions(page: Page) -> Iterator[Plot]:
         values = [value for value in score.scores if value is not None]
         if values:
             title, term = f"{model}: out-of-bag scores", Term(metric, model)
-            yield _histogram(page, title, metric, values, score, term, page.ink(model))
+            yield _histogram(
+                page, title, report.label(metric), values, score, term, page.ink(model)
+            )
 
 
 def _histogram(

@@ -61,7 +61,7 @@ def _statistic_phrase(pair: Comparison) -> str:
 def tests_used(report: Report) -> Iterator[Block]:
     assert report.verdict is not None
     first = as_ruled(report)[0]
-    yield Heading(f"Differences in {first.metric}")
+    yield Heading(f"Differences in {report.label(first.metric)}")
     test = first.test
     if len(report.comparisons) > 1:
         correction = CORRECTION_NAMES.get(report.verdict.correction)

@@ -22,23 +22,23 @@ def curves(report: Report) -> Iterator[Block]:
     found = {name: model for name, model in report.models.items() if model.curve}
     for name, model in found.items():
         yield Heading(f"Scores by training rows: {name}")
-        yield curve_table(model, report.level)
+        yield curve_table(model, report)
     if found:
         yield methods_note(report, [model.metrics for model in found.values()])
 
 
-def curve_table(model: ModelResult, level: float) -> TextTable:
+def curve_table(model: ModelResult, report: Report) -> TextTable:
     columns = [
         Column("rows"),
-        *interval_columns(level, "held out"),
-        *interval_columns(level, "train"),
+        *interval_columns(report.level, "held out"),
+        *interval_columns(report.level, "train"),
         BAR,
     ]
     rows: list[list[Cell]] = []
     for metric in model.metrics:
         held_out = [point.metrics[metric] for point in model.curve]
         axis, decimals = axis_for(held_out), shared_decimals(held_out)
-        rows.append([Styled(metric, "strong"), "", "", "", "", axis or ""])
+        rows.append([Styled(report.label(metric), "strong"), "", "", "", "", axis or ""])
         for point, score in zip(model.curve, held_out, strict=True):
             cells = [
                 *interval_cells(score, decimals),
@@ -53,7 +53,7 @@ def curves_on_page(page: Page) -> Blocks:
         if model.curve:
             plots = resampling.of_curve(page, name, model)
             yield from gallery(f"Scores by training rows: {name}", plots)
-            yield curve_table(model, page.report.level)
+            yield curve_table(model, page.report)
     if has_curves(page.report):
         yield methods_note(page.report, list(page.fitted.values()))
 

@@ -27,9 +27,9 @@ def permutation_tests(report: Report) -> Iterator[Block]:
             format_number(v, decimals_for(score)) for v in (score.estimate, test.null_mean)
         )
         yield Paragraph(
-            f"{_finding(name, test, report.level)}: its {test.metric} is {own}, against a mean of "
-            f"{null} in {counted(test.count, 'run')} with {_SHUFFLED[test.shuffled]} "
-            f"({p_phrase(test.p)})."
+            f"{_finding(name, test, report.level)}: its {report.label(test.metric)} is {own}, "
+            f"against a mean of {null} in {counted(test.count, 'run')} with "
+            f"{_SHUFFLED[test.shuffled]} ({p_phrase(test.p)})."
         )
 
 

@@ -26,7 +26,8 @@ LISTED, DRAWN = 10, 25
 def _explained(report: Report) -> Iterator[tuple[str, ModelResult, Explained]]:
     for name, model in report.models.items():
         if model.explained is not None:
-            yield name, model, model.explained
+            label = report.label(model.explained.metric)
+            yield name, model, model.explained.model_copy(update={"metric": label})
 
 
 def _helps(importance: Importance) -> bool:

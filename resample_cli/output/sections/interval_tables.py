@@ -69,7 +69,7 @@ def _is_share(score: Score) -> bool:
     return "wilson" in score.method or score.method in ("clopper-pearson", "delong")
 
 
-def one_model_table(scores: Mapping[str, Score], level: float) -> TextTable:
+def one_model_table(scores: Mapping[str, Score], report: Report) -> TextTable:
     """A row per metric. Shares are drawn on one scale, and anything else on its own, from zero."""
     with_train = any(score.train is not None for score in scores.values())
     shared = axis_for([score for score in scores.values() if _is_share(score)])
@@ -79,15 +79,20 @@ def one_model_table(scores: Mapping[str, Score], level: float) -> TextTable:
         axis = shared if _is_share(score) else axis_for([score], with_zero=True)
         train = [_train_cell(score, decimals)] if with_train else []
         rows.append(
-            [name, *interval_cells(score, decimals), *train, bar(score, axis, labelled=True)]
+            [
+                report.label(name),
+                *interval_cells(score, decimals),
+                *train,
+                bar(score, axis, labelled=True),
+            ]
         )
     train_column = [Column("train", True)] if with_train else []
-    return TextTable([Column("metric"), *interval_columns(level), *train_column, BAR], rows)
+    return TextTable([Column("metric"), *interval_columns(report.level), *train_column, BAR], rows)
 
 
 def side_by_side_table(
     entries: Mapping[str, Mapping[str, Score]],
-    level: float,
+    report: Report,
     counts: Mapping[str, Mapping[str, int]] | None = None,
 ) -> TextTable:
     """Under each metric, a row per model or subgroup, on one scale.
@@ -99,12 +104,14 @@ def side_by_side_table(
     with_train = any(score.train is not None for score in every)
     size_column = [Column(title, True) for title in counts]
     train_column = [Column("train", True)] if with_train else []
-    columns = [Column(""), *size_column, *interval_columns(level), *train_column, BAR]
+    columns = [Column(""), *size_column, *interval_columns(report.level), *train_column, BAR]
     rows: list[list[Cell]] = []
     for metric in next(iter(entries.values())):
         scores = {name: found[metric] for name, found in entries.items()}
         axis, decimals = axis_for(list(scores.values())), shared_decimals(list(scores.values()))
-        rows.append([Styled(metric, "strong"), *[""] * (len(columns) - 2), axis or ""])
+        rows.append(
+            [Styled(report.label(metric), "strong"), *[""] * (len(columns) - 2), axis or ""]
+        )
         for name, score in scores.items():
             own = max(decimals, min(decimals_for(score), decimals_of(score.estimate)))
             size = [f"{column[name]:,}" for column in counts.values()]
@@ -113,7 +120,7 @@ def side_by_side_table(
     return TextTable(columns, rows)
 
 
-def methods_phrase(models: Sequence[Mapping[str, Interval]]) -> str:
+def methods_phrase(models: Sequence[Mapping[str, Interval]], report: Report) -> str:
     """The method of each interval, with the metrics that it was used for if there are several."""
     users: dict[str, dict[str, None]] = {}
     for metrics in models:
@@ -122,7 +129,7 @@ def methods_phrase(models: Sequence[Mapping[str, Interval]]) -> str:
             words = METHOD_WORDS.get(source, source) + _SCALE_WORDS.get(scale, "")
             words = _SIZE_WORDS.get(score.method, words)
             if score.estimate is not None:
-                users.setdefault(words, {})[name] = None
+                users.setdefault(words, {})[report.label(name)] = None
     parts = [
         words if len(users) == 1 else f"{words} for {listing(names)}"
         for words, names in users.items()
@@ -135,7 +142,7 @@ def methods_phrase(models: Sequence[Mapping[str, Interval]]) -> str:
 
 def methods_note(report: Report, models: list[Mapping[str, Score]]) -> Paragraph:
     """Say how the intervals were made, and what the user's own metrics were given."""
-    text = f"Intervals: {methods_phrase(models) or 'none'}."
+    text = f"Intervals: {methods_phrase(models, report) or 'none'}."
     is_corrected = any("nadeau-bengio+" in s.method for metrics in models for s in metrics.values())
     if is_corrected and report.plan is not None and report.plan.credited_splits is not None:
         text += f" The corrected t {credited_phrase(report.plan)}."
@@ -143,7 +150,7 @@ def methods_note(report: Report, models: list[Mapping[str, Score]]) -> Paragraph
         text += f" {name} is given the predicted {given}."
     pooled = dict.fromkeys(n for metrics in models for n, score in metrics.items() if score.pooled)
     if pooled:
-        text += f" Pooled over the folds, not averaged: {listing(pooled)}."
+        text += f" Pooled over the folds, not averaged: {listing(map(report.label, pooled))}."
     return Paragraph(text, "muted")
 
 
@@ -151,7 +158,9 @@ def credited_phrase(plan: PlanSummary) -> str:
     return f"counts {plan.credited_splits:,} of the {plan.splits:,} splits"
 
 
-def missing_notes(entries: Mapping[str, Mapping[str, Score]]) -> Iterator[Paragraph]:
+def missing_notes(
+    entries: Mapping[str, Mapping[str, Score]], report: Report
+) -> Iterator[Paragraph]:
     """Give the reason for each n/a among the scores of some models or subgroups."""
     owners: dict[str, dict[str, dict[str, None]]] = {}
     for owner, scores in entries.items():
@@ -159,5 +168,5 @@ def missing_notes(entries: Mapping[str, Mapping[str, Score]]) -> Iterator[Paragr
             if score.note is not None:
                 owners.setdefault(score.note, {}).setdefault(owner, {})[metric] = None
     for note, missing in owners.items():
-        metrics = dict.fromkeys(metric for own in missing.values() for metric in own)
+        metrics = dict.fromkeys(report.label(metric) for own in missing.values() for metric in own)
         yield Paragraph(f"n/a for the {listing(metrics)} of {listing(missing)}: {note}.", "muted")

@@ -75,18 +75,18 @@ def _splits(report: Report, plan: PlanSummary) -> Iterator[str]:
 
 def _intervals(report: Report) -> Iterator[str]:
     scores = [model.metrics for model in report.models.values()]
-    if phrase := methods_phrase([*scores, report.statistics]):
+    if phrase := methods_phrase([*scores, report.statistics], report):
         yield f"The {percent(report.level)} intervals came from: {phrase}."
     pooled = dict.fromkeys(name for own in scores for name, score in own.items() if score.pooled)
-    if pooled:
-        yield f"For {listing(pooled, 10)}, the predictions of all folds were scored together."
+    if names := listing(map(report.label, pooled), 10):
+        yield f"For {names}, the predictions of all folds were scored together."
 
 
 def _tests(report: Report) -> Iterator[str]:
     if not report.comparisons or report.verdict is None:
         return
     first = report.comparisons[0]
-    text = f"Models were compared in {first.metric} by {TESTS[first.test].words}"
+    text = f"Models were compared in {report.label(first.metric)} by {TESTS[first.test].words}"
     if first.test == "corrected-t" and report.plan is not None and not report.plan.is_of_scores:
         text += ", with resample's adjustments to its variance"
     correction = CORRECTION_NAMES.get(report.verdict.correction)

@@ -26,7 +26,9 @@ def bootstrap_risks(report: Report) -> Iterator[Block]:
             )
             adjusted = [risk.optimism_corrected] if is_corrected else [risk.b632, risk.b632_plus]
             values = [risk.apparent, risk.oob, *adjusted]
-            rows.append([model, metric, *(format_number(value, decimals) for value in values)])
+            rows.append(
+                [model, report.label(metric), *(format_number(value, decimals) for value in values)]
+            )
     if rows:
         yield Heading("Estimates of risk")
         numbers = [Column(title, True) for title in titles]

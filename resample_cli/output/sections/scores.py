@@ -28,14 +28,14 @@ def scores(report: Report) -> Iterator[Block]:
         return
     yield scores_heading(report)
     if len(fitted) == 1:
-        yield one_model_table(next(iter(fitted.values())), report.level)
+        yield one_model_table(next(iter(fitted.values())), report)
     else:
-        yield side_by_side_table(fitted, report.level)
+        yield side_by_side_table(fitted, report)
     yield methods_note(report, list(fitted.values()))
     if report.ideal:
         ideals = (f"{name} is best at {value:g}" for name, value in report.ideal.items())
         yield Paragraph(f"{listing(ideals)}.", "muted")
-    yield from missing_notes(fitted)
+    yield from missing_notes(fitted, report)
     yield from split_spread(report)
 
 
@@ -59,7 +59,11 @@ def split_spread(report: Report) -> Iterator[Block]:
             values = [value for value in score.scores if value is not None]
             figures = [min(values, default=None), max(values, default=None), score.sd]
             rows.append(
-                [model, name, *(format_number(value, decimals_for(score)) for value in figures)]
+                [
+                    model,
+                    report.label(name),
+                    *(format_number(value, decimals_for(score)) for value in figures),
+                ]
             )
     yield Heading("How much the split matters")
     numbers = [Column(title, True) for title in ("lowest", "highest", "sd")]
@@ -70,9 +74,9 @@ def final_test(report: Report) -> Iterator[Block]:
     final = report.final_test
     if final is not None:
         yield final_test_heading(final)
-        yield one_model_table(final.metrics, report.level)
+        yield one_model_table(final.metrics, report)
         yield methods_note(report, [final.metrics])
-        yield from missing_notes({final.model: final.metrics})
+        yield from missing_notes({final.model: final.metrics}, report)
 
 
 def final_test_heading(final: FinalTest) -> Heading:
@@ -86,7 +90,7 @@ def scores_on_page(page: Page) -> Blocks:
         yield Paragraph(f"Each estimate with its {percent(page.report.level)} interval.", "muted")
         yield from forests.of_scores(page, page.fitted, ruled=True)
         yield methods_note(page.report, list(page.fitted.values()))
-        yield from missing_notes(page.fitted)
+        yield from missing_notes(page.fitted, page.report)
         yield from split_spread(page.report)
 
 
@@ -96,4 +100,4 @@ def final_test_on_page(page: Page) -> Blocks:
         yield final_test_heading(final)
         yield from forests.of_scores(page, {final.model: final.metrics}, ruled=False)
         yield methods_note(page.report, [final.metrics])
-        yield from missing_notes({final.model: final.metrics})
+        yield from missing_notes({final.model: final.metrics}, page.report)

@@ -42,13 +42,13 @@ _FEATURE_COUNTS = ("k", "percentile", "n_features_to_select", "n_nonzero_coefs")
 
 def searches(report: Report) -> Iterator[Block]:
     for name, model in report.models.items():
-        yield from search_of(name, model, report.level)
+        yield from search_of(name, model, report)
 
 
-def search_of(name: str, model: ModelResult, level: float) -> list[Block]:
+def search_of(name: str, model: ModelResult, report: Report) -> list[Block]:
     if model.candidates:
-        return list(_candidates(name, model, level))
-    return list(_selections(name, model)) if model.selections else []
+        return list(_candidates(name, model, report))
+    return list(_selections(name, model, report)) if model.selections else []
 
 
 def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
@@ -57,7 +57,7 @@ def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
     return [(v, "") if isinstance(v, int | float) else (math.inf, str(v)) for v in values]
 
 
-def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
+def _candidates(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
     metric = next(iter(model.metrics))
     candidates = sorted(model.candidates, key=_place)
     scores = [candidate.metrics[metric] for candidate in candidates]
@@ -85,7 +85,7 @@ def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     parameters = [Column(parameter, True) for parameter in model.candidates[0].params]
     columns = [
         *parameters,
-        *interval_columns(level, metric),
+        *interval_columns(report.level, report.label(metric)),
         Column("train" if has_train else "", True),
         BAR,
         Column(""),
@@ -101,14 +101,14 @@ def _candidates(name: str, model: ModelResult, level: float) -> Iterator[Block]:
     if (found := model.optimism) is not None:
         plain, corrected = (format_number(v, decimals) for v in (found.inner, found.outer))
         yield Paragraph(
-            f"These scores, single splits and the confusion matrix are not corrected. The {metric} "
-            f"of the selected candidate is {plain} here, and {corrected} once its choice is "
-            "allowed for.",
+            f"These scores, single splits and the confusion matrix are not corrected. The "
+            f"{report.label(metric)} of the selected candidate is {plain} here, and {corrected} "
+            "once its choice is allowed for.",
             "muted",
         )
 
 
-def _selections(name: str, model: ModelResult) -> Iterator[Block]:
+def _selections(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
     yield Heading(f"Tuning: {name}")
     facts = []
     if len(model.selections) > 1:
@@ -124,14 +124,12 @@ def _selections(name: str, model: ModelResult) -> Iterator[Block]:
     if model.optimism is not None:
         found = model.optimism
         decimals = max(decimals_for(model.metrics[found.metric]), decimals_of(found.outer))
-        facts.append(
-            (
-                "Optimism",
-                f"{format_number(found.optimism, decimals, signed=True)}: the best inner "
-                f"{found.metric} averaged {format_number(found.inner, decimals)}, and the outer "
-                f"one {format_number(found.outer, decimals)}",
-            )
+        inner, outer = (format_number(value, decimals) for value in (found.inner, found.outer))
+        text = (
+            f"{format_number(found.optimism, decimals, signed=True)}: the best inner "
+            f"{report.label(found.metric)} averaged {inner}, and the outer one {outer}"
         )
+        facts.append(("Optimism", text))
     if model.selected is not None and len(model.selections) > 1:
         facts.append(
             ("To ship", f"{describe_params(model.selected)}, from the same search on all rows")
@@ -143,7 +141,7 @@ def _selections(name: str, model: ModelResult) -> Iterator[Block]:
 
 def searches_on_page(page: Page) -> Blocks:
     for name, model in page.report.models.items():
-        blocks = search_of(name, model, page.report.level)
+        blocks = search_of(name, model, page.report)
         yield from blocks[:1]
         if model.candidates:
             yield from gallery("", resampling.of_search(page, name))

@@ -20,7 +20,10 @@ def split_scores(report: Report) -> Iterator[Block]:
     for metric in next(iter(fitted.values()), {}):
         decimals = shared_decimals([metrics[metric] for metrics in fitted.values()]) + 1
         for model, metrics in fitted.items():
-            series[metric if len(fitted) == 1 else model] = (metrics[metric].scores, decimals)
+            series[report.label(metric) if len(fitted) == 1 else model] = (
+                metrics[metric].scores,
+                decimals,
+            )
         for pair in as_ruled(report):
             if pair.metric == metric:
                 both = zip(
@@ -29,7 +32,7 @@ def split_scores(report: Report) -> Iterator[Block]:
                 gaps = [None if a is None or b is None else a - b for a, b in both]
                 series[f"{pair.a} − {pair.b}"] = (gaps, decimals)
         if len(fitted) > 1:
-            yield from _by_split(f"Split by split: {metric}", series)
+            yield from _by_split(f"Split by split: {report.label(metric)}", series)
             series = {}
     if series:
         yield from _by_split("Split by split", series)

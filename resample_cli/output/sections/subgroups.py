@@ -24,12 +24,12 @@ def subgroups(report: Report) -> Iterator[Block]:
     for name, model in report.models.items():
         if model.slices:
             yield Heading(f"Subgroups: {name}")
-            yield from (_table(column, model, report.level) for column in model.gaps)
-            yield from _notes(model)
-            yield from _gaps(name, model, report.level)
+            yield from (_table(column, model, report) for column in model.gaps)
+            yield from _notes(model, report)
+            yield from _gaps(name, model, report)
 
 
-def _table(column: str, model: ModelResult, level: float) -> TextTable:
+def _table(column: str, model: ModelResult, report: Report) -> TextTable:
     """The name of bins or of a cross is long, so it stands once, above their values."""
     prefix = f"{column}="
     title = column if ":" in column or "+" in column else ""
@@ -42,7 +42,7 @@ def _table(column: str, model: ModelResult, level: float) -> TextTable:
     if any(part.positives is not None for part in parts.values()):
         counts["positives"] = {label: part.positives or 0 for label, part in parts.items()}
     table = side_by_side_table(
-        {label: part.metrics for label, part in parts.items()}, level, counts
+        {label: part.metrics for label, part in parts.items()}, report, counts
     )
     return TextTable([Column(title), *table.columns[1:]], table.rows)
 
@@ -52,16 +52,16 @@ def subgroups_on_page(page: Page) -> Blocks:
         if model.slices:
             yield Heading(f"Subgroups: {name}")
             yield from forests.of_subgroups(page, name)
-            yield from _notes(model)
-            yield from _gaps(name, model, page.report.level)
+            yield from _notes(model, page.report)
+            yield from _gaps(name, model, page.report)
 
 
-def _notes(model: ModelResult) -> Iterator[Paragraph]:
-    yield from missing_notes({label: part.metrics for label, part in model.slices.items()})
+def _notes(model: ModelResult, report: Report) -> Iterator[Paragraph]:
+    yield from missing_notes({label: part.metrics for label, part in model.slices.items()}, report)
     small = [
         label
         if len(part.too_small) == len(part.metrics)
-        else f"{label} ({listing(part.too_small)})"
+        else f"{label} ({listing(map(report.label, part.too_small))})"
         for label, part in model.slices.items()
         if part.too_small
     ]
@@ -72,20 +72,19 @@ def _notes(model: ModelResult) -> Iterator[Paragraph]:
         yield Paragraph(f"Too small to judge, and left out of the gaps: {listing(small)}.", "muted")
 
 
-def _gaps(name: str, model: ModelResult, level: float) -> Iterator[Block]:
+def _gaps(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for column, gaps in model.gaps.items():
         rows.append([Styled(column, "strong"), "", "", "", ""])
         for metric, gap in gaps.items():
+            shown = f"  {report.label(metric)}"
             cells = interval_cells(gap, decimals_for(gap))
-            label = (
-                f"  {metric} ({len(gap.too_small)} left out)" if gap.too_small else f"  {metric}"
-            )
+            label = f"{shown} ({len(gap.too_small)} left out)" if gap.too_small else shown
             rows.append([label, *cells, gap.highest or "", gap.lowest or ""])
     if any(gap.estimate is not None for gaps in model.gaps.values() for gap in gaps.values()):
         yield Heading(f"Gaps between subgroups: {name}")
         ends = [Column("highest"), Column("lowest")]
-        yield TextTable([Column(""), *interval_columns(level, "gap"), *ends], rows)
+        yield TextTable([Column(""), *interval_columns(report.level, "gap"), *ends], rows)
         yield Paragraph(
             "Chance alone makes a gap, and the interval allows for that. "
             "Where the interval starts at 0, the subgroups may be equal.",
