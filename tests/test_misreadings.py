@@ -220,15 +220,14 @@ def test_today_and_mixed_currencies_are_refused():
     refused(f"{RIDGE} --test-data test.csv", "plain numbers in data.csv, but % in test.csv")
 
 
-def test_a_yaml_tag_is_followed_or_warned_of():
+def test_a_yaml_tag_is_followed():
     values()
     text = "target: y\nmodels:\n  m: {estimator: DecisionTreeRegressor, params: {max_features: %s}}"
     write("spec.yaml", text % "!!float 1")
     found = report("holdout data.csv spec.yaml")
     assert repr(found["models"]["m"]["params"]["max_features"]) == "1.0"
-    assert "line 3" in warning(found, "yaml-tag")
-    write("spec.yaml", text % "!!int 1")
-    assert report("holdout data.csv spec.yaml")["warnings"] == []
+    write("spec.yaml", text % "!!str sqrt")
+    assert report("holdout data.csv spec.yaml")["models"]["m"]["params"]["max_features"] == "sqrt"
 
 
 @pytest.mark.parametrize(("spelling", "step"), [("%y/%m/%d", 20), ("%m%d%y", 20), ("%d%m%Y", 9)])

@@ -189,13 +189,9 @@ def test_an_own_metric_is_told_to_get_labels_and_can_ask_for_probabilities():
     )
 
 
-def test_dates_that_reach_the_users_class_as_numbers_warn():
+def test_the_report_says_how_dates_reach_a_model():
     values(day=[f"2024-01-{1 + i % 28:02}" for i in range(80)])
-    write("own.py", "from sklearn.linear_model import Ridge\nclass Own(Ridge): pass")
-    spec(models={"own": {"estimator": "own.Own", "preprocess": "none"}, "plain": "Ridge"})
-    found = warning(report("holdout data.csv spec.yaml"), "dates-as-days")
-    assert ("'own'" in found, "plain" in found, "preprocess: raw" in found) == (True, False, True)
-    assert "day, as days since 1970" in words("holdout data.csv spec.yaml --model plain")
+    assert "day, as days since 1970" in words("holdout data.csv Ridge --target y")
 
 
 def test_each_score_gets_its_own_threshold():

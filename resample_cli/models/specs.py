@@ -13,7 +13,7 @@ from resample_cli.models.written import Written
 from resample_cli.options.arguments import Trained
 from resample_cli.options.groups import ModelOptions, RoleOptions
 from resample_cli.options.names import Name, find, flag_values, flagged_roles
-from resample_cli.records import Finding, Rule
+from resample_cli.records import Rule
 from resample_cli.spec import objects
 from resample_cli.text.phrases import folded, quoted
 
@@ -26,7 +26,6 @@ class Specs:
     # In the order of the arguments, and only those that --model chose.
     models: Sequence[Written]
     rules: Sequence[Rule]
-    warnings: Sequence[Finding]
 
     @property
     def trained(self) -> list[Written]:
@@ -94,7 +93,6 @@ def read_specs(arguments: Sequence[Any], options: ModelOptions) -> Specs:
         specs,
         _chosen(models, options),
         [rule for spec in specs for rule in spec.rules()],
-        [warning for spec in specs for warning in spec.document.warnings],
     )
     used = set().union(*(model.options_used() for model in found.models))
     reasons = {"trust": "no model is a skops file"}

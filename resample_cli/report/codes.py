@@ -195,14 +195,6 @@ class Code(Enum):
         "Several splits that each hold out over a 25th of the rows, and at most 4 training rows "
         "per column, after any built-in one-hot encoding",
         "`--folds 25 --repeats 1`; where a class is too rare for that, `--interval conservative-z`")
-    YAML_TAG = (
-        "note",
-        "A tag such as `!!float` changed a value of the spec, or was ignored",
-        "Write the value plainly")
-    DATES_AS_DAYS = (
-        "note",
-        "With `preprocess: none`, your own class gets dates as numbers",
-        "`preprocess: raw`")
     INTEGER_RANGE = (
         "note",
         "A range with whole ends was taken for whole numbers, and the estimator does not say",

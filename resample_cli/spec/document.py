@@ -6,7 +6,6 @@ So every scalar stays text, except the values of estimators' parameters.
 
 import math
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,8 +15,6 @@ import yaml
 
 from resample_cli import limits
 from resample_cli.errors import InputError
-from resample_cli.records import Finding
-from resample_cli.report import Code
 from resample_cli.tables import files
 from resample_cli.text.phrases import quoted
 
@@ -31,13 +28,7 @@ _FLOAT = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 # A comment on a line of its own goes with that line.
 _COMMENT = re.compile(r"(\r?\n)?[ \t]*#[^\r\n]*")
 _TAG = re.compile(r"(&\S+\s+)?!\S")
-_TAGS: dict[str, Callable[[str], Any]] = {
-    "!!float": float,
-    "!!int": int,
-    "!!str": str,
-    "!!bool": lambda text: _WORDS[text.lower()],
-    "!!null": lambda text: None,
-}
+_PLAIN_TAGS = tuple(f"tag:yaml.org,2002:{kind}" for kind in ("float", "int", "bool", "null"))
 # Text pasted from a web page or a chat has these, and YAML would take them for letters.
 _ODD_SPACES = re.compile(r"[\xa0\u2000-\u200a\u202f\u3000]")
 
@@ -48,7 +39,6 @@ class Document:
     content: Any = None
     lines: dict[Location, int] = field(default_factory=dict)
     text: str = ""
-    warnings: list[Finding] = field(default_factory=list)
     _values: int = 0
 
     def at(self, *location: str | int) -> str:
@@ -84,33 +74,15 @@ class Document:
                 self.lines[*location, position] = item.start_mark.line + 1
             return [self.convert(n, (*location, i), typed) for i, n in enumerate(node.value)]
         assert isinstance(node, yaml.ScalarNode)
-        value = node.value
-        if node.style is None and value in _NULL:
-            value = None
-        elif node.style is None and typed:
-            value = _typed(value)
-        return (
-            self._tagged(node, value, typed)
-            if _TAG.match(self.text, node.start_mark.index)
-            else value
-        )
-
-    def _tagged(self, node: yaml.ScalarNode, untagged: Any, typed: bool) -> Any:
-        """Follow a tag such as !!float, and warn unless the value would be the same without it."""
-        tag, value = node.tag.replace("tag:yaml.org,2002:", "!!"), untagged
-        if tag in _TAGS and (typed or tag == "!!str"):
-            with suppress(ValueError, KeyError):
-                value = _TAGS[tag](node.value)
-        if tag in _TAGS and repr(value) == repr(untagged):
-            return value
-        effect = "follows" if tag in _TAGS else "ignores"
-        message = (
-            f"In {self.source}, line {node.start_mark.line + 1}, the value is read as "
-            f"{repr(value)[:60]}, which {effect} its tag {quoted(tag)}. Write it plainly, without "
-            "a tag: 1.0 is a float, and '1' is text."
-        )
-        self.warnings.append(Finding(Code.YAML_TAG, message))
-        return value
+        if _TAG.match(self.text, node.start_mark.index):
+            if node.tag.endswith(":str"):
+                return node.value
+            if typed and node.tag in _PLAIN_TAGS:
+                with suppress(ValueError, KeyError):
+                    return yaml.SafeLoader("").construct_object(node)
+        if node.style is None and node.value in _NULL:
+            return None
+        return _typed(node.value) if node.style is None and typed else node.value
 
     def _mapping(self, node: yaml.MappingNode, location: Location, typed: bool) -> dict[Any, Any]:
         merged: dict[Any, Any] = {}

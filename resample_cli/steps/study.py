@@ -148,7 +148,7 @@ def build_study(data: Data, request: Request) -> Study:
     refits_first = sorted(written, key=lambda one: not one.can_refit)
     features = {one.name: one.features(builder, any_refit) for one in refits_first}
     dataset = builder.build()
-    warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset), *specs.warnings]
+    warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset)]
     setting = Setting(builder, dataset, request.options.splits.seed, written, request.takes_trained)
     by_name = {one.name: one.build(features[one.name], setting) for one in written}
     models = list(by_name.values())

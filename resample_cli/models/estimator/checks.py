@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from resample_cli import limits
-from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.estimators.boosters import BOOSTERS
 from resample_cli.estimators.introspection import is_estimator
 from resample_cli.models.estimator.model import EstimatorModel
 from resample_cli.models.written import InSpec
@@ -14,10 +12,6 @@ from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Finding
 from resample_cli.report import Code
 from resample_cli.spec import objects
 from resample_cli.text.phrases import listing, quoted
-
-
-def model_warnings(model: EstimatorModel, dataset: Dataset) -> list[Finding]:
-    return [*fitted_warnings(model), *_date_warnings(model, dataset), *_range_warnings(model)]
 
 
 def discarded_fit_warnings(spec: InSpec, given: Any, model: EstimatorModel) -> list[Finding]:
@@ -37,26 +31,7 @@ def discarded_fit_warnings(spec: InSpec, given: Any, model: EstimatorModel) -> l
     return [Finding(Code.FIT_DISCARDED, message, models=[model.name])]
 
 
-def _date_warnings(model: Model, dataset: Dataset) -> list[Finding]:
-    """Warn where the user's own code gets a data frame with dates as numbers."""
-    candidate = model.candidates[0]
-    first = (*candidate.steps, candidate.estimator)[0]
-    dates = [
-        name for name, kind in candidate.features if kind == "numeric" and name in dataset.dates
-    ]
-    library = first.factory.__module__.partition(".")[0]
-    takes_numbers = library in (*BOOSTERS, "sklearn", "imblearn") and "func" not in first.params
-    if candidate.preprocess != "none" or not dates or takes_numbers:
-        return []
-    message = (
-        f"With `preprocess: none`, {quoted(model.name)} gets {listing(map(quoted, dates), 4)} as "
-        "days since 1970, which pd.to_datetime would take for nanoseconds. For the dates as they "
-        "are written, use `preprocess: raw`."
-    )
-    return [Finding(Code.DATES_AS_DAYS, message)]
-
-
-def _range_warnings(model: EstimatorModel) -> list[Finding]:
+def range_warnings(model: EstimatorModel) -> list[Finding]:
     if not model.assumed_whole:
         return []
     message = (

@@ -22,7 +22,8 @@ from resample_cli.models.estimator.candidates import Dimension, Search
 from resample_cli.models.estimator.checks import (
     check_memory,
     discarded_fit_warnings,
-    model_warnings,
+    fitted_warnings,
+    range_warnings,
 )
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.estimator.model import EstimatorModel
@@ -155,7 +156,8 @@ class EstimatorSpec(InSpec):
     def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
         model = models[self.name]
         assert isinstance(model, EstimatorModel)
-        yield from model_warnings(model, setting.dataset)
+        yield from fitted_warnings(model)
+        yield from range_warnings(model)
         if setting.takes_trained:
             yield from discarded_fit_warnings(self, self.loaded, model)
 
