@@ -36,21 +36,21 @@ def test_a_relative_rule_on_accuracy_and_in_rank():
 
 
 @pytest.mark.parametrize(
-    ("typed", "meant"),
+    "typed",
     [
-        ("accuracy => 0.8", "accuracy >= 0.8"),
-        ("accuracy >= 80%", "accuracy >= 0.8"),
-        ("accuracy >= 0,8", "accuracy >= 0.8"),
-        ("0.8 <= accuracy", "accuracy >= 0.8"),
-        ("new.mae <= old.mae + 2%", "new.mae <= 1.02 * old.mae"),
-        ("new.mae / old.mae <= 1.02", "new.mae <= 1.02 * old.mae"),
-        ("new.mae <= 1.02 old.mae", "new.mae <= 1.02 * old.mae"),
-        ("new.f1 - old.f1 >= -0.01", "new.f1 >= old.f1 - 0.01"),
-        ("oe_ratio between 0.8 and 1.2", "0.8 <= oe_ratio <= 1.2"),
-        ("oe_ratio >= 0.8 and oe_ratio <= 1.2", "0.8 <= oe_ratio <= 1.2"),
+        "accuracy => 0.8",
+        "accuracy >= 80%",
+        "accuracy >= 0,8",
+        "0.8 <= accuracy",
+        "new.mae <= old.mae + 2%",
+        "new.mae / old.mae <= 1.02",
+        "new.mae <= 1.02 old.mae",
+        "new.f1 - old.f1 >= -0.01",
+        "oe_ratio between 0.8 and 1.2",
+        "oe_ratio >= 0.8 and oe_ratio <= 1.2",
     ],
 )
-def test_an_error_shows_the_form_that_was_probably_meant(typed, meant):
+def test_a_rule_in_another_form_is_refused_with_examples(typed):
     with pytest.raises(InputError) as raised:
         parse_rule(typed, "")
-    assert raised.value.remedy == f"Did you mean {meant!r}?"
+    assert "new.mae <= 1.02 * old.mae" in raised.value.remedy

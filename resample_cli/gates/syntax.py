@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Callable
 from dataclasses import replace
 
 from resample_cli import limits
@@ -26,23 +25,6 @@ _OUTER = re.compile(rf"\s*([-+]?{_DIGITS}){_OPERATOR.pattern}")
 _OTHER = re.compile(rf"(?:\s*({_DIGITS})\s*[*×])?")
 _MIRRORED = str.maketrans("<>", "><")
 
-_N, _SIGN, _NAME = rf"(-?{_DIGITS})", r"\s*([<>]=?)\s*", r"([^\s<>]+)"
-# The usual ways to miss the grammar, each with its mending.
-_MENDINGS: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
-    (r"=([<>])", r"\1="),
-    (r"(\d),(\d)", r"\1.\2"),
-    (rf"([\w.]*[^\W\d][\w.]*)\s*([-+])\s*{_N}\s*%$",
-     lambda found: f"{1 + float(found[2] + found[3].lstrip('-')) / 100:g} * {found[1]}"),
-    (rf"{_N}\s*%", lambda found: f"{float(found[1]) / 100:g}"),
-    (rf"^{_NAME}\s*/\s*{_NAME}{_SIGN}{_N}$", r"\1 \3 \4 * \2"),
-    (rf"^{_NAME}\s+-\s+{_NAME}{_SIGN}{_N}$",
-     lambda found: f"{found[1]} {found[3]} {found[2]} + {found[4]}".replace("+ -", "- ")),
-    (rf"^{_NAME}\s+(?:between|in)\s+\[?{_N}\s*(?:and|,|\.\.)\s*{_N}\]?$", r"\2 <= \1 <= \3"),
-    (rf"^{_NAME}\s*>(=?)\s*{_N}\s*(?:and|&&?)\s*\1\s*(<=?)\s*{_N}$", r"\3 <\2 \1 \4 \5"),
-    (rf"^{_N}{_SIGN}{_NAME}$",
-     lambda found: f"{found[3]} {found[2].translate(_MIRRORED)} {found[1]}"),
-    (rf"{_SIGN}{_N}\s+x?\s*([^\W\d]\S*\.\S+)$", r" \1 \2 * \3"),
-]  # fmt: skip
 _MARGIN = re.compile(rf"\s*(?:[*×]\s*({_DIGITS})\s*)?(?:([-+])\s*({_DIGITS})\s*)?")
 
 _EXAMPLES = (
@@ -62,10 +44,9 @@ def parse_rule(text: str, where: str) -> Rule:
         expected, position = fault.args
         rest = text[position:].strip()
         found = f"found {quoted(rest, 30)}" if rest else "the rule ends"
-        meant = _probably_meant(text)
         raise InputError(
             f"The rule {quoted(text)} cannot be read: expected {expected}, but {found}.",
-            _EXAMPLES if meant is None else f"Did you mean {quoted(meant, 200)}?",
+            _EXAMPLES,
             where,
         ) from None
 
@@ -145,17 +126,6 @@ def _term(match: re.Match[str]) -> Term:
 
 def _plain(operator: str) -> str:
     return {"≥": ">=", "≤": "<="}.get(operator, operator)
-
-
-def _probably_meant(text: str) -> str | None:
-    """The rule after each mending that applies, if that can be read."""
-    mended = text.strip()
-    for pattern, replacement in _MENDINGS:
-        mended = re.sub(pattern, replacement, mended)
-    try:
-        return _parse(mended, "").text
-    except _Fault:
-        return None
 
 
 def _unquoted(part: str) -> str:
