@@ -11,13 +11,9 @@ from resample_cli.tables.cells import Table
 from resample_cli.tables.columns import fits_date_format
 from resample_cli.text.phrases import quoted
 
-# By the number of digits, of which a leading zero may be lost: the spellings that sort as numbers,
-# and those that do not.
-_SPELLINGS = {
-    8: (("%Y%m%d",), ("%d%m%Y", "%m%d%Y")),
-    6: (("%Y%m", "%y%m%d"), ("%m%Y", "%d%m%y", "%m%d%y")),
-    4: (("%y%m",), ("%m%y",)),
-}
+# By the number of digits, of which a leading zero may be lost: the spellings with the year last.
+_YEAR_LAST = {8: ("%d%m%Y", "%m%d%Y"), 6: ("%m%Y", "%d%m%y", "%m%d%y"), 4: ("%m%y",)}
+_YEAR_FIRST = {8: "%Y%m%d", 6: "%Y%m"}
 # A counter's last two digits take every value, and a column's years only some.
 MOST_YEARS = 45
 
@@ -46,23 +42,24 @@ def _check_year_is_first(table: Table, name: str) -> None:
     values = np.sort(table.frame[name].dropna().unique()[:2_000])
     texts = [str(value) for value in values.tolist()]
     digits = len(texts[-1]) + len(texts[-1]) % 2
-    if digits not in _SPELLINGS or len(texts[0]) < digits - 1 or values[0] < 0:
+    if digits not in _YEAR_LAST or len(texts[0]) < digits - 1 or values[0] < 0:
         return
-    sorting, others = (
-        {spelling: days for spelling in spellings if (days := _days(texts, spelling)) is not None}
-        for spellings in _SPELLINGS[digits]
-    )
-    span = min(map(np.ptp, sorting.values()), default=np.inf)
+    if digits in _YEAR_FIRST and _days(texts, _YEAR_FIRST[digits]) is not None:
+        return
+    readings = {spelling: _days(texts, spelling) for spelling in _YEAR_LAST[digits]}
     rivals = [
-        spelling
-        for spelling, days in others.items()
-        if (np.diff(days) < 0).any() and np.ptp(days) < span and "%Y%m" not in sorting
+        one
+        for one, days in readings.items()
+        if days is not None and np.diff(days).min(initial=0) < 0
     ]
-    if rivals:
+    # Four digits are as likely to be years, or a count.
+    is_plain = digits == 4 and (len({text[:-2] for text in texts}) < 4)
+    if rivals and not is_plain:
+        flags = " or ".join(f"--date-format '{spelling}'" for spelling in rivals)
         raise InputError(
-            f"The times in {quoted(name)}, such as {texts[0].zfill(digits)}, look like dates with "
+            f"The times in {quoted(name)}, such as {texts[0].zfill(digits)}, could be dates with "
             "the year last, which do not sort as numbers.",
-            "Add " + " or ".join(f"--date-format '{one}'" for one in (*rivals, *sorting)) + ".",
+            f"Add {flags}, or the format that they do have.",
             table.at(int((table.frame[name] == values[0]).to_numpy().argmax())),
         )
 
@@ -70,13 +67,8 @@ def _check_year_is_first(table: Table, name: str) -> None:
 def _days(texts: list[str], spelling: str) -> Floats | None:
     """The days, if every cell is a likely date in this spelling."""
     days = dates.to_days(texts, spelling)
-    if not np.isfinite(days).all():
-        return None
     years = np.unique(days // 365.25) + 1970
-    if "%Y" in spelling:
-        return days if years[0] >= 1899 and years[-1] < 2100 else None
-    if spelling == "%m%y":
-        # So few digits could be anything: they must fill a run of years, with several months.
-        is_run = np.ptp(years) <= len(years) and len({text[:-2] for text in texts}) >= 4
-        return days if is_run and len(years) <= MOST_YEARS else None
-    return days if len(years) <= MOST_YEARS else None
+    is_likely = (
+        years[0] >= 1899 and years[-1] < 2100 if "%Y" in spelling else len(years) <= MOST_YEARS
+    )
+    return days if np.isfinite(days).all() and is_likely else None
