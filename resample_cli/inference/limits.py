@@ -136,3 +136,21 @@ def _of_share(share: float, variance: float, q: float, support: Support) -> Limi
     low, high = wilson(share, trials, q)
     unseen = support.unseen(q)
     return min(low, share * (1 - unseen)), max(high, share + (1 - share) * unseen)
+
+
+def mover(
+    first: float, of_first: Limits, second: float, of_second: Limits, correlation: float
+) -> Limits:
+    """The limits of first − second, from those of each: Zou and Donner's MOVER.
+
+    Each limit adds the squared reaches of the two intervals, so it keeps their skew.
+    """
+
+    def reach(x: float, y: float) -> float:
+        return math.sqrt(max(x * x + y * y - 2 * correlation * abs(x * y), 0.0))
+
+    difference = first - second
+    return (
+        difference - reach(first - of_first[0], of_second[1] - second),
+        difference + reach(of_first[1] - first, second - of_second[0]),
+    )

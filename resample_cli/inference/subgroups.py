@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.limits import mover
 from resample_cli.inference.methods import score_of
 from resample_cli.records import Floats
 from resample_cli.report import Gap, Interval
@@ -62,11 +63,7 @@ class Side:
 
 
 def difference(first: Side, second: Side, factor: float = 1.0) -> Interval:
-    """The interval of first − factor × second, for scores on different rows.
-
-    Each limit adds the squared reaches of the two intervals, so it keeps their skew and whatever
-    they allow for. This is Zou and Donner's MOVER, and for two rates Newcombe's interval.
-    """
+    """The interval of first − factor × second, for scores on different rows."""
     a, b = first.interval, second.interval
     assert a.estimate is not None and b.estimate is not None
     estimate = a.estimate - factor * b.estimate
@@ -76,13 +73,8 @@ def difference(first: Side, second: Side, factor: float = 1.0) -> Interval:
     # more. Moving them together earns no credit, since few units estimate that badly.
     pairs = zip(first.shocks, second.shocks, strict=False)
     correlation = min([0.0, *(float(one @ other) for one, other in pairs)])
-
-    def reach(one: float, other: float) -> float:
-        other *= factor
-        return math.sqrt(one**2 + other**2 - 2 * correlation * abs(one * other))
-
-    low = estimate - reach(a.estimate - a.low, b.high - b.estimate)
-    high = estimate + reach(a.high - a.estimate, b.estimate - b.low)
+    scaled = (factor * b.low, factor * b.high)
+    low, high = mover(a.estimate, (a.low, a.high), factor * b.estimate, scaled, correlation)
     return Interval(estimate=estimate, low=low, high=high, method="mover")
 
 

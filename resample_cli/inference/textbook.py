@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import special
 
-from resample_cli.inference.limits import Limits, quantile, two_sided_p, wilson
+from resample_cli.inference.limits import Limits, mover, quantile, two_sided_p, wilson
 from resample_cli.records import Floats
 
 # A statistic and its p value.
@@ -37,21 +37,12 @@ def newcombe(table: Floats, q: float, paired: bool = True) -> Limits:
     """Newcombe's (1998) limits for the first model's share of right rows minus the second's."""
     total, firsts, seconds = table.sum(), table.sum(axis=1), table.sum(axis=0)
     first, second = firsts[0] / total, seconds[0] / total
-    (low1, high1), (low2, high2) = wilson(first, total, q), wilson(second, total, q)
     agreement = table[0, 0] * table[1, 1] - table[0, 1] * table[1, 0]
     if agreement > 0:
         agreement = max(agreement - total / 2, 0.0)
     margins = firsts.prod() * seconds.prod()
     phi = agreement / math.sqrt(margins) if paired and margins else 0.0
-
-    def reach(x: float, y: float) -> float:
-        return math.sqrt(max(x * x + y * y - 2 * phi * x * y, 0.0))
-
-    difference = first - second
-    return (
-        difference - reach(first - low1, high2 - second),
-        difference + reach(high1 - first, second - low2),
-    )
+    return mover(first, wilson(first, total, q), second, wilson(second, total, q), phi)
 
 
 def two_proportions(first: float, second: float, total: float) -> StatisticAndP:

@@ -1,6 +1,5 @@
 """The SPEC arguments of one run, taken together."""
 
-import os
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,7 +9,7 @@ from resample_cli.metrics.requests import MetricRequest
 from resample_cli.models.kinds import WHOLE_FILES
 from resample_cli.models.spec import Spec, labelled_names, read_spec
 from resample_cli.models.written import Written
-from resample_cli.options.arguments import Trained
+from resample_cli.options.arguments import Trained, split_label
 from resample_cli.options.groups import ModelOptions, RoleOptions
 from resample_cli.options.names import Name, find, flag_values, flagged_roles
 from resample_cli.records import Rule
@@ -120,7 +119,7 @@ def _chosen(models: list[Written], options: ModelOptions) -> list[Written]:
 
 def _labelled(arguments: Sequence[Any]) -> list[tuple[str | None, Any]]:
     """One estimator object is named `model`. Several go by their classes."""
-    pairs = [_split_label(argument) for argument in arguments]
+    pairs = [split_label(argument) for argument in arguments]
     bare = [
         position
         for position, (label, spec) in enumerate(pairs)
@@ -132,19 +131,6 @@ def _labelled(arguments: Sequence[Any]) -> list[tuple[str | None, Any]]:
             name += f"-{names[: number + 1].count(name)}"
         pairs[position] = (name if len(bare) > 1 else None, pairs[position][1])
     return pairs
-
-
-def _split_label(argument: Any) -> tuple[str | None, Any]:
-    """`NAME=FILE` in its parts, unless the whole is the name of a file."""
-    if isinstance(argument, tuple) and len(argument) == 2 and isinstance(argument[0], str):
-        name, spec = argument
-        return name, os.fspath(spec) if isinstance(spec, os.PathLike) else spec
-    if not isinstance(argument, str):
-        return None, argument
-    label, equals, source = argument.partition("=")
-    if not (label and equals and source) or os.path.exists(argument):  # noqa: PTH110
-        return None, argument
-    return label, source
 
 
 def _disagreement(key: str, first: Spec, one: Any, second: Spec, other: Any) -> InputError:

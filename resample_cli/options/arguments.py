@@ -1,6 +1,7 @@
 """What a command is given beside its options: the data and the specs."""
 
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,3 +37,22 @@ class Inputs:
     specs: Sequence[Any] = ()
     # The options that the command takes, so that no message advises another.
     offered: Collection[str] = ()
+
+
+def split_label(argument: Any) -> tuple[str | None, Any]:
+    """`NAME=FILE`, or such a pair, in its parts. A file may have = in its own name."""
+    label = None
+    if isinstance(argument, tuple) and len(argument) == 2 and isinstance(argument[0], str):
+        label, argument = argument
+    elif isinstance(argument, str) and not os.path.exists(argument):  # noqa: PTH110
+        name, _, source = argument.partition("=")
+        if name and source:
+            return name, source
+    return label, os.fspath(argument) if isinstance(argument, os.PathLike) else argument
+
+
+def paths_in(arguments: Iterable[Any]) -> list[str]:
+    """Those of the arguments that may name a file, without their labels."""
+    return [
+        source for _, source in map(split_label, arguments) if isinstance(source, str) and source
+    ]

@@ -1,6 +1,5 @@
 """Results from several files or a long table, matched item by item. None is dropped in silence."""
 
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.errors import InputError
-from resample_cli.options.arguments import Frame, Source
+from resample_cli.options.arguments import split_label
 from resample_cli.options.groups import FileOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Floats, Ints
@@ -20,6 +19,8 @@ from resample_cli.tables.cells import Table
 from resample_cli.tables.edges import read_checked_table
 from resample_cli.text.phrases import counted, quoted
 
+_SWITCHES = dict.fromkeys(("true", "yes", "1", "1.0"), 1.0)
+_SWITCHES |= dict.fromkeys(("false", "no", "0", "0.0"), 0.0)
 _EXTENSIONS = re.compile(r"(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 
 
@@ -60,7 +61,7 @@ def read_results(
 ) -> list[Results]:
     """Each file is one model or, with `model_column`, holds several."""
     found: list[Results] = []
-    for label, source in map(_labelled, arguments):
+    for label, source in map(split_label, arguments):
         table = read_checked_table(source, options)
         name = label or (_stem(table.source) if len(arguments) > 1 else "")
         if model_column is None:
@@ -80,17 +81,7 @@ def read_results(
 
 
 def is_labelled(argument: Any) -> bool:
-    return _labelled(argument)[0] is not None
-
-
-def _labelled(argument: Any) -> tuple[str | None, Source]:
-    """`NAME=FILE` in its parts, unless the whole is the name of a file."""
-    if isinstance(argument, tuple):
-        return argument
-    if isinstance(argument, Frame) or os.path.exists(argument):  # noqa: PTH110
-        return None, argument
-    label, equals, path = argument.partition("=")
-    return (label, path) if label and equals and path else (None, argument)
+    return split_label(argument)[0] is not None
 
 
 def _stem(source: str) -> str:
@@ -176,15 +167,3 @@ def values_of(table: Table, named: Name) -> Floats:
             table.at(int(missing.argmax())),
         )
     return values
-
-
-_SWITCHES = {
-    "true": 1.0,
-    "yes": 1.0,
-    "1": 1.0,
-    "1.0": 1.0,
-    "false": 0.0,
-    "no": 0.0,
-    "0": 0.0,
-    "0.0": 0.0,
-}

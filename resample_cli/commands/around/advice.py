@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from resample_cli.errors import USER_FAILURES
-from resample_cli.options.arguments import Inputs
+from resample_cli.options.arguments import Inputs, paths_in
 from resample_cli.options.flags import FLAGS, flag_name
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding
@@ -51,8 +51,7 @@ def with_advice(
 
 def _can_be_read_again(arguments: Iterable[object]) -> bool:
     """Standard input and a pipe give their content only once."""
-    parts = (one[-1] if isinstance(one, tuple) and one else one for one in arguments)
-    paths = [path for one in parts if isinstance(one, str) for path in (one, one.partition("=")[2])]
+    paths = paths_in(arguments)
     is_plain = (os.path.isfile(p) or os.path.isdir(p) for p in paths if os.path.exists(p))  # noqa: PTH110, PTH112, PTH113
     return "-" not in paths and all(is_plain)
 

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from resample_cli.commands.around.presentation import Report
 from resample_cli.errors import InputError, ResampleError, replaced_input_error
+from resample_cli.options.arguments import paths_in
 from resample_cli.options.groups import OutputOptions
 from resample_cli.records import Export
 from resample_cli.text.phrases import cause, listing
@@ -46,10 +47,7 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
             "End the name in .joblib or .skops.",
             options.save_model,
         )
-    # NAME=FILE names a file too.
-    paths = (part[-1] if isinstance(part, tuple) and part else part for part in inputs)
-    texts = [os.fspath(path) for path in paths if isinstance(path, str | os.PathLike)]
-    sources = [path for text in texts for path in (text, text.partition("=")[2]) if path]
+    sources = paths_in(inputs)
     seen: set[str] = set()
     for name in options.files:
         try:
