@@ -46,7 +46,6 @@ class DatasetBuilder:
         self._numeric: dict[str, Floats] = {}
         self._categorical: dict[str, Categories] = {}
         self._text: dict[str, NDArray[Any]] = {}
-        self._given: dict[str, list[pd.Series]] = {}
         self._raw: dict[str, RawColumn] = {}
         self._unusable: dict[str, str | None] = {}
         self._dropped: set[str] = set()
@@ -203,10 +202,9 @@ class DatasetBuilder:
             wanted = name in named if named else is_picked or name not in self._role_of
             if not wanted or name in dropped:
                 continue
-            if choice.form != "typed":
-                load = self.load_raw if choice.form == "raw" else self._load_as_given
+            if choice.form == "raw":
                 if name in named or name not in self.table.index_names:
-                    features.append(load(name))
+                    features.append(self.load_raw(name))
             elif name in text:
                 features.append(self._load(Feature(name, "text")))
             elif name in categorical:
@@ -234,22 +232,6 @@ class DatasetBuilder:
             self._categorical[name] = self.labels(name)
         elif kind == "text" and name not in self._text:
             self._text[name] = self._of_kept(self.reader.text(name))
-        return feature
-
-    def _load_as_given(self, name: str) -> Feature:
-        """The typed copy serves the checks and the digests; the model gets the other."""
-        is_numeric = self.table.holds_numbers(name) or (
-            not self.table.originals and self.content(name) == "numbers"
-        )
-        feature = self._load(Feature(name, "numeric" if is_numeric else "categorical"))
-        if all(table.originals for table in self.tables):
-            self._given[name] = self.raw_parts(name)
-        elif is_numeric:
-            self._given[name] = [pd.Series(self._numeric[name], name=name)]
-        else:
-            column = self._categorical[name]
-            texts = np.array([*column.levels.tolist(), np.nan], dtype=object)[column.codes]
-            self._given[name] = [pd.Series(texts, name=name).infer_objects()]
         return feature
 
     def load_raw(self, name: str) -> Feature:
@@ -341,7 +323,6 @@ class DatasetBuilder:
             numeric={name: self._numeric[name] for name in order if name in self._numeric},
             categorical={n: self._categorical[n] for n in order if n in self._categorical},
             text={name: self._text[name] for name in order if name in self._text},
-            given=self._given,
             raw={name: self._raw[name] for name in order if name in self._raw},
             group=self._key(self.roles.group, "group"),
             time=time,

@@ -35,6 +35,6 @@ class FeatureChoice:
     text: Sequence[Name] = ()
     numeric: Sequence[Name] = ()
     # Our own reading of the usable columns; or every column, as the caller or pandas has it.
-    form: Literal["typed", "as-given", "raw"] = "typed"
+    form: Literal["typed", "raw"] = "typed"
     # The columns that a pipeline picks by name. It gets them even if they have a role.
     picked: Sequence[str] = ()

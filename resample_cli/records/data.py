@@ -42,9 +42,6 @@ class Dataset:
     numeric: Mapping[str, Floats] = field(default_factory=dict)
     categorical: Mapping[str, Categories] = field(default_factory=dict)
     text: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    # For estimator objects: their features again, as pandas Series with the caller's own types and
-    # index. A separate frame of test rows adds a second Series.
-    given: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     raw: Mapping[str, RawColumn] = field(default_factory=dict)
     group: Categories | None = None
     time: Categories | None = None

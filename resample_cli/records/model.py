@@ -9,9 +9,8 @@ from resample_cli.records.columns import Feature
 
 # The key of a model's search that tunes its decision threshold, not its estimator.
 THRESHOLD = "threshold"
-# Built in, to a dense or a sparse matrix; or none: on our typed columns, on the caller's as they
-# came, or on pandas' own.
-Preprocess = Literal["auto", "sparse", "none", "as-given", "raw"]
+# Built in, to a dense or a sparse matrix; or none: on our typed columns, or on pandas' own.
+Preprocess = Literal["auto", "sparse", "none", "raw"]
 
 
 @dataclass(frozen=True, eq=False)

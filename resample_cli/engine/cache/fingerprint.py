@@ -13,8 +13,6 @@ from functools import cache
 from pathlib import Path, PurePath
 from typing import Any
 
-import joblib
-
 from resample_cli.engine.cache.watch import content_digest
 from resample_cli.engine.job import Job
 from resample_cli.engine.model import Model
@@ -64,8 +62,6 @@ def model_fingerprint(job: Job, model: Model, known_code: dict[str, str]) -> Fin
     parts += [first.blanked, *(probe.key for probe in job.probes)]
     if dataset.target.weights is not None and (first.weighted or model.searched):
         parts += [first.weighted, dataset.target.weights.digest]
-    if first.preprocess == "as-given":
-        parts += [joblib.hash(dataset.given[feature.name]) for feature in first.features]
     if first.preprocess == "raw":
         raw = (part for feature in first.features for part in dataset.raw[feature.name].parts)
         parts += [(part.name, str(part.dtype), digest([part.index.to_numpy()])) for part in raw]

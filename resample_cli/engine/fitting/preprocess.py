@@ -205,9 +205,7 @@ def typed_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd
 
 def given_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
     """The columns as the caller or pandas has them, with their own labels, types and index."""
-    parts = [
-        dataset.raw[name].parts if kind == "raw" else dataset.given[name] for name, kind in features
-    ]
+    parts = [dataset.raw[feature.name].parts for feature in features]
     # No split mixes the rows of a test frame with the others on one side.
     side = int(rows[0] >= len(parts[0][0]))
     columns = [part[side].take(rows - side * len(part[0])) for part in parts]

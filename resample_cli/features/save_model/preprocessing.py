@@ -35,7 +35,7 @@ def first_steps(
     """
     features = candidate.features
     frame = pandas_frame(builder, features)
-    if candidate.preprocess in ("raw", "as-given"):
+    if candidate.preprocess == "raw":
         return _selection(frame), []
     typed = typed_frame(dataset, features, np.arange(len(dataset)))
     keeps_types = candidate.preprocess == "none"

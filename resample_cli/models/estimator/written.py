@@ -74,13 +74,13 @@ class EstimatorSpec(InSpec):
         """A class gets the built-in preprocessing. The user's own pipeline brings its own."""
         if "preprocess" in self.keys.model_fields_set or isinstance(self.loaded, type):
             return self.keys.preprocess
-        return "raw" if isinstance(self.keys.estimator, str) else "as-given"
+        return "raw"
 
     @property
     def choice(self) -> FeatureChoice:
         if self.preprocess == "raw":
             return replace(self.columns, form="raw", picked=picked_columns(self.instance))
-        return replace(self.columns, form="as-given" if self.preprocess == "as-given" else "typed")
+        return self.columns
 
     def options_used(self) -> set[str]:
         of_types = {"categorical", "text"} if self.choice.form == "typed" else set()
