@@ -62,7 +62,7 @@ def test_the_truth_of_a_holdout_is_that_of_the_model_which_was_tested(population
     metric = "log_loss" if POPULATIONS[population].classifies else "mae"
     trial = Trial(Cell("holdout", population, 200, "linear", metric), 3)
     rows = trial_module.tested_model_rows(trial)
-    expected = trial.fit(rows).scores(trial.held_out.drop(rows.index), [metric])[metric]
+    expected = trial.fit(rows).scores(trial.sample.drop(rows.index), [metric])[metric]
     assert trial.run("holdout").models["m"].metrics[metric].estimate == pytest.approx(expected)
 
 
@@ -78,7 +78,7 @@ def test_the_truth_of_a_weighted_holdout_is_that_of_the_model_which_was_tested()
         Cell("holdout", "rare", 200, "linear", "cost(fp=1,fn=5) brier", {"weight": "w"}), 3
     )
     rows = trial_module.tested_model_rows(trial)
-    expected = trial.fit(rows).scores(trial.held_out.drop(rows.index), trial.metrics)
+    expected = trial.fit(rows).scores(trial.sample.drop(rows.index), trial.metrics)
     found = trial.run("holdout").models["m"].metrics
     assert {name: found[name].estimate for name in expected} == pytest.approx(expected)
 

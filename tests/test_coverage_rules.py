@@ -230,7 +230,7 @@ def test_mae_is_advised_only_where_it_can_be_trusted(spread, advised):
     size = rng.lognormal(0, spread, 400)
     table(size=size, y=size + rng.uniform(-0.1, 0.1, 400))
     found = report("holdout data.csv LinearRegression --target y --metric rmse")
-    assert f"Use --metric {advised} instead" in warning(found, "dominated-loss")
+    assert f"Report and gate {advised} instead" in warning(found, "dominated-loss")
 
 
 def test_one_stretch_of_time_warns_and_several_do_not():

@@ -105,9 +105,8 @@ def test_every_option_key_metric_warning_and_limit_is_documented():
     names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
     assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
     assert page("warnings.md") == generate.warning_reference(), "run: make generated"
-    stated = [
-        value for name, value in vars(limits).items() if name.isupper() and name != "MATRIX_BYTES"
-    ]
+    of_memory = ("MATRIX_BYTES", "FILE_PARTS", "EXPANDED_PARTS", "ASSUMED", "_CONTAINER_LIMITS")
+    stated = [v for name, v in vars(limits).items() if name.isupper() and name not in of_memory]
     assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
 
 

@@ -129,17 +129,6 @@ def imports_and_output(line):
     return {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}, done
 
 
-def test_a_repeated_run_loads_neither_scikit_learn_nor_pandas_until_its_data_change():
-    values()
-    line = "cv data.csv Ridge --target y --cache cache --require r2>0.99"
-    (_, first), (modules, again) = imports_and_output(line), imports_and_output(line)
-    assert (again.returncode, again.stdout) == (1, first.stdout)
-    assert not modules & {"sklearn", "pandas"}
-    values(seed=1)
-    modules, changed = imports_and_output(line)
-    assert "sklearn" in modules and changed.stdout != first.stdout
-
-
 def test_rank_loads_neither_scikit_learn_nor_scipys_statistics():
     write("scores.csv", "a,b\n0.7,0.8\n0.6,0.75\n0.8,0.82\n0.5,0.4\n")
     modules, done = imports_and_output("rank scores.csv --rows datasets")

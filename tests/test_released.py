@@ -1,4 +1,4 @@
-"""Whatever the latest release offered is still there: flags, keywords, keys, names and exit codes."""
+"""What the latest release offered is still there: flags, keywords, keys, names and exit codes."""
 
 import inspect
 import json

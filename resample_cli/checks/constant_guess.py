@@ -84,20 +84,21 @@ def net_benefit_warnings(board: Scoreboard) -> Iterator[Finding]:
     for metric in board.metrics:
         if not metric.is_net_benefit or not board.held_outs:
             continue
-        evaluation = {
+        evaluations = {
             model: board.evaluation(Term(metric.name, model)) for model in board.held_outs
         }
         best = max(
-            evaluation, key=lambda model: np.nan_to_num(evaluation[model].shown.estimate, nan=-1e9)
+            evaluations,
+            key=lambda model: np.nan_to_num(evaluations[model].shown.estimate, nan=-1e9),
         )
-        held_out, design = evaluation[best].held_out, board.design
+        held_out, design = evaluations[best].held_out, board.design
         apparent, in_bag = (
             one and _acting_on_all(one) for one in (held_out.apparent, held_out.in_bag)
         )
         of_all = HeldOut(
             _acting_on_all(held_out.predictions), design, None, apparent, in_bag=in_bag
         )
-        pair = Pair(evaluation[best], Evaluation(metric, of_all))
+        pair = Pair(evaluations[best], Evaluation(metric, of_all))
         result = _against_guess(pair)
         if pair.second.shown.estimate > 0 and result.limits[0] <= 0:
             own, other = (format_number(estimate_of(one), 3) for one in (pair.first, pair.second))

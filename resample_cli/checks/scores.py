@@ -44,7 +44,7 @@ COLLAPSED = Finding(
 
 def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
     """The findings about the models' scores and their intervals."""
-    evaluation = {
+    evaluations = {
         model: [board.evaluation(Term(metric.name, model)) for metric in board.metrics]
         for model in board.held_outs
     }
@@ -54,12 +54,12 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *too_good_warnings(board, rules),
         *accuracy_doubts(board, rules),
         *in_the_results(board),
-        *undefined_warnings(evaluation),
+        *undefined_warnings(evaluations),
         *net_benefit_warnings(board),
         *(one for own in outcomes for one in summed_findings(board.metrics, own)),
         *_memorising_warnings(board),
-        *_pooled_ranking_warnings(evaluation),
-        *_uneven_scale_warnings(evaluation),
+        *_pooled_ranking_warnings(evaluations),
+        *_uneven_scale_warnings(evaluations),
         *method_warnings(board.design, board.metrics, scores),
     ]
 
@@ -68,10 +68,10 @@ def is_collapsed(interval: Interval) -> bool:
     return interval.low is not None and interval.low == interval.high
 
 
-def undefined_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
+def undefined_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """One warning per cause, naming every model that it touches."""
     causes: dict[tuple[str, str], list[str]] = {}
-    for model, entries in evaluation.items():
+    for model, entries in evaluations.items():
         for entry in entries:
             if math.isnan(estimate_of(entry)):
                 causes.setdefault((entry.metric.name, why_undefined(entry)), []).append(model)
@@ -126,11 +126,11 @@ def method_warnings(
         )
 
 
-def _pooled_ranking_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
+def _pooled_ranking_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """Warn where leave-one-out had to rank scores that come from different fits."""
     entries = [
         entry
-        for own in evaluation.values()
+        for own in evaluations.values()
         for entry in own
         if entry.metric.reads == "ranking" and not entry.metric.by_row and entry.pooled
     ]
@@ -152,9 +152,9 @@ def _pooled_ranking_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> 
     )
 
 
-def _uneven_scale_warnings(evaluation: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
+def _uneven_scale_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:
     """Warn where pooling spoils a ranking, and the folds are too unlike for ranks to mend it."""
-    for model, entries in evaluation.items():
+    for model, entries in evaluations.items():
         names = [one.metric.name for one in entries if one.metric.ranks_rows and one.pooled]
         held_out = entries[0].held_out
         design = held_out.design

@@ -54,17 +54,17 @@ def compare_models(
     `rules` and `caveat` shape the verdict's words: see `verdict_of`.
     """
     metric = board.metrics[0]
-    evaluation = {model: board.evaluation(Term(metric.name, model)) for model in board.held_outs}
-    if all(math.isnan(entry.shown.estimate) for entry in evaluation.values()):
-        raise _undefined(metric, why_undefined(next(iter(evaluation.values()))))
+    evaluations = {model: board.evaluation(Term(metric.name, model)) for model in board.held_outs}
+    if all(math.isnan(entry.shown.estimate) for entry in evaluations.values()):
+        raise _undefined(metric, why_undefined(next(iter(evaluations.values()))))
     counts_right_rows = default_test(board.design, metric) == "mcnemar" and TESTS[test].ranks_models
     pair_tests = PairTests(
         metric=metric.name,
         sign=metric.sign,
-        estimates={model: entry.shown.estimate for model, entry in evaluation.items()},
-        per_split={model: entry.scores for model, entry in evaluation.items()},
+        estimates={model: entry.shown.estimate for model, entry in evaluations.items()},
+        per_split={model: entry.scores for model, entry in evaluations.items()},
         test=test,
-        run=lambda a, b: run_test(test, Pair(evaluation[a], evaluation[b])),
+        run=lambda a, b: run_test(test, Pair(evaluations[a], evaluations[b])),
         options=options,
         level=board.design.level,
         baseline=baseline,

@@ -126,9 +126,9 @@ def _limits(board: Scoreboard) -> Floats:
     """Those of every score, and of the differences in the first metric."""
     metric = board.metrics[0]
     found: list[Interval] = [s for name in board.held_outs for s in board.scores(name).values()]
-    evaluation = [board.evaluation(Term(metric.name, name)) for name in board.held_outs]
+    evaluations = [board.evaluation(Term(metric.name, name)) for name in board.held_outs]
     test = default_test(board.design, metric)
-    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(evaluation, 2)]
+    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(evaluations, 2)]
     return np.array([(one.low, one.high) for one in found], dtype=float)
 
 

@@ -19,8 +19,8 @@ from resample_cli.text.phrases import listing, quoted
 StatisticValues = Mapping[str, float]
 
 
-def defined(held_outs: Sequence[StatisticValues], name: str) -> Floats:
-    values: Floats = np.array([held_out.get(name, math.nan) for held_out in held_outs], dtype=float)
+def defined(draws: Sequence[StatisticValues], name: str) -> Floats:
+    values: Floats = np.array([draw.get(name, math.nan) for draw in draws], dtype=float)
     return values[np.isfinite(values)]
 
 

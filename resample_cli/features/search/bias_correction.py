@@ -76,25 +76,25 @@ def _corrected_board(
         candidates: Mapping[int, Predictions] = {0: held_out.predictions}
         if model.searched:
             candidates = searches[model.name].predictions
-            evaluation = {
+            evaluations = {
                 i: Evaluation(tuner.metric, HeldOut(p, design)) for i, p in candidates.items()
             }
-            winners = _winners(model, evaluation, draws, tuner)
+            winners = _winners(model, evaluations, draws, tuner)
         chosen = {index: candidates[index] for index in np.unique(winners).tolist()}
         held_outs[model.name] = replace(held_out, choices=Winners(draws, winners, chosen))
     return Scoreboard(design, board.metrics, held_outs)
 
 
 def _winners(
-    model: Model, evaluation: Mapping[int, Evaluation], draws: Draws, tuner: Tuner
+    model: Model, evaluations: Mapping[int, Evaluation], draws: Draws, tuner: Tuner
 ) -> Ints:
     """What the tuner's own rule chooses on each draw's rows."""
-    plan = next(iter(evaluation.values())).held_out.design.plan
-    overall = score_matrix(model, plan, {i: Standing.of(one) for i, one in evaluation.items()}, {})
+    plan = next(iter(evaluations.values())).held_out.design.plan
+    overall = score_matrix(model, plan, {i: Standing.of(one) for i, one in evaluations.items()}, {})
     means = np.full((len(draws.counts), len(model.candidates)), np.nan)
     # As for the candidate that is shipped, even a pooled metric goes by its mean over the splits.
     each_split = np.arange(len(plan.splits) + 1)
-    for index, one in evaluation.items():
+    for index, one in evaluations.items():
         if not np.isnan(overall.means[index]):
             metric, parts = one.metric, one.parts if plan.has_single_rows else each_split
             found = draws.scores(metric, one.held_out.predictions, parts, True, slice(None))

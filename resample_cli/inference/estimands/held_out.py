@@ -122,7 +122,7 @@ class HeldOut:
 
     predictions: Predictions
     design: Design
-    # For a subgroup: the sample that it is a part of.
+    # For a subgroup: the predictions on all rows.
     whole: "HeldOut | None" = None
     # For the bootstrap: the model fitted on all rows, on those rows.
     apparent: Predictions | None = None
@@ -138,7 +138,7 @@ class HeldOut:
 
     @property
     def group(self) -> Categories | None:
-        """The groups that the sample was drawn in."""
+        """The groups that the rows were drawn in."""
         return None if self.is_one_group else self.design.dataset.group
 
     def subgroup(self, members: Mask, is_one_group: bool) -> "HeldOut":
@@ -252,7 +252,7 @@ class HeldOut:
         return metric.scale in ("rate", "jaccard") and counts_rows
 
     def at_level(self, level: float) -> "HeldOut":
-        """The same sample, for intervals at another confidence level."""
+        """The same predictions, for intervals at another confidence level."""
         options = self.design.options.with_defaults({"level": level})
         return replace(self, design=replace(self.design, options=options))
 
