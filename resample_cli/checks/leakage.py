@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.likeness import ranks_of
 from resample_cli.engine.model import Model
 from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
@@ -106,7 +107,7 @@ class _Sample:
         if len(rows) < FEWEST_ROWS:
             return None
         if target.classes is None:
-            ranks = pd.Series(values).rank().to_numpy()
+            ranks = ranks_of(values)[:, 0]
             return cls(rows, ranks, groups, 0, 2 * float(ranks.var()))
         shares = np.bincount(values) / len(rows)
         return cls(rows, values, groups, int(np.count_nonzero(shares)), float(1 - shares @ shares))

@@ -244,7 +244,7 @@ class DatasetBuilder:
         rows = np.split(self._rows, [np.searchsorted(self._rows, len(self.table))])
         parts = self.reader.raw(name, with_marks)
         return [
-            part.take(own - start).rename(parts[0].name)
+            pd.Series(part.take(own - start), name=parts[0].name)
             for part, own, start in zip(parts, rows, (0, len(self.table)), strict=False)
         ]
 

@@ -116,7 +116,7 @@ def in_declared_order(sources: Sequence[columns.TableColumn]) -> Categories:
     table, name = sources[0]
     order = table.originals[name].cat.categories
     parts = [own.originals.get(column, own.frame[column]) for own, column in sources]
-    codes = np.concatenate([order.get_indexer(part) for part in parts])
+    codes = np.concatenate([order.get_indexer(pd.Index(part)) for part in parts])
     return Categories(name, np.where(codes < 0, len(order), codes), order.astype(str).to_numpy())
 
 

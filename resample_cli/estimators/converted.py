@@ -110,7 +110,7 @@ class Converted(BaseEstimator):  # type: ignore[misc]
                 frame[name] = values.where(values.notna(), _MISSING).map(_as_word).astype(object)
             else:
                 codes = pd.Index(known, dtype=object).get_indexer(values)
-                frame[name] = pd.Categorical.from_codes(codes, list(range(len(known))))
+                frame[name] = pd.Categorical.from_codes(codes, pd.Index(list(range(len(known)))))
         return frame.rename(columns=self.new_names_)
 
     def codes(self, y: Any) -> Any:

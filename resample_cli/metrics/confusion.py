@@ -129,7 +129,7 @@ class WeightedKappaScorer(Scorer):
 
     def _margins(self, weights: Floats) -> list[Floats]:
         classes = sparse.eye_array(len(self._distances), format="csr")
-        return [weights @ classes[codes] for codes in (self._truth, self._predicted)]
+        return [np.asarray(weights @ classes[codes]) for codes in (self._truth, self._predicted)]
 
     def weighted(self, weights: Floats) -> Floats:
         actual, predicted = self._margins(weights)

@@ -34,3 +34,8 @@ def label_array(labels: Sequence[Any]) -> NDArray[Any]:
     """
     is_long = any(isinstance(label, str) and len(label) > 64 for label in labels)
     return np.array(labels, dtype=object if is_long else None)
+
+
+def dense(matrix: Any) -> Any:
+    """A sparse matrix as an array, and anything else as it is."""
+    return matrix.toarray() if hasattr(matrix, "toarray") else matrix

@@ -138,7 +138,7 @@ class SavedPredictions:
         return values
 
     def codes(self, column: str, class_names: Sequence[str]) -> Ints:
-        codes = np.asarray(pd.Index(class_names).get_indexer(self.texts(column)))
+        codes = np.asarray(pd.Index(class_names).get_indexer(pd.Index(self.texts(column))))
         if codes.min() < 0:
             raise self._damaged("it has a label without a p_ column")
         return codes
@@ -231,7 +231,7 @@ class SavedPredictions:
 
     def _check_targets(self, dataset: Dataset, rows: Ints, outcomes: Outcomes) -> None:
         first = len(dataset) - dataset.test_file_rows if dataset.test_file_rows else 0
-        positions = pd.Index(dataset.file_rows[first:]).get_indexer(rows)
+        positions = pd.Index(dataset.file_rows[first:]).get_indexer(pd.Index(rows))
         if positions.min() < 0:
             absent = rows[positions.argmin()]
             raise self._differs("rows", f"the file has row {absent}, and the data do not")
@@ -282,4 +282,4 @@ def read_saved(path: str, content: bytes | None = None) -> list[SavedPredictions
     if lines.empty:
         raise InputError("The file holds no predictions.", _AGAIN, source)
     models = lines.groupby("model", sort=False)
-    return [SavedPredictions(_unescaped(name), source, part) for name, part in models]
+    return [SavedPredictions(_unescaped(str(name)), source, part) for name, part in models]

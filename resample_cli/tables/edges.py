@@ -183,7 +183,7 @@ def check_totals(table: Table) -> None:
 
 def _summary_label(table: Table, row: int) -> str | None:
     """A word such as Total, the first in its row, that appears nowhere else in its column."""
-    cells = {name: str(cell).strip() for name, cell in table.frame.iloc[row].dropna().items()}
+    cells = {str(name): str(cell).strip() for name, cell in table.frame.iloc[row].dropna().items()}
     name = next((name for name, cell in cells.items() if not numbers.is_number(cell)), None)
     if name is None or not _SUMMARY.fullmatch(cells[name]):
         return None
@@ -196,7 +196,7 @@ def _sums_the_rest(table: Table) -> bool:
     sums = others = 0
     last = table.frame.iloc[-1].dropna()
     for name in [name for name, cell in last.items() if numbers.is_number(str(cell).strip())][:20]:
-        values = columns.loose_numbers(table, name)
+        values = columns.loose_numbers(table, str(name))
         above = values[:-1][np.isfinite(values[:-1])]
         if np.count_nonzero(above) >= 5 and np.abs(above).max() < abs(values[-1]):
             if np.isclose(above.sum(), values[-1], rtol=1e-4):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import pandas as pd
 
@@ -19,7 +19,11 @@ from resample_cli.text.phrases import cause
 
 # What pandas makes of a zero in a SAS transport file.
 _XPORT_ZERO = 5.397605346934028e-79
-WORKBOOKS = {".xlsx": "openpyxl", ".xlsm": "openpyxl", ".xls": "xlrd"}
+WORKBOOKS: dict[str, Literal["openpyxl", "xlrd"]] = {
+    ".xlsx": "openpyxl",
+    ".xlsm": "openpyxl",
+    ".xls": "xlrd",
+}
 
 
 class Format(NamedTuple):
@@ -60,7 +64,7 @@ def _parquet(content: bytes, source: str) -> pd.DataFrame:
     stored = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
     # A constant column takes next to nothing in the file, but some bytes a row in memory.
     files.check_size(max(stored, 4 * facts.num_rows * facts.num_columns), source)
-    return file.read(use_threads=False).to_pandas(use_threads=False)
+    return pd.DataFrame(file.read(use_threads=False).to_pandas(use_threads=False))
 
 
 def _stata(content: bytes, source: str) -> pd.DataFrame:
@@ -75,7 +79,7 @@ def _with_numbers(read: Callable[..., pd.DataFrame]) -> pd.DataFrame:
     """A column of which only a few values have a label, such as Refused, keeps its numbers."""
     frame = read(convert_categoricals=True)
     partly_labelled = [
-        name
+        str(name)
         for name, column in frame.select_dtypes("category").items()
         if column.cat.categories.map(lambda level: isinstance(level, str)).to_numpy().mean() < 0.5
     ]
@@ -84,7 +88,7 @@ def _with_numbers(read: Callable[..., pd.DataFrame]) -> pd.DataFrame:
     return frame
 
 
-def _sas(kind: str, content: bytes, source: str) -> pd.DataFrame:
+def _sas(kind: Literal["sas7bdat", "xport"], content: bytes, source: str) -> pd.DataFrame:
     encoding = "infer" if kind == "sas7bdat" else "latin-1"
     frame = pd.read_sas(io.BytesIO(content), format=kind, encoding=encoding)
     return frame.replace(_XPORT_ZERO, 0.0)
@@ -129,7 +133,7 @@ class Workbook:
                 parts = zipfile.ZipFile(io.BytesIO(file.content)).infolist()
                 files.check_size(sum(part.file_size for part in parts), source)
             self._book = pd.ExcelFile(io.BytesIO(file.content), WORKBOOKS[file.extension])
-        self.sheets: list[str] = self._book.sheet_names
+        self.sheets: list[str] = list(map(str, self._book.sheet_names))
 
     def _reading(self) -> AbstractContextManager[None]:
         return reading("an Excel workbook", "excel", self._source)

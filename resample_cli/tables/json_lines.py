@@ -52,7 +52,7 @@ def _check_line(line: str, where: str) -> None:
 
 
 def _flattened(frame: pd.DataFrame) -> pd.DataFrame:
-    columns = []
+    columns: list[pd.DataFrame | pd.Series] = []
     for name, column in frame.items():
         first = column.first_valid_index() if column.dtype == object else None
         if first is not None and isinstance(column[first], dict):

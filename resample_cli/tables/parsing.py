@@ -14,7 +14,7 @@ from resample_cli.tables.layout import Layout
 
 # Before version 3.1, pandas reads the last digits of a float inexactly unless it is asked.
 _IS_EXACT = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-_EXACT_FLOATS = {} if _IS_EXACT else {"float_precision": "round_trip"}
+_EXACT_FLOATS: dict[str, Any] = {} if _IS_EXACT else {"float_precision": "round_trip"}
 # A chunk has this many cells, and at least this many rows.
 CHUNK_CELLS, CHUNK_ROWS = 2**19, 2_000
 
@@ -28,17 +28,18 @@ def parse_body(layout: Layout, options: FileOptions) -> pd.DataFrame:
     # pandas does not notice a field too many on the first line of a chunk.
     if layout.line_count <= rows or not layout.has_even_lines:
         with warnings.catch_warnings(action="ignore"):
-            return _parse(layout, options, low_memory=False)
+            return pd.DataFrame(_parse(layout, options, low_memory=False))
     with warnings.catch_warnings(action="ignore"):
         columns = _joined(_parse(layout, options, low_memory=False, chunksize=rows), layout)
     if mixed := [position for position in range(layout.width) if position not in columns]:
-        columns |= dict(parse_as_text(layout, options, mixed).items())
+        texts = parse_as_text(layout, options, mixed)
+        columns |= {position: texts[position] for position in mixed}
     return pd.DataFrame(dict(sorted(columns.items())), copy=False)
 
 
 def parse_as_text(layout: Layout, options: FileOptions, positions: list[int]) -> pd.DataFrame:
     with warnings.catch_warnings(action="ignore"):
-        return _parse(layout, options, usecols=positions, dtype=str)
+        return pd.DataFrame(_parse(layout, options, usecols=positions, dtype=str))
 
 
 def _joined(chunks: Iterable[pd.DataFrame], layout: Layout) -> dict[int, Any]:
@@ -51,14 +52,14 @@ def _joined(chunks: Iterable[pd.DataFrame], layout: Layout) -> dict[int, Any]:
     end = 0
     for chunk in chunks:
         start, end = end, end + len(chunk)
-        for position, column in chunk.items():
+        for position, (_, column) in enumerate(chunk.items()):
             is_numeric = column.dtype.kind in "if"
             if start == 0 and is_numeric:
-                numeric[position] = np.empty(layout.line_count, column.dtype)
+                numeric[position] = np.empty(layout.line_count, column.to_numpy().dtype)
             elif start == 0:
                 pieces[position] = []
             if position in numeric and is_numeric:
-                kind = np.result_type(numeric[position], column.dtype)
+                kind = np.result_type(numeric[position], column.to_numpy().dtype)
                 numeric[position] = numeric[position].astype(kind, copy=False)
                 numeric[position][start:end] = column.to_numpy()
             elif position in pieces and all(column.dtype == p.dtype for p in pieces[position][:1]):
@@ -76,7 +77,7 @@ def _parse(layout: Layout, options: FileOptions, **details: Any) -> Any:
         sep=layout.separator,
         quoting=layout.quoting,
         header=None,
-        names=range(layout.width),
+        names=list(range(layout.width)),
         keep_default_na=False,
         na_values=list(missing_marks(options)),
         skipinitialspace=True,

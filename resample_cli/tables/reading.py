@@ -103,7 +103,7 @@ def _as_cells(column: pd.Series) -> pd.Series:
     """Numbers, or else text, as a CSV would give."""
     column = column.reset_index(drop=True)
     if column.dtype.kind == "m":
-        return column / pd.Timedelta(days=1)
+        return pd.to_timedelta(column) / pd.Timedelta(days=1)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":
         return column.str.decode("utf-8", "backslashreplace")
     return column if column.dtype.kind in "iuf" else column.astype(str).where(column.notna())

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from resample_cli.engine.fitting.outputs import codes_of
@@ -13,6 +12,7 @@ from resample_cli.engine.fitting.preprocess import Encoder
 from resample_cli.engine.fitting.split_data import SplitData
 from resample_cli.estimators.converted import Converted
 from resample_cli.records import Candidate, Dataset, Floats, Target
+from resample_cli.records.arrays import dense
 
 
 def coefficient_names(dataset: Dataset, candidate: Candidate) -> list[str]:
@@ -83,15 +83,12 @@ def _before_steps(
             rows = pd.DataFrame(rows, columns=matrix.columns)
         for step in steps:
             rows = step.transform(rows.copy())
-        dense = rows.toarray() if sparse.issparse(rows) else np.asarray(rows)
-        return np.asarray(dense @ slopes.T + intercepts)
+        return np.asarray(np.asarray(dense(rows)) @ slopes.T + intercepts)
 
     width = matrix.shape[1]
     try:
         probed = response(np.vstack([np.zeros(width), np.eye(width)]))
-        rows = np.asarray(
-            matrix[:200].toarray() if sparse.issparse(matrix) else matrix[:200], float
-        )
+        rows = np.asarray(dense(matrix[:200]), np.float64)
         rows = np.where(np.isnan(rows), np.nanmean(rows, axis=0), rows)
         actual = response(rows)
     except (ValueError, TypeError):

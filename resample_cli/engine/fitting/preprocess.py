@@ -197,7 +197,7 @@ def typed_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd
         if kind == "categorical":
             column = dataset.categorical[name]
             codes = np.where(column.codes[rows] < len(column.levels), column.codes[rows], -1)
-            columns[name] = pd.Categorical.from_codes(codes, column.levels)
+            columns[name] = pd.Categorical.from_codes(codes, pd.Index(column.levels))
         else:
             columns[name] = (dataset.numeric if kind == "numeric" else dataset.text)[name][rows]
     return pd.DataFrame(columns)

@@ -16,6 +16,7 @@ from resample_cli.estimators.introspection import tags_of
 from resample_cli.estimators.weights import weight_argument
 from resample_cli.process import seed_generators
 from resample_cli.records import Candidate, Component, Dataset, Floats, Ints
+from resample_cli.records.arrays import dense
 
 TRANSFORMS = {"log": (np.log, np.exp), "log1p": (np.log1p, np.expm1)}
 
@@ -134,7 +135,7 @@ def weights_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> Floats | N
 def given_to(component: Any, data: Any) -> Any:
     """Shared data in a form that the component accepts, and cannot spoil for the next one."""
     if sparse.issparse(data) and (tags := tags_of(component)) and not tags.input_tags.sparse:
-        return data.toarray()
+        return dense(data)
     if _leaves_input_alone(component):
         return data
     return data.copy(order="K") if isinstance(data, np.ndarray) else data.copy()

@@ -127,7 +127,7 @@ def _queries(fitted: Fitted, own: Any, donated: Any) -> Iterator[tuple[int, Any]
         return
     spans = fitted.encoder.spans()
     blocks = [spans[feature.name] for feature in fitted.candidate.features]
-    if sparse.issparse(own):
+    if bool(sparse.issparse(own)):
         for block in blocks:
             parts = [own[:, : block.start], donated[:, block], own[:, block.stop :]]
             yield 1, sparse.hstack(parts, format="csr")

@@ -57,7 +57,7 @@ def _decomposition_of(predictions: Predictions, apparent: Predictions) -> Decomp
     shares = (1 if outcomes.weights is None else outcomes.weights) / counts[rows]
     if outcomes.class_count:
         votes = sparse.csr_array((np.ones(len(rows)), (rows, outcomes.predicted)))
-        central = np.ravel(votes.argmax(axis=1))[rows]
+        central = np.ravel(votes.argmax(axis=1))[rows].astype(np.float64)
     else:
         central = (np.bincount(rows, outcomes.predicted) / counts)[rows]
 

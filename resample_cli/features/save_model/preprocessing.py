@@ -116,7 +116,7 @@ def _encoder(
 ) -> Any:
     """The built-in preprocessing, as scikit-learn's classes."""
 
-    def of_kind(kind: str) -> list[str]:
+    def of_kind(kind: str) -> list[Any]:
         return [name for name, one in zip(frame, features, strict=True) if one.kind == kind]
 
     parts = []

@@ -38,7 +38,7 @@ class Adapter:
         """The columns as the model was trained on them."""
         if self.by_position:
             return frame.to_numpy()
-        frame = frame.copy() if self.names is None else frame.set_axis(self.names, axis=1)
+        frame = frame.copy() if self.names is None else frame.set_axis(list(self.names), axis=1)
         return frame.astype(dict.fromkeys(_category_columns(self.model, frame), "category"))
 
     def predict(self, frame: pd.DataFrame) -> NDArray[Any]:
