@@ -4,10 +4,10 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install -q
 LOWEST = $(shell sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
-QUICK := docs gates intervals metrics reading released saved splits
-QUICK_NEEDS := hypothesis jsonschema lightgbm openpyxl pyarrow pytest pytest-xdist statsmodels
+LOWEST_TESTS := docs gates intervals metrics reading released saved splits
+LOWEST_NEEDS := hypothesis jsonschema lightgbm openpyxl pyarrow pytest pytest-xdist statsmodels
 
-.PHONY: demo test test-lowest test-install lint bench bench-explain calibration false-alarms generated clean
+.PHONY: demo test test-quick test-lowest test-install lint bench bench-explain calibration false-alarms generated clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/resample cv sample_data/pumps.csv LogisticRegression --target failed --metric roc_auc --save-model model.joblib
@@ -21,11 +21,14 @@ test: $(VENV)/.dev
 	$(BIN)/python -m compileall -q resample_cli
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-# A quick subset of the tests, with each dependency at the lowest version that is declared.
+test-quick: $(VENV)/.dev
+	$(BIN)/pytest -q -n auto --dist worksteal -m 'not slow'
+
+# Some of the tests, with each dependency at the lowest version that is declared.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/python -m pip install -q -e . $(LOWEST) $(QUICK_NEEDS)
-	.venv-lowest/bin/pytest -q -n auto $(QUICK:%=tests/test_%.py)
+	.venv-lowest/bin/python -m pip install -q -e . $(LOWEST) $(LOWEST_NEEDS)
+	.venv-lowest/bin/pytest -q -n auto $(LOWEST_TESTS:%=tests/*/test_%.py)
 
 test-install:
 	PYTHON=$(PYTHON) tests/install.sh
@@ -64,10 +67,15 @@ $(VENV)/.runtime: pyproject.toml | $(BIN)/python
 	$(INSTALL) -e .
 	touch $@
 
-$(VENV)/.dev: pyproject.toml | $(BIN)/python
-	$(INSTALL) -e '.[dev]'
+# Dependency groups need this pip.
+$(VENV)/.pip: | $(BIN)/python
+	$(INSTALL) 'pip>=25.1'
+	touch $@
+
+$(VENV)/.dev: pyproject.toml $(VENV)/.pip
+	$(INSTALL) -e '.[parquet,excel,spss,dask,skops,onnx,mlflow]' --group dev
 	touch $@ $(VENV)/.runtime
 
-$(VENV)/.bench: pyproject.toml | $(BIN)/python
-	$(INSTALL) -e '.[bench]'
+$(VENV)/.bench: pyproject.toml $(VENV)/.pip
+	$(INSTALL) -e . --group bench
 	touch $@
