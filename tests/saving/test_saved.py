@@ -26,7 +26,7 @@ from harness import (
 from resample_cli.report import Report
 from scripts import generate
 
-STORED = Path(__file__).parent / "stored"
+STORED = ROOT / "tests/stored"
 COMPARE = "compare data.csv old=main.csv.gz new=new.yaml"
 
 
