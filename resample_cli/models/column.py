@@ -88,6 +88,7 @@ class ColumnModel(GivenModel):
 @dataclass(frozen=True)
 class ColumnSpec(InSpec):
     needs_matching = True
+    takes_keys = ("proba",)
 
     @property
     def where(self) -> str:

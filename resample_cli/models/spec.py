@@ -54,8 +54,23 @@ class Spec:
                 self.names("numeric", options),
             )
             name = self.model_names[written]
-            kind = next(kind for key, kind in BY_KEY.items() if getattr(keys, key) is not None)
-            yield kind(name, keys, self.keys, self.document, location, choice, options)
+            kind = next((key for key in BY_KEY if getattr(keys, key) not in (None, "")), None)
+            if kind is None:
+                raise InputError(
+                    "The key 'estimator' is missing.",
+                    "As in: models: {line: {estimator: LinearRegression}}. A fitted model goes "
+                    "under `trained`, and existing predictions under `column`.",
+                    self.document.at(*location),
+                )
+            model = BY_KEY[kind](name, keys, self.keys, self.document, location, choice, options)
+            for key, shown in model.stray_keys(kind).items():
+                reason = "" if model.can_refit else ", which is never fitted here"
+                raise InputError(
+                    f"`{shown}` does not go with `{kind}`{reason}.",
+                    "Remove one of the two.",
+                    model.at(key),
+                )
+            yield model
 
     def rules(self) -> Iterator[Rule]:
         """The rules, about the models as this run names them."""

@@ -108,6 +108,13 @@ class InSpec(Written):
     # The columns that it, its spec and the flags ask for.
     columns: FeatureChoice
     options: ModelOptions
+    # The keys that go with this kind, beside its own and `threshold`.
+    takes_keys: ClassVar[tuple[str, ...]] = ()
+
+    def stray_keys(self, own_key: str) -> dict[str, str]:
+        """The keys that do not go with this kind, each as an error shows it."""
+        given = (key for key in ModelKeys.model_fields if key in self.keys.model_fields_set)
+        return {key: key for key in given if key not in (own_key, "threshold", *self.takes_keys)}
 
     def at(self, *keys: str | int) -> str:
         return self.document.at(*self.location, *keys)

@@ -234,44 +234,7 @@ def validate(document: Document) -> SpecKeys:
             f"It takes {wanted}." if wanted else first["msg"].replace("Input", "It") + ".",
             where,
         ) from None
-    for name, model in keys.models.items():
-        _check_kind(model, document, ("models", name))
     return keys
-
-
-# The keys that go with each kind of model, beside `threshold`.
-_KEYS_OF_KIND = {
-    "trained": ("trusted", "labels", "features", "drop", "preprocess"),
-    "column": ("proba",),
-    "estimator": (
-        "params", "search", "simpler", "steps", "features", "drop", "preprocess",
-        "early_stopping", "target_transform", "trials", "weighted",
-    ),
-}  # fmt: skip
-
-
-def _check_kind(model: ModelKeys, document: Document, location: Location) -> None:
-    given = [key for key in ModelKeys.model_fields if key in model.model_fields_set]
-    kind = next((key for key in _KEYS_OF_KIND if getattr(model, key) not in (None, "")), None)
-    if kind is None:
-        raise InputError(
-            "The key 'estimator' is missing.",
-            "As in: models: {line: {estimator: LinearRegression}}. A fitted model goes under "
-            "`trained`, and existing predictions under `column`.",
-            document.at(*location),
-        )
-    for key in given:
-        is_refit = (
-            kind == "trained" and key == "preprocess" and model.preprocess in ("auto", "sparse")
-        )
-        if is_refit or key not in (kind, "threshold", *_KEYS_OF_KIND[kind]):
-            written = f"preprocess: {model.preprocess}" if is_refit else key
-            reason = "" if kind == "estimator" else ", which is never fitted here"
-            raise InputError(
-                f"`{written}` does not go with `{kind}`{reason}.",
-                "Remove one of the two.",
-                document.at(*location, key),
-            )
 
 
 def _without_empty_keys(content: Any, depth: int = 0) -> Any:

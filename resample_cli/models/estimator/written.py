@@ -50,6 +50,10 @@ from resample_cli.text.phrases import quoted, suggestion
 @dataclass(frozen=True)
 class EstimatorSpec(InSpec):
     can_refit = True
+    takes_keys = (
+        "params", "search", "simpler", "steps", "features", "drop", "preprocess",
+        "early_stopping", "target_transform", "trials", "weighted",
+    )  # fmt: skip
 
     @property
     def where(self) -> str:

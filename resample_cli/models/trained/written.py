@@ -28,6 +28,13 @@ MOST_CLASSES = 20
 class TrainedSpec(InSpec):
     came_trained = True
     needs_matching = True
+    takes_keys = ("trusted", "labels", "features", "drop", "preprocess")
+
+    def stray_keys(self, own_key: str) -> dict[str, str]:
+        stray, preprocess = super().stray_keys(own_key), self.keys.preprocess
+        if "preprocess" in self.keys.model_fields_set and preprocess in ("auto", "sparse"):
+            stray["preprocess"] = f"preprocess: {preprocess}"
+        return stray
 
     @property
     def where(self) -> str:

@@ -59,7 +59,7 @@ def _splits(report: Report, plan: PlanSummary) -> Iterator[str]:
     else:
         yield f"Resampling used {plan.description}, with seed {plan.seed}."
     kinds = {name: model.source and model.source.kind for name, model in report.models.items()}
-    if given := [name for name, kind in kinds.items() if kind in ("trained", "column")]:
+    if given := [name for name, kind in kinds.items() if kind not in (None, "revision")]:
         yield f"Scored as given, without a fit: {listing(given, 6)}."
     if plan.tuning is not None:
         yield f"Each search chose {plan.tuning}."
