@@ -39,7 +39,7 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import Appendix, ColumnStatistic, Floats, Progress, Split, digest
 from resample_cli.report import Contents, PlanSummary, Statistic
 from resample_cli.splits.bootstrap import Bootstrap, bootstrap_of
-from resample_cli.steps.fit import Evaluated, Fits, Fitter, engine, scoreboard_of
+from resample_cli.steps.fit import Fits, FittedStudy, Fitter, engine, scoreboard_of
 from resample_cli.steps.part import Part, joined
 from resample_cli.steps.report import dry_run, nothing_fitted, opening, report
 from resample_cli.steps.request import Request, read_request
@@ -94,10 +94,10 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     predictions = {name: run.predictions for name, run in on_all_rows.items()}
     board = scoreboard_of(fitter, fits, apparent=predictions)
     to_ship = {name: run.results[0].choice for name, run in on_all_rows.items()}
-    evaluated = Evaluated(fitter, fits, board, searches_of(fits, to_ship))
+    fitted = FittedStudy(fitter, fits, board, searches_of(fits, to_ship))
     summary = _summarise(drawn, board, draws, options.intervals.level)
     parts = [summary, decompositions(board)] if options.diagnosis.bias_variance else [summary]
-    return report(evaluated, parts, _measurements(study, statistics, summary, scheme))
+    return report(fitted, parts, _measurements(study, statistics, summary, scheme))
 
 
 def _read(request: Request) -> tuple[Study, Statistics]:

@@ -15,7 +15,7 @@ from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.splits.schemes import FiveByTwo, Folds, Holdout, Scheme
-from resample_cli.steps.fit import Evaluated, engine
+from resample_cli.steps.fit import FittedStudy, engine
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part
 from resample_cli.steps.report import dry_run, report
@@ -49,19 +49,19 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
     if options.run.dry_run:
         return dry_run(study, schedule)
     with engine(study, schedule, progress, compares=True) as fitter:
-        evaluated = on_enough_repeats(fitter, fit_tuning_inside)
-        comparison = _comparison(evaluated, test, baseline)
+        fitted = on_enough_repeats(fitter, fit_tuning_inside)
+        comparison = _comparison(fitted, test, baseline)
         verdict = comparison.contents.verdict
-        evaluated = replace(evaluated, parts=[*evaluated.parts, comparison])
-        return report(evaluated, [shipped(evaluated, verdict.tied if verdict else ())])
+        fitted = replace(fitted, parts=[*fitted.parts, comparison])
+        return report(fitted, [shipped(fitted, verdict.tied if verdict else ())])
 
 
-def _comparison(evaluated: Evaluated, test: str, baseline: str | None) -> Part:
-    study, board = evaluated.study, evaluated.board
+def _comparison(fitted: FittedStudy, test: str, baseline: str | None) -> Part:
+    study, board = fitted.study, fitted.board
     # Models that could not be fitted may leave nothing to compare.
     if len(board.held_outs) < 2 or baseline not in (None, *board.held_outs):
         return Part()
-    caveat = OPTIMISM if evaluated.schedule.final is None else None
+    caveat = OPTIMISM if fitted.schedule.final is None else None
     return compare_models(board, test, baseline, study.options.comparison, study.rules, caveat)
 
 

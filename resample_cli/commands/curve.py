@@ -22,7 +22,7 @@ from resample_cli.records import Plan, Progress
 from resample_cli.report import Contents, CurvePoint, ModelPart
 from resample_cli.splits.curve import DEFAULT_SIZES, Thinning, largest_first
 from resample_cli.splits.schemes import Folds
-from resample_cli.steps.fit import Evaluated, Fits, Fitter, engine, scoreboard_of
+from resample_cli.steps.fit import Fits, FittedStudy, Fitter, engine, scoreboard_of
 from resample_cli.steps.fit_log import FitLog
 from resample_cli.steps.part import Part
 from resample_cli.steps.report import dry_run, report
@@ -51,8 +51,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
         too_small, log = _sizes_too_small(fitter)
         plans = {name: plan for name, plan in schedule.plans.items() if name not in too_small}
         fits = fitter.fit(plans=plans, log=log, train_scores=True)
-    evaluated = Evaluated(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, {}))
-    return report(evaluated, [_curves(study, schedule, fits, too_small)])
+    fitted = FittedStudy(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, {}))
+    return report(fitted, [_curves(study, schedule, fits, too_small)])
 
 
 def _schedule(study: Study) -> Schedule:

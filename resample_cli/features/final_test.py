@@ -12,21 +12,21 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Rule
 from resample_cli.report import Contents, FinalTest, Gate
-from resample_cli.steps.fit import Evaluated, Fits
+from resample_cli.steps.fit import Fits, FittedStudy
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, design_of
 from resample_cli.steps.study import Study
 
 
-def final_test(evaluated: Evaluated, choices: Sequence[str]) -> tuple[Part, Fits]:
+def final_test(fitted: FittedStudy, choices: Sequence[str]) -> tuple[Part, Fits]:
     """Test the first choice and the rules' models. Their fits are returned too, to be saved."""
-    study, fits, plan = evaluated.study, evaluated.fits, evaluated.schedule.final
+    study, fits, plan = fitted.study, fitted.fits, fitted.schedule.final
     if plan is None or not fits.runs:
         return Part(), Fits()
     winner = next(iter([*choices, *fits.runs]))
     wanted = {winner, *(term.model for rule in study.rules for term in rule.terms)}
     models = [_as_shipped(run) for name, run in fits.runs.items() if name in wanted]
-    final = evaluated.fitter.fit(models, {MAIN: plan}, log=fits.log, train_scores=False)
+    final = fitted.fitter.fit(models, {MAIN: plan}, log=fits.log, train_scores=False)
     if winner not in final.runs:
         return Part(log=final.log), final
     design = design_of(study, plan)

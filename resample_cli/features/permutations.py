@@ -14,7 +14,7 @@ from resample_cli.records import Failure, Finding, Plan, Predictions, Term
 from resample_cli.report import Code, ModelPart, PermutationTest
 from resample_cli.splits.permutations import Permutations
 from resample_cli.splits.schemes import Scheme
-from resample_cli.steps.fit import Evaluated
+from resample_cli.steps.fit import FittedStudy
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import Schedule, check_splits, fits_per_split, with_more_fits
 from resample_cli.steps.study import Study
@@ -44,9 +44,9 @@ def with_permutations(study: Study, schedule: Schedule) -> Schedule:
     return with_more_fits(study, replace(schedule, warnings=warnings), fits)
 
 
-def permutation_tests(evaluated: Evaluated, scheme: Scheme) -> Part:
+def permutation_tests(fitted: FittedStudy, scheme: Scheme) -> Part:
     """Test the first metric of each model on the board. All permutations share the workers."""
-    fitter, board = evaluated.fitter, evaluated.board
+    fitter, board = fitted.fitter, fitted.board
     study, metric = fitter.study, board.metrics[0]
     count = study.options.diagnosis.permutations
     if count is None:

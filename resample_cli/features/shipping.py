@@ -8,18 +8,18 @@ from functools import partial
 from resample_cli.errors import InputError
 from resample_cli.features.final_test import final_test
 from resample_cli.features.save_model.saver import check_serialisable, save
-from resample_cli.steps.fit import Evaluated
+from resample_cli.steps.fit import FittedStudy
 from resample_cli.steps.part import Part
 from resample_cli.steps.study import Study
 
 
-def shipped(evaluated: Evaluated, tied: Sequence[str] = ()) -> Part:
+def shipped(fitted: FittedStudy, tied: Sequence[str] = ()) -> Part:
     """Choose a model, give it the final test if there is one, and have it ready to be saved."""
-    choices = _in_order_of_choice(evaluated.study, evaluated.board.ranked_models(), tied)
-    part, final = final_test(evaluated, choices)
-    if evaluated.study.options.output.save_model is None:
+    choices = _in_order_of_choice(fitted.study, fitted.board.ranked_models(), tied)
+    part, final = final_test(fitted, choices)
+    if fitted.study.options.output.save_model is None:
         return part
-    return replace(part, save=partial(save, evaluated, final, choices))
+    return replace(part, save=partial(save, fitted, final, choices))
 
 
 def eligible(study: Study) -> list[str]:

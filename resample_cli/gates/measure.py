@@ -35,7 +35,8 @@ class Measurement:
 def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
     """Measure a rule by a score, by the difference of two, or by the gap between subgroups.
 
-    `test` is the one that --test asks for. Where it does not suit the metric, the default is used.
+    `test` is the one that --test asks for. Where it does not suit the metric, or cannot take the
+    rule's factor, the default is used.
     """
     design, subject = board.design, subject_of(rule) + _of_class(rule, board)
     if design.has_final_test:

@@ -18,18 +18,18 @@ class Components(Protocol):
     """
 
     # s², the variance between the splits' values.
-    between_splits: float
+    split_variance: float
     # v_row, the variance that other rows would cause, with the models held fixed.
-    rows: float
+    row_variance: float
     # v_row if the rows were independent.
-    independent_rows: float
+    independent_variance: float
     # v_mean, that variance once each row's influence is averaged over the fits that tested it.
-    rows_averaged: float
+    averaged_variance: float
     # On one test set: v_row by the bootstrap, and by DeLong's formula.
-    rows_by_bootstrap: float
-    rows_by_delong: float
+    bootstrap_variance: float
+    delong_variance: float
     # With --method bbc: the variance over the draws, which holds that of the choice too.
-    between_draws: float
+    draw_variance: float
 
     # The splits that have a value, and J, those of them that may be counted.
     splits: int

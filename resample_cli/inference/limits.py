@@ -117,7 +117,7 @@ def from_variance(
             high = estimate * math.exp(min(above / estimate, 50.0))
         # A loss near zero may only mean that no confident mistake happened to be drawn.
         return low, max(high, estimate + metric.miss_cost * support.unseen(q))
-    if metric.scale == "jaccard":
+    if metric.scale == "f1":
         # F1 = 2x/(1 + x), where x = TP/(TP + FP + FN) is a plain share of trials.
         slope = 2 / (2 - estimate) ** 2
         low, high = _of_share(estimate / (2 - estimate), variance * slope**2, q, support)

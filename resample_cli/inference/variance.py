@@ -24,7 +24,7 @@ MOSTLY_NOISE = 0.6
 # The variance between folds, over what their rows explain, from which similar models are unstable.
 UNSTABLE = 1.2
 
-# The report's words for where a variance came from, unless that is one of the METHODS.
+# The report's words for where a variance came from, unless that is one of the INTERVALS.
 ORIGINS = {
     "out-of-bag": "corrected t of the out-of-bag scores",
     "delta": "delta-method variance",
@@ -72,52 +72,52 @@ def _by_trials(c: Components, _: Spread) -> Spread:
 
 def _by_rows(c: Components, _: Spread) -> Spread:
     """v_row, with a t quantile."""
-    return Spread(c.rows, c.df, "delta")
+    return Spread(c.row_variance, c.df, "delta")
 
 
 def _by_delong(c: Components, _: Spread) -> Spread:
-    return Spread(c.rows_by_delong, _cluster_df(c), "delong")
+    return Spread(c.delong_variance, _cluster_df(c), "delong")
 
 
 def _by_influence_or_bootstrap(c: Components, _: Spread) -> Spread:
     if c.needs_bootstrap:
-        return Spread(c.rows_by_bootstrap, _cluster_df(c), "bootstrap")
-    return Spread(c.rows, _cluster_df(c), "delta" if c.has_influence else "bootstrap")
+        return Spread(c.bootstrap_variance, _cluster_df(c), "bootstrap")
+    return Spread(c.row_variance, _cluster_df(c), "delta" if c.has_influence else "bootstrap")
 
 
 def _corrected_t(c: Components, _: Spread) -> Spread:
-    """s²(1/J + overlap), on J − 1 degrees of freedom."""
-    variance = corrected_variance(c.between_splits, c.credited, c.overlap)
+    """s²(1/J + overlap), on J − 1 degrees of freedom. J counts only the credited splits."""
+    variance = corrected_variance(c.split_variance, c.credited, c.overlap)
     return Spread(variance, c.credited - 1, "out-of-bag" if c.is_bootstrap else "nadeau-bengio")
 
 
 def _of_average_model(c: Components, _: Spread) -> Spread:
     """v_mean + s²/J. No one fitted model is the subject, so its own noise averages out."""
-    variance = c.rows_averaged + corrected_variance(c.between_splits, c.credited, 0)
+    variance = c.averaged_variance + corrected_variance(c.split_variance, c.credited, 0)
     return Spread(variance, c.credited - 1, "delta")
 
 
 def _of_choice(c: Components, so_far: Spread) -> Spread:
     """The variance over the draws. They cannot see that sites differ, so those keep their own."""
     if not c.has_given_folds:
-        return Spread(c.between_draws, c.row_count - 1, "bbc")
-    return Spread(float(np.fmax(c.between_draws, so_far.variance)), so_far.df, "bbc")
+        return Spread(c.draw_variance, c.row_count - 1, "bbc")
+    return Spread(float(np.fmax(c.draw_variance, so_far.variance)), so_far.df, "bbc")
 
 
 def _choice_at_least_rows(c: Components, so_far: Spread) -> Spread:
-    return Spread(float(np.fmax(so_far.variance, c.rows)), min(so_far.df, c.df), "bbc")
+    return Spread(float(np.fmax(so_far.variance, c.row_variance)), min(so_far.df, c.df), "bbc")
 
 
 def _rows_explain(c: Components) -> float:
     """K·v_row, the variance between folds that their rows alone would cause."""
-    return c.folds * c.independent_rows
+    return c.folds * c.independent_variance
 
 
 def folds_differ(c: Components) -> bool:
     """Whether a χ² test finds s² above K·v_row, as for sites or an unstable model."""
     df = c.splits - 1
     return (
-        df > 0 and c.between_splits > _rows_explain(c) * float(special.chdtri(df, SURPRISING)) / df
+        df > 0 and c.split_variance > _rows_explain(c) * float(special.chdtri(df, SURPRISING)) / df
     )
 
 
@@ -134,16 +134,18 @@ def _rows_for_folds(c: Components, _: Spread) -> Spread:
 
 def _at_least_rows(c: Components, so_far: Spread) -> Spread:
     """At least v_row. Stratified or repeated folds can agree more closely than fresh rows would."""
-    return Spread(c.rows, so_far.df, "delta") if c.rows > so_far.variance else so_far
+    return (
+        Spread(c.row_variance, so_far.df, "delta") if c.row_variance > so_far.variance else so_far
+    )
 
 
 def _refitting_noise(c: Components) -> float:
     """v_row − v_mean, the part of v_row that a mean over many fits lacks."""
-    return c.independent_rows - c.rows_averaged
+    return c.independent_variance - c.averaged_variance
 
 
 def _less_refitting_noise(c: Components, so_far: Spread) -> Spread:
-    return so_far._replace(variance=max(so_far.variance - _refitting_noise(c), c.rows_averaged))
+    return so_far._replace(variance=max(so_far.variance - _refitting_noise(c), c.averaged_variance))
 
 
 def _at_most_cluster_df(c: Components, so_far: Spread) -> Spread:
@@ -157,7 +159,7 @@ def _df_of_rows(c: Components, so_far: Spread) -> Spread:
 
 def _difference_at_least_rows(c: Components, so_far: Spread) -> Spread:
     """At least 1.3·v_row."""
-    floor = ROW_VARIANCE_FLOOR * c.rows
+    floor = ROW_VARIANCE_FLOOR * c.row_variance
     if math.isnan(so_far.variance):
         return so_far._replace(variance=floor)
     return Spread(floor, so_far.df, "delta") if floor > so_far.variance else so_far
@@ -172,17 +174,17 @@ def _for_refitting(c: Components, so_far: Spread) -> Spread:
     repeats has little of that noise. For them, a is 1.2. Other pairs need the noise in order to
     cover, and have a = 1.
     """
-    are_similar = _refitting_noise(c) > MOSTLY_NOISE * c.independent_rows
+    are_similar = _refitting_noise(c) > MOSTLY_NOISE * c.independent_variance
     allowed = UNSTABLE if are_similar else 1.0
     noise = _refitting_noise(c) if are_similar else 0.0
-    instability = max(c.between_splits - allowed * _rows_explain(c), 0.0)
+    instability = max(c.split_variance - allowed * _rows_explain(c), 0.0)
     change = min(4 * c.overlap, 1.0) * instability - noise
     origin = "delta" if abs(change) > 1e-9 * so_far.variance else so_far.origin
     return Spread(so_far.variance + change, so_far.df, origin)
 
 
 def _has_rows_of_folds(c: Components) -> bool:
-    return c.has_independent_folds and math.isfinite(c.rows)
+    return c.has_independent_folds and math.isfinite(c.row_variance)
 
 
 def _is_of_average(c: Components) -> bool:

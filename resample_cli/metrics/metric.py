@@ -34,8 +34,8 @@ class Metric:
     task: Task | None = "classification"
     reads: Literal["labels", "ranking", "probabilities"] = "labels"
     higher_is_better: bool = True
-    # A share of trials, another score with two ends, a positive loss, or nothing known.
-    scale: Literal["rate", "bounded", "jaccard", "loss", "free"] = "bounded"
+    # A share of trials, another score with two ends, F1's own, a positive loss, or nothing known.
+    scale: Literal["rate", "bounded", "f1", "loss", "free"] = "bounded"
     lowest: float = 0.0
     highest: float = 1.0
     link: Link | None = None

@@ -55,7 +55,7 @@ _PLAIN = [
                  undefined_when=NO_NEGATIVES),
     _of_positive("fnr", trials=sizes.positives, higher_is_better=False,
                  undefined_when=NO_POSITIVES),
-    _of_positive("f1", scale="jaccard", trials=sizes.positive_or_flagged, convention=_zero,
+    _of_positive("f1", scale="f1", trials=sizes.positive_or_flagged, convention=_zero,
                  undefined_when="no row is of the positive class, or predicted to be"),
     _of_positive("jaccard", trials=sizes.positive_or_flagged, convention=_zero,
                  undefined_when="no row is of the positive class, or predicted to be"),

@@ -11,6 +11,7 @@ HOLDS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.l
 class Term:
     """What a rule is about: a metric, perhaps of one model or one subgroup, or a statistic."""
 
+    # The name of a metric, or of a bootstrapped statistic.
     measure: str
     model: str | None = None
     subgroup: tuple[str, str] | None = None

@@ -168,7 +168,7 @@ class Fitter:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluated:
+class FittedStudy:
     """The models, fitted and ready to be scored. Every later feature starts from this."""
 
     fitter: Fitter

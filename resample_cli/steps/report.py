@@ -8,7 +8,7 @@ from resample_cli.models.shared_code import weighed_by_rules
 from resample_cli.records import Appendix, Finding
 from resample_cli.report import Contents, ModelPart, PlanSummary
 from resample_cli.steps.export import export_of
-from resample_cli.steps.fit import Evaluated, with_train_scores
+from resample_cli.steps.fit import FittedStudy, with_train_scores
 from resample_cli.steps.fit_log import FitLog
 from resample_cli.steps.judge import judged
 from resample_cli.steps.part import Part, data_summary, joined, plan_summary
@@ -21,20 +21,20 @@ MANY_FITS = 100
 
 
 def report(
-    evaluated: Evaluated,
+    fitted: FittedStudy,
     parts: Sequence[Part],
     statistics: Mapping[str, Measurement] | None = None,
 ) -> Part:
     """Judge the run, and add the features' parts. A rule may name one of the `statistics`."""
-    study, schedule, board = evaluated.study, evaluated.schedule, evaluated.board
-    log = joined(parts).log or evaluated.fits.log
+    study, schedule, board = fitted.study, fitted.schedule, fitted.board
+    log = joined(parts).log or fitted.fits.log
     in_the_fits = [weighed_by_rules(finding, study.rules) for finding in log.findings]
     whole = joined(
         [
             opening(study, _plan_summary(study, schedule), [*schedule.warnings, *in_the_fits]),
-            *evaluated.parts,
+            *fitted.parts,
             judged(board, study.models, study.rules, study.options, statistics),
-            _of_the_fits(evaluated, log),
+            _of_the_fits(fitted, log),
             *parts,
         ]
     )
@@ -63,15 +63,15 @@ def opening(study: Study, plan: PlanSummary, findings: Sequence[Finding]) -> Par
     )
 
 
-def _of_the_fits(evaluated: Evaluated, log: FitLog) -> Part:
+def _of_the_fits(fitted: FittedStudy, log: FitLog) -> Part:
     models = {}
-    for name, run in evaluated.fits.runs.items():
-        scores, main = evaluated.board.scores(name), run.plans[MAIN]
-        if evaluated.study.options.output.train_score:
+    for name, run in fitted.fits.runs.items():
+        scores, main = fitted.board.scores(name), run.plans[MAIN]
+        if fitted.study.options.output.train_score:
             scores = with_train_scores(scores, main)
         rounds = [split.rounds for split in main.results if split.rounds is not None]
         models[name] = ModelPart(metrics=scores, rounds=rounds)
-    timings = evaluated.fits.timings()
+    timings = fitted.fits.timings()
     return Part(Contents(models=models), list(log.warnings()), log=log, timings=timings)
 
 

@@ -11,9 +11,10 @@ from resample_cli.inference.variance import OF_A_DIFFERENCE, OF_A_SCORE, spread_
 FLAGS = [name for name, kind in Components.__annotations__.items() if kind is bool]
 # 5 folds × 5 repeats of 500 rows.
 USUAL = dict.fromkeys(FLAGS, False) | {
-    "between_splits": 10.0, "rows": 2.0, "independent_rows": 2.0, "rows_averaged": 1.5,
-    "rows_by_bootstrap": 2.1, "rows_by_delong": 2.2, "between_draws": 2.3, "splits": 25,
-    "credited": 25, "folds": 5, "overlap": 0.25, "row_count": 500, "df": 499, "has_influence": True,
+    "split_variance": 10.0, "row_variance": 2.0, "independent_variance": 2.0,
+    "averaged_variance": 1.5, "bootstrap_variance": 2.1, "delong_variance": 2.2,
+    "draw_variance": 2.3, "splits": 25, "credited": 25, "folds": 5, "overlap": 0.25,
+    "row_count": 500, "df": 499, "has_influence": True,
 }  # fmt: skip
 ONE_SET, FOLDS = {"is_one_test_set": True}, {"has_independent_folds": True}
 FIVE = {"splits": 5, "credited": 5}
@@ -27,23 +28,23 @@ SCORES = [
     ("one-test-set", ONE_SET | {"needs_bootstrap": True}, 2.1, math.inf),
     ("rows-alone", {"splits_say_nothing": True}, 2, 499),
     ("corrected-t", FOLDS, CORRECTED, 24),
-    ("average-model", FOLDS | {"is_of_average_model": True, "between_splits": 25.0}, 2.5, 24),
+    ("average-model", FOLDS | {"is_of_average_model": True, "split_variance": 25.0}, 2.5, 24),
     ("choice", {"is_chosen": True, "has_given_folds": True}, CORRECTED, 24),
-    ("choice-floor", {"is_chosen": True, "rows": 4.0}, 4, 499),
-    ("few-folds", FOLDS | FIVE | {"between_splits": 3.0}, 5 * 2 * (1 / 25 + 0.25), 24),
-    ("corrected-t", FOLDS | FIVE | {"between_splits": 40.0}, 40 * (1 / 5 + 0.25), 4),
-    ("row-floor", {"between_splits": 1.0}, 2, 24),
+    ("choice-floor", {"is_chosen": True, "row_variance": 4.0}, 4, 499),
+    ("few-folds", FOLDS | FIVE | {"split_variance": 3.0}, 5 * 2 * (1 / 25 + 0.25), 24),
+    ("corrected-t", FOLDS | FIVE | {"split_variance": 40.0}, 40 * (1 / 5 + 0.25), 4),
+    ("row-floor", {"split_variance": 1.0}, 2, 24),
     ("bootstrap-noise", {"is_bootstrap": True}, CORRECTED - 0.5, 24),
     ("few-clusters", {"is_clustered": True, "df": 7}, CORRECTED, 7),
 ]
 DIFFERENCES = [
     ("corrected-t", {}, CORRECTED, 24),
     ("average-model", FOLDS | {"is_of_average_model": True}, 1.5 + 10 / 25, 24),
-    ("choice", {"is_chosen": True, "between_draws": 5.0}, 5, 499),
+    ("choice", {"is_chosen": True, "draw_variance": 5.0}, 5, 499),
     ("single-rows", {"has_single_rows": True, "folds": 500, "credited": 0}, 12.5, 499),
-    ("row-floor", {"between_splits": 1.0}, 1.3 * 2, 24),
-    ("refitting", FOLDS | {"between_splits": 14.0}, 14 * 0.29 + (14 - 10), 24),
-    ("refitting", FOLDS | {"rows_averaged": 0.4}, CORRECTED - 1.6, 24),
+    ("row-floor", {"split_variance": 1.0}, 1.3 * 2, 24),
+    ("refitting", FOLDS | {"split_variance": 14.0}, 14 * 0.29 + (14 - 10), 24),
+    ("refitting", FOLDS | {"averaged_variance": 0.4}, CORRECTED - 1.6, 24),
 ]
 
 

@@ -16,7 +16,7 @@ from resample_cli.options.values import AUTO, FIVE_BY_TWO
 from resample_cli.records import Floats, Rule, Term
 from resample_cli.records.finding import distinct
 from resample_cli.report import Interval
-from resample_cli.steps.fit import Evaluated, Fitter
+from resample_cli.steps.fit import FittedStudy, Fitter
 from resample_cli.steps.judge import findings_in
 from resample_cli.steps.schedule import MAIN, Schedule, check_kept_candidates
 from resample_cli.steps.study import Study
@@ -62,7 +62,7 @@ def _obstacle(study: Study, schedule: Schedule) -> str | None:
     return None
 
 
-def on_enough_repeats(fitter: Fitter, evaluate: Callable[[Fitter], Evaluated]) -> Evaluated:
+def on_enough_repeats(fitter: Fitter, evaluate: Callable[[Fitter], FittedStudy]) -> FittedStudy:
     """Evaluate on the whole schedule or, with --repeats auto, on its first repeats."""
     study, whole = fitter.study, fitter.schedule
     if study.options.splits.repeats != AUTO or _obstacle(study, whole) is not None:
@@ -71,15 +71,15 @@ def on_enough_repeats(fitter: Fitter, evaluate: Callable[[Fitter], Evaluated]) -
     remembering = RememberingFitter(**vars(fitter), earlier=earlier)
     before = None
     for repeats in range(1, whole.design.plan.repeat_count):
-        evaluated = evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
+        fitted = evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
         if study.rules:
-            is_enough = _are_decided(study, whole, evaluated.board)
+            is_enough = _are_decided(study, whole, fitted.board)
         else:
-            limits = _limits(evaluated.board)
+            limits = _limits(fitted.board)
             is_enough = _hardly_moved(before, limits)
             before = limits
         if is_enough:
-            return evaluated
+            return fitted
     return evaluate(remembering)
 
 

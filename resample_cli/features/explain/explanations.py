@@ -15,7 +15,7 @@ from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.records import Feature, SliceColumn, Term, tested_lines
 from resample_cli.report import Explained, Importance, ModelPart
-from resample_cli.steps.fit import Evaluated, Fitter
+from resample_cli.steps.fit import FittedStudy, Fitter
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, Schedule
 from resample_cli.steps.study import Study
@@ -78,10 +78,10 @@ def by_refitting(fitter: Fitter, model: Model, own: Evaluation) -> Iterator[Impo
 
 
 def explanations_of(
-    evaluated: Evaluated, shuffling: Shuffling | None, columns: Sequence[SliceColumn]
+    fitted: FittedStudy, shuffling: Shuffling | None, columns: Sequence[SliceColumn]
 ) -> Part:
     """Explain each model but the constant baselines. Without `shuffling`, columns are dropped."""
-    fitter, runs, board = evaluated.fitter, evaluated.fits.runs, evaluated.board
+    fitter, runs, board = fitted.fitter, fitted.fits.runs, fitted.board
     options, metric, explanations = fitter.study.options.explain, board.metrics[0], {}
     for name, run in runs.items():
         if run.model.is_constant and len(runs) > 1:

@@ -21,7 +21,7 @@ from resample_cli.extras import extra
 from resample_cli.records import Finding, Ints, Predictions
 from resample_cli.report import Code, ModelFile
 from resample_cli.saving.provenance import Provenance
-from resample_cli.steps.fit import Evaluated, Fits, Fitter
+from resample_cli.steps.fit import Fits, FittedStudy, Fitter
 from resample_cli.steps.part import SavedFile
 from resample_cli.steps.schedule import MAIN
 from resample_cli.text.phrases import cause, listing, quoted
@@ -32,21 +32,21 @@ def check_serialisable(model: Model, path: str) -> None:
 
 
 def save(
-    evaluated: Evaluated, final: Fits, choices: Sequence[str], undecided: Collection[str]
+    fitted: FittedStudy, final: Fits, choices: Sequence[str], undecided: Collection[str]
 ) -> SavedFile:
     """Save the first choice, unless its gates were only tolerated and another's passed."""
-    path = str(evaluated.study.options.output.save_model)
+    path = str(fitted.study.options.output.save_model)
     if not choices:
         raise InputError(
             "--save-model has nothing to save: the best model is not fitted here, and no other "
             "model is as good.",
             "Leave it out, or add a rule that such a run fails.",
         )
-    run = evaluated.fits.runs[min(choices, key=lambda name: name in undecided)]
+    run = fitted.fits.runs[min(choices, key=lambda name: name in undecided)]
     name = run.model.name
     try:
         with warnings.catch_warnings(action="ignore"):
-            model, rows, reasons, found = _model_of(evaluated.fitter, final, run)
+            model, rows, reasons, found = _model_of(fitted.fitter, final, run)
     except ResampleError:
         raise
     except USER_FAILURES as error:

@@ -15,7 +15,7 @@ from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Ints, Predictions, Term
 from resample_cli.report import ModelPart, Optimism
-from resample_cli.steps.fit import Evaluated, Fitter, scoreboard_of
+from resample_cli.steps.fit import FittedStudy, Fitter, scoreboard_of
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import Schedule, numbers_per_prediction
 from resample_cli.steps.study import Study
@@ -51,14 +51,14 @@ def with_tip_on_correction(study: Study, schedule: Schedule) -> Schedule:
     return replace(schedule, speed_tips=[*schedule.speed_tips, tip])
 
 
-def fit_correcting_the_choice(fitter: Fitter) -> Evaluated:
+def fit_correcting_the_choice(fitter: Fitter) -> FittedStudy:
     fits, searches = fit_and_search(fitter, will_correct=True)
     assert fitter.schedule.tuner is not None
     plain = scoreboard_of(fitter, fits)
     board = _corrected_board(plain, fitter.study.to_run, searches, fitter.schedule.tuner)
     optimism = {name: ModelPart(optimism=_optimism_of(name, board)) for name in searches}
     parts = [*(search.part for search in searches.values()), Part.of_models(optimism)]
-    return Evaluated(fitter, fits, board, parts)
+    return FittedStudy(fitter, fits, board, parts)
 
 
 def _corrected_board(

@@ -12,16 +12,16 @@ from resample_cli.features.search.checks import edge_warnings, failure_warnings
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.records import Term
 from resample_cli.report import FailedCandidate, ModelPart, Optimism
-from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of
+from resample_cli.steps.fit import Fits, FittedStudy, Fitter, scoreboard_of
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN
 
 
-def fit_tuning_inside(fitter: Fitter, probes: Sequence[Probe] = ()) -> Evaluated:
+def fit_tuning_inside(fitter: Fitter, probes: Sequence[Probe] = ()) -> FittedStudy:
     """Fit every model on every split. One with a search is tuned within each training part."""
     fits = fitter.fit(probes=probes)
     to_ship = {n: run.chosen_on_all.choice for n, run in fits.runs.items() if run.chosen_on_all}
-    return Evaluated(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, to_ship))
+    return FittedStudy(fitter, fits, scoreboard_of(fitter, fits), searches_of(fits, to_ship))
 
 
 def searches_of(fits: Fits, to_ship: Mapping[str, int]) -> list[Part]:
@@ -57,9 +57,9 @@ def failed_candidates(model: Model, errors: Mapping[int, str]) -> list[FailedCan
     return [FailedCandidate(params=model.params(i), error=errors[i]) for i in sorted(errors)]
 
 
-def optimism(evaluated: Evaluated) -> Part:
-    board, models = evaluated.board, {}
-    for name, run in evaluated.fits.runs.items():
+def optimism(fitted: FittedStudy) -> Part:
+    board, models = fitted.board, {}
+    for name, run in fitted.fits.runs.items():
         if run.model.searched:
             inner_scores = [split.best_inner_score for split in run.plans[MAIN].results]
             outer = board.evaluation(Term(board.metrics[0].name, name))

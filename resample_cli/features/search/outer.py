@@ -25,7 +25,7 @@ from resample_cli.metrics import Metric
 from resample_cli.records import Failure, Plan, Predictions
 from resample_cli.records.arrays import Floats
 from resample_cli.report import CandidateResult, ModelPart, Score
-from resample_cli.steps.fit import Evaluated, Fits, Fitter, scoreboard_of, with_train_scores
+from resample_cli.steps.fit import Fits, FittedStudy, Fitter, scoreboard_of, with_train_scores
 from resample_cli.steps.fit_log import FitLog
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN
@@ -59,10 +59,10 @@ class OuterSearch(NamedTuple):
     predictions: Mapping[int, Predictions] = {}
 
 
-def fit_tuning_outside(fitter: Fitter) -> Evaluated:
+def fit_tuning_outside(fitter: Fitter) -> FittedStudy:
     fits, searches = fit_and_search(fitter, will_correct=False)
     parts = [search.part for search in searches.values()]
-    return Evaluated(fitter, fits, scoreboard_of(fitter, fits), parts)
+    return FittedStudy(fitter, fits, scoreboard_of(fitter, fits), parts)
 
 
 def fit_and_search(fitter: Fitter, will_correct: bool) -> tuple[Fits, dict[str, OuterSearch]]:

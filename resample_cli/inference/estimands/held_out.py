@@ -249,7 +249,7 @@ class HeldOut:
     def counts_trials(self, metric: Metric, clustering: Clustering) -> bool:
         """Whether the number of trials already gives the variance between rows."""
         counts_rows = clustering is None and not self.design.dataset.target.is_weighted
-        return metric.scale in ("rate", "jaccard") and counts_rows
+        return metric.scale in ("rate", "f1") and counts_rows
 
     def at_level(self, level: float) -> "HeldOut":
         """The same predictions, for intervals at another confidence level."""

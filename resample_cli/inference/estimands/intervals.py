@@ -61,7 +61,7 @@ def default_interval(evaluation: Evaluation, clustering: Clustering) -> tuple[Li
 
     found = around(variance)
     if found[0] < found[1] and found == around(0.0):
-        if metric.scale in ("rate", "jaccard"):
+        if metric.scale in ("rate", "f1"):
             return found, "wilson"
         origin = "size"
     return found, f"{origin}+{scale_name(metric)}"

@@ -27,13 +27,13 @@ def components_of(estimand: Estimand, metric: Metric, clustering: Clustering) ->
     leaves_rows_out = plan.kind == "leave-one-out" and held_out.group is None
     is_smooth = metric.scale == "rate" or metric.ideal is not None
     lazy = _Lazy(
-        between_splits=lambda: estimand.split_variance,
-        rows=lambda: estimand.row_variance(clustering),
-        independent_rows=lambda: estimand.row_variance(None),
-        rows_averaged=lambda: estimand.averaged_row_variance,
-        rows_by_bootstrap=lambda: estimand.test_set_variance(clustering),
-        rows_by_delong=lambda: delong_variance(estimand, clustering),
-        between_draws=lambda: estimand.selection_variance,
+        split_variance=lambda: estimand.split_variance,
+        row_variance=lambda: estimand.row_variance(clustering),
+        independent_variance=lambda: estimand.row_variance(None),
+        averaged_variance=lambda: estimand.averaged_row_variance,
+        bootstrap_variance=lambda: estimand.test_set_variance(clustering),
+        delong_variance=lambda: delong_variance(estimand, clustering),
+        draw_variance=lambda: estimand.selection_variance,
         splits=lambda: len(estimand.split_values),
         credited=lambda: design.credited(len(estimand.split_values)),
         folds=lambda: design.folds,
