@@ -26,6 +26,7 @@ def levels(found):
     return {entry["code"]: entry["level"] for entry in found["warnings"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "--on-inconclusive pass", "--gate-on estimate"])
 def test_a_doubt_blocks_in_every_format_and_saves_nothing(flags):
     leaky(refund="paid")
@@ -44,6 +45,7 @@ def test_a_doubt_blocks_in_every_format_and_saves_nothing(flags):
     assert all("PASS" not in Path(name).read_text() for name in ("r.md", "r.html"))
 
 
+@pytest.mark.slow
 def test_a_rule_that_fails_anyway_fails_and_other_models_pass():
     leaky(refund="paid")
     spec(models={"leaky": "GaussianNB", "clean": {"estimator": "GaussianNB", "drop": ["refund"]}})
@@ -62,6 +64,7 @@ def test_accepting_one_column_leaves_the_next_leak_caught():
     assert both.code == 0 and "Accepted\nleakage:refund" in both.out
 
 
+@pytest.mark.slow
 def test_strict_is_the_first_thing_that_a_document_says():
     values(kind=["u", "U"] * 40)
     line = (
@@ -72,6 +75,7 @@ def test_strict_is_the_first_thing_that_a_document_says():
         assert 0 < shown.index("FAIL") < shown.index("PASS")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "readings"),
     [
@@ -132,6 +136,7 @@ def test_scores_that_are_no_probabilities_are_cut_only_where_the_user_says():
     report("score data.csv --target y --proba a --threshold 0 --require 'f1 > 0.5'")
 
 
+@pytest.mark.slow
 def test_accuracy_is_blocked_only_where_a_constant_would_meet_the_rule():
     classes(2_000, labels=[0] * 9 + [1], signal=6)
     assert next(iter(report(CV)["higher_is_better"])) == "roc_auc"
@@ -159,6 +164,7 @@ def test_a_milder_tail_blocks_only_a_rule_that_it_could_overturn():
     assert outcomes(report(f"{line} 'rmse <= {high * 1.01}'", 1)) == ["blocked"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sizes", "level"), [([20] * 8, "note"), ([100, 100, *[4] * 18], "doubt")])
 def test_few_groups_are_a_doubt_where_some_dominate(sizes, level):
     values(sum(sizes), g=np.repeat(range(len(sizes)), sizes))

@@ -29,6 +29,7 @@ def doubts(frame, line=DRY):
     return {(one["code"], one.get("column")) for one in found if one["level"] == "doubt"}
 
 
+@pytest.mark.slow
 def test_grouping_by_visit_does_not_hide_the_patient():
     rng, patient = np.random.default_rng(0), np.repeat(np.arange(100), 10)
     visits = noise(1_000).assign(patient_id=patient, y=rng.integers(0, 2, 100)[patient])
@@ -75,6 +76,7 @@ def test_a_column_with_the_name_of_a_loss_is_not_taken_for_a_gain(command):
     assert report(f"{line} --lower-is-better")["verdict"]["best"] == "old"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["method", "closure", "partial"])
 def test_a_function_that_holds_a_fitted_model_blocks_the_gate(form):
     rows = noise(300)
@@ -99,6 +101,7 @@ def test_the_model_that_met_every_rule_is_the_one_saved():
     assert found["saved_model"]["model"] == "good"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("share", "rules"),
     [

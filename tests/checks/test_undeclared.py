@@ -31,6 +31,7 @@ def test_the_intraclass_correlation_is_that_of_an_analysis_of_variance():
     assert own == pytest.approx(((f - 1) / (f + 4), p))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["id", "patient_id", "city", "school", "unit"])
 @pytest.mark.parametrize("as_words", [True, False])
 def test_a_subject_with_like_targets_is_a_doubt_whatever_its_name(name, as_words):
@@ -74,6 +75,7 @@ def test_without_a_fit_the_results_are_the_evidence(spread, expected):
     assert found("possible-group", "score data.csv --value ok") == expected
 
 
+@pytest.mark.slow
 def test_dates_are_a_doubt_a_note_or_nothing():
     days, walk = (
         pd.date_range("2024-01-01", periods=ROWS),
@@ -90,6 +92,7 @@ def test_dates_are_a_doubt_a_note_or_nothing():
     assert found("possible-time") == {"week": "doubt"}
 
 
+@pytest.mark.slow
 def test_errors_that_drift_show_a_time_although_the_targets_do_not():
     x, late = np.random.default_rng(0).normal(size=ROWS), np.arange(ROWS) > 400
     table(day=pd.date_range("2024-01-01", periods=ROWS), x=x, y=((x > 0) != late) * 1)
@@ -97,6 +100,7 @@ def test_errors_that_drift_show_a_time_although_the_targets_do_not():
     assert found("possible-time", line) == {"day": "doubt"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("slope", "level"), [(1, "doubt"), (0, "note")])
 def test_distinct_numbers_with_an_identifiers_name(slope, level):
     pid = np.random.default_rng(0).choice(5_000, ROWS, replace=False)

@@ -12,6 +12,7 @@ def message(code, estimator, flags=""):
     return warning(report(f"cv data.csv {estimator} --target y --repeats 1 {flags}"), code)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", sorted({path.stem for path in (ROOT / "configs").glob("*.yaml")} - {"backtest"})
 )
@@ -23,6 +24,7 @@ def test_the_samples_are_clean(name):
     assert [entry["code"] for entry in found["warnings"]] == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "leak",
     [
@@ -112,6 +114,7 @@ def test_heavy_tails_cast_doubt_on_the_means_of_squares_alone():
     assert not message("dominated-loss", "Ridge", flags)
 
 
+@pytest.mark.slow
 def test_many_features_for_the_rows():
     values(kind=[f"k{row % 14}" for row in range(80)], day=range(80))
     said = message("many-features", "Ridge", "--drop day")

@@ -47,6 +47,7 @@ def scores(found, metric, model="model"):
     return found.models[model].metrics[metric].scores
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "flags", "options"),
     [
@@ -105,6 +106,7 @@ def test_the_typed_keywords_are_those_of_the_table():
     assert stub == generate.stub(), "run `make generated`"
 
 
+@pytest.mark.slow
 def test_a_type_checker_knows_the_keywords():
     write(
         "use.py",
@@ -123,6 +125,7 @@ def test_a_type_checker_knows_the_keywords():
     assert re.findall(r"use.py:(\d+): error", printed) == ["4", "5"]
 
 
+@pytest.mark.slow
 def test_an_estimator_is_used_as_it_is():
     frame = classes().assign(b=lambda rows: 1000 * rows.b)
     model = KNeighborsClassifier(3)
@@ -137,6 +140,7 @@ def test_an_estimator_is_used_as_it_is():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["frame", "file"])
 def test_a_pipeline_gets_every_column_in_its_own_type_and_place(source):
     rng = np.random.default_rng(0)
@@ -159,6 +163,7 @@ def test_a_pipeline_gets_every_column_in_its_own_type_and_place(source):
     assert scores(found, "r2") == pytest.approx(expected, rel=1e-9)
 
 
+@pytest.mark.slow
 def test_a_search_object_is_nested_cross_validation():
     frame = values()
     search = GridSearchCV(DecisionTreeRegressor(random_state=0), {"max_depth": [1, 3]}, cv=KFold(2))
@@ -166,6 +171,7 @@ def test_a_search_object_is_nested_cross_validation():
     assert scores(resample_cli.cv(frame, search, target="y"), "r2") == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_objects_in_a_dict_keep_their_own_parameters_in_a_search():
     frame = values()
     models = {
@@ -189,6 +195,7 @@ def test_compare_names_its_objects():
     assert list(named.models) == ["old", "new"]
 
 
+@pytest.mark.slow
 def test_the_cache_tells_objects_apart_whose_repr_is_the_same():
     frame = values()
 
@@ -204,6 +211,7 @@ def test_the_cache_tells_objects_apart_whose_repr_is_the_same():
     assert mean_error("b") > 1.5 * useful
 
 
+@pytest.mark.slow
 def test_a_frames_own_types_count():
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(
@@ -266,6 +274,7 @@ def test_a_model_that_cannot_be_fitted_raises():
         resample_cli.cv(values().assign(a=[np.nan, *range(79)]), Ridge(), target="y")
 
 
+@pytest.mark.slow
 def test_gates_set_the_exit_code_and_files_are_written():
     frame = classes(signal=4)
 
@@ -299,6 +308,7 @@ def test_the_callers_random_numbers_go_on_undisturbed():
     assert as_json(again) == as_json(first)
 
 
+@pytest.mark.slow
 def test_a_script_without_a_main_guard_can_spawn_workers(monkeypatch):
     values()
     write(

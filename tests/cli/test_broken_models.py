@@ -17,6 +17,8 @@ from sklearn.frozen import FrozenEstimator
 
 import resample_cli
 
+pytestmark = pytest.mark.slow
+
 TEAM = """
     import os
     import pandas as pd

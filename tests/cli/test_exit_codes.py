@@ -88,6 +88,7 @@ def misbehave(action):
     spec(models={"m": {"estimator": "Ridge", "steps": ["bad.Step"]}})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", PLACES)
 @pytest.mark.parametrize(
     ("action", "cause"),
@@ -101,6 +102,7 @@ def test_code_that_ends_the_program_gives_an_error(action, cause, place):
     assert "resample itself broke" not in result.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", PLACES)
 def test_code_that_changes_the_folder_moves_no_input_or_output(place, folder):
     misbehave(f"os.chdir({str(folder / 'elsewhere')!r})")
@@ -114,6 +116,7 @@ def test_code_that_changes_the_folder_moves_no_input_or_output(place, folder):
     )
 
 
+@pytest.mark.slow
 def test_an_exit_in_a_worker_or_from_python_is_an_error_too():
     misbehave("sys.exit(0)")
     refused("cv data.csv spec.yaml --jobs 2", "sys.exit(0)", code=4)
@@ -121,6 +124,7 @@ def test_an_exit_in_a_worker_or_from_python_is_an_error_too():
         resample_cli.cv("data.csv", "spec.yaml")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "phrase"),
     [
@@ -149,6 +153,7 @@ def test_probabilities_that_are_none_fail_the_model(answer, phrase):
     refused("holdout data.csv odd.Odd --target y --metric log_loss", phrase, code=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "is_vacuous"),
     [
@@ -241,6 +246,7 @@ def test_junit_agrees_with_the_exit_code_and_suits_its_readers(flags):
     assert all(float(case.get("time")) >= 0 for case in cases)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("redirection", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_a_closed_standard_stream_keeps_the_gates_verdict(redirection):
     table(y=[0, 1] * 20, p=[0, 1, 1, 1] * 10)

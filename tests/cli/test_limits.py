@@ -13,6 +13,8 @@ from resample_cli import limits
 from resample_cli.errors import InputError
 from resample_cli.gates.syntax import parse_rule
 
+pytestmark = pytest.mark.slow
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(
     f"a{i}: &a{i} [{', '.join([f'*a{i - 1}'] * 9)}]\n" for i in range(1, 12)
 )

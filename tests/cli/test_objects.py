@@ -93,6 +93,7 @@ class Wrapper:
         return self.tree.predict(rows)
 
 
+@pytest.mark.slow
 def test_a_fit_that_survives_cloning_is_warned_of():
     frame = classes()
     rows, labels = frame[["a", "b"]], frame.y
@@ -132,6 +133,7 @@ def test_a_pipelines_coefficients_are_in_the_datas_units():
         resample_cli.bootstrap(frame, make_pipeline(PolynomialFeatures(), Ridge()), **options)
 
 
+@pytest.mark.slow
 def test_spawned_workers_get_scikit_learns_configuration(monkeypatch):
     monkeypatch.setenv("RESAMPLE_START_METHOD", "spawn")
     model = make_pipeline(StandardScaler(), FunctionTransformer(lambda rows: rows[["a"]]), Ridge())

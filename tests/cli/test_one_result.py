@@ -60,6 +60,7 @@ def make_case(kind, rng):
     spec(features=["x"], metrics=[metric], models=models)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["noisy", "separable", "constant", "three classes", "values"])
 @pytest.mark.parametrize("command", OPTIONS)
 def test_every_way_of_running_gives_the_same_json(command, kind, monkeypatch):
@@ -95,6 +96,7 @@ def test_a_warning_of_one_output_is_not_served_to_a_run_that_needs_another():
         assert bool(found["warnings"]) == (metric == "log_loss")
 
 
+@pytest.mark.slow
 def test_a_forest_with_threads_gives_the_same_bytes_every_time():
     table(x=np.random.default_rng(0).normal(size=200), y=np.random.default_rng(1).normal(size=200))
     forest = {"estimator": "RandomForestRegressor", "params": {"n_jobs": 4, "n_estimators": 40}}

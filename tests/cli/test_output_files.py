@@ -41,6 +41,7 @@ def test_a_file_that_the_spec_reads_is_not_replaced(model, flag, file):
     assert Path(file).read_bytes() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["--folds 1", "-o nowhere/r.md", "--no-such-flag", "--seed"])
 def test_an_error_in_the_flags_replaces_an_earlier_pass_in_junit(flags):
     values()

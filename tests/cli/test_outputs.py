@@ -171,6 +171,7 @@ def test_a_model_that_fails_in_some_fits_has_no_score_and_spares_the_others():
     assert "flaky.py" in run("cv data.csv spec.yaml --model bad --debug").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line",
     [
@@ -227,6 +228,7 @@ def test_help_imports_no_numerical_library():
     assert not imported & {"numpy", "pandas", "scipy", "sklearn"}
 
 
+@pytest.mark.slow
 def test_standard_input_and_a_chatty_native_library():
     values(200)
     line = [*COMMAND, "holdout", "-", "lightgbm.LGBMRegressor", "--target", "y", "--format", "json"]
@@ -237,6 +239,7 @@ def test_standard_input_and_a_chatty_native_library():
     assert b"[LightGBM]" in result.stderr
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_is_quiet_and_keeps_the_gates_verdict():
     values()
     reader, writer = os.pipe()
@@ -261,6 +264,7 @@ SLOW = """
 """
 
 
+@pytest.mark.slow
 def test_ctrl_c_gives_130_and_leaves_the_old_file():
     values()
     write("slow.py", SLOW)
@@ -305,6 +309,7 @@ def on_a_terminal(arguments, **environment):
     return b"".join(chunks).decode()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_progress_with_the_time_left_and_colour_unless_refused():
     values()
     write("slow.py", SLOW)
@@ -314,6 +319,7 @@ def test_a_terminal_gets_progress_with_the_time_left_and_colour_unless_refused()
     assert "\x1b[" not in on_a_terminal("size --rate 0.5 --half-width 0.1", NO_COLOR="1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["table", "markdown", "csv", "html", "json"])
 def test_a_label_or_a_name_is_no_command_to_a_ci_runner(form):
     classes(labels=("::error::no", "##[error]yes"))

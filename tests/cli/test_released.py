@@ -84,6 +84,7 @@ def test_the_keys_of_the_result_and_the_spec_stay(name, released):
     assert set(released[f"{name}_keys"]) - set(key_paths(schema, schema)) == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "code"),
     [

@@ -48,6 +48,7 @@ def test_an_intervals_name_says_what_set_its_limits():
     assert metric(report(line), "roc_auc")["method"] == "delong+wilson"
 
 
+@pytest.mark.slow
 def test_compare_says_when_it_credits_fewer_splits_and_rank_credits_all():
     values()
     line = "compare data.csv Ridge Lasso --target y --metric mae --folds 10 --repeats 10"
@@ -64,6 +65,7 @@ def test_compare_says_when_it_credits_fewer_splits_and_rank_credits_all():
     assert "counts 25 of the 100 splits" in words(line)
 
 
+@pytest.mark.slow
 def test_a_test_says_when_the_rows_set_its_variance():
     values(200, seed=3)
     line = "compare data.csv Ridge Lasso --target y --metric mae --folds 2 --repeats 1 --seed"
@@ -104,6 +106,7 @@ def test_with_time_and_groups_the_periods_are_named_as_the_limit():
     assert all(part["metrics"]["mae"]["low"] < part["metrics"]["mae"]["high"] for part in stores)
 
 
+@pytest.mark.slow
 def test_every_missing_figure_has_its_reason():
     classes(site=np.arange(120) // 10, region=["far"] * 10 + ["near"] * 110)
     line = "cv data.csv GaussianNB --target y --group site --by region --by y --drop region"
@@ -210,6 +213,7 @@ def test_a_flag_that_would_mean_something_else_than_was_meant_is_refused(flags):
     report("holdout data.csv GaussianNB --target y --target y --seed 1 --seed 1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "warns"),
     [

@@ -9,6 +9,8 @@ from harness import ROOT, refused, report, run, spec, table, values, warning
 
 from resample_cli.options.flags import FLAGS, GROUP_OF
 
+pytestmark = pytest.mark.slow
+
 # A value for each flag that advice names without one.
 VALUES = {"--metric": "accuracy", "--model": ""}
 ADVISED = re.compile(

@@ -64,6 +64,7 @@ def test_632_plus_is_not_fooled_by_a_model_that_memorises_noise():
         assert risk["ExtraTreeClassifier"][name]["b632_plus"] == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "share"), [(10, 0.349), (100, 0.366), (1000, 0.368)])
 def test_the_share_of_rows_out_of_bag(rows, share):
     values(rows)
@@ -72,6 +73,7 @@ def test_the_share_of_rows_out_of_bag(rows, share):
     assert plan["oob_share"] == pytest.approx(share, abs=0.02)
 
 
+@pytest.mark.slow
 def test_the_slopes_reference_interval():
     graduates()
     found = report(
@@ -83,6 +85,7 @@ def test_the_slopes_reference_interval():
     )
 
 
+@pytest.mark.slow
 def test_coefficients_come_back_through_linear_steps_and_name_categories():
     frame = values(kind=["p", "q"] * 40)
     steps = ["MinMaxScaler", "PCA"]
@@ -112,6 +115,7 @@ def test_logistic_coefficients_are_for_the_positive_class():
     assert found["m.coef[a]"]["estimate"] == pytest.approx(fit.coef_[0, 0] / scaler.scale_[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["percentile", "bca"])
 @pytest.mark.parametrize(
     ("name", "function"),
@@ -135,6 +139,7 @@ def test_statistics_of_columns_equal_scipys(name, function, method):
     assert found["bias"] == pytest.approx(expected.bootstrap_distribution.mean() - function(*data))
 
 
+@pytest.mark.slow
 def test_bca_of_a_coefficient_equals_scipys():
     frame = values(30)
     expected = stats.bootstrap(
@@ -205,6 +210,7 @@ def test_refusals(flags, phrase):
     refused(f"bootstrap data.csv {flags}", phrase)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimate", ["oob", ".632+"])
 def test_draws_with_an_undefined_row_loss_are_not_quietly_left_out(estimate):
     table(x=range(30), y=range(30))

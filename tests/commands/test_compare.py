@@ -30,6 +30,7 @@ def discordant(both, only_a, only_b, neither):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("b", "c"), [(25, 15), (11, 1), (5, 5), (0, 7)])
 def test_mcnemar_in_its_four_forms(b, c):
     discordant(40, b, c, 6)
@@ -230,6 +231,7 @@ def test_the_same_gap_on_every_fold_is_said_in_words():
     assert "same difference" in found["verdict"]["text"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "binds"), [(3, False), (0, True)])
 def test_the_corrected_t_has_its_floor_where_rows_are_at_hand(seed, binds):
     classes(60, seed=seed)
@@ -248,6 +250,7 @@ def test_the_corrected_t_has_its_floor_where_rows_are_at_hand(seed, binds):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "test",
     [
@@ -287,6 +290,7 @@ def test_identical_columns_give_p_one(flags):
     assert pair(report(f"rank data.csv {flags}"))["p"] == 1
 
 
+@pytest.mark.slow
 def test_does_a_feature_help():
     values(200)
     models = {
@@ -345,6 +349,7 @@ def test_a_searched_model_is_tuned_inside_each_split():
     assert metric(compared, "rmse", "tuned") == metric(nested, "rmse", "tuned")
 
 
+@pytest.mark.slow
 def test_a_best_model_no_better_than_a_constant_warns():
     line = "compare data.csv SVC LogisticRegression --target y"
     classes(signal=0)
@@ -373,6 +378,7 @@ def test_several_specs_keep_their_own_features_and_add_up_their_metrics():
     refused("compare data.csv old.yaml new.yaml", "disagree on `plan`")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
@@ -393,6 +399,7 @@ def test_an_invalid_comparison_is_refused_with_the_reason(flags, phrase):
     refused(f"compare data.csv SVC LogisticRegression --target y {flags}", phrase)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "--group g", "--time g"])
 @pytest.mark.parametrize(("make", "models"), [(classes, "SVC GaussianNB"), (values, "Ridge Lasso")])
 def test_score_repeats_the_analysis_of_the_run_that_saved_the_file(make, models, flags):
@@ -434,6 +441,7 @@ def test_score_counts_a_class_that_only_the_predictions_have():
     assert metric(found, "accuracy")["estimate"] == 0.9
 
 
+@pytest.mark.slow
 def test_score_refuses_what_it_cannot_read_safely():
     table(
         truth=[0, 1, 1, 0],
@@ -463,6 +471,7 @@ def test_size():
     refused("size --rate 0.15 --half-width 2.5", "0.025")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["--metric f1", "--metric mcc --test-size 0.3", "--test delong"])
 def test_a_perfect_model_beats_a_constant_although_the_gap_never_varies(flags):
     table(x=[*range(50), *range(100, 150)], y=[0] * 50 + [1] * 50)

@@ -27,6 +27,7 @@ def points(found):
     return next(iter(found["models"].values()))["curve"]
 
 
+@pytest.mark.slow
 def test_the_full_size_is_cv():
     classes()
     line = "data.csv LogisticRegression --target y"
@@ -66,6 +67,7 @@ def test_sizes_are_nested_and_keep_groups_whole():
         assert all(small < large for small, large in pairwise(sorted(parts, key=len)))
 
 
+@pytest.mark.slow
 def test_a_small_size_still_has_the_rare_class():
     classes(200, labels=[0] * 19 + [1])
     found = report("curve data.csv LogisticRegression --target y --sizes 6,1 --metric roc_auc")
@@ -82,6 +84,7 @@ def test_the_training_interval_follows_the_documented_formula():
     assert limits(point["train"]["mae"]) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_it_says_whether_more_data_would_help():
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 60, 500)
@@ -122,6 +125,7 @@ def test_what_cannot_be_done_is_said():
     refused(f"{line} 3,1", "about 3 training rows", code=4)
 
 
+@pytest.mark.slow
 def test_a_default_size_that_a_model_cannot_take_is_left_out_in_words():
     classes(150)
     spec(models={"m": {"estimator": "KNeighborsClassifier", "params": {"n_neighbors": 15}}})

@@ -33,6 +33,7 @@ def permutation(line, model=None):
     return models[model or next(iter(models))]["permutation"]
 
 
+@pytest.mark.slow
 def test_iris_gives_the_published_p():
     load_iris(as_frame=True).frame.to_csv("data.csv", index=False)
     spec(target="target", models={"m": {"estimator": "SVC", "params": {"kernel": "linear"}}})
@@ -42,6 +43,7 @@ def test_iris_gives_the_published_p():
     assert found["null_mean"] == pytest.approx(0.34, abs=0.02)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["cv", "nested"])
 def test_each_permutation_is_split_and_tuned_by_its_own_labels(command):
     frame = classes(60, signal=0.3)
@@ -77,6 +79,7 @@ def test_noise_and_a_constant_do_not_beat_chance_and_a_column_can():
     assert p["m"] > 0.05 and (p["c"], p["guess"]) == (1, 0.05)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("one_label", [True, False])
 def test_groups_keep_their_labels_together(one_label):
     """The feature tells only the group's level, which shuffling within groups leaves as it is."""
@@ -92,6 +95,7 @@ def test_groups_keep_their_labels_together(one_label):
         assert "than its group tells" in text and "chance" not in text
 
 
+@pytest.mark.slow
 def test_the_workers_start_once_and_the_cache_resumes():
     values()
     witness()
@@ -134,6 +138,7 @@ def test_what_cannot_be_permuted_is_refused():
     refused(f"{line} 100000", "--permutations")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "--weight w"])
 def test_bias_and_variance_add_up_to_the_squared_error(flags):
     values(w=[1, 3] * 40)
@@ -187,6 +192,7 @@ def test_weights_and_costs_that_depend_on_the_label_do_not_make_noise_beat_chanc
     assert found["permutation"]["null_mean"] == pytest.approx(score["estimate"])
 
 
+@pytest.mark.slow
 def test_groups_swap_their_labels_only_with_groups_of_like_size():
     sizes = [12] * 8 + [2] * 8
     has_it = [True] * 7 + [False, True] + [False] * 7

@@ -48,6 +48,7 @@ def encoded():
     return ColumnTransformer(words, remainder="passthrough")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [
@@ -75,6 +76,7 @@ def test_a_column_that_one_group_shares_is_shuffled_between_groups():
     assert covers(found, 2 * level.var()) and found["low"] > 0
 
 
+@pytest.mark.slow
 def test_a_trained_pipeline_agrees_with_scikit_learn():
     frame = planted()
     features = frame.drop(columns="y")
@@ -89,6 +91,7 @@ def test_a_trained_pipeline_agrees_with_scikit_learn():
     refused("explain data.csv m.joblib --target y --folds 3", "may have seen")
 
 
+@pytest.mark.slow
 def test_on_one_test_set_the_interval_is_as_wide_as_the_estimate_varies():
     rng, found = np.random.default_rng(0), []
     model = LinearRegression().fit(pd.DataFrame({"a": [0, 1]}), [0, 3])
@@ -104,6 +107,7 @@ def test_on_one_test_set_the_interval_is_as_wide_as_the_estimate_varies():
     assert sum(one.low <= 18 <= one.high for one in found) >= 90
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["auto", "raw"])
 def test_dropping_a_column_equals_a_refit_without_it(how):
     frame = planted(200)
@@ -137,6 +141,7 @@ def test_without_its_only_column_a_model_is_a_constant_and_a_failed_refit_is_sai
     assert "n/a for a and b: without it" in run("explain data.csv spec.yaml --importance drop").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["accuracy", "f1", "roc_auc", "log_loss", "recall(fpr=0.2)"])
 @pytest.mark.parametrize("flags", ["--repeats 1", "--test-size 0.5"])
 def test_positive_means_that_a_column_helps_whatever_the_metric(metric, flags):
@@ -165,6 +170,7 @@ def test_columns_that_say_the_same_are_named():
     assert "'a' and 'twin'; 'site' and 'where'; 'age' and 'band'." in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags", ["", "--drop site --drop age", "--group unit", "--time unit", "--weight w"]
 )
@@ -182,6 +188,7 @@ def test_a_planted_slice_is_found_and_its_figures_are_from_other_rows(flags):
     assert ("site" in found["data"]["categorical"]) != ("drop" in flags)
 
 
+@pytest.mark.slow
 def test_slices_of_gaps_bands_and_dates_come_worst_first():
     frame, rng = planted(6_000), np.random.default_rng(5)
     day = pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 1_000, 6_000), "D")
@@ -196,6 +203,7 @@ def test_slices_of_gaps_bands_and_dates_come_worst_first():
     assert len(model_of(report(f"{LINE} --slices 1"))["weak_slices"]) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group", [None, "unit"])
 def test_errors_that_are_spread_evenly_seldom_give_a_slice(group):
     """With groups, each has its own size of error and its own columns, by chance."""
@@ -213,6 +221,7 @@ def test_errors_that_are_spread_evenly_seldom_give_a_slice(group):
     assert alarms <= 2 and judged > 25
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("estimator", "metric", "loss"),
     [
@@ -253,6 +262,7 @@ def test_the_share_of_splits_that_kept_each_column():
     assert "selected_features" not in model_of(report(LINE))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("steps", "expected"),
     [
@@ -276,6 +286,7 @@ def test_kept_columns_are_traced_through_a_pipeline(steps, expected):
     assert {name for name, share in shares.items() if share} == expected
 
 
+@pytest.mark.slow
 def test_the_scores_are_those_of_cv_and_workers_and_the_cache_change_nothing():
     planted(400, weak=True)
     witness()
@@ -291,6 +302,7 @@ def test_the_scores_are_those_of_cv_and_workers_and_the_cache_change_nothing():
     assert other == model_of(report(f"{line} --metric mae --importance drop"))
 
 
+@pytest.mark.slow
 def test_many_columns_give_few_lines_and_every_format_has_the_findings():
     frame = planted(1_500, weak=True).rename(columns={"site": "<b>site"})
     noise = pd.DataFrame(np.random.default_rng(9).normal(size=(1_500, 120))).add_prefix("n")

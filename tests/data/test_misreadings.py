@@ -25,6 +25,7 @@ def with_cells(column, cells):
     return column
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "codes",
     [
@@ -81,6 +82,7 @@ def test_real_values_pass_in_silence(column):
     assert report(f"{RIDGE} --ignore dominated-loss")["warnings"] == []
 
 
+@pytest.mark.slow
 def test_numbers_with_a_unit_and_odd_cells_are_numbers_or_named():
     power = [f"{value:g} bhp" for value in AGES]
     values(power=with_cells(power, ["0", "bhp"]))
@@ -109,6 +111,7 @@ def test_a_test_file_with_other_spellings_is_warned_of():
         assert not warning(report(line), "unseen-categories")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cells"),
     [("Serial No.", []), ("S.No", []), ("record_number", []), ("id", [None]), ("id", [1])],
@@ -135,6 +138,7 @@ def test_rows_of_fold_minus_one_only_train():
     assert metric(found, "mae")["scores"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_column_of_train_and_test_is_a_holdout():
     frame = values(side=np.where(np.arange(80) % 4, "Train", "Test"), fold=np.arange(80) % 5)
     train, test = frame[frame["side"] == "Train"], frame[frame["side"] == "Test"]
@@ -230,6 +234,7 @@ def test_a_yaml_tag_is_followed():
     assert report("holdout data.csv spec.yaml")["models"]["m"]["params"]["max_features"] == "sqrt"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("spelling", "step"), [("%y/%m/%d", 20), ("%m%d%y", 20), ("%d%m%Y", 9)])
 def test_dates_that_could_give_another_order_need_their_format(spelling, step):
     days = pd.date_range("2021-01-01", periods=80, freq=f"{step}D")

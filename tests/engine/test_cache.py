@@ -30,6 +30,7 @@ def entries():
     return sorted(Path("cache").rglob("*.npz"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     ["cv", "nested --repeats 1 --final-test 9", "bootstrap --draws 5 --statistic coef", "holdout"],
@@ -56,6 +57,7 @@ def test_rules_levels_formats_and_metrics_refit_nothing(study, monkeypatch):
     assert new_fits(CV.removesuffix("--cache cache")) == 0
 
 
+@pytest.mark.slow
 def test_stored_predictions_serve_metrics_of_scores():
     classes()
     line = "cv data.csv LogisticRegression --target y --metric"
@@ -75,6 +77,7 @@ def test_adding_a_model_or_a_column_for_it_fits_only_that_model(study):
     assert new_fits(CV) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -100,6 +103,7 @@ def test_another_library_version_refits(study, monkeypatch):
     assert new_fits(CV) == 5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["--metric mae", "--inner-folds 2", "--select one-se"])
 def test_a_change_to_the_tuning_refits(flags, study):
     spec(models={"m": {"estimator": "witness.Witness", "search": {"alpha": [1, 9]}}})
@@ -118,6 +122,7 @@ GUESS = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", ["", "mine."])
 def test_an_edit_to_a_module_that_the_users_model_imports_is_never_served_stale(package):
     values()
@@ -165,6 +170,7 @@ def test_a_full_disk_costs_only_the_caching(monkeypatch):
     assert [path for path in Path("cache").rglob("*") if path.is_file()] == []
 
 
+@pytest.mark.slow
 def test_an_interrupted_run_resumes(study):
     witness(pause=0.1)
     line = "cv data.csv spec.yaml --jobs 2 --cache cache"
@@ -178,6 +184,7 @@ def test_an_interrupted_run_resumes(study):
     assert metric(resumed, "mae") == metric(report("cv data.csv Ridge --target y"), "mae")
 
 
+@pytest.mark.slow
 def test_two_runs_share_the_folder(study):
     witness(pause=0.05)
     first, second = map(result_of, [start("cv data.csv spec.yaml --cache cache") for _ in range(2)])
@@ -236,6 +243,7 @@ SCRIPT = """
 """
 
 
+@pytest.mark.slow
 def test_a_script_resumes_in_a_new_process_until_a_module_that_it_uses_changes():
     values()
     write("script.py", SCRIPT)
@@ -262,6 +270,7 @@ def test_code_that_was_edited_but_not_reloaded_is_not_stored_as_the_new_code():
     assert metric(report(CV), "rmse")["estimate"] < old["estimate"] / 1.5
 
 
+@pytest.mark.slow
 def test_a_tuning_metric_that_a_notebook_redefines(monkeypatch):
     values()
     spec(models={"m": {"estimator": "Ridge", "search": {"alpha": [1, 1000]}}})

@@ -11,6 +11,8 @@ from processes import fits, result_of, start
 
 from resample_cli.engine.own_code.modules import is_users_own
 
+pytestmark = pytest.mark.slow
+
 MODEL = """
     import importlib, os, pathlib, sqlite3, subprocess, sys, threading
     from functools import lru_cache

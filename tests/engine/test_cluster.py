@@ -14,6 +14,8 @@ from distributed import Client
 from harness import metric, refused, report, spec, values, without_timing, write
 from processes import fits, fitting_processes, result_of, start, wait_until, witness
 
+pytestmark = pytest.mark.slow
+
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 

@@ -65,6 +65,7 @@ def messy_columns(rng, rows, gaps):
     }
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(
     seed=st.integers(0, 2**32 - 1),
@@ -152,6 +153,7 @@ def test_holdout_keeps_the_order_of_its_rows(flag, stratify):
     assert_same(found, model, features, target, splits, ["accuracy", "roc_auc"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "splitters"),
     [
@@ -179,6 +181,7 @@ def test_groups(command, splitters):
     )
 
 
+@pytest.mark.slow
 def test_time_splits_are_cut_between_dates_in_their_real_order():
     days = np.random.default_rng(0).permutation(np.repeat(np.arange(40), 3))
     written = (pd.Timestamp("2021-12-10") + pd.to_timedelta(days, "D")).strftime("%d/%m/%Y")
@@ -205,6 +208,7 @@ FIVE = ms.RepeatedKFold(n_splits=5, n_repeats=1, random_state=0)
 STRATIFIED = ms.RepeatedStratifiedKFold(n_splits=5, n_repeats=1, random_state=0)
 
 
+@pytest.mark.slow
 def test_nested_equals_cross_validate_of_a_grid_search():
     features, target = features_and_target(values(60))
     step = {"estimator": "PolynomialFeatures", "search": {"degree": [1, 2, 3]}}
@@ -229,6 +233,7 @@ def test_nested_equals_cross_validate_of_a_grid_search():
     assert found["models"]["m"]["optimism"]["inner"] == pytest.approx(inner)
 
 
+@pytest.mark.slow
 def test_ties_between_candidates_are_broken_as_by_a_grid_search():
     features, target = features_and_target(classes(50))
     grid = {"min_samples_leaf": [4, 1, 2], "max_depth": [3, 1, None]}
@@ -309,6 +314,7 @@ def test_free_text_has_a_vocabulary_per_split():
     assert metric(found, "log_loss", "dense")["estimate"] > 0
 
 
+@pytest.mark.slow
 def test_nested_estimators_and_class_weights_by_label():
     features, target = features_and_target(classes(labels=("No", "Yes")))
     model = "{estimator: LogisticRegression, params: {class_weight: {no: 1, yes: 5}}}"

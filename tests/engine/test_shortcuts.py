@@ -13,6 +13,8 @@ from resample_cli.engine.fitting.split_data import SplitData
 from resample_cli.engine.fitting.words import Words
 from resample_cli.engine.shortcuts import leave_one_out, selectors
 
+pytestmark = pytest.mark.slow
+
 SEEDS = st.integers(0, 10**6)
 
 

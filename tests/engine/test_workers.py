@@ -12,6 +12,8 @@ from processes import fits, fitting_processes, result_of, start, wait_until, wit
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.options.groups import EngineOptions
 
+pytestmark = pytest.mark.slow
+
 START_METHODS = pytest.mark.parametrize("method", ["fork", "spawn"])
 SLOW_RUN = "cv data.csv witness.Witness --target y --repeats 200 --jobs 2"
 

@@ -34,6 +34,7 @@ def by_catboost(train, held_out):
     return model, model.tree_count_
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*eval_set")
 @pytest.mark.parametrize(
     ("estimator", "script"),
@@ -76,6 +77,7 @@ WATCHED = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "line", ["cv --group site --repeats 1", "cv --time serial", "bootstrap --draws 3"]
 )

@@ -41,6 +41,7 @@ def untidy(labels):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [["no", "yes"], [1, 2, 5], [True, False]], ids=str)
 @pytest.mark.parametrize("booster", BOOSTERS)
 def test_boosters_take_any_labels_names_and_categories(booster, labels, folder):
@@ -104,6 +105,7 @@ def test_a_booster_within_a_pipeline_takes_words_and_keeps_to_its_threads():
     assert set(threads) == {1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [

@@ -9,6 +9,8 @@ import pytest
 from harness import COMMAND, classes, git, metric, refused, report, run, spec, warning, write
 from sklearn.linear_model import LogisticRegression
 
+pytestmark = pytest.mark.slow
+
 MODEL = """
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline

@@ -27,6 +27,8 @@ from resample_cli.engine.fitting.split_data import SplitData
 from resample_cli.features.auto_repeats import stopping
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
 
+pytestmark = pytest.mark.slow
+
 BBC = "nested data.csv spec.yaml --method bbc"
 NEIGHBOURS = [1, 3, 5, 8, 12, 20]
 

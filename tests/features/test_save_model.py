@@ -58,6 +58,7 @@ def files():
         ).to_csv(name, index=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "path"),
     [
@@ -86,6 +87,7 @@ def test_the_saved_file_reproduces_the_run_that_saved_it(name, path):
         assert metric(again, one)["estimate"] == pytest.approx(metric(saved, one)["estimate"])
 
 
+@pytest.mark.slow
 def test_it_loads_without_resample_and_can_be_fitted_again():
     files()
     spec(models={"m": MODELS["tuned"][0]}, metrics=["f1"])
@@ -102,6 +104,7 @@ def test_it_loads_without_resample_and_can_be_fitted_again():
     assert len(clone(model).fit(frame, frame["y"]).predict(frame)) == 160
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("line", ["cv --repeats 1", "compare --repeats 1", "holdout --repeats 2"])
 def test_without_one_test_set_the_best_model_is_fitted_on_all_rows(line):
     frame = classes()
@@ -183,6 +186,7 @@ def test_the_stored_form_of_our_reading_step_still_reads():
     assert read.fillna(-1).to_numpy().tolist() == [[1.25, 1, "007", ""], [-1, 1, "Red", ""]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", [["a", "cabin", "ticket"], ["a", "wall", "roof", "day"]])
 def test_a_few_rows_get_the_predictions_of_the_whole_file(features):
     rng, days = np.random.default_rng(0), pd.date_range("2024-01-20", periods=120)

@@ -19,6 +19,7 @@ def saved(line):
     return report(f"{line} {SAVE}")["saved_model"]["model"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["cv", "nested", "compare", "explain", "holdout"])
 @pytest.mark.parametrize("rule", ["", "--require 'roc_auc >= 0.6'"])
 def test_a_constant_that_leads_by_the_first_metric_is_not_saved(command, rule):
@@ -28,6 +29,7 @@ def test_a_constant_that_leads_by_the_first_metric_is_not_saved(command, rule):
     assert saved(f"{command} data.csv spec.yaml {rule}") == "real"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "rules"),
     [
@@ -86,6 +88,7 @@ def test_a_model_that_differs_when_fitted_again_is_not_saved():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["m.joblib", "m.skops"])
 def test_a_saved_model_keeps_its_positive_class_and_knows_its_rows(file):
     pytest.importorskip("skops")
@@ -102,6 +105,7 @@ def test_a_saved_model_keeps_its_positive_class_and_knows_its_rows(file):
     assert mixed["gates"][0]["blocked_by"] == ["duplicate-rows"]
 
 
+@pytest.mark.slow
 def test_it_loads_without_resample():
     classes()
     saved("cv data.csv LogisticRegression --target y")

@@ -21,6 +21,8 @@ from harness import (
 
 from resample_cli.features.search import outer as outer_search
 
+pytestmark = pytest.mark.slow
+
 
 def polynomial(degrees):
     step = {"estimator": "PolynomialFeatures", "search": {"degree": degrees}}

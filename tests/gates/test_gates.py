@@ -19,6 +19,7 @@ def right_of(right, rows):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "flags", "outcome", "code"),
     [
@@ -62,6 +63,7 @@ def test_the_rows_that_an_inconclusive_rule_asks_for_would_settle_it():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     ["compare", "compare --test-size 0.3", "cv", "nested", "holdout", "bootstrap --draws 20"],
@@ -79,6 +81,7 @@ def test_a_model_against_itself_is_no_worse_and_not_better(command):
     assert [gate["outcome"] for gate in gates] == ["pass", "pass", "fail"]
 
 
+@pytest.mark.slow
 def test_a_paired_rule_uses_the_interval_of_the_difference():
     values()
     spec(models={"base": "DummyRegressor", "old": "Ridge", "new": "Lasso"})
@@ -128,6 +131,7 @@ def test_a_subgroup_within_one_period_has_an_interval():
     report("cv data.csv Ridge --target y --time t --require 'mae[t=9] < 5'")
 
 
+@pytest.mark.slow
 def test_a_gate_never_passes_by_accident():
     classes(labels=(0, 0, 1), era=["old"] * 100 + ["new"] * 20, t=range(120))
     lenient = "--on-inconclusive pass --ignore vacuous-rule --require"
@@ -150,6 +154,7 @@ def test_a_gate_never_passes_by_accident():
     assert [gate["outcome"] for gate in gates] == ["pass", "fail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "phrase"),
     [
@@ -189,6 +194,7 @@ def test_the_syntax_of_names():
     assert parse_rule("f1[income=<=50K] < -1e-3", "").left.subgroup == ("income", "<=50K")
 
 
+@pytest.mark.slow
 def test_strict_and_ignore():
     classes(labels=[0] * 9 + [1])
     line = "holdout data.csv SVC --target y --metric accuracy"

@@ -16,6 +16,7 @@ def gate(rule, code, flags=""):
     return report(f"compare data.csv spec.yaml --require '{rule}' {flags}", code)["gates"][0]
 
 
+@pytest.mark.slow
 def test_the_margin_that_is_named_passes_and_the_next_smaller_does_not():
     classes(200)
     spec(models=CLASSIFIERS)
@@ -26,6 +27,7 @@ def test_the_margin_that_is_named_passes_and_the_next_smaller_does_not():
     assert gate(f"new.f1 >= old.f1 - {less:.6f}", 3)["outcome"] == "inconclusive"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rule", "step"), [("new.mae <= {} * old.mae", -1), ("old.mae >= {} * new.mae", 1)]
 )
@@ -38,6 +40,7 @@ def test_a_relative_rule_is_told_its_factor(rule, step):
     assert gate(rule.format(round(factor + step / 1_000, 3)), 3)["outcome"] == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_steadier_metric_is_named_with_the_width_that_it_really_has():
     classes(200)
     spec(models=CLASSIFIERS)
@@ -79,6 +82,7 @@ def test_the_sites_of_a_fold_column_are_the_short_unit_where_they_differ(spread,
     assert f" {noun} would settle it" in reason
 
 
+@pytest.mark.slow
 def test_a_real_loss_is_called_so_before_a_wider_margin_is_named():
     values(200)
     spec(models={"old": "Ridge", "new": "DummyRegressor"}, metrics=["mae"])

@@ -13,6 +13,8 @@ from calibration.trial import Trial
 from resample_cli.inference.estimands.estimand import Estimand
 from resample_cli.inference.estimands.held_out import Design
 
+pytestmark = pytest.mark.slow
+
 INTERVALS = Cell("cv", "wavy", 100, "1 neighbour", "mae", {"folds": 2, "repeats": 5}, 100)
 TESTS = Cell("compare", "rival values", 60, "1 neighbour", "mae", replications=40)
 

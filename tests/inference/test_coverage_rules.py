@@ -58,6 +58,7 @@ def test_average_precision_is_pooled_over_each_repeat():
     assert np.mean(found["scores"]) > 1.4 * expected
 
 
+@pytest.mark.slow
 def test_scores_whose_scale_differs_by_fold_are_pooled_by_their_ranks():
     rng = np.random.default_rng(0)
     signal = rng.normal(size=603)
@@ -132,6 +133,7 @@ TREES = {"estimator": "ExtraTreesRegressor", "params": {"n_estimators": 3}}
 RESEEDED = {**TREES, "params": {"n_estimators": 3, "random_state": 99}}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rival", "are_similar", "is_narrower"),
     [(RESEEDED, True, True), ("erratic.Erratic", True, False), ("DummyRegressor", False, False)],
@@ -189,6 +191,7 @@ def test_a_long_tail_warns_although_the_sample_lacks_its_outliers():
     assert not warning(report(f"{line} --metric mae"), "dominated-loss")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [30, 300, 3_000])
 def test_gaussian_errors_seldom_warn_whatever_their_weights(rows):
     rng, warned = np.random.default_rng(rows), 0
@@ -199,6 +202,7 @@ def test_gaussian_errors_seldom_warn_whatever_their_weights(rows):
     assert warned <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rows", "warns"), [(50, True), (600, True), (1_000, False)])
 def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(rows, warns):
     rng = np.random.default_rng(0)
@@ -212,6 +216,7 @@ def test_a_skewed_target_speaks_for_errors_that_are_too_few_to_show_their_shape(
     assert bool(warning(drawn, "dominated-loss")) == (rows == 50)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["mae", "'pinball(quantile=0.9)'"])
 @pytest.mark.parametrize(("rows", "warns"), [(200, True), (3_000, True), (4_000, False)])
 def test_a_very_skewed_target_casts_doubt_on_absolute_errors_too(metric, rows, warns):
@@ -258,6 +263,7 @@ def test_many_features_advises_many_folds_and_init_writes_them():
     assert "--repeats auto" not in starter
 
 
+@pytest.mark.slow
 def test_many_folds_are_not_advised_where_one_would_lack_a_class():
     wide(classes, 40)
     message = warning(report("cv data.csv LogisticRegression --target y"), "many-features")

@@ -92,6 +92,7 @@ def test_the_auc_interval_does_not_jump_as_it_reaches_one():
     assert lows[-1] == pytest.approx(proportion_confint(20, 20, method="wilson")[0])
 
 
+@pytest.mark.slow
 @given(
     name=st.sampled_from([name for name, entry in METRICS.items() if entry.scale != "loss"]),
     share=st.floats(0, 1),
@@ -140,6 +141,7 @@ def lean(losses):
     return (2 * stats.norm.ppf(0.975) ** 2 + 1) / 6 * stats.skew(losses) / math.sqrt(len(losses))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rows", [12, 60, 3200])
 @pytest.mark.parametrize("long_tail", ["up", "down"])
 def test_a_mean_loss_reaches_further_to_the_side_of_its_long_tail(rows, long_tail):
@@ -160,6 +162,7 @@ def test_leaving_one_group_out_is_cross_validation_with_a_fold_for_each():
         assert limits(metric(left_out, name)) == pytest.approx(limits(metric(folded, name)))
 
 
+@pytest.mark.slow
 def test_cv_accuracy_follows_the_documented_formula():
     classes(150)
     line = "cv data.csv DecisionTreeClassifier --target y --metric accuracy"
@@ -201,6 +204,7 @@ def test_cv_losses_follow_the_documented_formula():
     )
 
 
+@pytest.mark.slow
 def test_leave_one_out_pools():
     table(x=range(10), y=[3, 1, 4, 1, 5, 9, 2, 6, 5, 3])
     r2 = metric(report("cv data.csv LinearRegression --target y --folds loo"), "r2")
@@ -224,6 +228,7 @@ def test_f1_is_pooled_within_each_repeat():
     assert metric(found, "f1")["estimate"] == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["accuracy", "f1", "roc_auc", "mcc", "log_loss"])
 def test_copies_of_a_row_add_no_certainty_once_grouped(name):
     rng = np.random.default_rng(0)
@@ -265,6 +270,7 @@ def test_with_time_a_group_only_widens():
     assert grouped["high"] > plain["high"]
 
 
+@pytest.mark.slow
 def test_a_method_that_cannot_apply_is_refused_or_named():
     classes(g=np.arange(120) // 4)
     line = "data.csv SVC --target y --interval"
@@ -289,6 +295,7 @@ def test_a_median_error_of_zero_keeps_its_doubt():
     assert metric(report(f"{SCORE} --task regression --metric median_ae"), "median_ae")["high"] > 1
 
 
+@pytest.mark.slow
 def test_conservative_z_refits_on_halves_and_follows_the_published_variance():
     frame = values(80, serial=range(80), g=np.arange(80) // 2)
     spy_spec(group="g", metrics=["mae"])
@@ -308,6 +315,7 @@ def test_conservative_z_refits_on_halves_and_follows_the_published_variance():
     assert report(f"{line} --dry-run")["plan"]["fits"] == len(spied()) == 84
 
 
+@pytest.mark.slow
 def test_conservative_z_governs_comparisons_and_subgroups_too():
     classes(sex=["f", "m"] * 60, t=range(120))
     line = "data.csv LogisticRegression GaussianNB --target y --drop t --interval conservative-z"
@@ -325,6 +333,7 @@ def test_conservative_z_governs_comparisons_and_subgroups_too():
     refused(f"compare {line} --test-size 70 --repeats 3", "each half of the data")
 
 
+@pytest.mark.slow
 def test_repeats_beyond_25_splits_do_not_narrow_the_interval():
     classes(150)
     line = "data.csv DecisionTreeClassifier --target y --metric accuracy --folds 10 --repeats 10"

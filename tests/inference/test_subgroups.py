@@ -64,6 +64,7 @@ def test_tied_values_stay_in_one_bin_and_dates_are_cut_at_dates():
     ]
 
 
+@pytest.mark.slow
 def test_crossed_columns_list_their_rows_and_positives_and_a_real_name_wins():
     more = {"sex": ["f", "m"] * 60, "site": ["a", "a", "b"] * 40, "a:2": ["x", "y", "z"] * 40}
     frame = classes(**more, **{"b+a": ["u"] * 100 + ["v"] * 20})
@@ -78,6 +79,7 @@ def test_crossed_columns_list_their_rows_and_positives_and_a_real_name_wins():
     assert len(sizes(f"{line} sex+b:2")) == len(sizes(f"{line} b:2+sex")) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [
@@ -126,6 +128,7 @@ def test_the_gap_of_several_holds_for_all_pairs_at_once():
     assert (gap["estimate"], gap["highest"], gap["lowest"]) == (pytest.approx(0.3), "a", "c")
 
 
+@pytest.mark.slow
 def test_equal_subgroups_seldom_show_a_gap_although_their_estimate_always_does():
     rng, gaps = np.random.default_rng(0), []
     for _ in range(40):
@@ -158,6 +161,7 @@ def test_a_star_is_one_gate_for_each_subgroup_unless_it_is_a_value():
     assert outcomes(report(f"{SCORE} --require 'accuracy[g=*] >= 0.7'")) == [("g=*", "pass")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["", "--gate-on estimate"])
 @pytest.mark.parametrize(
     "rule",
@@ -176,6 +180,7 @@ def test_a_subgroup_too_small_to_judge_cannot_pass(rule, flags):
     assert first_model(found)["gaps"]["g"]["accuracy"]["too_small"] == ["tiny"]
 
 
+@pytest.mark.slow
 def test_the_gap_is_in_every_format_under_the_name_that_was_asked_for():
     answers(f=(56, 70), m=(48, 80), x=(2, 3))
     line = "score data.csv --target y --pred p --metric sensitivity --by g --format"
@@ -186,6 +191,7 @@ def test_the_gap_is_in_every_format_under_the_name_that_was_asked_for():
     assert "\ngap,p,recall,0.2" in run(f"{line} csv").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", ["--group unit", "--time unit", "--weight w"])
 def test_a_planted_gap_is_found_and_none_beside_it(flags):
     rng = np.random.default_rng(1)
@@ -202,6 +208,7 @@ def test_a_planted_gap_is_found_and_none_beside_it(flags):
     assert [gate["outcome"] for gate in found["gates"]] == ["fail", "pass"]
 
 
+@pytest.mark.slow
 def test_bins_work_for_a_trained_model_and_for_files_that_are_joined():
     frame = classes(400)
     joblib.dump(LogisticRegression().fit(frame[["a"]], frame.y), "m.joblib")
@@ -214,6 +221,7 @@ def test_bins_work_for_a_trained_model_and_for_files_that_are_joined():
     assert [outcome for _, outcome in outcomes(found)] == ["pass", "pass"]
 
 
+@pytest.mark.slow
 def test_a_small_subgroup_that_is_clearly_worse_fails_a_gap():
     kinds = np.repeat(["a", "b", "c"], [200, 200, 9])
     truth = np.arange(len(kinds)) % 2

@@ -29,6 +29,7 @@ def examples(path):
     return [example.split("\n", 1) for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", list(filter(examples, PAGES)), ids=lambda path: path.name)
 def test_examples_print_what_is_shown(path):
     for name in ("sample_data", "configs"):
@@ -66,6 +67,7 @@ def test_the_example_spec_runs():
     assert report("nested data.csv spec.yaml --dry-run")["plan"]["splits"] == 10
 
 
+@pytest.mark.slow
 def test_the_python_examples_run(monkeypatch):
     monkeypatch.chdir(ROOT)
     names = {}
@@ -75,6 +77,7 @@ def test_the_python_examples_run(monkeypatch):
     assert names["report"].command == "compare"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_is_documented_and_its_help_opens_with_an_example(name):
     assert f"\nresample {name}" in page("commands.md")
@@ -84,6 +87,7 @@ def test_every_command_is_documented_and_its_help_opens_with_an_example(name):
     assert "<bool>" not in shown
 
 
+@pytest.mark.slow
 def test_the_version_and_completion():
     assert "<bool>" not in run("--help").out
     assert run("--version").out == f"resample {importlib.metadata.version('resample-cli')}\n"
@@ -117,6 +121,7 @@ def test_every_listed_code_has_a_check():
     assert set(re.findall(r"Code\.([A-Z_]+)", sources)) == set(Code.__members__)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
     for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text(encoding="utf-8")):

@@ -10,6 +10,8 @@ import yaml
 from harness import blocks, classes, git, page, run, shell, spec, write
 from sklearn.linear_model import LogisticRegression
 
+pytestmark = pytest.mark.slow
+
 TRAIN = """
     import sys, joblib, pandas
     from sklearn.linear_model import LogisticRegression

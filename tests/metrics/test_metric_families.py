@@ -29,6 +29,8 @@ from resample_cli.metrics.requests import choose_metrics, request_from_flag
 from resample_cli.records import Categories, ClassTarget, Outcomes, ValueTarget
 from resample_cli.splits.bootstrap import bootstrap_of
 
+pytestmark = pytest.mark.slow
+
 ROWS = 100
 AMOUNTS = np.random.default_rng(5).lognormal(3, 1, ROWS)
 

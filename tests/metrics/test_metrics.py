@@ -93,11 +93,13 @@ def scorer_of(name, outcomes):
     return METRICS[name].linked(METRICS[name].base(outcomes))
 
 
+@pytest.mark.slow
 @every_metric
 def test_value_equals_scikit_learns(name, outcomes):
     assert METRICS[name].score(outcomes) == pytest.approx(oracle(name, outcomes), rel=1e-12)
 
 
+@pytest.mark.slow
 @every_metric
 def test_weights_mean_repeated_rows(name, outcomes):
     counts = np.random.default_rng(0).multinomial(60, np.ones(60) / 60, size=3)
@@ -105,6 +107,7 @@ def test_weights_mean_repeated_rows(name, outcomes):
     assert scorer_of(name, outcomes).weighted(counts.astype(float)) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 @every_metric
 def test_influence_is_the_derivative_by_a_rows_weight(name, outcomes):
     if name == "median_ae":
@@ -117,6 +120,7 @@ def test_influence_is_the_derivative_by_a_rows_weight(name, outcomes):
     assert scorer.influence() == pytest.approx(slope, abs=1e-7)
 
 
+@pytest.mark.slow
 @every_metric
 def test_chance_is_the_score_on_all_pairs(name, outcomes):
     paired = outcomes.take(np.tile(np.arange(60), 60))
@@ -150,6 +154,7 @@ def test_default_metrics():
     assert defaults("Ridge") == ["rmse", "mae", "r2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("labels", "positive"),
     [

@@ -16,6 +16,8 @@ from test_metric_families import EVERY_METRIC, built, outcomes_for
 
 from resample_cli.records import Weights
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("name", EVERY_METRIC)
 def test_a_weight_is_a_repeated_row_and_its_influence_the_derivative(name):

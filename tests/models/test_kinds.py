@@ -10,6 +10,8 @@ from resample_cli.engine.given_model import GivenModel
 from resample_cli.models import kinds
 from resample_cli.models.written import Written
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Always:

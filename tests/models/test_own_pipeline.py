@@ -51,6 +51,7 @@ def team(monkeypatch, folder):
     return importlib.import_module("team"), frame.drop(columns="y"), frame["y"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["build", "PIPELINE"])
 def test_a_function_or_an_object_gives_the_scores_of_cross_val_score(team, name):
     module, X, y = team
@@ -63,6 +64,7 @@ def test_a_function_or_an_object_gives_the_scores_of_cross_val_score(team, name)
     assert not hasattr(module.PIPELINE[-1], "coef_")
 
 
+@pytest.mark.slow
 def test_an_argument_is_searched_even_if_it_has_no_default(team):
     module, X, y = team
     grid = [1e-4, 1.0]
@@ -126,6 +128,7 @@ def test_a_role_column_is_a_feature_only_where_it_is_named(team):
     assert "a" in report("holdout data.csv team:build --target y --time a")["data"]["numeric"]
 
 
+@pytest.mark.slow
 def test_the_cache_sees_a_raw_cell_change(team):
     line = f"cv data.csv team:build {ONCE} --cache cache"
     before = metric(report(line), "roc_auc")["scores"]

@@ -74,6 +74,7 @@ WRITERS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", WRITERS)
 def test_each_format_is_scored_on_every_row_with_its_columns_by_name(sets, path, monkeypatch):
     monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
@@ -103,6 +104,7 @@ def test_intervals_and_subgroups_are_those_of_the_same_predictions_in_score(sets
     assert called.models["model"].metrics["roc_auc"].low == own["metrics"]["roc_auc"]["low"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
     [
@@ -191,6 +193,7 @@ def test_a_regression_and_a_threshold(sets):
     assert metric(found, "mae")["estimate"] == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.slow
 def test_a_recipe_the_production_file_and_a_column_are_compared_on_one_test_file(sets):
     train, test = sets
     model = pipeline().fit(train[COLUMNS], train["y"])
@@ -213,6 +216,7 @@ def test_a_recipe_the_production_file_and_a_column_are_compared_on_one_test_file
     refused("compare train.csv spec.yaml", "--test-data")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [
@@ -268,6 +272,7 @@ def test_another_version_of_scikit_learn_and_a_missing_extra_are_named(sets, mon
     refused("holdout test.csv m.onnx --target y", "pip install '.[onnx]'")
 
 
+@pytest.mark.slow
 def test_a_skops_file_needs_trust_only_for_types_beyond_the_ordinary(sets, monkeypatch, folder):
     train, _ = sets
     skops.io.dump(pipeline(RandomForestClassifier(3)).fit(train[COLUMNS], train["y"]), "m.skops")
@@ -280,6 +285,7 @@ def test_a_skops_file_needs_trust_only_for_types_beyond_the_ordinary(sets, monke
     report("holdout test.csv m.skops --target y --trust feats.same")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["holdout", "cv", "nested", "bootstrap --draws 5", "curve"])
 def test_a_column_works_in_every_command(command):
     frame = values()

@@ -35,6 +35,7 @@ def test_it_has_the_data_the_splits_the_tuning_the_interval_and_the_versions():
         assert phrase in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "phrase"),
     [

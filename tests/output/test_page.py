@@ -59,6 +59,7 @@ class Markup(HTMLParser):
         self.attributes |= {name for name, _ in attributes}
 
 
+@pytest.mark.slow
 def test_a_comparison_leads_with_its_conclusion_and_ends_with_how_to_repeat_it():
     classes(sex=["f", "m"] * 60, copy=np.arange(120) // 3 * 1.0)
     spec(models={"line": "LogisticRegression", "tree": "DecisionTreeClassifier"})
@@ -76,6 +77,7 @@ def test_a_comparison_leads_with_its_conclusion_and_ends_with_how_to_repeat_it()
     assert again["data"]["digest"] in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "phrases"),
     [
@@ -102,6 +104,7 @@ def test_every_kind_of_report_has_its_pictures(line, phrases):
     assert not re.search(r"\b(nan|inf|None)\b", text)
 
 
+@pytest.mark.slow
 def test_asking_for_the_page_changes_no_result():
     classes()
     line = "cv data.csv LogisticRegression --target y --metric accuracy"
@@ -109,6 +112,7 @@ def test_asking_for_the_page_changes_no_result():
     assert ">Calibration<" in Path("page.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_intervals_and_thresholds_lie_where_the_axis_says():
     classes()
     line = "cv data.csv LogisticRegression --target y --metric accuracy --require 'accuracy > 0.6'"
@@ -146,6 +150,7 @@ def test_the_curves_are_scikit_learns():
     )
 
 
+@pytest.mark.slow
 def test_users_text_stays_text_and_nothing_is_fetched():
     frame = classes(labels=("a" + NASTY, "b" + NASTY), part=["c" + NASTY, "d"] * 60)
     tree = {"estimator": "DecisionTreeClassifier", "search": {"criterion": ["gini", NASTY]}}
@@ -185,6 +190,7 @@ MEASURE = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(BROWSER is None, reason="Chromium is not installed")
 @pytest.mark.parametrize(("width", "dark"), [(1100, False), (360, True)])
 def test_in_a_browser_with_long_names_and_twenty_classes(width, dark, folder):
@@ -224,6 +230,7 @@ def test_a_saved_report_gives_the_same_winners_and_exit_code():
     assert (live.exit_code, reopened.exit_code) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_curve_keeps_its_held_out_scores_in_view():
     found = resample_cli.curve(values(150), "GradientBoostingRegressor", target="y", repeats=1)
     model = found.models["GradientBoostingRegressor"]

@@ -40,6 +40,7 @@ def expected():
     return report("score wide.csv --target truth --pred a --pred b --metric accuracy --by topic")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "name"),
     [
@@ -113,6 +114,7 @@ def test_scores_in_other_spellings_are_joined_to_the_truth_by_id():
         )
 
 
+@pytest.mark.slow
 def test_nothing_is_dropped_or_matched_in_silence(expected):
     rows = long_form().query("model == 'b'")
     line = "score a.jsonl c.jsonl --id question"

@@ -31,6 +31,7 @@ def refusal(frame, *phrases):
     assert "--na" not in refused("rank scores.csv --rows datasets", *phrases)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "cells"),
     [
@@ -90,6 +91,7 @@ def test_metrics_are_not_taken_for_models():
     refusal(pd.DataFrame({"fit_time": A, "score_time": A / 9, "test_score": A}), "--value")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Time-LLM", "resnet_se", "low-rank", "svm_cifar"])
 def test_a_model_is_not_left_out_for_a_word_in_its_name(name):
     WIDE.assign(**{name: A + 0.01}).to_csv("scores.csv", index=False)

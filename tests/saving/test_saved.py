@@ -34,6 +34,7 @@ def findings(found):
     return {key: found.get(key) for key in ("models", "comparisons", "verdict", "gates", "plan")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "old", "new", "flags"),
     [
@@ -83,6 +84,7 @@ SHARP = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "flags", "phrase"),
     [
@@ -182,6 +184,7 @@ def second_release():
     return json.loads(Path("result.json").read_text())
 
 
+@pytest.mark.slow
 def test_a_result_and_spec_of_the_second_release_still_open_whole(second_release):
     text = Path("result.json").read_text()
     assert json.loads(Report.model_validate_json(text).to_json()) == second_release
@@ -214,6 +217,7 @@ def test_the_published_schemas_are_current_and_name_their_dialect():
         assert jsonschema.validators.validator_for(schema, None) is not None
 
 
+@pytest.mark.slow
 def test_results_and_specs_satisfy_their_schemas():
     values()
     spec(models={"a": "Ridge", "b": {"estimator": "Ridge", "search": {"alpha": [1, 2]}}})
@@ -237,6 +241,7 @@ def test_results_and_specs_satisfy_their_schemas():
         )
 
 
+@pytest.mark.slow
 def test_the_same_command_gives_the_same_bytes(folder):
     classes()
     line = "compare data.csv SVC ExtraTreeClassifier --target y --predictions"

@@ -50,6 +50,7 @@ def test_names_that_yaml_takes_for_booleans_or_numbers():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("space", ["\xa0", "\u2002", "\u202f", "\u3000"])
 def test_a_spec_pasted_with_other_spaces(space):
     values().rename(columns={"y": f"net{space}pay"}).to_csv("data.csv", index=False)
@@ -91,6 +92,7 @@ def test_flags_override_the_spec_and_each_command_takes_its_part_of_the_plan():
     ) == (10, ["a"], ["r2"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("body", "line", "phrase"),
     [
@@ -130,6 +132,7 @@ def test_mistakes_in_a_model(body, line, phrase):
     refused("cv data.csv spec.yaml --dry-run", f"spec.yaml, line {line}:", phrase)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
@@ -177,6 +180,7 @@ def test_a_plain_class_of_the_users_own():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [classes, values])
 def test_the_starter_spec_runs_as_it_is(make):
     make(90, **{"id": range(90), "odd: name #1": ["x", "y"] * 45, "no": np.arange(90) % 7})

@@ -8,6 +8,7 @@ from harness import classes, metric, refused, report, spied, spy_spec, table, va
 SERIAL = np.arange(80)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command",
     [
@@ -29,6 +30,7 @@ def test_no_group_is_on_both_sides_of_any_split(command):
     assert not any(set(train % 16) & set(test % 16) for train, test in splits)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "command", ["holdout", "holdout --validation-size 0.2", "nested --folds 3", "cv --final-test 8"]
 )
@@ -50,6 +52,7 @@ def test_holdout_in_time_tests_the_latest_whole_dates():
     assert (train.tolist(), test.tolist()) == (list(range(56)), list(range(56, 80)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["cv", "nested"])
 def test_the_final_test_rows_are_touched_once_and_last(command):
     values(serial=SERIAL)
@@ -129,6 +132,7 @@ def test_an_empty_group_fold_is_never_scored():
     refused("cv data.csv SVC --target y --group g --folds 4", "empty", "--no-stratify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "phrase"),
     [

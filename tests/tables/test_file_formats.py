@@ -132,6 +132,7 @@ def as_spss(frame):
     return "new.sav"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "save",
     [
@@ -182,6 +183,7 @@ def test_a_file_that_expands_past_the_memory_at_hand_is_refused(monkeypatch):
         refused(f"holdout {name} Ridge --target y", "expands to more than 8 MB")
 
 
+@pytest.mark.slow
 def test_one_long_label_takes_memory_only_once():
     frame = classes(5_000)
     frame.loc[:9, "y"] = "x" * 20_000

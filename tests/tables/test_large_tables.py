@@ -24,6 +24,8 @@ from harness import (
 from resample_cli.engine.fitting import preprocess
 from resample_cli.tables import parsing
 
+pytestmark = pytest.mark.slow
+
 CHUNK = parsing.CHUNK_ROWS
 
 

@@ -88,6 +88,7 @@ def expected():
     return report(LINE)["data"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_every_spelling_gives_the_same_data(spelling, expected):
     Path("data.csv").write_bytes(SPELLINGS[spelling]())
@@ -100,6 +101,7 @@ def test_every_spelling_gives_the_same_data(spelling, expected):
     assert "rows_without_target" not in found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["data.csv.gz", "data.csv.zip", "data.parquet", "data.xlsx"])
 def test_compressed_parquet_and_excel(name, expected):
     save = {"parquet": "to_parquet", "xlsx": "to_excel"}.get(name.rpartition(".")[2], "to_csv")
@@ -131,6 +133,7 @@ def test_labels_that_differ_in_case_or_padding_are_one():
     assert "'Yes '" in warning(found, "label-variants")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cell", "mark", "value"),
     [
@@ -173,6 +176,7 @@ def test_addresses_do_not_turn_decimal_points_into_thousands():
     ] == pytest.approx(5.104)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spelling",
     [
@@ -205,6 +209,7 @@ def test_quarters_are_dates():
     assert np.diff(dates.readings(["2020Q4", "2021Q1", "2021 Q2"])["quarter"]).tolist() == [92, 90]
 
 
+@pytest.mark.slow
 def test_day_and_month_that_cannot_be_told_apart_ask():
     values(24, t=[f"{1 + i % 12:02}/{1 + i // 12:02}/2024" for i in range(24)])
     refused(f"{LINE} --time t", "--date-format '%d/%m/%Y'", "'%m/%d/%Y'")
@@ -218,6 +223,7 @@ def test_day_and_month_that_cannot_be_told_apart_ask():
     refused(f"{LINE} --time t", "--date-format '%Y.%m'")
 
 
+@pytest.mark.slow
 def test_a_date_among_the_features_is_a_number():
     table(day=pd.date_range("2024-01-01", periods=40).strftime("%d.%m.%Y"), y=np.arange(40) * 2.0)
     found = report("bootstrap data.csv LinearRegression --target y --statistic coef --draws 2")
@@ -227,6 +233,7 @@ def test_a_date_among_the_features_is_a_number():
 ROWS = "".join(f"n{i % 3},{i * i % 17}.5,{i}\n" for i in range(1, 31))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "phrases"),
     [
@@ -296,6 +303,7 @@ def test_unusable_columns_are_left_out_and_reported_unless_named():
     assert report("holdout data.csv spec.yaml")["data"]["categorical"] == ["row_id", "who"]
 
 
+@pytest.mark.slow
 def test_long_identifiers_stay_distinct_groups():
     values(40, g=[str(10**18 + i // 2) for i in range(40)])
     Path("data.csv").write_text(Path("data.csv").read_text().replace("\n", "\n\n", 2))
@@ -380,6 +388,7 @@ def second_file_cases():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", second_file_cases())
 def test_a_test_file_is_read_by_the_training_files_decisions(case):
     trained, tested, flags = second_file_cases()[case]
