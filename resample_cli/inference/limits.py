@@ -147,7 +147,7 @@ def mover(
     """
 
     def reach(x: float, y: float) -> float:
-        return math.sqrt(max(x * x + y * y - 2 * correlation * abs(x * y), 0.0))
+        return math.sqrt(max(x * x + y * y - 2 * correlation * abs(x) * abs(y), 0.0))
 
     difference = first - second
     return (
