@@ -21,7 +21,7 @@ from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement
 from resample_cli.gates.syntax import parse_rule
 from resample_cli.options.groups import GateOptions
-from resample_cli.report import Interval, Report, Score
+from resample_cli.report import Interval, ReportData, Score
 
 # What a replication saw of one interval, or of one test. It is stored as JSON.
 Record = dict[str, Any]
@@ -82,13 +82,13 @@ class Trial:
 
     def run(
         self, command: str, columns: Mapping[str, Sequence[str]] | None = None, **more: Any
-    ) -> Report:
+    ) -> ReportData:
         keys = model_spec(self.cell.learner, self.population.classifies)
         columns = columns or {"m": truth.feature_names(self.sample)}
         models = {name: {**keys, "features": own} for name, own in columns.items()}
         return self.run_models(command, models, **more)
 
-    def run_models(self, command: str, models: Mapping[str, Any], **more: Any) -> Report:
+    def run_models(self, command: str, models: Mapping[str, Any], **more: Any) -> ReportData:
         spec = {"target": "y", **self.population.roles, "models": models}
         options = {key: value for key, value in self.options.items() if key != "rows"}
         return getattr(resample_cli, command)(self.sample, spec, jobs=1, **(options | more))
@@ -103,7 +103,7 @@ class Trial:
         numbers = [*range(self.cell.models - 1), STRONGER if stronger else self.cell.models - 1]
         return {f"m{number}": self.population.block(number) for number in numbers}
 
-    def observed(self, report: Report, name: str, found: Interval, true: float) -> Record:
+    def observed(self, report: ReportData, name: str, found: Interval, true: float) -> Record:
         """An interval beside the truth, and whether a gate would have passed it wrongly."""
         record = {"of": name, "truth": true, **found.model_dump(include=set(Interval.model_fields))}
         record["warned"] = is_warned(report, name.split()[-1])
@@ -119,7 +119,7 @@ class Trial:
         return record
 
 
-def is_warned(report: Report, metric: str) -> bool:
+def is_warned(report: ReportData, metric: str) -> bool:
     """Whether the report says that this metric's interval cannot be trusted."""
     return any(
         notice.code in DISTRUST_CODES and metric in (notice.metrics or [metric])
@@ -138,12 +138,12 @@ def _in_subgroup(frame: pd.DataFrame) -> pd.Series:
     return frame["x1"] > 0.5
 
 
-def _has_folds(report: Report) -> bool:
+def _has_folds(report: ReportData) -> bool:
     assert report.plan is not None
     return report.plan.splits > 1 and (report.plan.test_rows or 0) > 1 and not report.bootstrap
 
 
-def textbook(estimate: float | None, scores: Sequence[float | None], report: Report) -> Record:
+def textbook(estimate: float | None, scores: Sequence[float | None], report: ReportData) -> Record:
     """The naive t and the plain corrected t, from the same splits."""
     values, plan = np.array([score for score in scores if score is not None]), report.plan
     assert plan is not None and plan.test_rows and plan.train_rows

@@ -11,7 +11,7 @@ from calibration import explaining, gating, truth
 from calibration.cells import Cell
 from calibration.trial import STRONGER, Record, Trial, tested_model_rows, textbook
 from resample_cli.metrics import METRICS
-from resample_cli.report import Interval, Report
+from resample_cli.report import Interval, ReportData
 
 
 def evaluate(trial: Trial) -> Iterator[Record]:
@@ -59,7 +59,7 @@ def _given_rivals(trial: Trial) -> dict[str, truth.Fitted]:
     return models | {name: trial.fit(frame, columns=own)}
 
 
-def _scored(trial: Trial, models: Mapping[str, truth.Fitted], frame: pd.DataFrame) -> Report:
+def _scored(trial: Trial, models: Mapping[str, truth.Fitted], frame: pd.DataFrame) -> ReportData:
     columns = {"y": frame["y"]}
     if not trial.population.classifies:
         columns |= {name: model.predict(frame) for name, model in models.items()}
@@ -75,7 +75,7 @@ def _scored(trial: Trial, models: Mapping[str, truth.Fitted], frame: pd.DataFram
     )
 
 
-def _tested(report: Report, stronger: bool, by_split: Report | None = None) -> Record:
+def _tested(report: ReportData, stronger: bool, by_split: ReportData | None = None) -> Record:
     """A false alarm is any winner among equals. Power is the better model beating the first."""
     pairs = [
         pair
@@ -90,7 +90,7 @@ def _tested(report: Report, stronger: bool, by_split: Report | None = None) -> R
     return record
 
 
-def _textbook_tests(report: Report, stronger: bool) -> Record:
+def _textbook_tests(report: ReportData, stronger: bool) -> Record:
     """With Holm's first step, which is Bonferroni's, where there are several pairs."""
     scores = {name: next(iter(model.metrics.values())) for name, model in report.models.items()}
     pairs = list(combinations(scores, 2))

@@ -10,7 +10,7 @@ from resample_cli.commands.around.keywords import PLURALS, keywords_of
 from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.options.flags import FLAGS, GROUP_OF, field_of, is_repeatable, option_help
 from resample_cli.options.option_group import PANELS
-from resample_cli.report import Code, Report
+from resample_cli.report import Code, ReportData
 from resample_cli.spec.keys import SpecKeys
 
 ROOT = Path(__file__).parent.parent
@@ -145,7 +145,7 @@ def warning_reference() -> str:
 
 def schemas() -> dict[str, dict[str, Any]]:
     dialect = {"$schema": GenerateJsonSchema.schema_dialect}
-    models = {"result": Report, "spec": SpecKeys}
+    models = {"result": ReportData, "spec": SpecKeys}
     return {name: dialect | model.model_json_schema() for name, model in models.items()}
 
 

@@ -1,10 +1,10 @@
 """A difference is shown with the sign that its gate gives it."""
 
 from resample_cli.inference.methods import TESTS
-from resample_cli.report import Comparison, Interval, Report, Wins
+from resample_cli.report import Comparison, Interval, ReportData, Wins
 
 
-def as_ruled(report: Report) -> list[Comparison]:
+def as_ruled(report: ReportData) -> list[Comparison]:
     """The comparisons, each turned round if the rules name its two models in the other order."""
     ruled = {(gate.model, gate.against) for gate in report.gates}
     return [

@@ -14,7 +14,7 @@ from resample_cli.report.document import (
     ModelTiming,
     Omnibus,
     PlanSummary,
-    Report,
+    ReportData,
     SavedFacts,
     Timing,
     Verdict,

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from resample_cli.report.models import ModelPart, ModelResult
 from resample_cli.report.values import (
@@ -207,8 +207,11 @@ class Contents(JsonObject):
 
 
 # pydantic lists the keys of the last base class first.
-class Report(Contents, Header):
+class ReportData(Contents, Header):
     """The result of one command."""
+
+    # Callers get the subclass `Report`, which can also write itself in every format.
+    model_config = ConfigDict(title="Report")
 
     # These three are in the JSON even where they are empty.
     models: dict[str, ModelResult]

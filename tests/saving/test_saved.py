@@ -23,7 +23,7 @@ from harness import (
     write,
 )
 
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 from scripts import generate
 
 STORED = ROOT / "tests/stored"
@@ -172,7 +172,7 @@ def keys_of(content, path=()):
 
 def test_a_result_and_spec_stored_in_format_1_still_open_whole(monkeypatch):
     text = (STORED / "1" / "result.json").read_text()
-    assert json.loads(Report.model_validate_json(text).to_json()) == json.loads(text)
+    assert json.loads(ReportData.model_validate_json(text).to_json()) == json.loads(text)
     monkeypatch.chdir(STORED / "1")
     assert keys_of(json.loads(text)) <= keys_of(report("compare data.csv spec.yaml --by side"))
 
@@ -187,7 +187,7 @@ def second_release():
 @pytest.mark.slow
 def test_a_result_and_spec_of_the_second_release_still_open_whole(second_release):
     text = Path("result.json").read_text()
-    assert json.loads(Report.model_validate_json(text).to_json()) == second_release
+    assert json.loads(ReportData.model_validate_json(text).to_json()) == second_release
     assert keys_of(second_release) <= keys_of(report("compare data.csv spec.yaml --by side"))
 
 

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import PrivateAttr
 
-from resample_cli import report
 from resample_cli.commands.table import COMMANDS
 from resample_cli.output.formats import summary, tidy
 from resample_cli.records import Appendix
+from resample_cli.report import ReportData
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +28,7 @@ class RunDetails:
     traces: Sequence[str] = field(default=(), compare=False)
 
 
-class Report(report.Report):
+class Report(ReportData):
     """The result of one command. Its attributes are the keys of the JSON result.
 
     `Report.model_validate_json(text)` opens a saved one.

@@ -15,7 +15,7 @@ from resample_cli.output.plots.pictures import COLOURS, Ink
 from resample_cli.output.sections.order import for_page
 from resample_cli.output.sections.what_was_run import sources_phrase
 from resample_cli.records import Appendix
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 from resample_cli.text.printable import printable
 
 # Our flags and commands within a sentence, which must not be broken after their dashes.
@@ -47,7 +47,7 @@ def _templates() -> Environment:
     return environment
 
 
-def to_page(report: Report, headline: str, appendix: Appendix, per_split: bool) -> str:
+def to_page(report: ReportData, headline: str, appendix: Appendix, per_split: bool) -> str:
     return (
         _templates()
         .get_template("page.html")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from junitparser import Error, Failure, JUnitXml, Skipped, TestCase, TestSuite
 
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 from resample_cli.text.printable import printable
 
 
@@ -19,7 +19,7 @@ class Case(NamedTuple):
     result: Failure | Error | Skipped | None = None
 
 
-def to_junit(report: Report) -> bytes:
+def to_junit(report: ReportData) -> bytes:
     # Jenkins takes a file without cases for a fault.
     cases = list(_cases(report)) or [Case("runs", report.command, "There is no rule to judge.")]
     properties = [(f"warning.{warning.code}", warning.message) for warning in report.warnings]
@@ -32,7 +32,7 @@ def error_as_junit(command: str, message: str) -> bytes:
     return _document(command, [Case("runs", command, message, Error(type_="error"))], [], 0.0)
 
 
-def _cases(report: Report) -> Iterator[Case]:
+def _cases(report: ReportData) -> Iterator[Case]:
     for gate in report.gates:
         result = None if gate.outcome == "pass" else Failure(type_=gate.outcome)
         if gate.outcome == "inconclusive" and report.inconclusive_passes:

@@ -2,10 +2,10 @@
 
 import json
 
-from resample_cli.report import Interval, Report
+from resample_cli.report import Interval, ReportData
 
 
-def to_summary(report: Report) -> str:
+def to_summary(report: ReportData) -> str:
     """Each estimate under MODEL.METRIC, and its limits under that with _low and _high.
 
     There is no timing or version in it, so it changes only when a result does.

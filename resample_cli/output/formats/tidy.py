@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from resample_cli.report import Interval, Notice, Report
+from resample_cli.report import Interval, Notice, ReportData
 from resample_cli.report.models import ModelResult
 from resample_cli.text.printable import printable
 
@@ -36,7 +36,7 @@ def _metrics(metrics: Mapping[str, Interval], level: float, **keys: Any) -> Iter
         yield {**keys, "metric": name, **_interval(interval, level)}
 
 
-def _model_lines(report: Report, per_split: bool) -> Iterator[Line]:
+def _model_lines(report: ReportData, per_split: bool) -> Iterator[Line]:
     level = report.level
     for name, model in report.models.items():
         params = model.selected and json.dumps(model.selected)
@@ -117,7 +117,7 @@ def _diagnosis_lines(name: str, model: ModelResult) -> Iterator[Line]:
             }  # fmt: skip
 
 
-def lines_of(report: Report, per_split: bool) -> Iterator[Line]:
+def lines_of(report: ReportData, per_split: bool) -> Iterator[Line]:
     if (outcome := report.judged()) is not None:
         yield {"section": "outcome", "outcome": outcome}
     yield from _model_lines(report, per_split)
@@ -166,7 +166,7 @@ def _notice(notice: Notice) -> Line:
     return {"name": notice.code, "outcome": notice.level, "message": notice.message}
 
 
-def to_csv(report: Report, per_split: bool) -> str:
+def to_csv(report: ReportData, per_split: bool) -> str:
     buffer = io.StringIO()
     writer = csv.DictWriter(buffer, COLUMNS, lineterminator="\n")
     writer.writeheader()

@@ -6,12 +6,12 @@ from functools import cached_property
 
 from resample_cli.output.plots.pictures import Ink
 from resample_cli.records import Appendix, Term
-from resample_cli.report import Report, Score
+from resample_cli.report import ReportData, Score
 
 
 @dataclass(frozen=True)
 class Page:
-    report: Report
+    report: ReportData
     appendix: Appendix
 
     @cached_property

@@ -13,7 +13,7 @@ from resample_cli.output.sections.interval_tables import (
     interval_cells,
     interval_columns,
 )
-from resample_cli.report import Comparison, Report
+from resample_cli.report import Comparison, ReportData
 from resample_cli.text.formatting import (
     decimals_for,
     decimals_of,
@@ -31,7 +31,7 @@ _OMNIBUS_NAMES = {
 CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini–Hochberg"}
 
 
-def pairs(report: Report) -> Iterator[Block]:
+def pairs(report: ReportData) -> Iterator[Block]:
     if not report.comparisons or report.verdict is None:
         return
     yield from tests_used(report)
@@ -58,7 +58,7 @@ def _statistic_phrase(pair: Comparison) -> str:
     return f"{symbol} = {format_number(pair.statistic, 2)}"
 
 
-def tests_used(report: Report) -> Iterator[Block]:
+def tests_used(report: ReportData) -> Iterator[Block]:
     assert report.verdict is not None
     first = as_ruled(report)[0]
     yield Heading(f"Differences in {report.label(first.metric)}")
@@ -85,7 +85,7 @@ def tests_used(report: Report) -> Iterator[Block]:
     yield Facts(facts)
 
 
-def pair_details(report: Report) -> Iterator[Block]:
+def pair_details(report: ReportData) -> Iterator[Block]:
     margin = None if report.verdict is None else report.verdict.margin
     notes = [
         (f"{pair.a} − {pair.b}", text) for pair in as_ruled(report) if (text := _note(pair, margin))
@@ -120,14 +120,14 @@ def _note(pair: Comparison, margin: float | None) -> str:
     return "; ".join(parts)
 
 
-def verdict(report: Report) -> Iterator[Block]:
+def verdict(report: ReportData) -> Iterator[Block]:
     if report.verdict is None:
         return
     yield Heading("Verdict")
     yield Paragraph(report.verdict.text, "strong")
 
 
-def standings(report: Report) -> Iterator[Block]:
+def standings(report: ReportData) -> Iterator[Block]:
     """What may settle a tie: each model's cost, or its mean rank."""
     if report.verdict is None:
         return

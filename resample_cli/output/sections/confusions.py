@@ -7,7 +7,7 @@ from resample_cli.output.plots import diagnostic_plots
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, Heatmap, gallery
 from resample_cli.output.sections.curves import has_curves
-from resample_cli.report import Confusion, Report
+from resample_cli.report import Confusion, ReportData
 from resample_cli.text.formatting import format_number
 
 # More classes or models than this would bury the rest of the report under confusion matrices.
@@ -15,7 +15,7 @@ MATRIX_CLASSES, MATRIX_MODELS = 25, 3
 HEATMAP_CLASSES = 40
 
 
-def confusions(report: Report) -> Iterator[Block]:
+def confusions(report: ReportData) -> Iterator[Block]:
     shown = {} if has_curves(report) else shown_confusions(report)
     for name, confusion in list(shown.items())[:MATRIX_MODELS]:
         yield confusion_heading(name, report)
@@ -24,7 +24,7 @@ def confusions(report: Report) -> Iterator[Block]:
         yield Paragraph("The JSON result has every model's confusion matrix.", "muted")
 
 
-def shown_confusions(report: Report) -> dict[str, Confusion]:
+def shown_confusions(report: ReportData) -> dict[str, Confusion]:
     found = {name: model.confusion for name, model in report.models.items() if model.confusion}
     if report.verdict is not None and report.plan is not None and not report.plan.is_external:
         return {name: c for name, c in found.items() if name == report.verdict.choice}
@@ -33,7 +33,7 @@ def shown_confusions(report: Report) -> dict[str, Confusion]:
     return varied or found
 
 
-def confusion_heading(name: str, report: Report) -> Heading:
+def confusion_heading(name: str, report: ReportData) -> Heading:
     splits = report.plan.splits if report.plan else 1
     summed = f", summed over {splits:,} splits" if splits > 1 else ""
     weighted = "; the shares are weighted" if report.data and report.data.weight else ""

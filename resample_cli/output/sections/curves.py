@@ -15,10 +15,10 @@ from resample_cli.output.sections.interval_tables import (
     methods_note,
     shared_decimals,
 )
-from resample_cli.report import ModelResult, Report
+from resample_cli.report import ModelResult, ReportData
 
 
-def curves(report: Report) -> Iterator[Block]:
+def curves(report: ReportData) -> Iterator[Block]:
     found = {name: model for name, model in report.models.items() if model.curve}
     for name, model in found.items():
         yield Heading(f"Scores by training rows: {name}")
@@ -27,7 +27,7 @@ def curves(report: Report) -> Iterator[Block]:
         yield methods_note(report, [model.metrics for model in found.values()])
 
 
-def curve_table(model: ModelResult, report: Report) -> TextTable:
+def curve_table(model: ModelResult, report: ReportData) -> TextTable:
     columns = [
         Column("rows"),
         *interval_columns(report.level, "held out"),
@@ -58,6 +58,6 @@ def curves_on_page(page: Page) -> Blocks:
         yield methods_note(page.report, list(page.fitted.values()))
 
 
-def has_curves(report: Report) -> bool:
+def has_curves(report: ReportData) -> bool:
     """Whether the report is of learning curves, which stand in for the usual scores."""
     return any(model.curve for model in report.models.values())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
-from resample_cli.report import Decomposition, PermutationTest, Report
+from resample_cli.report import Decomposition, PermutationTest, ReportData
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, p_phrase
 from resample_cli.text.phrases import counted
 
@@ -17,7 +17,7 @@ MUCH_VARIANCE = 0.2
 FEWEST_DRAWS = 50
 
 
-def permutation_tests(report: Report) -> Iterator[Block]:
+def permutation_tests(report: ReportData) -> Iterator[Block]:
     tests = {name: m.permutation for name, m in report.models.items() if m.permutation}
     if tests:
         yield Heading("Permutation test")
@@ -41,7 +41,7 @@ def _finding(name: str, test: PermutationTest, level: float) -> str:
     return f"{name} {'beats' if is_shown else 'is not shown to beat'} chance"
 
 
-def decompositions(report: Report) -> Iterator[Block]:
+def decompositions(report: ReportData) -> Iterator[Block]:
     found = {name: m.decomposition for name, m in report.models.items() if m.decomposition}
     if not found:
         return

@@ -15,7 +15,7 @@ from resample_cli.output.sections.interval_tables import (
     interval_columns,
     shared_decimals,
 )
-from resample_cli.report import Explained, Importance, ModelResult, Report, WeakSlice
+from resample_cli.report import Explained, Importance, ModelResult, ReportData, WeakSlice
 from resample_cli.text.formatting import decimals_for, format_number, percent
 from resample_cli.text.phrases import counted, listing
 
@@ -23,7 +23,7 @@ from resample_cli.text.phrases import counted, listing
 LISTED, DRAWN = 10, 25
 
 
-def _explained(report: Report) -> Iterator[tuple[str, ModelResult, Explained]]:
+def _explained(report: ReportData) -> Iterator[tuple[str, ModelResult, Explained]]:
     for name, model in report.models.items():
         if model.explained is not None:
             label = report.label(model.explained.metric)
@@ -61,7 +61,7 @@ def _importance_notes(importances: Mapping[str, Importance], shown: int) -> Iter
         yield Paragraph(f"n/a for {listing(columns)}: {reason}.", "muted")
 
 
-def importance(report: Report) -> Iterator[Block]:
+def importance(report: ReportData) -> Iterator[Block]:
     for name, model, how in _explained(report):
         if model.importance:
             yield Heading(f"What it relies on: {name}")
@@ -158,7 +158,7 @@ def _slice_table(slices: list[WeakSlice], level: float) -> TextTable:
     return TextTable([Column("slice"), *numbers, *interval_columns(level, "diff."), BAR], rows)
 
 
-def weak_slices(report: Report) -> Iterator[Block]:
+def weak_slices(report: ReportData) -> Iterator[Block]:
     for name, model, how in _explained(report):
         if model.weak_slices:
             yield Heading(f"Where it fails: {name}")
@@ -206,7 +206,7 @@ def _beyond_chance(importances: Mapping[str, Importance], level: float) -> list[
     ]
 
 
-def summary(report: Report) -> Iterator[Block]:
+def summary(report: ReportData) -> Iterator[Block]:
     """The answer to the command's question, in a sentence or two for each model."""
     explained = list(_explained(report))
     if explained:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.inference.variance import ORIGINS
 from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
-from resample_cli.report import Interval, PlanSummary, Report, Score
+from resample_cli.report import Interval, PlanSummary, ReportData, Score
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, percent, span
 from resample_cli.text.phrases import listing
 
@@ -69,7 +69,7 @@ def _is_share(score: Score) -> bool:
     return "wilson" in score.method or score.method in ("clopper-pearson", "delong")
 
 
-def one_model_table(scores: Mapping[str, Score], report: Report) -> TextTable:
+def one_model_table(scores: Mapping[str, Score], report: ReportData) -> TextTable:
     """A row per metric. Shares are drawn on one scale, and anything else on its own, from zero."""
     with_train = any(score.train is not None for score in scores.values())
     shared = axis_for([score for score in scores.values() if _is_share(score)])
@@ -92,7 +92,7 @@ def one_model_table(scores: Mapping[str, Score], report: Report) -> TextTable:
 
 def side_by_side_table(
     entries: Mapping[str, Mapping[str, Score]],
-    report: Report,
+    report: ReportData,
     counts: Mapping[str, Mapping[str, int]] | None = None,
 ) -> TextTable:
     """Under each metric, a row per model or subgroup, on one scale.
@@ -120,7 +120,7 @@ def side_by_side_table(
     return TextTable(columns, rows)
 
 
-def methods_phrase(models: Sequence[Mapping[str, Interval]], report: Report) -> str:
+def methods_phrase(models: Sequence[Mapping[str, Interval]], report: ReportData) -> str:
     """The method of each interval, with the metrics that it was used for if there are several."""
     users: dict[str, dict[str, None]] = {}
     for metrics in models:
@@ -140,7 +140,7 @@ def methods_phrase(models: Sequence[Mapping[str, Interval]], report: Report) -> 
     return "; ".join(parts)
 
 
-def methods_note(report: Report, models: list[Mapping[str, Score]]) -> Paragraph:
+def methods_note(report: ReportData, models: list[Mapping[str, Score]]) -> Paragraph:
     """Say how the intervals were made, and what the user's own metrics were given."""
     text = f"Intervals: {methods_phrase(models, report) or 'none'}."
     is_corrected = any("nadeau-bengio+" in s.method for metrics in models for s in metrics.values())
@@ -159,7 +159,7 @@ def credited_phrase(plan: PlanSummary) -> str:
 
 
 def missing_notes(
-    entries: Mapping[str, Mapping[str, Score]], report: Report
+    entries: Mapping[str, Mapping[str, Score]], report: ReportData
 ) -> Iterator[Paragraph]:
     """Give the reason for each n/a among the scores of some models or subgroups."""
     owners: dict[str, dict[str, dict[str, None]]] = {}

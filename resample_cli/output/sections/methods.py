@@ -7,14 +7,14 @@ from resample_cli.output.blocks import Block, Heading, Paragraph
 from resample_cli.output.sections.comparisons import CORRECTION_NAMES
 from resample_cli.output.sections.interval_tables import methods_phrase
 from resample_cli.output.sections.what_was_run import sources_phrase
-from resample_cli.report import DataSummary, PlanSummary, Report
+from resample_cli.report import DataSummary, PlanSummary, ReportData
 from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import counted, listing
 
 _ESTIMATES = {"optimism": "Harrell's optimism-corrected", "oob": "out-of-bag"}
 
 
-def methods(report: Report) -> Iterator[Block]:
+def methods(report: ReportData) -> Iterator[Block]:
     """Nothing for `size` or a dry run, which evaluate nothing."""
     if report.data is None or report.plan is None or report.plan.fits is not None:
         return
@@ -47,7 +47,7 @@ def _data(data: DataSummary) -> Iterator[str]:
         yield f"The rows were weighted by {data.weight}."
 
 
-def _splits(report: Report, plan: PlanSummary) -> Iterator[str]:
+def _splits(report: ReportData, plan: PlanSummary) -> Iterator[str]:
     if plan.is_external:
         made = f"scores ({plan.description})" if plan.is_of_scores else "predictions"
         yield f"The {made} were made elsewhere, and nothing was fitted."
@@ -73,7 +73,7 @@ def _splits(report: Report, plan: PlanSummary) -> Iterator[str]:
         yield f"The scores are {_ESTIMATES.get(plan.estimate, plan.estimate)} estimates."
 
 
-def _intervals(report: Report) -> Iterator[str]:
+def _intervals(report: ReportData) -> Iterator[str]:
     scores = [model.metrics for model in report.models.values()]
     if phrase := methods_phrase([*scores, report.statistics], report):
         yield f"The {percent(report.level)} intervals came from: {phrase}."
@@ -82,7 +82,7 @@ def _intervals(report: Report) -> Iterator[str]:
         yield f"For {names}, the predictions of all folds were scored together."
 
 
-def _tests(report: Report) -> Iterator[str]:
+def _tests(report: ReportData) -> Iterator[str]:
     if not report.comparisons or report.verdict is None:
         return
     first = report.comparisons[0]

@@ -22,7 +22,7 @@ from resample_cli.output.sections import (
     subgroups,
     what_was_run,
 )
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 
 Part = Literal[
     "run", "scores", "risks", "breakdown", "splits", "inference", "warnings", "failures",
@@ -35,7 +35,7 @@ class Section:
     """One section. Each function gives nothing for a report that it has nothing to say about."""
 
     part: Part
-    text: Callable[[Report], Iterable[Block]] | None = None
+    text: Callable[[ReportData], Iterable[Block]] | None = None
     # Its form with pictures. Without one, the page shows the text.
     on_page: Callable[[Page], Iterable[PageBlock]] | None = None
     only_per_split: bool = False
@@ -85,7 +85,7 @@ _BELOW_CALLOUTS: tuple[Part, ...] = (
 )  # fmt: skip
 
 
-def for_terminal(report: Report, per_split: bool) -> list[Block]:
+def for_terminal(report: ReportData, per_split: bool) -> list[Block]:
     """A terminal is read from its last line, so the conclusion comes last."""
     parts: tuple[Part, ...] = (*_DETAILS, "warnings", "failures", "verdict", "final test", "gates")
     judged = report.judged()
@@ -93,7 +93,7 @@ def for_terminal(report: Report, per_split: bool) -> list[Block]:
     return [title, *_text(report, parts, per_split)]
 
 
-def for_document(report: Report, per_split: bool) -> list[Block]:
+def for_document(report: ReportData, per_split: bool) -> list[Block]:
     """A document is read from its first line, so the conclusion comes first."""
     first: tuple[Part, ...] = ("outcome", "gates", "verdict", "final test", "failures", "warnings")
     lead = _text(report, first, per_split)
@@ -120,10 +120,10 @@ def _sections(parts: Sequence[Part], per_split: bool) -> list[Section]:
     return [section for part in parts for section in shown if section.part == part]
 
 
-def _text(report: Report, parts: Sequence[Part], per_split: bool) -> list[Block]:
+def _text(report: ReportData, parts: Sequence[Part], per_split: bool) -> list[Block]:
     sections = _sections(parts, per_split)
     return [block for section in sections if section.text for block in section.text(report)]
 
 
-def _title(report: Report, ending: str = "") -> Heading:
+def _title(report: ReportData, ending: str = "") -> Heading:
     return Heading(f"resample {report.command}{ending}", is_title=True)

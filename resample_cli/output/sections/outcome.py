@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from resample_cli.output.blocks import Block, Facts, Heading, Paragraph, Styled, Tone
 from resample_cli.output.sections.curves import has_curves
-from resample_cli.report import Notice, Report
+from resample_cli.report import Notice, ReportData
 from resample_cli.text.phrases import counted
 
 _OUTCOME_TONES: dict[str, Tone] = {
@@ -16,13 +16,13 @@ _OUTCOME_TONES: dict[str, Tone] = {
 }
 
 
-def headline(report: Report) -> Iterator[Block]:
+def headline(report: ReportData) -> Iterator[Block]:
     """The outcome of the whole run, which more than its gates can decide."""
     if (outcome := report.judged()) is not None:
         yield Facts([(Styled(outcome.upper(), _OUTCOME_TONES[outcome]), why(report))])
 
 
-def why(report: Report) -> str:
+def why(report: ReportData) -> str:
     unmet = report.unmet_gates()
     if report.judged() == "error":
         return "A model could not be fitted."
@@ -35,7 +35,7 @@ def why(report: Report) -> str:
     return "Every gate passed." if report.gates else "There is no warning."
 
 
-def gates(report: Report) -> Iterator[Block]:
+def gates(report: ReportData) -> Iterator[Block]:
     if report.gates:
         yield Heading("Gates")
         yield Facts(
@@ -49,7 +49,7 @@ def gates(report: Report) -> Iterator[Block]:
         )
 
 
-def warnings(report: Report) -> Iterator[Block]:
+def warnings(report: ReportData) -> Iterator[Block]:
     if notices := beside_the_gates(report):
         yield Heading("Warnings")
         yield Facts([(_label(notice), notice.message) for notice in notices])
@@ -58,7 +58,7 @@ def warnings(report: Report) -> Iterator[Block]:
         yield Facts([(_code(notice), notice.message) for notice in report.accepted])
 
 
-def beside_the_gates(report: Report) -> list[Notice]:
+def beside_the_gates(report: ReportData) -> list[Notice]:
     """The warnings, without the doubts that a blocked gate gives already."""
     blocking = {code for gate in report.gates for code in gate.blocked_by}
     return [one for one in report.warnings if one.level != "doubt" or one.code not in blocking]
@@ -74,7 +74,7 @@ def _code(notice: Notice) -> str:
     return notice.code if notice.column is None else f"{notice.code}:{notice.column}"
 
 
-def failures(report: Report) -> Iterator[Block]:
+def failures(report: ReportData) -> Iterator[Block]:
     failed = [
         (Styled(name, "bad"), model.error) for name, model in report.models.items() if model.error
     ]
@@ -83,7 +83,7 @@ def failures(report: Report) -> Iterator[Block]:
         yield Facts(failed)
 
 
-def saved_model(report: Report) -> Iterator[Block]:
+def saved_model(report: ReportData) -> Iterator[Block]:
     saved = report.saved_model
     if saved is not None:
         fitted = f"fitted on {counted(saved.rows, 'row')}" if saved.rows else "as it was trained"
@@ -91,7 +91,7 @@ def saved_model(report: Report) -> Iterator[Block]:
         yield Paragraph(f"{saved.file} holds {saved.model}, {fitted}. {saved.note or ''}".strip())
 
 
-def answer(report: Report) -> Iterator[Block]:
+def answer(report: ReportData) -> Iterator[Block]:
     if report.answer is not None:
         if has_curves(report):
             yield Heading("Verdict")

@@ -11,11 +11,11 @@ from resample_cli.output.sections.interval_tables import (
     interval_cells,
     interval_columns,
 )
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number
 
 
-def bootstrap_risks(report: Report) -> Iterator[Block]:
+def bootstrap_risks(report: ReportData) -> Iterator[Block]:
     is_corrected = report.plan is not None and report.plan.estimate == "optimism"
     titles = ["apparent", "out of bag", *(["corrected"] if is_corrected else [".632", ".632+"])]
     rows: list[list[Cell]] = []
@@ -35,7 +35,7 @@ def bootstrap_risks(report: Report) -> Iterator[Block]:
         yield TextTable([Column("model"), Column("metric"), *numbers], rows)
 
 
-def statistics(report: Report) -> Iterator[Block]:
+def statistics(report: ReportData) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for name, found in report.statistics.items():
         decimals = decimals_for(found)

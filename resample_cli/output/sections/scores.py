@@ -13,16 +13,16 @@ from resample_cli.output.sections.interval_tables import (
     one_model_table,
     side_by_side_table,
 )
-from resample_cli.report import FinalTest, Report, Score
+from resample_cli.report import FinalTest, ReportData, Score
 from resample_cli.text.formatting import decimals_for, describe_params, format_number, percent
 from resample_cli.text.phrases import counted, listing
 
 
-def scores_by_model(report: Report) -> dict[str, Mapping[str, Score]]:
+def scores_by_model(report: ReportData) -> dict[str, Mapping[str, Score]]:
     return {name: model.metrics for name, model in report.models.items() if model.metrics}
 
 
-def scores(report: Report) -> Iterator[Block]:
+def scores(report: ReportData) -> Iterator[Block]:
     fitted = scores_by_model(report)
     if not fitted or has_curves(report):
         return
@@ -39,7 +39,7 @@ def scores(report: Report) -> Iterator[Block]:
     yield from split_spread(report)
 
 
-def scores_heading(report: Report) -> Heading:
+def scores_heading(report: ReportData) -> Heading:
     assert report.plan is not None
     title = "Scores" if report.plan.is_external else "Scores on held-out rows"
     if report.plan.estimate is not None:
@@ -49,7 +49,7 @@ def scores_heading(report: Report) -> Heading:
     return Heading(title if others else f"{title}: {first}")
 
 
-def split_spread(report: Report) -> Iterator[Block]:
+def split_spread(report: ReportData) -> Iterator[Block]:
     if report.plan is None or not report.plan.scheme.startswith("repeated-"):
         return
     fitted = scores_by_model(report)
@@ -70,7 +70,7 @@ def split_spread(report: Report) -> Iterator[Block]:
     yield TextTable([Column("model"), Column("metric"), *numbers], rows)
 
 
-def final_test(report: Report) -> Iterator[Block]:
+def final_test(report: ReportData) -> Iterator[Block]:
     final = report.final_test
     if final is not None:
         yield final_test_heading(final)

@@ -26,7 +26,7 @@ from resample_cli.output.sections.interval_tables import (
     interval_columns,
     shared_decimals,
 )
-from resample_cli.report import CandidateResult, ModelResult, Params, Report
+from resample_cli.report import CandidateResult, ModelResult, Params, ReportData
 from resample_cli.text.formatting import (
     decimals_for,
     decimals_of,
@@ -40,12 +40,12 @@ LISTED_SELECTIONS = 10
 _FEATURE_COUNTS = ("k", "percentile", "n_features_to_select", "n_nonzero_coefs")
 
 
-def searches(report: Report) -> Iterator[Block]:
+def searches(report: ReportData) -> Iterator[Block]:
     for name, model in report.models.items():
         yield from search_of(name, model, report)
 
 
-def search_of(name: str, model: ModelResult, report: Report) -> list[Block]:
+def search_of(name: str, model: ModelResult, report: ReportData) -> list[Block]:
     if model.candidates:
         return list(_candidates(name, model, report))
     return list(_selections(name, model, report)) if model.selections else []
@@ -57,7 +57,7 @@ def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
     return [(v, "") if isinstance(v, int | float) else (math.inf, str(v)) for v in values]
 
 
-def _candidates(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
+def _candidates(name: str, model: ModelResult, report: ReportData) -> Iterator[Block]:
     metric = next(iter(model.metrics))
     candidates = sorted(model.candidates, key=_place)
     scores = [candidate.metrics[metric] for candidate in candidates]
@@ -108,7 +108,7 @@ def _candidates(name: str, model: ModelResult, report: Report) -> Iterator[Block
         )
 
 
-def _selections(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
+def _selections(name: str, model: ModelResult, report: ReportData) -> Iterator[Block]:
     yield Heading(f"Tuning: {name}")
     facts = []
     if len(model.selections) > 1:

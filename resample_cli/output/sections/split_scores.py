@@ -10,11 +10,11 @@ from resample_cli.output.plots.pictures import Blocks, Gallery
 from resample_cli.output.sections.curves import has_curves
 from resample_cli.output.sections.interval_tables import shared_decimals
 from resample_cli.output.sections.scores import scores_by_model
-from resample_cli.report import Report
+from resample_cli.report import ReportData
 from resample_cli.text.formatting import format_number
 
 
-def split_scores(report: Report) -> Iterator[Block]:
+def split_scores(report: ReportData) -> Iterator[Block]:
     fitted = scores_by_model(report)
     series: dict[str, tuple[list[float | None], int]] = {}
     for metric in next(iter(fitted.values()), {}):

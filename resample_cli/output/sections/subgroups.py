@@ -13,14 +13,14 @@ from resample_cli.output.sections.interval_tables import (
     missing_notes,
     side_by_side_table,
 )
-from resample_cli.report import ModelResult, Report
+from resample_cli.report import ModelResult, ReportData
 from resample_cli.text.formatting import decimals_for
 from resample_cli.text.phrases import listing
 
 _OPERATING_POINT = re.compile(r"(recall|precision|lift)\(")
 
 
-def subgroups(report: Report) -> Iterator[Block]:
+def subgroups(report: ReportData) -> Iterator[Block]:
     for name, model in report.models.items():
         if model.slices:
             yield Heading(f"Subgroups: {name}")
@@ -29,7 +29,7 @@ def subgroups(report: Report) -> Iterator[Block]:
             yield from _gaps(name, model, report)
 
 
-def _table(column: str, model: ModelResult, report: Report) -> TextTable:
+def _table(column: str, model: ModelResult, report: ReportData) -> TextTable:
     """The name of bins or of a cross is long, so it stands once, above their values."""
     prefix = f"{column}="
     title = column if ":" in column or "+" in column else ""
@@ -56,7 +56,7 @@ def subgroups_on_page(page: Page) -> Blocks:
             yield from _gaps(name, model, page.report)
 
 
-def _notes(model: ModelResult, report: Report) -> Iterator[Paragraph]:
+def _notes(model: ModelResult, report: ReportData) -> Iterator[Paragraph]:
     yield from missing_notes({label: part.metrics for label, part in model.slices.items()}, report)
     small = [
         label
@@ -72,7 +72,7 @@ def _notes(model: ModelResult, report: Report) -> Iterator[Paragraph]:
         yield Paragraph(f"Too small to judge, and left out of the gaps: {listing(small)}.", "muted")
 
 
-def _gaps(name: str, model: ModelResult, report: Report) -> Iterator[Block]:
+def _gaps(name: str, model: ModelResult, report: ReportData) -> Iterator[Block]:
     rows: list[list[Cell]] = []
     for column, gaps in model.gaps.items():
         rows.append([Styled(column, "strong"), "", "", "", ""])

@@ -6,16 +6,16 @@ from statistics import median_low
 from resample_cli.output.blocks import Block, Facts, Heading
 from resample_cli.output.plots.page import Page
 from resample_cli.output.plots.pictures import Blocks, Listing
-from resample_cli.report import DataSummary, ModelSource, PlanSummary, Report
+from resample_cli.report import DataSummary, ModelSource, PlanSummary, ReportData
 from resample_cli.text.phrases import counted, listing
 
 
-def what_was_run(report: Report) -> Iterator[Block]:
+def what_was_run(report: ReportData) -> Iterator[Block]:
     if facts := facts_of_run(report):
         yield Facts(facts)
 
 
-def facts_of_run(report: Report) -> list[tuple[str, str]]:
+def facts_of_run(report: ReportData) -> list[tuple[str, str]]:
     if report.data is None or report.plan is None:
         return []
     facts = [*_data_facts(report.data), *_plan_facts(report.plan)]
