@@ -25,7 +25,7 @@ Record = dict[str, Any]
 
 STRONGER = 4
 # These doubts say that an interval cannot be trusted.
-DISTRUST_CODES = ("few-groups", "uneven-weights", "dominated-loss")
+DISTRUST_CODES = ("few-groups", "uneven-weights", "wandering-series", "dominated-loss")
 
 _once: dict[str, Any] = {}
 

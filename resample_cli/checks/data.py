@@ -13,6 +13,7 @@ from resample_cli.checks.sizes import (
     many_features_warnings,
 )
 from resample_cli.checks.undeclared import before_the_fits
+from resample_cli.checks.wandering import wandering_doubts
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import class_gaps
@@ -33,6 +34,7 @@ def data_warnings(
         *before_the_fits(design, models),
         *summed_before_the_fits(design, metrics),
         *few_units_warnings(design),
+        *wandering_doubts(design, models),
         *many_features_warnings(design, to_fit),
     ]
     if design.dataset.target.classes is not None:

@@ -50,8 +50,8 @@ def few_units_warnings(design: Design) -> Iterator[Finding]:
         yield Finding(
             Code.FEW_PERIODS,
             f"The test rows cover only {counted(periods, 'value')} of "
-            f"{quoted(time.name)}, too few to show how the score varies over time, so the interval "
-            "cannot be trusted.",
+            f"{quoted(time.name)}, which shows {'nothing' if is_blind else 'little'} of how the "
+            "score varies over time.",
             advice=[{"interval": BATCH_MEANS}] if is_blind else [],
             remedy="Test on a longer stretch.",
             is_only_a_note=not is_blind,

@@ -186,6 +186,11 @@ class Code(Enum):
         "The interval is for the next stretch, and one time value was tested. Otherwise a note for "
         "fewer than 5",
         "Test on a longer stretch; for that period alone, `--interval batch-means`")
+    WANDERING_SERIES = (
+        "doubt",
+        "The interval is for the next stretch, a model that learned is tested on fewer than 5 "
+        "windows, and the [level of the target wanders](methods.md#time)",
+        "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (
         "doubt",
         "A loss whose [tail](methods.md#long-tails) is so long that its mean may not exist. A note "

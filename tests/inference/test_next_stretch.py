@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import limits, metric, refused, report, table, values
-from scipy import stats
+from scipy import signal, stats
 
 SCORE = "score data.csv --value mark --time day"
 
@@ -64,3 +64,21 @@ def test_one_period_cannot_speak_for_the_next():
     line = f"{SCORE} --require 'mean >= 1'"
     assert report(line, code=1)["gates"][0]["blocked_by"] == ["few-periods"]
     assert report(f"{line} --interval batch-means")["gates"][0]["outcome"] == "pass"
+
+
+def prices(memory):
+    price = 100 + signal.lfilter([1], [1, -memory], np.random.default_rng(1).normal(size=401))
+    table(day=np.arange(400), yesterday=price[:-1], y=price[1:])
+    return "data.csv DecisionTreeRegressor --target y --time day --require 'mae <= 500'"
+
+
+def test_one_window_cannot_speak_for_a_level_that_wanders():
+    line = f"{prices(memory=1.0)} --ignore no-better-than-constant --ignore leakage"
+    assert report(f"holdout {line}", code=1)["gates"][0]["blocked_by"] == ["wandering-series"]
+    assert report(f"holdout {line} --interval batch-means")["outcome"] == "pass"
+    assert report(f"cv {line}")["outcome"] == "pass"
+
+
+def test_a_level_that_returns_to_its_mean_does_not_wander():
+    line = f"holdout {prices(memory=0.6)} --ignore no-better-than-constant"
+    assert report(line)["outcome"] == "pass"
