@@ -10,6 +10,7 @@ _COMMANDS = {
     "statistics": "bootstrap --statistic",
     "change": "compare",
     "pair": "compare",
+    "equals": "compare",
     "advice": "cv",
     "items": "score --value",
 }
@@ -66,6 +67,8 @@ CAUTIOUS, FEW_DRAWS = {"interval": "conservative-z"}, {"draws": 50}
 ONE_RUN, MANY_FOLDS = {"repeats": 1}, {"folds": 25, "repeats": 1}
 WEIGHTED, BBC, AUTO = {"weight": "w"}, {"method": "bbc"}, {"repeats": "auto"}
 RISKS = "calibration_slope calibration_intercept oe_ratio net_benefit(threshold=0.2)"
+CALIBRATION = "roc_auc calibration_slope calibration_intercept oe_ratio"
+OPTIMISM = {"estimate": "optimism"}
 POINTS = "recall(fpr=0.1) precision(recall=0.8) precision(top=0.1) lift(top=0.2)"
 COSTS = "cost(fp=1,fn=5) fbeta(beta=2) npv"
 CHANGED = "accuracy f1 roc_auc log_loss"
@@ -183,6 +186,9 @@ PRACTICE_CELLS = [
     Cell("cv", "credit", 300, "forest", LABELS, {}, SLOWEST),
     Cell("cv", "houses", 400, "lightgbm", "rmse mae", {}, SLOW),
     Cell("nested", "churn", 400, "threshold", "f1 cost(fp=1,fn=5)", {}, SLOW),
+    Cell("nested", "rare", 360, "threshold", "f1 recall precision", {}, SLOW),
+    Cell("bootstrap", "credit", 500, "linear", CALIBRATION, OPTIMISM, SLOWEST),
+    Cell("bootstrap", "balanced", 200, "linear", CALIBRATION, OPTIMISM, SLOWEST),
     Cell("cv", "lopsided groups", 1_200, "linear", "rmse mae r2"),
     Cell("cv", "exams", 7_000, "linear", "rmse mae r2", {}, SLOW),
     Cell("cv", "visits", 4_000, "linear", "rmse mae", {}, SLOW),

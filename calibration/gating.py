@@ -12,7 +12,7 @@ from scipy import special
 import resample_cli
 from calibration import truth
 from calibration.learners import model_spec
-from calibration.trial import STRONGER, Record, Trial, doubts_about, tested_model_rows
+from calibration.trial import STRONGER, Record, Trial, doubts_about, figures, tested_model_rows
 from resample_cli.inference.comparisons.paired_tests import Pair, TestResult
 from resample_cli.inference.methods import run_test
 from resample_cli.report import CODES, Interval
@@ -88,6 +88,15 @@ def pair(trial: Trial) -> Iterator[Record]:
         if name in differences:
             true = own[name] - tree[name]
             yield trial.observed(report, f"difference in {name}", differences[name], true)
+
+
+def equals(trial: Trial) -> Iterator[Record]:
+    """One learner on two equally useful sets of features. An interval without 0 is a false alarm."""
+    rules = [f"m0.{name} <= m1.{name}" for name in trial.metrics]
+    with _differences_of_rules() as differences:
+        trial.run("compare", trial.blocks(False), require=rules, ignore=UNBLOCKED)
+    for name, found in differences.items():
+        yield {"of": f"difference in {name}", "truth": 0.0, "doubts": [], **figures(found)}
 
 
 def change(trial: Trial) -> Iterator[Record]:

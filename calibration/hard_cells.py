@@ -1,6 +1,6 @@
 """The cells of long tails, drifting series, groups and weights. Most compare two models."""
 
-from calibration.cells import SLOW, Cell
+from calibration.cells import SLOW, USUAL, Cell
 
 LOSSES, BOUNDED = "rmse mae r2 pinball(quantile=0.9)", "accuracy roc_auc"
 HELD_OUT = {"test_size": 0.25}
@@ -17,8 +17,13 @@ MODERATE = ("skewed", "lognormal", "t5", "diamonds", "salaries")
 SERIES = {
     "demand": 2_000, "births": 1_000, "riders": 800, "sunspots": 400, "index": 500, "returns": 200,
     "calls": 1_000, "shares": 500, "river": 300, "weather": 1_000, "gold": 300, "volume": 600,
+    "dax": 300, "sterling": 600, "heat": 800,
 }  # fmt: skip
 CLASS_SERIES = {"demand rises": 1_000, "sunspots rise": 400, "calls rise": 600, "river rises": 300}
+RIVALS = {
+    "rival classes": 300, "rival rare": 600, "rival faint": 400, "rival uneven": 1_000,
+    "rival thirds": 300, "rival quarter": 800,
+}  # fmt: skip
 STEADY = ("steady", "mild series", "series")
 
 
@@ -70,6 +75,11 @@ CASES = {
     "Groups with one label each": [
         Cell("score", name, 1_000, "linear", "accuracy roc_auc brier")
         for name in ("patients", "clear patients")
+    ],
+    "Equally good models": [
+        Cell("equals", name, rows, learner, "accuracy f1", {}, runs)
+        for name, rows in RIVALS.items()
+        for learner, runs in (("linear", USUAL), ("small tree", SLOW))
     ],
 }
 HARD_CELLS = [cell for cells in CASES.values() for cell in cells]

@@ -41,6 +41,9 @@ POPULATIONS: dict[str, Population] = {
     "rival groups": RIVALS("rival sets of features, unequal groups", group_size=10,
                            group_spread=0.6),
     "rival series": RIVALS("rival sets of features, autocorrelation 0.7", memory=0.7),
+    "rival rare": RIVALS("rival sets of features, a class of 20%", shares=(0.8, 0.2), signal=1.5),
+    "rival faint": RIVALS("rival sets of features, a class of 35% with a weak signal",
+                          shares=(0.65, 0.35), signal=0.3),
     "faint": Simulated("a class of 2%, with a weak signal", shares=(0.98, 0.02), signal=0.5),
     "lopsided groups": Simulated("30 groups of very unequal size", group_size=40, group_spread=1.3),
     "credit": RealTable("credit risks", "modeldata/credit_data", "Status",
@@ -151,5 +154,14 @@ POPULATIONS: dict[str, Population] = {
     "calls rise": FRESH_SERIES("whether the calls to a bank rise", "fpp2/calls", "x", "", True,
                                lags=3),
     "river rises": FRESH_SERIES("whether a river rises", "boot/manaus", "value", "", True, lags=2),
+
+    # These were set aside before the rules for two models and for wandering series were chosen.
+    "rival thirds": RIVALS("rival sets of four features, a class of a third", True, features=4,
+                           noise=LOGISTIC, shares=(0.67, 0.33)),
+    "rival quarter": RIVALS("rival sets of two features, a class of 25%, a curved border", True,
+                            features=2, signal=1.4, curved=True, shares=(0.75, 0.25)),
+    "dax": FRESH_SERIES("a German stock index", "datasets/EuStockMarkets", "DAX", "", lags=2),
+    "sterling": FRESH_SERIES("an exchange rate", "stevedata/ukg_eeri", "value", "", lags=2),
+    "heat": FRESH_SERIES("daily top temperatures", "quantreg/MelTemp", "value", "", lags=2),
 }
 # fmt: on

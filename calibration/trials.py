@@ -216,6 +216,7 @@ TRIALS: dict[str, Callable[[Trial], Iterator[Record]]] = {
             explaining.permutations,
             gating.gate,
             gating.pair,
+            gating.equals,
             gating.change,
             gating.advice,
             gating.items,

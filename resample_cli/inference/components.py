@@ -81,6 +81,8 @@ class Components(Protocol):
     counts_trials: bool
     is_mean_loss: bool
     is_plain_auc: bool
+    # Whether it is best at some value, as a calibration slope is at 1.
+    has_ideal: bool
     # Whether each row's influence has a formula, and whether that agrees with the bootstrap.
     has_influence: bool
     needs_bootstrap: bool

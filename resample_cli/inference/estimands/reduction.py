@@ -50,6 +50,7 @@ class _Reduced:
         self.is_of_next_stretch = design.is_of_next_stretch and clustering is None
         self.counts_trials = held_out.counts_trials(metric, clustering)
         self.is_plain_auc = metric.is_plain_auc
+        self.has_ideal = metric.ideal is not None
         self.is_smooth = metric.scale == "rate" or metric.ideal is not None
 
     # These take time, or have a value only under some designs.
