@@ -91,7 +91,7 @@ def pair(trial: Trial) -> Iterator[Record]:
 
 
 def equals(trial: Trial) -> Iterator[Record]:
-    """One learner on two equally useful sets of features. An interval without 0 is a false alarm."""
+    """One learner on equally useful sets of features. An interval without 0 is a false alarm."""
     rules = [f"m0.{name} <= m1.{name}" for name in trial.metrics]
     with _differences_of_rules() as differences:
         trial.run("compare", trial.blocks(False), require=rules, ignore=UNBLOCKED)

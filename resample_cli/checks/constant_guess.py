@@ -42,11 +42,8 @@ def _guess(design: Design, split: Split, metric: Metric) -> Outcomes:
 
 def _against_guess(pair: Pair) -> TestResult:
     """On the tested rows. A guess is not made on the halves that a conservative Z would need."""
-    design = replace(pair.design, allows_for_the_unseen=False)
-    first, second = (
-        Evaluation(one.metric, replace(one.held_out, design=design))
-        for one in (pair.first, pair.second)
-    )
+    sides = (pair.first, pair.second)
+    first, second = (Evaluation(one.metric, one.held_out.of_tested_rows()) for one in sides)
     pair = Pair(first, second)
     usual = default_test(pair.design, pair.first.metric)
     return run_test(ADJUSTED_T if pair.first.held_out.halves else usual, pair)

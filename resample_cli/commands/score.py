@@ -122,7 +122,9 @@ def _scoreboard(
 ) -> Scoreboard:
     assert given.plan is not None
     seed, intervals = options.splits.seed, options.intervals
-    design = Design(given.dataset, given.plan, intervals, seed, suspects=given.suspects)
+    design = Design(
+        given.dataset, given.plan, intervals, seed, suspects=given.suspects, locate=given.locate
+    )
     check_interval(intervals.interval, design.conditions, metrics)
     held_outs = {name: HeldOut(own, design) for name, own in given.tested.items()}
     return Scoreboard(design, metrics, held_outs)

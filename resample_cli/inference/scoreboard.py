@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -48,8 +48,8 @@ class Scoreboard:
 
     def of_tested_rows(self) -> "Scoreboard":
         """The same scores, with intervals that allow for no drift to come and no larger errors."""
-        design = replace(self.design, allows_for_the_unseen=False)
-        held_outs = {name: replace(one, design=design) for name, one in self.held_outs.items()}
+        held_outs = {name: one.of_tested_rows() for name, one in self.held_outs.items()}
+        design = next(iter(held_outs.values())).design
         return Scoreboard(design, self.metrics, held_outs, self.constants)
 
     def evaluation(self, term: Term) -> Evaluation:

@@ -86,6 +86,7 @@ class ExternalPredictions:
     # Once that is settled: how the rows were tested, and each model's lines.
     plan: Plan | None = None
     tested: Mapping[str, Predictions] = field(default_factory=dict)
+    locate: Callable[[int], str] | None = None
 
     def as_one_test_set(self) -> "ExternalPredictions":
         rows = np.arange(len(self.dataset))
@@ -167,7 +168,9 @@ class ExternalReader:
         prefixes = tuple(map(folded, options.proba_prefixes))
         scored += [name for name in self.table.names if folded(name).startswith(prefixes)]
         suspects = find_suspects(builder, dataset, [self.truth, *scored])
-        return ExternalPredictions(dataset, models, builder.metric_column, warnings, suspects)
+        return ExternalPredictions(
+            dataset, models, builder.metric_column, warnings, suspects, locate=builder.locate
+        )
 
     def _task(self) -> Task:
         options = self.options

@@ -117,7 +117,10 @@ def _check_trained(study: Study, scheme: Scheme) -> None:
 
 
 def design_of(study: Study, plan: Plan) -> Design:
-    return Design(study.dataset, plan, study.options.intervals, study.seed, suspects=study.suspects)
+    intervals, locate = study.options.intervals, study.builder.locate if study.builder else None
+    return Design(
+        study.dataset, plan, intervals, study.seed, suspects=study.suspects, locate=locate
+    )
 
 
 def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:

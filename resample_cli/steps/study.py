@@ -47,7 +47,7 @@ class Study:
     offered: Collection[str]
     metrics: Sequence[Metric] = ()
     rules: Sequence[Rule] = ()
-    # The tables. Once the metrics have their columns, only --save-model still needs them.
+    # The tables. They take much room, so they are kept only for --save-model, or to name a line.
     builder: DatasetBuilder | None = None
 
     @property
@@ -195,5 +195,6 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
     metrics, rules = binder.bind(request.rules)
     warnings = [weighed_by_rules(one, rules) for one in study.warnings]
     warnings += rule_findings(rules, metrics, study.dataset, study.models)
-    builder = study.builder if request.options.output.save_model else None
+    needs_tables = request.options.output.save_model or any(one.spoilers for one in metrics)
+    builder = study.builder if needs_tables else None
     return replace(study, metrics=metrics, rules=rules, warnings=warnings, builder=builder)

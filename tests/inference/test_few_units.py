@@ -71,7 +71,9 @@ def test_an_outcome_whose_risk_was_zero_leaves_the_slope_undefined():
     table(y=np.r_[y, 1, 1], p=np.r_[p, 0, 0])
     found = metric(report(line), "calibration_slope")
     assert found["estimate"] is None
-    assert found["note"].endswith("risk of exactly 0 in 2 rows of the data: 301 and 302")
+    assert found["note"].endswith(
+        "risk of exactly 0 in 2 rows (data.csv, line 302; data.csv, line 303)"
+    )
 
 
 def test_the_slope_of_centres_that_are_left_out_in_turn_is_their_mean():

@@ -1,8 +1,8 @@
 """One model's predictions together with the design that produced them."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -74,6 +74,8 @@ class Design:
     is_of_average_model: bool = False
     # False to leave out what the tested rows do not show: drift to come, and larger errors.
     allows_for_the_unseen: bool = True
+    # Names the file and the line of a row, while the tables are still at hand.
+    locate: Callable[[int], str] | None = None
 
     @property
     def folds(self) -> int:
@@ -152,6 +154,10 @@ class HeldOut:
     def group(self) -> Categories | None:
         """The groups that the rows were drawn in."""
         return None if self.is_one_group else self.design.dataset.group
+
+    def of_tested_rows(self) -> "HeldOut":
+        """The same, for intervals that allow for no drift to come and no larger errors."""
+        return replace(self, design=replace(self.design, allows_for_the_unseen=False))
 
     def subgroup(self, members: Mask, is_one_group: bool) -> "HeldOut":
         predictions = self.predictions.take(members[self.predictions.rows])

@@ -11,6 +11,8 @@ from resample_cli.records import Outcomes
 from resample_cli.report import Score
 from resample_cli.text.phrases import counted, listing, quoted
 
+NAMED_ROWS = 4
+
 
 def why_missing(evaluation: Evaluation, score: Score) -> str | None:
     """Why a score has no estimate or no interval. None if it has both."""
@@ -34,9 +36,11 @@ def why_undefined(evaluation: Evaluation) -> str:
         return "all the rows of a split have the weight zero"
     if metric.spoilers is not None:
         (spoil, fault), predictions = metric.spoilers, evaluation.held_out.predictions
-        rows = design.dataset.file_rows[np.unique(predictions.rows[spoil(predictions.outcomes)])]
-        if len(rows):
-            return f"{fault} in {counted(len(rows), 'row')} of the data: {listing(rows + 1, 6)}"
+        rows = np.unique(predictions.rows[spoil(predictions.outcomes)]).tolist()
+        if rows:
+            places = "; ".join(map(design.locate, rows[:NAMED_ROWS])) if design.locate else ""
+            more = "; and others" if len(rows) > NAMED_ROWS else ""
+            return f"{fault} in {counted(len(rows), 'row')}" + (places and f" ({places}{more})")
     if metric.reads == "ranking" and evaluation.held_out.whole is None:
         return ranking_obstacle(design, metric) or metric.undefined_when
     total = design.plan.repeat_count if evaluation.pooled else len(design.plan.splits)
