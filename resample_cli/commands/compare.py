@@ -5,11 +5,12 @@ from dataclasses import replace
 from resample_cli.errors import InputError
 from resample_cli.features.against.study import study_with_revision
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
-from resample_cli.features.comparison import choose_test, compare_models
+from resample_cli.features.comparison import choose_test, compare_models, compared_metric
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.features.shipping import check_saving, shipped
 from resample_cli.inference.methods import TESTS
+from resample_cli.metrics import Metric
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
@@ -42,7 +43,9 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
     # A spec's `final_test` does not apply where the test rows are given, or a model is saved.
     can_set_aside = options.splits.test_data is None and not study.saved
     schedule = schedule_for(study, scheme, inner_tuner(study), final_test=can_set_aside)
-    test = choose_test(schedule.design, study.metrics[0], options.comparison)
+    metric = compared_metric(schedule.design, study.metrics, study.rules, options.comparison)
+    # A test that cannot apply is refused before any fit.
+    choose_test(schedule.design, metric, options.comparison)
     baseline = find_baseline(options.comparison, [model.name for model in study.models])
     schedule = with_auto_repeats(study, schedule)
     check_saving(study)
@@ -50,19 +53,19 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
         return dry_run(study, schedule)
     with engine(study, schedule, progress, compares=True) as fitter:
         fitted = on_enough_repeats(fitter, fit_tuning_inside)
-        comparison = _comparison(fitted, test, baseline)
+        comparison = _comparison(fitted, metric, baseline)
         verdict = comparison.contents.verdict
         fitted = replace(fitted, parts=[*fitted.parts, comparison])
         return report(fitted, [shipped(fitted, verdict.tied if verdict else ())])
 
 
-def _comparison(fitted: FittedStudy, test: str, baseline: str | None) -> Part:
+def _comparison(fitted: FittedStudy, metric: Metric, baseline: str | None) -> Part:
     study, board = fitted.study, fitted.board
     # Models that could not be fitted may leave nothing to compare.
     if len(board.held_outs) < 2 or baseline not in (None, *board.held_outs):
         return Part()
     caveat = OPTIMISM if fitted.schedule.final is None else None
-    return compare_models(board, test, baseline, study.options.comparison, study.rules, caveat)
+    return compare_models(board, metric, baseline, study.options.comparison, study.rules, caveat)
 
 
 def _read_models(inputs: Inputs, options: Options) -> Request:

@@ -12,7 +12,7 @@ from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes
 from resample_cli.data.roles import Roles
-from resample_cli.features.comparison import choose_test, compare_models
+from resample_cli.features.comparison import compare_models, compared_metric
 from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.gates.syntax import flagged_rules
 from resample_cli.inference.estimands.held_out import Design, HeldOut
@@ -83,12 +83,12 @@ def _comparison(
     if len(given.models) == 1:
         options.comparison.refuse(options.comparison.names(), "there is only one model")
         return Part()
-    test = choose_test(board.design, board.metrics[0], options.comparison)
+    metric = compared_metric(board.design, board.metrics, rules, options.comparison)
     baseline = find_baseline(options.comparison, list(board.held_outs))
-    part = compare_models(board, test, baseline, options.comparison, rules, None)
+    part = compare_models(board, metric, baseline, options.comparison, rules, None)
     if board.design.plan.is_unpaired:
         return part
-    items = ItemResults(given, board.metrics[0])
+    items = ItemResults(given, metric)
     counted = Contents(comparisons=items.counted(part.contents.comparisons))
     return joined(
         [part, Part(counted, changes=Changes(items.changes()) if options.output.changes else None)]

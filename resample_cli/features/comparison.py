@@ -23,6 +23,21 @@ from resample_cli.report import Contents, Omnibus
 from resample_cli.steps.part import Part
 
 
+def compared_metric(
+    design: Design, metrics: Sequence[Metric], rules: Sequence[Rule], options: ComparisonOptions
+) -> Metric:
+    """The first metric or, where the user named none, the first that a rule needs and can rank."""
+    if not any(metric.is_default for metric in metrics):
+        return metrics[0]
+    by_name = {metric.name: metric for metric in metrics}
+    for rule in sorted(rules, key=lambda rule: not rule.is_of_two_models):
+        metric = by_name[rule.left.measure]
+        suits_the_test = options.test is None or TESTS[options.test].suits(metric)
+        if metric.has_direction and suits_the_test and not ranking_obstacle(design, metric):
+            return metric
+    return metrics[0]
+
+
 def choose_test(design: Design, metric: Metric, options: ComparisonOptions) -> str:
     """The test that --test asks for, if it is valid here, or without --test the default."""
     metric.require_direction("rank models")
@@ -43,19 +58,22 @@ def choose_test(design: Design, metric: Metric, options: ComparisonOptions) -> s
 
 def compare_models(
     board: Scoreboard,
-    test: str,
+    metric: Metric,
     baseline: str | None,
     options: ComparisonOptions,
     rules: Sequence[Rule],
     caveat: str | None,
 ) -> Part:
-    """Test the pairs of models by the first metric, and give the verdict.
+    """Test the pairs of models by one metric, and give the verdict.
 
     `rules` and `caveat` shape the verdict's words: see `verdict_of`.
     """
-    metric = board.metrics[0]
+    test = choose_test(board.design, metric, options)
     evaluations = {model: board.evaluation(Term(metric.name, model)) for model in board.held_outs}
     if all(math.isnan(entry.shown.estimate) for entry in evaluations.values()):
+        if metric is not board.metrics[0]:
+            # A rule chose this metric. That rule fails, and says why.
+            return Part()
         raise _undefined(metric, why_undefined(next(iter(evaluations.values()))))
     counts_right_rows = default_test(board.design, metric) == "mcnemar" and TESTS[test].ranks_models
     pair_tests = PairTests(
@@ -68,7 +86,7 @@ def compare_models(
         options=options,
         level=board.design.level,
         baseline=baseline,
-        special_omnibus=partial(_cochran, board) if counts_right_rows else None,
+        special_omnibus=partial(_cochran, board, metric) if counts_right_rows else None,
     )
     verdict = verdict_of(pair_tests, rules, caveat)
     warnings = [
@@ -81,11 +99,9 @@ def compare_models(
     return Part(contents, warnings)
 
 
-def _cochran(board: Scoreboard) -> Omnibus:
+def _cochran(board: Scoreboard, metric: Metric) -> Omnibus:
     outcomes = [held_out.predictions.outcomes for held_out in board.held_outs.values()]
-    statistic, p = textbook.cochran_q(
-        1.0 - np.array(list(map(board.metrics[0].are_wrong, outcomes)))
-    )
+    statistic, p = textbook.cochran_q(1.0 - np.array(list(map(metric.are_wrong, outcomes))))
     return Omnibus(test="cochran-q", statistic=statistic, p=p)
 
 

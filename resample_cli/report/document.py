@@ -197,6 +197,7 @@ class Contents(JsonObject):
     higher_is_better: dict[str, bool] = Field({}, description="The direction of each metric.")
     ideal: dict[str, float] = Field({}, description="The best value of each that has no direction.")
     aliases: dict[str, str] = Field({}, description="The name that a metric was asked for by.")
+    unasked: list[str] = Field([], description="With rules: the default metrics that none names.")
     own_metrics: dict[str, str] = Field(
         {}, description="What each of the user's functions is given as the predictions."
     )

@@ -46,6 +46,7 @@ def judged(
         higher_is_better={one.name: one.higher_is_better for one in metrics if one.ideal is None},
         ideal={one.name: one.ideal for one in metrics if one.ideal is not None},
         aliases={one.name: one.alias for one in metrics if one.alias},
+        unasked=_unasked(metrics),
         own_metrics={one.name: _given_to(one, board) for one in metrics if one.function},
         models={one.name: _scores_of(one, board) for one in models if one.name in board.held_outs},
         gates=gates,
@@ -59,6 +60,12 @@ def judged(
         }
     appendix = Appendix(rules=rules, diagnostics=diagnostics)
     return Part(contents, findings_in(board, rules), appendix)
+
+
+def _unasked(metrics: Sequence[Metric]) -> list[str]:
+    """The default metrics, where rules have asked for others."""
+    names = [metric.name for metric in metrics if metric.is_default]
+    return names if len(names) < len(metrics) else []
 
 
 def _scores_of(model: Predictor, board: Scoreboard) -> ModelPart:
