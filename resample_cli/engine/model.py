@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from resample_cli.records import Candidate, Component, Dataset, Finding, Plan, Predictions
 from resample_cli.records.model import not_to_be_fitted
-from resample_cli.report import ModelSource, SavedFacts
+from resample_cli.report import ModelSource, Recipe, SavedFacts
 
 if TYPE_CHECKING:
     from resample_cli.engine.gather import ModelRun, Order
@@ -70,6 +70,10 @@ class Model:
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
         """What can be said against testing it on this plan."""
         return []
+
+    def recipe(self, dataset: Dataset) -> Recipe | None:
+        """How it is built, for a model that is fitted here."""
+        return None
 
     def own_modules(self) -> set[str]:
         """The user's modules that it runs."""

@@ -57,5 +57,6 @@ def _clear_failures(study: Study, board: Scoreboard) -> dict[Rule, Gate]:
             found = replace(found, subject=f"{found.subject} on the final test")
             gate = judge(rule, found, GateOptions(), board.design.level)
             if gate.outcome == "fail":
-                failures[rule] = gate
+                figure = f"{gate.figure}, on the final test"
+                failures[rule] = gate.model_copy(update={"figure": figure})
     return failures

@@ -28,15 +28,20 @@ def _blocked(gate: Gate, doubts: Sequence[Finding], is_one_of_several: bool) -> 
     sentences = [f"{one.text} To accept: {one.accepting_flag}" for one in doubts[:SHOWN_DOUBTS]]
     if len(doubts) > SHOWN_DOUBTS:
         sentences.append(f"The JSON lists {counted(len(doubts) - SHOWN_DOUBTS, 'more doubt')}.")
-    reason = " Also: ".join(sentences)
+    reason = evidence = " Also: ".join(sentences)
     if is_one_of_several:
         reason = f"For {', '.join(filter(None, [gate.model, gate.subgroup]))}: {reason}"
+    codes = list(dict.fromkeys(str(one.code) for one in doubts))
     return Gate(
         rule=gate.rule,
         model=gate.model,
         outcome="blocked",
         reason=reason,
-        blocked_by=list(dict.fromkeys(str(one.code) for one in doubts)),
+        metric=gate.metric,
+        measured=gate.measured,
+        figure=evidence,
+        advice=f"Mend the cause, or accept it if it is harmless: see `resample help {codes[0]}`.",
+        blocked_by=codes,
         against=gate.against,
         subgroup=gate.subgroup,
     )

@@ -34,7 +34,9 @@ def with_remedies(
         else _factor_sentence(rule, board, test),
         _steadier_sentence(rule, board) if rule.is_of_two_models else None,
     ]
-    return gate.model_copy(update={"reason": " ".join([gate.reason, *filter(None, sentences)])})
+    reason = " ".join(filter(None, [gate.reason, *sentences]))
+    advice = " ".join(filter(None, [gate.advice, *sentences]))
+    return gate.model_copy(update={"reason": reason, "advice": advice})
 
 
 def _clear_gap_sentence(rule: Rule, interval: Interval) -> str | None:

@@ -142,12 +142,12 @@ def subject_of(rule: Rule) -> str:
         return f"The gap in the {term.measure} of {term.model} by {term.gap}"
     subject = f"The {term.measure} of {term.model}"
     if other is None:
-        return subject + _where(term)
+        return subject + where(term)
     times = "" if rule.factor == 1 else f"{rule.factor:g} times "
     if rule.is_of_two_subgroups:
-        return f"{subject}{_where(term)} minus {times}that{_where(other)}"
-    return f"{subject} minus {times}that of {other.model}{_where(term)}"
+        return f"{subject}{where(term)} minus {times}that{where(other)}"
+    return f"{subject} minus {times}that of {other.model}{where(term)}"
 
 
-def _where(term: Term) -> str:
+def where(term: Term) -> str:
     return "" if term.subgroup is None else f" where {'='.join(term.subgroup)}"

@@ -35,6 +35,7 @@ from resample_cli.report.models import (
     ModelSource,
     Optimism,
     PermutationTest,
+    Recipe,
     Slice,
     WeakSlice,
 )

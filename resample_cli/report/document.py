@@ -160,6 +160,10 @@ class Gate(JsonObject):
     model: str | None
     outcome: Literal["pass", "fail", "inconclusive", "blocked"]
     reason: str
+    metric: str | None = Field(None, description="The metric or the statistic that it is on.")
+    measured: Interval | None = Field(None, description="The figure that it was judged on.")
+    figure: str | None = Field(None, description="That in a few words or, if blocked, the doubt.")
+    advice: str | None = Field(None, description="What to do, where it did not pass.")
     blocked_by: list[str] = Field([], description="The codes of the doubts that block it.")
     needed: int | None = Field(
         None, description="About how many rows, groups or periods would settle it."

@@ -139,6 +139,18 @@ class ModelSource(JsonObject):
     commit: str | None = None
 
 
+class Recipe(JsonObject):
+    """How a model is built, for the paragraph of methods."""
+
+    estimator: str
+    steps: list[str] = []
+    features: list[str] = Field([], description="Its own, unless it has all of the run's.")
+    is_encoded: bool = Field(description="Whether it gets the built-in preprocessing.")
+    target_transform: str | None = None
+    searched: list[str] = Field([], description="The parameters of its search.")
+    candidates: int = 1
+
+
 class ModelPart(JsonObject):
     """Any of a model's keys, as one step or feature gives them."""
 
@@ -146,6 +158,7 @@ class ModelPart(JsonObject):
     error: str | None = Field(None, description="Why the model could not be fitted.")
     params: Params | None = Field(None, description="The parameters that the spec fixes.")
     source: ModelSource | None = None
+    recipe: Recipe | None = None
     rounds: list[int] = Field([], description="With early stopping: those used in each split.")
     confusion: Confusion | None = None
     candidates: list[CandidateResult] = []

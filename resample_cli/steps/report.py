@@ -44,7 +44,8 @@ def report(
         keys = whole.contents.models.get(model.name, ModelPart())
         if model.name in log.failures:
             keys = ModelPart(error=log.failures[model.name].message)
-        given = {"params": dict(model.fixed_params), "source": model.source}
+        recipe = model.recipe(study.dataset)
+        given = {"params": dict(model.fixed_params), "source": model.source, "recipe": recipe}
         models[model.name] = keys.model_copy(update=given)
     return replace(
         whole,

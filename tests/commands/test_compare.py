@@ -317,7 +317,7 @@ def test_does_a_feature_help():
     for phrase in ("is lower by", "practically equivalent", "first listed"):
         assert phrase in verdict["text"]
     assert "optimistic" not in verdict["text"]
-    shown = run("compare data.csv spec.yaml --per-split").out
+    shown = run("compare data.csv spec.yaml --per-split -v").out
     for phrase in ("Split by split", "without_a − all", "time per split", "optimistic"):
         assert phrase in shown
 
@@ -410,6 +410,8 @@ def test_score_repeats_the_analysis_of_the_run_that_saved_the_file(make, models,
     fitted, scored = report(f"{line} {flags} {asked}"), report(f"score p.csv {asked}")
     for pair in scored["comparisons"]:
         assert pair.pop("gained") + pair.pop("lost") <= 60
+    for model in fitted["models"].values():
+        del model["recipe"]
     assert (scored["models"], scored["comparisons"]) == (fitted["models"], fitted["comparisons"])
 
 

@@ -11,7 +11,7 @@ from resample_cli.engine.own_code.traced import own_modules_of
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Component, Dataset, Finding, Plan
-from resample_cli.report import Code
+from resample_cli.report import Code, Recipe
 from resample_cli.text.phrases import listing, quoted
 
 # Above this many rows, early_stopping="auto" holds rows out.
@@ -35,6 +35,20 @@ class EstimatorModel(Model):
 
     def own_modules(self) -> set[str]:
         return own_modules_of(self)
+
+    def recipe(self, dataset: Dataset) -> Recipe:
+        first = self.candidates[0]
+        own = [feature.name for feature in first.features]
+        every = {*dataset.numeric, *dataset.categorical, *dataset.text, *dataset.raw}
+        return Recipe(
+            estimator=_name_of(first.estimator),
+            steps=list(map(_name_of, first.steps)),
+            features=own if set(own) < every else [],
+            is_encoded=first.is_encoded,
+            target_transform=first.target_transform,
+            searched=list(first.params) if self.searched else [],
+            candidates=len(self.candidates),
+        )
 
     def built_parts(self) -> list[Any]:
         """Its steps and estimators, and those within them, to be looked at."""
@@ -63,6 +77,15 @@ class EstimatorModel(Model):
             "`early_stopping` in the spec splits as the run does."
         )
         return [Finding(Code.INNER_SPLITS, message)]
+
+
+def _name_of(component: Component) -> str:
+    given, factory = component.prototype, component.factory
+    if isinstance(steps := getattr(given, "steps", None), list):
+        return f"a pipeline of {listing(type(step).__name__ for _, step in steps)}"
+    if given is not None or isinstance(factory, type):
+        return (factory if given is None else type(given)).__name__
+    return f"the estimator from {factory.__module__}:{getattr(factory, '__name__', 'a function')}"
 
 
 def _built_parts(component: Component) -> list[Any]:
