@@ -33,6 +33,9 @@ class Method:
     limits: Callable[[Evaluation, Clustering], Limits] | None = None
     test: Callable[[Pair], TestResult] | None = None
 
+    # Where it was published: a key of topics/citations.py.
+    source: str = ""
+
     # Where it is valid.
     bases: tuple[Basis, ...] = ("test-set",)
     # Which metrics it is for, as a check and in words.
@@ -87,11 +90,14 @@ def _mover(pair: Pair) -> TestResult:
 _ROWS: tuple[Basis, ...] = ("test-set", "leave-one-out")
 _SPLITS: tuple[Basis, ...] = ("resampled", "leave-one-out")
 
+_NADEAU_BENGIO = "Nadeau and Bengio 2003"
+
 # fmt: off
 _of_rates = partial(Method, bases=_ROWS, suits=lambda metric: metric.scale == "rate",
                     metrics="rates such as accuracy, precision and recall",
                     needs_independent_rows=True)
-_of_auc = partial(Method, suits=lambda metric: metric.is_plain_auc, metrics="roc_auc")
+_of_auc = partial(Method, suits=lambda metric: metric.is_plain_auc, metrics="roc_auc",
+                  source="DeLong et al. 1988")
 _of_right_rows = partial(Method, suits=lambda metric: metric.counts_right_rows,
                          metrics="accuracy or error", needs_independent_rows=True)
 _five_by_two = partial(
@@ -100,54 +106,62 @@ _five_by_two = partial(
 
 INTERVALS: dict[str, Method] = {
     "wald": Method("Wald", intervals.wald, bases=_ROWS),
-    "wilson": _of_rates("Wilson", intervals.wilson),
-    "clopper-pearson": _of_rates("Clopper–Pearson", intervals.clopper_pearson),
+    "wilson": _of_rates("Wilson", intervals.wilson, source="Wilson 1927"),
+    "clopper-pearson": _of_rates("Clopper–Pearson", intervals.clopper_pearson,
+                                 source="Clopper and Pearson 1934"),
     "delong": _of_auc("DeLong", intervals.delong, bases=_ROWS),
-    "percentile": Method("percentile bootstrap", intervals.percentile, bases=(*_ROWS, "statistic")),
-    "bca": Method("BCa bootstrap", intervals.bca, bases=(*_ROWS, "statistic")),
+    "percentile": Method("percentile bootstrap", intervals.percentile, bases=(*_ROWS, "statistic"),
+                         source="Efron 1979"),
+    "bca": Method("BCa bootstrap", intervals.bca, bases=(*_ROWS, "statistic"), source="Efron 1987"),
     "t": Method("t", partial(intervals.over_folds, False), bases=(*_SPLITS, "folds", "datasets")),
     "nadeau-bengio": Method("corrected t (Nadeau–Bengio)", partial(intervals.over_folds, True),
-                            bases=(*_SPLITS, "folds")),
+                            bases=(*_SPLITS, "folds"), source=_NADEAU_BENGIO),
     CONSERVATIVE_Z: Method("conservative Z (Nadeau–Bengio)", intervals.conservative_z,
-                           bases=_SPLITS, halves_the_rows=True),
+                           bases=_SPLITS, halves_the_rows=True, source=_NADEAU_BENGIO),
     # It has no function: it is the default interval, without the rule for the next stretch.
     BATCH_MEANS: Method("batch means", bases=("test-set", "resampled"), needs_time=True),
 }
 
 TESTS: dict[str, Method] = {
     ADJUSTED_T: Method("resample's adjusted t test", test=tests.adjusted_t,
-                       bases=("test-set", *_SPLITS, "bootstrap"), takes_factor=True),
+                       bases=("test-set", *_SPLITS, "bootstrap"), takes_factor=True,
+                       source=f"after {_NADEAU_BENGIO}"),
     "corrected-t": Method("Nadeau and Bengio's corrected t test", test=tests.corrected_t,
-                          bases=(*_SPLITS, "bootstrap", "folds"), takes_factor=True),
+                          bases=(*_SPLITS, "bootstrap", "folds"), takes_factor=True,
+                          source=_NADEAU_BENGIO),
     CONSERVATIVE_Z: Method("Nadeau and Bengio's conservative Z test", test=tests.conservative_z,
-                           bases=_SPLITS, halves_the_rows=True, takes_factor=True, symbol="z"),
+                           bases=_SPLITS, halves_the_rows=True, takes_factor=True, symbol="z",
+                           source=_NADEAU_BENGIO),
     # It is only for a table of scores, which has its own function.
-    "wilcoxon": Method("Wilcoxon's signed-rank test", bases=("datasets",), symbol="W"),
+    "wilcoxon": Method("Wilcoxon's signed-rank test", bases=("datasets",), symbol="W",
+                       source="Wilcoxon 1945"),
     "paired-t": Method(
         "the paired t test", test=tests.paired_t, bases=(*_SPLITS, "folds", "datasets"),
         caveat="is too optimistic: it takes splits that share their rows for independent, and so "
         "finds many differences that are not there"),
-    "5x2cv-t": _five_by_two("Dietterich's 5x2cv t test", test=partial(tests.five_by_two, False)),
+    "5x2cv-t": _five_by_two("Dietterich's 5x2cv t test", test=partial(tests.five_by_two, False),
+                            source="Dietterich 1998"),
     "5x2cv-f": _five_by_two("Alpaydin's 5x2cv F test", test=partial(tests.five_by_two, True),
-                            symbol="F"),
-    "mcnemar": _of_right_rows("McNemar's mid-p test", symbol=None,
+                            symbol="F", source="Alpaydin 1999"),
+    "mcnemar": _of_right_rows("McNemar's mid-p test", symbol=None, source="Fagerland et al. 2013",
                               test=partial(tests.mcnemar, textbook.mcnemar_mid_p)),
-    "mcnemar-exact": _of_right_rows("McNemar's exact test", symbol=None,
+    "mcnemar-exact": _of_right_rows("McNemar's exact test", symbol=None, source="McNemar 1947",
                                     test=partial(tests.mcnemar, textbook.mcnemar_exact)),
-    "mcnemar-chi2": _of_right_rows("McNemar's χ² test", symbol="χ²",
+    "mcnemar-chi2": _of_right_rows("McNemar's χ² test", symbol="χ²", source="McNemar 1947",
                                    test=partial(tests.mcnemar, textbook.mcnemar_chi2)),
     "mcnemar-corrected": _of_right_rows(
-        "McNemar's χ² test with a continuity correction", symbol="χ²",
+        "McNemar's χ² test with a continuity correction", symbol="χ²", source="McNemar 1947",
         test=partial(tests.mcnemar, partial(textbook.mcnemar_chi2, correction=1))),
     "delong": _of_auc("DeLong's test", test=tests.delong, takes_factor=True, symbol="z"),
-    "bootstrap": Method("the paired bootstrap test", test=tests.bootstrap, takes_factor=True),
+    "bootstrap": Method("the paired bootstrap test", test=tests.bootstrap, takes_factor=True,
+                        source="Efron 1979"),
     "proportions": _of_right_rows(
         "the test of two proportions", test=tests.proportions, symbol="z",
         caveat="ignores that both models were scored on the same rows, so its p is off"),
     "stuart-maxwell": Method("the Stuart–Maxwell test", test=_stuart_maxwell, symbol="χ²",
                              needs_independent_rows=True, needs_classes=True, ranks_models=False),
     "mover": Method("Zou and Donner's MOVER for independent samples", test=_mover, symbol="z",
-                    takes_factor=True, is_unpaired=True),
+                    takes_factor=True, is_unpaired=True, source="Zou and Donner 2008"),
 }
 # fmt: on
 

@@ -1,0 +1,1 @@
+"""What `resample help` explains. The same tables are written into the manual."""

@@ -1,0 +1,75 @@
+"""The works that a paragraph of methods or the manual cites."""
+
+# fmt: off
+WORKS = {
+    "Alpaydin 1999":
+        "Alpaydin, E. (1999). Combined 5x2 cv F test for comparing supervised classification "
+        "learning algorithms. Neural Computation 11, 1885–1892.",
+    "Benjamini and Hochberg 1995":
+        "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
+        "practical and powerful approach to multiple testing. Journal of the Royal Statistical "
+        "Society B 57, 289–300.",
+    "Clopper and Pearson 1934":
+        "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits "
+        "illustrated in the case of the binomial. Biometrika 26, 404–413.",
+    "DeLong et al. 1988":
+        "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas "
+        "under two or more correlated receiver operating characteristic curves: a nonparametric "
+        "approach. Biometrics 44, 837–845.",
+    "Dietterich 1998":
+        "Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised "
+        "classification learning algorithms. Neural Computation 10, 1895–1923.",
+    "Efron 1979":
+        "Efron, B. (1979). Bootstrap methods: another look at the jackknife. Annals of "
+        "Statistics 7, 1–26.",
+    "Efron 1987":
+        "Efron, B. (1987). Better bootstrap confidence intervals. Journal of the American "
+        "Statistical Association 82, 171–185.",
+    "Efron and Tibshirani 1997":
+        "Efron, B. and Tibshirani, R. (1997). Improvements on cross-validation: the .632+ "
+        "bootstrap method. Journal of the American Statistical Association 92, 548–560.",
+    "Fagerland et al. 2013":
+        "Fagerland, M. W., Lydersen, S. and Laake, P. (2013). The McNemar test for binary "
+        "matched-pairs data: mid-p and asymptotic are better than exact conditional. BMC "
+        "Medical Research Methodology 13, 91.",
+    "Harrell et al. 1996":
+        "Harrell, F. E., Lee, K. L. and Mark, D. B. (1996). Multivariable prognostic models: "
+        "issues in developing models, evaluating assumptions and adequacy, and measuring and "
+        "reducing errors. Statistics in Medicine 15, 361–387.",
+    "Holm 1979":
+        "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
+        "Journal of Statistics 6, 65–70.",
+    "Hosking 1990":
+        "Hosking, J. R. M. (1990). L-moments: analysis and estimation of distributions using "
+        "linear combinations of order statistics. Journal of the Royal Statistical Society B "
+        "52, 105–124.",
+    "McNemar 1947":
+        "McNemar, Q. (1947). Note on the sampling error of the difference between correlated "
+        "proportions or percentages. Psychometrika 12, 153–157.",
+    "Nadeau and Bengio 2003":
+        "Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine "
+        "Learning 52, 239–281.",
+    "Newcombe 1998":
+        "Newcombe, R. G. (1998). Improved confidence intervals for the difference between "
+        "binomial proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
+    "Ojala and Garriga 2010":
+        "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier "
+        "performance. Journal of Machine Learning Research 11, 1833–1863.",
+    "Tsamardinos et al. 2018":
+        "Tsamardinos, I., Greasidou, E. and Borboudakis, G. (2018). Bootstrapping the "
+        "out-of-sample predictions for efficient and accurate cross-validation. Machine "
+        "Learning 107, 1895–1922.",
+    "Vickers and Elkin 2006":
+        "Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for "
+        "evaluating prediction models. Medical Decision Making 26, 565–574.",
+    "Wilcoxon 1945":
+        "Wilcoxon, F. (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1, "
+        "80–83.",
+    "Wilson 1927":
+        "Wilson, E. B. (1927). Probable inference, the law of succession, and statistical "
+        "inference. Journal of the American Statistical Association 22, 209–212.",
+    "Zou and Donner 2008":
+        "Zou, G. Y. and Donner, A. (2008). Construction of confidence limits about effect "
+        "measures: a general approach. Statistics in Medicine 27, 1693–1702.",
+}
+# fmt: on

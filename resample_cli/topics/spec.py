@@ -1,0 +1,69 @@
+"""The keys of a spec, in words."""
+
+from resample_cli.topics.reference import Reference, Topic
+
+# fmt: off
+SPEC = Topic(
+    "A spec is a YAML file that names the roles of the columns, the metrics and the models. "
+    "`resample init DATA --target COL` writes a first one.",
+    [
+        Reference("Top-level keys", ("Key", "Meaning"), [
+            ("`target`, `group`, `time`, `weight`, `positive`",
+             "As the [flags](options.md#columns)"),
+            ("`features`, `drop`",
+             "The columns to use, or to leave out. Default: every [usable "
+             "column](data.md#columns-that-are-left-out). A group, time, weight or fold column "
+             "is a feature only when named"),
+            ("`categorical`", "Numbers to treat as categories"),
+            ("`numeric`", "Columns that must hold numbers or dates. A word in one is an error"),
+            ("`text`", "Free text, turned into TF-IDF features in each split"),
+            ("`plan`",
+             "Defaults for `folds`, `repeats`, `fold_column`, `no_stratify`, `gap`, `horizon`, "
+             "`window`, `test_size`, `final_test`, `draws`, `seed`, `inner_folds`, "
+             "`validation_size`, `select` and `sizes`. Each command takes what applies"),
+            ("`metrics`", "[Metrics](metrics.md). The first tunes and compares"),
+            ("`require`", "[Rules](gates.md)"),
+            ("`ignore`",
+             "[Findings to accept](warnings.md#accepting-a-finding), each as `CODE` or "
+             "`CODE:COLUMN`"),
+            ("`models`", "By name. All run on the same splits. List the simplest first"),
+        ]),
+        Reference("The keys of a model", ("Key", "Meaning"), [
+            ("`estimator`",
+             "A scikit-learn class name, or the dotted path of any class with its interface, "
+             "also from a module in the working directory; or "
+             "[`module:name`](models.md#your-own-pipeline). The estimators decide the task"),
+            ("`trained`, `trusted`, `labels`, `output`",
+             "Instead of `estimator`: [a trained model](models.md#a-trained-model)"),
+            ("`column`, `proba`",
+             "Instead of `estimator`: [existing "
+             "predictions](models.md#a-column-of-predictions)"),
+            ("`params`",
+             "Fixed parameters. A value may be `{estimator: …, params: …}` or `{function: "
+             "numpy.log1p}`. `class_weight` names the original labels"),
+            ("`steps`",
+             "Run after the preprocessing, each with `estimator`, `params` and `search`. A "
+             "step with `fit_resample`, such as `imblearn.over_sampling.SMOTE`, sees training "
+             "rows only"),
+            ("`features`, `drop`", "This model's own columns"),
+            ("`preprocess`",
+             "`none` hands over a data frame, with gaps, and with labels as categories. `raw` "
+             "hands it over as pandas reads it. Otherwise gaps are filled, numbers scaled and "
+             "categories one-hot encoded. `sparse` does that with a sparse matrix, which is "
+             "quicker with many categories but can change the last digits. XGBoost takes its "
+             "zeros for gaps"),
+            ("`target_transform`", "`log` or `log1p`. Scores stay in the target's units"),
+            ("`weighted`",
+             "`false` fits it without the [weights](spec.md#weights), and still scores it with "
+             "them"),
+            ("`threshold`", "Predict the positive class from this probability up"),
+            ("`early_stopping`",
+             "For [a booster](spec.md#boosters): `{size: 0.15, rounds: 20}`"),
+            ("`search`, `trials`, `simpler`",
+             "A [search](spec.md#searches): each parameter's list or range, how many candidates "
+             "to draw, and which way is simpler"),
+        ]),
+    ],
+    "spec.md",
+)
+# fmt: on
