@@ -21,7 +21,7 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.items import ItemMetrics
 from resample_cli.metrics.requests import request_from_flag
-from resample_cli.options.arguments import Inputs
+from resample_cli.options.arguments import Inputs, OwnMetric
 from resample_cli.options.names import flagged_roles
 from resample_cli.options.parsing import Options
 from resample_cli.records import (
@@ -65,7 +65,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
 
 
 def _binder(given: ExternalPredictions, options: Options) -> Binder:
-    names, of_items = options.metrics.metrics, None
+    names: Sequence[str | OwnMetric] = options.metrics.metrics
+    of_items = None
     if given.values:
         marks = [one.outcomes.marks for one in given.tested.values()]
         of_items = ItemMetrics(given.values, np.concatenate([m for m in marks if m is not None]))

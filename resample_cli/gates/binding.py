@@ -143,6 +143,11 @@ class Binder:
     def _chosen(self, requests: Sequence[MetricRequest]) -> list[Metric]:
         if self.of_items is None:
             return choose_metrics(requests, self.dataset.target, self.models, self.read_column)
+        if any(callable(request.keys.function) for request in requests):
+            raise InputError(
+                "A function cannot be a metric of marks, which have no truth to compare with.",
+                "Make a column of its values, and name that with --value.",
+            )
         return [self.of_items.metric(request.keys.function, request.where) for request in requests]
 
     def _bind(self, rule: Rule) -> list[Rule]:

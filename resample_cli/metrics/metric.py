@@ -79,8 +79,10 @@ class Metric:
     is_net_benefit: bool = False
     # Whether a Family made it.
     is_of_family: bool = False
-    # The user's function, as module:name, if that is what the metric is.
-    function: str = ""
+    # The user's function, if that is what the metric is.
+    function: Callable[..., object] | None = None
+    # The module that it was named by, which may have got it from another.
+    modules: frozenset[str] = frozenset()
     # For a metric that has no better direction: the value that it should be near.
     ideal: float | None = None
     # The name that the user asked for, where that is another.

@@ -71,14 +71,7 @@ class OwnFunction:
 
 
 def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, where: str) -> Metric:
-    keys = _without_suffixes(written)
-    path, arguments = parse_call(keys.function, where)
-    if keys.direction is None:
-        raise InputError(
-            f"The metric {quoted(path)} needs a direction: are higher or lower values better?",
-            f"Write {keys.function}:higher or {keys.function}:lower.",
-            where,
-        )
+    keys, function, arguments = _function_of(written, where)
     name = keys.name or json_key(keys.function)
     if canonical(name) in METRICS:
         raise InputError(
@@ -86,7 +79,6 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         )
     if not keys.range[0] < keys.range[1]:
         raise InputError("A range goes from low to high.", "Write it like [0, .inf].", where)
-    function = code.load_function(Name(path, where))
     named = {column: column for column in keys.columns}
     named |= {argument: text for argument, text in arguments.items() if isinstance(text, str)}
     columns = {argument: read_column(Name(text, where), False) for argument, text in named.items()}
@@ -105,7 +97,8 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         name,
         partial(FunctionScorer, function=call),
         task=None,
-        function=path,
+        function=function,
+        modules=frozenset([keys.function.partition(":")[0]] if ":" in keys.function else []),
         reads=keys.needs,
         higher_is_better=keys.direction == "higher",
         scale="free",
@@ -115,6 +108,28 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         undefined_when="its function gave no finite number",
         key=digest([repr(params), *columns, *columns.values()]),
     )
+
+
+def _function_of(
+    written: MetricKeys, where: str
+) -> tuple[MetricKeys, Callable[..., Any], Mapping[str, Any]]:
+    """The keys with the function as text, the function itself, and the arguments in that text."""
+    given: Any = written.function
+    arguments: Mapping[str, Any]
+    if callable(given):
+        text = getattr(given, "__name__", type(given).__name__).strip("<>")
+        keys, remedy = written.model_copy(update={"function": text}), f'({text}, "{{}}")'
+        path, arguments = text, {}
+    else:
+        keys = _without_suffixes(written)
+        (path, arguments), remedy = parse_call(keys.function, where), f"{keys.function}:{{}}"
+    if keys.direction is None:
+        raise InputError(
+            f"The metric {quoted(path)} needs a direction: are higher or lower values better?",
+            f"Write {remedy.replace('{}', 'higher')} or {remedy.replace('{}', 'lower')}.",
+            where,
+        )
+    return keys, given if callable(given) else code.load_function(Name(path, where)), arguments
 
 
 def _without_suffixes(keys: MetricKeys) -> MetricKeys:

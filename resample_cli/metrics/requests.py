@@ -10,9 +10,10 @@ from resample_cli.metrics.calls import ReadColumn, families_of, metric_from_call
 from resample_cli.metrics.families import FAMILIES
 from resample_cli.metrics.own import own_metric
 from resample_cli.metrics.registry import REFUSED
+from resample_cli.options.arguments import OwnMetric
 from resample_cli.records import Target
-from resample_cli.spec.keys import MetricKeys
-from resample_cli.text.phrases import quoted, suggestion
+from resample_cli.spec.keys import MetricKeys, metric_keys
+from resample_cli.text.phrases import listing, nearest, quoted
 
 
 class Predictor(Protocol):
@@ -34,9 +35,11 @@ class MetricRequest:
 
 
 def request_from_flag(
-    text: str, in_spec: Sequence[MetricRequest], where: str = "--metric"
+    text: str | OwnMetric, in_spec: Sequence[MetricRequest], where: str = "--metric"
 ) -> MetricRequest:
     """A built-in name, a function that the spec declares, or `module:function:direction`."""
+    if isinstance(text, OwnMetric):
+        return MetricRequest(metric_keys(text.keys, "metrics"), "metrics")
     for request in in_spec:
         if request.keys.direction and text in (request.keys.name, request.keys.function):
             return request
@@ -55,13 +58,18 @@ def choose_metrics(
         metric = replace(_resolve(request, target, read_column), is_default=request.is_default)
         for model in models:
             _check_model(metric, model, request.where)
-        chosen.setdefault(metric.name, metric)
+        if chosen.setdefault(metric.name, metric).function is not metric.function:
+            raise InputError(
+                f"Two functions are both called {quoted(metric.name)}.",
+                "Give one of them a `name`.",
+                request.where,
+            )
     return list(chosen.values())
 
 
 def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) -> Metric:
     keys, where = request.keys, request.where
-    if ":" in keys.function.partition("(")[0]:
+    if callable(keys.function) or ":" in keys.function.partition("(")[0]:
         return own_metric(keys, target, read_column, where)
     asked = keys.function.strip().lower()
     metric = METRICS.get(canonical(keys.function))
@@ -78,12 +86,8 @@ def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) ->
             f"scikit-learn's {keys.function} is not offered: {reason[0]}.", reason[1], where
         )
     if metric is None:
-        fitting = [name for name, known in METRICS.items() if known.task == target.task]
-        aliases = [alias for alias, name in ALIASES.items() if name in fitting]
         raise InputError(
-            f"There is no metric {quoted(keys.function)}.",
-            suggestion(keys.function, fitting + aliases + [family.name for family in FAMILIES]),
-            where,
+            f"There is no metric {quoted(keys.function)}.", _choices(keys.function, target), where
         )
     if keys.model_fields_set != {"function"}:
         raise InputError(
@@ -109,6 +113,16 @@ def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) ->
     if metric.highest_of_two is not None and len(target.class_names) == 2:
         return replace(metric, highest=metric.highest_of_two)
     return metric
+
+
+def _choices(typed: str, target: Target) -> str:
+    """The nearest name or else the task's plain metrics, without their averages and aliases."""
+    fitting = [name for name, known in METRICS.items() if known.task == target.task]
+    aliases = [alias for alias, name in ALIASES.items() if name in fitting]
+    match = nearest(typed, fitting + aliases + [family.name for family in FAMILIES])
+    plain = [name for name in fitting if not name.endswith(("_macro", "_micro", "_weighted"))]
+    start = f"Did you mean {quoted(match)}?" if match else f"Choose from {listing(plain, 20)}."
+    return f"{start} `resample help metrics` has them all."
 
 
 def _check_model(metric: Metric, model: Predictor, where: str) -> None:

@@ -1,7 +1,7 @@
 """What a command is given beside its options: the data and the specs."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,13 @@ class Trained:
     """A fitted model, to be scored as it is on every row of the data, and never fitted again."""
 
     model: Any
+
+
+@dataclass(frozen=True, eq=False)
+class OwnMetric:
+    """From Python: the keys of a metric as a spec has them, with a callable as the function."""
+
+    keys: Mapping[str, Any]
 
 
 @dataclass(frozen=True)

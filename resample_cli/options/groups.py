@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, InstanceOf
 
-from resample_cli.options.arguments import Frame
+from resample_cli.options.arguments import Frame, OwnMetric
 from resample_cli.options.option_group import (
     COLUMNS,
     COMPARISON,
@@ -202,10 +202,10 @@ class TuningOptions(OptionGroup):
 class MetricOptions(OptionGroup):
     """Which metrics are reported."""
 
-    metrics: Annotated[list[str], Flag(
+    metrics: Annotated[list[str | InstanceOf[OwnMetric]], Flag(
         STATISTICS, "NAME", "A metric to report, such as roc_auc or recall(fpr=0.01). Repeatable. "
         "The first is used for tuning and comparison.",
-        names=("--metric",))] = []
+        names=("--metric",), keyword_type="Metric | Sequence[Metric]")] = []
 
 
 class IntervalOptions(OptionGroup):
@@ -267,13 +267,20 @@ class SizeOptions(OptionGroup):
         STATISTICS, "P", "The accuracy or error rate that you expect.",
         "a number between 0 and 1, such as 0.15 for 15%")] = None
     sd: Annotated[Positive | None, Flag(
-        STATISTICS, "S", "The standard deviation of one row's loss.",
+        STATISTICS, "S", "The standard deviation of one row's loss or, with --margin, of its "
+        "difference between two runs.",
         "a number above 0")] = None
     half_width: Annotated[Positive | None, Flag(
         STATISTICS, "H", "How far the interval may reach to either side.",
         "a number above 0")] = None
     test_rows: Annotated[Count | None, Flag(
         STATISTICS, "N", "The size of a test set, to get its half-width instead.", COUNT)] = None
+    flips: Annotated[Share | None, Flag(
+        STATISTICS, "F", "The share of items whose mark differs between two unchanged runs.",
+        "a number between 0 and 1, such as 0.05 for 5%")] = None
+    power: Annotated[float, Field(ge=0.5, lt=1), Flag(
+        STATISTICS, "P", "How often a harmless change should pass.",
+        "a number from 0.5 to under 1")] = 0.8
 
 
 class ComparisonOptions(OptionGroup):
@@ -288,7 +295,8 @@ class ComparisonOptions(OptionGroup):
         COMPARISON, "NAME", "Compare each model with this one only.")] = None
     margin: Annotated[Positive | None, Flag(
         COMPARISON, "M",
-        "Call two models equivalent if they clearly differ by less than this.",
+        "The largest difference that does not matter. Two models that clearly differ by less are "
+        "equivalent, and `size` plans a gate that allows it.",
         "a number above 0")] = None
 
 
@@ -326,7 +334,10 @@ class OutputOptions(OptionGroup):
     train_score: Annotated[bool, Flag(
         OUTPUT, "", "Also show the score on the training rows.")] = False
     per_split: Annotated[bool, Flag(OUTPUT, "", "Also show every split's score.")] = False
-    format: Annotated[Literal["table", "json", "markdown", "csv", "html"], Flag(
+    verbose: Annotated[bool, Flag(
+        OUTPUT, "", "Show everything: every metric, the confusion matrix, tuning, timings and "
+        "methods.", names=("-v", "--verbose"))] = False
+    format: Annotated[Literal["table", "brief", "github", "json", "markdown", "csv", "html"], Flag(
         OUTPUT, "FORMAT", "What standard output gets.")] = "table"
     outputs: Annotated[list[str], Flag(
         OUTPUT, "FILE",
@@ -335,6 +346,9 @@ class OutputOptions(OptionGroup):
         keyword_type="FilePath | Sequence[FilePath]")] = []
     summary: Annotated[str | None, Flag(
         OUTPUT, "FILE", "Also write the estimates and their limits as flat JSON, for DVC.",
+        keyword_type="FilePath")] = None
+    figures: Annotated[str | None, Flag(
+        OUTPUT, "DIR", "Also write each picture of the page into this folder, as SVG.",
         keyword_type="FilePath")] = None
     predictions: Annotated[str | None, Flag(
         OUTPUT, "FILE", "Save the held-out predictions as .csv or .csv.gz.",
@@ -353,8 +367,14 @@ class OutputOptions(OptionGroup):
         return [*self.outputs, *filter(None, others)]
 
     @property
+    def is_for_python(self) -> bool:
+        """Whether the caller gets the Report, and may ask later for pictures or predictions."""
+        return self.format is None
+
+    @property
     def wants_pictures(self) -> bool:
-        return self.format == "html" or any(o.lower().endswith(".html") for o in self.outputs)
+        has_page = self.format == "html" or any(o.lower().endswith(".html") for o in self.outputs)
+        return has_page or self.figures is not None or self.is_for_python
 
 
 class FileOptions(OptionGroup):

@@ -1,5 +1,6 @@
 """What every group of options can do: say which values were given, and refuse a flag."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, cast
@@ -30,6 +31,11 @@ class Flag:
     keyword_type: str = ""
     # Whether it takes one value or several, although its default is a single one.
     several: bool = False
+
+    @property
+    def summary(self) -> str:
+        """The first sentence of its help."""
+        return re.split(r"(?<=\.) ", self.help)[0]
 
 
 class OptionGroup(BaseModel):

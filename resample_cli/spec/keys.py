@@ -1,7 +1,7 @@
 """The keys of a spec. The published JSON Schema is made from these classes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -19,7 +19,7 @@ from resample_cli.options.arguments import Trained
 from resample_cli.options.flags import FLAGS, PLAN_OPTIONS
 from resample_cli.options.values import ModelOutput
 from resample_cli.spec.document import Document, Location
-from resample_cli.text.phrases import quoted, suggestion
+from resample_cli.text.phrases import listing, quoted, suggestion
 
 
 def _listed(value: Any) -> Any:
@@ -67,6 +67,14 @@ def _file_loader_or_object(value: Any, as_written: Callable[[Any], Any]) -> Any:
 
 def _name_or_object(value: Any, as_name: Callable[[Any], str]) -> Any:
     return value if hasattr(value, "fit") or hasattr(value, "fit_resample") else as_name(value)
+
+
+def _name_or_callable(value: Any, as_name: Callable[[Any], str]) -> Any:
+    return value if callable(value) else as_name(value)
+
+
+def _as_metric(value: Any) -> Any:
+    return {"function": value} if isinstance(value, str) or callable(value) else value
 
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
@@ -164,7 +172,9 @@ class ModelKeys(StepKeys):
 
 
 class MetricKeys(Keys):
-    function: str = Field(description="A metric's name, or module:function.")
+    function: Annotated[str, WrapValidator(_name_or_callable)] = Field(
+        description="A metric's name, or module:function."
+    )
     direction: Literal["higher", "lower"] | None = Field(None, description="Which is better.")
     needs: Literal["labels", "probabilities"] = "labels"
     name: str | None = Field(None, description="What reports and rules call it.")
@@ -182,7 +192,7 @@ ModelEntry = Annotated[
     ModelKeys, BeforeValidator(_as_model, json_schema_input_type=ModelKeys | str)
 ]
 MetricEntry = Annotated[
-    MetricKeys, BeforeValidator(_as_mapping("function"), json_schema_input_type=MetricKeys | str)
+    MetricKeys, BeforeValidator(_as_metric, json_schema_input_type=MetricKeys | str)
 ]
 
 
@@ -212,6 +222,19 @@ class SpecKeys(Keys):
     ] = Field([], description="The first one drives tuning and comparison.")
     simpler: Simpler = {}
     models: dict[str, ModelEntry] = Field(min_length=1)
+
+
+def metric_keys(content: Mapping[str, Any], where: str) -> MetricKeys:
+    """Check the keys of a metric that came as an argument in Python."""
+    try:
+        return MetricKeys.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(
+            f"The {quoted(first['loc'][0])} of a metric cannot be used: {first['msg']}.",
+            f"Its keys are {listing(MetricKeys.model_fields)}.",
+            where,
+        ) from None
 
 
 def validate(document: Document) -> SpecKeys:

@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from resample_cli.options.arguments import Frame, Inputs
+from resample_cli.options.arguments import Frame, Inputs, OwnMetric
 from resample_cli.options.flags import FLAGS
 from resample_cli.options.option_group import OUTPUT, RUN
 from resample_cli.options.parsing import Options, flag_words
@@ -22,10 +22,8 @@ def invocation(inputs: Inputs, options: Options) -> str:
         if flag.panel not in (OUTPUT, RUN) or option in _SHAPE_THE_REPORT
     ]
     parts = [inputs.data, *inputs.specs] if inputs.data else []
-    if all(
-        isinstance(part, str)
-        for part in (*parts, options.splits.test_data or "", options.items.truth or "")
-    ):
+    others = [options.splits.test_data or "", options.items.truth or "", *options.metrics.metrics]
+    if all(isinstance(part, str) for part in (*parts, *others)):
         words = ["resample", inputs.command, *map(str, parts), *flag_words(options, names)]
         return shlex.join(words)
     arguments = [_argument(part) for part in parts]
@@ -38,4 +36,8 @@ def _argument(value: Any) -> str:
         return value.name.replace(" ", "_")
     if isinstance(value, tuple):
         return f"({', '.join(map(_argument, value))})"
-    return repr(value) if isinstance(value, str | int | float | list) else "spec"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_argument, value))}]"
+    if isinstance(value, OwnMetric):
+        return "metric"
+    return repr(value) if isinstance(value, str | int | float) else "spec"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from resample_cli.commands.table import Command
 from resample_cli.errors import InputError
-from resample_cli.options.arguments import Frame, Source
+from resample_cli.options.arguments import Frame, OwnMetric, Source
 from resample_cli.options.flags import is_repeatable
 from resample_cli.options.parsing import Options, parse_options
 from resample_cli.text.phrases import quoted, suggestion
@@ -85,11 +85,27 @@ def _plain(option: str, value: Any) -> Any:
         return source_of(value, "test data frame")
     if option == "truth":
         return source_of(value, "truth data frame")
+    if option == "metrics":
+        is_one = isinstance(value, str | Mapping) or callable(value) or _is_directed(value)
+        return [_metric(one) for one in ([value] if is_one else value)]
     if option == "positive":
         return str(value)
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_scalar(item) for item in value]
     return [_scalar(value)] if is_repeatable(option) else _scalar(value)
+
+
+def _is_directed(value: Any) -> bool:
+    return isinstance(value, tuple) and len(value) == 2 and callable(value[0])
+
+
+def _metric(value: Any) -> Any:
+    """A name, a callable with its direction, or the keys that a spec takes for a metric."""
+    if _is_directed(value):
+        return OwnMetric({"function": value[0], "direction": value[1]})
+    if callable(value):
+        return OwnMetric({"function": value})
+    return OwnMetric(value) if isinstance(value, Mapping) else _scalar(value)
 
 
 def _scalar(value: Any) -> Any:
@@ -99,6 +115,6 @@ def _scalar(value: Any) -> Any:
         name = f"{getattr(value, '__module__', 'module')}:{getattr(value, '__name__', 'function')}"
         raise InputError(
             "A function is given by its name, so that the Report can say what was run.",
-            f"Write {quoted(name)}; for a metric, add :higher or :lower.",
+            f"Write {quoted(name)}.",
         )
     return value.item() if isinstance(value, np.generic) else value

@@ -28,9 +28,8 @@ def traced_model(model: Model, tuner: Tuner | None) -> Traced:
     ]
     named = {module for part in parts for module in part.modules}
     if model.searched and tuner is not None and tuner.metric.function:
-        module, _, function = tuner.metric.function.rpartition(":")
-        content.append(getattr(sys.modules[module], function))
-        named.add(module)
+        content.append(tuner.metric.function)
+        named |= tuner.metric.modules
     found = trace(content)
     modules = {name for name in found.modules | named if name.partition(".")[0] not in MACHINERY}
     return found._replace(modules=frozenset(modules))

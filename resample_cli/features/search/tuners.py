@@ -25,7 +25,7 @@ def inner_tuner(study: Study) -> Tuner | None:
     description = f"{_rule_in_words(study)} on {splits.inner_folds} inner folds"
     if size is not None:
         description = f"the best {metric.name} on one validation split of size {size}"
-    key = [metric.function or metric.name, metric.sign, metric.reads, metric.key, size, rule]
+    key = [metric.name, metric.sign, metric.reads, metric.key, size, rule]
     key += [splits.inner_folds, splits.no_stratify, splits.gap, splits.horizon, splits.window]
     return Tuner(metric, rule, study.planner.inner, description, repr(key))
 
