@@ -32,6 +32,18 @@ def constant_outcomes(
     return replace(tested, predicted=predicted, probabilities=probabilities, margins=margins)
 
 
+def chance_of(board: Scoreboard) -> dict[str, float]:
+    """What the best constant scores on the tested rows, by each metric that has a direction."""
+    found = {}
+    for held_out in list(board.held_outs.values())[:1]:
+        tested = held_out.repeats[0]
+        for metric in board.metrics:
+            if metric.has_direction and not metric.function:
+                guesses = constant_outcomes(tested.outcomes, tested.rows, metric)
+                found[metric.name] = metric.shown(metric.scorer(guesses).value)
+    return {name: value for name, value in found.items() if np.isfinite(value)}
+
+
 def _guess(design: Design, split: Split, metric: Metric) -> Outcomes:
     target = design.dataset.target
     truth = target.values[split.test]

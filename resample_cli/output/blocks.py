@@ -60,6 +60,10 @@ class Heading:
 class Paragraph:
     text: str
     tone: Tone = "plain"
+    # Whether it follows the block above it without a blank line, as muted text always does.
+    is_attached: bool = False
+    # A word or two that stand out before the text.
+    label: Styled | None = None
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 from resample_cli.records import Appendix, Term
 from resample_cli.report import ReportData, Score
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -17,10 +20,18 @@ class View:
     per_split: bool = False
     # Whether it is for a page, where pictures take the place of some tables.
     has_pictures: bool = False
+    # False to show only what was asked for, and what changes its meaning.
+    is_verbose: bool = True
+
+    def shown(self, by_metric: Mapping[str, Value]) -> dict[str, Value]:
+        """The entries of the metrics that are shown."""
+        hidden = () if self.is_verbose else self.report.unasked
+        return {name: value for name, value in by_metric.items() if name not in hidden}
 
     @cached_property
     def fitted(self) -> dict[str, Mapping[str, Score]]:
-        return {name: model.metrics for name, model in self.report.models.items() if model.metrics}
+        models = self.report.models
+        return {name: self.shown(one.metrics) for name, one in models.items() if one.metrics}
 
     @property
     def metrics(self) -> list[str]:

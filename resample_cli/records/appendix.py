@@ -51,6 +51,8 @@ class Diagnostics:
     # The middles of equal bins of the predicted probability, and the share of rows in each.
     spread: Points | None = None
     decisions: DecisionCurve | None = None
+    # The share that happened, smoothed over the stated probabilities.
+    smooth_calibration: Points | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,5 +62,9 @@ class Appendix:
     specs: Sequence[tuple[str, str]] = ()
     rules: Sequence[Rule] = ()
     diagnostics: Mapping[str, Diagnostics] = field(default_factory=dict)
+    # By metric: the score of a guess that ignores the features.
+    chance: Mapping[str, float] = field(default_factory=dict)
+    # Where each split tests one group or one value of a fold column: that column, and its values.
+    split_names: tuple[str, Sequence[str]] | None = None
     # Each bootstrapped statistic's value in every draw.
     draws: Mapping[str, Floats] = field(default_factory=dict)

@@ -1,8 +1,10 @@
 """What the predictions show: the scores, the findings about them, and the rules' outcomes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from resample_cli import limits
+from resample_cli.checks.constant_guess import chance_of
 from resample_cli.checks.long_tails import tail_findings
 from resample_cli.checks.scores import score_warnings
 from resample_cli.errors import InputError
@@ -10,6 +12,7 @@ from resample_cli.gates.inconclusive import with_remedies
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement, measure
 from resample_cli.inference.estimands.diagnostics import diagnostics_of
+from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.requests import Predictor
@@ -51,15 +54,29 @@ def judged(
         models={one.name: _scores_of(one, board) for one in models if one.name in board.held_outs},
         gates=gates,
     )
-    diagnostics = {}
+    appendix = Appendix(rules=rules)
     if options.output.wants_pictures and board.design.dataset.target.exists:
-        has_benefit = any(metric.is_net_benefit for metric in metrics)
-        diagnostics = {
-            model: diagnostics_of(held_out.predictions, level, has_benefit)
-            for model, held_out in board.held_outs.items()
-        }
-    appendix = Appendix(rules=rules, diagnostics=diagnostics)
+        appendix = _with_pictures(appendix, board)
     return Part(contents, findings_in(board, rules), appendix)
+
+
+def _with_pictures(appendix: Appendix, board: Scoreboard) -> Appendix:
+    has_benefit = any(metric.is_net_benefit for metric in board.metrics)
+    diagnostics = {
+        model: diagnostics_of(held_out.predictions, board.design.level, has_benefit)
+        for model, held_out in board.held_outs.items()
+    }
+    names = _split_names(board.design)
+    return replace(appendix, diagnostics=diagnostics, chance=chance_of(board), split_names=names)
+
+
+def _split_names(design: Design) -> tuple[str, list[str]] | None:
+    plan, dataset = design.plan, design.dataset
+    column = dataset.folds if plan.is_from_column else dataset.group
+    if column is None or not (plan.is_from_column or plan.kind == "leave-one-out"):
+        return None
+    names = column.names
+    return column.name, [names[column.codes[split.test[0]]] for split in plan.splits]
 
 
 def _unasked(metrics: Sequence[Metric]) -> list[str]:

@@ -24,6 +24,8 @@ CURVE_CELLS, CURVE_POINTS, SCATTER_ROWS = 400_000, 200, 1_500
 MOST_CURVES = 50
 MOST_BINS, ROWS_PER_BIN = 10, 15
 SPREAD_BINS = 50
+# The smooth curve: the share of the rows behind each of its points, and how many points it has.
+SPAN, SMOOTH_POINTS, SMOOTHED_ROWS = 0.75, 30, 20_000
 
 
 def diagnostics_of(
@@ -43,7 +45,14 @@ def diagnostics_of(
     outcomes = predictions.outcomes.take(lines)
     if not classes:
         return Diagnostics(len(lines), scatter=Points(outcomes.predicted, outcomes.truth))
-    found = Diagnostics(len(lines), _curves(outcomes), _calibration(outcomes, level))
+    found = Diagnostics(len(lines), _curves(outcomes))
+    if outcomes.probabilities is not None:
+        stated, happened, own = *_stated_and_happened(outcomes), _weights(outcomes)
+        found = replace(
+            found,
+            calibration=_bins(stated, happened, own, level),
+            smooth_calibration=loess(stated, happened, own),
+        )
     if outcomes.probabilities is None or outcomes.target.positive is None:
         return found
     positive, risks = risks_of_positive(outcomes)
@@ -103,19 +112,47 @@ def ranking_curves(positive: Mask, scores: Floats, weights: Floats | None = None
     )
 
 
-def _calibration(outcomes: Outcomes, level: float) -> list[CalibrationBin]:
+def _stated_and_happened(outcomes: Outcomes) -> tuple[Floats, Mask]:
     """Of the positive class or, without one, of the class that each row is most likely to be."""
-    if outcomes.probabilities is None:
-        return []
+    assert outcomes.probabilities is not None
     positive, count = outcomes.target.positive, len(outcomes)
     labels = outcomes.probabilities.argmax(axis=1) if positive is None else np.full(count, positive)
-    stated, happened = outcomes.probabilities[np.arange(count), labels], outcomes.truth == labels
+    return outcomes.probabilities[np.arange(count), labels], outcomes.truth == labels
+
+
+def loess(stated: Floats, happened: Mask, weights: Floats) -> Points | None:
+    """Cleveland's local linear fit with tricube weights, from the 1st percentile to the 99th.
+
+    None where a few distinct probabilities, as a shallow tree gives, leave nothing to smooth.
+    """
+    step = -(-len(stated) // SMOOTHED_ROWS)
+    x, y, weights = stated[::step], happened[::step], weights[::step]
+    if len(np.unique(x)) <= MOST_BINS:
+        return None
+    low, high = np.quantile(x, [0.01, 0.99])
+    grid, nearest = np.linspace(low, high, SMOOTH_POINTS), int(SPAN * len(x)) - 1
+    offsets = x - grid[:, None]
+    radii = np.partition(abs(offsets), nearest, axis=1)[:, nearest, None]
+    closeness = 1 - np.minimum(abs(offsets) / np.maximum(radii, 1e-12), 1) ** 3
+    local = weights * closeness**3
+    with np.errstate(divide="ignore", invalid="ignore"):
+        local /= local.sum(axis=1, keepdims=True)
+        centres = (local * offsets).sum(axis=1)
+        deviations = offsets - centres[:, None]
+        slopes = (local * deviations) @ y / (local * deviations**2).sum(axis=1)
+    fitted = local @ y - np.nan_to_num(slopes, posinf=0, neginf=0) * centres
+    is_known = np.isfinite(fitted)
+    return Points(grid[is_known], fitted[is_known].clip(0, 1))
+
+
+def _bins(stated: Floats, happened: Mask, weights: Floats, level: float) -> list[CalibrationBin]:
+    count = len(stated)
     # Bins of equal size, as far as ties allow.
     shares = np.linspace(0, 1, int(np.clip(count // ROWS_PER_BIN, 2, MOST_BINS)) + 1)[1:-1]
     places = np.searchsorted(np.quantile(stated, shares), stated)
     bins = []
     for members in (places == place for place in np.unique(places)):
-        own = _weights(outcomes)[members]
+        own = weights[members]
         mean, observed = (float(np.average(v[members], weights=own)) for v in (stated, happened))
         limits = wilson(observed, effective_size(own), quantile(level))
         bins.append(CalibrationBin(mean, observed, *limits))

@@ -50,7 +50,7 @@ def of_positive_class(view: View) -> Iterator[Plot]:
 
 def _decision_curves(view: View, models: list[tuple[str, str]]) -> Iterator[Plot]:
     """Each model's net benefit, beside those of treating everyone and no one."""
-    layers, legend, curve = [Layer("across", "grey", y=[0.0])], [], None
+    layers, legend, curve = [Layer("line", "grey", UNIT, (0.0, 0.0))], [], None
     for name, model in models:
         if (own := view.appendix.diagnostics[model].decisions) is not None:
             curve = own
@@ -124,12 +124,18 @@ def _calibration(view: View, models: list[tuple[str, str]], x: str, y: str) -> I
             stated, observed, low, high = zip(*bins, strict=True)
             ink, highest = view.ink(model), max(highest, *stated, *high)
             layers.append(Layer("whisker", ink, stated, low, high))
-            layers += [Layer("line", ink, stated, observed), Layer("dot", ink, stated, observed)]
+            layers.append(Layer("dot", ink, stated, observed))
+            smooth = view.appendix.diagnostics[model].smooth_calibration
+            if smooth is not None:
+                layers.append(Layer("line", ink, smooth.x.tolist(), smooth.y.tolist()))
+                highest = max(highest, *smooth.x, *smooth.y)
             legend.append(Key(name, ink))
     if legend:
         legend.append(Key("perfect", "grey", "dashed"))
-        note = f"Bins of about equal size, with {percent(view.report.level)} Wilson intervals that "
-        note += "take the rows for independent."
+        note = (
+            f"The dots are bins of about equal size, with {percent(view.report.level)} Wilson "
+            "intervals that take the rows for independent. A curve is a local linear fit (loess)."
+        )
         # A rare class would leave most of the square empty.
         ends = (0.0, highest) if highest < 0.6 else UNIT
         if spikes := [spike for _, model in models for spike in _spread(view, model, ends[1])]:

@@ -43,7 +43,10 @@ def _legend(spans: Sequence[Span]) -> list[Key]:
 def of_scores(
     view: View, models: Mapping[str, Mapping[str, Score]], ruled: bool
 ) -> Iterator[Forest]:
-    """Several models get a plot per metric. One model's metrics need only a line each."""
+    """Several models get a plot per metric. One model's metrics need only a line each.
+
+    The axis reaches the ideal value or that of a constant guess, which give a score its scale.
+    """
     for metric in view.metrics:
         decimals = shared_decimals([scores[metric] for scores in models.values()])
         label = view.report.label(metric)
@@ -59,7 +62,15 @@ def of_scores(
             for name, scores in models.items()
         ]
         title, axis = (label, view.direction(metric)) if len(models) > 1 else ("", "")
-        yield Forest(title, axis, spans, legend=_legend(spans))
+        lines, legend = [], _legend(spans)
+        for name, known in {
+            "ideal": view.report.ideal,
+            "constant guess": view.appendix.chance,
+        }.items():
+            if metric in known:
+                lines.append(known[metric])
+                legend.insert(0, Key(name, "grey", "dashed"))
+        yield Forest(title, axis, spans, lines, legend=legend)
 
 
 def of_subgroups(view: View, model: str) -> Iterator[Forest]:
@@ -89,6 +100,20 @@ def of_subgroups(view: View, model: str) -> Iterator[Forest]:
         if lines:
             legend.insert(0, Key("all rows", "grey", "dashed"))
         yield Forest(view.report.label(metric), view.direction(metric), spans, lines, legend=legend)
+
+
+def of_named_splits(view: View, names: Sequence[str]) -> Iterator[Forest]:
+    """One model's score on each group or site that was left out, beside its estimate."""
+    ((model, scores),) = view.fitted.items()
+    for metric, score in scores.items():
+        decimals, ink = decimals_for(score), view.ink(model)
+        spans = [
+            Span(name, value, None, None, (format_number(value, decimals), ""), ink)
+            for name, value in zip(names, score.scores, strict=True)
+        ]
+        if score.estimate is not None:
+            label, legend = view.report.label(metric), [Key("estimate", "grey", "dashed")]
+            yield Forest(label, view.direction(metric), spans, [score.estimate], legend=legend)
 
 
 def _size_of(subgroup: Slice, metric: str) -> str:

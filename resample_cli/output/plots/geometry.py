@@ -71,7 +71,7 @@ def _logarithmic(low: float, high: float, most: int) -> list[tuple[float, str]]:
     return [(10.0**n, f"{10.0**n:,g}" if -4 < n < 5 else f"1e{n}") for n in shown]
 
 
-def _width(text: str) -> float:
+def text_width(text: str) -> float:
     return CHARACTER * sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
@@ -83,9 +83,9 @@ def _title(text: str, room: float) -> str:
 
 def shortened(text: str, room: float) -> str:
     """Cut in the middle, since long names tend to differ at their ends."""
-    if _width(text) <= room:
+    if text_width(text) <= room:
         return text
-    keep = max(int(len(text) * room / _width(text)) - 1, 1)
+    keep = max(int(len(text) * room / text_width(text)) - 1, 1)
     return text[: keep - keep // 2] + "…" + text[len(text) - keep // 2 :]
 
 
@@ -117,7 +117,7 @@ def forest_ruler(forest: Forest) -> Ruler:
 
 def name_width(forest: Forest) -> int:
     """In characters. Short names get one width, so that plots below one another line up."""
-    widths = (max(_width(row.label), 0.85 * _width(row.detail)) for row in forest.spans)
+    widths = (max(text_width(row.label), 0.85 * text_width(row.detail)) for row in forest.spans)
     return max(round(max(widths) / CHARACTER) + 1, 18)
 
 
@@ -127,7 +127,7 @@ class Drawing:
     def __init__(self, plot: Plot) -> None:
         self._y = ruler_of(plot.y, (v for one in plot.layers for v in (*one.y, *one.top)), 6)
         self._x = ruler_of(plot.x, (v for layer in plot.layers for v in layer.x), 6)
-        self.left = round(26 + max(_width(text) for _, text in self._y.marks))
+        self.left = round(26 + max(text_width(text) for _, text in self._y.marks))
         self.right, self.top, self.bottom = WIDTH - RIGHT, TOP, HEIGHT - BOTTOM
         self.x_ticks = [Tick(self._across(value), text) for value, text in self._x.marks]
         self.y_ticks = [Tick(self._down(value), text) for value, text in self._y.marks]

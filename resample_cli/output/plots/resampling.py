@@ -45,6 +45,8 @@ def split_note(view: View) -> str:
     plan = view.report.plan
     assert plan is not None
     noun = "data set" if plan.scheme == "datasets" else "split"
+    if view.appendix.split_names is not None:
+        noun = view.appendix.split_names[0]
     text = f"Each dot is one {noun}."
     if len(view.fitted) > 1:
         text = f"Each line is one {noun}, in the colour of its best model, or grey for a tie."
