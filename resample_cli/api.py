@@ -42,8 +42,8 @@ def _run(command: Command, arguments: Mapping[str, Any]) -> Report | str:
     inputs = Inputs(command.name, data, others, command.options)
     if command.gives_text:
         return str(run_command(command, inputs, options, Progress()))
-    # The caller may ask for the page later, when the predictions are gone.
-    options = replace(options, output=options.output.with_defaults({"format": "html"}))
+    # Nothing is printed, and the Report keeps what any format would need.
+    options = replace(options, output=options.output.with_defaults({"format": None}))
     return execute(command, inputs, options, Progress())
 
 

@@ -3,7 +3,6 @@
 import gc
 import importlib
 import os
-import shutil
 import signal
 import sys
 import traceback
@@ -114,38 +113,35 @@ def _run(command: Command, inputs: Inputs, options: Options) -> int:
 
 def _show(report: "Report", options: Options) -> None:
     """Print the report to standard output, and its warnings and failures to standard error."""
-    from resample_cli.commands.around.output_files import WRITERS
+    from resample_cli.output.sections import gates
     from resample_cli.output.sections.outcome import beside_the_gates
 
-    as_table = options.output.format == "table"
-    # Where the tables and the messages go to one place, each message would be there twice.
-    apart = not (as_table and streams.are_one())
-    if apart and not options.run.quiet:
+    form = options.output.format
+    # Where the report and the messages go to one place, neither repeats the other.
+    has_gates = form == "github" or (form in ("table", "brief") and streams.are_one())
+    has_warnings = has_gates and form != "brief"
+    if not has_warnings and not options.run.quiet:
         for warning in beside_the_gates(report):
             streams.complain(warning.message, label=f"warning [{warning.code}]")
-    text = _tables(report) if as_table else WRITERS[options.output.format](report)
-    streams.write(without_ci_commands(text))
+    streams.write(_formatted(report, form))
     errors = {name: model.error for name, model in report.models.items() if model.error}
     if errors:
         if options.run.debug:
             streams.complain("\n".join(report._run.traces), label="")
-        streams.complain(failure_text(errors))
-    else:
-        _say_what_failed(report, apart)
+        if not has_warnings:
+            streams.complain(failure_text(errors))
+    elif report.exit_code != 0 and not has_gates:
+        for gate, text in gates.in_order(report.unmet_gates()):
+            streams.complain(text, label=gate.outcome)
+        streams.complain(str(gates.answer_of(report)), label="")
 
 
-def _tables(report: "Report") -> str:
-    if not sys.stdout.isatty():
-        return report.to_text()
-    coloured = streams.shows_colour()
-    return report.to_text(min(max(shutil.get_terminal_size().columns, 40), 100), coloured)
+def _formatted(report: "Report", form: str) -> str:
+    from resample_cli.commands.around.output_files import WRITERS
+    from resample_cli.output.formats.brief import to_annotations
 
-
-def _say_what_failed(report: "Report", with_gates: bool) -> None:
-    for gate in report.unmet_gates() if with_gates else ():
-        streams.complain(f"{gate.rule}: {gate.reason}", label=gate.outcome)
-    if report.strict and report.warnings:
-        codes = " ".join(dict.fromkeys(f"--ignore {notice.code}" for notice in report.warnings))
-        streams.complain(
-            f"--strict fails on any warning. To accept these, add: {codes}", label="fail"
-        )
+    if form in WRITERS:
+        return without_ci_commands(WRITERS[form](report))
+    annotations = to_annotations(report) if form == "github" else ""
+    coloured = sys.stdout.isatty() and streams.shows_colour()
+    return annotations + report.to_text(streams.width(), coloured)

@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
@@ -10,6 +11,8 @@ from typing import TextIO
 
 from resample_cli.errors import InputError
 from resample_cli.text.printable import printable, without_ci_commands
+
+NARROWEST, PLAIN_WIDTH, WIDEST = 40, 80, 120
 
 
 def prepare() -> None:
@@ -22,6 +25,13 @@ def prepare() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+
+
+def width() -> int:
+    """That of the terminal. A file or a pipe always gets the same."""
+    if not sys.stdout.isatty():
+        return PLAIN_WIDTH
+    return min(max(shutil.get_terminal_size().columns, NARROWEST), WIDEST)
 
 
 def shows_colour() -> bool:

@@ -14,14 +14,9 @@ def as_ruled(report: ReportData) -> list[Comparison]:
 
 
 def _turned(pair: Comparison) -> Comparison:
-    old, turned = pair.difference, pair.model_copy()
+    turned = pair.model_copy()
     turned.a, turned.b = pair.b, pair.a
-    turned.difference = Interval(
-        estimate=_negated(old.estimate),
-        low=_negated(old.high),
-        high=_negated(old.low),
-        method=old.method,
-    )
+    turned.difference = negated(pair.difference)
     turned.wins = Wins(a=pair.wins.b, b=pair.wins.a, ties=pair.wins.ties)
     turned.gained, turned.lost = pair.lost, pair.gained
     if TESTS[pair.test].is_signed:
@@ -29,6 +24,11 @@ def _turned(pair: Comparison) -> Comparison:
     if pair.table is not None:
         turned.table = [list(column) for column in zip(*pair.table, strict=True)]
     return turned
+
+
+def negated(found: Interval) -> Interval:
+    low, high = _negated(found.high), _negated(found.low)
+    return Interval(estimate=_negated(found.estimate), low=low, high=high, method=found.method)
 
 
 def _negated(value: float | None) -> float | None:

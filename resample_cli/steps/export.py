@@ -19,7 +19,7 @@ FINGERPRINTED_FEATURES, CARRIED_DOUBTS = 500, 20
 def export_of(
     study: Study, schedule: Schedule, board: Scoreboard, findings: Sequence[Finding]
 ) -> Export | None:
-    if study.options.output.predictions is None:
+    if study.options.output.predictions is None and not study.options.output.is_for_python:
         return None
     predictions = {name: held_out.predictions for name, held_out in board.held_outs.items()}
     doubts = [

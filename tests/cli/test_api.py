@@ -249,7 +249,7 @@ def test_rows_go_by_position_whatever_the_index_and_test_rows_may_be_a_frame():
         ({"folds": KFold(3)}, "folds cannot be"),
         ({"draws": 9}, "has no option 'draws'"),
         ({"level": 95}, "0.95"),
-        ({"metrics": [len]}, "Write 'builtins:len'"),
+        ({"metrics": [len]}, "needs a direction"),
         ({"features": []}, "list of features is empty"),
         ({"format": "json"}, "such as to_json"),
         ({"spec": "target: y\nmodels: {m: Ridge}"}, "yaml.safe_load"),
@@ -296,7 +296,7 @@ def test_a_report_shows_as_tables_and_converts_to_a_frame():
     assert lines.low["Lasso"] == found.models["Lasso"].metrics["mae"].low
     shown = found._repr_html_()
     assert ("<table" in shown, "&lt;b&gt;y" in shown, "<b>" in shown) == (True, True, False)
-    assert found.verdict.text.split()[0] in repr(found).split("Verdict")[1]
+    assert " ".join(repr(found).split()).endswith(found.verdict.text)
 
 
 def test_the_callers_random_numbers_go_on_undisturbed():

@@ -18,7 +18,7 @@ from resample_cli.inference.estimands.risk import point_632_plus
 
 
 def words(line):
-    return " ".join(run(line).out.split())
+    return " ".join(run(f"{line} --verbose").out.split())
 
 
 def test_632_plus_where_the_out_of_bag_loss_is_worse_than_chance():

@@ -218,7 +218,7 @@ def test_the_report_counts_missing_cells_and_names_the_encoding():
     frame.to_csv("data.csv", index=False, encoding="cp1252")
     data = report(RIDGE)["data"]
     assert (data["missing"], data["encodings"]) == ({"city": 3}, {"data.csv": "windows-1252"})
-    assert "3 cells of city" in run(RIDGE).out and "windows-1252" in run(RIDGE).out
+    assert "3 cells of city" in (shown := run(f"{RIDGE} -v").out) and "windows-1252" in shown
 
 
 def test_a_cell_that_names_a_charset_changes_no_other():

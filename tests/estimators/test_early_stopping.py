@@ -58,7 +58,7 @@ def test_the_rounds_and_the_score_are_those_of_the_library(estimator, script):
     expected = roc_auc_score(y[test], model.predict_proba(X.loc[test])[:, 1])
     assert metric(found, "roc_auc")["estimate"] == pytest.approx(expected)
     assert rounds < 200
-    assert f"m: {rounds} rounds" in run("holdout data.csv spec.yaml --cache cache").out
+    assert f"m: {rounds} rounds" in run("holdout data.csv spec.yaml --cache cache -v").out
 
 
 WATCHED = """

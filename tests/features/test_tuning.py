@@ -249,4 +249,4 @@ def test_nested_cross_validates_a_model_with_nothing_to_tune():
         len(nested["models"]["tuned"]["selections"]),
         nested["models"]["tuned"]["stability"],
     ) == (10, 1)
-    assert "alpha=0.01, from the same search on all rows" in run("nested data.csv spec.yaml").out
+    assert "alpha=0.01, from the same search on all rows" in run("nested data.csv spec.yaml -v").out

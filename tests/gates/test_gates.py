@@ -48,7 +48,7 @@ def test_a_failure_outranks_an_inconclusive_rule_and_is_explained_on_standard_er
     right_of(170, 200)
     result = run(f"{SCORE} --require 'accuracy >= 0.8' --require 'accuracy >= 0.95' --format json")
     assert result.code == 1
-    assert "fail: accuracy >= 0.95: The accuracy of said is 0.850" in result.err
+    assert "fail: accuracy >= 0.95: said has 0.850" in result.err
 
 
 def test_the_rows_that_an_inconclusive_rule_asks_for_would_settle_it():

@@ -87,7 +87,7 @@ def test_each_format_is_scored_on_every_row_with_its_columns_by_name(sets, path,
     source = found["models"]["m"]["source"]
     assert (source["kind"], source["file"], found["warnings"]) == ("trained", path, [])
     assert path == "m" or source["digest"] == hashlib.sha256(Path(path).read_bytes()).hexdigest()
-    assert source["digest"][:12] in run(f"holdout test.csv {path} {BOTH}").out
+    assert source["digest"][:12] in run(f"holdout test.csv {path} {BOTH} -v").out
     assert set(Path().iterdir()) == before
 
 
@@ -122,7 +122,7 @@ def test_a_booster_gets_its_categories_and_its_1_is_named_by_the_user(sets, mode
     found = report(f"holdout test.csv m.skops {BOTH} --positive yes")
     assert_scores(found, test, model.predict_proba(test[COLUMNS])[:, 1])
     assert found["models"]["m"]["source"]["labels"] == {"0": "no", "1": "yes"}
-    printed = run("holdout test.csv m.skops --target y --positive yes").out
+    printed = run("holdout test.csv m.skops --target y --positive yes -v").out
     assert "0 is no and 1 is yes" in " ".join(printed.split())
 
 

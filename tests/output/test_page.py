@@ -163,7 +163,10 @@ def test_users_text_stays_text_and_nothing_is_fetched():
             frame.rename(columns={"y": NASTY}), {"target": NASTY, "models": models}, by="part",
             repeats=1,
         )  # fmt: skip
-        for text in (found.to_html(), found._repr_html_()):
+        for svg in found.to_figures().values():
+            assert not Markup(svg).tags & {"script", "img", "iframe", "a", "object"}
+        own_image = r'<img alt="[^"<>]*" src="data:image/svg\+xml;base64,[\w+/=]+">'
+        for text in (found.to_html(), re.sub(own_image, "", found._repr_html_())):
             markup = Markup(text)
             assert not markup.tags & {"script", "img", "iframe", "a", "object"}
             assert not markup.attributes & {"src", "onerror"}

@@ -36,7 +36,7 @@ def test_a_fit_sees_only_those_rows_and_numbers_them_as_the_file_does():
     found = report(f"cv data.csv {line} --where part=in --predictions p.csv")
     assert found["models"] == report(f"cv half.csv {line}")["models"]
     assert sorted(pd.read_csv("p.csv").row) == list(range(0, 160, 2))
-    printed = run("compare data.csv p.csv GaussianNB --target y --repeats 1 --where part=in").out
+    printed = run("compare data.csv p.csv GaussianNB --target y --repeats 1 --where part=in -v").out
     assert "where part=in, which left out 80" in " ".join(printed.split())
 
 

@@ -142,7 +142,8 @@ def _report(result: Part, inputs: Inputs, options: Options, seconds: float) -> R
     )
     appendix = replace(result.appendix, invocation=invocation(inputs, options))
     traces = [failure.trace for failure in result.log.failures.values()] if result.log else []
-    report._run = RunDetails(options.output.per_split, appendix, traces)
+    output = options.output
+    report._run = RunDetails(output.per_split, output.verbose, appendix, traces, result.export)
     return report
 
 

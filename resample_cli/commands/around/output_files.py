@@ -16,6 +16,7 @@ from resample_cli.steps.part import Part
 from resample_cli.text.phrases import cause, listing
 
 WRITERS: dict[str, Callable[[Report], str]] = {
+    "brief": Report.to_brief,
     "json": Report.to_json,
     "markdown": Report.to_markdown,
     "csv": Report.to_csv,
@@ -49,6 +50,8 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
             "End the name in .joblib or .skops.",
             options.save_model,
         )
+    if options.figures is not None:
+        _check_folder(options.figures)
     sources = paths_in(inputs)
     seen: set[str] = set()
     for name in options.files:
@@ -59,6 +62,16 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
         if os.path.realpath(name) in seen:
             raise InputError("Two outputs would go to this file.", "Name them apart.", name)
         seen.add(os.path.realpath(name))
+
+
+def _check_folder(name: str) -> None:
+    path = Path(name)
+    if path.exists() and not path.is_dir():
+        raise InputError("--figures takes a folder, and this is a file.", "Name another.", name)
+    try:
+        _check_destination(str(path / "figure.svg" if path.is_dir() else path), [])
+    except OSError as error:
+        raise _unwritable(name, error) from error
 
 
 def _check_destination(name: str, sources: Sequence[str]) -> None:
@@ -115,6 +128,10 @@ def write_files(report: Report, result: Part, model: bytes | None, options: Outp
         writers[options.predictions] = partial(write_predictions, export, compressed=compressed)
     if options.save_model and model is not None:
         writers[options.save_model] = partial(_write_bytes, model)
+    if options.figures is not None:
+        Path(options.figures).mkdir(exist_ok=True)
+        for name, text in report.to_figures().items():
+            writers[str(Path(options.figures, name))] = partial(_write_bytes, text.encode())
     _replace_together(writers)
 
 

@@ -1,7 +1,7 @@
 """The Report as callers get it: with its exit code, and in every format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from pydantic import PrivateAttr
@@ -9,7 +9,7 @@ from pydantic import PrivateAttr
 from resample_cli.commands.table import COMMANDS
 from resample_cli.output.formats import summary, tidy
 from resample_cli.output.view import View
-from resample_cli.records import Appendix
+from resample_cli.records import Appendix, Export
 from resample_cli.report import ReportData
 
 if TYPE_CHECKING:
@@ -24,9 +24,11 @@ class RunDetails:
     """What the run knew beyond its JSON. Reports with equal JSON are equal, whatever this holds."""
 
     per_split: bool = field(default=False, compare=False)
+    verbose: bool = field(default=False, compare=False)
     appendix: Appendix = field(default_factory=Appendix, compare=False)
     # The tracebacks of the models that failed, for --debug.
     traces: Sequence[str] = field(default=(), compare=False)
+    export: Export | None = field(default=None, compare=False)
 
 
 class Report(ReportData):
@@ -42,6 +44,13 @@ class Report(ReportData):
         """As the command's. 1 if a rule failed or is blocked, 3 if undecided, 4 if a fit failed."""
         return _EXIT_CODES[self.judged()]
 
+    @property
+    def predictions(self) -> "pd.DataFrame | None":
+        """The lines of the predictions file. None for a command without it, or a saved result."""
+        from resample_cli.output.formats.predictions_file import predictions_frame
+
+        return None if self._run.export is None else predictions_frame(self._run.export)
+
     def to_frame(self) -> "pd.DataFrame":
         """One row per estimate, test, gate or warning: the CSV format, without empty columns."""
         import pandas as pd
@@ -50,19 +59,31 @@ class Report(ReportData):
         used = [name for name in tidy.COLUMNS if any(name in line for line in lines)]
         return pd.DataFrame(lines, columns=used)
 
-    def to_text(self, width: int = TEXT_WIDTH, coloured: bool = False) -> str:
-        """The tables that a terminal gets."""
+    def to_text(
+        self, width: int = TEXT_WIDTH, coloured: bool = False, verbose: bool = False
+    ) -> str:
+        """The tables that a terminal gets. A run with `verbose` always gives all of them."""
         from resample_cli.output.formats.terminal import to_text
         from resample_cli.output.sections import order
 
-        return to_text(order.for_terminal(self._view()), width, coloured)
+        # What a dry run exists for is the whole plan.
+        is_dry_run = self.plan is not None and self.plan.fits is not None
+        view = replace(self._view(), is_verbose=verbose or self._run.verbose or is_dry_run)
+        return to_text(order.for_terminal(view), width, coloured)
+
+    def to_brief(self) -> str:
+        """One line for each gate or, without rules, for each score."""
+        from resample_cli.output.formats.brief import to_brief
+
+        return to_brief(self._view())
 
     def to_markdown(self) -> str:
         """For a pull-request comment or a job summary."""
         from resample_cli.output.formats.markdown import to_markdown
-        from resample_cli.output.sections import order
+        from resample_cli.output.sections import at_a_glance, order
 
-        return to_markdown(order.for_document(self._view()))
+        view = self._view()
+        return to_markdown(at_a_glance.at_a_glance(view), order.for_document(view))
 
     def to_csv(self) -> str:
         """One line per estimate, test, gate or warning."""
@@ -85,13 +106,19 @@ class Report(ReportData):
         command = COMMANDS[self.command]
         return to_page(self._view(), command.headline or command.question)
 
+    def to_figures(self) -> dict[str, str]:
+        """Each picture of the page as SVG, by the name of its file."""
+        from resample_cli.output.formats.html import to_figures
+
+        return to_figures(self._view())
+
     def _view(self) -> View:
         return View(self, self._run.appendix, self._run.per_split)
 
     def _repr_html_(self) -> str:
         from resample_cli.output.formats.html import to_fragment
 
-        return to_fragment(self._view())
+        return to_fragment(replace(self._view(), is_verbose=self._run.verbose))
 
     def __str__(self) -> str:
         return self.to_text().rstrip("\n")

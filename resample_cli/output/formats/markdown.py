@@ -9,6 +9,7 @@ from resample_cli.text.printable import printable, without_ci_commands
 # GitHub refuses a comment of more than 65,536 characters, and a bot may add a few lines.
 COMMENT_LENGTH = 65_000
 _WHERE_ALL_IS = "The JSON and CSV results have everything."
+_FOLDED = "\n<details>\n<summary>Details</summary>\n\n{}\n</details>\n"
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 # An underscore within a word, as in roc_auc, is never emphasis.
@@ -52,7 +53,7 @@ def _block(block: Block) -> str:
     if isinstance(block, Heading):
         return f"{'##' if block.is_title else '###'} {escape(block.text)}"
     if isinstance(block, Paragraph):
-        return escape(block.text)
+        return (f"{_cell(block.label)} " if block.label else "") + escape(block.text)
     if isinstance(block, Facts):
         entries = [
             (key if isinstance(key, str) else key.text, value) for key, value in block.entries
@@ -61,17 +62,25 @@ def _block(block: Block) -> str:
     return _table(block)
 
 
-def to_markdown(blocks: Sequence[Block]) -> str:
-    """The blocks as Markdown, with the longest tables cut until it fits a comment."""
+def to_markdown(lead: Sequence[Block], details: Sequence[Block]) -> str:
+    """The lead, and the details folded away. Long tables are cut until all fits a comment."""
+    opening = _within(lead, COMMENT_LENGTH // 4)
+    if not details:
+        return opening
+    folded = _within(details, COMMENT_LENGTH - len(opening) - len(_FOLDED))
+    return opening + _FOLDED.format(folded)
+
+
+def _within(blocks: Sequence[Block], length: int) -> str:
     text = _joined(blocks)
     for most in (1_000, 300, 100, 30, 10, 3):
-        if len(text) <= COMMENT_LENGTH:
+        if len(text) <= length:
             return text
         text = _joined([part for block in blocks for part in _shortened(block, most)])
-    if len(text) <= COMMENT_LENGTH:
+    if len(text) <= length:
         return text
     ending = f"\n\nThe rest is left out. {_WHERE_ALL_IS}\n"
-    return text[: COMMENT_LENGTH - len(ending)].rpartition("\n")[0] + ending
+    return text[: length - len(ending)].rpartition("\n")[0] + ending
 
 
 def _joined(blocks: Sequence[Block]) -> str:

@@ -10,10 +10,6 @@ from resample_cli.output.formats.tidy import inert
 from resample_cli.records import Export, Outcomes
 
 
-def _texts(names: tuple[str, ...]) -> Any:
-    return np.array([inert(name) for name in names], dtype=object)
-
-
 def _margins_matter(outcomes: Outcomes) -> bool:
     """Whether the probabilities alone would rank the rows otherwise, as when they reach 1.0."""
     if outcomes.margins is None or outcomes.probabilities is None:
@@ -26,16 +22,20 @@ def _margins_matter(outcomes: Outcomes) -> bool:
     )
 
 
-def _lines(export: Export, model: str) -> pd.DataFrame:
+def _lines(export: Export, model: str, for_a_file: bool) -> pd.DataFrame:
+    """A file has its labels as inert text, and a data frame has them as they are."""
     dataset, predictions = export.dataset, export.predictions[model]
     outcomes, rows, classes = predictions.outcomes, predictions.rows, dataset.target.class_names
     columns: dict[str, Any] = {
-        "model": inert(model),
+        "model": inert(model) if for_a_file else model,
         "split": predictions.splits,
         "row": dataset.file_rows[rows],
     }
     for name, values in (("truth", outcomes.truth), ("prediction", outcomes.predicted)):
-        columns[name] = _texts(classes)[values] if classes else values
+        if classes and for_a_file:
+            columns[name] = np.array([inert(label) for label in classes], dtype=object)[values]
+        else:
+            columns[name] = dataset.target.decode(values)
     for label, name in enumerate(classes):
         columns[f"p_{name}"] = (
             np.nan if outcomes.probabilities is None else outcomes.probabilities[:, label]
@@ -53,14 +53,19 @@ def _lines(export: Export, model: str) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def write_predictions(export: Export, file: BinaryIO, compressed: bool) -> None:
-    lines = pd.concat([_lines(export, model) for model in export.predictions])
+def predictions_frame(export: Export, for_a_file: bool = False) -> pd.DataFrame:
+    parts = [_lines(export, model, for_a_file) for model in export.predictions]
+    lines = pd.concat(parts, ignore_index=True)
     last = [name for name in ("group", "time", "weight", "about") if name in lines]
+    return lines[[*lines.columns.drop(last), *last]]
+
+
+def write_predictions(export: Export, file: BinaryIO, compressed: bool) -> None:
     # No name or time in the gzip header, so that the same run gives the same bytes.
     compression = (
         {"method": "gzip", "mtime": 0, "filename": "", "compresslevel": 6} if compressed else None
     )
-    lines[[*lines.columns.drop(last), *last]].to_csv(
+    predictions_frame(export, for_a_file=True).to_csv(
         file, index=False, lineterminator="\n", compression=compression
     )
 

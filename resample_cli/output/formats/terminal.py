@@ -25,7 +25,7 @@ _STYLES = {
     "plain": "",
     "strong": "bold",
     "muted": "dim",
-    "good": "green",
+    "good": "bold green",
     "bad": "bold red",
     "unsure": "yellow",
 }
@@ -46,7 +46,7 @@ def to_text(blocks: Sequence[Block], width: int, coloured: bool) -> str:
     )
     after_heading = True
     for block in blocks:
-        is_footnote = isinstance(block, Paragraph) and block.tone == "muted"
+        is_footnote = isinstance(block, Paragraph) and (block.is_attached or block.tone == "muted")
         for part in _renderables(block, console.width):
             if not after_heading and not is_footnote:
                 console.print()
@@ -68,7 +68,8 @@ def _renderables(block: Block, width: int) -> Iterator[RenderableType]:
     if isinstance(block, Heading):
         yield _text(Styled(block.text, "strong"))
     elif isinstance(block, Paragraph):
-        yield _text(Styled(block.text, block.tone))
+        text = _text(Styled(block.text, block.tone))
+        yield Text.assemble(_text(block.label), " ", text) if block.label else text
     elif isinstance(block, Facts):
         grid = RichTable.grid(padding=(0, GAP, 0, 0))
         grid.add_column(

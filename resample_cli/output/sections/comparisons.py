@@ -36,23 +36,42 @@ def pairs(view: View) -> Blocks:
     report = view.report
     if not report.comparisons or report.verdict is None:
         return
-    yield from _tests_used(report, report.verdict)
-    yield forests.of_differences(view) if view.has_pictures else _table(report)
-    yield from _details(report, report.verdict.margin)
+    if view.is_verbose:
+        yield from _tests_used(report, report.verdict)
+    yield forests.of_differences(view) if view.has_pictures else _table(view)
+    if not TESTS[report.comparisons[0].test].ranks_models:
+        meaning = "whether the classes are predicted at different rates, not for the difference"
+        yield Paragraph(f"p is for {meaning}.", "muted")
+    yield from _notes(view, report.verdict.margin)
+    if view.is_verbose:
+        yield from _mcnemar_tables(report)
 
 
-def _table(report: ReportData) -> TextTable:
-    titles = ["p", "adj. p"]
+def _table(view: View) -> TextTable:
+    report, ruled = view.report, as_ruled(view.report)
+    figures: dict[str, list[str]] = {}
+    if view.is_verbose or len(ruled) == 1:
+        figures["p"] = [format_p(pair.p) for pair in ruled]
+    if view.is_verbose or len(ruled) > 1:
+        is_adjusted = view.is_verbose or (report.verdict and report.verdict.correction != "none")
+        figures["adj. p" if is_adjusted else "p"] = [format_p(pair.p_adjusted) for pair in ruled]
     # One test set has no splits to win.
-    has_wins = report.plan is not None and report.plan.splits > 1
-    if has_wins:
-        titles.append("wins")
+    if view.is_verbose and report.plan is not None and report.plan.splits > 1:
+        figures["wins"] = [f"{pair.wins.a}:{pair.wins.b}" for pair in ruled]
     columns = [
-        Column("a − b"),
-        *interval_columns(report.level, "diff."),
-        *(Column(title, True) for title in titles),
+        Column("a − b" if view.is_verbose else report.label(ruled[0].metric)),
+        *interval_columns(report.level, "difference"),
+        *(Column(title, True) for title in figures),
     ]
-    return TextTable(columns, [_row(pair, has_wins) for pair in as_ruled(report)])
+    rows = [
+        [
+            f"{pair.a} − {pair.b}",
+            *interval_cells(pair.difference, decimals_for(pair.difference), signed=True),
+            *own,
+        ]
+        for pair, *own in zip(ruled, *figures.values(), strict=True)
+    ]
+    return TextTable(columns, rows)
 
 
 def _statistic_phrase(pair: Comparison) -> str:
@@ -79,9 +98,6 @@ def _tests_used(report: ReportData, verdict: Verdict) -> Iterator[Block]:
     if floored := [f"{pair.a} − {pair.b}" for pair in as_ruled(report) if pair.floored]:
         which = "" if len(floored) == len(report.comparisons) else f" for {listing(floored)}"
         facts.append(("Variance", f"from the rows as well as the splits{which}"))
-    if not TESTS[first.test].ranks_models:
-        meaning = "whether the classes are predicted at different rates, not for the difference"
-        facts.append(("p is for", meaning))
     if report.omnibus is not None:
         omnibus = report.omnibus
         statistic = format_number(omnibus.statistic, 2)
@@ -90,12 +106,16 @@ def _tests_used(report: ReportData, verdict: Verdict) -> Iterator[Block]:
     yield Facts(facts)
 
 
-def _details(report: ReportData, margin: float | None) -> Iterator[Block]:
-    notes = [
-        (f"{pair.a} − {pair.b}", text) for pair in as_ruled(report) if (text := _note(pair, margin))
-    ]
-    if notes:
+def _notes(view: View, margin: float | None) -> Iterator[Block]:
+    ruled = as_ruled(view.report)
+    notes = [(f"{pair.a} − {pair.b}", text) for pair in ruled if (text := _note(pair, margin))]
+    if len(ruled) == 1 and notes:
+        yield Paragraph(f"{notes[0][1]}.", "muted")
+    elif notes:
         yield Facts(notes)
+
+
+def _mcnemar_tables(report: ReportData) -> Iterator[Block]:
     for pair in as_ruled(report):
         if pair.table is not None and pair.test.startswith("mcnemar"):
             titles = [Column(f"{pair.b} {side}", True) for side in ("right", "wrong")]
@@ -104,16 +124,6 @@ def _details(report: ReportData, margin: float | None) -> Iterator[Block]:
                 [f"{pair.a} {side}", *(f"{count:,}" for count in counts)] for side, counts in sides
             ]
             yield TextTable([Column("test rows"), *titles], rows)
-
-
-def _row(pair: Comparison, with_wins: bool) -> list[Cell]:
-    cells = [
-        f"{pair.a} − {pair.b}",
-        *interval_cells(pair.difference, decimals_for(pair.difference), signed=True),
-        format_p(pair.p),
-        format_p(pair.p_adjusted),
-    ]
-    return [*cells, f"{pair.wins.a}:{pair.wins.b}"] if with_wins else cells
 
 
 def _note(pair: Comparison, margin: float | None) -> str:
@@ -130,7 +140,8 @@ def _note(pair: Comparison, margin: float | None) -> str:
 
 def verdict(view: View) -> Iterator[Block]:
     if view.report.verdict is not None:
-        yield Heading("Verdict")
+        if view.is_verbose:
+            yield Heading("Verdict")
         yield Paragraph(view.report.verdict.text, "strong")
 
 
@@ -139,7 +150,7 @@ def standings(view: View) -> Iterator[Block]:
     report = view.report
     if report.verdict is None:
         return
-    if report.timing.models:
+    if report.timing.models and view.is_verbose:
         splits = report.plan.splits if report.plan else 1
         rows: list[list[Cell]] = []
         for name in view.fitted:

@@ -33,7 +33,7 @@ def predictions(view: View) -> Blocks:
     if data is None or view.has_curves or not view.has_pictures:
         return
     if data.positive is not None:
-        title = f"Finding the positive class: {data.positive}"
+        title = f"Positive class: {data.positive}"
         yield from gallery(title, diagnostic_plots.of_positive_class(view))
     yield from gallery("Predicted against actual", diagnostic_plots.scatters(view))
 

@@ -13,7 +13,7 @@ from resample_cli.output.sections.interval_tables import (
     shared_decimals,
 )
 from resample_cli.output.view import View
-from resample_cli.report import ModelResult, ReportData
+from resample_cli.report import ModelResult
 
 
 def curves(view: View) -> Blocks:
@@ -24,12 +24,13 @@ def curves(view: View) -> Blocks:
             yield from gallery(title, resampling.of_curve(view, name, model))
         else:
             yield Heading(title)
-        yield _table(model, view.report)
+        yield _table(model, view)
     if found:
-        yield methods_note(view.report, list(view.fitted.values()))
+        yield from methods_note(view, list(view.fitted.values()))
 
 
-def _table(model: ModelResult, report: ReportData) -> TextTable:
+def _table(model: ModelResult, view: View) -> TextTable:
+    report = view.report
     columns = [
         Column("rows"),
         *interval_columns(report.level, "held out"),
@@ -37,7 +38,7 @@ def _table(model: ModelResult, report: ReportData) -> TextTable:
         BAR,
     ]
     rows: list[list[Cell]] = []
-    for metric in model.metrics:
+    for metric in view.metrics:
         held_out = [point.metrics[metric] for point in model.curve]
         axis, decimals = axis_for(held_out), shared_decimals(held_out)
         rows.append([Styled(report.label(metric), "strong"), "", "", "", "", axis or ""])

@@ -78,7 +78,7 @@ def importance(view: View) -> Blocks:
 
 def _importance_table(shown: Mapping[str, Importance], level: float) -> TextTable:
     intervals = list(shown.values())
-    axis, decimals = axis_for(intervals, with_zero=True), shared_decimals(intervals)
+    axis, decimals = axis_for(intervals, also=[0.0]), shared_decimals(intervals)
     rows: list[list[Cell]] = [
         [column, *interval_cells(one, decimals), bar(one, axis, labelled=True)]
         for column, one in shown.items()
@@ -123,7 +123,7 @@ def _no_slice(how: Explained) -> str:
         return "There are too few rows or groups to find a weak slice, and confirm it on others."
     return (
         f"No slice of the rows has a clearly higher {how.loss} than the others. The search is "
-        "cautious and can miss one: check any that you suspect with --by."
+        "cautious, and can miss one that --by would show."
     )
 
 
@@ -137,7 +137,7 @@ def _slices_note(how: Explained) -> Paragraph:
 
 
 def _slice_table(slices: list[WeakSlice], level: float) -> TextTable:
-    axis = axis_for([one.difference for one in slices], with_zero=True)
+    axis = axis_for([one.difference for one in slices], also=[0.0])
     rows: list[list[Cell]] = []
     for one in slices:
         decimals = decimals_for(one.difference)
@@ -190,7 +190,7 @@ def _beyond_chance(importances: Mapping[str, Importance], level: float) -> list[
 def summary(view: View) -> Iterator[Block]:
     """The answer to the command's question, in a sentence or two for each model."""
     explained = list(_explained(view.report))
-    if explained:
+    if explained and view.is_verbose:
         yield Heading("In short")
     for name, model, how in explained:
         sentences = []
@@ -210,4 +210,18 @@ def summary(view: View) -> Iterator[Block]:
             sentences.append(f"It does worst where {worst.rule}: {_against(worst)} elsewhere.")
         elif how.slices_wanted:
             sentences.append(_no_slice(how))
+        sentences += _clear_gaps(model, view)
         yield Paragraph(" ".join(sentences), "strong")
+
+
+def _clear_gaps(model: ModelResult, view: View) -> Iterator[str]:
+    """For each column of --by, the first metric in which its subgroups clearly differ."""
+    for column, gaps in model.gaps.items():
+        for metric, gap in view.shown(gaps).items():
+            if gap.low is not None and gap.low > 0:
+                size = format_number(gap.estimate, decimals_for(gap))
+                yield (
+                    f"Its {view.report.label(metric)} clearly differs by {column}: it is {size} "
+                    f"higher for {gap.highest} than for {gap.lowest}."
+                )
+                break

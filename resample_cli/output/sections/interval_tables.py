@@ -6,6 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.inference.variance import ORIGINS
 from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
+from resample_cli.output.view import View
+from resample_cli.records import Term
 from resample_cli.report import Interval, PlanSummary, ReportData, Score
 from resample_cli.text.formatting import decimals_for, decimals_of, format_number, percent, span
 from resample_cli.text.phrases import listing
@@ -31,11 +33,10 @@ def shared_decimals(intervals: Sequence[Interval]) -> int:
     return decimals[len(decimals) // 2]
 
 
-def axis_for(intervals: Sequence[Interval], with_zero: bool = False) -> Axis | None:
-    """A range with round ends that holds every interval."""
+def axis_for(intervals: Sequence[Interval], also: Sequence[float] = ()) -> Axis | None:
+    """A range with round ends that holds every interval, and `also` some other values."""
     ends = [end for i in intervals for end in (i.low, i.estimate, i.high) if end is not None]
-    if with_zero:
-        ends.append(0.0)
+    ends += also
     if not ends or max(ends) - min(ends) <= 1e-12 * max(map(abs, ends)):
         return None
     decimals = -math.floor(math.log10((max(ends) - min(ends)) / 2))
@@ -69,14 +70,20 @@ def _is_share(score: Score) -> bool:
     return "wilson" in score.method or score.method in ("clopper-pearson", "delong")
 
 
-def one_model_table(scores: Mapping[str, Score], report: ReportData) -> TextTable:
-    """A row per metric. Shares are drawn on one scale, and anything else on its own, from zero."""
+def one_model_table(scores: Mapping[str, Score], view: View, model: str) -> TextTable:
+    """A row per metric. Shares are drawn on one scale, and anything else on its own, from zero.
+
+    Each scale reaches the bounds of the rules.
+    """
+    report = view.report
     with_train = any(score.train is not None for score in scores.values())
-    shared = axis_for([score for score in scores.values() if _is_share(score)])
+    bounds = {name: view.limits(Term(name, model)) for name in scores}
+    shares = [name for name, score in scores.items() if _is_share(score)]
+    shared = axis_for([scores[name] for name in shares], [b for n in shares for b in bounds[n]])
     rows: list[list[Cell]] = []
     for name, score in scores.items():
         decimals = decimals_for(score)
-        axis = shared if _is_share(score) else axis_for([score], with_zero=True)
+        axis = shared if _is_share(score) else axis_for([score], [0.0, *bounds[name]])
         train = [_train_cell(score, decimals)] if with_train else []
         rows.append(
             [
@@ -140,18 +147,21 @@ def methods_phrase(models: Sequence[Mapping[str, Interval]], report: ReportData)
     return "; ".join(parts)
 
 
-def methods_note(report: ReportData, models: list[Mapping[str, Score]]) -> Paragraph:
-    """Say how the intervals were made, and what the user's own metrics were given."""
+def methods_note(view: View, models: list[Mapping[str, Score]]) -> Iterator[Paragraph]:
+    """Say what the user's own metrics were given and, if asked, how the intervals were made."""
+    report = view.report
+    for name, given in report.own_metrics.items():
+        yield Paragraph(f"{name} is given the predicted {given}.", "muted")
+    if not view.is_verbose:
+        return
     text = f"Intervals: {methods_phrase(models, report) or 'none'}."
     is_corrected = any("nadeau-bengio+" in s.method for metrics in models for s in metrics.values())
     if is_corrected and report.plan is not None and report.plan.credited_splits is not None:
         text += f" The corrected t {credited_phrase(report.plan)}."
-    for name, given in report.own_metrics.items():
-        text += f" {name} is given the predicted {given}."
     pooled = dict.fromkeys(n for metrics in models for n, score in metrics.items() if score.pooled)
     if pooled:
         text += f" Pooled over the folds, not averaged: {listing(map(report.label, pooled))}."
-    return Paragraph(text, "muted")
+    yield Paragraph(text, "muted")
 
 
 def credited_phrase(plan: PlanSummary) -> str:

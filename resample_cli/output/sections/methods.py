@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 
-from resample_cli.inference.methods import TESTS
 from resample_cli.output.blocks import Block, Heading, Paragraph
-from resample_cli.output.sections.comparisons import CORRECTION_NAMES
-from resample_cli.output.sections.interval_tables import methods_phrase
+from resample_cli.output.sections import methods_of_inference as inference
 from resample_cli.output.sections.what_was_run import sources_phrase
 from resample_cli.output.view import View
-from resample_cli.report import DataSummary, PlanSummary, ReportData
-from resample_cli.text.formatting import percent
-from resample_cli.text.phrases import counted, listing
+from resample_cli.report import DataSummary, ModelResult, PlanSummary, Recipe, ReportData
+from resample_cli.text.formatting import describe_params
+from resample_cli.text.phrases import counted, listing, sentence
+from resample_cli.topics.citations import WORKS
 
-_ESTIMATES = {"optimism": "Harrell's optimism-corrected", "oob": "out-of-bag"}
+NAMED_FEATURES, NAMED_MODELS = 15, 6
+_PREPROCESSING = [
+    ("numeric", "missing numbers were replaced by the median"),
+    ("numeric", "numbers were standardised"),
+    ("categorical", "categories were one-hot encoded"),
+    ("text", "text was turned into TF-IDF features"),
+]
 
 
 def methods(view: View) -> Iterator[Block]:
@@ -22,33 +27,87 @@ def methods(view: View) -> Iterator[Block]:
         return
     versions = listing((f"{name} {version}" for name, version in report.versions.items()), 20)
     sentences = [
-        *_data(report.data),
+        *_data(report.data, report.plan),
+        *_models(report, report.data),
         *_splits(report, report.plan),
-        *_intervals(report),
-        *_tests(report),
+        *_tuning(report, report.plan),
+        *inference.sentences(view),
         f"The software was {versions}.",
     ]
+    text = " ".join(sentences)
     yield Heading("Methods")
-    yield Paragraph(" ".join(sentences))
+    yield Paragraph(text)
+    yield from (Paragraph(work, "muted") for cited, work in WORKS.items() if cited in text)
 
 
-def _data(data: DataSummary) -> Iterator[str]:
-    text = f"The data were {sources_phrase(data)}"
-    if data.target is not None:
-        kind = f"of {len(data.classes):,} classes" if data.classes else "a number"
-        positive = "" if data.positive is None else f", with {data.positive} as positive"
-        text += f". The target was {data.target}, {kind}{positive}"
-    yield f"{text}."
+def _data(data: DataSummary, plan: PlanSummary) -> Iterator[str]:
+    if data.files:
+        yield f"The data came from {len(data.files):,} files ({sources_phrase(data)})."
+    else:
+        yield f"The data were {counted(data.rows, 'row')} of {data.source}."
     if data.where:
         yield f"Only the rows where {listing(data.where)} were used."
+    if data.rows_without_target:
+        yield f"Rows without a target, {data.rows_without_target:,} in all, were left out."
+    if data.target is not None:
+        kind = f"had {len(data.classes):,} classes" if data.classes else "was numeric"
+        positive = "" if data.positive is None else f", of which {data.positive} was the positive"
+        yield f"The target, {data.target}, {kind}{positive}."
+    kinds = {"numeric": data.numeric, "categorical": data.categorical, "text": data.text}
+    for kind, names in kinds.items():
+        if names and data.target is not None and not plan.is_external:
+            subject = "feature was" if len(names) == 1 else "features were"
+            yield f"The {kind} {subject} {listing(names, NAMED_FEATURES)}."
     if data.items is not None:
-        yield f"They hold {counted(data.items, 'item')}, and any tries at one item were averaged."
+        yield f"There were {data.items:,} items, and any tries at one item were averaged."
     if data.groups is not None:
-        yield f"The {counted(data.groups, 'group')} of {data.group} were the independent units."
+        yield f"Rows were clustered in {counted(data.groups, 'group')} of {data.group}."
     if data.time is not None:
-        yield f"The rows were in order of {data.time}."
+        yield f"Rows were ordered in time by {data.time}."
     if data.weight is not None:
-        yield f"The rows were weighted by {data.weight}."
+        yield f"Rows were weighted by {data.weight}."
+
+
+def _models(report: ReportData, data: DataSummary) -> Iterator[str]:
+    for name, model in list(report.models.items())[:NAMED_MODELS]:
+        if (description := _model(model, data)) is not None:
+            is_its_class = model.recipe is not None and model.recipe.estimator == name
+            yield f"The model {'' if is_its_class else f'{name} '}was {description}."
+    encoded = [name for name, one in report.models.items() if one.recipe and one.recipe.is_encoded]
+    steps = [words for kind, words in _PREPROCESSING if getattr(data, kind)]
+    if encoded and steps:
+        whose = "" if len(encoded) == len(report.models) else f"for {listing(encoded)}, "
+        yield sentence(whose + listing(steps))
+        yield "This preprocessing was fitted on the training rows of each split alone."
+
+
+def _model(model: ModelResult, data: DataSummary) -> str | None:
+    source = model.source
+    if source is not None and source.kind == "revision":
+        return f"built from the spec and the code at commit {str(source.commit)[:12]}"
+    if source is not None and source.kind == "column":
+        return f"the predictions in the column {source.column}"
+    if source is not None:
+        return "trained beforehand" + (f", and loaded from {source.file}" if source.file else "")
+    return None if model.recipe is None else "".join(_recipe(model.recipe, model, data))
+
+
+def _recipe(recipe: Recipe, model: ModelResult, data: DataSummary) -> Iterator[str]:
+    yield recipe.estimator
+    if model.params:
+        yield f" with {describe_params(model.params)}"
+    elif recipe.estimator.isidentifier() and recipe.is_encoded and not recipe.searched:
+        yield " with its default parameters"
+    if recipe.steps:
+        yield f", after {listing(recipe.steps)}"
+    if recipe.features:
+        yield f", on {listing(recipe.features, NAMED_FEATURES)} only"
+    if not recipe.is_encoded:
+        yield ", and got its columns without resample's preprocessing"
+    if recipe.target_transform is not None:
+        yield f"; it was fitted to the {recipe.target_transform} of {data.target}"
+    if model.rounds:
+        yield "; its boosting was stopped early, on a part of the training rows"
 
 
 def _splits(report: ReportData, plan: PlanSummary) -> Iterator[str]:
@@ -57,43 +116,31 @@ def _splits(report: ReportData, plan: PlanSummary) -> Iterator[str]:
         if plan.splits > 1 and not plan.is_of_scores:
             made = f"out-of-fold predictions, of {plan.splits:,} splits,"
         yield f"The {made} were made elsewhere, and nothing was fitted."
-        return
-    if plan.set_aside is not None:
-        yield f"{counted(plan.set_aside, 'row')} were first set aside for a final test."
-    if plan.scheme == "all-rows":
-        yield "Every row was a test row."
+    elif plan.scheme == "all-rows":
+        yield "Every row was a test row, and nothing was fitted."
+    elif not report.models:
+        yield f"The statistics were resampled ({plan.description}; seed {plan.seed})."
     else:
-        yield f"Resampling used {plan.description}, with seed {plan.seed}."
-    kinds = {name: model.source and model.source.kind for name, model in report.models.items()}
-    if given := [name for name, kind in kinds.items() if kind not in (None, "revision")]:
-        yield f"Scored as given, without a fit: {listing(given, 6)}."
-    if plan.tuning is not None:
-        yield f"Each search chose {plan.tuning}."
-        for name, model in list(report.models.items())[:6]:
-            if model.selected:
-                setting = ", ".join(f"{key}={value}" for key, value in model.selected.items())
-                yield f"For {name}, the setting to use is {setting}."
-    elif len(given) < len(kinds):
-        yield "resample tuned nothing."
-    if plan.estimate is not None and report.models:
-        yield f"The scores are {_ESTIMATES.get(plan.estimate, plan.estimate)} estimates."
+        if plan.set_aside is not None:
+            yield f"Before any fit, {plan.set_aside:,} of the rows were set aside for a final test."
+        how = "by cross-validation" if plan.splits > 1 else "on held-out rows"
+        how = "by the bootstrap" if plan.estimate is not None else how
+        same = ", with the same splits for every model" if len(report.models) > 1 else ""
+        yield f"Performance was estimated {how} ({plan.description}; seed {plan.seed}){same}."
 
 
-def _intervals(report: ReportData) -> Iterator[str]:
-    scores = [model.metrics for model in report.models.values()]
-    if phrase := methods_phrase([*scores, report.statistics], report):
-        yield f"The {percent(report.level)} intervals came from: {phrase}."
-    pooled = dict.fromkeys(name for own in scores for name, score in own.items() if score.pooled)
-    if names := listing(map(report.label, pooled), 10):
-        yield f"For {names}, the predictions of all folds were scored together."
-
-
-def _tests(report: ReportData) -> Iterator[str]:
-    if not report.comparisons or report.verdict is None:
+def _tuning(report: ReportData, plan: PlanSummary) -> Iterator[str]:
+    if plan.tuning is None:
+        if any(model.recipe for model in report.models.values()):
+            yield "resample tuned no hyperparameter."
         return
-    first = report.comparisons[0]
-    text = f"Models were compared in {report.label(first.metric)} by {TESTS[first.test].words}"
-    correction = CORRECTION_NAMES.get(report.verdict.correction)
-    if len(report.comparisons) > 1 and correction:
-        text += f", and the p values adjusted by {correction}"
-    yield f"{text}."
+    for name, model in list(report.models.items())[:NAMED_MODELS]:
+        if model.recipe is not None and model.recipe.searched:
+            yield (
+                f"For {name}, a search tried {counted(model.recipe.candidates, 'setting')} of "
+                f"{listing(model.recipe.searched)}, and the choice went to {plan.tuning}."
+            )
+        if model.selected:
+            yield f"The setting chosen for the final {name} was {describe_params(model.selected)}."
+    if any(model.candidates and model.optimism is None for model in report.models.values()):
+        yield "That choice was made on the splits that also score it, so its score is optimistic."

@@ -12,6 +12,8 @@ from resample_cli.output.sections import (
     curves,
     diagnosis,
     explanations,
+    gates,
+    in_a_line,
     methods,
     outcome,
     risks,
@@ -48,8 +50,8 @@ WARNINGS: Part = [outcome.warnings]
 FAILURES: Part = [outcome.failures]
 VERDICT: Part = [comparisons.verdict, explanations.summary, outcome.answer]
 FINAL_TEST: Part = [scores.final_test, outcome.saved_model]
-GATES: Part = [outcome.gates]
-OUTCOME: Part = [outcome.headline]
+GATES: Part = [gates.reasons]
+OUTCOME: Part = [gates.headline]
 METHODS: Part = [methods.methods]
 
 _DETAILS = (RUN, SCORES, RISKS, BREAKDOWN, SPLITS, INFERENCE)
@@ -63,20 +65,43 @@ _CALLOUTS: list[tuple[Part, CalloutKind]] = [
 ]
 
 
+# What a terminal shows without --verbose, before its answer.
+_ASKED_FOR: Part = [
+    in_a_line.what_was_run,
+    *SCORES,
+    diagnosis.decompositions,
+    searches.searches,
+    searches.settings,
+    subgroups.subgroups,
+    split_scores.tables,
+    *INFERENCE,
+    scores.final_test,
+    *WARNINGS,
+    *FAILURES,
+    outcome.saved_model,
+]
+_ENDING: Part = [gates.lines, gates.conclusion]
+
+
 def for_terminal(view: View) -> list[Block]:
-    """A terminal is read from its last line, so the conclusion comes last."""
+    """A terminal is read from its last line, so the answer comes last."""
     judged = view.report.judged()
-    title = _title(view.report, "" if judged is None else f": {judged.upper()}")
-    return [title, *_text(view, *_DETAILS, WARNINGS, FAILURES, VERDICT, FINAL_TEST, GATES)]
+    if view.is_verbose:
+        title = _title(view.report, "" if judged is None else f": {judged.upper()}")
+        found = _text(view, *_DETAILS, WARNINGS, FAILURES, VERDICT, FINAL_TEST, GATES)
+        return [title, *found, *_text(view, [gates.conclusion])]
+    # Where there are rules, they decide, and a verdict beside them could only mislead.
+    verdict = [] if view.report.gates else [comparisons.verdict]
+    return _text(view, _ASKED_FOR, verdict, [explanations.summary, outcome.answer], _ENDING)
 
 
 def for_document(view: View) -> list[Block]:
-    """A document is read from its first line, so the conclusion comes first."""
-    lead = _text(view, OUTCOME, GATES, VERDICT, FINAL_TEST, FAILURES, WARNINGS)
+    """Everything, with the conclusion first."""
+    lead = _text(view, GATES, VERDICT, FINAL_TEST, FAILURES, WARNINGS)
     details = _text(view, *_DETAILS)
     if lead and details:
         lead.append(Heading("What was run"))
-    return [_title(view.report), *lead, *details, *_text(view, METHODS)]
+    return [*lead, *details, *_text(view, METHODS)]
 
 
 def for_page(view: View) -> Iterator[PageBlock]:

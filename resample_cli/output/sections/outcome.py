@@ -1,57 +1,24 @@
-"""How the run ended: its gates, its warnings, the models that failed, and an answer in words."""
+"""What else a run has to say: its warnings, the models that failed, and an answer in words."""
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Facts, Heading, Paragraph, Styled, Tone
+from resample_cli.output.blocks import Block, Facts, Heading, Paragraph, Styled
 from resample_cli.output.view import View
 from resample_cli.report import Notice, ReportData
-from resample_cli.text.phrases import counted
-
-_OUTCOME_TONES: dict[str, Tone] = {
-    "pass": "good",
-    "fail": "bad",
-    "blocked": "bad",
-    "error": "bad",
-    "inconclusive": "unsure",
-}
-
-
-def headline(view: View) -> Iterator[Block]:
-    """The outcome of the whole run, which more than its gates can decide."""
-    if (outcome := view.report.judged()) is not None:
-        yield Facts([(_outcome(outcome), _why(view.report))])
-
-
-def _outcome(outcome: str) -> Styled:
-    return Styled(outcome.upper(), _OUTCOME_TONES[outcome])
-
-
-def _why(report: ReportData) -> str:
-    unmet = report.unmet_gates()
-    if report.judged() == "error":
-        return "A model could not be fitted."
-    if unmet:
-        return f"{len(unmet):,} of {counted(len(report.gates), 'gate')} did not pass."
-    if report.strict and report.warnings:
-        return f"--strict fails on any warning, and the run has {len(report.warnings):,}."
-    if any(gate.outcome != "pass" for gate in report.gates):
-        return "No gate failed, and --on-inconclusive pass lets the undecided ones through."
-    return "Every gate passed." if report.gates else "There is no warning."
-
-
-def gates(view: View) -> Iterator[Block]:
-    if judged := view.report.gates:
-        yield Heading("Gates")
-        yield Facts([(_outcome(gate.outcome), f"{gate.rule}: {gate.reason}") for gate in judged])
+from resample_cli.text.phrases import counted, listing
 
 
 def warnings(view: View) -> Iterator[Block]:
     if notices := beside_the_gates(view.report):
-        yield Heading("Warnings")
+        if view.is_verbose:
+            yield Heading("Warnings")
         yield Facts([(_label(notice), notice.message) for notice in notices])
-    if view.report.accepted:
+    if view.report.accepted and view.is_verbose:
         yield Heading("Accepted")
         yield Facts([(_code(notice), notice.message) for notice in view.report.accepted])
+    elif view.report.accepted:
+        codes = listing(dict.fromkeys(map(_code, view.report.accepted)))
+        yield Paragraph(f"Accepted with --ignore: {codes}.", "unsure")
 
 
 def beside_the_gates(report: ReportData) -> list[Notice]:
@@ -81,12 +48,13 @@ def saved_model(view: View) -> Iterator[Block]:
     saved = view.report.saved_model
     if saved is not None:
         fitted = f"fitted on {counted(saved.rows, 'row')}" if saved.rows else "as it was trained"
-        yield Heading("Saved model")
+        if view.is_verbose:
+            yield Heading("Saved model")
         yield Paragraph(f"{saved.file} holds {saved.model}, {fitted}. {saved.note or ''}".strip())
 
 
 def answer(view: View) -> Iterator[Block]:
     if view.report.answer is not None:
-        if view.has_curves:
+        if view.has_curves and view.is_verbose:
             yield Heading("Verdict")
         yield from (Paragraph(line, "strong") for line in view.report.answer.split("\n"))

@@ -46,16 +46,18 @@ def statistics(view: View) -> Iterator[Block]:
         ]
         rows.append([name, *interval_cells(found, decimals), *spread])
     if rows:
-        yield Heading("Statistics")
+        if view.is_verbose:
+            yield Heading("Statistics")
         spread_columns = [Column("se", True), Column("bias", True)]
         yield TextTable(
             [Column("statistic"), *interval_columns(report.level), *spread_columns], rows
         )
         method = next(iter(report.statistics.values())).method
-        text = f"Intervals: {METHOD_WORDS[method]}."
+        if view.is_verbose:
+            yield Paragraph(f"Intervals: {METHOD_WORDS[method]}.", "muted")
         if any(".coef[" in name and "=" in name for name in report.statistics):
-            text += " Every category has a coefficient: read them as differences from one another."
-        yield Paragraph(text, "muted")
+            text = "Every category has a coefficient: read them as differences from one another."
+            yield Paragraph(text, "muted")
 
 
 def distributions(view: View) -> Blocks:

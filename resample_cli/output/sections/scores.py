@@ -21,20 +21,23 @@ def scores(view: View) -> Blocks:
     report, fitted = view.report, view.fitted
     if not fitted or view.has_curves:
         return
-    yield _heading(report, list(fitted))
+    if view.is_verbose:
+        yield _heading(report, list(fitted))
     if view.has_pictures:
         yield Paragraph(f"Each estimate with its {percent(report.level)} interval.", "muted")
         yield from forests.of_scores(view, fitted, ruled=True)
     elif len(fitted) == 1:
-        yield one_model_table(next(iter(fitted.values())), report)
+        ((model, own),) = fitted.items()
+        yield one_model_table(own, view, model)
     else:
         yield side_by_side_table(fitted, report)
-    yield methods_note(report, list(fitted.values()))
+    yield from methods_note(view, list(fitted.values()))
     if report.ideal and not view.has_pictures:
         ideals = (f"{name} is best at {value:g}" for name, value in report.ideal.items())
         yield Paragraph(f"{listing(ideals)}.", "muted")
     yield from missing_notes(fitted, report)
-    yield from _split_spread(report, fitted)
+    if view.is_verbose:
+        yield from _split_spread(report, fitted)
 
 
 def _heading(report: ReportData, models: list[str]) -> Heading:
@@ -72,9 +75,10 @@ def final_test(view: View) -> Blocks:
         return
     setting = f" ({describe_params(final.selected)})" if final.selected else ""
     yield Heading(f"Final test: {final.model}{setting}, on {counted(final.rows, 'row')} set aside")
+    own = view.shown(final.metrics)
     if view.has_pictures:
-        yield from forests.of_scores(view, {final.model: final.metrics}, ruled=False)
+        yield from forests.of_scores(view, {final.model: own}, ruled=False)
     else:
-        yield one_model_table(final.metrics, report)
-    yield methods_note(report, [final.metrics])
-    yield from missing_notes({final.model: final.metrics}, report)
+        yield one_model_table(own, view, final.model)
+    yield from methods_note(view, [own])
+    yield from missing_notes({final.model: own}, report)

@@ -34,6 +34,7 @@ from resample_cli.text.formatting import (
     format_number,
     format_param,
 )
+from resample_cli.text.phrases import counted
 
 LISTED_SELECTIONS = 10
 # The parameters that say how many features a step keeps.
@@ -47,9 +48,21 @@ def searches(view: View) -> Blocks:
             if view.has_pictures:
                 yield from gallery("", resampling.of_search(view, name))
             yield from _candidates(model, view.report)
-        elif model.selections:
+        elif model.selections and view.is_verbose:
             yield Heading(f"Tuning: {name}")
             yield from _selections(model, view.report)
+
+
+def settings(view: View) -> Iterator[Block]:
+    """For each model that was tuned within its splits: the setting that comes of it."""
+    for name, model in view.report.models.items():
+        if not model.selections or model.candidates:
+            continue
+        usual, count = Counter(map(describe_params, model.selections)).most_common(1)[0]
+        clauses = [f"use {describe_params(model.selected)}"] if model.selected else []
+        if len(model.selections) > 1 or not clauses:
+            clauses.append(f"{count:,} of {counted(len(model.selections), 'split')} chose {usual}")
+        yield Paragraph(f"Tuning of {name}: {'; '.join(clauses)}.", is_attached=True)
 
 
 def _place(candidate: CandidateResult) -> list[tuple[float, str]]:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 
 from resample_cli.output.blocks import Block, Column, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
-from resample_cli.output.plots import resampling
+from resample_cli.output.plots import forests, resampling
 from resample_cli.output.plots.pictures import Blocks, Gallery
 from resample_cli.output.sections.interval_tables import shared_decimals
 from resample_cli.output.view import View
 from resample_cli.text.formatting import format_number
+
+NAMED_SPLITS = 50
 
 
 def tables(view: View) -> Iterator[Block]:
@@ -50,7 +52,11 @@ def pictures(view: View) -> Blocks:
     # The bootstrap has its distributions instead, and a curve its sizes.
     if view.report.bootstrap or view.has_curves or not view.has_pictures:
         return
-    if plots := list(resampling.by_split(view)):
+    column, names = view.appendix.split_names or ("", ())
+    if len(view.fitted) == 1 and 1 < len(names) <= NAMED_SPLITS:
+        yield Heading(f"Each {column} by itself")
+        yield from forests.of_named_splits(view, names)
+    elif plots := list(resampling.by_split(view)):
         yield Heading("Split by split")
         yield Paragraph(resampling.split_note(view), "muted")
         yield Gallery(plots)

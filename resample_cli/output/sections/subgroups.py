@@ -24,6 +24,7 @@ def subgroups(view: View) -> Blocks:
     report = view.report
     for name, model in report.models.items():
         if model.slices:
+            model = _with_shown_metrics(model, view)
             yield Heading(f"Subgroups: {name}")
             if view.has_pictures:
                 yield from forests.of_subgroups(view, name)
@@ -31,6 +32,17 @@ def subgroups(view: View) -> Blocks:
                 yield from (_table(column, model, report) for column in model.gaps)
             yield from _notes(model, report)
             yield from _gaps(name, model, report)
+
+
+def _with_shown_metrics(model: ModelResult, view: View) -> ModelResult:
+    slices = {
+        label: part.model_copy(
+            update={"metrics": view.shown(part.metrics), "too_small": view.shown(part.too_small)}
+        )
+        for label, part in model.slices.items()
+    }
+    gaps = {column: view.shown(own) for column, own in model.gaps.items()}
+    return model.model_copy(update={"slices": slices, "gaps": gaps})
 
 
 def _table(column: str, model: ModelResult, report: ReportData) -> TextTable:

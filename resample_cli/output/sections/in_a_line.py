@@ -1,0 +1,79 @@
+"""What was run, in a line or two. It holds all that changes what the numbers mean."""
+
+from collections.abc import Iterator
+
+from resample_cli.inference.variance import NEXT_STRETCH
+from resample_cli.output.blocks import Block, Paragraph
+from resample_cli.output.sections.what_was_run import sources_phrase
+from resample_cli.output.view import View
+from resample_cli.report import DataSummary, PlanSummary
+from resample_cli.text.phrases import counted, listing
+
+NAMED_COLUMNS = 3
+
+
+def what_was_run(view: View) -> Iterator[Block]:
+    data, plan = view.report.data, view.report.plan
+    if data is None or plan is None:
+        return
+    subject = f"{next(iter(view.fitted))} on " if len(view.fitted) == 1 else ""
+    clauses = [*_rows(data), *_target(view, data), *_splits(view, plan)]
+    sentences = [f"{subject}{sources_phrase(data)}{''.join(clauses)}."]
+    sources = (model.source for model in view.report.models.values())
+    for commit in dict.fromkeys(source.commit for source in sources if source and source.commit):
+        sentences.append(f"The old side is commit {commit[:8]}.")
+    if left_out := list(_left_out(data)):
+        sentences.append(f"Left out: {'; '.join(left_out)}.")
+    yield Paragraph(" ".join(sentences), "muted")
+
+
+def _rows(data: DataSummary) -> Iterator[str]:
+    if data.where:
+        yield f" where {listing(data.where)}"
+    if data.items is not None and data.files:
+        yield f"; {counted(data.items, 'item')}"
+    if data.groups is not None:
+        yield f", in {counted(data.groups, 'group')} of {data.group}"
+    if data.time is not None:
+        yield f", in order of {data.time}"
+    if data.weight is not None:
+        yield f", weighted by {data.weight}"
+    if data.sheets:
+        yield f", from the sheet {listing(dict.fromkeys(data.sheets.values()))}"
+
+
+def _target(view: View, data: DataSummary) -> Iterator[str]:
+    if data.values:
+        yield f"; scored by {listing(data.values)}"
+    if data.target is None:
+        return
+    yield f"; target {data.target}"
+    cuts = [model.threshold for model in view.report.models.values()]
+    if data.positive is not None:
+        known = listing(dict.fromkeys(f"{cut:g}" for cut in cuts if cut is not None))
+        yield f" (positive: {data.positive}{known and f', from {known} up'})"
+    elif data.classes:
+        yield f" ({len(data.classes):,} classes)"
+
+
+def _splits(view: View, plan: PlanSummary) -> Iterator[str]:
+    yield f"; {plan.description}"
+    if plan.splits == 1 and plan.train_rows is not None:
+        yield f", with {counted(plan.test_rows or 0, 'test row')}"
+    if plan.estimate is not None and view.fitted:
+        yield f", {plan.estimate.replace('optimism', 'optimism-corrected')} estimate"
+    if plan.set_aside is not None:
+        yield f", after {plan.set_aside:,} rows were set aside"
+    scores = (score for own in view.fitted.values() for score in own.values())
+    if any(NEXT_STRETCH in score.limits_set_by for score in scores):
+        yield "; intervals for the next stretch of time"
+
+
+def _left_out(data: DataSummary) -> Iterator[str]:
+    if data.rows_without_target:
+        yield f"{counted(data.rows_without_target, 'row')} without a target"
+    if data.rows_not_selected:
+        yield f"{counted(data.rows_not_selected, 'row')} by --where"
+    if data.ignored:
+        noun = "column" if len(data.ignored) == 1 else "columns"
+        yield f"the {noun} {listing(data.ignored, NAMED_COLUMNS)}"
