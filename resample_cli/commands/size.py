@@ -1,9 +1,9 @@
-"""`size`: how many test rows a wanted precision takes, or how precise so many rows are."""
+"""`size`: how many test rows a precision or a gate takes, or how precise so many rows are."""
 
 import math
 
 from resample_cli.errors import InputError
-from resample_cli.inference.textbook import half_width_of, rows_needed
+from resample_cli.inference.textbook import half_width_of, items_for_margin, rows_needed
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Progress
@@ -14,6 +14,44 @@ from resample_cli.text.phrases import counted
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
+    if options.comparison.margin is not None:
+        return _for_a_gate(options, options.comparison.margin)
+    options.size.refuse(("flips", "power"), "it is for planning a gate", "Add --margin.")
+    return _for_an_interval(options)
+
+
+def _for_a_gate(options: Options, margin: float) -> Part:
+    size, level = options.size, options.intervals.level
+    size.refuse(("rate", "half_width", "test_rows"), "--margin plans a gate on two models")
+    if (size.flips is None) == (size.sd is None):
+        raise InputError(
+            "--margin needs one of --flips and --sd.",
+            "As in: resample size --margin 0.02 --flips 0.05. Two runs of your model show either.",
+        )
+    if size.flips is not None and margin >= 1:
+        raise InputError(
+            f"--margin {margin:g} is too wide for marks of 0 and 1.",
+            "Give it as a share: 0.02 for 2 percentage points.",
+        )
+    sd = size.sd or math.sqrt(size.flips or 0.0)
+    if sd / margin > 1e6:
+        raise InputError(f"--margin {margin:g} is beyond any test set.", "Give a wider one.")
+    rows = items_for_margin(margin / sd, level, size.power)
+    answer = (
+        f"With {counted(rows, 'independent item')}, a harmless change passes a gate with the "
+        f"margin {margin:g} in {percent(size.power)} of runs, by its {percent(level)} interval."
+    )
+    warnings = []
+    if rows < 30 or (size.flips is not None and rows * size.flips < 10):
+        message = (
+            "So few items, or so few that differ, make the t test behind this figure unreliable. "
+            "It holds from about 30 items, of which 10 differ."
+        )
+        warnings.append(Finding(Code.MISLEADING_INTERVAL, message))
+    return Part(Contents(rows=rows, answer=answer), warnings)
+
+
+def _for_an_interval(options: Options) -> Part:
     level = options.intervals.level
     half_width, rate = options.size.half_width, options.size.rate
     rows = options.size.test_rows

@@ -1,5 +1,6 @@
 """Published formulas, as their authors gave them."""
 
+import itertools
 import math
 
 import numpy as np
@@ -139,6 +140,18 @@ def corrected_variance(split_variance: float, splits: int, overlap: float) -> fl
 def rows_needed(variance: float, half_width: float, level: float) -> int:
     """From half-width = z·sd/√n, where `variance` is that of one row."""
     return max(1, math.ceil(variance * (quantile(level) / half_width) ** 2))
+
+
+def items_for_margin(effect: float, level: float, power: float) -> int:
+    """The fewest pairs for which a t interval round a true difference of 0 clears a margin of
+    `effect` standard deviations, with this chance. That chance is from the noncentral t."""
+
+    def is_enough(count: int) -> bool:
+        critical = quantile(level, count - 1)
+        return not special.nctdtr(count - 1, effect * math.sqrt(count), critical) > 1 - power
+
+    by_normal = math.floor(((quantile(level) + special.ndtri(power)) / effect) ** 2)
+    return next(filter(is_enough, itertools.count(max(by_normal, 2))))
 
 
 def half_width_of(variance: float, rows: int, level: float) -> float:
