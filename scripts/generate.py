@@ -1,27 +1,31 @@
-"""Writes what derives from the code: the JSON Schemas, the functions' types, three pages."""
+"""Writes what derives from the code: JSON Schemas, the functions' types, the manual's tables."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.json_schema import GenerateJsonSchema
 
+from resample_cli.cli.help import TOPICS
 from resample_cli.commands.around.keywords import PLURALS, keywords_of
 from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.inference.reach import LIMIT_RULES, LimitRule
 from resample_cli.inference.variance import OF_A_DIFFERENCE, OF_A_SCORE, VarianceRule
 from resample_cli.options.flags import FLAGS, GROUP_OF, field_of, is_repeatable, option_help
 from resample_cli.options.option_group import PANELS
-from resample_cli.report import Code, ReportData
+from resample_cli.report import ReportData
 from resample_cli.spec.keys import SpecKeys
+from resample_cli.topics.citations import WORKS
+from resample_cli.topics.reference import Reference
 
 ROOT = Path(__file__).parent.parent
 
 _STUB_START = """\
 # Written by `make generated` from commands/table.py and options/groups.py. Do not edit.
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, Protocol, TypeAlias
 
@@ -39,6 +43,7 @@ class Estimator(Protocol):
 
 FilePath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
+Metric: TypeAlias = str | tuple[Callable[..., Any], Literal["higher", "lower"]] | Mapping[str, Any]
 Spec: TypeAlias = FilePath | Mapping[str, Any] | Estimator | Trained | type
 # With a name, as NAME=FILE on the command line.
 Entry: TypeAlias = Spec | tuple[str, Spec]
@@ -126,41 +131,35 @@ def option_reference() -> str:
     return "\n".join(lines) + "\n"
 
 
-_LEVELS = {"stop": "Stops", "doubt": "Doubts", "note": "Notes"}
-_CODES_START = "<!-- Written by `make generated` from report/codes.py. -->"
-_END = "<!-- end -->"
+_GENERATED = re.compile(r"(<!-- generated: (.+) -->\n)(?s:.*?)(<!-- end -->)")
 
 
-def warning_reference() -> str:
-    """The text of docs/warnings.md, with its tables of codes brought up to date."""
-    lines = []
-    for level, heading in _LEVELS.items():
-        lines += ["", f"## {heading}", "", "| Code | Set off by | What to do |", "|---|---|---|"]
-        own = (code for code in Code if code.level == level)
-        lines += [f"| `{code}` | {code.set_off_by} | {code.what_to_do} |" for code in own]
-    return _with_lines("warnings.md", _CODES_START, lines)
+def _table(reference: Reference) -> str:
+    rows = (f"| {' | '.join(row)} |" for row in reference.rows)
+    head = [f"| {' | '.join(reference.columns)} |", "|---" * len(reference.columns) + "|"]
+    return "\n".join([*head, *rows]) + "\n"
 
 
-_RULES_START = "<!-- Written by `make generated` from inference/variance.py and reach.py. -->"
+def _of_rules(title: str, rules: Sequence[VarianceRule | LimitRule]) -> Reference:
+    rows = [(f"`{r.name}`", r.when, r.gives, r.source or "Our own") for r in rules]
+    return Reference(title, ("Rule", "When", title, "Source"), rows)
 
 
-def method_reference() -> str:
-    """The text of docs/methods.md, with its tables of rules brought up to date."""
-    lines = []
-    tables: dict[str, Sequence[VarianceRule | LimitRule]] = {
-        "The variance v of a score": OF_A_SCORE,
-        "The variance v of a difference": OF_A_DIFFERENCE,
-        "The limits of a score": LIMIT_RULES,
+def pages() -> dict[Path, str]:
+    """Each page of the manual, with what follows its `generated` marks brought up to date."""
+    references = [
+        *(reference for topic in TOPICS.values() for reference in topic.references),
+        _of_rules("The variance v of a score", OF_A_SCORE),
+        _of_rules("The variance v of a difference", OF_A_DIFFERENCE),
+        _of_rules("The limits of a score", LIMIT_RULES),
+    ]
+    parts = {reference.title: _table(reference) for reference in references}
+    parts["References"] = "".join(f"- {work}\n" for work in WORKS.values())
+    found = {
+        path: _GENERATED.sub(lambda m: m[1] + parts[m[2]] + m[3], path.read_text("utf-8"))
+        for path in (ROOT / "docs").glob("*.md")
     }
-    for title, rules in tables.items():
-        lines += ["", f"| Rule | When | {title} | Source |", "|---|---|---|---|"]
-        lines += [f"| `{r.name}` | {r.when} | {r.gives} | {r.source or 'Our own'} |" for r in rules]
-    return _with_lines("methods.md", _RULES_START, lines)
-
-
-def _with_lines(page: str, start: str, lines: list[str]) -> str:
-    before, _, rest = (ROOT / "docs" / page).read_text("utf-8").partition(start)
-    return "\n".join([before + start, *lines, "", _END + rest.partition(_END)[2]])
+    return found | {ROOT / "docs" / "options.md": option_reference()}
 
 
 def schemas() -> dict[str, dict[str, Any]]:
@@ -171,9 +170,8 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 if __name__ == "__main__":
     (ROOT / "resample_cli" / "__init__.pyi").write_text(stub(), encoding="utf-8")
-    (ROOT / "docs" / "options.md").write_text(option_reference(), encoding="utf-8")
-    (ROOT / "docs" / "warnings.md").write_text(warning_reference(), encoding="utf-8")
-    (ROOT / "docs" / "methods.md").write_text(method_reference(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
     for name, schema in schemas().items():
         text = json.dumps(schema, indent=2) + "\n"
         (ROOT / "docs" / f"{name}.schema.json").write_text(text, encoding="utf-8")

@@ -9,9 +9,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from resample_cli.cli import streams
 from resample_cli.cli.parameters import parameters_of
 from resample_cli.cli.session import run
 from resample_cli.commands.table import COMMANDS, Command
+from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs
 from resample_cli.version import __version__
 
@@ -81,11 +83,49 @@ def _register(app: typer.Typer, command: Command) -> None:
         listed = [specs] if isinstance(specs, str) else specs or []
         run(command, Inputs(command.name, data, listed, command.options), values)
 
-    parameters = parameters_of(command)
+    parameters = [*parameters_of(command), _short_help_option(command)]
     callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    help_text = f"{command.question}\n\nExample: resample {command.name} {command.example}"
-    app.command(command.name, cls=_Command, help=help_text, short_help=command.question)(callback)
+    app.command(
+        command.name,
+        cls=_Command,
+        help=f"{command.question}\n\nExample: resample {command.name} {command.examples[0]}",
+        short_help=command.question,
+        context_settings={"help_option_names": ["--help"]},
+    )(callback)
+
+
+def _short_help_option(command: Command) -> inspect.Parameter:
+    def show(wanted: bool) -> None:
+        if wanted:
+            from resample_cli.cli.help import short_help
+
+            streams.prepare()
+            streams.write(short_help(command, streams.width()))
+            raise typer.Exit
+
+    option = typer.Option("-h", help="Show only the main options.", callback=show, is_eager=True)
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(
+        "short_help", keyword, default=False, annotation=Annotated[bool, option]
+    )
+
+
+def help_on(
+    topic: Annotated[str, typer.Argument(metavar="TOPIC", show_default=False)] = "",
+) -> None:
+    """Explain the metrics, rules, spec or warnings, one warning's code, or a command."""
+    from resample_cli.cli.help import HINT, short_help, topic_help
+
+    streams.prepare()
+    try:
+        if topic in COMMANDS:
+            streams.write(short_help(COMMANDS[topic], streams.width()))
+        else:
+            streams.write(topic_help(topic, streams.width()) if topic else f"{HINT}\n")
+    except InputError as error:
+        streams.complain(str(error))
+        raise typer.Exit(error.exit_code) from None
 
 
 def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
@@ -100,6 +140,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app.callback()(root)
     for name in names:
         _register(app, COMMANDS[name])
+    app.command("help")(help_on)
     return app
 
 

@@ -4,8 +4,8 @@ To add a command, write commands/NAME.py with a function `run`, and add a row he
 """
 
 import importlib
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Literal
 
 from resample_cli.options import groups
@@ -24,11 +24,14 @@ class Command:
     name: str
     # What it answers: the first line of its help.
     question: str
-    # Its arguments on the command line, after the name.
-    example: str
     takes: Collection[str]
     data: Argument | None = None
     specs: Argument | None = None
+    _: KW_ONLY
+    # What follows its name on the command line.
+    examples: Sequence[str]
+    # The options that matter most, between spaces.
+    main: str
     # Whether further tables may follow `data`, each of them one model's.
     takes_more_data: bool = False
     # The heading of its page, where that is not the question.
@@ -43,6 +46,11 @@ class Command:
         """The options that it takes, in the order of --help."""
         return [option for option in FLAGS if option in self.takes]
 
+    @property
+    def main_options(self) -> list[str]:
+        """Those that -h shows."""
+        return self.main.split()
+
     def load(self) -> Callable[..., Any]:
         """Import its `run`. That waits until it is needed, so that --help loads no pandas."""
         run: Callable[..., Any] = importlib.import_module(f"resample_cli.commands.{self.name}").run
@@ -55,13 +63,17 @@ _SPEC = Argument("SPEC", "A YAML spec, an estimator's name such as Ridge, or mod
 _SPEC_OR_TRAINED = replace(_SPEC, help=f"{_SPEC.help} Or a trained model's file.")
 
 # Each of these holds the one above it.
-_REPORTING = {*groups.WarningOptions.names(), "level", "format", "outputs", "quiet", "debug"}
+_REPORTING = {
+    *groups.WarningOptions.names(),
+    *("level", "verbose", "format", "outputs", "quiet", "debug"),
+}
 _ESTIMATING = {
     *_REPORTING,
     *groups.FileOptions.names(),
     *groups.GateOptions.names(),
     "interval",
     "summary",
+    "figures",
 }
 _SCORING = {
     *_ESTIMATING,
@@ -86,45 +98,63 @@ _TEST_SET = ("test_size", "test_data")
 _EXPLAINING = groups.ExplainOptions.names()
 _COMPARING = groups.ComparisonOptions.names()
 
+# The main options of a command that fits models, round its own.
+_USUAL = "target group time metrics {} require outputs verbose"
+
 _ROWS = (
     Command(
         "holdout",
         "How good is this model on rows it has never seen?",
-        "test.csv model.joblib --target churned",
         {*_SPLITTING, *_TEST_SET, "fold_column", *_OF_TRAINED, "save_model"},
         _DATA,
         _SPEC_OR_TRAINED,
+        examples=(
+            "test.csv model.joblib --target churned",
+            "data.csv model.yaml --require 'roc_auc >= 0.8'",
+        ),
+        main=_USUAL.format("test_size test_data by save_model ignore"),
     ),
     Command(
         "cv",
         "How good is this method, and which setting of it?",
-        "churn.csv RandomForestClassifier --target churned",
         {*_FOLDING, "final_test", "save_model", "permutations"},
         _DATA,
         _SPEC,
         headline="How good is this method?",
+        examples=(
+            "churn.csv RandomForestClassifier --target churned",
+            "churn.csv model.yaml --require 'roc_auc >= 0.8'",
+        ),
+        main=_USUAL.format("drop folds by save_model ignore"),
     ),
     Command(
         "nested",
         "How good is the method, tuning included?",
-        "churn.csv model.yaml --select one-se",
         {*_FOLDING, "final_test", "save_model", "permutations", "method"},
         _DATA,
         _SPEC,
+        examples=(
+            "churn.csv model.yaml --select one-se",
+            "churn.csv model.yaml --save-model model.joblib",
+        ),
+        main=_USUAL.format("folds select method save_model ignore"),
     ),
     Command(
         "bootstrap",
         "Out-of-bag risk, and the uncertainty of any statistic.",
-        "salaries.csv --statistic 'median(salary)'",
         {*_FITTING, *groups.StatisticOptions.names(), "draws", "estimate", "bias_variance"},
         _DATA,
         replace(_SPEC, count="optional"),
         headline="How sure are these figures?",
+        examples=(
+            "salaries.csv --statistic 'median(salary)'",
+            "risks.csv model.yaml --estimate optimism",
+        ),
+        main="target group metrics statistics estimate draws interval require outputs verbose",
     ),
     Command(
         "compare",
         "Is one model really better than another?",
-        "churn.csv old.yaml new.yaml --metric roc_auc",
         {*_FOLDING, *_TEST_SET, *_COMPARING, "final_test", *_OF_TRAINED, "save_model", "against"},
         _DATA,
         Argument(
@@ -135,19 +165,28 @@ _ROWS = (
         in_python="Give several specs one after another, or in a list. One may be a file of saved "
         'predictions. A pair such as ("old", spec) gives it a name; several bare estimators go by '
         "their classes.",
+        examples=(
+            "churn.csv old.yaml new.yaml --metric roc_auc",
+            "churn.csv model.yaml --against main \\\n"
+            "    --require 'new.roc_auc >= old.roc_auc - 0.01'",
+        ),
+        main=_USUAL.format("against baseline test_data cache ignore"),
     ),
     Command(
         "curve",
         "Would more data help?",
-        "churn.csv model.yaml --sizes 100,300,1000",
         {*_FOLDING, "sizes"},
         _DATA,
         _SPEC,
+        examples=(
+            "churn.csv model.yaml --sizes 100,300,1000",
+            "churn.csv LogisticRegression --target churned -o curve.html",
+        ),
+        main=_USUAL.format("sizes folds drop"),
     ),
     Command(
         "explain",
         "What does the model rely on, and where does it fail?",
-        "churn.csv HistGradientBoostingClassifier --target churned -o why.html",
         {
             *_FOLDING,
             *_TEST_SET,
@@ -159,11 +198,15 @@ _ROWS = (
         },
         _DATA,
         _SPEC_OR_TRAINED,
+        examples=(
+            "churn.csv HistGradientBoostingClassifier --target churned -o why.html",
+            "test.csv model.joblib --target churned --by region",
+        ),
+        main=_USUAL.format("importance slices by drop"),
     ),
     Command(
         "score",
         "Intervals and tests for predictions made elsewhere.",
-        "answers.csv --target truth --pred small --pred large",
         {
             *_SCORING,
             *_COMPARING,
@@ -176,29 +219,38 @@ _ROWS = (
         headline="How good are these predictions?",
         in_python="`data` is a path or a data frame, with the truth and each model's predictions "
         'as columns. Further ones, or pairs such as ("old", frame), are one model each.',
+        examples=(
+            "answers.csv --target truth --pred small --pred large",
+            "old.jsonl new.jsonl --id question --value correct",
+        ),
+        main="target preds probas value id group metrics by changes require outputs verbose",
     ),
     Command(
         "rank",
         "Tests for a table of scores, by fold or by data set.",
-        "results.csv --rows datasets",
         {*_ESTIMATING, *_COMPARING, *groups.ScoreTableOptions.names(), *_ITEMS, "folds", "drop"},
         Argument("SCORES", "A table with one column per model, or -."),
         takes_more_data=True,
         headline="Do these scores differ?",
         in_python="`data` is a path or a data frame, with one column per model.",
+        examples=(
+            "results.csv --rows datasets",
+            "folds.csv --rows folds --folds 5 --lower-is-better",
+        ),
+        main="rows folds lower_is_better value id model_column drop require outputs verbose",
     ),
     Command(
         "size",
         "How many test rows does a given precision need?",
-        "--rate 0.15 --half-width 0.025",
-        {*_REPORTING, *groups.SizeOptions.names()},
+        {*_REPORTING, *groups.SizeOptions.names(), "margin"},
         headline="How many test rows are needed?",
         in_python="The answer is the Report's `rows` or, with `test_rows`, its `half_width`.",
+        examples=("--rate 0.15 --half-width 0.025", "--margin 0.02 --flips 0.05"),
+        main="rate sd half_width test_rows margin flips power level",
     ),
     Command(
         "init",
         "Print a starter spec for this file.",
-        "churn.csv --target churned > model.yaml",
         {
             *groups.FileOptions.names(),
             *groups.RoleOptions.names(),
@@ -208,6 +260,11 @@ _ROWS = (
         _DATA,
         in_python="`data` is a path or a data frame. The spec is returned as YAML, not printed.",
         gives_text=True,
+        examples=(
+            "churn.csv --target churned > model.yaml",
+            "visits.csv --target cost --group patient > model.yaml",
+        ),
+        main="target group time weight positive drop task",
     ),
 )
 COMMANDS = {command.name: command for command in _ROWS}

@@ -14,6 +14,7 @@ from resample_cli import limits
 from resample_cli.commands.table import COMMANDS
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.metrics import METRICS
+from resample_cli.metrics.families import FAMILIES
 from resample_cli.options.flags import FLAGS, flag_name
 from resample_cli.options.values import TestName
 from resample_cli.report import Code
@@ -101,15 +102,16 @@ def test_the_version_and_completion():
 
 
 def test_every_option_key_metric_warning_and_limit_is_documented():
-    assert page("options.md") == generate.option_reference(), "run: make generated"
-    assert page("methods.md") == generate.method_reference(), "run: make generated"
+    for path, text in generate.pages().items():
+        assert path.read_text(encoding="utf-8") == text, "run: make generated"
     assert [o for o in FLAGS if not re.search(rf"`{flag_name(o)}[` ]", page("options.md"))] == []
     methods = page("methods.md") + page("choosing.md")
     assert [n for n in (*INTERVALS, *get_args(TestName)) if f"`{n}`" not in methods] == []
     stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
-    names = [*stems, *SpecKeys.model_fields, *ModelKeys.model_fields]
-    assert [name for name in names if f"`{name}`" not in page("spec.md")] == []
-    assert page("warnings.md") == generate.warning_reference(), "run: make generated"
+    stems |= {family.name for family in FAMILIES}
+    assert [name for name in stems if not re.search(f"`{name}[`(]", page("metrics.md"))] == []
+    keys = [*SpecKeys.model_fields, *ModelKeys.model_fields]
+    assert [name for name in keys if f"`{name}`" not in page("spec.md")] == []
     of_memory = ("MATRIX_BYTES", "FILE_PARTS", "EXPANDED_PARTS", "ASSUMED", "_CONTAINER_LIMITS")
     stated = [v for name, v in vars(limits).items() if name.isupper() and name not in of_memory]
     assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
