@@ -71,14 +71,11 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
     git("clone", folder.as_uri(), "clone")
     monkeypatch.chdir("clone")
     monkeypatch.setenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
-    (variable,) = github["jobs"]["gate"]["env"]
-    monkeypatch.setenv(variable, git("rev-parse", "HEAD"))
-    steps = [
-        step["run"]
-        for step in github["jobs"]["gate"]["steps"]
-        if "if" not in step and "run" in step
+    (command,) = [
+        step["with"]["command"] for step in github["jobs"]["gate"]["steps"] if "id" in step
     ]
-    jobs = [" && ".join(lines[1:]) for lines in (steps, gitlab["gate"]["script"])]
+    command = command.replace("${{ env.BEFORE }}", git("rev-parse", "HEAD"))
+    jobs = [f"resample {command} -o report.md", " && ".join(gitlab["gate"]["script"][1:])]
     assert "shared-code" in shell(jobs[0]).stderr
     git("commit", "--allow-empty", "-m", "Change nothing")
     assert shell(jobs[0]).returncode == 0
