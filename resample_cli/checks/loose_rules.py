@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.checks.constant_guess import constant_outcomes, why_no_better
+from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
@@ -33,7 +34,10 @@ def accuracy_notes(target: Target, metrics: Sequence[Metric]) -> Iterator[Findin
 def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """A loose rule is doubted where one class has most rows, or the model is no better itself."""
     target = board.design.dataset.target
-    if not target.exists or (target.classes is None and np.ptp(target.values) == 0):
+    if not target.exists:
+        yield from _all_wrong_doubts(board, rules)
+        return
+    if target.classes is None and np.ptp(target.values) == 0:
         return
     # With --against, a spec's baseline is held against its own earlier self.
     rules = [rule for rule in rules if not _is_of_two_baselines(rule, board)]
@@ -41,6 +45,21 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         own = [rule for rule in rules if rule.subject == name]
         unbalanced = list(_unbalanced_doubts(board, own))
         yield from unbalanced or _no_better_doubts(board, name, own)
+
+
+def _all_wrong_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """Marks that are all 0, as from a broken grader, are no worse than other such marks."""
+    for rule in rules:
+        if rule.is_of_two_models and _own_term(rule).subgroup is None:
+            own = _evaluation(board, rule)
+            if own.metric.higher_is_better and own.shown.estimate == own.metric.lowest == 0:
+                yield Finding(
+                    Code.NO_BETTER_THAN_CONSTANT,
+                    f"{quoted(rule.subject)} has the mark 0 on every item, which no answer at all "
+                    "would get too.",
+                    remedy="Check how the marks were made.",
+                    rules=[rule],
+                )
 
 
 def _unbalanced_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -71,7 +90,7 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     fair = [METRICS[target.fair_metric]]
     if target.classes is None:
         # A regression may aim at the mean, the median or its own loss, and any of them will do.
-        fair += [METRICS["mae"], *metrics]
+        fair += [METRICS["mae"], *(metric for metric in metrics if not metric.function)]
     elif metrics and all(metric.reads != "labels" for metric in metrics):
         fair = [METRICS["roc_auc"]]
     evidence = [why_no_better(held_out, metric) for metric in fair]
@@ -116,11 +135,15 @@ def _met_by_largest_class(board: Scoreboard, rule: Rule) -> str | None:
 def _is_met(board: Scoreboard, rule: Rule, label: int | None) -> bool:
     """Whether the rule holds for a constant that says this class, or else the best one value."""
     term, own = _own_term(rule), _evaluation(board, rule)
-    if own.metric.function or not len(own.held_out.distinct_rows):
+    if not len(own.held_out.distinct_rows):
         return False
     outcomes = own.held_out.predictions.outcomes
     guessed = constant_outcomes(outcomes, own.held_out.distinct_rows, own.metric, label)
-    scores: dict[Term, float | None] = {term: own.metric.score(guessed)}
+    try:
+        scores: dict[Term, float | None] = {term: own.metric.score(guessed)}
+    except InputError:
+        # The user's function may well refuse constant predictions.
+        return False
     for other in rule.terms:
         if other != term and other.model in board.held_outs:
             scores[other] = board.score(other).estimate

@@ -20,6 +20,11 @@ from resample_cli.text.phrases import listing, quoted
 NEARLY_HALF = 0.4
 # The share of rows that may lack a target.
 MISSING_TARGETS = 0.2
+# Beside the metrics that are better low: what else evaluations count, with a unit after it.
+_LOSS = re.compile(
+    r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|toxic(ity)?"
+    r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors)(_(usd|ms|s|seconds|rate))?"
+)
 
 
 def rule_findings(
@@ -41,12 +46,14 @@ def rule_findings(
 
 def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
     subjects = {rule.subject for rule in rules}
+    is_only_old = bool(rules) and all((name or "").casefold() == "old" for name in subjects)
     for model in models:
-        if rules and model.name.casefold() == "new" and model.name not in subjects:
+        is_new = model.name.casefold() == "new" or (is_only_old and not model.is_constant)
+        if rules and is_new and model.name not in subjects:
             yield Finding(
                 Code.UNPAIRED_MODEL,
                 f"No rule judges {quoted(model.name)}, so the run would pass whatever that model "
-                "does. Add a rule that names it.",
+                "does. Add a rule that has it on the left.",
             )
 
 
@@ -67,7 +74,7 @@ def assumed_direction(values: Sequence[Value]) -> Iterator[Finding]:
     for column, sign, _ in values:
         words = re.findall(r"[a-z0-9]+", column.lower())
         endings = (canonical("_".join(words[start:])) for start in range(len(words)))
-        is_loss = words[-1:] == ["loss"] or any(
+        is_loss = _LOSS.fullmatch("_".join(words)) or any(
             not METRICS[name].higher_is_better for name in endings if name in METRICS
         )
         if is_loss and not sign and "neg" not in words:

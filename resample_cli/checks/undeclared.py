@@ -67,6 +67,25 @@ def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding
     mixed = [one for one in suspects.times if _trains_on_later_rows(one, design)]
     yield from time_findings(mixed, targets)
     yield from time_notes(mixed)
+    yield from _training_row_doubts(design, models)
+
+
+def _training_row_doubts(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
+    """A model that is fitted here has its own training rows. Any other may have had these."""
+    given = [model.name for model in models if not model.can_refit]
+    if not given and design.plan.train_size:
+        return
+    tested = np.concatenate([split.test for split in design.plan.splits])
+    for sides in design.suspects.sides:
+        if share := sides.is_training[tested].mean():
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"{quoted(sides.name)} says {quoted(sides.word)} for {share:.0%} of the tested "
+                "rows. A score on a model's own training rows is too good.",
+                remedy=f"Use --where {quoted(f'{sides.name}!={sides.word}')}.",
+                column=sides.name,
+                models=given,
+            )
 
 
 def in_the_results(board: Scoreboard) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ from resample_cli.report import CODES
 from resample_cli.text.phrases import listing, quoted
 
 _MORE = Argument("[FILE]...", "Further files, one model each. NAME=FILE renames.", "many")
+_FLAG_NAMES = set(map(flag_name, FLAGS))
 
 
 def _completing(words: Sequence[str]) -> Callable[[str], list[str]]:
@@ -79,6 +80,11 @@ def given_values(flags: Mapping[str, Any]) -> dict[str, Any]:
     for option, value in flags.items():
         if not value:
             continue
+        if value is not True and (swallowed := _FLAG_NAMES.intersection(value)):
+            raise InputError(
+                f"{flag_name(option)} has no value: it is followed by {min(swallowed)}.",
+                "Give it one. In a script, a variable may be empty.",
+            )
         if value is True or is_repeatable(option) or FLAGS[option].several:
             given[option] = value
         elif len(set(value)) > 1:

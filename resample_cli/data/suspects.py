@@ -13,7 +13,7 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.column_reader import ColumnReader
 from resample_cli.errors import InputError
 from resample_cli.records import Dataset, Floats, Ints, Suspect, Suspects
-from resample_cli.records.suspects import Naming
+from resample_cli.records.suspects import Naming, Sides
 
 # Enough of each file to see the pattern, however long or wide the file is.
 ROWS, COLUMNS, TIMES = 20_000, 200, 5
@@ -35,6 +35,8 @@ _IDENTIFIER = re.compile(
     r"|(.*[ _.-])?id|[psu]id|mrn)"
     r"|.*[a-z](Id|ID|Index)"
 )
+_TRAINING = re.compile(r"(?i)train(ing)?")
+_SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?out")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
 
 
@@ -49,7 +51,18 @@ def find_suspects(
         groups=list(_groups(builder, dataset, names)),
         times=[] if builder.roles.time else _times(builder, dataset, names),
         identifiers=list(_identifiers(builder, dataset)),
+        sides=list(_sides(builder, dataset, names)),
     )
+
+
+def _sides(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iterator[Sides]:
+    for name in names:
+        if _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
+            codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
+            texts = [str(word).strip() for word in words]
+            training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
+            if training and all(map(_SIDE.fullmatch, texts)):
+                yield Sides(name, texts[training[0]], np.isin(codes, training))
 
 
 def _first_rows(dataset: Dataset, count: int) -> Ints:

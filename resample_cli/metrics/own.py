@@ -148,8 +148,9 @@ def _without_suffixes(keys: MetricKeys) -> MetricKeys:
 
 
 def _takes_weights(function: Callable[..., Any]) -> bool:
+    """Only by that name, since a function with **kwargs may take the weights and drop them."""
     try:
         parameters = inspect.signature(function).parameters.values()
     except ValueError:
         return False
-    return any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)
+    return any(one.name == "sample_weight" for one in parameters)

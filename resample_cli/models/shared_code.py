@@ -1,6 +1,6 @@
 """Warns where the two sides of a comparison run the same module of the user's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from resample_cli.engine.model import Model
 from resample_cli.models.written import Written
@@ -13,8 +13,9 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
     """A spec names its code, and so does a model's file. Neither holds an older copy of it."""
     has_trained = any(one.came_trained for one in written)
     origins = {one.name: origin for one in written if (origin := one.origin(has_trained))}
+    copies = list(_copies(models))
     if len(set(origins.values())) < 2:
-        return []
+        return copies
     users: dict[str, dict[object, Model]] = {}
     modules_of = {model.name: model.own_modules() for model in models if model.name in origins}
     for model in models:
@@ -22,7 +23,7 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
             users.setdefault(module, {}).setdefault(origins[model.name], model)
     shared = {module: found for module, found in sorted(users.items()) if len(found) > 1}
     if not shared:
-        return []
+        return copies
     sharing = next(iter(shared.values())).values()
     names, modules = listing(quoted(m.name) for m in sharing), listing(map(quoted, shared), 4)
     message = (
@@ -37,4 +38,20 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
             "with a fixed bound, and gate the code itself against the main branch."
         )
     affected = [name for name, own in modules_of.items() if own & shared.keys()]
-    return [Finding(Code.SHARED_CODE, message, models=affected)]
+    return [*copies, Finding(Code.SHARED_CODE, message, models=affected)]
+
+
+def _copies(models: Sequence[Model]) -> Iterator[Finding]:
+    """Trained files with the same bytes, as when a training step did not write its new model."""
+    names: dict[object, list[str]] = {}
+    for model in models:
+        if model.source is not None and model.source.digest is not None:
+            names.setdefault((model.source.digest, model.threshold), []).append(model.name)
+    for own in names.values():
+        if len(own) > 1:
+            yield Finding(
+                Code.SHARED_CODE,
+                f"{listing(map(quoted, own))} are one model: their files have the same bytes.",
+                remedy="Check that the new file was written, or add a rule with a fixed bound.",
+                models=own,
+            )

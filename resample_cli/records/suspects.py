@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from resample_cli.records.arrays import Ints
+from resample_cli.records.arrays import Ints, Mask
 
 # A name like patient_id, like patient, or like city.
 Naming = Literal["identifier", "subject", "place"]
@@ -29,6 +29,16 @@ class Suspect:
         return int(self.codes.max()) + 1
 
 
+@dataclass(frozen=True, eq=False)
+class Sides:
+    """A column that calls some rows training rows."""
+
+    name: str
+    # Its word for those, and where it stands.
+    word: str
+    is_training: Mask
+
+
 @dataclass(frozen=True)
 class Suspects:
     """Only the targets or the results can show whether a suspect matters."""
@@ -36,3 +46,4 @@ class Suspects:
     groups: Sequence[Suspect] = ()
     times: Sequence[Suspect] = ()
     identifiers: Sequence[Suspect] = ()
+    sides: Sequence[Sides] = ()

@@ -38,7 +38,8 @@ class Code(Enum):
         "`--positive`")
     SEEN_ROWS = (
         "stop",
-        "A model from `--save-model` was trained on most of the rows that it is tested on",
+        "A model from `--save-model` was trained on most of the rows that it is tested on. Or a "
+        "scaler, imputer or neighbour model in another file holds the tested columns' exact means",
         "Test it on other rows")
     COLUMN_ORDER = (
         "stop",
@@ -51,7 +52,8 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges the model named `new` or, with `--against`, a new model, as after a change "
+        "No rule judges the model named `new`, or any but `old`, or with `--against` a new model, "
+        "as after a change "
         "of its name. A note if only one side has a model, and every new one is judged",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
@@ -90,7 +92,8 @@ class Code(Enum):
         "chance gives. Copies may differ in one or two columns whose values never repeat. Not "
         "where the features have few combinations, and a note for a share under 1/√n. Or 8% "
         "are [near copies](#the-evidence-for-near-copies). Or a saved "
-        "model was clearly trained on some of the tested rows",
+        "model was clearly trained on some of the tested rows, or a column says `train` for rows "
+        "on which a model that came trained is scored",
         "Remove the copies, or group them")
     POSSIBLE_GROUP = (
         "doubt",
@@ -127,7 +130,7 @@ class Code(Enum):
     UNEQUAL_SELECTION = (
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
-        "unequal tries",
+        "unequal tries. Or, with `--unpaired`, one file has only some of the other's items",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",
@@ -147,8 +150,8 @@ class Code(Enum):
     SHARED_CODE = (
         "doubt",
         "Both sides of a comparison run the same module of yours or, with `--against`, read the "
-        "same untracked file or are one commit, or in `score` are one file. A note if a fixed "
-        "bound also judges the model",
+        "same untracked file or are one commit, or are one trained model or, in `score`, one "
+        "file. A note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
@@ -169,8 +172,9 @@ class Code(Enum):
     NO_BETTER_THAN_CONSTANT = (
         "doubt",
         "A constant guess would meet every rule on a model, and the model neither clearly beats "
-        "that guess nor halves its loss. A note if the second holds for the best model of a "
-        "comparison, or if the best `net_benefit` does not clearly beat acting on every case",
+        "that guess nor halves its loss. Or a compared model has the mark 0 on every item. A note "
+        "if the best model of a comparison does not beat the guess, or if the best "
+        "`net_benefit` does not clearly beat acting on every case",
         "A rule that a constant fails; better features, or more rows")
     FEW_GROUPS = (
         "doubt",

@@ -1,8 +1,9 @@
 """--unpaired: files that hold different rows are read as one table, and then told apart again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding
+from resample_cli.report import Code
 from resample_cli.results.external import ExternalPredictions
 from resample_cli.results.items import Results
 from resample_cli.results.reading import RowColumns
@@ -60,9 +62,32 @@ def unpaired(
     description = f"{len(results)} independent test sets, predicted elsewhere"
     plan = replace(whole.plan, description=description, is_unpaired=True)
     warnings = [_of_each_sample(finding, names) for finding in whole.warnings]
+    warnings += _thinned_doubts(results, columns)
     return replace(
         whole, dataset=dataset, models=models, warnings=warnings, plan=plan, tested=tested
     )
+
+
+def _thinned_doubts(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
+    """One file has just some of another's items, as when a run dropped those that failed.
+
+    Two periods that each count their rows from 0 differ only at the end, so they are let through.
+    """
+    if not columns.ids:
+        return
+    ids = []
+    for one in results:
+        own = one.table.frame[[one.table.find(Name(name)) for name in columns.ids]]
+        ids.append(pd.MultiIndex.from_frame(own.astype(str)).unique())
+    for (fewer, some), (more, every) in permutations(zip(results, ids, strict=True), 2):
+        is_kept = every.isin(some)
+        if is_kept.sum() == len(some) and not is_kept[: len(some)].all():
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"{fewer.title} has {len(some):,} of the {len(every):,} items of {more.title}, and "
+                "no other. The missing ones may be those that failed.",
+                remedy="Give each missing item its mark, and leave --unpaired out.",
+            )
 
 
 def _of_each_sample(finding: Finding, names: dict[str, list[str]]) -> Finding:

@@ -23,7 +23,7 @@ from resample_cli.models.trained.classes import match_classes
 from resample_cli.models.trained.expected import Expected
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.reading import ColumnsReader
-from resample_cli.models.trained.remembered import overlap_findings
+from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.pickling import trace
@@ -202,6 +202,11 @@ class Matched(InSpec):
             yield Finding(Code.COLUMN_ORDER, message, models=[self.name])
         if self.provenance is not None:
             yield from overlap_findings(self.name, self.provenance, setting.builder)
+        else:
+            builder = setting.builder
+            tested = (builder.raw_parts(name)[-1] for name in self.taken)
+            source = builder.tables[-1].source
+            yield from same_mean_findings(self.name, self.loaded.model, tested, source)
         dataset = setting.dataset
         yield from self._unseen_categories(
             models[self.name], dataset.test_file_rows or len(dataset)

@@ -1,17 +1,22 @@
-"""Holds the tested rows against what a model from --save-model remembers of its training."""
+"""Holds the tested rows against what a trained model remembers of its training."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.errors import InputError
+from resample_cli.estimators.introspection import parts_of
 from resample_cli.models.trained.columns import columns_for
-from resample_cli.records import Finding
+from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
 from resample_cli.saving.provenance import Provenance
 from resample_cli.text.phrases import quoted
+
+MANY_VALUES = 20
 
 
 def overlap_findings(model: str, known: Provenance, builder: DatasetBuilder) -> list[Finding]:
@@ -21,6 +26,37 @@ def overlap_findings(model: str, known: Provenance, builder: DatasetBuilder) -> 
         with suppress(InputError):
             findings += check(model, known, builder)
     return findings
+
+
+def same_mean_findings(
+    name: str, model: Any, columns: Iterable[pd.Series], source: str
+) -> Iterator[Finding]:
+    """scikit-learn's scalers and imputers keep their columns' means, and its neighbours the rows.
+
+    Other rows would not have the same mean to ten digits, in a column of many values.
+    """
+    kept = [means for part in parts_of(model) for means in _means_in(getattr(part, "__dict__", {}))]
+    varied = [one for one in columns if one.dtype.kind in "iuf" and one.nunique() >= MANY_VALUES]
+    means = [mean for one in varied if abs(mean := one.mean()) > 1e-6 * one.std()]
+    if not kept or not means:
+        return
+    matches = np.isclose(np.array(means)[:, None], np.concatenate(kept), rtol=1e-10, atol=0)
+    if matches.any(axis=1).sum() >= min(len(means), 2):
+        yield Finding(
+            Code.SEEN_ROWS,
+            f"{quoted(name)} was fitted on the very rows of {source}: it holds the exact means of "
+            "their columns. So its scores on them are too good.",
+            remedy="Test it on rows that it has never seen.",
+            models=[name],
+        )
+
+
+def _means_in(attributes: Mapping[str, Any]) -> Iterator[Floats]:
+    for key in ("mean_", "statistics_", "_fit_X"):
+        value = attributes.get(key)
+        is_of_means = key != "statistics_" or attributes.get("strategy") == "mean"
+        if isinstance(value, np.ndarray) and value.dtype.kind == "f" and is_of_means:
+            yield value.mean(axis=0) if key == "_fit_X" else value.ravel()
 
 
 def _about(share: float) -> str:
