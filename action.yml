@@ -16,7 +16,7 @@ inputs:
     default: .
   cache-key:
     description: Keeps the cached fits of this gate apart from those of another.
-    default: ${{ github.job }}
+    default: ${{ github.job }}-${{ strategy.job-index }}
 
 outputs:
   exit-code:
@@ -33,12 +33,17 @@ runs:
       shell: bash
       env:
         RESAMPLE_EXTRAS: ${{ inputs.extras }}
-      run: python -m pip install --quiet "$GITHUB_ACTION_PATH${RESAMPLE_EXTRAS:+[$RESAMPLE_EXTRAS]}"
+      # A newer scikit-learn could change the job's models, so what is installed stays as it is.
+      run: |
+        pins="$RUNNER_TEMP/resample-pins.txt"
+        python -m pip list --format=freeze | sed -nE '/^(numpy|pandas|scipy|scikit-learn)==/p' > "$pins"
+        python -m pip install --quiet --constraint "$pins" \
+          "$GITHUB_ACTION_PATH${RESAMPLE_EXTRAS:+[$RESAMPLE_EXTRAS]}"
     - uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/resample-cache
-        key: resample-${{ inputs.cache-key }}-${{ github.sha }}
-        restore-keys: resample-${{ inputs.cache-key }}-
+        key: resample-${{ inputs.cache-key }}--${{ github.sha }}
+        restore-keys: resample-${{ inputs.cache-key }}--
     - name: Run resample
       id: run
       shell: bash
@@ -51,4 +56,4 @@ runs:
       uses: actions/cache/save@v5
       with:
         path: ${{ runner.temp }}/resample-cache
-        key: resample-${{ inputs.cache-key }}-${{ github.sha }}
+        key: resample-${{ inputs.cache-key }}--${{ github.sha }}

@@ -44,10 +44,11 @@ def test_the_action_and_the_recipe_meet_githubs_schemas():
 
 
 def test_it_installs_from_its_own_folder_with_the_extras_as_one_word(folder):
-    write("python", '#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    write("python", '#!/bin/sh\nprintf "%s\\n" numpy==2.0 rich==1 "$@"\n')
     Path("python").chmod(0o755)
     for extras, wanted in (("", f"{ROOT}"), ("a,$(touch x) b", f"{ROOT}[a,$(touch x) b]")):
         assert started(INSTALL, folder, folder, extras=extras).stdout.splitlines()[-1] == wanted
+    assert Path("resample-pins.txt").read_text() == "numpy==2.0\n"
 
 
 def test_a_failed_gate_fails_the_step_and_leaves_a_summary_and_a_cache(folder):

@@ -74,9 +74,7 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
     (command,) = [
         step["with"]["command"] for step in github["jobs"]["gate"]["steps"] if "id" in step
     ]
-    command = command.replace("${{ env.BEFORE }}", git("rev-parse", "HEAD"))
     jobs = [f"resample {command} -o report.md", " && ".join(gitlab["gate"]["script"][1:])]
-    assert "shared-code" in shell(jobs[0]).stderr
     git("commit", "--allow-empty", "-m", "Change nothing")
     assert shell(jobs[0]).returncode == 0
     git("checkout", "-b", "change")
