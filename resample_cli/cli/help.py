@@ -1,5 +1,6 @@
 """The short help of a command, and `resample help TOPIC`."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 
@@ -51,6 +52,14 @@ def _topic(name: str) -> Topic:
         return TOPICS[name]
     if name in CODES:
         return of_code(CODES[name])
+    if any(
+        re.search(f"`{re.escape(name)}[`(]", row[0])
+        for one in METRICS.references
+        for row in one.rows
+    ):
+        return METRICS
+    if name == "exit-codes":
+        return RULES
     match = nearest(name, [*TOPICS, *CODES])
     remedy = f"Did you mean {quoted(match)}?" if match else HINT
     raise InputError(f"There is no help on {quoted(name)}.", remedy)

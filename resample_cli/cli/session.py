@@ -54,6 +54,10 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
     except BaseException as error:
         if flags.get("debug"):
             streams.complain(traceback.format_exc(), label="")
+        if flags.get("format") == ["github"]:
+            from resample_cli.output.formats.brief import annotation
+
+            streams.write(annotation("error", "no result", " ".join(_explained(error).split())))
         streams.complain(_explained(error))
         code = (error if isinstance(error, ResampleError) else ResampleError).exit_code
     raise typer.Exit(code)

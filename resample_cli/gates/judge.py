@@ -103,7 +103,8 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     growths = [_growth(interval.estimate, limits, bound) for bound in open_bounds]
     advice, needed = _what_would_settle(measurement, interval, growths)
     reason = f"{stated}, only part of which is {wanted}; {advice}."
-    return Decision("inconclusive", reason, figure, sentence(advice), needed)
+    first = "Try more --repeats first. " if measurement.has_few_splits else ""
+    return Decision("inconclusive", reason, figure, first + sentence(advice), needed)
 
 
 def _lead_in(rule: Rule) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from resample_cli.inference.comparisons.paired_tests import Pair
+from resample_cli.inference.components import CREDITED_SPLITS
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.reduction import components_of
 from resample_cli.inference.estimands.undefined import why_undefined
@@ -29,6 +30,8 @@ class Measurement:
     # How many independent units the interval rests on (0 if unknown), and what they are.
     units: int = 0
     noun: str = "rows"
+    # Whether more repeats of the same rows would steady it.
+    has_few_splits: bool = False
     # Why it cannot pass, if a subgroup is too small for that.
     too_small: str | None = None
     # Where the interval allows for drift or for larger errors: measures the rule without that.
@@ -71,7 +74,19 @@ def _measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
         if rule.factor != 1 and not TESTS[test].takes_factor:
             test = default_test(design, left.metric, is_relative=True)
         interval = run_test(test, Pair(left, board.evaluation(rule.right), rule.factor)).interval()
-    return Measurement(subject, interval, units=units, noun=noun, too_small=_too_small(rule, board))
+    is_few = (
+        design.plan.is_k_fold
+        and design.plan.is_random
+        and len(design.plan.splits) < CREDITED_SPLITS
+    )
+    return Measurement(
+        subject,
+        interval,
+        units=units,
+        noun=noun,
+        has_few_splits=is_few,
+        too_small=_too_small(rule, board),
+    )
 
 
 def _of_class(rule: Rule, board: Scoreboard) -> str:

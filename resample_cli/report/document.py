@@ -34,6 +34,7 @@ class DataSummary(JsonObject):
     digest: str
     source: str
     text: list[str] = []
+    class_rows: list[int] = Field([], description="The rows of each of `classes`.")
     group: str | None = None
     groups: int | None = None
     time: str | None = None

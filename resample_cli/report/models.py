@@ -147,7 +147,7 @@ class Recipe(JsonObject):
     features: list[str] = Field([], description="Its own, unless it has all of the run's.")
     is_encoded: bool = Field(description="Whether it gets the built-in preprocessing.")
     target_transform: str | None = None
-    searched: list[str] = Field([], description="The parameters of its search.")
+    searched: dict[str, list[str]] = Field({}, description="Each searched parameter's values.")
     candidates: int = 1
 
 
@@ -181,7 +181,7 @@ class ModelPart(JsonObject):
     curve: list[CurvePoint] = []
     gain: Gain | None = None
     mean_rank: Number = None
-    threshold: Number = Field(None, description="From `score`: where its scores were cut.")
+    threshold: Number = Field(None, description="Where its scores were cut, if that was given.")
 
 
 class ModelResult(ModelPart):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from resample_cli.records import (
     Acceptance,
     Appendix,
@@ -106,6 +108,9 @@ def data_summary(dataset: Dataset) -> DataSummary:
         target=target.name if target.exists else None,
         task=target.task,
         classes=list(target.class_names),
+        class_rows=np.bincount(target.values, minlength=len(target.class_names)).tolist()
+        if target.classes
+        else [],
         positive=target.positive_name,
         numeric=[*dataset.numeric, *(name for name in raw if raw[name].is_numeric)],
         categorical=[*dataset.categorical, *(name for name in raw if not raw[name].is_numeric)],

@@ -45,7 +45,13 @@ def report(
         if model.name in log.failures:
             keys = ModelPart(error=log.failures[model.name].message)
         recipe = model.recipe(study.dataset)
-        given = {"params": dict(model.fixed_params), "source": model.source, "recipe": recipe}
+        given: dict[str, object] = {
+            "params": dict(model.fixed_params),
+            "source": model.source,
+            "recipe": recipe,
+        }
+        if len({candidate.threshold for candidate in model.candidates}) == 1:
+            given["threshold"] = model.threshold
         models[model.name] = keys.model_copy(update=given)
     return replace(
         whole,

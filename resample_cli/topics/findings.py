@@ -28,7 +28,11 @@ def of_code(code: Code) -> Topic:
     rows = [
         ("Set off by", code.set_off_by),
         ("What to do", code.what_to_do),
-        ("To accept it", f"`--ignore {code}`"),
+        (
+            "To accept it",
+            f"The flag that its message names: `--ignore {code}`, with `:COLUMN` where it "
+            "is about one column",
+        ),
     ]
     opening = f"{code} is a {code.level}. {EFFECTS[code.level]}"
     return Topic(opening, [Reference("", ("", ""), rows)], WARNINGS.page)

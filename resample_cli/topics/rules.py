@@ -6,7 +6,8 @@ from resample_cli.topics.reference import Reference, Topic
 RULES = Topic(
     "Give rules with --require, or in a spec's `require`. A rule passes if its whole interval "
     "satisfies it (exit 0), fails if none of the interval does (exit 1), and is otherwise "
-    "inconclusive (exit 3). A doubt about the data or the model blocks it (exit 1).",
+    "inconclusive (exit 3). A doubt about the data or the model blocks it (exit 1). Exit 2 "
+    "is for input that cannot be used, and exit 4 for a model that cannot be fitted.",
     [
         Reference("Rules", ("Rule", "Meaning"), [
             ("`accuracy >= 0.80`", "Every model but the constant (Dummy) baselines"),

@@ -30,7 +30,7 @@ def test_it_has_the_data_the_splits_the_tuning_the_interval_and_the_versions():
         "--inner-folds 2 --level 0.9 --interval nadeau-bengio --metric accuracy"
     )
     for phrase in (
-        "120 rows of data.csv", "30 groups of g", "weighted by w", "3 stratified folds", "seed 7",
+        "120 rows from data.csv", "30 groups of g", "weighted by w", "3 stratified folds", "seed 7",
         "the best mean accuracy on 2 inner folds", "90% level", "corrected t",
         f"resample {__version__}", f"scikit-learn {sklearn.__version__}",
     ):  # fmt: skip

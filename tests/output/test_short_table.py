@@ -134,7 +134,7 @@ def test_the_markdown_opens_with_the_outcome_and_old_new_and_difference():
     line = "compare data.csv new=GaussianNB old=LogisticRegression --target y --repeats 1"
     found = report(f"{line} {rules} --ignore backward-rule -o r.md")
     line, rows, rest = Path("r.md").read_text().split("\n\n", 2)
-    assert line == "**PASS** OK to ship: both rules passed, with 1 accepted finding."
+    assert line.startswith("**PASS** OK to ship: both rules passed, with 1 accepted finding. Asked")
     assert rest.startswith("<details>") and rest.endswith("</details>\n")
     header, _, *cells = (
         [cell.strip() for cell in row.split("|")[1:-1]] for row in rows.split("\n")
@@ -152,3 +152,19 @@ def test_the_summary_of_explain_names_a_clear_gap():
     pd.DataFrame(frame.assign(y=frame["y"] + noise)).to_csv("data.csv", index=False)
     line = "explain data.csv Ridge --target y --metric mae --by site --repeats 1 --slices 0"
     assert re.search("mae clearly differs by site: it is .* higher for b than for a", ending(line))
+
+
+def test_no_format_says_only_pass_where_the_run_fails():
+    classes()
+    line = f"{CV} --strict --interval t --require 'roc_auc >= 0.6' --format"
+    assert run(f"{line} brief").out.startswith("FAIL  Do not ship: --strict")
+    assert run(f"{line} github").out.startswith("::error title=resample%3A note misleading")
+    assert run("cv missing.csv Ridge --target y --format github").out.startswith("::error")
+
+
+def test_a_threshold_and_the_metric_of_the_tuning_are_shown():
+    classes()
+    tuned = {"estimator": "LogisticRegression", "search": {"C": [0.1, 1]}}
+    spec(models={"cut": {"estimator": "GaussianNB", "threshold": 0.2}, "tuned": tuned})
+    text = flat(run("compare data.csv spec.yaml --repeats 1 --require 'log_loss <= 0.6'").out)
+    assert "from 0.2 up for cut" in text and "Tuning of tuned by accuracy" in text

@@ -12,6 +12,7 @@ from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Component, Dataset, Finding, Plan
 from resample_cli.report import Code, Recipe
+from resample_cli.text.formatting import format_param
 from resample_cli.text.phrases import listing, quoted
 
 # Above this many rows, early_stopping="auto" holds rows out.
@@ -46,7 +47,10 @@ class EstimatorModel(Model):
             features=own if set(own) < every else [],
             is_encoded=first.is_encoded,
             target_transform=first.target_transform,
-            searched=list(first.params) if self.searched else [],
+            searched={
+                name: list(dict.fromkeys(format_param(one.params[name]) for one in self.candidates))
+                for name in first.params
+            },
             candidates=len(self.candidates),
         )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from resample_cli.output.sections.at_a_glance import figures
-from resample_cli.output.sections.gates import line_of
+from resample_cli.output.sections.gates import answer_of, line_of
 from resample_cli.output.view import View
 from resample_cli.report import Interval, ReportData
 from resample_cli.text.formatting import decimals_for
@@ -16,8 +16,14 @@ def to_brief(view: View) -> str:
     return without_ci_commands("".join(f"{printable(line)}\n" for line in lines))
 
 
+def _fails_beside_the_gates(report: ReportData) -> bool:
+    return report.judged() == "error" or (report.strict and bool(report.warnings))
+
+
 def _lines(view: View) -> Iterator[str]:
     report = view.report
+    if _fails_beside_the_gates(report):
+        yield f"{str(report.judged()).upper()}  {answer_of(report)}"
     if report.gates:
         yield from (f"{gate.outcome.upper()}  {line_of(gate)}" for gate in report.gates)
         return
@@ -34,19 +40,19 @@ def _lines(view: View) -> Iterator[str]:
 
 def to_annotations(report: ReportData) -> str:
     """A workflow command for each doubt, each model that failed and each gate that did not pass."""
-    unmet = report.unmet_gates()
+    unmet, kind = report.unmet_gates(), "error" if report.strict else "warning"
     lines = [
-        _annotation("warning", f"doubt {notice.code}", notice.message)
+        annotation(kind, f"{notice.level} {notice.code}", notice.message)
         for notice in report.warnings
-        if notice.level == "doubt"
+        if notice.level == "doubt" or report.strict
     ]
     lines += [
-        _annotation("error", f"{name} could not be fitted", model.error)
+        annotation("error", f"{name} could not be fitted", model.error)
         for name, model in report.models.items()
         if model.error
     ]
     lines += [
-        _annotation(
+        annotation(
             "error" if gate in unmet else "warning", f"{gate.outcome} {gate.rule}", gate.reason
         )
         for gate in report.gates
@@ -55,7 +61,7 @@ def to_annotations(report: ReportData) -> str:
     return "".join(lines)
 
 
-def _annotation(kind: str, title: str, message: str) -> str:
+def annotation(kind: str, title: str, message: str) -> str:
     """The runner decodes %25, and in a property also the colon and the comma that would end it."""
     title, message = (
         without_ci_commands(printable(text)).replace("%", "%25") for text in (title, message)

@@ -12,7 +12,7 @@ from resample_cli.output.sections.outcome import beside_the_gates
 from resample_cli.output.view import View
 from resample_cli.report import Interval
 from resample_cli.text.formatting import decimals_for, format_number, percent, span
-from resample_cli.text.phrases import counted
+from resample_cli.text.phrases import counted, listing
 
 
 def at_a_glance(view: View) -> list[Block]:
@@ -30,6 +30,8 @@ def _outcome(view: View) -> Paragraph:
     whether, why, next_step = gates.answer_of(report)
     worst = gates.worst_last(report.unmet_gates())[-1:]
     causes = [f"{gates.line_of(gate).removesuffix('.')}." for gate in worst]
+    if outcome == "pass" and report.gates:
+        causes = [f"Asked for: {listing(dict.fromkeys(gate.rule for gate in report.gates), 3)}."]
     text = " ".join(filter(None, [whether, why, *causes, next_step]))
     return Paragraph(text + ending, label=gates.styled(outcome))
 

@@ -110,7 +110,9 @@ def _notes(view: View, margin: float | None) -> Iterator[Block]:
     ruled = as_ruled(view.report)
     notes = [(f"{pair.a} − {pair.b}", text) for pair in ruled if (text := _note(pair, margin))]
     if len(ruled) == 1 and notes:
-        yield Paragraph(f"{notes[0][1]}.", "muted")
+        yield Paragraph(
+            f"{notes[0][1]}." if ruled[0].note is None else f"Note: {notes[0][1]}.", "muted"
+        )
     elif notes:
         yield Facts(notes)
 

@@ -1,5 +1,6 @@
 """The gates, and the answer that they give: whether to ship, why, and what to do next."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _WHY = {
 }
 # Of more passed gates than this, as a rule on every subgroup gives, only the number is shown.
 LISTED_PASSES = 6
+LONGEST_ERROR = 160
 YES, NOT_YET, NO = "OK to ship:", "Do not ship yet:", "Do not ship:"
 
 
@@ -64,11 +66,15 @@ def answer_of(report: ReportData) -> Answer:
     """For a run that judged something."""
     unmet = worst_last(report.unmet_gates())
     if report.judged() == "error":
-        return Answer(NO, "a model could not be fitted.", "Mend it; --debug shows where it broke.")
+        name, error = next((n, one.error) for n, one in report.models.items() if one.error)
+        why = f"{name} could not be fitted: {textwrap.shorten(error, LONGEST_ERROR).rstrip('.')}."
+        return Answer(NO, why, "Mend it; --debug shows where it broke.")
     is_only_undecided = all(gate.outcome == "inconclusive" for gate in unmet)
     if report.strict and report.warnings and is_only_undecided:
         flags = " ".join(dict.fromkeys(f"--ignore {notice.code}" for notice in report.warnings))
-        return Answer(NO, "--strict fails on any warning.", f"To accept these, add: {flags}")
+        return Answer(
+            NO, "--strict fails on any warning.", f"Mend each, or add {flags} to accept them."
+        )
     if unmet:
         worst = unmet[-1]
         count = sum(gate.outcome == worst.outcome for gate in unmet)
@@ -87,17 +93,19 @@ def answer_of(report: ReportData) -> Answer:
 
 
 def _share(count: int, report: ReportData) -> str:
+    """A rule on several models or subgroups makes a check of each."""
     total = len(report.gates)
+    noun = "rule" if len({gate.rule for gate in report.gates}) == total else "check"
     if count < total:
-        return f"{count:,} of {total:,} rules"
-    return {1: "the rule", 2: "both rules"}.get(total, f"all {total:,} rules")
+        return f"{count:,} of {total:,} {noun}s"
+    return {1: "the rule", 2: f"both {noun}s"}.get(total, f"all {total:,} {noun}s")
 
 
 def lines(view: View) -> Iterator[Block]:
     entries = [(styled(gate.outcome), text) for gate, text in in_order(view.report.gates)]
     passed = sum(gate.outcome == "pass" for gate in view.report.gates)
     if passed > LISTED_PASSES:
-        entries[:passed] = [(styled("pass"), f"{passed:,} rules, which --verbose lists")]
+        entries[:passed] = [(styled("pass"), f"{passed:,} checks, which --verbose lists")]
     if entries:
         yield Facts(entries)
 

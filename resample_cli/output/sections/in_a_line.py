@@ -46,14 +46,25 @@ def _target(view: View, data: DataSummary) -> Iterator[str]:
     if data.values:
         yield f"; scored by {listing(data.values)}"
     if data.target is None:
+        # Nothing in such scores says which way is better.
+        signs = {view.sign(metric) for metric in view.metrics}
+        if len(signs) == 1:
+            yield f"; {'higher' if signs == {1} else 'lower'} is better"
         return
     yield f"; target {data.target}"
-    cuts = [model.threshold for model in view.report.models.values()]
     if data.positive is not None:
-        known = listing(dict.fromkeys(f"{cut:g}" for cut in cuts if cut is not None))
-        yield f" (positive: {data.positive}{known and f', from {known} up'})"
+        yield f" (positive: {data.positive}{_thresholds(view)})"
     elif data.classes:
         yield f" ({len(data.classes):,} classes)"
+
+
+def _thresholds(view: View) -> str:
+    models = view.report.models
+    cuts = {name: one.threshold for name, one in models.items() if one.threshold is not None}
+    if len(cuts) == len(models) and len(set(cuts.values())) == 1:
+        return f", from {next(iter(cuts.values())):g} up"
+    each = listing(f"from {cut:g} up for {name}" for name, cut in cuts.items())
+    return each and f", {each}"
 
 
 def _splits(view: View, plan: PlanSummary) -> Iterator[str]:

@@ -44,14 +44,20 @@ def _data(data: DataSummary, plan: PlanSummary) -> Iterator[str]:
     if data.files:
         yield f"The data came from {len(data.files):,} files ({sources_phrase(data)})."
     else:
-        yield f"The data were {counted(data.rows, 'row')} of {data.source}."
+        source = "a data frame" if data.source == "data frame" else data.source
+        yield f"The data were {counted(data.rows, 'row')} from {source}."
     if data.where:
-        yield f"Only the rows where {listing(data.where)} were used."
+        left_out = counted(data.rows_not_selected, "other")
+        yield f"They were selected by {listing(data.where)}, which left out {left_out}."
     if data.rows_without_target:
         yield f"Rows without a target, {data.rows_without_target:,} in all, were left out."
     if data.target is not None:
-        kind = f"had {len(data.classes):,} classes" if data.classes else "was numeric"
-        positive = "" if data.positive is None else f", of which {data.positive} was the positive"
+        sizes = (
+            f"{name}: {rows:,}" for name, rows in zip(data.classes, data.class_rows, strict=False)
+        )
+        counts = f" ({', '.join(sizes)})" if 0 < len(data.class_rows) <= NAMED_FEATURES else ""
+        kind = f"had {len(data.classes):,} classes{counts}" if data.classes else "was numeric"
+        positive = "" if data.positive is None else f", and {data.positive} was the positive class"
         yield f"The target, {data.target}, {kind}{positive}."
     kinds = {"numeric": data.numeric, "categorical": data.categorical, "text": data.text}
     for kind, names in kinds.items():
@@ -73,6 +79,8 @@ def _models(report: ReportData, data: DataSummary) -> Iterator[str]:
         if (description := _model(model, data)) is not None:
             is_its_class = model.recipe is not None and model.recipe.estimator == name
             yield f"The model {'' if is_its_class else f'{name} '}was {description}."
+        if model.threshold is not None:
+            yield f"For {name}, a score of {model.threshold:g} or more counted as positive."
     encoded = [name for name, one in report.models.items() if one.recipe and one.recipe.is_encoded]
     steps = [words for kind, words in _PREPROCESSING if getattr(data, kind)]
     if encoded and steps:
@@ -86,7 +94,7 @@ def _model(model: ModelResult, data: DataSummary) -> str | None:
     if source is not None and source.kind == "revision":
         return f"built from the spec and the code at commit {str(source.commit)[:12]}"
     if source is not None and source.kind == "column":
-        return f"the predictions in the column {source.column}"
+        return f"given by its predictions, in the column {source.column}"
     if source is not None:
         return "trained beforehand" + (f", and loaded from {source.file}" if source.file else "")
     return None if model.recipe is None else "".join(_recipe(model.recipe, model, data))
@@ -123,7 +131,10 @@ def _splits(report: ReportData, plan: PlanSummary) -> Iterator[str]:
     else:
         if plan.set_aside is not None:
             yield f"Before any fit, {plan.set_aside:,} of the rows were set aside for a final test."
-        how = "by cross-validation" if plan.splits > 1 else "on held-out rows"
+        is_nested = any(len(model.selections) > 1 for model in report.models.values())
+        how = (
+            f"by {'nested ' * is_nested}cross-validation" if plan.splits > 1 else "on held-out rows"
+        )
         how = "by the bootstrap" if plan.estimate is not None else how
         same = ", with the same splits for every model" if len(report.models) > 1 else ""
         yield f"Performance was estimated {how} ({plan.description}; seed {plan.seed}){same}."
@@ -136,9 +147,13 @@ def _tuning(report: ReportData, plan: PlanSummary) -> Iterator[str]:
         return
     for name, model in list(report.models.items())[:NAMED_MODELS]:
         if model.recipe is not None and model.recipe.searched:
+            tried = (
+                f"{parameter} ({listing(values)})"
+                for parameter, values in model.recipe.searched.items()
+            )
             yield (
                 f"For {name}, a search tried {counted(model.recipe.candidates, 'setting')} of "
-                f"{listing(model.recipe.searched)}, and the choice went to {plan.tuning}."
+                f"{listing(tried)}, and the choice went to {plan.tuning}."
             )
         if model.selected:
             yield f"The setting chosen for the final {name} was {describe_params(model.selected)}."

@@ -24,10 +24,10 @@ _VARIANCES = {
     "delong": "DeLong's variance (DeLong et al. 1988)",
     "bootstrap": "a bootstrap variance (Efron 1979)",
     "bbc": "the bootstrap variance of the search's winners (Tsamardinos et al. 2018)",
-    "size": "the least variance that so many rows allow",
+    "size": "a lower bound on the variance, given by the sample size",
     NEXT_STRETCH: "a variance that predicts the score on the next stretch of time",
 }
-_SCALES = {"wilson": "score limits (Wilson 1927)", "log": "limits on the log scale"}
+_SCALES = {"wilson": "score limits (Wilson 1927)", "log": "limits set on the logarithm of the loss"}
 _CORRECTIONS = {
     "holm": "Holm's method (Holm 1979)",
     "bonferroni": "Bonferroni's method",
@@ -44,11 +44,12 @@ def sentences(view: View) -> Iterator[str]:
     yield from _tests(report)
     found: list[Interval] = [score for own in view.fitted.values() for score in own.values()]
     found += [pair.difference for pair in report.comparisons]
-    if own := [name for one in found for name in one.limits_set_by if name in _OUR_OWN]:
+    if any(name in _OUR_OWN for one in found for name in one.limits_set_by):
         yield (
-            f"The limits were also set by resample's own rules ({', '.join(dict.fromkeys(own))}), "
-            "which its manual defines and tests by simulation."
+            "These methods were applied with adjustments that are not published: resample's manual "
+            "defines them, and reports their coverage in simulations."
         )
+    yield from _subgroups_and_rules(report)
     yield from _explanations(report)
 
 
@@ -106,6 +107,17 @@ def _tests(report: ReportData) -> Iterator[str]:
     correction = _CORRECTIONS.get(report.verdict.correction)
     if len(report.comparisons) > 1 and correction:
         yield f"The p values of the pairs were adjusted by {correction}."
+
+
+def _subgroups_and_rules(report: ReportData) -> Iterator[str]:
+    if columns := dict.fromkeys(name for model in report.models.values() for name in model.gaps):
+        yield (
+            f"Scores were also computed in the subgroups of {listing(columns)}, whose differences "
+            "got MOVER intervals (Zou and Donner 2008)."
+        )
+    if rules := dict.fromkeys(gate.rule for gate in report.gates):
+        subject = "criterion was" if len(rules) == 1 else "criteria were"
+        yield f"The acceptance {subject} {listing(rules, 6)}."
 
 
 def _explanations(report: ReportData) -> Iterator[str]:

@@ -62,7 +62,8 @@ def settings(view: View) -> Iterator[Block]:
         clauses = [f"use {describe_params(model.selected)}"] if model.selected else []
         if len(model.selections) > 1 or not clauses:
             clauses.append(f"{count:,} of {counted(len(model.selections), 'split')} chose {usual}")
-        yield Paragraph(f"Tuning of {name}: {'; '.join(clauses)}.", is_attached=True)
+        metric = view.report.label(next(iter(model.metrics)))
+        yield Paragraph(f"Tuning of {name} by {metric}: {'; '.join(clauses)}.", is_attached=True)
 
 
 def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
