@@ -7,13 +7,43 @@ from resample_cli.data.column_reader import ColumnReader
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
-from resample_cli.records import Categories, Floats, Ints, Mask, Target, ValueTarget
+from resample_cli.options.values import DEFAULT_FOLDS
+from resample_cli.records import Categories, Floats, Ints, Mask, Target, Task, ValueTarget
+from resample_cli.tables import columns
+from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import listing, quoted
+
+# Up to this many distinct whole numbers are taken for classes.
+MOST_CLASSES = 10
 
 
 def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     """The target, and the rows of all the tables that have one."""
     return _READERS[roles.task or "classification"](reader, named, roles)
+
+
+def task_by_target(table: Table, named: Name, has_positive: bool) -> Task:
+    """For a model that does not say whether it predicts classes or values."""
+    name = table.find(named)
+    if has_positive or columns.content(table, name) == "words":
+        return "classification"
+    values = columns.loose_numbers(table, name)
+    return task_of_numbers(np.unique(values[np.isfinite(values)]), table, DEFAULT_FOLDS)
+
+
+def task_of_numbers(distinct: Floats, table: Table, rows_of_a_class: int = 2) -> Task:
+    """Many whole numbers are a quantity if they have under `rows_of_a_class` rows on average."""
+    if (distinct != np.round(distinct)).any():
+        return "regression"
+    if len(distinct) <= MOST_CLASSES:
+        return "classification"
+    if len(distinct) > len(table) / rows_of_a_class:
+        return "regression"
+    raise InputError(
+        f"{len(distinct)} distinct whole numbers could be classes or a quantity.",
+        "Add --task classification or --task regression.",
+        table.source,
+    )
 
 
 def _read_classes(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:

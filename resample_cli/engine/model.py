@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from resample_cli.records import Candidate, Component, Dataset, Finding, Plan, Predictions
 from resample_cli.records.model import not_to_be_fitted
 from resample_cli.report import ModelSource, Recipe, SavedFacts
+from resample_cli.text.formatting import format_param
 
 if TYPE_CHECKING:
     from resample_cli.engine.gather import ModelRun, Order
@@ -23,6 +24,8 @@ class Model:
     gives_ranking: bool
     # False for scores that are no probabilities, where nobody gave a threshold.
     gives_labels: bool = True
+    # True where only a run can show whether it gives those two, so no default metric needs them.
+    may_lack_scores: bool = False
     # Whether it is a column of scores, which are taken to be for the positive class.
     scores_the_positive: bool = False
     # Whether it is a baseline that ignores the features.
@@ -35,6 +38,10 @@ class Model:
     # Whether it has a `backend`. If not, it has `known_predictions`.
     can_predict: bool = True
     can_be_saved: bool = False
+    # Whether it starts programs. Two of those at once could share a file, and none is sent away.
+    starts_programs: bool = False
+    # The files that such a program is known to read.
+    named_files: Sequence[str] = ()
 
     candidates: tuple[Candidate, ...] = not_to_be_fitted()
     searched: bool = False
@@ -74,6 +81,28 @@ class Model:
     def recipe(self, dataset: Dataset) -> Recipe | None:
         """How it is built, for a model that is fitted here."""
         return None
+
+    def recipe_of(self, estimator: str, steps: list[str], dataset: Dataset) -> Recipe:
+        first = self.candidates[0]
+        own = [feature.name for feature in first.features]
+        every = {*dataset.numeric, *dataset.categorical, *dataset.text, *dataset.raw}
+        return Recipe(
+            estimator=estimator,
+            steps=steps,
+            features=own if set(own) < every else [],
+            is_encoded=first.is_encoded,
+            target_transform=first.target_transform,
+            searched={
+                name: list(dict.fromkeys(format_param(one.params[name]) for one in self.candidates))
+                for name in first.params
+            },
+            candidates=len(self.candidates),
+        )
+
+    def code(self) -> list[Any]:
+        """All that it is built from, for the cache to digest."""
+        parts = (part for one in self.candidates for part in (*one.steps, one.estimator))
+        return [(part.factory, dict(sorted(part.params.items())), part.prototype) for part in parts]
 
     def own_modules(self) -> set[str]:
         """The user's modules that it runs."""

@@ -22,7 +22,7 @@ def matched(
         return models, roles
     builder = DatasetBuilder(tables, replace(roles, target=None))
     models = [model.matched(builder, target) for model in models]
-    task = shared_task(models)
+    task = shared_task(models) or roles.task
     if task is None:
         tasks = {model.suggested_task(builder, target) for model in models}
         task = "regression" if "regression" in tasks else "classification"

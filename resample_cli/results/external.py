@@ -13,7 +13,7 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.misreadings import misreading_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
-from resample_cli.data.target import SLACK, as_probabilities
+from resample_cli.data.target import MOST_CLASSES, SLACK, as_probabilities, task_of_numbers
 from resample_cli.errors import InputError
 from resample_cli.metrics.calls import ReadColumn
 from resample_cli.metrics.items import Value
@@ -65,6 +65,10 @@ class ExternalModel:
     @property
     def gives_probabilities(self) -> bool:
         return self.outcomes.probabilities is not None
+
+    @property
+    def may_lack_scores(self) -> bool:
+        return False
 
     @property
     def gives_ranking(self) -> bool:
@@ -186,17 +190,14 @@ class ExternalReader:
             )
         )
         every = np.unique(np.concatenate([truth, *predicted]))
-        if (every == np.round(every)).all() and len(every) <= 10:
-            return "classification"
-        if len(truth) <= 2 < len(every):
-            problem = "The truth has two values, but the predictions are not labels."
-            remedy = "Give scores for the positive class with --proba, or add --task regression."
-        elif (every != np.round(every)).any() or len(every) > len(self.table) / 2:
-            return "regression"
-        else:
-            problem = f"{len(every)} distinct whole numbers could be classes or a quantity."
-            remedy = "Add --task classification or --task regression."
-        raise InputError(problem, remedy, self.table.source)
+        are_labels = (every == np.round(every)).all() and len(every) <= MOST_CLASSES
+        if len(truth) <= 2 < len(every) and not are_labels:
+            raise InputError(
+                "The truth has two values, but the predictions are not labels.",
+                "Give scores for the positive class with --proba, or add --task regression.",
+                self.table.source,
+            )
+        return task_of_numbers(every, self.table)
 
     def _keep(self, has_truth: Mask) -> None:
         if not has_truth.any():

@@ -20,13 +20,8 @@ from resample_cli.pickling import BOOKKEEPING, Traced, code_parts, trace
 
 def traced_model(model: Model, tuner: Tuner | None) -> Traced:
     """Digest every class, function and value that the model is built from, or tuned by."""
-    parts = [
-        part for candidate in model.candidates for part in (*candidate.steps, candidate.estimator)
-    ]
-    content: list[Any] = [
-        (part.factory, dict(sorted(part.params.items())), part.prototype) for part in parts
-    ]
-    named = {module for part in parts for module in part.modules}
+    content = model.code()
+    named = {module for part in model.components for module in part.modules}
     if model.searched and tuner is not None and tuner.metric.function:
         content.append(tuner.metric.function)
         named |= tuner.metric.modules

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
@@ -19,7 +20,7 @@ from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.features.save_model.plain_booster import plain_booster
 from resample_cli.features.save_model.preprocessing import first_steps, labels_lost_by_pandas
-from resample_cli.records import Candidate, Ints
+from resample_cli.records import Candidate, Ints, Target
 from resample_cli.text.phrases import listing, quoted
 
 
@@ -39,6 +40,8 @@ def fit_pipeline(
         estimator = _unwrapped(data.fit(candidate.estimator))
     if candidate.early_stopping is not None and job.validation is not None:
         train = job.validation.split(train, candidate.early_stopping.size).train()
+    if not hasattr(estimator, "__sklearn_tags__"):
+        _introduce(estimator, job.dataset.target, train)
     parts = [*data.fitted_steps, estimator]
     sample = first.features[:2]
     is_sparse = sparse.issparse(given_to(parts[0], sample))
@@ -59,6 +62,16 @@ def fit_pipeline(
     if any(isinstance(part, Converted) for part in parts_of(estimator)):
         reasons.append("its estimator needs the labels, categories or column names converted")
     return FittedPipeline(Pipeline([*steps, ("model", _with_transform(last, candidate))]), reasons)
+
+
+def _introduce(plain: Any, target: Target, train: Ints) -> None:
+    """Give an object of a plain class what a pipeline asks of its last step."""
+    plain.__sklearn_tags__ = (
+        DummyClassifier if target.classes else DummyRegressor
+    )().__sklearn_tags__
+    plain.is_fitted_ = True
+    if target.classes and not hasattr(plain, "classes_"):
+        plain.classes_ = np.unique(target.decode(target.values[train]))
 
 
 def _unwrapped(estimator: Any) -> Any:

@@ -12,8 +12,10 @@ from sklearn.model_selection import ParameterGrid, ParameterSampler
 from resample_cli import limits
 from resample_cli.errors import InputError
 from resample_cli.models.estimator.components import ComponentReader, takes_whole_numbers
-from resample_cli.records import Candidate, Component
+from resample_cli.models.written import InSpec
+from resample_cli.records import THRESHOLD, Candidate, Component
 from resample_cli.spec.document import Location
+from resample_cli.spec.keys import StepKeys
 from resample_cli.spec.objects import key_of, reportable
 from resample_cli.text.phrases import quoted, suggestion
 
@@ -45,6 +47,39 @@ class Dimension:
     sort_key: str = ""
 
 
+def dimensions_of(model: InSpec, parts: Sequence[tuple[StepKeys, Location]]) -> list[Dimension]:
+    """The searched parameters of a model's steps and its estimator, in the order of the spec."""
+    dimensions = []
+    for position, (keys, location) in enumerate(parts):
+        simpler = model.spec.simpler | model.keys.simpler | keys.simpler
+        for parameter, written in keys.search.items():
+            where = (*location, "search", parameter)
+            decides = keys is model.keys and parameter == THRESHOLD
+            if parameter in keys.params or (decides and model.keys.threshold is not None):
+                raise InputError(
+                    f"{quoted(parameter)} is both fixed and searched.",
+                    "Keep one of the two.",
+                    model.document.at(*where),
+                )
+            dimensions.append(
+                Dimension(None if decides else position, parameter, written, where, simpler)
+            )
+    if not dimensions and model.keys.trials is not None:
+        raise InputError(
+            "`trials` needs a `search` to draw from.", "Add one, or remove it.", model.at("trials")
+        )
+    searched = [dimension.parameter for dimension in dimensions]
+    for keys, location in parts:
+        for name in keys.simpler:
+            if name.rpartition(".")[2] not in searched:
+                raise InputError(
+                    f"`simpler` names {quoted(name)}, which is not searched.",
+                    suggestion(name, searched),
+                    model.document.at(*location, "simpler", name),
+                )
+    return sorted(dimensions, key=lambda dimension: model.document.lines.get(dimension.location, 0))
+
+
 @dataclass(frozen=True)
 class Search:
     reader: ComponentReader
@@ -59,6 +94,8 @@ class Search:
 
     def expand(self) -> tuple[list[Candidate], dict[str, bool]]:
         """The candidates, and whether lower is simpler for each parameter of known order."""
+        if not self.dimensions:
+            return [self.base], {}
         dimensions = self._named_dimensions()
         space = {dimension.sort_key: self._choices(dimension) for dimension in dimensions}
         size = math.prod(len(v) if isinstance(v, range) else math.inf for v in space.values())

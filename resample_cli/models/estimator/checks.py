@@ -31,11 +31,11 @@ def discarded_fit_warnings(spec: InSpec, given: Any, model: EstimatorModel) -> l
     return [Finding(Code.FIT_DISCARDED, message, models=[model.name])]
 
 
-def range_warnings(model: EstimatorModel) -> list[Finding]:
-    if not model.assumed_whole:
+def range_warnings(model: str, assumed_whole: Sequence[str]) -> list[Finding]:
+    if not assumed_whole:
         return []
     message = (
-        f"For {listing(map(quoted, model.assumed_whole))} of {quoted(model.name)}, only whole "
+        f"For {listing(map(quoted, assumed_whole))} of {quoted(model)}, only whole "
         "numbers are drawn, since both ends of the range are whole and the estimator does not say "
         "what it takes. Add `integer: false` to the range for fractions, or `integer: true`."
     )

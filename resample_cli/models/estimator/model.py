@@ -12,7 +12,6 @@ from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Component, Dataset, Finding, Plan
 from resample_cli.report import Code, Recipe
-from resample_cli.text.formatting import format_param
 from resample_cli.text.phrases import listing, quoted
 
 # Above this many rows, early_stopping="auto" holds rows out.
@@ -39,20 +38,7 @@ class EstimatorModel(Model):
 
     def recipe(self, dataset: Dataset) -> Recipe:
         first = self.candidates[0]
-        own = [feature.name for feature in first.features]
-        every = {*dataset.numeric, *dataset.categorical, *dataset.text, *dataset.raw}
-        return Recipe(
-            estimator=_name_of(first.estimator),
-            steps=list(map(_name_of, first.steps)),
-            features=own if set(own) < every else [],
-            is_encoded=first.is_encoded,
-            target_transform=first.target_transform,
-            searched={
-                name: list(dict.fromkeys(format_param(one.params[name]) for one in self.candidates))
-                for name in first.params
-            },
-            candidates=len(self.candidates),
-        )
+        return self.recipe_of(_name_of(first.estimator), list(map(_name_of, first.steps)), dataset)
 
     def built_parts(self) -> list[Any]:
         """Its steps and estimators, and those within them, to be looked at."""

@@ -8,6 +8,7 @@ from typing import Any
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
+from resample_cli.data.target import task_by_target
 from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.early_stopping import can_stop_early
@@ -18,7 +19,7 @@ from resample_cli.estimators.introspection import (
     task_of,
 )
 from resample_cli.estimators.weights import why_unweighted
-from resample_cli.models.estimator.candidates import Dimension, Search
+from resample_cli.models.estimator.candidates import Search, dimensions_of
 from resample_cli.models.estimator.checks import (
     check_memory,
     discarded_fit_warnings,
@@ -44,7 +45,7 @@ from resample_cli.spec import code
 from resample_cli.spec.document import Location
 from resample_cli.spec.keys import StepKeys
 from resample_cli.spec.objects import name_of, reportable
-from resample_cli.text.phrases import quoted, suggestion
+from resample_cli.text.phrases import quoted
 
 
 @dataclass(frozen=True)
@@ -90,18 +91,26 @@ class EstimatorSpec(InSpec):
         of_types = {"categorical", "text"} if self.choice.form == "typed" else set()
         return of_types if self.keys.features else {*of_types, "features"}
 
-    def task(self) -> Task:
+    @property
+    def needs_matching(self) -> bool:  # type: ignore[override]
+        return self.task() is None
+
+    def task(self) -> Task | None:
+        """None for a plain class with `fit` and `predict`, whose task the target decides."""
         instance = self.instance
         task = task_of(instance) if _can_predict(instance) else None
-        if task is None:
+        is_plain = _can_predict(instance) and not hasattr(instance, "__sklearn_tags__")
+        if task is None and not is_plain:
             raise InputError(
                 f"{quoted(name_of(self.keys.estimator))} is neither a classifier nor a regressor.",
-                "A transformer goes under `steps`. A class of your own needs `predict`, and "
-                "inherits from scikit-learn's ClassifierMixin or RegressorMixin, and then "
-                "BaseEstimator.",
+                "A transformer goes under `steps`. A class of your own needs `fit` and `predict`. "
+                "If it inherits from BaseEstimator, put ClassifierMixin or RegressorMixin first.",
                 self.at("estimator"),
             )
         return task
+
+    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
+        return task_by_target(builder.table, target, builder.roles.positive is not None)
 
     def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
         return builder.features(self.choice, self.name)
@@ -125,20 +134,9 @@ class EstimatorSpec(InSpec):
             features, self.preprocess, self.keys.target_transform, tuple(steps), estimator,
             self.keys.threshold, {}, self._early_stopping(), self._is_weighted(target, steps),
         )  # fmt: skip
-        dimensions = self._dimensions(parts)
-        candidates = [base]
-        lower_is_simpler: dict[str, bool] = {}
-        assumed_whole: tuple[str, ...] = ()
-        if dimensions:
-            search = Search(reader, base, dimensions, self.keys.trials, self.location)
-            candidates, lower_is_simpler = search.expand()
-            assumed_whole = search.assumed_whole()
-        elif self.keys.trials is not None:
-            raise InputError(
-                "`trials` needs a `search` to draw from.",
-                "Add one, or remove it.",
-                self.at("trials"),
-            )
+        dimensions = dimensions_of(self, parts)
+        search = Search(reader, base, dimensions, self.keys.trials, self.location)
+        candidates, lower_is_simpler = search.expand()
         probabilities, ranking = _abilities(candidates)
         if candidates[0].threshold is not None:
             where = self.at("search" if self.keys.threshold is None else THRESHOLD)
@@ -151,7 +149,7 @@ class EstimatorSpec(InSpec):
             is_constant=estimator.factory.__module__ == "sklearn.dummy",
             gives_probabilities=probabilities,
             gives_ranking=ranking,
-            assumed_whole=assumed_whole,
+            assumed_whole=search.assumed_whole(),
             unused=_unused(candidates),
             fixed_params=reportable(self.keys.params),
             libraries=libraries_of([self.instance, *(step.build() for step in steps)]),
@@ -161,7 +159,7 @@ class EstimatorSpec(InSpec):
         model = models[self.name]
         assert isinstance(model, EstimatorModel)
         yield from fitted_warnings(model)
-        yield from range_warnings(model)
+        yield from range_warnings(model.name, model.assumed_whole)
         if setting.takes_trained:
             yield from discarded_fit_warnings(self, self.loaded, model)
 
@@ -196,35 +194,6 @@ class EstimatorSpec(InSpec):
                 self.at("early_stopping"),
             )
         return EarlyStopping(keys.size, keys.rounds)
-
-    def _dimensions(self, parts: list[tuple[StepKeys, Location]]) -> list[Dimension]:
-        dimensions = []
-        for position, (keys, location) in enumerate(parts):
-            simpler = self.spec.simpler | self.keys.simpler | keys.simpler
-            for parameter, written in keys.search.items():
-                where = (*location, "search", parameter)
-                decides = keys is self.keys and parameter == THRESHOLD
-                if parameter in keys.params or (decides and self.keys.threshold is not None):
-                    raise InputError(
-                        f"{quoted(parameter)} is both fixed and searched.",
-                        "Keep one of the two.",
-                        self.document.at(*where),
-                    )
-                dimensions.append(
-                    Dimension(None if decides else position, parameter, written, where, simpler)
-                )
-        searched = [dimension.parameter for dimension in dimensions]
-        for keys, location in parts:
-            for name in keys.simpler:
-                if name.rpartition(".")[2] not in searched:
-                    raise InputError(
-                        f"`simpler` names {quoted(name)}, which is not searched.",
-                        suggestion(name, searched),
-                        self.document.at(*location, "simpler", name),
-                    )
-        return sorted(
-            dimensions, key=lambda dimension: self.document.lines.get(dimension.location, 0)
-        )
 
     def _check_step(self, step: Component, position: int) -> None:
         instance = step.build()
