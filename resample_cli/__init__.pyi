@@ -16,6 +16,9 @@ from resample_cli.version import __version__ as __version__
 class Estimator(Protocol):
     def fit(self, *arguments: Any, **options: Any) -> Any: ...
 
+class Splitter(Protocol):
+    def split(self, *arguments: Any, **options: Any) -> Any: ...
+
 FilePath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 Metric: TypeAlias = str | tuple[Callable[..., Any], Literal["higher", "lower"]] | Mapping[str, Any]
@@ -38,8 +41,10 @@ def holdout(
     categorical: Names = ...,
     text: Names = ...,
     model_output: Literal["labels", "probabilities", "scores", "values"] = ...,
+    task: Literal["classification", "regression"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
+    splits: FilePath | DataFrame | Splitter = ...,
     no_stratify: bool = ...,
     gap: int = ...,
     horizon: int = ...,
@@ -105,9 +110,11 @@ def cv(
     drop: Names = ...,
     categorical: Names = ...,
     text: Names = ...,
+    task: Literal["classification", "regression"] = ...,
     folds: int | Literal["loo"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
+    splits: FilePath | DataFrame | Splitter = ...,
     no_stratify: bool = ...,
     gap: int = ...,
     horizon: int = ...,
@@ -172,9 +179,11 @@ def nested(
     drop: Names = ...,
     categorical: Names = ...,
     text: Names = ...,
+    task: Literal["classification", "regression"] = ...,
     folds: int | Literal["loo"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
+    splits: FilePath | DataFrame | Splitter = ...,
     no_stratify: bool = ...,
     gap: int = ...,
     horizon: int = ...,
@@ -240,6 +249,7 @@ def bootstrap(
     drop: Names = ...,
     categorical: Names = ...,
     text: Names = ...,
+    task: Literal["classification", "regression"] = ...,
     no_stratify: bool = ...,
     draws: int = ...,
     seed: int = ...,
@@ -303,9 +313,11 @@ def compare(
     categorical: Names = ...,
     text: Names = ...,
     model_output: Literal["labels", "probabilities", "scores", "values"] = ...,
+    task: Literal["classification", "regression"] = ...,
     folds: int | Literal["loo"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
+    splits: FilePath | DataFrame | Splitter = ...,
     no_stratify: bool = ...,
     gap: int = ...,
     horizon: int = ...,
@@ -377,6 +389,7 @@ def curve(
     drop: Names = ...,
     categorical: Names = ...,
     text: Names = ...,
+    task: Literal["classification", "regression"] = ...,
     folds: int | Literal["loo"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
@@ -443,9 +456,11 @@ def explain(
     categorical: Names = ...,
     text: Names = ...,
     model_output: Literal["labels", "probabilities", "scores", "values"] = ...,
+    task: Literal["classification", "regression"] = ...,
     folds: int | Literal["loo"] = ...,
     repeats: int | Literal["auto"] = ...,
     fold_column: str = ...,
+    splits: FilePath | DataFrame | Splitter = ...,
     no_stratify: bool = ...,
     gap: int = ...,
     horizon: int = ...,
@@ -622,6 +637,45 @@ def size(
     ignores: Names = ...,
 ) -> Report:
     """How many test rows does a given precision need?"""
+
+def split(
+    data: FilePath | DataFrame,
+    spec: Spec | None = None,
+    *,
+    target: str = ...,
+    group: str = ...,
+    time: str = ...,
+    weight: str = ...,
+    positive: str | int | bool = ...,
+    drop: Names = ...,
+    task: Literal["classification", "regression"] = ...,
+    folds: int | Literal["loo"] = ...,
+    repeats: int | Literal["auto"] = ...,
+    fold_column: str = ...,
+    no_stratify: bool = ...,
+    gap: int = ...,
+    horizon: int = ...,
+    window: int = ...,
+    test_size: int | float = ...,
+    final_test: int | float = ...,
+    seed: int = ...,
+    outputs: FilePath | Sequence[FilePath] = ...,
+    where: Names = ...,
+    sep: str = ...,
+    decimal: Literal[".", ","] = ...,
+    encoding: str = ...,
+    na: str | float | Sequence[str | float] = ...,
+    not_na: Names = ...,
+    no_header: bool = ...,
+    header: bool = ...,
+    skip_line: int | Sequence[int] = ...,
+    keep_last_row: bool = ...,
+    no_quotes: bool = ...,
+    sheet: str = ...,
+    date_format: str = ...,
+    drops: Names = ...,
+) -> str:
+    """Write the splits that `cv` or `holdout` would use."""
 
 def init(
     data: FilePath | DataFrame,

@@ -41,6 +41,9 @@ from resample_cli.version import __version__ as __version__
 class Estimator(Protocol):
     def fit(self, *arguments: Any, **options: Any) -> Any: ...
 
+class Splitter(Protocol):
+    def split(self, *arguments: Any, **options: Any) -> Any: ...
+
 FilePath: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 Metric: TypeAlias = str | tuple[Callable[..., Any], Literal["higher", "lower"]] | Mapping[str, Any]

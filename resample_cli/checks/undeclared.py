@@ -15,7 +15,7 @@ from resample_cli.checks.likeness import Likeness
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Ints, Suspect, Suspects, Target
+from resample_cli.records import Finding, Floats, Ints, Split, Suspect, Suspects, Target
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -64,7 +64,7 @@ def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding
     crossing += [one for one in suspects.groups if _repeats_one_case(one, design)]
     yield from group_findings(crossing, targets)
     yield from group_notes(suspects.groups)
-    mixed = [one for one in suspects.times if _trains_on_later_rows(one, design)]
+    mixed = [one for one in _unpurged_times(design) if _trains_on_later_rows(one, design)]
     yield from time_findings(mixed, targets)
     yield from time_notes(mixed)
     yield from _training_row_doubts(design, models)
@@ -92,12 +92,13 @@ def in_the_results(board: Scoreboard) -> Iterator[Finding]:
     """What each model's errors show."""
     design, suspects = board.design, board.design.suspects
     groups = [one for one in suspects.groups if not _is_on_both_sides(one, design)]
-    for name, held_out in board.held_outs.items() if groups or suspects.times else ():
+    times = _unpurged_times(design)
+    for name, held_out in board.held_outs.items() if groups or times else ():
         errors = np.full(len(design.dataset), np.nan)
         errors[held_out.predictions.rows] = held_out.predictions.outcomes.errors
         results = _numbers("results", errors, [name])
         yield from group_findings(groups, results)
-        yield from time_findings(suspects.times, results)
+        yield from time_findings(times, results)
 
 
 def in_the_values(suspects: Suspects, columns: Mapping[str, Floats]) -> Iterator[Finding]:
@@ -109,9 +110,9 @@ def in_the_values(suspects: Suspects, columns: Mapping[str, Floats]) -> Iterator
     yield from group_notes(suspects.groups)
 
 
-def _sides(suspect: Suspect, design: Design) -> tuple[Ints, Ints]:
-    """The suspect's codes in the training rows, and in the test rows, of a split."""
-    split, sides = design.plan.splits[0], np.zeros(len(design.dataset), dtype=np.int8)
+def _sides(suspect: Suspect, design: Design, split: Split | None = None) -> tuple[Ints, Ints]:
+    """The suspect's codes in the training rows, and in the test rows, of a split or the first."""
+    split, sides = split or design.plan.splits[0], np.zeros(len(design.dataset), dtype=np.int8)
     sides[split.train()], sides[split.test] = 1, 2
     return suspect.codes[sides[suspect.rows] == 1], suspect.codes[sides[suspect.rows] == 2]
 
@@ -129,6 +130,20 @@ def _repeats_one_case(suspect: Suspect, design: Design) -> bool:
         return False
     truths = likeness.columns_of(design.dataset.target, suspect.rows)
     return likeness.within_groups(suspect.codes, truths).correlation > 0.999
+
+
+def _unpurged_times(design: Design) -> list[Suspect]:
+    return [one for one in design.suspects.times if not _is_purged(one, design)]
+
+
+def _is_purged(suspect: Suspect, design: Design) -> bool:
+    """Whether the splits were made for this time: in each, unused times part the two sides."""
+
+    def has_gaps(split: Split) -> bool:
+        trained, tested = _sides(suspect, design, split)
+        return bool(len(trained)) and not np.isin([tested - 1, tested, tested + 1], trained).any()
+
+    return len(design.plan.splits) > 1 and all(map(has_gaps, design.plan.splits))
 
 
 def _trains_on_later_rows(suspect: Suspect, design: Design) -> bool:

@@ -59,7 +59,9 @@ class Command:
 
 _OF_TRAINED = ("model_output", "trust")
 _DATA = Argument("DATA", "A CSV, a table in another format, or - for standard input.")
-_SPEC = Argument("SPEC", "A YAML spec, an estimator's name such as Ridge, or module:function.")
+_SPEC = Argument(
+    "SPEC", "A YAML spec, an estimator's name such as Ridge, module:function, or a command."
+)
 _SPEC_OR_TRAINED = replace(_SPEC, help=f"{_SPEC.help} Or a trained model's file.")
 
 # Each of these holds the one above it.
@@ -88,10 +90,10 @@ _FITTING = {
     *groups.TuningOptions.names(without=["method"]),
     *groups.OutputOptions.names(without=["save_model", "changes"]),
     *groups.EngineOptions.names(),
-    *("no_stratify", "inner_folds", "validation_size", "dry_run"),
+    *("no_stratify", "inner_folds", "validation_size", "task", "dry_run"),
 }
 _SPLITTING = {*_FITTING, "repeats", "gap", "horizon", "window"}
-_FOLDING = {*_SPLITTING, "folds", "fold_column"}
+_FOLDING = {*_SPLITTING, "folds", "fold_column", "splits"}
 
 _ITEMS = ("id", "value", "try_column", "model_column")
 _TEST_SET = ("test_size", "test_data")
@@ -105,7 +107,7 @@ _ROWS = (
     Command(
         "holdout",
         "How good is this model on rows it has never seen?",
-        {*_SPLITTING, *_TEST_SET, "fold_column", *_OF_TRAINED, "save_model"},
+        {*_SPLITTING, *_TEST_SET, "fold_column", "splits", *_OF_TRAINED, "save_model"},
         _DATA,
         _SPEC_OR_TRAINED,
         examples=(
@@ -175,7 +177,7 @@ _ROWS = (
     Command(
         "curve",
         "Would more data help?",
-        {*_FOLDING, "sizes"},
+        {*(_FOLDING - {"splits"}), "sizes"},
         _DATA,
         _SPEC,
         examples=(
@@ -247,6 +249,22 @@ _ROWS = (
         in_python="The answer is the Report's `rows` or, with `test_rows`, its `half_width`.",
         examples=("--rate 0.15 --half-width 0.025", "--margin 0.02 --flips 0.05"),
         main="rate sd half_width test_rows margin flips power level",
+    ),
+    Command(
+        "split",
+        "Write the splits that `cv` or `holdout` would use.",
+        {
+            *groups.FileOptions.names(),
+            *groups.RoleOptions.names(),
+            *("folds", "repeats", "fold_column", "no_stratify", "gap", "horizon", "window"),
+            *("test_size", "final_test", "seed", "drop", "task", "outputs", "debug"),
+        },
+        _DATA,
+        Argument("SPEC", "A spec, for its roles and its plan.", "optional"),
+        in_python="The splits are returned as the text of a CSV file, unless `outputs` names one.",
+        gives_text=True,
+        examples=("churn.csv --target churned -o splits.csv", "visits.csv model.yaml --folds 10"),
+        main="target group time folds repeats test_size seed outputs",
     ),
     Command(
         "init",

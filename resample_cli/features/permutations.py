@@ -13,7 +13,7 @@ from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.records import Failure, Finding, Plan, Predictions, Term
 from resample_cli.report import Code, ModelPart, PermutationTest
 from resample_cli.splits.permutations import Permutations
-from resample_cli.splits.schemes import Scheme
+from resample_cli.splits.schemes import Scheme, or_supplied
 from resample_cli.steps.fit import FittedStudy
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import Schedule, check_splits, fits_per_split, with_more_fits
@@ -52,6 +52,7 @@ def permutation_tests(fitted: FittedStudy, scheme: Scheme) -> Part:
     if count is None:
         return Part()
     permutations = Permutations(study.planner, study.planner.set_aside()[0])
+    scheme = or_supplied(scheme, study.planner)
     plans = {str(number): permutations.plan(scheme, number) for number in range(count)}
 
     def standing_of(plan: Plan, predictions: Predictions) -> Standing:

@@ -21,6 +21,16 @@ Source = str | Frame
 
 
 @dataclass(frozen=True, eq=False)
+class Splitter:
+    """From Python: an object with scikit-learn's method `split`."""
+
+    content: Any
+
+    def __str__(self) -> str:
+        return type(self.content).__name__
+
+
+@dataclass(frozen=True, eq=False)
 class Trained:
     """A fitted model, to be scored as it is on every row of the data, and never fitted again."""
 
@@ -53,7 +63,8 @@ def split_label(argument: Any) -> tuple[str | None, Any]:
         label, argument = argument
     elif isinstance(argument, str) and not os.path.exists(argument):  # noqa: PTH110
         name, _, source = argument.partition("=")
-        if name and source:
+        # In a command, such as `fit --depth=3 {test} {out}`, a name comes before the first word.
+        if name and source and not ("{test}" in argument and " " in name):
             return name, source
     return label, os.fspath(argument) if isinstance(argument, os.PathLike) else argument
 

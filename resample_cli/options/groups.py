@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, InstanceOf
 
-from resample_cli.options.arguments import Frame, OwnMetric
+from resample_cli.options.arguments import Frame, OwnMetric, Splitter
 from resample_cli.options.option_group import (
     COLUMNS,
     COMPARISON,
@@ -97,7 +97,8 @@ class PredictionOptions(OptionGroup):
         COLUMNS, "T", "Predict the positive class from this score up. One for all, or one for "
         "each --proba.", "a number", keyword_type="float | Sequence[float]", several=True)] = 0.5
     task: Annotated[Literal["classification", "regression"] | None, Flag(
-        COLUMNS, "TASK", "What the target is, where whole numbers could be either.")] = None
+        COLUMNS, "TASK",
+        "What the target is, where whole numbers could be either and no model says.")] = None
 
 
 class ItemOptions(OptionGroup):
@@ -144,6 +145,9 @@ class SplitOptions(OptionGroup):
         SPLITS, "COL",
         "Use the folds that this column gives, or its train and test. In `score`: the fold that "
         "each prediction was held out in.")] = None
+    splits: Annotated[str | InstanceOf[Frame] | InstanceOf[Splitter] | None, Flag(
+        SPLITS, "FILE", "Use these splits: a table with the columns split, row and part.",
+        keyword_type="FilePath | DataFrame | Splitter")] = None
     no_stratify: Annotated[bool, Flag(
         SPLITS, "", "Shuffle without keeping the class shares.")] = False
     gap: Annotated[int, Field(ge=0, le=10**9), Flag(
@@ -341,7 +345,8 @@ class OutputOptions(OptionGroup):
         OUTPUT, "FORMAT", "What standard output gets.")] = "table"
     outputs: Annotated[list[str], Flag(
         OUTPUT, "FILE",
-        "Also write a .html, .json, .md, .csv or .xml (JUnit). Repeatable.",
+        "Write to this file too: .html, .json, .md, .csv or .xml (JUnit). `split` writes only "
+        "there. Repeatable.",
         names=("-o", "--output"),
         keyword_type="FilePath | Sequence[FilePath]")] = []
     summary: Annotated[str | None, Flag(

@@ -36,6 +36,12 @@ class Options:
     engine: groups.EngineOptions
     run: groups.RunOptions
 
+    @property
+    def tables(self) -> list[object]:
+        """The further tables that options name, each as a path or as an object."""
+        given = (self.splits.test_data, self.splits.splits, self.items.truth)
+        return [one for one in given if one is not None]
+
     def group_of(self, option: str) -> OptionGroup:
         group: OptionGroup = getattr(self, _ATTRIBUTES[GROUP_OF[option]])
         return group

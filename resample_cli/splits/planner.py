@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from resample_cli.options.groups import SplitOptions
 from resample_cli.options.values import DEFAULT_FOLDS
 from resample_cli.records import Categories, Dataset, Ints, Plan, Split, Validation
 from resample_cli.splits import folds, given, holdout
+from resample_cli.splits.supplied import supplied_plan
 from resample_cli.splits.time import Timeline
 from resample_cli.text.phrases import listing, quoted
 
@@ -51,6 +53,16 @@ class Planner:
     def all_rows(self) -> Ints:
         return np.arange(len(self.dataset))
 
+    @cached_property
+    def supplied(self) -> Plan | None:
+        """The plan of --splits. A splitter may be random, so it is asked only once."""
+        options = self.options
+        if options.splits is None:
+            return None
+        unused = ("folds", "repeats", "fold_column", "test_size", "test_data", "final_test")
+        options.refuse((*unused, "gap", "horizon", "window"), "--splits gives the splits")
+        return self.checked(supplied_plan(self.dataset, options.splits))
+
     def _once(self, reason: str) -> None:
         if self.options.repeats != 1:
             self.options.refuse(("repeats",), f"{reason}, so every repeat would be the same")
@@ -58,7 +70,7 @@ class Planner:
     def set_aside(self) -> tuple[Ints, Plan | None]:
         """The rows that are left to work with, and the final test on the others."""
         size, rows, flag = self.options.final_test, self.all_rows, "--final-test"
-        if size is None:
+        if self.supplied is not None or size is None:
             return rows, None
         if self.timeline is None:
             final = self.checked(self._random(rows, size, 1, flag))

@@ -84,6 +84,27 @@ class FiveByTwo:
 
 
 @dataclass(frozen=True)
+class Supplied:
+    """The splits of --splits, which take the place of a command's own."""
+
+    given: Plan
+
+    def size(self, planner: Planner) -> tuple[int, int]:
+        return len(self.given.splits), self.given.repeat_count
+
+    def plan(self, planner: Planner, rows: Ints) -> Plan:
+        return self.given
+
+
+def or_supplied(scheme: Scheme, planner: Planner) -> Scheme:
+    if planner.supplied is None:
+        return scheme
+    if not isinstance(scheme, Holdout | Folds):
+        planner.options.refuse(("splits",), "this test or trained model brings its own splits")
+    return Supplied(planner.supplied)
+
+
+@dataclass(frozen=True)
 class Unsplit:
     """For trained models: every row is tested, or those that --test-data or a column names."""
 

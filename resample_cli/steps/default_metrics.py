@@ -29,7 +29,8 @@ def _names(
         return ["roc_auc", "accuracy"]
     # Leaving one row out at a time biases an AUC low.
     has_single_rows = options.splits.folds == "loo" and dataset.group is None
-    with_auc = not has_single_rows and all(model.gives_ranking for model in models)
+    can_rank = all(model.gives_ranking and not model.may_lack_scores for model in models)
+    with_auc = can_rank and not has_single_rows
     names = target.default_metrics(with_auc, auc_may_lead=not has_threshold)
     if test is None or not names:
         return names

@@ -1,7 +1,7 @@
 """The first step of a command that fits models: the specs and the flags, merged."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -81,11 +81,15 @@ def read_request(
 
 def _check_outputs(specs: Specs, options: OutputOptions) -> None:
     """Refuse an output that a model's parameter names. Compiled code may read that file unseen."""
-    outputs = {os.path.realpath(name): name for name in options.files if is_file(name)}
     parts = [
         part for spec in specs.specs for part in (*spec.keys.models.values(), *spec.keys.metrics)
     ]
-    for text in _texts_in(parts) if outputs else ():
+    check_not_replaced(_texts_in(parts), options)
+
+
+def check_not_replaced(inputs: Iterable[str], options: OutputOptions) -> None:
+    outputs = {os.path.realpath(name): name for name in options.files if is_file(name)}
+    for text in inputs if outputs else ():
         if is_file(text) and (output := outputs.get(os.path.realpath(text))):
             raise replaced_input_error(output)
 

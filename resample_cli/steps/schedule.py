@@ -14,7 +14,7 @@ from resample_cli.inference.methods import INTERVALS, check_interval, why_invali
 from resample_cli.options.flags import flag_name
 from resample_cli.options.values import CONSERVATIVE_Z
 from resample_cli.records import Finding, Ints, Plan, Predictions, Split
-from resample_cli.splits.schemes import FiveByTwo, Scheme, Unsplit
+from resample_cli.splits.schemes import FiveByTwo, Scheme, Unsplit, or_supplied
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import quoted
 
@@ -77,6 +77,7 @@ def schedule_for(
     if study.trained:
         _check_trained(study, scheme)
         scheme, final_test = Unsplit(), False
+    scheme = or_supplied(scheme, planner)
     wants_halves = study.options.intervals.interval == CONSERVATIVE_Z
     check_size(study, scheme, plans=1 + 2 * HALVINGS if wants_halves else 1)
     pool, final = planner.set_aside() if final_test else (planner.all_rows, None)
@@ -126,6 +127,8 @@ def design_of(study: Study, plan: Plan) -> Design:
 def _halving_obstacle(study: Study, tuner: Tuner | None) -> str | None:
     if study.saved or study.trained:
         return "a saved model cannot be fitted on halves of the data"
+    if study.planner.supplied is not None:
+        return "the splits of --splits cannot be made again on halves of the data"
     if tuner is not None and tuner.inner is None:
         return "`cv` with a search has no honest score to give it to; `nested` has"
     return None

@@ -22,10 +22,10 @@ from resample_cli.models.written import Setting, Written
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.options.values import CONSERVATIVE_Z
-from resample_cli.records import Acceptance, Dataset, Finding, Rule, Suspects
+from resample_cli.records import Acceptance, Dataset, Finding, Rule, Suspects, Task
 from resample_cli.splits.planner import Planner
 from resample_cli.steps.default_metrics import default_metrics
-from resample_cli.steps.request import Request
+from resample_cli.steps.request import Request, check_not_replaced
 from resample_cli.tables.cells import Table
 from resample_cli.tables.edges import read_checked_tables
 
@@ -98,8 +98,10 @@ def _with_default_folds(study: Study) -> Study:
     """With many columns for the rows, each split holds out only a few rows by default."""
     options, splits = study.options, study.options.splits
     is_chosen = splits.folds or splits.repeat_count or options.intervals.interval == CONSERVATIVE_Z
-    if is_chosen or not needs_many_folds(
-        study.dataset, study.models, lambda: study.planner.set_aside()[0]
+    if (
+        is_chosen
+        or splits.splits is not None
+        or not needs_many_folds(study.dataset, study.models, lambda: study.planner.set_aside()[0])
     ):
         return study
     splits = splits.with_defaults({"folds": MANY_FOLDS})
@@ -127,7 +129,7 @@ def read_data(request: Request, folds_for: FoldsFor) -> Data:
     fold_column = splits.fold_column
     roles = Roles(
         **named,
-        task=shared_task(request.specs.models),
+        task=_task(request),
         fold_column=None if fold_column is None else Name(fold_column, "--fold-column"),
         fold_use=_fold_use(request, folds_for),
         subgroups=subgroup_columns(options.subgroups, request.rules if has_models else ()),
@@ -137,11 +139,20 @@ def read_data(request: Request, folds_for: FoldsFor) -> Data:
     return data_of(tables, roles, request.specs)
 
 
+def _task(request: Request) -> Task | None:
+    task, options = shared_task(request.specs.models), request.options.predictions
+    if task is not None and options.task not in (None, task):
+        options.refuse(("task",), f"the models are for {task}")
+    return task or options.task
+
+
 def _fold_use(request: Request, folds_for: FoldsFor) -> Literal["always", "if-two-sides", "none"]:
     """A flag that splits the rows in another way replaces a fold column that the spec gives."""
     splits = request.options.splits
     if splits.given("fold_column"):
         return "always"
+    if splits.splits is not None:
+        return "none"
     if folds_for == "folds":
         return "none" if splits.given("folds") else "always"
     is_replaced = splits.given("test_size", "test_data", "repeats") or "time" in request.roles
@@ -161,11 +172,15 @@ def build_study(data: Data, request: Request) -> Study:
     features = {one.name: one.features(builder, any_refit) for one in refits_first}
     dataset = builder.build()
     warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset)]
-    setting = Setting(builder, dataset, request.options.splits.seed, written, request.takes_trained)
+    seed, is_debugging = request.options.splits.seed, request.options.run.debug
+    setting = Setting(builder, dataset, seed, written, request.takes_trained, is_debugging)
     by_name = {one.name: one.build(features[one.name], setting) for one in written}
     models = list(by_name.values())
     warnings += [finding for one in written for finding in one.findings(by_name, setting)]
     warnings += shared_code_warnings(written, models)
+    check_not_replaced(
+        [file for model in models for file in model.named_files], request.options.output
+    )
     scored = [name for one in written for name in one.predicted_columns(builder)]
     return Study(
         request.options,

@@ -23,7 +23,7 @@ def advised(
 ) -> list[Finding]:
     """Each finding once, with the first of its advice that a dry run accepts, and that mends it."""
     rows = result.contents.data.rows if result.contents.data else 0
-    paths = [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
+    paths = [inputs.data, *inputs.specs, *options.tables]
     trials = MOST_TRIED if rows <= MOST_ROWS and _can_be_read_again(paths) else 0
 
     def helps(advice: Advice, finding: Finding) -> bool:

@@ -33,9 +33,7 @@ def execute(command: Command, inputs: Inputs, options: Options, progress: Progre
     if options.engine.cache is None:
         from_environment = {"cache": os.environ.get("RESAMPLE_CACHE")}
         options = replace(options, engine=options.engine.with_defaults(from_environment))
-    check_destinations(
-        options.output, [inputs.data, *inputs.specs, options.splits.test_data, options.items.truth]
-    )
+    check_destinations(options.output, [inputs.data, *inputs.specs, *options.tables])
     run = command.load()
     started = time.perf_counter()
     with outputs_unread(options.output.files), _guarded():

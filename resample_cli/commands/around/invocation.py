@@ -3,7 +3,7 @@
 import shlex
 from typing import Any
 
-from resample_cli.options.arguments import Frame, Inputs, OwnMetric
+from resample_cli.options.arguments import Frame, Inputs, OwnMetric, Splitter
 from resample_cli.options.flags import FLAGS
 from resample_cli.options.option_group import OUTPUT, RUN
 from resample_cli.options.parsing import Options, flag_words
@@ -22,7 +22,7 @@ def invocation(inputs: Inputs, options: Options) -> str:
         if flag.panel not in (OUTPUT, RUN) or option in _SHAPE_THE_REPORT
     ]
     parts = [inputs.data, *inputs.specs] if inputs.data else []
-    others = [options.splits.test_data or "", options.items.truth or "", *options.metrics.metrics]
+    others = [*options.tables, *options.metrics.metrics]
     if all(isinstance(part, str) for part in (*parts, *others)):
         words = ["resample", inputs.command, *map(str, parts), *flag_words(options, names)]
         return shlex.join(words)
@@ -38,6 +38,8 @@ def _argument(value: Any) -> str:
         return f"({', '.join(map(_argument, value))})"
     if isinstance(value, list):
         return f"[{', '.join(map(_argument, value))}]"
+    if isinstance(value, Splitter):
+        return " ".join(repr(value.content).split())
     if isinstance(value, OwnMetric):
         return "metric"
     return repr(value) if isinstance(value, str | int | float) else "spec"

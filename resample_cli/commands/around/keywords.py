@@ -9,7 +9,7 @@ import pandas as pd
 
 from resample_cli.commands.table import Command
 from resample_cli.errors import InputError
-from resample_cli.options.arguments import Frame, OwnMetric, Source
+from resample_cli.options.arguments import Frame, OwnMetric, Source, Splitter
 from resample_cli.options.flags import is_repeatable
 from resample_cli.options.parsing import Options, parse_options
 from resample_cli.text.phrases import quoted, suggestion
@@ -83,6 +83,11 @@ def parse_keywords(command: Command, keywords: Mapping[str, Any]) -> Options:
 def _plain(option: str, value: Any) -> Any:
     if option == "test_data":
         return source_of(value, "test data frame")
+    if option == "splits":
+        is_table = isinstance(value, str | os.PathLike | pd.DataFrame) or not hasattr(
+            value, "split"
+        )
+        return source_of(value, "the data frame of splits") if is_table else Splitter(value)
     if option == "truth":
         return source_of(value, "truth data frame")
     if option == "metrics":

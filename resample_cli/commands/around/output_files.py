@@ -52,16 +52,23 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
         )
     if options.figures is not None:
         _check_folder(options.figures)
-    sources = paths_in(inputs)
     seen: set[str] = set()
     for name in options.files:
-        try:
-            _check_destination(name, sources)
-        except OSError as error:
-            raise _unwritable(name, error) from error
+        check_file(name, inputs)
         if os.path.realpath(name) in seen:
             raise InputError("Two outputs would go to this file.", "Name them apart.", name)
         seen.add(os.path.realpath(name))
+
+
+def check_file(name: str, inputs: Sequence[object]) -> None:
+    try:
+        _check_destination(name, paths_in(inputs))
+    except OSError as error:
+        raise _unwritable(name, error) from error
+
+
+def write_text_file(name: str, text: str) -> None:
+    _replace_together({name: partial(_write_bytes, text.encode())})
 
 
 def _check_folder(name: str) -> None:

@@ -1,0 +1,40 @@
+"""`split`: write the splits that `cv` or `holdout` would use, for any tool to train on."""
+
+import sys
+from dataclasses import replace
+
+from resample_cli.commands.around.output_files import check_file, write_text_file
+from resample_cli.errors import InputError
+from resample_cli.options.arguments import Inputs
+from resample_cli.options.parsing import Options
+from resample_cli.records import Progress
+from resample_cli.splits.schemes import Folds, Holdout, Scheme
+from resample_cli.splits.supplied import as_table
+from resample_cli.steps.request import read_request
+from resample_cli.steps.schedule import check_size
+from resample_cli.steps.study import read_study
+
+# Without a spec, this stands for any model that takes the columns as they are. It is never run.
+_ANY_MODEL = {"models": {"any": {"command": [sys.executable, "{train}", "{test}", "{out}"]}}}
+
+
+def run(inputs: Inputs, options: Options, progress: Progress) -> str:
+    outputs = options.output.outputs
+    for name in outputs:
+        if not name.lower().endswith(".csv"):
+            raise InputError("Splits are saved as CSV.", "End the name in .csv.", name)
+        check_file(name, [inputs.data, *inputs.specs])
+    request = read_request(replace(inputs, specs=inputs.specs or [_ANY_MODEL]), options)
+    is_holdout = bool(options.splits.given("test_size"))
+    study = read_study(replace(request, rules=[]), "holdout" if is_holdout else "folds")
+    scheme: Scheme = Holdout() if is_holdout else Folds(takes_two_sides=True)
+    check_size(study, scheme, plans=1)
+    rows = study.planner.all_rows if is_holdout else study.planner.set_aside()[0]
+    parts = as_table(study.dataset, scheme.plan(study.planner, rows))
+    text = "".join(
+        part.to_csv(index=False, header=number == 0, lineterminator="\n")
+        for number, part in enumerate(parts)
+    )
+    for name in outputs:
+        write_text_file(name, text)
+    return "" if outputs else text
