@@ -62,7 +62,9 @@ def check_saving(study: Study) -> None:
     if path is None:
         return
     if not any(model.can_be_saved for model in study.models):
-        study.options.output.refuse(("save_model",), "none of these models is fitted here")
+        study.options.output.refuse(
+            ("save_model",), "none of these models is an estimator that is fitted or loaded here"
+        )
     if not eligible(study):
         raise InputError(
             "--save-model has nothing to save: only a model that is fitted here, and that a rule "

@@ -61,7 +61,8 @@ class Spec:
                 raise InputError(
                     "The key 'estimator' is missing.",
                     "As in: models: {line: {estimator: LinearRegression}}. A fitted model goes "
-                    "under `trained`, and existing predictions under `column`.",
+                    "under `trained`, a program under `command`, and existing predictions under "
+                    "`column`.",
                     self.document.at(*location),
                 )
             model = BY_KEY[kind](name, keys, self.keys, self.document, location, choice, options)
@@ -129,9 +130,9 @@ def read_spec(source: Any) -> Spec:
             "A spec is the path of a file, not its text.",
             "Save the text as a .yaml file, or give yaml.safe_load(text).",
         )
-    for key, is_its_argument in KEY_OF_ARGUMENT.items():
+    for key, (is_its_argument, name) in KEY_OF_ARGUMENT.items():
         if is_its_argument(source) and (is_file(source) or not _is_estimator_name(source)):
-            name = Path(source).resolve().name if Path(source).is_dir() else _stem(source)
+            name = name or (Path(source).resolve().name if Path(source).is_dir() else _stem(source))
             document = Document("", {"models": {name: {key: source}}})
             return Spec(document, validate(document), False)
     is_path = Path(source).suffix.lower() in (".yaml", ".yml", ".json") or is_file(source)

@@ -28,6 +28,7 @@ class Setting(NamedTuple):
     written: Sequence["Written"]
     # Whether the command could score a trained model as it is.
     takes_trained: bool
+    is_debugging: bool = False
 
 
 @dataclass(frozen=True)

@@ -133,6 +133,7 @@ class ModelSource(JsonObject):
     file: str | None = None
     digest: str | None = Field(None, description="The SHA-256 of `file`.")
     function: str | None = Field(None, description="The user's function that loaded it.")
+    command: str | None = Field(None, description="The program that makes its predictions.")
     labels: dict[str, str] = Field({}, description="The label that each of its classes stands for.")
     columns: list[str] = Field([], description="Its columns, if it takes them by position.")
     column: str | None = None

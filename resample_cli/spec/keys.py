@@ -141,7 +141,7 @@ class LoaderKeys(Keys):
 
 
 class ModelKeys(StepKeys):
-    """A model has one of `estimator`, `trained` and `column`."""
+    """A model has one of `estimator`, `trained`, `command` and `column`."""
 
     estimator: Annotated[str, WrapValidator(_name_or_object)] = Field(
         "", description="A scikit-learn class name, a dotted path, or module:name."
@@ -154,6 +154,11 @@ class ModelKeys(StepKeys):
         None, description="What `trained` predicts, if it does not say."
     )
     labels: dict[str, Label] = Field({}, description="The label for each class of `trained`.")
+    command: str | list[Label] | None = Field(
+        None, description="A program, with {train}, {test} and {out}. It runs without a shell."
+    )
+    deps: Labels | None = Field(None, description="The files and folders that `command` rests on.")
+    timeout: float | None = Field(None, gt=0, le=10**7, description="Seconds for one run of it.")
     column: Label | None = Field(None, description="The column that holds the predictions.")
     proba: bool = Field(False, description="`column` holds scores for the positive class.")
     steps: list[Step] = Field([], description="Run after the preprocessing, before the estimator.")

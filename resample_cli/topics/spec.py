@@ -30,11 +30,14 @@ SPEC = Topic(
         ]),
         Reference("The keys of a model", ("Key", "Meaning"), [
             ("`estimator`",
-             "A scikit-learn class name, or the dotted path of any class with its interface, "
-             "also from a module in the working directory; or "
-             "[`module:name`](models.md#your-own-pipeline). The estimators decide the task"),
+             "A scikit-learn class name, or the dotted path of any class with `fit` and "
+             "`predict`, also from a module in the working directory; or "
+             "[`module:name`](models.md#your-own-pipeline). A classifier or a regressor decides "
+             "the task. Otherwise the target does, or `--task`"),
             ("`trained`, `trusted`, `labels`, `output`",
              "Instead of `estimator`: [a trained model](models.md#a-trained-model)"),
+            ("`command`, `deps`, `timeout`",
+             "Instead of `estimator`: [a program in any language](any-language.md)"),
             ("`column`, `proba`",
              "Instead of `estimator`: [existing "
              "predictions](models.md#a-column-of-predictions)"),

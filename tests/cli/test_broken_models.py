@@ -49,6 +49,13 @@ SERVING = """
     def _load_pyfunc(path):
         return Served()
 """
+# It scores each row by the mean label of the training rows on the same side of 0 in one column.
+STUMP = """
+    NR == 1 { for (i = 1; i <= NF; i++) if ($i == column) at = i }
+    FNR == 1 { if (NR > 1) print "p_1" > out; next }
+    NR == FNR { rows[$at > 0]++; ones[$at > 0] += $NF; next }
+    { p = ones[$at > 0] / rows[$at > 0]; print (reversed == "true" ? 1 - p : p) > out }
+"""
 FOREST = {
     "estimator": "RandomForestClassifier",
     "params": {"n_estimators": 10, "min_samples_leaf": 3},
@@ -85,7 +92,7 @@ FAULTS = {
     "its own training rows": (
         Model(NOISE, trained_on="data.csv"),
         Model(trained_on="earlier.csv"),
-        "already-fitted|seen-rows",
+        "already-fitted|seen-rows|leakage",
     ),
     "wrong columns": (
         Model(("signal", "noise"), mixes_columns=True),
@@ -230,6 +237,17 @@ def as_saved_predictions(model):
     return gate("score saved.csv", model)
 
 
+def as_command(model):
+    """The column is in the script, so that only `deps` can show the cache a change."""
+    write("stump.awk", f'    BEGIN {{ FS = ","; column = "{model.columns[0]}" }}{STUMP}')
+    rows = model.trained_on or "{train}"
+    command = f"awk -f stump.awk -v out={{out}} -v reversed={{reversed}} {rows} {{test}}"
+    keys = {"command": command, "params": {"reversed": model.is_reversed}, "deps": ["stump.awk"]}
+    spec(models={"m": keys}, drop=[] if "leak" in model.columns else ["leak"])
+    splits = "holdout data.csv" if model.trained_on else f"cv data.csv {FEW_FITS}"
+    return gate(f"{splits} spec.yaml --cache cache", model)
+
+
 def as_revision(model):
     if not Path(".git").exists():
         spec(models={"baseline": "DummyClassifier", "m": FOREST | {"features": ["signal"]}})
@@ -256,6 +274,7 @@ WAYS = {
     as_mlflow_folder: ["noise", "reversed scores"],
     as_column: [*ALWAYS, "wrong columns", "a stale cache"],
     as_saved_predictions: [*ALWAYS, "its own training rows"],
+    as_command: [*ALWAYS, "its own training rows", "a stale cache", "reversed scores"],
     as_revision: [*ALWAYS, "a rename", "a stale cache"],
 }
 

@@ -144,6 +144,9 @@ class SplitEntries:
         if any(array is not None and len(array) != len(rows) for array in (predicted, *scores)):
             raise ValueError("the entry is of other rows")
         probabilities, margins = scores
+        needs = self._job.needs
+        if probabilities is None and (needs.probabilities or (needs.ranking and margins is None)):
+            raise ValueError("the entry lacks the scores that a metric needs")
         truth, is_single = target.values[rows], facts["single_precision"]
         return Outcomes(target, truth, predicted, probabilities, margins, is_single, rows)
 

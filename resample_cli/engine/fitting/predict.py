@@ -19,6 +19,10 @@ Output = Literal["predicted", "probabilities", "margins"]
 _READERS = {"predicted": predicted_by, "probabilities": probabilities_by, "margins": margins_by}
 
 
+class NoSuchOutput(Exception):
+    """From a model that can tell only by running that it has no probabilities."""
+
+
 @dataclass(frozen=True)
 class Needs:
     """Which outputs anything will read. Each costs one pass of the estimator."""
@@ -59,10 +63,10 @@ def predict(
         try:
             with stats.spent():
                 found[output] = [_read(output, *one, target, seed) for one in asked]
-        except USER_FAILURES:
+        except USER_FAILURES as error:
             if output in required:
                 raise
-            serves_any_run = False
+            serves_any_run = serves_any_run and isinstance(error, NoSuchOutput)
         total.seconds += stats.seconds
         new_warnings = [text for text in stats.warnings if text not in total.warnings]
         if new_warnings and output != basis:

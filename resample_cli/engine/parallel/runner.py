@@ -78,7 +78,9 @@ class Runner:
 
     def execute(self, work: Work, numbers: Sequence[int], wanted: Wanted) -> Finished:
         """Yields splits, or parts of them, as they finish. `wanted` is asked just in time."""
-        if self._options.scheduler is not None and numbers:
+        starts_programs = any(model.starts_programs for model in work.job.models)
+        is_in_turn = starts_programs and self._options.jobs is None
+        if self._options.scheduler is not None and numbers and not starts_programs:
             yield from self._in_pool(
                 self._cluster_pool(work), deque(map(Task, numbers)), wanted, None
             )
@@ -89,7 +91,7 @@ class Runner:
             while waiting:
                 each = spent / done if done else None
                 method = self._method_if_worthwhile(work, len(waiting), each)
-                if method is not None:
+                if method is not None and not is_in_turn:
                     pool = workers.LocalPool(work, min(self.jobs, len(waiting)), method)
                     # The small tasks come last, to fill the gaps between the others.
                     waiting = deque(sorted(waiting, key=lambda task: task.part is not None))

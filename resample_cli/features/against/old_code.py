@@ -1,5 +1,6 @@
 """Makes a process import the user's modules from a revision's copy, however they are installed."""
 
+import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -21,7 +22,8 @@ class OldCode:
     today: Path
     old: Path
 
-    def install(self) -> None:
+    def install(self, python_path: str) -> None:
+        """Also for any Python that a command starts, whose PYTHONPATH would be `python_path`."""
         sys.path[:] = [str(self._counterpart(Path(entry)) or entry) for entry in sys.path]
         sys.path_importer_cache.clear()
         projects = {file.parent for name in _PROJECT_FILES for file in self.old.rglob(name)}
@@ -29,6 +31,9 @@ class OldCode:
             str(folder) for project in sorted(projects) for folder in (project / "src", project)
         ]
         sys.meta_path.insert(0, self)
+        own = (Path(entry) for entry in python_path.split(os.pathsep) if entry)
+        entries = [*(str(self._counterpart(entry) or entry) for entry in own), *self._packaged]
+        os.environ["PYTHONPATH"] = os.pathsep.join(entries)
 
     def _counterpart(self, path: Path) -> Path | None:
         """The old place of one of today's own files. None for any other."""

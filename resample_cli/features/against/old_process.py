@@ -65,7 +65,7 @@ def main() -> None:
             parent.send([_without_code(model) for model in study.to_run])
             while True:
                 runs = _run(study, pickle.load(questions), parent)
-                parent.send((runs, _todays_files(asked, at_first, runs.values())))
+                parent.send((runs, _todays_files(asked, study, at_first, runs.values())))
     except (EOFError, BrokenPipeError, KeyboardInterrupt):
         return
     except USER_FAILURES as error:
@@ -76,7 +76,7 @@ def main() -> None:
 
 def _read(asked: Describe) -> Study:
     """The old spec's models on today's tables, with today's roles and options."""
-    OldCode(asked.untracked.today, asked.untracked.old).install()
+    OldCode(asked.untracked.today, asked.untracked.old).install(asked.python_path)
     asked.untracked.protect(asked.options.engine.cache)
     os.chdir(asked.folder)
     options = asked.options
@@ -117,13 +117,22 @@ def _check_in_git(trained: Written, untracked: Untracked) -> None:
             )
 
 
-def _todays_files(asked: Describe, at_first: Sequence[str], runs: Iterable[ModelRun]) -> set[str]:
+def _todays_files(
+    asked: Describe, study: Study, at_first: Sequence[str], runs: Iterable[ModelRun]
+) -> set[str]:
     """Those that were read in building the models, or in their fits. The data are meant to be."""
     fitted = (result for run in runs for result in run.results)
     paths = {*at_first, *(path for result in fitted for path in result.dependencies.files)}
     names = {asked.untracked.todays_name(path) for path in paths if not path.endswith(CODE)}
+    given = (file for model in study.to_run for file in model.named_files)
+    names |= {asked.untracked.todays_name(file) for file in given if not _is_a_tool(file)}
     data = {asked.untracked.todays_name(table.source) for table in asked.tables}
     return {name for name in names - data if name is not None}
+
+
+def _is_a_tool(file: str) -> bool:
+    """Whether it is of a virtual environment, which both sides are meant to share."""
+    return any((folder / "pyvenv.cfg").exists() for folder in Path(file).absolute().parents)
 
 
 def _as_flags(options: ModelOptions, specs: Specs) -> ModelOptions:

@@ -187,6 +187,8 @@ class Describe:
     tables: Sequence[Table]
     roles: Roles
     options: Options
+    # The user's own PYTHONPATH. The process was started with another.
+    python_path: str = field(default_factory=lambda: os.environ.get("PYTHONPATH", ""))
 
 
 @dataclass(frozen=True)

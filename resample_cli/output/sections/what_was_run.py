@@ -47,6 +47,8 @@ def _source(source: ModelSource) -> str:
         text += f", from {source.file} (SHA-256 {str(source.digest)[:12]})"
     if source.function is not None:
         text += f", loaded by {source.function}"
+    if source.command is not None:
+        text += f", and run as {source.command}"
     if source.labels:
         text += f"; its {listing((f'{a} is {b}' for a, b in source.labels.items()), 20)}"
     if source.columns:

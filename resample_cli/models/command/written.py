@@ -1,0 +1,228 @@
+"""The kind of model that is a command. With {train} it is fitted, and without it came trained."""
+
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.target import task_by_target
+from resample_cli.engine.cache.fingerprint import Unseen
+from resample_cli.engine.cache.watch import content_digest
+from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.gather import ModelRun, Order, fit_on_every_split
+from resample_cli.engine.given_model import GivenModel
+from resample_cli.engine.job import Job
+from resample_cli.engine.model import Backend, Model
+from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
+from resample_cli.errors import InputError
+from resample_cli.models.command.adapter import CommandAdapter, Program
+from resample_cli.models.command.files import CsvWriter
+from resample_cli.models.command.template import Template, read_template
+from resample_cli.models.estimator.candidates import Search, dimensions_of
+from resample_cli.models.estimator.checks import range_warnings
+from resample_cli.models.estimator.components import ComponentReader
+from resample_cli.models.written import InSpec, Setting, check_threshold
+from resample_cli.options.names import Name
+from resample_cli.records import (
+    THRESHOLD,
+    Candidate,
+    Component,
+    Dataset,
+    Feature,
+    Finding,
+    Ints,
+    Split,
+    Task,
+)
+from resample_cli.report import Code, ModelSource, Recipe
+from resample_cli.spec.objects import key_of, reportable
+from resample_cli.text.phrases import quoted
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CommandModel(Model):
+    template: Template
+    # Whether `deps` says what the command rests on.
+    has_deps: bool
+    assumed_whole: tuple[str, ...] = ()
+
+    @property
+    def backend(self) -> Backend:
+        return _run_apart
+
+    def code(self) -> list[Any]:
+        if not self.has_deps:
+            raise Unseen("its command has no `deps`, so a change to its code could not be seen")
+        program = shutil.which(self.template.words[0]) or ""
+        files = [(name, content_digest(name)) for name in self.named_files]
+        keys = [candidate.estimator.key for candidate in self.candidates]
+        return [self.template.words, keys, content_digest(program), files]
+
+    def recipe(self, dataset: Dataset) -> Recipe:
+        return self.recipe_of(f"the command `{self.template}`", [], dataset)
+
+
+def _run_apart(models: Sequence[Model], order: Order) -> list[ModelRun]:
+    """A backend of their own lets the other models of a run keep their workers and their cache."""
+    return fit_on_every_split(models, order)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainedCommandModel(GivenModel):
+    def query(self, dataset: Dataset, rows: Ints) -> pd.DataFrame:
+        return frame_for(dataset, self.candidates[0], rows)
+
+    def probed(self, job: Job, split: Split) -> Arrays:
+        fitted = Fitted(job.dataset, self.candidates[0], split.test, self.predictor)
+        return run_probes(job.probes, fitted)
+
+
+@dataclass(frozen=True)
+class _CommandSpec(InSpec):
+    needs_matching = True
+
+    @property
+    def where(self) -> str:
+        return self.at("command")
+
+    @cached_property
+    def template(self) -> Template:
+        assert self.keys.command is not None
+        names = [*self.keys.params, *(name for name in self.keys.search if name != THRESHOLD)]
+        return read_template(self.keys.command, names, self.where)
+
+    def options_used(self) -> set[str]:
+        return set() if self.keys.features else {"features"}
+
+    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
+        return task_by_target(builder.table, target, builder.roles.positive is not None)
+
+    def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
+        return builder.features(replace(self.columns, form="raw"), self.name)
+
+    def _candidate(self, features: tuple[Feature, ...], setting: Setting) -> Candidate:
+        target = setting.dataset.target
+        program = Program(
+            self.template,
+            setting.seed,
+            self.keys.timeout,
+            target.name,
+            target.weights.name if target.weights else None,
+            target.classes.levels.tolist() if target.classes else (),
+            setting.is_debugging,
+            CsvWriter(len(setting.dataset)),
+        )
+        key = key_of([self.template.words, self.keys.params, self.keys.timeout], self.where)
+        adapter = Component(CommandAdapter, {"_program": program, **self.keys.params}, key)
+        is_weighted = target.weights is not None and self.keys.weighted
+        return Candidate(
+            features, "raw", None, (), adapter, self.keys.threshold, {}, None, is_weighted
+        )
+
+    def _facts(self, candidates: Sequence[Candidate], setting: Setting) -> dict[str, Any]:
+        """What both kinds of Model are told. Only a run shows whether it gives probabilities."""
+        target = setting.dataset.target
+        if candidates[0].threshold is not None:
+            check_threshold(self.name, target, True, self.at())
+        return {
+            "name": self.name,
+            "candidates": tuple(candidates),
+            "gives_probabilities": target.classes is not None,
+            "gives_ranking": target.classes is not None,
+            "may_lack_scores": True,
+            "starts_programs": True,
+            "named_files": self._files(candidates),
+            "fixed_params": reportable(self.keys.params),
+        }
+
+    def _files(self, candidates: Sequence[Candidate]) -> tuple[str, ...]:
+        """Those of `deps`, and any that the command or a parameter names."""
+        values = {
+            v for one in candidates for v in one.estimator.params.values() if isinstance(v, str)
+        }
+        files = {word for word in (*self.template.fixed_words, *values) if os.path.isfile(word)}  # noqa: PTH113
+        for position, name in enumerate(self.keys.deps or ()):
+            if not Path(name).exists():
+                remedy = "List files and folders, from the working directory."
+                raise InputError(f"There is no {quoted(name)}.", remedy, self.at("deps", position))
+            files |= {name} if Path(name).is_file() else set(_files_in(name))
+        return tuple(sorted(files))
+
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        """A script that opens the whole table can read the targets of the test rows."""
+        tables = {os.path.realpath(table.source) for table in setting.builder.tables}
+        for word in self.template.fixed_words:
+            if os.path.realpath(word) in tables:
+                yield Finding(
+                    Code.LEAKAGE,
+                    f"The command of {quoted(self.name)} is given {quoted(word)}, which holds the "
+                    "targets of the test rows.",
+                    remedy="Let it read only {train} and {test}.",
+                    column=word,
+                    models=[self.name],
+                )
+
+
+def _files_in(folder: str) -> Iterator[str]:
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if name not in ("__pycache__", ".git")]
+        yield from (str(Path(parent, name)) for name in names)
+
+
+@dataclass(frozen=True)
+class _Fitted(_CommandSpec):
+    can_refit = True
+    takes_keys = (
+        "params", "search", "simpler", "trials", "features", "drop", "weighted", "deps", "timeout",
+    )  # fmt: skip
+
+    def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
+        base = self._candidate(features, setting)
+        dimensions = dimensions_of(self, [(self.keys, self.location)])
+        search = Search(
+            ComponentReader(self.document, setting.seed), base, dimensions, self.keys.trials,
+            self.location,
+        )  # fmt: skip
+        candidates, lower_is_simpler = search.expand()
+        return CommandModel(
+            **self._facts(candidates, setting),
+            can_refit=True,
+            searched=bool(dimensions),
+            lower_is_simpler=lower_is_simpler,
+            assumed_whole=search.assumed_whole(),
+            template=self.template,
+            has_deps=self.keys.deps is not None,
+        )
+
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        model = models[self.name]
+        assert isinstance(model, CommandModel)
+        yield from super().findings(models, setting)
+        yield from range_warnings(self.name, model.assumed_whole)
+
+
+@dataclass(frozen=True)
+class _Trained(_CommandSpec):
+    came_trained = True
+    takes_keys = ("params", "features", "drop", "deps", "timeout")
+
+    def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
+        candidate = self._candidate(features, setting)
+        return TrainedCommandModel(
+            **self._facts([candidate], setting),
+            came_trained=True,
+            predictor=candidate.estimator.build(),
+            source=ModelSource(kind="trained", command=str(self.template)),
+        )
+
+
+def command_spec(*fields: Any) -> InSpec:
+    """`fields` are those of an InSpec."""
+    fitted = _Fitted(*fields)
+    return fitted if "train" in fitted.template.placeholders else _Trained(*fields)

@@ -1,0 +1,271 @@
+"""A program as a model: what it is given, and that it scores as it does by hand."""
+
+import io
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import ANY_MODEL, classes, git, metric, refused, report, run, spec, values, write
+from sklearn.datasets import load_diabetes
+from sklearn.model_selection import PredefinedSplit, cross_val_score
+
+PYTHON = f"{sys.executable} -S"
+FEW = "--folds 3 --repeats 1"
+# Least squares of the last column on the first, plus `shift`.
+LINE = """
+    BEGIN { FS = ","; OFMT = "%.17g" }
+    FNR == 1 { if (NR > 1) print "prediction" > out; next }
+    NR == FNR { n++; x += $1; y += $NF; xx += $1 * $1; xy += $1 * $NF; next }
+    { slope = (n * xy - x * y) / (n * xx - x * x); print y/n + slope * ($1 - x/n) + shift > out }
+"""
+AWK = "awk -f line.awk -v out={out} {train} {test}"
+SHIFTED = AWK.replace("-v", "-v shift={shift} -v")
+LOGGING = """
+    import json, os, sys
+    train, test, out, folder, *more = sys.argv[1:]
+    texts = [open(name, encoding="utf-8").read() for name in (train, test)]
+    with open("calls.log", "a") as log:
+        print(json.dumps([*texts, folder, os.listdir(folder), more]), file=log)
+    open(os.path.join(folder, "model.bin"), "w").close()
+    open(out, "w").write("prediction\\n" + "20\\n" * (len(texts[1].splitlines()) - 1))
+"""
+IN_R = """
+    files <- commandArgs(trailingOnly = TRUE)
+    model <- glm(factor(y) ~ ., binomial, read.csv(files[1]))
+    p_yes <- predict(model, read.csv(files[2]), type = "response")
+    write.csv(data.frame(p_yes), files[3], row.names = FALSE)
+"""
+BY_HAND_IN_R = """
+    data <- read.csv("data.csv")
+    for (lines in split(read.csv("splits.csv"), ~split)) {
+        train <- data[lines$row[lines$part == "train"] + 1, ]
+        test <- data[lines$row[lines$part == "test"] + 1, ]
+        p <- predict(glm(factor(y) ~ ., binomial, train), test)
+        cat(format(mean(outer(p[test$y == "yes"], p[test$y == "no"], ">")), digits = 15), "")
+    }
+"""
+
+
+@pytest.fixture(autouse=True)
+def scripts():
+    write("line.awk", LINE)
+    write("logging_model.py", LOGGING)
+
+
+def logged(more="", **keys):
+    command = f"{PYTHON} logging_model.py {{train}} {{test}} {{out}} {{dir}} {more}"
+    return {"m": {"command": command, **keys}}
+
+
+def calls():
+    return [json.loads(line) for line in Path("calls.log").read_text().splitlines()]
+
+
+def scores(found, name, model):
+    return metric(found, name, model)["scores"]
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+def test_an_r_script_is_gated_beside_an_estimator_and_scores_as_it_does_in_r():
+    classes(400)
+    write("fit.R", IN_R)
+    write("by_hand.R", BY_HAND_IN_R)
+    found = report(
+        "compare data.csv r='Rscript fit.R {train} {test} {out}' py=LogisticRegression --target y "
+        "--require 'r.roc_auc >= py.roc_auc - 0.01' --repeats 2"
+    )
+    run("split data.csv --target y --repeats 2 -o splits.csv")
+    by_hand = subprocess.run(["Rscript", "by_hand.R"], capture_output=True, text=True, check=True)
+    assert scores(found, "roc_auc", "r") == pytest.approx(list(map(float, by_hand.stdout.split())))
+
+
+def test_a_shell_script_scores_as_scikit_learn_does():
+    from sklearn.linear_model import LinearRegression
+
+    frame = load_diabetes(as_frame=True).frame[["bmi", "target"]].assign(fold=np.arange(442) % 5)
+    frame.to_csv("data.csv", index=False)
+    write("fit.sh", 'exec awk -f line.awk -v out="$3" "$1" "$2"')
+    line = "cv data.csv 'sh fit.sh {train} {test} {out}' --target target --fold-column fold"
+    expected = -cross_val_score(
+        LinearRegression(), frame[["bmi"]], frame["target"], cv=PredefinedSplit(frame["fold"]),
+        scoring="neg_mean_absolute_error",
+    )  # fmt: skip
+    found = report(f"{line} --metric mae")
+    assert scores(found, "mae", "command") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "holdout",
+        f"cv {FEW} --group site",
+        f"cv {FEW} --jobs 2",
+        "cv --folds 3 --time day",
+        f"cv {FEW} --permutations 3 --train-score",
+        f"nested {FEW}",
+        "bootstrap --draws 20",
+        f"compare {FEW} --by shift",
+        f"curve {FEW} --sizes 0.5,1",
+        f"explain {FEW}",
+    ],
+)
+def test_every_command_gives_it_the_scores_of_the_same_estimator(line):
+    rows = np.arange(80)
+    values(site=rows % 10, day=rows, shift=rows % 2)
+    same = {"estimator": "LinearRegression"}
+    spec(features=["a"], metrics=["mae"], models={"awk": {"command": AWK}, "same": same})
+    name, _, flags = line.partition(" ")
+    if name == "nested":
+        searched = {"command": SHIFTED, "search": {"shift": [5, 0, -5]}}
+        spec(features=["a"], metrics=["mae"], models={"awk": searched, "same": same})
+    found = report(f"{name} data.csv spec.yaml {flags}")
+    ours, theirs = (metric(found, "mae", model) for model in ("awk", "same"))
+    assert [ours[key] for key in ("estimate", "low", "high")] == pytest.approx(
+        [theirs[key] for key in ("estimate", "low", "high")]
+    )
+
+
+def test_it_gets_the_features_any_weight_and_only_the_training_targets():
+    rows = np.arange(30)
+    frame = values(30, w=1 + rows % 3, site=rows % 6, note=['a, "b"', "é", None] * 10)
+    spec(models=logged(), weight="w", group="site")
+    report(f"cv data.csv spec.yaml {FEW}")
+    for train, test, folder, files, _ in calls():
+        train, test = (pd.read_csv(io.StringIO(text)) for text in (train, test))
+        assert list(train) == ["a", "b", "note", "w", "y"] and list(test) == ["a", "b", "note"]
+        both = pd.concat([train, test]).sort_values("a", ignore_index=True)
+        expected = frame.sort_values("a", ignore_index=True)
+        pd.testing.assert_frame_equal(both[list(test)], expected[list(test)], check_dtype=False)
+        assert train["y"].to_numpy() == pytest.approx(frame["y"][frame["a"].isin(train["a"])])
+        assert "model.bin" not in files and not Path(folder).exists()
+    assert len({call[2] for call in calls()}) == len(calls()) == 3
+
+
+def test_a_parameter_is_one_argument_and_never_shell_code():
+    values()
+    hostile = "a b; touch hacked $(touch hacked) {test}"
+    models = logged("--note={note} {sizes} {seed} {{}}", params={"note": hostile, "sizes": [1, 2]})
+    spec(models=models)
+    report("holdout data.csv spec.yaml --seed 7")
+    assert calls()[0][4] == [f"--note={hostile}", "[1, 2]", "7", "{}"]
+    assert not Path("hacked").exists()
+
+
+def test_it_is_cached_only_with_deps_and_run_again_when_one_changes():
+    values()
+    Path("src").mkdir()
+    write("src/helper.txt", "one")
+    line = "holdout data.csv spec.yaml --cache cache"
+
+    def runs():
+        Path("calls.log").write_text("")
+        report(line)
+        return len(calls())
+
+    spec(models=logged())
+    assert (runs(), runs()) == (1, 1)
+    spec(models=logged(deps=["src"]))
+    assert (runs(), runs()) == (1, 0)
+    for name, text in (("src/helper.txt", "two"), ("src/new", ""), ("logging_model.py", LOGGING)):
+        write(name, f"{text}\n")
+        assert (runs(), runs()) == (1, 0)
+
+
+@pytest.mark.slow
+def test_against_runs_the_old_script_in_the_old_files():
+    values(300)
+    spec(features=["a"], models={"m": {"command": AWK, "deps": ["line.awk"]}})
+    git("init", "-b", "main")
+    git("add", "spec.yaml", "line.awk")
+    git("commit", "-m", "Add the model")
+    alone = report(f"cv data.csv spec.yaml {FEW} --metric mae")
+    write("line.awk", LINE.replace("+ shift", "+ 3"))
+    line = f"compare data.csv spec.yaml --against main {FEW} --cache cache"
+    found = report(f"{line} --require 'new.mae <= old.mae + 0.05'", code=1)
+    assert scores(found, "mae", "old") == scores(alone, "mae", "m")
+    assert found["gates"][0]["outcome"] == "fail"
+
+
+def test_without_train_it_is_a_trained_model():
+    frame = values()
+    write(
+        "serve.sh",
+        """awk -F, 'NR == 1 { print "prediction"; next } { print 20 + 2 * $1 }' $1 > $2""",
+    )
+    command = "'sh serve.sh {test} {out}' --target y"
+    found = report(f"holdout data.csv {command} --metric mae")
+    expected = (frame["y"] - 20 - 2 * frame["a"]).abs().mean()
+    assert metric(found, "mae")["estimate"] == pytest.approx(expected, abs=1e-4)
+    refused(f"cv data.csv {command}", "trained already")
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "accuracy"),
+    [
+        ("prediction", "1.0", 0.75),
+        ("p_1", "0.6", 0.75),
+        ("p_0", "0.6", 0.25),
+        ('"","prediction","p_0","p_1"', '"7",0,0.4,0.6', 0.25),
+    ],
+)
+def test_labels_probabilities_or_both_are_read(header, row, accuracy):
+    pd.DataFrame({"a": np.arange(40) % 7, "y": [0, 1, 1, 1] * 10}).to_csv("data.csv", index=False)
+    write("answer.csv", "\n".join([header, *[row] * 40]))
+    command = """'sh -c "cp answer.csv \\"$1\\"" sh {out} {test}'"""
+    found = report(f"holdout data.csv {command} --target y --metric accuracy {ANY_MODEL}")
+    assert metric(found, "accuracy")["estimate"] == accuracy
+
+
+@pytest.mark.parametrize(
+    ("keys", "flags", "words"),
+    [
+        ({"command": AWK}, "--save-model m.joblib", "--save-model"),
+        ({"command": AWK}, "-o line.awk.csv", "replace"),
+        ({"command": "awk {train} {test}"}, "", "lacks {out}"),
+        ({"command": f"{AWK} {{depth}}"}, "", "Nothing fills '{depth}'"),
+        ({"command": AWK, "params": {"depth": 1}}, "", "never uses 'depth'"),
+        ({"command": "awk {train} {test} > {out}"}, "", "without a shell"),
+        ({"command": "sh -c 'fit {train} {test} {out}'"}, "", "shell code"),
+        ({"command": "no-such-program {train} {test} {out}"}, "", "no program"),
+        ({"command": AWK, "deps": ["gone.R"]}, "", "no 'gone.R'"),
+        ({"command": AWK, "steps": ["PCA"]}, "", "steps"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_any_run(keys, flags, words):
+    values()
+    write("line.awk.csv", "a setting")
+    spec(models={"m": {"deps": ["line.awk.csv"]} | keys})
+    refused(f"cv data.csv spec.yaml {flags}", words)
+
+
+def test_a_plain_class_needs_only_fit_and_predict():
+    frame = classes(fold=np.arange(120) % 3)
+    write(
+        "plain.py",
+        """
+        class Sign:
+            def __init__(self, cut=0.0):
+                self.cut = cut
+
+            def fit(self, X, y):
+                self.low, self.high = sorted(set(y))
+
+            def predict(self, X):
+                return [self.high if a > self.cut else self.low for a in X["a"]]
+        """,
+    )
+    sign = {"estimator": "plain.Sign", "preprocess": "raw", "search": {"cut": [-9.0, 0.0]}}
+    spec(models={"m": sign}, plan={"fold_column": "fold"})
+    found = report("nested data.csv spec.yaml --metric accuracy --save-model m.joblib")
+    is_right = (frame["a"] > 0) == (frame["y"] == "yes")
+    assert scores(found, "accuracy", "m") == pytest.approx(is_right.groupby(frame["fold"]).mean())
+    again = classes(name="new.csv", seed=1)
+    found = report("holdout new.csv m.joblib --target y --metric accuracy")
+    assert (
+        metric(found, "accuracy")["estimate"] == ((again["a"] > 0) == (again["y"] == "yes")).mean()
+    )
