@@ -4,6 +4,7 @@ A cell is run again if its first replication now comes out otherwise than the st
 replay. A changed rule therefore needs no fit, except in the cells that cannot be replayed.
 """
 
+import ast
 import gzip
 import importlib.metadata
 import json
@@ -39,8 +40,13 @@ def versions() -> str:
 
 
 def rules_digest() -> str:
+    """Of the rules' code, without its words."""
     folder = Path(inference.__file__).parent
-    return digest([(folder / f"{name}.py").read_text(encoding="utf-8") for name in _RULE_FILES])
+    trees = [ast.parse((folder / f"{name}.py").read_text(encoding="utf-8")) for name in _RULE_FILES]
+    for node in (node for tree in trees for node in ast.walk(tree)):
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            node.value = ""
+    return digest([ast.unparse(tree) for tree in trees])
 
 
 def recorded(cell: Cell, number: int) -> list[Record]:

@@ -34,11 +34,18 @@ class Components(Protocol):
     independent_variance: float
     # v_mean, that variance once each row's influence is averaged over the fits that tested it.
     averaged_variance: float
+    # v_series, what the groups add to the variance of independent rows. It is 0 unless these
+    # components are those of time, and groups are declared too.
+    series_variance: float
     # On one test set: v_row by the bootstrap, and by DeLong's formula.
     bootstrap_variance: float
     delong_variance: float
     # With --method bbc: the variance over the draws, which holds that of the choice too.
     draw_variance: float
+
+    # b, how far the models' counts of the positive class lie from the true count: from 0 to 1.
+    # It is 0 for a metric that a model's usual threshold is best for, and for one of no labels.
+    miscount: float
 
     # The splits that have a value, and J, those of them that may be counted.
     splits: int
@@ -64,13 +71,11 @@ class Components(Protocol):
 
     is_one_test_set: bool
     is_bootstrap: bool
-    # Leave-one-out of single rows.
-    has_single_rows: bool
     # K-fold of independent rows, which resample shuffled.
     has_independent_folds: bool
     # Folds from a column, which may be sites.
     has_given_folds: bool
-    # Whether each unit lies in one split, so that the splits show nothing that the rows do not.
+    # Whether the splits show nothing of its variation that the rows do not.
     splits_say_nothing: bool
     # Whether it was chosen on these very rows, and is corrected for that.
     is_chosen: bool
@@ -81,8 +86,6 @@ class Components(Protocol):
     counts_trials: bool
     is_mean_loss: bool
     is_plain_auc: bool
-    # Whether it is best at some value, as a calibration slope is at 1.
-    has_ideal: bool
     # Whether each row's influence has a formula, and whether that agrees with the bootstrap.
     has_influence: bool
     needs_bootstrap: bool

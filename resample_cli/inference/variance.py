@@ -18,11 +18,13 @@ from resample_cli.inference.textbook import corrected_variance
 SURPRISING = 0.05
 # A difference varies more than with the models held fixed, since each row trains them too.
 ROW_VARIANCE_FLOOR = 1.3
-# The share of the rows' variance that is refitting noise, from which two models count as similar.
-# It is about 0.8 for a booster under two seeds, and 0.4 for shallow trees on different features.
-MOSTLY_NOISE = 0.6
-# The variance between folds, over what their rows explain, from which similar models are unstable.
-UNSTABLE = 1.2
+# The shares of v_row that are refitting noise, between which two models go from unlike to similar.
+# It is about 0.4 for shallow trees on different features, and 0.8 for a booster under two seeds.
+UNLIKE, SIMILAR = 0.45, 0.65
+# What the folds of similar models may vary beyond their rows, as a share, without being unstable.
+LEEWAY = 0.2
+# How much a threshold that misses the count of positives adds to the variance of a difference.
+MISCOUNT_COST = 8
 # With B blocks of time, drift counts 1 + DRIFT/B times, on at least so many degrees of freedom.
 DRIFT, DRIFT_DF = 10, 9
 NEXT_STRETCH, LONG_TAIL = "next-stretch", "long-tail"
@@ -178,41 +180,56 @@ def _at_most_cluster_df(c: Components, so_far: Spread) -> Spread:
     return so_far._replace(df=min(c.df, so_far.df))
 
 
-def _df_of_rows(c: Components, so_far: Spread) -> Spread:
-    """One row has no F1, so no split has a value. The rows then give the degrees of freedom."""
-    return so_far._replace(df=c.folds - 1) if so_far.df < 1 else so_far
+def _with_groups_too(c: Components, so_far: Spread) -> Spread:
+    """Periods share their shocks, and each series has a level of its own, so the two add up."""
+    return so_far._replace(variance=so_far.variance + c.series_variance)
 
 
 def _difference_at_least_rows(c: Components, so_far: Spread) -> Spread:
-    """At least 1.3·v_row."""
+    """At least 1.3·v_row. One row has no F1, so leave-one-out may have only this."""
     floor = ROW_VARIANCE_FLOOR * c.row_variance
     if math.isnan(so_far.variance):
-        return so_far._replace(variance=floor)
+        return so_far._replace(variance=floor, df=c.df)
     return Spread(floor, so_far.df, "delta") if floor > so_far.variance else so_far
 
 
 def _for_refitting(c: Components, so_far: Spread) -> Spread:
-    """Add min(4·overlap, 1)·max(s² − a·K·v_row, 0), and take off the noise of similar models.
+    """Add what the models' true scores vary from fit to fit, and take off similar models' noise.
 
-    An unstable model's true score changes from fit to fit, and the model that is shipped is one
-    more such fit. Small folds show that less surely, so it counts in full only for K ≤ 5. Two
-    similar models disagree mostly by chance, on other rows in each repeat, and the mean over the
-    repeats has little of that noise. For them, a is 1.2. Other pairs need the noise in order to
-    cover, and have a = 1.
+    The model that is shipped is one more such fit. Folds that vary beyond their rows show how
+    unstable it is, and small folds less surely, so that counts in full only for K ≤ 5. Two similar
+    models disagree mostly by chance, on other rows in each repeat, and the mean over the repeats
+    has little of that noise.
     """
-    are_similar = _refitting_noise(c) > MOSTLY_NOISE * c.independent_variance
-    allowed = UNSTABLE if are_similar else 1.0
-    noise = _refitting_noise(c) if are_similar else 0.0
-    instability = max(c.split_variance - allowed * _rows_explain(c), 0.0)
-    change = min(4 * c.overlap, 1.0) * instability - noise
+    noise = _refitting_noise(c)
+    share = noise / c.independent_variance if c.independent_variance > 0 else 0.0
+    likeness = min(max((share - UNLIKE) / (SIMILAR - UNLIKE), 0.0), 1.0)
+    instability = max(c.split_variance - (1 + LEEWAY * likeness) * _rows_explain(c), 0.0)
+    change = min(4 * c.overlap, 1.0) * instability - likeness * noise + _for_miscount(c)
     origin = "delta" if abs(change) > 1e-9 * so_far.variance else so_far.origin
     return Spread(so_far.variance + change, so_far.df, origin)
+
+
+def _for_miscount(c: Components) -> float:
+    """8b² times the part of v_row that every repeat shares.
+
+    A model that flags too few rows gains F1 with each row more that it flags. How many it flags
+    depends on its sample, which all the folds share, so they cannot show that.
+    """
+    repeats, shared = c.splits / c.folds, c.averaged_variance
+    if repeats > 1:
+        shared = max((repeats * shared - c.independent_variance) / (repeats - 1), 0.0)
+    return MISCOUNT_COST * c.miscount**2 * shared
 
 
 def _with_room(c: Components, so_far: Spread) -> Spread:
     """Either model may be the one with the large error, so both limits move."""
     room = max(tail.room for tail in c.tails)
     return so_far._replace(variance=so_far.variance * (1 + room) ** 2)
+
+
+def _is_known_by_rows(c: Components) -> bool:
+    return c.is_mean_loss if c.is_one_test_set else c.splits_say_nothing and not c.is_chosen
 
 
 def _has_rows_of_folds(c: Components) -> bool:
@@ -228,9 +245,6 @@ _IN_TIME = VarianceRule(
     NEXT_STRETCH, lambda c: c.is_of_next_stretch, _of_next_stretch, "Time order",
     "(1 + W)·v_row + (1 + 10/B)·(Σd²/(B − 1) − B·v_row)₊ + (d² of the last block − B·v_row)₊, "
     "on min(max(B − 1, 9), T − 1) df", is_last=True)
-_MEAN_LOSS = VarianceRule(
-    "mean-loss", lambda c: c.is_one_test_set and c.is_mean_loss, _by_rows,
-    "A mean loss on one test set", "v_row, on n − 1 df", "the delta method", is_last=True)
 _OVER_SPLITS = (
     VarianceRule("corrected-t", lambda c: True, _corrected_t, "Several splits",
                  "s²(1/J + n_test/n_train), on J − 1 df. For bootstrap draws, the ratio is 0.582",
@@ -245,12 +259,19 @@ _FEW_UNITS = VarianceRule(
     "few-units", lambda c: c.is_clustered or c.has_weights, _at_most_cluster_df,
     "Groups, batch means or weights", "At most Gₑ − 1 df", "Kish 1965", always_follows=True)
 
+_TWO_WAY = VarianceRule(
+    "two-way", lambda c: c.series_variance > 0, _with_groups_too, "Both groups and time",
+    "Plus v_series", "Cameron et al. 2011", always_follows=True)
+
 OF_A_SCORE = (
     _IN_TIME,
     VarianceRule("trials", lambda c: c.is_one_test_set and c.counts_trials, _by_trials,
                  "A rate or F1 of independent rows, on one test set",
                  "None: the trials are counted", is_last=True),
-    _MEAN_LOSS,
+    VarianceRule("rows-alone", _is_known_by_rows, _by_rows,
+                 "A mean over rows on one test set; leave-one-out of rows; a subgroup that is one "
+                 "group; calibration that is corrected for optimism",
+                 "v_row, on n − 1 df", "the delta method", is_last=True),
     VarianceRule("auc", lambda c: c.is_one_test_set and c.is_plain_auc, _by_delong,
                  "AUC on one test set", "DeLong's variance; with groups, Obuchowski's",
                  "DeLong et al. 1988; Obuchowski 1997", is_last=True),
@@ -258,9 +279,6 @@ OF_A_SCORE = (
                  "Any other score on one test set",
                  "That of 2,000 bootstrap draws; v_row for rates, calibration or over 3,000 rows",
                  "Efron 1979", is_last=True),
-    VarianceRule("rows-alone", lambda c: c.splits_say_nothing and not c.is_chosen, _by_rows,
-                 "Leave-one-out of rows, or a subgroup that is one group", "v_row, on n − 1 df",
-                 "the delta method", is_last=True),
     *_OVER_SPLITS,
     VarianceRule("choice-floor", lambda c: c.is_chosen, _choice_at_least_rows, "`--method bbc`",
                  "At least v_row", is_last=True),
@@ -273,19 +291,20 @@ OF_A_SCORE = (
                  lambda c: c.is_bootstrap and not c.is_clustered and _refitting_noise(c) > 0,
                  _less_refitting_noise, "A bootstrap of independent rows",
                  "Less v_row − v_mean, the noise of refitting, but at least v_mean"),
+    _TWO_WAY,
     _FEW_UNITS,
 )
 
 # Few folds cannot show that a model is unstable, so the rows never stand for them here.
 OF_A_DIFFERENCE = (
     _IN_TIME,
-    _MEAN_LOSS,
+    VarianceRule("rows-alone", lambda c: c.is_one_test_set and c.is_mean_loss, _by_rows,
+                 "A mean over rows on one test set", "v_row, on n − 1 df", "the delta method",
+                 is_last=True),
     VarianceRule("one-test-set", lambda c: c.is_one_test_set, _by_paired_draws,
                  "Any other score on one test set",
                  "That of 2,000 paired draws; v_row over 3,000 rows", "Efron 1979", is_last=True),
     *_OVER_SPLITS,
-    VarianceRule("single-rows", lambda c: c.has_single_rows and not c.is_chosen, _df_of_rows,
-                 "Leave-one-out, where one row has no score", "n − 1 df"),
     VarianceRule("row-floor", lambda c: not (_is_of_average(c) and _has_rows_of_folds(c)),
                  _difference_at_least_rows, "Several splits, but for a curve's gain",
                  "At least 1.3·v_row"),
@@ -293,8 +312,9 @@ OF_A_DIFFERENCE = (
                  lambda c: _has_rows_of_folds(c) and c.splits >= CREDITED_SPLITS
                  and not c.is_of_average_model,
                  _for_refitting, "25 or more shuffled folds of independent rows",
-                 "Plus min(4/(K − 1), 1)·(s² − K·v_row)₊. Where v_mean < 0.4·v_row, with 1.2·K "
-                 "for K, and less v_row − v_mean"),
+                 "Plus min(4/(K − 1), 1)·(s² − (1 + 0.2w)·K·v_row)₊ − w·(v_row − v_mean) + "
+                 "8b²·v_shared"),
+    _TWO_WAY,
     _FEW_UNITS,
     VarianceRule(LONG_TAIL, lambda c: True, _with_room, "A mean loss of values",
                  "Times (1 + x)², for the larger x of the two models", always_follows=True),

@@ -25,6 +25,16 @@ def _lazy(formula: Callable[["_Reduced"], Value]) -> cached_property[Value]:
     return cached_property(formula)
 
 
+def _miscount(side: Evaluation) -> float:
+    """|flagged − positives| over the larger of the two."""
+    metric, outcomes = side.metric, side.held_out.predictions.outcomes
+    positive = outcomes.target.positive
+    if metric.reads != "labels" or metric.counts_right_rows or positive is None:
+        return 0.0
+    flagged, actual = (int((own == positive).sum()) for own in (outcomes.predicted, outcomes.truth))
+    return abs(flagged - actual) / max(flagged, actual, 1)
+
+
 class _Reduced:
     def __init__(
         self, estimand: Estimand, sides: Sequence[Evaluation], clustering: Clustering
@@ -38,19 +48,21 @@ class _Reduced:
         self.has_weights = design.dataset.target.is_weighted
         self.is_one_test_set = plan.kind == "test-set"
         self.is_bootstrap = plan.kind == "bootstrap"
-        self.has_single_rows = plan.has_single_rows
         self.has_independent_folds = design.has_independent_folds and estimand.drawn is None
         self.has_given_folds = plan.is_from_column
         # One group lies in one fold, so the folds show nothing of its variation.
         is_in_one_fold = held_out.is_one_group and design.dataset.time is None
         leaves_rows_out = plan.kind == "leave-one-out" and held_out.group is None
-        self.splits_say_nothing = is_in_one_fold or leaves_rows_out
+        # Out-of-bag calibration varies far more than that of the model on all rows, which the
+        # correction for optimism is of.
+        is_corrected = self.is_bootstrap and design.options.estimate == "optimism"
+        is_corrected_calibration = is_corrected and metric.ideal is not None
+        self.splits_say_nothing = is_in_one_fold or leaves_rows_out or is_corrected_calibration
         self.is_chosen = estimand.drawn is not None
         self.is_of_average_model = design.is_of_average_model
         self.is_of_next_stretch = design.is_of_next_stretch and clustering is None
         self.counts_trials = held_out.counts_trials(metric, clustering)
         self.is_plain_auc = metric.is_plain_auc
-        self.has_ideal = metric.ideal is not None
         self.is_smooth = metric.scale == "rate" or metric.ideal is not None
 
     # These take time, or have a value only under some designs.
@@ -58,6 +70,7 @@ class _Reduced:
     row_variance = _lazy(lambda c: c.estimand.row_variance(c.clustering))
     independent_variance = _lazy(lambda c: c.estimand.row_variance(None))
     averaged_variance = _lazy(lambda c: c.estimand.averaged_row_variance)
+    series_variance = _lazy(lambda c: c._series_variance())
     bootstrap_variance = _lazy(lambda c: c.estimand.test_set_variance(c.clustering))
     delong_variance = _lazy(lambda c: delong_variance(c.estimand, c.clustering))
     draw_variance = _lazy(lambda c: c.estimand.selection_variance)
@@ -70,11 +83,20 @@ class _Reduced:
     has_influence = _lazy(lambda c: c.estimand.scorer.influence() is not None)
     needs_bootstrap = _lazy(lambda c: not c.is_smooth and c.estimand.scorer.size <= BOOTSTRAP_UNITS)
     tails = _lazy(lambda c: [side.tail for side in c.sides])
+    miscount = _lazy(lambda c: sum(map(_miscount, c.sides)) / len(c.sides))
     windows = _lazy(lambda c: window_count(c.estimand.held_out))
     periods = _lazy(lambda c: c.estimand.held_out.period_count)
     deviations = _lazy(lambda c: block_deviations(c.estimand, c.windows))
     centres = _lazy(lambda c: c._centres())
     shape = _lazy(lambda c: c._shape())
+
+    def _series_variance(self) -> float:
+        group = self.estimand.held_out.group
+        is_of_time = self.is_of_next_stretch or self.is_clustered
+        if group is None or self.clustering is group.codes or not is_of_time:
+            return 0.0
+        excess = self.estimand.row_variance(group.codes) - self.independent_variance
+        return excess if excess > 0 else 0.0
 
     def _centres(self) -> list[float]:
         held_out, design = self.estimand.held_out, self.estimand.held_out.design
