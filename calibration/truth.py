@@ -12,7 +12,15 @@ from calibration.populations import Population
 from calibration.simulated import Array
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.calls import metric_from_call
-from resample_cli.records import Categories, ClassTarget, Outcomes, Target, ValueTarget, Weights
+from resample_cli.records import (
+    Categories,
+    ClassTarget,
+    Dataset,
+    Outcomes,
+    Target,
+    ValueTarget,
+    Weights,
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,9 @@ def _labels(column: pd.Series) -> pd.Series:
 
 
 def metric_named(name: str, target: Target) -> Metric:
-    return METRICS.get(name) or metric_from_call(name, target, lambda *_: np.empty(0), "")
+    return METRICS.get(name) or metric_from_call(
+        name, Dataset("", np.arange(0), target), lambda *_: np.empty(0), ""
+    )
 
 
 @dataclass(frozen=True)

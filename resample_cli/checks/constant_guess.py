@@ -36,9 +36,9 @@ def chance_of(board: Scoreboard) -> dict[str, float]:
     """What the best constant scores on the tested rows, by each metric that has a direction."""
     found = {}
     for held_out in list(board.held_outs.values())[:1]:
-        tested = held_out.repeats[0]
         for metric in board.metrics:
-            if metric.has_direction and not metric.function:
+            if metric.has_direction and not metric.function and not metric.needs_bounds:
+                tested = held_out.by(metric.unit).repeats[0]
                 guesses = constant_outcomes(tested.outcomes, tested.rows, metric)
                 found[metric.name] = metric.shown(metric.scorer(guesses).value)
     return {name: value for name, value in found.items() if np.isfinite(value)}
@@ -67,7 +67,8 @@ def constant_warnings(name: str, held_out: HeldOut, metric: Metric) -> list[Find
     if not target.exists:
         return []
     # A constant can be perfect, or undefined, on a one-sided or unknown metric.
-    if metric.needs_positive or metric.scale == "free" or metric.is_of_family or metric.function:
+    is_unknown = metric.scale == "free" or metric.is_of_family or metric.function
+    if (metric.needs_positive or is_unknown) and not metric.unit:
         metric = METRICS[target.fair_metric]
     if (evidence := why_no_better(held_out, metric)) is None:
         return []

@@ -1,6 +1,7 @@
 """Warnings about the data and the splits: the mistakes that make a score a lie."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from resample_cli.checks.sizes import (
     many_features_warnings,
 )
 from resample_cli.checks.undeclared import before_the_fits
+from resample_cli.checks.units import check_whole_units
 from resample_cli.checks.wandering import wandering_doubts
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.held_out import Design
@@ -27,19 +29,33 @@ def data_warnings(
     design: Design, metrics: Sequence[Metric], models: Sequence[Model]
 ) -> list[Finding]:
     """Every finding about the data and the splits. None needs a fit."""
+    check_whole_units(design, metrics)
     to_fit = [model for model in models if model.can_refit]
     warnings = [
         *leakage_findings(design.dataset, models),
         *duplicate_findings(design),
         *before_the_fits(design, models),
         *summed_before_the_fits(design, metrics),
-        *few_units_warnings(design),
+        *_few_units_by_metric(design, metrics),
         *wandering_doubts(design, models),
         *many_features_warnings(design, to_fit),
     ]
     if design.dataset.target.classes is not None:
         warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.target, metrics)]
     return warnings
+
+
+def _few_units_by_metric(design: Design, metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """Queries count the same, however many rows each has."""
+    unit = next((metric.unit for metric in metrics if metric.has_whole_units), None)
+    if unit is None:
+        yield from few_units_warnings(design)
+        return
+    by_queries = design.by_whole_units(unit, np.arange(len(design.dataset)))
+    for own, are_whole in ((by_queries, True), (design, False)):
+        asked = (one for one in metrics if are_whole or not one.is_default)
+        if names := [one.name for one in asked if one.has_whole_units == are_whole]:
+            yield from (replace(one, metrics=names) for one in few_units_warnings(own))
 
 
 def _rare_classes(design: Design) -> Iterator[Finding]:

@@ -88,9 +88,11 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
         return
     metrics = [_evaluation(board, rule).metric for rule in scored]
     fair = [METRICS[target.fair_metric]]
-    if target.classes is None:
+    if metrics and all(metric.has_whole_units for metric in metrics):
+        fair = metrics
+    elif target.classes is None:
         # A regression may aim at the mean, the median or its own loss, and any of them will do.
-        fair += [METRICS["mae"], *(metric for metric in metrics if not metric.function)]
+        fair += [METRICS["mae"], *(m for m in metrics if not m.function and m.ideal is None)]
     elif metrics and all(metric.reads != "labels" for metric in metrics):
         fair = [METRICS["roc_auc"]]
     evidence = [why_no_better(held_out, metric) for metric in fair]
@@ -135,7 +137,7 @@ def _met_by_largest_class(board: Scoreboard, rule: Rule) -> str | None:
 def _is_met(board: Scoreboard, rule: Rule, label: int | None) -> bool:
     """Whether the rule holds for a constant that says this class, or else the best one value."""
     term, own = _own_term(rule), _evaluation(board, rule)
-    if not len(own.held_out.distinct_rows):
+    if not len(own.held_out.distinct_rows) or own.metric.needs_bounds:
         return False
     outcomes = own.held_out.predictions.outcomes
     guessed = constant_outcomes(outcomes, own.held_out.distinct_rows, own.metric, label)

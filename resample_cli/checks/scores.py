@@ -9,6 +9,7 @@ from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import too_good_warnings
 from resample_cli.checks.undeclared import in_the_results
+from resample_cli.checks.units import unscaled_doubts
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design
@@ -54,6 +55,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *too_good_warnings(board, rules),
         *loose_rule_doubts(board, rules),
         *in_the_results(board),
+        *unscaled_doubts(board),
         *undefined_warnings(evaluations),
         *net_benefit_warnings(board),
         *(one for own in outcomes for one in summed_findings(board.metrics, own)),
@@ -132,7 +134,10 @@ def _pooled_ranking_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) ->
         entry
         for own in evaluations.values()
         for entry in own
-        if entry.metric.reads == "ranking" and not entry.metric.by_row and entry.pooled
+        if entry.metric.reads == "ranking"
+        and not entry.metric.by_row
+        and entry.pooled
+        and not entry.metric.unit
     ]
     if not entries:
         return

@@ -45,6 +45,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     is_holdout = bool(options.given("test_size", "test_data") or request.specs.trained)
     data = read_data(request, "holdout" if is_holdout else "folds")
     study = with_rules(build_study(data, request), request)
+    study = _without_cut_queries(study)
     columns = read_slice_columns(data.builder, study.dataset)
     scheme = Holdout() if is_holdout else _folds_for(study)
     schedule, shuffling = _schedule(study, scheme, columns)
@@ -57,6 +58,18 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
         explanations = explanations_of(evaluated, shuffling, columns)
         permutations = permutation_tests(evaluated, scheme)
         return report(evaluated, [explanations, permutations, shipped(evaluated)])
+
+
+def _without_cut_queries(study: Study) -> Study:
+    options = study.options
+    if not any(metric.has_whole_units for metric in study.metrics):
+        return study
+    if options.explain.slices:
+        options.explain.refuse(
+            ("slices",), "a slice of rows would cut queries in two", "Use --by instead."
+        )
+    explain = options.explain.with_defaults({"slices": 0})
+    return replace(study, options=replace(options, explain=explain))
 
 
 def _folds_for(study: Study) -> Folds:

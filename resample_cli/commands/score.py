@@ -1,6 +1,7 @@
 """`score`: the analysis of a holdout, for predictions that were made elsewhere."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes
 from resample_cli.data.roles import Roles
+from resample_cli.errors import InputError
 from resample_cli.features.comparison import compare_models, compared_metric
 from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.gates.syntax import flagged_rules
@@ -20,8 +22,8 @@ from resample_cli.inference.methods import check_interval
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.items import ItemMetrics
-from resample_cli.metrics.requests import request_from_flag
-from resample_cli.options.arguments import Inputs, OwnMetric
+from resample_cli.metrics.requests import prefer_values, request_from_flag
+from resample_cli.options.arguments import Inputs
 from resample_cli.options.names import flagged_roles
 from resample_cli.options.parsing import Options
 from resample_cli.records import (
@@ -43,9 +45,14 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     rules = flagged_rules(options.gates)
     check_gate_options(options.gates, rules)
     named: dict[str, Any] = flagged_roles(options.roles)
-    roles = Roles(**named, subgroups=subgroup_columns(options.subgroups, rules))
+    roles = Roles(
+        **named,
+        prefers_values=prefer_values([*options.metrics.metrics, *(r.left.measure for r in rules)]),
+        subgroups=subgroup_columns(options.subgroups, rules),
+    )
     given = gather(inputs, roles, options)
     metrics, rules = _binder(given, options).bind(rules)
+    _check_units(given, metrics)
     known = [weighed_by_rules(finding, rules) for finding in given.warnings]
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
@@ -53,7 +60,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     board = _scoreboard(given, metrics, options)
     design, comparison = board.design, _comparison(given, board, rules, options)
     data = data_summary(given.dataset)
-    if given.values:
+    if not given.dataset.target.exists:
         # Those numbers are the scores themselves, and no features.
         is_logged = not options.items.value
         values = [value.column for value in given.values] if is_logged else []
@@ -61,18 +68,35 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     contents = Contents(data=data, plan=plan_summary(design.plan, design.seed))
     start = Part(contents, [*known, *_data_warnings(given, board)])
     scores = judged(board, given.models, rules, options)
-    return joined([start, comparison, scores, _as_given(given, scores, design)])
+    counts = Part(Contents(queries=given.queries or scores.contents.queries))
+    return joined([start, comparison, scores, counts, _as_given(given, scores, design)])
+
+
+def _check_units(given: ExternalPredictions, metrics: Sequence[Metric]) -> None:
+    has_tries = given.items is not None and np.bincount(given.items).max() > 1
+    for metric in metrics:
+        if metric.has_whole_units and has_tries:
+            problem = f"{metric.name} ranks each document once, but some --id has several rows."
+            raise InputError(problem, "Name both the query and the document with --id.")
+        if metric.unit and not metric.unit.is_whole and given.dataset.history is None:
+            problem = f"{metric.name} scales the errors by each series' earlier values."
+            raise InputError(problem, "Give those with --train-data FILE.")
 
 
 def _binder(given: ExternalPredictions, options: Options) -> Binder:
-    names: Sequence[str | OwnMetric] = options.metrics.metrics
-    of_items = None
+    of_items = given.of_items
     if given.values:
         marks = [one.outcomes.marks for one in given.tested.values()]
         of_items = ItemMetrics(given.values, np.concatenate([m for m in marks if m is not None]))
-        names = names or of_items.names
-    wanted = [request_from_flag(name, ()) for name in names]
-    requests = wanted or default_metrics(options, given.dataset, given.models)
+    requests = [request_from_flag(name, ()) for name in options.metrics.metrics]
+    if not requests and of_items is None:
+        requests = default_metrics(options, given.dataset, given.models)
+    elif not requests and of_items is not None:
+        # A column that the user named is asked for, and the metrics of runs are our choice.
+        requests = [
+            replace(request_from_flag(name, ()), is_default=not given.values)
+            for name in of_items.names
+        ]
     return Binder(given.dataset, given.models, given.read_column, requests, of_items=of_items)
 
 
@@ -89,7 +113,7 @@ def _comparison(
     part = compare_models(board, metric, baseline, options.comparison, rules, None)
     if board.design.plan.is_unpaired:
         return part
-    items = ItemResults(given, metric)
+    items = ItemResults(given, board, metric)
     counted = Contents(comparisons=items.counted(part.contents.comparisons))
     return joined(
         [part, Part(counted, changes=Changes(items.changes()) if options.output.changes else None)]

@@ -224,6 +224,7 @@ _ROWS = (
         examples=(
             "answers.csv --target truth --pred small --pred large",
             "old.jsonl new.jsonl --id question --value correct",
+            "old.run new.run --truth judgements.qrels",
         ),
         main="target preds probas value id group metrics by changes require outputs verbose",
     ),

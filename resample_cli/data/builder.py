@@ -228,7 +228,9 @@ class DatasetBuilder:
         in_test_file = self._rows >= len(self.table)
         subgroups_of_all = [read_subgroups(self, name) for name in self.roles.subgroups]
         subgroups = [labels.keep_rows(column, self._rows) for column in subgroups_of_all]
-        time = self._key(self.roles.time, "time")
+        time, group = self._key(self.roles.time, "time"), self._key(self.roles.group, "group")
+        lacking = sum(map(len, self.tables)) - len(self._rows)
+        groups = self.labels_of_all_rows(group.name).levels if group and lacking else None
         if (
             self.table.options.date_format
             and not self._read_dates
@@ -243,13 +245,16 @@ class DatasetBuilder:
             categorical={n: chosen.categorical[n] for n in order if n in chosen.categorical},
             text={name: chosen.text[name] for name in order if name in chosen.text},
             raw={name: chosen.raw[name] for name in order if name in chosen.raw},
-            group=self._key(self.roles.group, "group"),
+            group=group,
             time=time,
             folds=self._folds(),
             subgroups={column.name: column for column in subgroups},
             ignored=chosen.ignored(),
             tested_without_target=self._tested_without_target(subgroups_of_all),
-            rows_without_target=sum(map(len, self.tables)) - len(self._rows),
+            rows_without_target=lacking,
+            groups_without_target=len(groups) - len(group.levels)
+            if group and groups is not None
+            else 0,
             test_file_rows=int(in_test_file.sum()),
             files=self._file_rows(int(in_test_file.sum())),
             dates=[n for n in order if n in chosen.numeric and self.content(n) == "dates"],

@@ -12,6 +12,8 @@ from resample_cli.records import Task
 class Roles:
     target: Name | None = None
     task: Task | None = None
+    # Whether the metrics say that whole numbers are a quantity, where no model says otherwise.
+    prefers_values: bool = False
     positive: Name | None = None
     group: Name | None = None
     time: Name | None = None

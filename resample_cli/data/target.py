@@ -22,11 +22,13 @@ def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target
     return _READERS[roles.task or "classification"](reader, named, roles)
 
 
-def task_by_target(table: Table, named: Name, has_positive: bool) -> Task:
+def task_by_target(table: Table, named: Name, roles: Roles) -> Task:
     """For a model that does not say whether it predicts classes or values."""
     name = table.find(named)
-    if has_positive or columns.content(table, name) == "words":
+    if roles.positive is not None or columns.content(table, name) == "words":
         return "classification"
+    if roles.prefers_values:
+        return "regression"
     values = columns.loose_numbers(table, name)
     return task_of_numbers(np.unique(values[np.isfinite(values)]), table, DEFAULT_FOLDS)
 

@@ -26,6 +26,9 @@ class Model:
     gives_labels: bool = True
     # True where only a run can show whether it gives those two, so no default metric needs them.
     may_lack_scores: bool = False
+    gives_bounds: bool = False
+    # Whether its values only order the rows of a query, and were learned from the groups.
+    only_ranks: bool = False
     # Whether it is a column of scores, which are taken to be for the positive class.
     scores_the_positive: bool = False
     # Whether it is a baseline that ignores the features.

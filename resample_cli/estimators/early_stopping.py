@@ -9,7 +9,8 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.converted import Converted
-from resample_cli.records import Floats
+from resample_cli.estimators.rankers import Training, by_query
+from resample_cli.records import Floats, Ints
 
 
 class Stopping(NamedTuple):
@@ -19,6 +20,7 @@ class Stopping(NamedTuple):
     targets: NDArray[Any]
     weights: Floats | None
     rounds: int
+    groups: Ints | None = None
 
 
 def can_stop_early(estimator: Any) -> bool:
@@ -26,18 +28,12 @@ def can_stop_early(estimator: Any) -> bool:
     return booster_library(last) is not None
 
 
-def fit_and_stop(
-    estimator: Any,
-    X: Any,
-    y: NDArray[Any],
-    weights: Floats | None,
-    stopping: Stopping,
-    positive: Any,
-) -> Any:
+def fit_and_stop(estimator: Any, training: Training, stopping: Stopping, positive: Any) -> Any:
     """Fit a booster, or a pipeline that ends in one, and return what predicts."""
     if not isinstance(estimator, Pipeline):
-        return _fit_booster(Converted(estimator, positive), X, y, weights, stopping)
+        return _fit_booster(Converted(estimator, positive), training, stopping)
     *steps, (name, booster) = estimator.steps
+    X, y = training.features, training.targets
     held_out = stopping.features.copy()
     for _, step in steps:
         if hasattr(step, "fit_resample"):
@@ -45,15 +41,21 @@ def fit_and_stop(
         elif step not in (None, "passthrough"):
             X, held_out = step.fit_transform(X, y), step.transform(held_out)
     stopping = stopping._replace(features=held_out)
-    estimator.steps[-1] = name, _fit_booster(Converted(booster, positive), X, y, weights, stopping)
+    training = training._replace(features=X, targets=y)
+    estimator.steps[-1] = name, _fit_booster(Converted(booster, positive), training, stopping)
     return estimator
 
 
-def _fit_booster(
-    converted: Converted, X: Any, y: NDArray[Any], weights: Floats | None, stopping: Stopping
-) -> Converted:
+def _fit_booster(converted: Converted, rows: Training, stopping: Stopping) -> Converted:
+    X, y, weights, sizes = rows
     converted.prepare(X, y)
-    features, targets, own_weights, _ = stopping
+    features, targets, own_weights, _, groups = stopping
+    queries = {}
+    if sizes is not None and groups is not None:
+        features, targets, own_weights, own_sizes = by_query(
+            converted.estimator, features, targets, own_weights, groups
+        )
+        queries = {"group": sizes, "eval_group": [own_sizes]}
     # A class that only the validation rows have has no loss to go by.
     if hasattr(converted, "classes_"):
         known = np.isin(targets, converted.classes_)
@@ -70,6 +72,7 @@ def _fit_booster(
             eval_set=[held_out],
             sample_weight_eval_set=listed,
             verbose=False,
+            **queries,
         )
         # With the setting left on, a saved copy could not be fitted again without such rows.
         booster.early_stopping_rounds = None
@@ -86,6 +89,7 @@ def _fit_booster(
                 eval_set=[held_out],
                 eval_sample_weight=listed,
                 callbacks=[callback],
+                **queries,
             )
     else:
         from catboost import Pool

@@ -25,13 +25,13 @@ def task_of(estimator: Any) -> Task | None:
     kind = None if tags is None else tags.estimator_type
     if kind == "classifier" or isinstance(estimator, ClassifierMixin):
         return "classification"
-    if kind == "regressor" or isinstance(estimator, RegressorMixin):
+    if kind in ("regressor", "ranker") or isinstance(estimator, RegressorMixin):
         return "regression"
     name = f"{getattr(estimator, '_estimator_type', None) or type(estimator).__name__}".lower()
     gives_probabilities = hasattr(estimator, "predict_proba")
     if "classifier" in name or (gives_probabilities and not hasattr(estimator, "fit_predict")):
         return "classification"
-    return "regression" if "regressor" in name else None
+    return "regression" if "regressor" in name or "ranker" in name else None
 
 
 def check_params(estimator: Any) -> None:

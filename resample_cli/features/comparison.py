@@ -16,10 +16,11 @@ from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
 from resample_cli.inference.methods import TESTS, default_test, run_test, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.inference.subgroups import why_too_small
 from resample_cli.metrics import Metric
 from resample_cli.options.groups import ComparisonOptions
 from resample_cli.records import Rule, Term
-from resample_cli.report import Contents, Omnibus
+from resample_cli.report import Comparison, Contents, Omnibus
 from resample_cli.steps.part import Part
 
 
@@ -86,6 +87,8 @@ def compare_models(
         options=options,
         level=board.design.level,
         baseline=baseline,
+        # An interval for the next stretch holds 0 even for a lead that is no luck.
+        is_in_order_of_simplicity=not board.design.is_of_next_stretch,
         special_omnibus=partial(_cochran, board, metric) if counts_right_rows else None,
     )
     verdict = verdict_of(pair_tests, rules, caveat)
@@ -93,10 +96,25 @@ def compare_models(
         *pair_tests.warnings(),
         *constant_warnings(verdict.best, board.held_outs[verdict.best], metric),
     ]
-    contents = Contents(
-        omnibus=pair_tests.omnibus, comparisons=pair_tests.comparisons, verdict=verdict
-    )
+    comparisons = [
+        _with_subgroups(pair, board) if (baseline or verdict.best) in (pair.a, pair.b) else pair
+        for pair in pair_tests.comparisons
+    ]
+    contents = Contents(omnibus=pair_tests.omnibus, comparisons=comparisons, verdict=verdict)
     return Part(contents, warnings)
+
+
+def _with_subgroups(pair: Comparison, board: Scoreboard) -> Comparison:
+    """With the difference within each subgroup that is large enough to judge."""
+    slices = {}
+    for name, column in board.design.dataset.subgroups.items():
+        for value in column.occurring:
+            terms = (Term(pair.metric, model, (name, value)) for model in (pair.a, pair.b))
+            first, second = map(board.evaluation, terms)
+            if why_too_small(first) is None and why_too_small(second) is None:
+                test = default_test(board.design, first.metric)
+                slices[f"{name}={value}"] = run_test(test, Pair(first, second)).interval()
+    return pair.model_copy(update={"slices": slices})
 
 
 def _cochran(board: Scoreboard, metric: Metric) -> Omnibus:

@@ -10,7 +10,7 @@ from resample_cli.errors import InputError
 from resample_cli.metrics import METRICS, Metric, canonical
 from resample_cli.metrics.calls import ReadColumn, families_of, json_key
 from resample_cli.metrics.families import FAMILY_ALIASES
-from resample_cli.metrics.items import ItemMetrics
+from resample_cli.metrics.items import MarkMetrics
 from resample_cli.metrics.requests import (
     MetricRequest,
     Predictor,
@@ -128,7 +128,7 @@ class Binder:
     declared: Sequence[MetricRequest] = ()
     statistics: Sequence[str] = ()
     # For marks of items, which have metrics of their own.
-    of_items: ItemMetrics | None = None
+    of_items: MarkMetrics | None = None
 
     def bind(self, rules: Sequence[Rule]) -> tuple[list[Metric], list[Rule]]:
         """The metrics to compute, with those that only a rule names, and the rules by model."""
@@ -142,13 +142,16 @@ class Binder:
 
     def _chosen(self, requests: Sequence[MetricRequest]) -> list[Metric]:
         if self.of_items is None:
-            return choose_metrics(requests, self.dataset.target, self.models, self.read_column)
+            return choose_metrics(requests, self.dataset, self.models, self.read_column)
         if any(callable(request.keys.function) for request in requests):
             raise InputError(
                 "A function cannot be a metric of marks, which have no truth to compare with.",
                 "Make a column of its values, and name that with --value.",
             )
-        return [self.of_items.metric(request.keys.function, request.where) for request in requests]
+        return [
+            replace(self.of_items.metric(one.keys.function, one.where), is_default=one.is_default)
+            for one in requests
+        ]
 
     def _bind(self, rule: Rule) -> list[Rule]:
         name = statistic_name(rule.left)
@@ -182,7 +185,7 @@ class Binder:
 
     def _term(self, term: Term, rule: Rule) -> Term:
         if self.of_items is not None:
-            term = _with_whole_column(term, [value.column for value in self.of_items.values])
+            term = _with_whole_column(term, self.of_items.columns)
         measure = term.measure
         positive = FAMILY_ALIASES.get(measure.lower()) or canonical(measure)
         if measure.lower().startswith("neg_") and positive != measure and self.of_items is None:

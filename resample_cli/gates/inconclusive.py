@@ -96,6 +96,8 @@ def _steadier_sentence(rule: Rule, board: Scoreboard) -> str | None:
 
 
 def _usual_metrics(metric: Metric, outcomes: list[Outcomes]) -> list[Metric]:
+    if metric.unit or metric.needs_bounds:
+        return []
     names = ["mae"] if metric.task == "regression" else []
     if metric.task == "classification" and metric.name not in ("roc_auc", "log_loss"):
         if all(one.probabilities is not None or one.margins is not None for one in outcomes):

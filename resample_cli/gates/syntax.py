@@ -11,7 +11,7 @@ from resample_cli.records import Rule, Term
 from resample_cli.text.phrases import quoted
 
 _QUOTED = r'"(?:[^"]|"")*"'
-_PART = rf"(?:{_QUOTED}|[^\W\d][\w:]*+(?:\s*\((?:{_QUOTED}|[^()\"])*+\))?)"
+_PART = rf"(?:{_QUOTED}|[^\W\d][\w:]*+(?:@\d++)?(?:\s*\((?:{_QUOTED}|[^()\"])*+\))?)"
 _TERM = re.compile(rf"\s*({_PART}(?:\.{_PART})*)(?:\s*\[((?:{_QUOTED}|[^\]\"])*)\])?")
 _GAP = re.compile(
     rf"\s*((?:{_PART}\.)*)(?i:gap)\s*\(\s*({_PART}(?:\.{_PART})*)\s*,"

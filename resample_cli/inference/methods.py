@@ -231,8 +231,9 @@ def default_test(design: Design, metric: Metric, is_relative: bool = False) -> s
     if is_relative:
         preferred.remove("mcnemar")
     conditions = design.conditions
-    if design.is_of_next_stretch or metric.is_of_errors:
-        # No published test allows for drift, or for errors that the sample lacks.
+    if design.is_of_next_stretch or metric.is_of_errors or metric.unit:
+        # No published test allows for drift, or for errors that the sample lacks. Over units on
+        # one test set, ours is the paired t test.
         preferred.insert(0, ADJUSTED_T)
     if design.options.interval == CONSERVATIVE_Z:
         preferred.insert(0, CONSERVATIVE_Z)

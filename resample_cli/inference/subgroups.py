@@ -27,6 +27,8 @@ def why_too_small(evaluation: Evaluation) -> str | None:
     if rows < FEWEST_CASES:
         return f"it has {counted(rows, 'tested row')}, and needs {FEWEST_CASES}"
     cases = math.floor(held_out.counts.cases(evaluation.metric) + 1e-9)
+    if cases < FEWEST_CASES and evaluation.metric.has_whole_units:
+        return f"it has {counted(cases, 'query', 'queries')}, and needs {FEWEST_CASES}"
     if cases < FEWEST_CASES:
         return (
             f"its {evaluation.metric.name} rests on {counted(cases, 'row')} in effect, and needs "

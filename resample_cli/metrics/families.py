@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from resample_cli.errors import InputError
-from resample_cli.metrics import confusion, losses, sizes
+from resample_cli.metrics import confusion, forecasts, losses, retrieval, sizes
 from resample_cli.metrics.calibration import CalibrationScorer, impossible_outcomes
 from resample_cli.metrics.confusion import of_positive
 from resample_cli.metrics.metric import Metric
 from resample_cli.metrics.operating_points import ConstrainedScorer, Quantity, TopShareScorer
+from resample_cli.metrics.queries import query_metric
 from resample_cli.metrics.registry import METRICS, MISSING_CLASS, NO_POSITIVES
-from resample_cli.records import Categories, Finding, Floats
+from resample_cli.records import Categories, Dataset, Finding, Floats
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing
 
@@ -39,6 +40,12 @@ class Family:
     example: str = ""
     # Checks the metric against the target's classes, given the parameters. It may add a caveat.
     for_classes: Callable[[Metric, Mapping[str, Any], Categories, str], Metric] | None = None
+    # Whether `make` also takes the `dataset`, the metric's `name`, and `where` that was written.
+    needs_dataset: bool = False
+    # Whether a target of a few whole numbers is then a quantity, unless a model says otherwise.
+    prefers_values: bool = False
+    # For a metric of queries: each query's score, from the Rankings and the parameters.
+    formula: Callable[..., Floats] | None = None
 
 
 SHARE = Parameter("a number between 0 and 1", lambda value: 0 < value < 1)
@@ -48,6 +55,7 @@ COUNT = Parameter("a whole number of 1 or more", lambda value: value >= 1 and va
 POWER = Parameter("a number that is not between 0 and 1", lambda value: not 0 < value < 1)
 AMOUNT = Parameter("a number or a column", takes_column=True)
 DISTANCE = Parameter("linear or quadratic", lambda _: False, ("linear", "quadratic"))
+GAIN = Parameter("linear or exponential", lambda _: False, ("linear", "exponential"))
 
 _ERROR = METRICS["mae"]
 _RATE = METRICS["precision"]
@@ -139,6 +147,33 @@ def _deviance(power: float) -> Metric:
     return replace(_ERROR, base=partial(losses.tweedie_deviance, power), undefined_when=when)
 
 
+def _of_queries(
+    name: str, formula: Callable[..., Floats], example: str = "", **more: Parameter
+) -> Family:
+    def make(dataset: Dataset, name: str, where: str, **values: Any) -> Metric:
+        return query_metric(partial(formula, **values), dataset, name, where)
+
+    return Family(name, make, {"k": COUNT, **more}, example, None, True, True, formula)
+
+
+def _of_series(name: str, power: int) -> Family:
+    make = partial(forecasts.scaled_metric, power, season=1)
+    return Family(name, make, {"season": COUNT}, needs_dataset=True, prefers_values=True)
+
+
+def _best_at(ideal: float, base: Any, **facts: Any) -> Metric:
+    return Metric("", base, "regression", ideal=ideal, has_direction=False, by_row=True, **facts)
+
+
+def _coverage(level: float) -> Metric:
+    base = partial(forecasts.of_bounds, forecasts.coverage)
+    return _best_at(level, base, scale="rate", needs_bounds=True)
+
+
+def _loss_of_bounds(formula: Callable[..., Floats], **facts: Any) -> Metric:
+    return replace(_ERROR, base=partial(forecasts.of_bounds, formula), needs_bounds=True, **facts)
+
+
 # A name with several rows takes the parameters of one of them.
 # fmt: off
 FAMILIES = (
@@ -180,6 +215,22 @@ FAMILIES = (
     Family("tweedie_deviance", _deviance, {"power": POWER}, "power=1.5"),
     Family("pinball", lambda quantile: replace(_ERROR, base=partial(losses.pinball, quantile)),
            {"quantile": SHARE}, "quantile=0.9"),
+    _of_queries("ndcg", retrieval.ndcg, gain=GAIN),
+    _of_queries("map", retrieval.average_precision),
+    _of_queries("mrr", retrieval.reciprocal_rank),
+    _of_queries("recall", retrieval.recall, "k=10"),
+    _of_queries("precision", retrieval.precision, "k=10"),
+    _of_queries("success", retrieval.success, "k=10"),
+    _of_series("mase", 1),
+    _of_series("rmsse", 2),
+    Family("mean_error", lambda: _best_at(
+        0.0, forecasts.mean_error, scale="free", lowest=-math.inf, highest=math.inf),
+        prefers_values=True),
+    Family("coverage", _coverage, {"level": SHARE}, "level=0.8", prefers_values=True),
+    Family("width", partial(_loss_of_bounds, forecasts.width, is_relative=True),
+           prefers_values=True),
+    Family("winkler", lambda level: _loss_of_bounds(partial(forecasts.winkler, level)),
+           {"level": SHARE}, "level=0.8", prefers_values=True),
 )
 # fmt: on
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -32,6 +32,20 @@ class Value(NamedTuple):
     is_binary: bool = False
 
 
+class MarkMetrics(Protocol):
+    """The metrics of results that have no truth beside them."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """Those that are reported by default."""
+
+    @property
+    def columns(self) -> Sequence[str]:
+        """The columns whose names are those of metrics."""
+
+    def metric(self, text: str, where: str) -> Metric: ...
+
+
 @dataclass(frozen=True)
 class ItemMetrics:
     """`marks` has every model's `Outcomes.marks`, which show the range of each metric."""
@@ -40,13 +54,17 @@ class ItemMetrics:
     marks: Floats
 
     @property
+    def columns(self) -> list[str]:
+        return [value.column for value in self.values]
+
+    @property
     def names(self) -> list[str]:
-        return [value.column for value in self.values] if len(self.values) > 1 else [MEAN]
+        return self.columns if len(self.values) > 1 else [MEAN]
 
     def metric(self, text: str, where: str) -> Metric:
         if text.partition("(")[0].strip().lower() in _PASSES:
             return self._of_passes(text, where)
-        name = MEAN if [text] == [value.column for value in self.values] else text
+        name = MEAN if [text] == self.columns else text
         hint = "There are also pass_at(k=2) and pass_all(k=2)."
         name = find(Name(name, where), self.names, "With --value, there is no metric {}.", hint)
         position = self.names.index(name)

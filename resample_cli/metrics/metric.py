@@ -10,6 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.metrics import sizes
 from resample_cli.metrics.scorers import LossScorer, Scorer, divide
+from resample_cli.metrics.units import Unit
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Task
 
 
@@ -47,6 +48,10 @@ class Metric:
     pooled: bool = False
     # Whether pooling groups would mix in how they differ, so that large ones are scored apart.
     is_within_groups: bool = False
+    # What it is computed for and averaged over, where that is not the row.
+    unit: Unit | None = None
+    # Whether it is of prediction intervals.
+    needs_bounds: bool = False
     # A single row has a meaningful score.
     by_row: bool = False
     needs_positive: bool = False
@@ -109,7 +114,7 @@ class Metric:
         With weights, it is that of rows which are repeated in proportion to them.
         """
         weights = outcomes.weights
-        if weights is None or self.function:
+        if weights is None or self.function or self.unit:
             return self.base(outcomes).chance()
         count = len(outcomes) * (1 + 50_000 // len(outcomes))
         marks = (np.arange(count) + 0.5) / count * weights.sum()
@@ -144,9 +149,13 @@ class Metric:
         return self.task == "regression" and self.scale == "loss"
 
     @property
+    def has_whole_units(self) -> bool:
+        return self.unit is not None and self.unit.is_whole
+
+    @property
     def ranks_rows(self) -> bool:
         """Whether it depends only on the order of the rows by each class's score."""
-        is_special = self.by_row or bool(self.function) or self.is_micro
+        is_special = self.by_row or bool(self.function or self.unit) or self.is_micro
         return self.reads == "ranking" and not is_special
 
     @property

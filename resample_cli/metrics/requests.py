@@ -1,17 +1,17 @@
 """Which metrics a run reports: those asked for, or the defaults, checked against the task."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from resample_cli.errors import InputError
 from resample_cli.metrics import ALIASES, METRICS, Metric, canonical
-from resample_cli.metrics.calls import ReadColumn, families_of, metric_from_call
+from resample_cli.metrics.calls import ReadColumn, families_of, family_of, metric_from_call
 from resample_cli.metrics.families import FAMILIES
 from resample_cli.metrics.own import own_metric
 from resample_cli.metrics.registry import REFUSED
 from resample_cli.options.arguments import OwnMetric
-from resample_cli.records import Target
+from resample_cli.records import Dataset, Target
 from resample_cli.spec.keys import MetricKeys, metric_keys
 from resample_cli.text.phrases import listing, nearest, quoted
 
@@ -27,6 +27,10 @@ class Predictor(Protocol):
     def gives_labels(self) -> bool: ...
     @property
     def may_lack_scores(self) -> bool: ...
+    @property
+    def gives_bounds(self) -> bool: ...
+    @property
+    def only_ranks(self) -> bool: ...
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,25 @@ def request_from_flag(
     return MetricRequest(MetricKeys(function=text), where)
 
 
+def prefer_values(names: Iterable[object]) -> bool:
+    """Whether these metrics say that a target of a few whole numbers is a quantity."""
+    texts = [name for name in names if isinstance(name, str)]
+    tasks = {METRICS[name].task for name in map(canonical, texts) if name in METRICS}
+    calls = (text for text in texts if canonical(text) not in METRICS and families_of(text))
+    is_preferred = any(family_of(text, "--metric")[0].prefers_values for text in calls)
+    return "classification" not in tasks and (is_preferred or "regression" in tasks)
+
+
 def choose_metrics(
     requests: Sequence[MetricRequest],
-    target: Target,
+    dataset: Dataset,
     models: Sequence[Predictor],
     read_column: ReadColumn,
 ) -> list[Metric]:
     """Look the metrics up, and refuse one that the task or a model cannot give."""
     chosen: dict[str, Metric] = {}
     for request in requests:
-        metric = replace(_resolve(request, target, read_column), is_default=request.is_default)
+        metric = replace(_resolve(request, dataset, read_column), is_default=request.is_default)
         for model in models:
             _check_model(metric, model, request.where)
         if chosen.setdefault(metric.name, metric).function is not metric.function:
@@ -69,14 +82,14 @@ def choose_metrics(
     return list(chosen.values())
 
 
-def _resolve(request: MetricRequest, target: Target, read_column: ReadColumn) -> Metric:
-    keys, where = request.keys, request.where
+def _resolve(request: MetricRequest, dataset: Dataset, read_column: ReadColumn) -> Metric:
+    keys, where, target = request.keys, request.where, dataset.target
     if callable(keys.function) or ":" in keys.function.partition("(")[0]:
         return own_metric(keys, target, read_column, where)
     asked = keys.function.strip().lower()
     metric = METRICS.get(canonical(keys.function))
     if metric is None and families_of(asked):
-        metric = metric_from_call(keys.function, target, read_column, where)
+        metric = metric_from_call(keys.function, dataset, read_column, where)
     elif metric is None and (plain := canonical(asked.partition("(")[0])) in METRICS:
         raise InputError(f"{plain} takes no parameters.", "Write its name alone.", where)
     # scikit-learn's neg_ names would promise another sign.
@@ -128,6 +141,12 @@ def _choices(typed: str, target: Target) -> str:
 
 
 def _check_model(metric: Metric, model: Predictor, where: str) -> None:
+    if metric.needs_bounds and not model.gives_bounds:
+        raise InputError(
+            f"{metric.name} needs prediction intervals, and {quoted(model.name)} gives none.",
+            "Give `resample score` their limits: --low COL and --high COL for each --pred.",
+            where,
+        )
     if metric.reads == "probabilities" and not model.gives_probabilities:
         lacking = "probabilities"
     elif metric.reads == "ranking" and not model.gives_ranking:

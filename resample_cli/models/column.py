@@ -104,6 +104,8 @@ class ColumnSpec(InSpec):
         names = (builder.table.find(target), self.column(builder))
         if self.keys.proba or builder.content(names[0]) == "words":
             return "classification"
+        if builder.roles.prefers_values:
+            return "regression"
         truth, own = (builder.reader.labels(name, are_codes=False).levels for name in names)
         are_classes = "f" not in (truth.dtype.kind, own.dtype.kind) and len(truth) <= 20
         return "classification" if are_classes else "regression"

@@ -93,6 +93,14 @@ class PredictionOptions(OptionGroup):
     proba_prefixes: Annotated[list[str], Flag(
         COLUMNS, "P", "One model's probabilities, in columns P+class. Repeatable.",
         names=("--proba-prefix",))] = []
+    lows: Annotated[list[str], Flag(
+        COLUMNS, "COL", "The lower limit of a prediction interval. One for each --pred.",
+        names=("--low",))] = []
+    highs: Annotated[list[str], Flag(
+        COLUMNS, "COL", "Its upper limit. One for each --pred.", names=("--high",))] = []
+    train_data: Annotated[str | InstanceOf[Frame] | None, Flag(
+        COLUMNS, "FILE", "The series' earlier values, which scale mase and rmsse.",
+        keyword_type="FilePath | DataFrame")] = None
     threshold: Annotated[Finite | list[Finite], Flag(
         COLUMNS, "T", "Predict the positive class from this score up. One for all, or one for "
         "each --proba.", "a number", keyword_type="float | Sequence[float]", several=True)] = 0.5
@@ -107,7 +115,8 @@ class ItemOptions(OptionGroup):
     id: Annotated[list[str], Flag(
         COLUMNS, "COL", "Names the item, by which files and models are joined. Repeatable.")] = []
     truth: Annotated[str | InstanceOf[Frame] | None, Flag(
-        COLUMNS, "FILE", "Take the target, and the other columns of an item, from this file.",
+        COLUMNS, "FILE", "Take the target, and the other columns of an item, from this file. Or "
+        "the judgements of TREC runs.",
         keyword_type="FilePath | DataFrame")] = None
     value: Annotated[list[str], Flag(
         COLUMNS, "COL", "A score per item, such as 1 for a right answer. COL:lower is one that is "

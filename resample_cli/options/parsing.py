@@ -39,7 +39,8 @@ class Options:
     @property
     def tables(self) -> list[object]:
         """The further tables that options name, each as a path or as an object."""
-        given = (self.splits.test_data, self.splits.splits, self.items.truth)
+        splits = self.splits
+        given = (splits.test_data, splits.splits, self.items.truth, self.predictions.train_data)
         return [one for one in given if one is not None]
 
     def group_of(self, option: str) -> OptionGroup:

@@ -17,6 +17,7 @@ def _turned(pair: Comparison) -> Comparison:
     turned = pair.model_copy()
     turned.a, turned.b = pair.b, pair.a
     turned.difference = negated(pair.difference)
+    turned.slices = {label: negated(found) for label, found in pair.slices.items()}
     turned.wins = Wins(a=pair.wins.b, b=pair.wins.a, ties=pair.wins.ties)
     turned.gained, turned.lost = pair.lost, pair.gained
     if TESTS[pair.test].is_signed:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from resample_cli.records.arrays import Floats, Ints, digest
 from resample_cli.records.columns import Categories, Feature, RawColumn
+from resample_cli.records.history import History
 from resample_cli.records.target import Target
 
 # A categorical column is encoded in at most this many columns; the rarest share the last.
@@ -52,6 +53,7 @@ class Dataset:
     subgroups: Mapping[str, Categories] = field(default_factory=dict)
     ignored: Mapping[str, str] = field(default_factory=dict)
     rows_without_target: int = 0
+    groups_without_target: int = 0
     # The same of the file that is tested, where it has any, and of each of its subgroups.
     tested_without_target: Mapping[Subgroup, Shortfall] = field(default_factory=dict)
     # With a separate test file, its rows are the last ones.
@@ -65,9 +67,16 @@ class Dataset:
     # By column: how many cells of the files were read as missing.
     missing: Mapping[str, int] = field(default_factory=dict)
     origins: Mapping[str, Origin] = field(default_factory=dict)
+    # For forecasts that were made elsewhere: the series' values, earlier ones included.
+    history: History | None = None
 
     def __len__(self) -> int:
         return len(self.file_rows)
+
+    @property
+    def series(self) -> Ints:
+        """The group of each row. Without groups, the table is one series."""
+        return np.zeros(len(self), np.intp) if self.group is None else self.group.codes
 
     def column_digest(self, feature: Feature) -> str | None:
         """None where the dataset does not hold the column as that kind."""

@@ -31,6 +31,10 @@ class Outcomes:
     rows: Ints | None = None
     # For items without a truth: the mean of each value over the tries, and last their number.
     marks: Floats | None = None
+    # The lower and the upper limit of each line's prediction interval.
+    bounds: Floats | None = None
+    # In time order: the first tested time of each line's split. None where they are of one split.
+    origins: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -77,6 +81,8 @@ class Outcomes:
             self.single_precision,
             None if self.rows is None else self.rows[lines],
             None if self.marks is None else self.marks[lines],
+            None if self.bounds is None else self.bounds[lines],
+            None if self.origins is None else self.origins[lines],
         )
 
     @staticmethod
@@ -85,8 +91,8 @@ class Outcomes:
             arrays = [getattr(part, name) for part in parts]
             return None if any(a is None for a in arrays) else np.concatenate(arrays)
 
-        names = ("truth", "predicted", "probabilities", "margins", "rows", "marks")
-        return replace(parts[0], **{name: joined(name) for name in names})
+        names = ("truth", "predicted", "probabilities", "margins", "rows", "marks", "bounds")
+        return replace(parts[0], origins=None, **{name: joined(name) for name in names})
 
 
 @dataclass(frozen=True, eq=False)

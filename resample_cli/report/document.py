@@ -83,6 +83,20 @@ class PlanSummary(JsonObject):
         return self.scheme == "given" or self.is_of_scores
 
 
+class QueryCounts(JsonObject):
+    scored: int
+    nothing_relevant: int = Field(description="Those of them without a relevant document.")
+    unanswered: dict[str, int] = Field(
+        description="By model: those of them that it has no list for."
+    )
+    unjudged: dict[str, int] = Field(description="By model: the other queries that it answered.")
+
+
+class SeriesCounts(JsonObject):
+    tested: int
+    without_scale: int = Field(description="Those that a scaled error leaves out of some split.")
+
+
 class BootstrapRisk(JsonObject):
     apparent: Number
     oob: Number
@@ -141,6 +155,8 @@ class Comparison(JsonObject):
     note: str | None = None
     gained: int | None = Field(None, description="From `score`: the items on which a beats b.")
     lost: int | None = Field(None, description="From `score`: the items on which b beats a.")
+    unit: Literal["item", "query", "series"] = Field("item", description="What those two count.")
+    slices: dict[str, Interval] = Field({}, description="The difference within each subgroup.")
     floored: bool = Field(
         False, description="Whether the rows, and not just the splits, set the adjusted t."
     )
@@ -199,6 +215,8 @@ class Contents(JsonObject):
 
     data: DataSummary | None = None
     plan: PlanSummary | None = None
+    queries: QueryCounts | None = None
+    series: SeriesCounts | None = None
     higher_is_better: dict[str, bool] = Field({}, description="The direction of each metric.")
     ideal: dict[str, float] = Field({}, description="The best value of each that has no direction.")
     aliases: dict[str, str] = Field({}, description="The name that a metric was asked for by.")

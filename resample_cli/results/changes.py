@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.errors import InputError
+from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
-from resample_cli.records import Floats, Ints
+from resample_cli.metrics.scorers import LossScorer
+from resample_cli.records import Floats, Ints, Outcomes
 from resample_cli.report import Comparison
 from resample_cli.results.external import ExternalPredictions
 
@@ -15,20 +17,35 @@ from resample_cli.results.external import ExternalPredictions
 class ItemResults:
     """Each model's result at each item, as the mean over its tries and repeats."""
 
-    def __init__(self, given: ExternalPredictions, first: Metric) -> None:
-        """The first metric gives the results, if one item has a value of it."""
-        self._given, target = given, given.dataset.target
-        self.metric = first
-        if not first.by_row or first.link is not None:
-            self.metric = METRICS["mae" if target.classes is None else "accuracy"]
-        of_rows = np.arange(len(given.dataset)) if given.items is None else given.items
+    def __init__(self, given: ExternalPredictions, board: Scoreboard, first: Metric) -> None:
+        """The first metric gives the results, if one item, query or series has a value of it."""
+        self._given, dataset = given, given.dataset
+        self.metric, self._group = first, dataset.group if first.unit else None
+        if not (first.by_row or first.unit) or first.link is not None:
+            self.metric = METRICS["mae" if dataset.target.classes is None else "accuracy"]
+        of_rows = np.arange(len(dataset)) if given.items is None else given.items
+        of_rows = of_rows if self._group is None else self._group.codes
         self.results: dict[str, Floats] = {}
-        for name, predictions in given.tested.items():
-            items = of_rows[predictions.rows]
-            sizes = np.bincount(items)
+        for name, held_out in board.held_outs.items():
+            parts = held_out.by(self.metric.unit).repeats
+            items = of_rows[np.concatenate([part.rows for part in parts])]
+            values, shares = np.hstack([self._by_line(part.outcomes) for part in parts])
+            sizes = np.bincount(items, shares)
             self.items: Ints = np.flatnonzero(sizes)
-            totals = np.bincount(items, self.metric.by_line(predictions.outcomes))
-            self.results[name] = totals[self.items] / sizes[self.items]
+            self.results[name] = np.bincount(items, values)[self.items] / sizes[self.items]
+
+    def _by_line(self, outcomes: Outcomes) -> Floats:
+        """What each line adds to its item's total, and to its size."""
+        scorer = self.metric.base(outcomes) if self.metric.unit else None
+        if isinstance(scorer, LossScorer):
+            return np.array([scorer.losses, scorer.bases])
+        return np.array([self.metric.by_line(outcomes), np.ones(len(outcomes))])
+
+    @property
+    def _noun(self) -> str:
+        if self.metric.unit is not None and self._group is not None:
+            return self.metric.unit.noun
+        return "query" if self._given.queries else "item"
 
     @property
     def are_known(self) -> bool:
@@ -44,7 +61,11 @@ class ItemResults:
         found = []
         for pair in comparisons:
             gains = self._gains(pair.a, pair.b)
-            counts = {"gained": int((gains > 0).sum()), "lost": int((gains < 0).sum())}
+            counts = {
+                "gained": int((gains > 0).sum()),
+                "lost": int((gains < 0).sum()),
+                "unit": self._noun,
+            }
             found.append(pair.model_copy(update=counts if self.are_known else {}))
         return found
 
@@ -59,11 +80,12 @@ class ItemResults:
         gains = self._gains(subject, other)
         changed = np.flatnonzero(np.abs(gains) > 0)
         changed = changed[np.argsort(gains[changed], kind="stable")]
-        items, id_frame = self.items[changed], self._given.id_frame
-        ids = (
-            id_frame(items)
-            if id_frame
-            else pd.DataFrame({"row": self._given.dataset.file_rows[items]})
-        )
         results = pd.DataFrame({name: own[changed] for name, own in self.results.items()})
-        return pd.concat([ids, results], axis=1)
+        return pd.concat([self._ids(self.items[changed]), results], axis=1)
+
+    def _ids(self, items: Ints) -> pd.DataFrame:
+        if self._group is not None:
+            return pd.DataFrame({self._group.name: self._group.levels[items]})
+        if self._given.id_frame is not None:
+            return self._given.id_frame(items)
+        return pd.DataFrame({"row": self._given.dataset.file_rows[items]})

@@ -1,6 +1,6 @@
 """For `score`: a table of predictions made elsewhere becomes a Dataset and its Outcomes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,7 +16,7 @@ from resample_cli.data.suspects import find_suspects
 from resample_cli.data.target import MOST_CLASSES, SLACK, as_probabilities, task_of_numbers
 from resample_cli.errors import InputError
 from resample_cli.metrics.calls import ReadColumn
-from resample_cli.metrics.items import Value
+from resample_cli.metrics.items import MarkMetrics, Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name, find
 from resample_cli.records import (
@@ -35,7 +35,8 @@ from resample_cli.records import (
     Task,
     ValueTarget,
 )
-from resample_cli.report import Params
+from resample_cli.report import Params, QueryCounts
+from resample_cli.results.backtest import history_of
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
@@ -57,6 +58,8 @@ class ExternalModel:
     params: Params = field(default_factory=dict)
     # False for scores that are no probabilities, where nobody gave a threshold.
     gives_labels: bool = True
+    may_lack_scores: bool = False
+    only_ranks: bool = False
 
     @property
     def rests_on_positive(self) -> bool:
@@ -67,8 +70,8 @@ class ExternalModel:
         return self.outcomes.probabilities is not None
 
     @property
-    def may_lack_scores(self) -> bool:
-        return False
+    def gives_bounds(self) -> bool:
+        return self.outcomes.bounds is not None
 
     @property
     def gives_ranking(self) -> bool:
@@ -91,6 +94,9 @@ class ExternalPredictions:
     plan: Plan | None = None
     tested: Mapping[str, Predictions] = field(default_factory=dict)
     locate: Callable[[int], str] | None = None
+    # For results without a truth beside them: their metrics, and any counts of their queries.
+    of_items: MarkMetrics | None = None
+    queries: QueryCounts | None = None
 
     def as_one_test_set(self) -> "ExternalPredictions":
         rows = np.arange(len(self.dataset))
@@ -126,8 +132,12 @@ def _truth_column(table: Table, target: Name, options: PredictionOptions) -> str
 class ExternalReader:
     """Reads the truth, and each model's predictions, from the columns that the options name."""
 
-    def __init__(self, table: Table, roles: Roles, options: PredictionOptions) -> None:
+    def __init__(
+        self, table: Table, roles: Roles, options: PredictionOptions, earlier: Table | None
+    ) -> None:
+        """`earlier` is the table of --train-data."""
         assert roles.target is not None
+        self.earlier = earlier
         self.table, self.roles, self.options = table, roles, options
         self.warnings: list[Finding] = []
         self.truth = _truth_column(table, roles.target, options)
@@ -158,6 +168,9 @@ class ExternalReader:
         if len(self.rows) < len(self.table):
             missing = {self.truth: len(self.table) - len(self.rows), **dataset.missing}
             dataset = replace(dataset, missing=missing)
+        if self.earlier is not None:
+            history = history_of(self.earlier, self.table, self.roles, dataset)
+            dataset = replace(dataset, history=history)
         if regression:
             builder.other_numbers |= {
                 name: model.outcomes.predicted
@@ -169,6 +182,7 @@ class ExternalReader:
             *builder.reader.warnings,
             *misreading_warnings(builder, dataset),
         ]
+        scored += [self.table.find(Name(name)) for name in (*options.lows, *options.highs)]
         prefixes = tuple(map(folded, options.proba_prefixes))
         scored += [name for name in self.table.names if folded(name).startswith(prefixes)]
         suspects = find_suspects(builder, dataset, [self.truth, *scored])
@@ -182,6 +196,8 @@ class ExternalReader:
             return "classification"
         if columns.content(self.table, self.truth) == "words":
             return "classification"
+        if self.roles.prefers_values or options.lows or self.earlier is not None:
+            return "regression"
         truth, *predicted = (
             np.unique(values[np.isfinite(values)])
             for values in (
@@ -234,11 +250,28 @@ class ExternalReader:
         self._keep(~np.isnan(truth))
         target = ValueTarget(self.truth, truth[self.rows])
         return target, [
-            ExternalModel(typed, Outcomes(target, target.values, self._numbers(column)))
-            for typed, column in self.preds.items()
+            ExternalModel(typed, Outcomes(target, target.values, self._numbers(column), bounds=own))
+            for (typed, column), own in zip(self.preds.items(), self._bounds(), strict=True)
         ]
 
+    def _bounds(self) -> Iterator[Floats | None]:
+        """Those of each --pred."""
+        if not self.options.lows:
+            yield from [None] * len(self.preds)
+        for low, high in zip(self.options.lows, self.options.highs, strict=True):
+            names = self.table.find(Name(low, "--low")), self.table.find(Name(high, "--high"))
+            if self.truth in names:
+                raise own_prediction_error(self.truth)
+            bounds = np.column_stack([self._numbers(name) for name in names])
+            self._refuse_rows(
+                bounds[:, 0] > bounds[:, 1],
+                f"{quoted(names[0])} lies above {quoted(names[1])} here.",
+                "Give the lower limit to --low. Where quantiles cross, sort them first.",
+            )
+            yield bounds
+
     def _classification(self) -> tuple[Target, list[ExternalModel]]:
+        self.options.refuse(("lows", "train_data"), "the task is a classification")
         sources = [(self.table, name) for name in (self.truth, *self.preds.values())]
         labels.check_na_is_missing(self.table, self.truth)
         joined, spellings = labels.read_labels(sources)

@@ -9,9 +9,12 @@ import numpy as np
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Source
+from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import PREDICTION_COLUMNS
+from resample_cli.results import trec
+from resample_cli.results.backtest import STEP, with_steps
 from resample_cli.results.external import ExternalPredictions, ExternalReader
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
@@ -34,6 +37,47 @@ _SOURCES = ("preds", "probas", "proba_prefixes")
 
 def gather(inputs: Inputs, roles: Roles, options: Options) -> ExternalPredictions:
     """The result has its plan, and each model's tested lines."""
+    truth = options.items.truth
+    file = files.read_file(truth) if isinstance(truth, str) else None
+    if file is not None and not options.given("target", "value") and trec.are_judgements(file):
+        return _runs(inputs, str(truth), file, roles, options)
+    _check_bounds(options.predictions)
+    table = _truth(options, file)
+    steps = [name for name in roles.subgroups if roles.time and folded(name.text) == STEP]
+    return _tables(inputs, table, roles, options, steps)
+
+
+def _runs(
+    inputs: Inputs, truth: str, file: files.File, roles: Roles, options: Options
+) -> ExternalPredictions:
+    unused = [
+        *options.roles.names(),
+        *options.predictions.names(),
+        *options.items.names(without=["truth"]),
+        *options.file.names(without=["encoding"]),
+        *("by", "fold_column", "lower_is_better"),
+    ]
+    options.refuse(unused, "TREC files have no columns")
+    for name in roles.subgroups:
+        raise InputError("TREC files have no column for a subgroup.", where=name.where)
+    arguments = [inputs.data, *inputs.specs]
+    given = trec.read_runs(arguments, truth, file, options.file.encoding)
+    return replace(given, warnings=list(same_file(arguments)))
+
+
+def _check_bounds(options: PredictionOptions) -> None:
+    counts = len(options.preds), len(options.lows), len(options.highs)
+    if any(counts[1:]) and len(set(counts)) > 1:
+        raise InputError(
+            "There are {} of --pred, {} of --low and {} of --high.".format(*counts),
+            "Give one --low and one --high for each --pred, in the same order.",
+        )
+
+
+def _tables(
+    inputs: Inputs, truth: Table | None, roles: Roles, options: Options, steps: Sequence[Name]
+) -> ExternalPredictions:
+    """`steps` are the subgroups that are made here, unless a table has such a column."""
     data, items = inputs.data, options.items
     is_lone = not inputs.specs and not is_labelled(data)
     is_plain = is_lone and not options.given(*items.names())
@@ -46,12 +90,15 @@ def gather(inputs: Inputs, roles: Roles, options: Options) -> ExternalPrediction
             _refuse_for_saved(options)
             return from_saved(saved, roles).as_one_test_set()
         roles = with_saved_roles(saved, roles)
-    arguments, truth = [data, *inputs.specs], _truth(options)
+    arguments = [data, *inputs.specs]
     of_truth = [] if truth is None else [c for c in options.file.where if _is_of(c, truth)]
     reading = options.file.with_defaults(
         {"where": [c for c in options.file.where if c not in of_truth]}
     )
     results = read_results(arguments, items.model_column, reading, options.roles.target, file)
+    if STEP in map(folded, (results[0].table if truth is None else truth).names):
+        steps = ()
+    roles = replace(roles, subgroups=[name for name in roles.subgroups if name not in steps])
     columns = row_columns_of(results, options)
     _check_flags(columns, roles, options, data)
     if truth is not None and of_truth and columns.ids:
@@ -63,9 +110,11 @@ def gather(inputs: Inputs, roles: Roles, options: Options) -> ExternalPrediction
     findings = [*unlike_values(results, columns), *same_file(arguments)]
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1
-    read = partial(_one_test_set, options, truth, is_plain, are_models)
+    read = partial(_one_test_set, options, truth, _earlier(options), is_plain, are_models)
     if items.unpaired:
-        options.refuse(("truth", "fold_column", "changes"), "with --unpaired, no row is in both")
+        options.refuse(
+            ("truth", "fold_column", "changes", "train_data"), "with --unpaired, no row is in both"
+        )
         given = unpaired(results, columns, roles, read)
     elif options.splits.fold_column is None:
         given = read(results, columns, roles).as_one_test_set()
@@ -76,12 +125,15 @@ def gather(inputs: Inputs, roles: Roles, options: Options) -> ExternalPrediction
         given = out_of_fold(results, fold, columns, lambda own: read(own, columns, roles))
     if items.unpaired or len({len(one.table) for one in results}) > 1:
         findings += unequal_selection(results)
+    if steps and given.plan is not None:
+        given = replace(given, dataset=with_steps(given.dataset, given.plan))
     return replace(given, warnings=[*given.warnings, *findings])
 
 
 def _one_test_set(
     options: Options,
     truth: Table | None,
+    earlier: Table | None,
     is_plain: bool,
     are_models: bool,
     results: Sequence[Results],
@@ -89,18 +141,29 @@ def _one_test_set(
     roles: Roles,
 ) -> ExternalPredictions:
     if is_plain and results[0].log is None:
-        return ExternalReader(results[0].table, roles, options.predictions).read()
+        return ExternalReader(results[0].table, roles, options.predictions, earlier).read()
     joined = join(results, truth, columns.ids, roles)
     if columns.values:
         return scores_per_item(joined, columns.values, roles, are_models)
-    return predictions_per_item(joined, roles, options.predictions)
+    return predictions_per_item(joined, roles, options.predictions, earlier)
 
 
-def _truth(options: Options) -> Table | None:
-    if options.items.truth is None:
-        return None
+def _truth(options: Options, file: files.File | None) -> Table | None:
+    truth = options.items.truth
     every_row = options.file.with_defaults({"where": []})
-    return read_checked_table(options.items.truth, every_row, target=options.roles.target)
+    return (
+        None if truth is None else read_checked_table(truth, every_row, file, options.roles.target)
+    )
+
+
+def _earlier(options: Options) -> Table | None:
+    earlier = options.predictions.train_data
+    every_row = options.file.with_defaults({"where": []})
+    return (
+        None
+        if earlier is None
+        else read_checked_table(earlier, every_row, None, options.roles.target)
+    )
 
 
 def _with_selected_items(
@@ -122,7 +185,13 @@ def _is_of(condition: str, table: Table) -> bool:
 
 
 def _refuse_for_saved(options: Options) -> None:
-    unused = ["threshold", "task", "fold_column", *options.file.names(without=["not_na"])]
+    unused = [
+        "threshold",
+        "task",
+        "train_data",
+        "fold_column",
+        *options.file.names(without=["not_na"]),
+    ]
     options.refuse(unused, "a file from --predictions describes itself")
     if options.roles.target != "truth":
         options.refuse(("target",), "in a file from --predictions, the target is `truth`")
@@ -130,7 +199,7 @@ def _refuse_for_saved(options: Options) -> None:
 
 def _check_flags(columns: RowColumns, roles: Roles, options: Options, data: Source) -> None:
     if columns.values:
-        unused = (*_SOURCES, "target", "positive", "threshold", "task")
+        unused = (*options.predictions.names(), "target", "positive")
         options.refuse(unused, "--value is a score already")
         return
     options.refuse(("lower_is_better",), "each metric has its own direction")
@@ -139,7 +208,7 @@ def _check_flags(columns: RowColumns, roles: Roles, options: Options, data: Sour
             "The columns to score are not named.",
             "Give the truth with --target COL, and each model with --pred COL (labels or values), "
             "--proba COL (scores for the positive class) or --proba-prefix P. For a score per "
-            "item, give --value COL alone.",
+            "item, give --value COL alone, and for TREC runs --truth with their judgements.",
             files.source_name(str(data)),
         )
 
@@ -155,7 +224,8 @@ def _with_saved_weights(results: Sequence[Results], roles: Roles) -> Roles:
 
 
 def _differing_between_tries(table: Table, options: Options) -> list[str]:
-    named = [*options.predictions.preds, *options.predictions.probas, options.splits.fold_column]
+    own = options.predictions
+    named = [*own.preds, *own.probas, *own.lows, *own.highs, options.splits.fold_column]
     names = {folded(name) for name in named if name}
     prefixes = tuple(map(folded, options.predictions.proba_prefixes))
     return [

@@ -25,7 +25,11 @@ def unused_fold_notes(table: Table, used: Sequence[Name | None]) -> Iterator[Fin
     """`used` has the columns that were given a role."""
     for name in table.names:
         is_free = all(one is None or folded(one.text) != folded(name) for one in used)
-        if folded(name) in ("fold", "resample") and is_free and table.frame[name].nunique() > 1:
+        if (
+            folded(name) in ("fold", "resample", "cutoff")
+            and is_free
+            and table.frame[name].nunique() > 1
+        ):
             yield Finding(
                 Code.POSSIBLE_FOLDS,
                 f"The rows were scored as one test set, but {quoted(name)} looks like their folds. "

@@ -85,7 +85,7 @@ def _place(table: Table, items: Items, number: int, item: int) -> str:
 
 
 def predictions_per_item(
-    joined: Joined, roles: Roles, options: PredictionOptions
+    joined: Joined, roles: Roles, options: PredictionOptions, earlier: Table | None
 ) -> ExternalPredictions:
     """Put every model's predictions beside the truth. Tries share their item's weight."""
     assert roles.target is not None
@@ -112,12 +112,18 @@ def predictions_per_item(
                 given.append(label)
                 for suffix, values in _columns(results.table, option, typed).items():
                     more[label + suffix] = values[own]
+    for option in ("lows", "highs"):
+        flagged[option] = []
+        for results, own in zip(joined.results, rows, strict=True):
+            for typed in getattr(options, option):
+                flagged[option].append(f"{typed} of {results.name}")
+                more[flagged[option][-1]] = values_of(results.table, Name(typed))[own]
     threshold = options.threshold
     if isinstance(threshold, list) and len(threshold) == len(options.probas):
         threshold = threshold * len(joined.results)
     table = joined.base.take(joined.items.first_rows(0)[lines], more)
     reader = ExternalReader(
-        table, roles, options.with_defaults({**flagged, "threshold": threshold})
+        table, roles, options.with_defaults({**flagged, "threshold": threshold}), earlier
     )
     found = reader.read()
     dataset = joined.summarised(found.dataset)

@@ -68,13 +68,16 @@ def read_results(
             own = f"{label}.{model}" if label else str(model)
             found.append(Results(own, table.take(np.flatnonzero(codes == code)), log))
     _check_one_marking(found, model_column)
-    names = [results.name for results in found]
+    check_names_apart([results.name for results in found])
+    return found
+
+
+def check_names_apart(names: list[str]) -> None:
     if len(set(names)) < len(names):
         raise InputError(
             f"Two models are named {quoted(max(names, key=names.count))}.",
             "Name the files apart, as in: old=main/results.jsonl new=results.jsonl",
         )
-    return found
 
 
 def _read(

@@ -30,7 +30,10 @@ def given_folds(dataset: Dataset, pool: Ints) -> Plan:
         raise InputError(
             f"The fold column {quoted(column.name)} has only one value.", "It needs two or more."
         )
-    if group is not None:
+    if (time := dataset.time) is not None:
+        # The folds of a backtest: each tests every series, and they follow one another.
+        parts.sort(key=lambda part: int(time.codes[pool[part]].min()))
+    elif group is not None:
         fold_of = np.zeros(len(group.levels), dtype=np.intp)
         fold_of[group.codes] = column.codes
         crossing = fold_of[group.codes] != column.codes

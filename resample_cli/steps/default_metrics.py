@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from resample_cli.inference.methods import TESTS
 from resample_cli.metrics import METRICS
+from resample_cli.metrics.queries import DEFAULT_NAMES
 from resample_cli.metrics.requests import MetricRequest, Predictor
 from resample_cli.options.parsing import Options
 from resample_cli.records import Dataset
@@ -22,6 +23,8 @@ def _names(
     options: Options, dataset: Dataset, models: Sequence[Predictor], has_threshold: bool
 ) -> list[str]:
     target, test = dataset.target, options.comparison.test
+    if any(model.only_ranks for model in models):
+        return DEFAULT_NAMES
     if not all(model.gives_labels for model in models):
         if all(model.gives_ranking for model in models):
             return ["roc_auc", "average_precision"]

@@ -7,6 +7,7 @@ from resample_cli import limits
 from resample_cli.checks.constant_guess import chance_of
 from resample_cli.checks.long_tails import tail_findings
 from resample_cli.checks.scores import score_warnings
+from resample_cli.checks.units import query_counts, series_counts
 from resample_cli.errors import InputError
 from resample_cli.gates.inconclusive import with_remedies
 from resample_cli.gates.judge import judge
@@ -46,6 +47,8 @@ def judged(
         gates.append(with_remedies(gate, rule, measurement, board, options.comparison.test))
     metrics = board.metrics
     contents = Contents(
+        queries=query_counts(board),
+        series=series_counts(board),
         higher_is_better={one.name: one.higher_is_better for one in metrics if one.ideal is None},
         ideal={one.name: one.ideal for one in metrics if one.ideal is not None},
         aliases={one.name: one.alias for one in metrics if one.alias},
@@ -65,6 +68,9 @@ def _with_pictures(appendix: Appendix, board: Scoreboard) -> Appendix:
     diagnostics = {
         model: diagnostics_of(held_out.predictions, board.design.level, has_benefit)
         for model, held_out in board.held_outs.items()
+        # Those pictures pool the rows of all queries.
+        if not all(metric.has_whole_units or metric.is_default for metric in board.metrics)
+        or not any(metric.has_whole_units for metric in board.metrics)
     }
     names = _split_names(board.design)
     return replace(appendix, diagnostics=diagnostics, chance=chance_of(board), split_names=names)

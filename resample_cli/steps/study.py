@@ -15,6 +15,7 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.metrics import Metric
+from resample_cli.metrics.requests import prefer_values
 from resample_cli.models.matching import matched, shared_task
 from resample_cli.models.shared_code import shared_code_warnings
 from resample_cli.models.specs import Specs
@@ -130,6 +131,12 @@ def read_data(request: Request, folds_for: FoldsFor) -> Data:
     roles = Roles(
         **named,
         task=_task(request),
+        prefers_values=prefer_values(
+            [
+                *(one.keys.function for one in request.metrics),
+                *(rule.left.measure for rule in request.rules),
+            ]
+        ),
         fold_column=None if fold_column is None else Name(fold_column, "--fold-column"),
         fold_use=_fold_use(request, folds_for),
         subgroups=subgroup_columns(options.subgroups, request.rules if has_models else ()),

@@ -9,6 +9,9 @@ WORKS = {
         "Benjamini, Y. and Hochberg, Y. (1995). Controlling the false discovery rate: a "
         "practical and powerful approach to multiple testing. Journal of the Royal Statistical "
         "Society B 57, 289–300.",
+    "Cameron et al. 2011":
+        "Cameron, A. C., Gelbach, J. B. and Miller, D. L. (2011). Robust inference with multiway "
+        "clustering. Journal of Business and Economic Statistics 29, 238–249.",
     "Clopper and Pearson 1934":
         "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits "
         "illustrated in the case of the binomial. Biometrika 26, 404–413.",

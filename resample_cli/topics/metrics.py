@@ -62,6 +62,25 @@ METRICS = Topic(
             ("`tweedie_deviance(power=1.5)`", "The mean deviance. `poisson_deviance` has the "
              "power 1, and `gamma_deviance` 2", _LOW),
         ]),
+        Reference("Rankings", _COLUMNS, [
+            ("`ndcg`, `ndcg(k=10)`", "The discounted gain, over that of the best order. "
+             "`gain=exponential` counts a grade g as 2^g − 1", _HIGH),
+            ("`map`, `map(k=10)`", "The mean of the precisions at the relevant documents", _HIGH),
+            ("`mrr`, `mrr(k=10)`", "1/the rank of the first relevant document", _HIGH),
+            ("`recall(k=10)`", "The share of the relevant documents in the first k", _HIGH),
+            ("`precision(k=10)`", "The relevant documents in the first k, over k", _HIGH),
+            ("`success(k=10)`", "Whether any of the first k is relevant", _HIGH),
+        ]),
+        Reference("Forecasts", _COLUMNS, [
+            ("`mase`, `mase(season=12)`", "A series' `mae`, over its earlier mean absolute change "
+             "in one season. `season` is 1 by default", _LOW),
+            ("`rmsse`, `rmsse(season=12)`", "The same with the roots of mean squares", _LOW),
+            ("`mean_error`", "The mean of prediction − truth", "0"),
+            ("`coverage(level=0.8)`", "The share of the truths that lie in their prediction "
+             "interval, or on its limit", "its level"),
+            ("`width`", "The mean width of those intervals", _LOW),
+            ("`winkler(level=0.8)`", "The width, plus 2/(1 − level) times any miss", _LOW),
+        ]),
         Reference("Marks of items", _COLUMNS, [
             ("`mean`", "The mean of a `--value`, with each item's tries averaged first",
              "high, unless `COL:lower`"),

@@ -26,7 +26,7 @@ from sklearn.linear_model import LogisticRegression
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.families import FAMILIES
 from resample_cli.metrics.requests import choose_metrics, request_from_flag
-from resample_cli.records import Categories, ClassTarget, Outcomes, ValueTarget
+from resample_cli.records import Categories, ClassTarget, Dataset, Outcomes, ValueTarget
 from resample_cli.splits.bootstrap import bootstrap_of
 
 pytestmark = pytest.mark.slow
@@ -112,7 +112,9 @@ def outcomes_for(name):
 
 
 def built(name, target):
-    return choose_metrics([request_from_flag(name, ())], target, (), lambda *_: AMOUNTS)[0]
+    return choose_metrics(
+        [request_from_flag(name, ())], Dataset("", np.arange(0), target), (), lambda *_: AMOUNTS
+    )[0]
 
 
 @pytest.mark.parametrize("name", ORACLES)

@@ -88,6 +88,8 @@ def _plain(option: str, value: Any) -> Any:
             value, "split"
         )
         return source_of(value, "the data frame of splits") if is_table else Splitter(value)
+    if option == "train_data":
+        return source_of(value, "training data frame")
     if option == "truth":
         return source_of(value, "truth data frame")
     if option == "metrics":

@@ -62,6 +62,8 @@ def model_fingerprint(job: Job, model: Model, known_code: dict[str, str]) -> Fin
     parts += [probe.key for probe in job.probes]
     if dataset.target.weights is not None and (first.weighted or model.searched):
         parts.append(dataset.target.weights.digest)
+    if model.only_ranks:
+        parts.append(dataset.series)
     if first.preprocess == "raw":
         raw = (part for feature in first.features for part in dataset.raw[feature.name].parts)
         parts += [(part.name, str(part.dtype), digest([part.index.to_numpy()])) for part in raw]

@@ -178,7 +178,8 @@ def prepared(job: Job, candidate: Candidate, train: Ints, queries: Sequence[Ints
     data = preprocessed(job.dataset, candidate, inner.train(), asked, job.seed, job.threads)
     targets = targets_of(job.dataset, candidate, inner.test)
     weights = weights_of(job.dataset, candidate, inner.test)
-    stopping = Stopping(data.queries[-1], targets, weights, candidate.early_stopping.rounds)
+    groups = None if job.dataset.group is None else job.dataset.group.codes[inner.test]
+    stopping = Stopping(data.queries[-1], targets, weights, candidate.early_stopping.rounds, groups)
     return replace(data, queries=data.queries[:-1], stopping=stopping)
 
 

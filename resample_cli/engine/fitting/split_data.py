@@ -13,6 +13,7 @@ from resample_cli.estimators.boosters import boosters_in, set_defaults, warn_of_
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.early_stopping import Stopping, fit_and_stop
 from resample_cli.estimators.introspection import tags_of
+from resample_cli.estimators.rankers import Training, by_query, group_argument, is_ranker
 from resample_cli.estimators.weights import weight_argument
 from resample_cli.process import seed_generators
 from resample_cli.records import Candidate, Component, Dataset, Floats, Ints
@@ -38,6 +39,7 @@ class SplitData:
     positive: Any = None
     # Those of the training rows. Only the final estimator gets them.
     weights: Floats | None = None
+    groups: Ints | None = None
     fitted_steps: tuple[Any, ...] = ()
     stopping: Stopping | None = None
 
@@ -64,17 +66,23 @@ class SplitData:
 
     def fit(self, component: Component) -> Any:
         estimator = self.fresh(component)
-        if self.stopping is not None:
-            features = given_to(estimator, self.features)
-            return fit_and_stop(
-                estimator, features, self.targets, self.weights, self.stopping, self.positive
+        features, targets, weights, sizes = self.features, self.targets, self.weights, None
+        if self.groups is not None and is_ranker(estimator):
+            features, targets, weights, sizes = by_query(
+                estimator, features, targets, weights, self.groups
             )
-        weighing = {} if self.weights is None else {weight_argument(estimator): self.weights.copy()}
+        if self.stopping is not None:
+            features = given_to(estimator, features)
+            training = Training(features, targets, weights, sizes)
+            return fit_and_stop(estimator, training, self.stopping, self.positive)
+        more: dict[str, Any] = (
+            {} if weights is None else {weight_argument(estimator): weights.copy()}
+        )
+        if sizes is not None:
+            more[group_argument(estimator)] = sizes
         if boosters_in(estimator):
             estimator = Converted(estimator, self.positive)
-        estimator.fit(
-            given_to(estimator, self.features), given_to(estimator, self.targets), **weighing
-        )
+        estimator.fit(given_to(estimator, features), given_to(estimator, targets), **more)
         return estimator
 
     def fresh(self, component: Component) -> Any:
@@ -107,7 +115,10 @@ def preprocessed(
             features, *asked = (np.zeros((len(rows), 1)) for rows in (train, *queries))
     else:
         features, *asked = (frame_for(dataset, candidate, rows) for rows in (train, *queries))
-    return SplitData(features, targets, asked, seed, threads, features, encoder, positive, weights)
+    groups = None if dataset.group is None else dataset.group.codes[train]
+    return SplitData(
+        features, targets, asked, seed, threads, features, encoder, positive, weights, groups
+    )
 
 
 def targets_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> NDArray[Any]:

@@ -109,6 +109,8 @@ class Pair:
         """Whether the two agree, to rounding, in all that this test would have in any run."""
         one, other = self._outcomes
         reads = self.first.metric.reads
+        if self.first.metric.needs_bounds:
+            return _agree(one.bounds, other.bounds)
         if reads == "ranking" and one.margins is not None and other.margins is not None:
             return _agree(one.margins, other.margins)
         return _agree(_scores(one), _scores(other)) and (reads != "labels" or self.has_same_labels)
@@ -125,7 +127,10 @@ class Pair:
         Equal labels or marks do not show that: two models can miss the same few rows, and differ
         on the next. Scores of only two values are labels too, unless both models were fitted here.
         """
-        if not self.design.dataset.target.exists or not self.has_same_outputs:
+        if not self.design.dataset.target.exists:
+            one, other = self._outcomes
+            return one.margins is not None and _agree(one.margins, other.margins)
+        if not self.has_same_outputs:
             return False
         outcomes = self._outcomes[0]
         if not outcomes.class_count:

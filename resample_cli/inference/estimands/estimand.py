@@ -115,7 +115,8 @@ class Estimand:
             if influence is None:
                 variance = self.drawn_variance(scorer, units)
             else:
-                variance = analytic_variance(influence, units, part.outcomes.weights)
+                weights = self.held_out.design.row_weights(part.rows)
+                variance = analytic_variance(influence, units, weights)
             variances.append(variance * scorer.size / len(self.held_out.distinct_rows))
             if influence is None:
                 break
@@ -190,6 +191,9 @@ class Evaluation:
 
     metric: Metric
     held_out: HeldOut
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "held_out", self.held_out.by(self.metric.unit))
 
     @property
     def design(self) -> Design:

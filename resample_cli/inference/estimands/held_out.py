@@ -15,6 +15,7 @@ from resample_cli.inference.estimands.trials import Trials
 from resample_cli.inference.reach import Shape
 from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import LossScorer, divide
+from resample_cli.metrics.units import Unit, mean_of_unit
 from resample_cli.options.groups import IntervalOptions
 from resample_cli.options.values import BATCH_MEANS
 from resample_cli.records import (
@@ -76,6 +77,8 @@ class Design:
     allows_for_the_unseen: bool = True
     # Names the file and the line of a row, while the tables are still at hand.
     locate: Callable[[int], str] | None = None
+    # For a metric of whole units: each unit's weight at the row that stands for it, and else 0.
+    unit_weights: Floats | None = None
 
     @property
     def folds(self) -> int:
@@ -92,9 +95,22 @@ class Design:
         plan = self.plan
         return BOOTSTRAP_OVERLAP if plan.kind == "bootstrap" else plan.test_size / plan.train_size
 
+    def row_weights(self, rows: Ints | Mask) -> Floats | None:
+        """What these rows count for. None where each counts the same."""
+        if self.unit_weights is None:
+            return self.dataset.target.uneven_weights(rows)
+        return self.unit_weights[rows]
+
+    def by_whole_units(self, unit: Unit, rows: Ints) -> "Design":
+        """The design in which, of these sorted rows, only the first of each unit counts."""
+        units, weights = unit.codes[rows], self.dataset.target.uneven_weights(rows)
+        firsts, found = np.unique(units, return_index=True)[1], np.zeros(len(self.dataset))
+        found[rows[firsts]] = 1.0 if weights is None else mean_of_unit(units, weights)[firsts]
+        return replace(self, unit_weights=found)
+
     def unit_sizes(self, units: Ints, rows: Ints | Mask) -> Floats:
         """How many of these rows each unit has or, with weights, their total weight."""
-        sizes = np.bincount(units[rows], self.dataset.target.uneven_weights(rows)).astype(float)
+        sizes = np.bincount(units[rows], self.row_weights(rows)).astype(float)
         return sizes[sizes > 0]
 
     def credited(self, splits: int) -> int:
@@ -154,6 +170,20 @@ class HeldOut:
     def group(self) -> Categories | None:
         """The groups that the rows were drawn in."""
         return None if self.is_one_group else self.design.dataset.group
+
+    def by(self, unit: Unit | None) -> "HeldOut":
+        """The same predictions, as a metric with this unit counts them."""
+        design, time = self.design, self.design.dataset.time
+        if unit is not None and unit.is_whole:
+            return replace(self, design=design.by_whole_units(unit, self.distinct_rows))
+        found = self
+        if design.unit_weights is not None:
+            found = replace(self, design=replace(design, unit_weights=None))
+        if unit is None or time is None:
+            return found
+        starts = np.array([time.codes[split.test].min() for split in design.plan.splits])
+        outcomes = replace(self.predictions.outcomes, origins=starts[self.predictions.splits])
+        return replace(found, predictions=replace(self.predictions, outcomes=outcomes))
 
     def of_tested_rows(self) -> "HeldOut":
         """The same, for intervals that allow for no drift to come and no larger errors."""
@@ -272,7 +302,7 @@ class HeldOut:
     @cached_property
     def effective_rows(self) -> float:
         """The distinct rows or, with weights, Kish's effective number of them."""
-        weights = self.design.dataset.target.uneven_weights(self.distinct_rows)
+        weights = self.design.row_weights(self.distinct_rows)
         return len(self.distinct_rows) if weights is None else effective_size(weights)
 
     def counts_trials(self, metric: Metric, clustering: Clustering) -> bool:
@@ -282,7 +312,9 @@ class HeldOut:
 
     @cached_property
     def counts(self) -> Trials:
-        return Trials(self.predictions, self.distinct_rows, self.effective_rows, self.group)
+        predictions, rows = self.predictions, self.distinct_rows
+        are_units = self.design.unit_weights is not None
+        return Trials(predictions, rows, self.effective_rows, self.group, are_units)
 
     def shape(self, metric: Metric) -> Shape:
         """A metric's range, and how many rows and independent trials it rests on."""

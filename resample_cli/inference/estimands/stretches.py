@@ -32,6 +32,6 @@ def block_deviations(estimand: Estimand, windows: float) -> list[float]:
         own = [scorer.at((blocks == block).astype(float)) for block in range(count)]
         deviations = np.array(own) - scorer.value
     else:
-        sizes = np.bincount(blocks, part.outcomes.weights)
+        sizes = np.bincount(blocks, estimand.held_out.design.row_weights(part.rows))
         deviations = np.bincount(blocks, influence)[sizes > 0] * sizes.sum() / sizes[sizes > 0]
     return list(map(float, deviations[np.isfinite(deviations)]))

@@ -20,6 +20,8 @@ class Trials:
     distinct_rows: Ints
     effective_rows: float
     group: Categories | None
+    # Whether each group is one trial, whatever its rows and their classes are.
+    are_units: bool
 
     def most(self, metric: Metric) -> float:
         """The most independent trials that an interval may assume."""
@@ -36,7 +38,7 @@ class Trials:
 
     def informative(self, metric: Metric) -> float:
         """The rows or groups that would have to be wrong for a perfect score to be luck."""
-        if self.group is None:
+        if self.group is None or self.are_units:
             return self.cases(metric)
         groups = self._group_counts.total
         if metric.scale not in ("loss", "free"):
@@ -47,7 +49,7 @@ class Trials:
     def _row_counts(self) -> Counts:
         """Each row counts once, however many repeats tested it."""
         outcomes, rows = self.predictions.outcomes, len(self.distinct_rows)
-        if not outcomes.class_count:
+        if not outcomes.class_count or self.are_units:
             return _without_classes(self.effective_rows)
         if (weights := outcomes.weights) is not None:
             return _effective_counts(outcomes, weights, rows / len(outcomes))

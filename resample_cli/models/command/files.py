@@ -1,6 +1,7 @@
 """The files that a command reads, and the one that it writes."""
 
 import csv
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -74,7 +75,9 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
     except (OSError, ValueError) as error:
         raise CommandError(f"its {{out}} is no UTF-8 CSV: {error}.") from None
     table.columns = table.columns.str.strip()
-    scores = [name for name in table.columns if name.startswith("p_")] if classes else []
+    scores = [name for name in table.columns if name.startswith("p_")]
+    if not classes:
+        scores = [name for name in scores if re.fullmatch(r"p_\d+", name)]
     if "prediction" not in table and not scores:
         wanted = "`prediction`" + (f" or {listing(f'p_{one}' for one in classes)}" * bool(classes))
         found = listing(map(quoted, table.columns), 4)
@@ -83,6 +86,9 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
         raise CommandError(
             f"it wrote {counted(len(table), 'line')} for {counted(rows, 'test row')}."
         )
+    if not classes and scores:
+        # The chances of grades, such as of a click, give the expected grade.
+        return Answer(np.sum([int(name[2:]) * _numbers(table[name]) for name in scores], axis=0))
     if not classes:
         return Answer(_numbers(table["prediction"]))
     probabilities = _probabilities(table[scores], classes, seen) if scores else None

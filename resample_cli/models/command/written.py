@@ -101,7 +101,7 @@ class _CommandSpec(InSpec):
         return set() if self.keys.features else {"features"}
 
     def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
-        return task_by_target(builder.table, target, builder.roles.positive is not None)
+        return task_by_target(builder.table, target, builder.roles)
 
     def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
         return builder.features(replace(self.columns, form="raw"), self.name)

@@ -18,6 +18,7 @@ from resample_cli.estimators.introspection import (
     picked_columns,
     task_of,
 )
+from resample_cli.estimators.rankers import is_ranker
 from resample_cli.estimators.weights import why_unweighted
 from resample_cli.models.estimator.candidates import Search, dimensions_of
 from resample_cli.models.estimator.checks import (
@@ -110,7 +111,7 @@ class EstimatorSpec(InSpec):
         return task
 
     def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
-        return task_by_target(builder.table, target, builder.roles.positive is not None)
+        return task_by_target(builder.table, target, builder.roles)
 
     def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
         return builder.features(self.choice, self.name)
@@ -134,6 +135,9 @@ class EstimatorSpec(InSpec):
             features, self.preprocess, self.keys.target_transform, tuple(steps), estimator,
             self.keys.threshold, {}, self._early_stopping(), self._is_weighted(target, steps),
         )  # fmt: skip
+        if is_ranker(self.instance) and setting.dataset.group is None:
+            problem = f"{quoted(self.name)} learns from queries, and no column names them."
+            raise InputError(problem, "Add --group COL.", self.at("estimator"))
         dimensions = dimensions_of(self, parts)
         search = Search(reader, base, dimensions, self.keys.trials, self.location)
         candidates, lower_is_simpler = search.expand()
@@ -149,6 +153,7 @@ class EstimatorSpec(InSpec):
             is_constant=estimator.factory.__module__ == "sklearn.dummy",
             gives_probabilities=probabilities,
             gives_ranking=ranking,
+            only_ranks=is_ranker(self.instance),
             assumed_whole=search.assumed_whole(),
             unused=_unused(candidates),
             fixed_params=reportable(self.keys.params),

@@ -9,9 +9,13 @@ from resample_cli.output.orientation import as_ruled
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.pictures import Blocks
 from resample_cli.output.sections.interval_tables import (
+    BAR,
+    axis_for,
+    bar,
     credited_phrase,
     interval_cells,
     interval_columns,
+    shared_decimals,
 )
 from resample_cli.output.view import View
 from resample_cli.report import Comparison, ReportData, Verdict
@@ -29,6 +33,7 @@ _OMNIBUS_NAMES = {
     "tukey-range": "Tukey's range",
     "friedman": "Friedman",
 }
+_ITEM_NOUNS = {"item": ("item", ""), "query": ("query", "queries"), "series": ("series", "series")}
 CORRECTION_NAMES = {"holm": "Holm", "bonferroni": "Bonferroni", "bh": "Benjamini–Hochberg"}
 
 
@@ -72,6 +77,22 @@ def _table(view: View) -> TextTable:
         for pair, *own in zip(ruled, *figures.values(), strict=True)
     ]
     return TextTable(columns, rows)
+
+
+def within_subgroups(view: View) -> Iterator[Block]:
+    report = view.report
+    for pair in as_ruled(report):
+        if pair.slices:
+            found = list(pair.slices.values())
+            axis, decimals = axis_for(found, [0.0]), shared_decimals(found)
+            title = f"{report.label(pair.metric)}, {pair.a} − {pair.b}"
+            rows: list[list[Cell]] = [
+                [label, *interval_cells(one, decimals, signed=True), bar(one, axis, labelled=True)]
+                for label, one in pair.slices.items()
+            ]
+            yield TextTable(
+                [Column(title), *interval_columns(report.level, "difference"), BAR], rows
+            )
 
 
 def _statistic_phrase(pair: Comparison) -> str:
@@ -131,9 +152,8 @@ def _mcnemar_tables(report: ReportData) -> Iterator[Block]:
 def _note(pair: Comparison, margin: float | None) -> str:
     parts = [pair.note] if pair.note else []
     if pair.gained is not None and pair.lost is not None:
-        parts.append(
-            f"{pair.a} is better on {counted(pair.gained, 'item')}, and worse on {pair.lost:,}"
-        )
+        gained = counted(pair.gained, *_ITEM_NOUNS[pair.unit])
+        parts.append(f"{pair.a} is better on {gained}, and worse on {pair.lost:,}")
     if margin is not None:
         shown = "practically equivalent" if pair.equivalent else "not shown to be equivalent"
         parts.append(f"{shown} within ±{margin:g}")

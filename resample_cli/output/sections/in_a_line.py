@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from resample_cli.inference.variance import NEXT_STRETCH
 from resample_cli.output.blocks import Block, Paragraph
-from resample_cli.output.sections.what_was_run import sources_phrase
+from resample_cli.output.sections.what_was_run import sources_phrase, unit_sentences
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, PlanSummary
 from resample_cli.text.phrases import counted, listing
@@ -17,20 +17,21 @@ def what_was_run(view: View) -> Iterator[Block]:
     if data is None or plan is None:
         return
     subject = f"{next(iter(view.fitted))} on " if len(view.fitted) == 1 else ""
-    clauses = [*_rows(data), *_target(view, data), *_splits(view, plan)]
+    clauses = [*_rows(data, view), *_target(view, data), *_splits(view, plan)]
     sentences = [f"{subject}{sources_phrase(data)}{''.join(clauses)}."]
     sources = (model.source for model in view.report.models.values())
     for commit in dict.fromkeys(source.commit for source in sources if source and source.commit):
         sentences.append(f"The old side is commit {commit[:8]}.")
+    sentences += unit_sentences(view.report)
     if left_out := list(_left_out(data)):
         sentences.append(f"Left out: {'; '.join(left_out)}.")
     yield Paragraph(" ".join(sentences), "muted")
 
 
-def _rows(data: DataSummary) -> Iterator[str]:
+def _rows(data: DataSummary, view: View) -> Iterator[str]:
     if data.where:
         yield f" where {listing(data.where)}"
-    if data.items is not None and data.files:
+    if data.items is not None and data.files and not view.report.queries:
         yield f"; {counted(data.items, 'item')}"
     if data.groups is not None:
         yield f", in {counted(data.groups, 'group')} of {data.group}"

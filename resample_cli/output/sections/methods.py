@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from resample_cli.output.blocks import Block, Heading, Paragraph
 from resample_cli.output.sections import methods_of_inference as inference
-from resample_cli.output.sections.what_was_run import sources_phrase
+from resample_cli.output.sections.what_was_run import sources_phrase, unit_sentences
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, ModelResult, PlanSummary, Recipe, ReportData
 from resample_cli.text.formatting import describe_params
@@ -27,7 +27,8 @@ def methods(view: View) -> Iterator[Block]:
         return
     versions = listing((f"{name} {version}" for name, version in report.versions.items()), 20)
     sentences = [
-        *_data(report.data, report.plan),
+        *_data(report.data, report.plan, has_items=report.queries is None),
+        *unit_sentences(report),
         *_models(report, report.data),
         *_splits(report, report.plan),
         *_tuning(report, report.plan),
@@ -40,7 +41,7 @@ def methods(view: View) -> Iterator[Block]:
     yield from (Paragraph(work, "muted") for cited, work in WORKS.items() if cited in text)
 
 
-def _data(data: DataSummary, plan: PlanSummary) -> Iterator[str]:
+def _data(data: DataSummary, plan: PlanSummary, has_items: bool) -> Iterator[str]:
     if data.files:
         yield f"The data came from {len(data.files):,} files ({sources_phrase(data)})."
     else:
@@ -64,7 +65,7 @@ def _data(data: DataSummary, plan: PlanSummary) -> Iterator[str]:
         if names and data.target is not None and not plan.is_external:
             subject = "feature was" if len(names) == 1 else "features were"
             yield f"The {kind} {subject} {listing(names, NAMED_FEATURES)}."
-    if data.items is not None:
+    if data.items is not None and has_items:
         yield f"There were {data.items:,} items, and any tries at one item were averaged."
     if data.groups is not None:
         yield f"Rows were clustered in {counted(data.groups, 'group')} of {data.group}."

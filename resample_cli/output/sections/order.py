@@ -44,6 +44,7 @@ INFERENCE: Part = [
     diagnosis.permutation_tests,
     risks.statistics,
     comparisons.pairs,
+    comparisons.within_subgroups,
     comparisons.standings,
 ]
 WARNINGS: Part = [outcome.warnings]

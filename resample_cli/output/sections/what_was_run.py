@@ -21,6 +21,8 @@ def _facts_of_run(report: ReportData) -> list[tuple[str, str]]:
     if report.data is None or report.plan is None:
         return []
     facts = [*_data_facts(report.data), *_plan_facts(report.plan)]
+    if units := " ".join(unit_sentences(report)):
+        facts.append(("Units", units))
     cuts = [
         f"{name} from {m.threshold:g} up"
         for name, m in report.models.items()
@@ -68,6 +70,24 @@ def sources_phrase(data: DataSummary) -> str:
     if not data.files:
         return f"{data.source}: {counted(data.rows, 'row')}"
     return "; ".join(f"{name}: {counted(rows, 'row')}" for name, rows in data.files.items())
+
+
+def unit_sentences(report: ReportData) -> Iterator[str]:
+    """What the means over queries and series hold, and what they leave out."""
+    if (queries := report.queries) is not None:
+        yield f"Means are over {counted(queries.scored, 'query', 'queries')}."
+        zeros = [f"{n:,} that {name} did not answer" for name, n in queries.unanswered.items() if n]
+        if queries.nothing_relevant:
+            zeros.append(f"{queries.nothing_relevant:,} with nothing relevant")
+        if zeros:
+            yield f"Scored as 0: {listing(zeros)}."
+        if unjudged := [f"{n:,} of {name}" for name, n in queries.unjudged.items() if n]:
+            yield f"Left out as unjudged: {listing(unjudged)}."
+    if (series := report.series) is not None and series.without_scale:
+        yield (
+            f"Scaled errors leave out {series.without_scale:,} of {series.tested:,} series, where "
+            "the earlier values are too few, or flat."
+        )
 
 
 def _data_facts(data: DataSummary) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,94 @@
+"""For metrics of queries and of series: what would cut a unit, and which units were left out."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from resample_cli.checks.rules import MISSING_TARGETS
+from resample_cli.errors import InputError
+from resample_cli.inference.estimands.estimand import Evaluation
+from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import Metric
+from resample_cli.metrics.queries import grades_of
+from resample_cli.metrics.scorers import LossScorer
+from resample_cli.records import Finding, Term
+from resample_cli.report import Code, QueryCounts, SeriesCounts
+from resample_cli.text.phrases import quoted
+
+
+def check_whole_units(design: Design, metrics: Sequence[Metric]) -> None:
+    """Refuse a column or a split that would cut a query in two."""
+    dataset, group = design.dataset, design.dataset.group
+    metric = next((metric for metric in metrics if metric.has_whole_units), None)
+    if metric is None or group is None:
+        return
+
+    def refuse(query: int, how: str, remedy: str) -> None:
+        problem = f"{metric.name} needs whole queries, but {quoted(group.names[query])} {how}."
+        raise InputError(problem, remedy, dataset.source)
+
+    for column in filter(None, [dataset.time, *dataset.subgroups.values()]):
+        of_query = np.zeros(len(group.levels), np.intp)
+        of_query[group.codes] = column.codes
+        if (differs := of_query[group.codes] != column.codes).any():
+            how = f"has several values of {quoted(column.name)}"
+            refuse(group.codes[differs.argmax()], how, "Use a column with one value for a query.")
+    sizes = np.bincount(group.codes)
+    for split in design.plan.splits:
+        tested = np.bincount(group.codes[split.test], minlength=len(sizes))
+        if (is_cut := (tested > 0) & (tested < sizes)).any():
+            remedy = "Put all the rows of a query on one side of each split."
+            refuse(int(is_cut.argmax()), "is only partly tested", remedy)
+
+
+def _of_first_model(board: Scoreboard, are_whole: bool) -> Iterator[Evaluation]:
+    for model in list(board.held_outs)[:1]:
+        for metric in board.metrics:
+            if metric.unit is not None and metric.unit.is_whole == are_whole:
+                yield board.evaluation(Term(metric.name, model))
+
+
+def query_counts(board: Scoreboard) -> QueryCounts | None:
+    dataset = board.design.dataset
+    for evaluation in _of_first_model(board, are_whole=True):
+        rows = evaluation.held_out.distinct_rows
+        is_relevant = grades_of(dataset.target, dataset.target.values[rows]) > 0
+        count, useful = (len(np.unique(dataset.series[own])) for own in (rows, rows[is_relevant]))
+        return QueryCounts(
+            scored=count,
+            nothing_relevant=count - useful,
+            unanswered=dict.fromkeys(board.held_outs, 0),
+            unjudged=dict.fromkeys(board.held_outs, dataset.groups_without_target),
+        )
+    return None
+
+
+def _series_counts(evaluation: Evaluation) -> SeriesCounts:
+    predictions = evaluation.held_out.predictions
+    scorer = evaluation.metric.base(predictions.outcomes)
+    assert isinstance(scorer, LossScorer)
+    series = evaluation.design.dataset.series[predictions.rows]
+    return SeriesCounts(
+        tested=len(np.unique(series)), without_scale=len(np.unique(series[scorer.bases == 0]))
+    )
+
+
+def series_counts(board: Scoreboard) -> SeriesCounts | None:
+    counts = map(_series_counts, _of_first_model(board, are_whole=False))
+    return max(counts, key=lambda one: one.without_scale, default=None)
+
+
+def unscaled_doubts(board: Scoreboard) -> Iterator[Finding]:
+    for evaluation in _of_first_model(board, are_whole=False):
+        counts, name = _series_counts(evaluation), evaluation.metric.name
+        scorers = evaluation.base.scorers.values()
+        bases = [one.bases for one in scorers if isinstance(one, LossScorer)]
+        if bases and (share := float(np.mean(bases[0] == 0))) > MISSING_TARGETS:
+            yield Finding(
+                Code.MISSING_TARGETS,
+                f"{name} leaves out {share:.0%} of the tested rows, in {counts.without_scale:,} of "
+                f"{counts.tested:,} series, whose earlier values are too few, or flat.",
+                remedy="Give each series over a season of earlier values.",
+                metrics=[name],
+            )
