@@ -23,6 +23,10 @@ class InputError(ResampleError):
     exit_code = 2
 
 
+class FitFailure(Exception):
+    """Why one fit failed, in our own words. The engine reports it as it does a library's error."""
+
+
 class ModelError(ResampleError):
     """No model could be fitted, or the process that was fitting one died."""
 

@@ -34,6 +34,7 @@ def data_warnings(
     warnings = [
         *leakage_findings(design.dataset, models),
         *duplicate_findings(design),
+        *_stale_splits(design),
         *before_the_fits(design, models),
         *summed_before_the_fits(design, metrics),
         *_few_units_by_metric(design, metrics),
@@ -56,6 +57,18 @@ def _few_units_by_metric(design: Design, metrics: Sequence[Metric]) -> Iterator[
         asked = (one for one in metrics if are_whole or not one.is_default)
         if names := [one.name for one in asked if one.has_whole_units == are_whole]:
             yield from (replace(one, metrics=names) for one in few_units_warnings(own))
+
+
+def _stale_splits(design: Design) -> Iterator[Finding]:
+    """A file of splits knows nothing of the rows that were added since."""
+    count, unused = len(design.dataset), design.plan.unused_at_end
+    if unused > count / 100:
+        yield Finding(
+            Code.UNUSED_ROWS,
+            f"The last {unused:,} of the {count:,} rows are in no split. The splits may have been "
+            "made for an earlier, shorter table.",
+            remedy="Write them again for this one.",
+        )
 
 
 def _rare_classes(design: Design) -> Iterator[Finding]:

@@ -14,6 +14,8 @@ from resample_cli.text.phrases import counted, listing, quoted
 LEAST_ERROR = 0.001
 # Without a single error, so many rows in all and outside the largest class are no luck.
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
+# Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
+CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 
 
 def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -29,6 +31,26 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 "from its parts, and whether all of them are known at the time of prediction.",
                 models=[name],
                 rules=[rule for rule in rules if rule.subject == name],
+            )
+
+
+def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """What the first fit leaves behind has seen the test rows of every later fold."""
+    for name, held_out in board.held_outs.items() if board.design.has_independent_folds else ():
+        first, *later = (part.outcomes for part in held_out.splits[: board.design.folds])
+        if not first.target.exists or np.count_nonzero(first.errors) < CARRIED_ERRORS:
+            continue
+        averages = (np.mean,) if first.class_count else (np.mean, np.median)
+        if all(
+            average(first.errors) > CARRIED_RATIO * np.median([average(o.errors) for o in later])
+            for average in averages
+        ):
+            yield Finding(
+                Code.ALREADY_FITTED,
+                f"{quoted(name)} errs over {CARRIED_RATIO} times as much on the first fold as on "
+                "the later ones, which that fold trained on. It seems to keep an earlier fit.",
+                remedy="Let each fit start afresh, without a checkpoint or other shared state.",
+                models=[name],
             )
 
 

@@ -22,7 +22,7 @@ Source = str | Frame
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """From Python: an object with scikit-learn's method `split`."""
+    """From Python: an object with scikit-learn's method `split`, or pairs of positions."""
 
     content: Any
 

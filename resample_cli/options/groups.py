@@ -156,7 +156,7 @@ class SplitOptions(OptionGroup):
         "each prediction was held out in.")] = None
     splits: Annotated[str | InstanceOf[Frame] | InstanceOf[Splitter] | None, Flag(
         SPLITS, "FILE", "Use these splits: a table with the columns split, row and part.",
-        keyword_type="FilePath | DataFrame | Splitter")] = None
+        keyword_type="FilePath | DataFrame | Splitter | Iterable[Any]")] = None
     no_stratify: Annotated[bool, Flag(
         SPLITS, "", "Shuffle without keeping the class shares.")] = False
     gap: Annotated[int, Field(ge=0, le=10**9), Flag(

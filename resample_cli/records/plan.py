@@ -78,6 +78,8 @@ class Plan:
     is_unpaired: bool = False
     # For K-fold: one repeat in words, such as "5 stratified folds".
     one_repeat: str = ""
+    # For splits that were made elsewhere: how many rows come after the last that they name.
+    unused_at_end: int = 0
 
     @cached_property
     def repeats(self) -> Ints:

@@ -120,8 +120,12 @@ class Code(Enum):
     MISSING_TARGETS = (
         "doubt",
         "Over a fifth of the rows, or of a subgroup that a rule names, have no target. With "
-        "`--test-data`, only that file counts",
+        "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a scale",
         "Wait for the targets, unless they are missing by chance")
+    UNUSED_ROWS = (
+        "doubt",
+        "The table goes on after the last row that `--splits` names, by over 1% of its rows",
+        "Write the splits again, unless those rows are kept back on purpose")
     UNEQUAL_TRIES = (
         "doubt",
         "Within a model, items have different numbers of tries, and the number is related to the "
@@ -145,7 +149,8 @@ class Code(Enum):
     ALREADY_FITTED = (
         "doubt",
         "A part of a model keeps an earlier fit when it is cloned, as a `FrozenEstimator` does, "
-        "or a function or class of yours holds a fitted model, or names the file of one",
+        "or a function or class of yours holds a fitted model, or names the file of one. Or the "
+        "first of the shuffled folds has over five times the errors of the later ones",
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
@@ -226,7 +231,7 @@ class Code(Enum):
         "`compare` with a model that drops all of the set")
     POSSIBLE_FOLDS = (
         "note",
-        "In `score`, a column named `fold` or `Resample` that has no role",
+        "In `score`, a column named `fold`, `Resample` or `cutoff` that has no role",
         "`--fold-column`")
     MANY_FEATURES = (
         "note",

@@ -52,9 +52,15 @@ def supplied_plan(dataset: Dataset, source: Source | Splitter) -> Plan:
         kind = "leave-one-out"
     training = digest([np.sort(split.train()) for split in splits])[:12]
     description = f"{counted(len(splits), 'split')} from {where}"
+    is_used = np.zeros(len(dataset), dtype=bool)
+    for split in splits:
+        is_used[split.train()] = is_used[split.test] = True
+    if not is_used.all():
+        description += f", which leave {counted(int((~is_used).sum()), 'row')} unused"
     return Plan(
-        "supplied", description, kind, splits, f"training rows {training}", is_from_column=True
-    )
+        "supplied", description, kind, splits, f"training rows {training}", is_from_column=True,
+        unused_at_end=0 if isinstance(source, Splitter) else int(is_used[::-1].argmax()),
+    )  # fmt: skip
 
 
 def _leaves_one_out(dataset: Dataset, split: Split) -> bool:
@@ -71,7 +77,9 @@ def _of_splitter(dataset: Dataset, splitter: Splitter) -> dict[str, Split]:
     if dataset.group is not None:
         arguments.append(dataset.group.levels[dataset.group.codes])
     try:
-        pairs = list(islice(splitter.content.split(*arguments), limits.SPLITS + 1))
+        given = splitter.content
+        made = given.split(*arguments) if hasattr(given, "split") else given
+        pairs = list(islice(made, limits.SPLITS + 1))
         sides = [[np.asarray(rows) for rows in (train, test)] for train, test in pairs]
     except USER_FAILURES as error:
         remedy = "A splitter that needs groups gets them from `group`."

@@ -4,6 +4,8 @@ import difflib
 import unicodedata
 from collections.abc import Iterable, Mapping
 
+from resample_cli.errors import FitFailure
+
 
 def quoted(value: object, width: int = 60) -> str:
     """A user's value as it appears in a message: in quotes, on one line, and short."""
@@ -49,6 +51,8 @@ def cause(error: BaseException) -> str:
     """Another library's exception, on one line."""
     if isinstance(error, SystemExit):
         return f"it called sys.exit({'' if error.code is None else repr(error.code)[:400]})"
+    if isinstance(error, FitFailure):
+        return str(error)
     # XGBoost appends the stack of its compiled code.
     text = " ".join(str(error).partition("Stack trace:")[0].split())
     return f"{type(error).__name__}: {text[:400]}" if text else type(error).__name__

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -189,6 +190,50 @@ def test_against_runs_the_old_script_in_the_old_files():
     found = report(f"{line} --require 'new.mae <= old.mae + 0.05'", code=1)
     assert scores(found, "mae", "old") == scores(alone, "mae", "m")
     assert found["gates"][0]["outcome"] == "fail"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["on the path", "built"])
+def test_against_does_not_take_todays_program_for_the_old_one(kind, monkeypatch):
+    values(300)
+    Path("bin").mkdir()
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}")
+    write("bin/fit", '#!/bin/sh\nawk -f line.awk -v shift=0 -v out="$3" "$1" "$2"')
+    Path("bin/fit").chmod(0o755)
+    write("run.sh", 'fit "$@"')
+    spec(features=["a"], models={"m": {"command": "sh run.sh {train} {test} {out}"}})
+    git("init", "-b", "main")
+    git("add", "spec.yaml", "line.awk", "run.sh", *(["bin"] if kind == "on the path" else []))
+    git("commit", "-m", "Add the model")
+    git("commit", "--allow-empty", "-m", "Change it")
+    write("bin/fit", Path("bin/fit").read_text().replace("shift=0", "shift=3"))
+    line = f"compare data.csv spec.yaml --against HEAD~1 {FEW}"
+    (gate,) = report(f"{line} --require 'new.mae <= old.mae + 0.05'", code=1)["gates"]
+    assert ("shared-code" in gate.get("blocked_by", [])) == (kind == "built")
+
+
+def test_a_module_that_the_command_runs_is_seen_by_the_cache():
+    values()
+    command = f"{PYTHON} -B -m logging_model {{train}} {{test}} {{out}} {{dir}}"
+    spec(models={"m": {"command": command, "deps": []}})
+    line = "holdout data.csv spec.yaml --cache cache"
+    before = metric(report(line), "mae")["estimate"]
+    write("logging_model.py", LOGGING.replace('"20', '"90'))
+    assert metric(report(line), "mae")["estimate"] > before + 60
+
+
+def test_a_checkpoint_that_later_splits_pick_up_blocks_the_gate():
+    classes(300, signal=0.5)
+    write(
+        "fit.sh",
+        """
+        test -f checkpoint || cp "$1" checkpoint
+        awk -F, 'NR == FNR { seen[$1] = $NF; next } FNR == 1 { print "prediction"; next }
+            { print ($1 in seen ? seen[$1] : "no") }' checkpoint "$2" > "$3"
+        """,
+    )
+    line = "cv data.csv 'sh fit.sh {train} {test} {out}' --target y --require 'accuracy >= 0.6'"
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["already-fitted"]
 
 
 def test_without_train_it_is_a_trained_model():

@@ -48,6 +48,7 @@ def failure(flags=""):
         ('answer p_yes 1.7 > "$OUT"', "not within 0 to 1"),
         ('answer p_yes NA > "$OUT"', "is 'NA'"),
         ('answer p_no,p_yes 0.7,0.7 > "$OUT"', "add up to 1.4"),
+        (r"""answer prediction,p_no no,0.1 | sed '2s/.*/yes,0.9/' > "$OUT" """, "mixed up"),
     ],
 )
 def test_a_failure_names_its_cause_the_split_and_the_end_of_standard_error(text, words, temporary):

@@ -88,6 +88,23 @@ def test_a_file_and_a_splitter_score_as_scikit_learn_does(splitter):
     assert next(iter(found.models.values())).metrics["mae"].scores == pytest.approx(expected)
 
 
+def test_pairs_of_positions_are_a_splitter():
+    frame, splitter = values(), KFold(4)
+    first, second = (
+        resample_cli.cv(frame, LinearRegression(), target="y", splits=splits).plan.digest
+        for splits in (splitter, splitter.split(frame))
+    )
+    assert first == second
+
+
+def test_splits_of_a_shorter_table_block_the_gate():
+    values()
+    save(KFold(4).split(ROWS[:60]))
+    found = report(f"cv {LINE} --splits splits.csv --require 'mae <= 1.5'", code=1)
+    assert found["gates"][0]["blocked_by"] == ["unused-rows"]
+    assert "leave 20 rows unused" in found["plan"]["description"]
+
+
 def test_a_splitter_gets_the_groups():
     frame = values(site=ROWS % 8)
     found = resample_cli.cv(

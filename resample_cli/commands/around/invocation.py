@@ -39,7 +39,9 @@ def _argument(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_argument, value))}]"
     if isinstance(value, Splitter):
-        return " ".join(repr(value.content).split())
+        return (
+            " ".join(repr(value.content).split()) if hasattr(value.content, "split") else "splits"
+        )
     if isinstance(value, OwnMetric):
         return "metric"
     return repr(value) if isinstance(value, str | int | float) else "spec"

@@ -1,7 +1,7 @@
 """The arguments of a Python function become the Inputs and Options of a run."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -84,10 +84,9 @@ def _plain(option: str, value: Any) -> Any:
     if option == "test_data":
         return source_of(value, "test data frame")
     if option == "splits":
-        is_table = isinstance(value, str | os.PathLike | pd.DataFrame) or not hasattr(
-            value, "split"
-        )
-        return source_of(value, "the data frame of splits") if is_table else Splitter(value)
+        if isinstance(value, str | os.PathLike | pd.DataFrame):
+            return source_of(value, "the data frame of splits")
+        return Splitter(list(value) if isinstance(value, Iterator) else value)
     if option == "train_data":
         return source_of(value, "training data frame")
     if option == "truth":

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from resample_cli.engine.fitting.outputs import finite, margins_by, predicted_by, probabilities_by
 from resample_cli.engine.fitting.split_data import TRANSFORMS
 from resample_cli.engine.fitting.stats import FitStats
-from resample_cli.errors import USER_FAILURES
+from resample_cli.errors import USER_FAILURES, FitFailure
 from resample_cli.process import seed_generators
 from resample_cli.records import Candidate, Ints, Outcomes, Target
 
@@ -19,7 +19,7 @@ Output = Literal["predicted", "probabilities", "margins"]
 _READERS = {"predicted": predicted_by, "probabilities": probabilities_by, "margins": margins_by}
 
 
-class NoSuchOutput(Exception):
+class NoSuchOutput(FitFailure):
     """From a model that can tell only by running that it has no probabilities."""
 
 

@@ -34,6 +34,18 @@ class OldCode:
         own = (Path(entry) for entry in python_path.split(os.pathsep) if entry)
         entries = [*(str(self._counterpart(entry) or entry) for entry in own), *self._packaged]
         os.environ["PYTHONPATH"] = os.pathsep.join(entries)
+        folders = os.environ.get("PATH", "").split(os.pathsep)
+        os.environ["PATH"] = os.pathsep.join(map(self._folder_of_programs, folders))
+
+    def _folder_of_programs(self, entry: str) -> str:
+        """The project's own programs are the old ones. An environment's are shared."""
+        folder = Path(entry)
+        is_shared = any((folder.parent / mark).exists() for mark in ("pyvenv.cfg", "conda-meta"))
+        return (
+            entry
+            if is_shared or not folder.is_absolute()
+            else str(self._counterpart(folder) or entry)
+        )
 
     def _counterpart(self, path: Path) -> Path | None:
         """The old place of one of today's own files. None for any other."""

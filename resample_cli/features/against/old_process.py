@@ -126,6 +126,8 @@ def _todays_files(
     names = {asked.untracked.todays_name(path) for path in paths if not path.endswith(CODE)}
     given = (file for model in study.to_run for file in model.named_files)
     names |= {asked.untracked.todays_name(file) for file in given if not _is_a_tool(file)}
+    if any(model.starts_programs for model in study.to_run):
+        names |= set(asked.untracked.opened())
     data = {asked.untracked.todays_name(table.source) for table in asked.tables}
     return {name for name in names - data if name is not None}
 

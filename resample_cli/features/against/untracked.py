@@ -45,9 +45,21 @@ class Untracked:
                     room -= size
                 else:
                     copy.symlink_to(file)
+                if os.utime in os.supports_follow_symlinks:
+                    os.utime(copy, ns=(0, copy.lstat().st_mtime_ns), follow_symlinks=False)
         for folder in (name for name in self.names if (self.today / name).is_dir()):
             with suppress(OSError):
                 (self.old / folder).mkdir(parents=True, exist_ok=True)
+
+    def opened(self) -> Iterator[str]:
+        """The lent files that any program has read, where the file system keeps times of access."""
+        if os.utime in os.supports_follow_symlinks:
+            for name in self.names:
+                for file in islice(_entries(self.today / name), MOST_FILES):
+                    with suppress(OSError):
+                        own = file.relative_to(self.today)
+                        if file.is_file() and (self.old / own).lstat().st_atime_ns:
+                            yield own.as_posix()
 
     def todays_name(self, path: str) -> str | None:
         """What a file that the old side read is called in the checkout, if it is today's."""

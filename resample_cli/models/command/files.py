@@ -99,6 +99,13 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
     positions = np.array(
         [_position(text, classes, f"it predicted {quoted(text)}") for text in texts]
     )
+    if probabilities is not None and len(texts) > 1:
+        own = probabilities[np.arange(rows), positions[codes]]
+        if (own < probabilities.max(axis=1)).all():
+            raise CommandError(
+                "no prediction is the likeliest class of its row, so the names of its columns of "
+                "probabilities seem to be mixed up."
+            )
     return Answer(np.asarray(classes)[positions[codes]], probabilities)
 
 

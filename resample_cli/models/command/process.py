@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from resample_cli.errors import FitFailure
+
 # How much of the end of its messages an error quotes, in characters.
-QUOTED = 260
+QUOTED = 400
 # A process that is killed cannot clean up. This waits for its pipe to close, and then does.
 _WATCHDOG = 'read line; rm -rf -- "$1"; kill -s KILL 0'
 
 
-class CommandError(Exception):
+class CommandError(FitFailure):
     """The command failed, or what it wrote cannot be used."""
 
 

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -142,11 +143,15 @@ class _CommandSpec(InSpec):
         }
 
     def _files(self, candidates: Sequence[Candidate]) -> tuple[str, ...]:
-        """Those of `deps`, and any that the command or a parameter names."""
+        """Those of `deps`, and any that the command or a parameter names, also as `-m module`."""
         values = {
             v for one in candidates for v in one.estimator.params.values() if isinstance(v, str)
         }
         files = {word for word in (*self.template.fixed_words, *values) if os.path.isfile(word)}  # noqa: PTH113
+        for flag, module in pairwise(self.template.words):
+            path = module.replace(".", os.sep)
+            if flag == "-m" and all(map(str.isidentifier, module.split("."))):
+                files |= {*_files_in(path), *filter(os.path.isfile, [f"{path}.py"])}
         for position, name in enumerate(self.keys.deps or ()):
             if not Path(name).exists():
                 remedy = "List files and folders, from the working directory."
