@@ -12,6 +12,7 @@ _COMMANDS = {
     "pair": "compare",
     "equals": "compare",
     "advice": "cv",
+    "backtest": "score --train-data",
     "items": "score --value",
 }
 

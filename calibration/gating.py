@@ -53,7 +53,7 @@ def gate(trial: Trial) -> Iterator[Record]:
 
 
 @contextmanager
-def _differences_of_rules() -> Iterator[dict[str, Interval]]:
+def differences_of_rules() -> Iterator[dict[str, Interval]]:
     """By metric. A report has the difference in only its first metric."""
     found: dict[str, Interval] = {}
 
@@ -76,7 +76,7 @@ def pair(trial: Trial) -> Iterator[Record]:
         for model, learner in learners.items()
     }
     rules = [f"own.{name} <= tree.{name}" for name in trial.metrics]
-    with _differences_of_rules() as differences:
+    with differences_of_rules() as differences:
         report = trial.run_models("compare", models, require=rules, ignore=UNBLOCKED)
     rows = tested_model_rows(trial) if "test_size" in trial.options else trial.sample
     judged = trial.judged_rows(report)
@@ -93,7 +93,7 @@ def pair(trial: Trial) -> Iterator[Record]:
 def equals(trial: Trial) -> Iterator[Record]:
     """One learner on equally useful sets of features. An interval without 0 is a false alarm."""
     rules = [f"m0.{name} <= m1.{name}" for name in trial.metrics]
-    with _differences_of_rules() as differences:
+    with differences_of_rules() as differences:
         trial.run("compare", trial.blocks(False), require=rules, ignore=UNBLOCKED)
     for name, found in differences.items():
         yield {"of": f"difference in {name}", "truth": 0.0, "doubts": [], **figures(found)}

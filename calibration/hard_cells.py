@@ -35,6 +35,16 @@ def _both_plans(population: str, rows: int, metrics: str) -> list[Cell]:
     return [_pair(population, rows, metrics, **HELD_OUT), _pair(population, rows, metrics)]
 
 
+def _rankings(queries: int) -> list[Cell]:
+    """The queries have 10 rows on average, or 80 for the viewers."""
+    of_clicks = "ndcg(k=5) map mrr success(k=1)"
+    return [
+        _pair("clicks", 4 * 10 * queries, of_clicks, **HELD_OUT),
+        _pair("clicks", 10 * queries, of_clicks, repeats=1),
+        _pair("viewers", 80 * queries, "ndcg(k=10)", repeats=1),
+    ]
+
+
 # By the case that they are evidence for.
 CASES = {
     "Long tails": [
@@ -75,6 +85,13 @@ CASES = {
     "Groups with one label each": [
         Cell("score", name, 1_000, "linear", "accuracy roc_auc brier")
         for name in ("patients", "clear patients")
+    ],
+    "Rankings, 25 queries": _rankings(25),
+    "Rankings, 200 queries": _rankings(200),
+    "Real panels": [
+        Cell("backtest", name, series, "", "mase rmsse winkler(level=0.8)", {"folds": folds}, SLOW)
+        for name in ("home sales", "employment", "air times", "cigarettes")
+        for series, folds in ((10, 8), (25, 1), (25, 8))
     ],
     "Equally good models": [
         Cell("equals", name, rows, learner, "accuracy f1", {}, runs)

@@ -6,7 +6,7 @@ looking at their results must be named as such in docs/coverage.md.
 
 from functools import partial
 
-from calibration.public import RealGroups, RealSeries, RealTable
+from calibration.public import RealGroups, RealPanel, RealSeries, RealTable
 from calibration.simulated import LOGISTIC, Noise, Simulated
 
 Population = Simulated | RealTable
@@ -140,6 +140,22 @@ POPULATIONS: dict[str, Population] = {
     "birth weights": FRESH("birth weights", "wooldridge/bwght2", "bwght", "mage npvis cigs male"),
     "test scores": FRESH("test scores", "AER/CollegeDistance", "score",
                          "gender ethnicity education income"),
+    "viewers": RealGroups("viewers' ratings of films", "dslabs/movielens", "rating",
+                          "year movieId", set_aside=True, group="userId",
+                          only="userId <= 400 and movieId < 3000"),
+    "clicks": Simulated("queries of unequal size, with a click on one row in five",
+                        shares=(0.8, 0.2), signal=1.5, group_size=10, group_spread=0.8,
+                        set_aside=True),
+    "home sales": RealPanel("monthly sales of homes in Texan cities", "ggplot2/txhousing", "sales",
+                            "year month", set_aside=True, group="city", lags=12),
+    "employment": RealPanel("monthly employment in US industries", "fpp3/us_employment",
+                            "Employed", "Month", set_aside=True, group="Series_ID", lags=12,
+                            only="Month >= '1990'"),
+    "air times": RealPanel("the daily mean time in the air, by destination",
+                           "nycflights13/flights", "air_time", "month day", set_aside=True,
+                           group="dest", lags=7, only="month < 10"),
+    "cigarettes": RealPanel("yearly sales of cigarettes in US states", "plm/Cigar", "sales", "year",
+                            set_aside=True, group="state", lags=1),
     "destinations": RealGroups("flights in January, by destination", "nycflights13/flights",
                            "arr_delay", "dep_delay hour origin", set_aside=True, group="dest",
                            only="month == 1"),

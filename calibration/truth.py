@@ -10,6 +10,7 @@ import pandas as pd
 from calibration.learners import model_spec
 from calibration.populations import Population
 from calibration.simulated import Array
+from resample_cli.data.labels import from_values
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.calls import metric_from_call
 from resample_cli.records import (
@@ -60,10 +61,12 @@ def _labels(column: pd.Series) -> pd.Series:
     return column.fillna("~")
 
 
-def metric_named(name: str, target: Target) -> Metric:
-    return METRICS.get(name) or metric_from_call(
-        name, Dataset("", np.arange(0), target), lambda *_: np.empty(0), ""
-    )
+def metric_named(name: str, target: Target, frame: pd.DataFrame) -> Metric:
+    if name in METRICS:
+        return METRICS[name]
+    group = from_values("unit", frame["unit"].to_numpy()) if "unit" in frame else None
+    dataset = Dataset("", np.arange(len(frame)), target, group=group)
+    return metric_from_call(name, dataset, lambda *_: np.empty(0), "")
 
 
 @dataclass(frozen=True)
@@ -103,7 +106,7 @@ class Fitted:
         else:
             target = ValueTarget("y", truth, weights=weights)
             outcomes = Outcomes(target, truth, self.predict(frame), rows=rows)
-        return {name: metric_named(name, target).score(outcomes) for name in metrics}
+        return {name: metric_named(name, target, frame).score(outcomes) for name in metrics}
 
 
 def feature_names(frame: pd.DataFrame) -> list[str]:
