@@ -7,7 +7,7 @@ LOWEST = $(shell sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\(.*\)",/\1==\2/p' py
 LOWEST_TESTS := docs gates intervals metrics reading released saved splits
 LOWEST_NEEDS := hypothesis jsonschema lightgbm openpyxl pyarrow pytest pytest-xdist python-calamine statsmodels
 
-.PHONY: demo test test-quick test-lowest test-install lint bench bench-explain bench-command calibration false-alarms generated clean
+.PHONY: demo test test-quick test-lowest test-install lint bench bench-explain bench-command bench-rankings calibration false-alarms generated clean
 
 demo: $(VENV)/.runtime
 	$(BIN)/resample cv sample_data/pumps.csv LogisticRegression --target failed --metric roc_auc --save-model model.joblib
@@ -49,6 +49,10 @@ bench-explain: $(VENV)/.bench
 
 bench-command: $(VENV)/.bench
 	$(BIN)/python benchmarks/command.py
+
+bench-rankings: $(VENV)/.bench
+	$(BIN)/python -m compileall -q resample_cli
+	$(BIN)/python benchmarks/rankings.py
 
 # It resumes where it was stopped. For some cells only: make calibration ONLY="--match series"
 calibration: $(VENV)/.bench

@@ -56,7 +56,7 @@ def _read(file: files.File, source: str, fields: Sequence[str], encoding: str | 
     try:
         frame = pd.read_csv(
             io.BytesIO(content), sep=r"\s+", header=None, dtype=kinds, na_filter=False,
-            quoting=csv.QUOTE_NONE, float_precision="round_trip",
+            quoting=csv.QUOTE_NONE,
         )  # fmt: skip
     except ValueError:
         raise _bad_line(content, source, fields, at) from None

@@ -126,7 +126,8 @@ def test_each_agrees_with_its_oracle(name):
 
 
 def test_every_family_has_an_oracle():
-    for family in FAMILIES:
+    """Those of rankings and forecasts have files of their own."""
+    for family in (family for family in FAMILIES if not family.prefers_values):
         start = (
             f"{family.name}({family.example.partition('=')[0]}" if family.example else family.name
         )

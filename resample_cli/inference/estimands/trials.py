@@ -43,7 +43,12 @@ class Trials:
         groups = self._group_counts.total
         if metric.scale not in ("loss", "free"):
             groups = min(groups, (metric.informative or metric.trials)(self._group_counts))
-        return min(self.cases(metric), groups * self._units_per_group)
+        worth = self._units_per_group
+        if metric.needs_bounds and metric.scale == "rate":
+            firsts = np.unique(self.predictions.rows, return_index=True)[1]
+            are_covered = metric.by_line(self.predictions.outcomes)[firsts]
+            worth = self._worth_of_a_group(are_covered.astype(np.intp), 2)
+        return min(self.cases(metric), groups * worth)
 
     @cached_property
     def _row_counts(self) -> Counts:
@@ -90,17 +95,22 @@ class Trials:
 
     @cached_property
     def _units_per_group(self) -> float:
+        outcomes = self.predictions.outcomes
+        if not outcomes.class_count:
+            return 1.0
+        return self._worth_of_a_group(
+            outcomes.target.values[self.distinct_rows], outcomes.class_count
+        )
+
+    def _worth_of_a_group(self, labels: Ints, classes: int) -> float:
         """How many independent units a group is worth: n/(G·D), and at least one.
 
         D is the design effect of the classes. It is the size of a group where each group has one
         label, and near 1 where the groups mix the classes alike.
         """
-        group, outcomes = self.group, self.predictions.outcomes
+        group, rows = self.group, self.distinct_rows
         assert group is not None
-        if not outcomes.class_count:
-            return 1.0
-        rows, classes = self.distinct_rows, outcomes.class_count
-        cells = group.codes[rows] * classes + outcomes.target.values[rows]
+        cells = group.codes[rows] * classes + labels
         table = np.bincount(cells, minlength=len(group.levels) * classes).reshape(-1, classes)
         table = table[table.any(axis=1)][:, table.any(axis=0)]
         count, sizes, shares = len(table), table.sum(axis=1), table.sum(axis=0) / len(rows)
