@@ -264,6 +264,23 @@ PRACTICE_CELLS = [
     Cell("advice", "pensions", 300, "linear", "accuracy"),
 ]
 
+MARGIN_CELLS = [
+    # The tables that the margin was designed on.
+    Cell("margin", "credit", 500, "linear", "roc_auc accuracy log_loss", {}, 50),
+    Cell("margin", "credit", 500, "small tree", "roc_auc accuracy log_loss", {}, 50),
+    Cell("margin", "houses", 500, "linear", "mae rmse", {}, 50),
+    Cell("margin", "insured", 1_000, "lightgbm", "roc_auc accuracy log_loss", {}, 15),
+
+    # Those that were set aside.
+    Cell("margin", "pensions", 1_000, "linear", "roc_auc accuracy log_loss", {}, SLOWEST),
+    Cell("margin", "crashes", 2_000, "linear", "roc_auc log_loss", {}, 50),
+    Cell("margin", "pensions", 1_000, "small tree", "roc_auc accuracy f1", {}, 50),
+    Cell("margin", "marks", 1_000, "linear", "mae rmse", {}, SLOWEST),
+    Cell("margin", "homes", 500, "small tree", "mae rmse", {}, 50),
+    Cell("margin", "pensions", 1_000, "lightgbm", "roc_auc accuracy log_loss", {}, 25),
+    Cell("margin", "salaries", 500, "forest", "mae rmse", {}, 25),
+]
+
 HELD_OUT = {"test_size": 0.25}
 NINETEEN = {"folds": 3, "repeats": 1, "permutations": 19}
 EXPLAINING_CELLS = [

@@ -21,6 +21,13 @@ from resample_cli.report import CODES, Interval
 MOST_ROWS = 30_000
 TRIES = 3
 # These trials ask what the intervals alone decide, on either side of a bound.
+# Each learner, made a little larger.
+LARGER: dict[str, dict[str, Any]] = {
+    "lightgbm": {"num_leaves": 10},
+    "forest": {"n_estimators": 14},
+    "small tree": {"max_depth": 4},
+    "linear": {"alpha": 0.5},
+}
 UNBLOCKED = ["backward-rule", *(name for name, code in CODES.items() if code.level == "doubt")]
 
 
@@ -105,11 +112,10 @@ def change(trial: Trial) -> Iterator[Record]:
     features = truth.feature_names(trial.sample)
     trial.sample["noise"] = trial.rng.normal(size=len(trial.sample))
     everyone = trial.everyone.assign(noise=trial.rng.normal(size=len(trial.everyone)))
-    larger = {"lightgbm": {"num_leaves": 10}, "forest": {"n_estimators": 14}}
     changes: dict[str, tuple[dict[str, Any], list[str]]] = {
         "old": ({}, features),
         "seed": ({"random_state": trial.number + 1}, features),
-        "size": (larger.get(trial.cell.learner, {"max_depth": 4}), features),
+        "size": (LARGER[trial.cell.learner], features),
         "noise": ({}, [*features, "noise"]),
     }
     keys = model_spec(trial.cell.learner, trial.population.classifies)

@@ -7,7 +7,7 @@ import numpy as np
 
 from calibration.hard_cells import CASES
 from calibration.public import RealSeries
-from calibration.summary import TEXTBOOK, Coverage, Findings
+from calibration.summary import TEXTBOOK, Coverage, Findings, Margin
 from calibration.tables import percent, table
 from resample_cli.metrics import METRICS
 
@@ -141,6 +141,25 @@ def margins_table(findings: Findings) -> str:
     return table(["Rows", *metrics], 0, ([f"{n:,}", *own.values()] for n, own in by_rows.items()))
 
 
+def measured_margins_table(findings: Findings) -> str:
+    """Of the tables that were set aside."""
+    rates: dict[str, list[Margin]] = defaultdict(list)
+    for line in findings.of(True).margins:
+        rates[line.change].append(line)
+    rows = (
+        [
+            change.capitalize(),
+            f"{sum(line.runs for line in own):,}",
+            percent(
+                float(np.average([one.passed for one in own], weights=[one.runs for one in own]))
+            ),
+            *(percent(end(line.passed for line in own), 0) for end in (min, max)),
+        ]
+        for change, own in rates.items()
+    )
+    return table(["Change", "Gates", "Passed, %", "Lowest cell", "Highest"], 1, rows)
+
+
 def _explained_kind(line: Coverage) -> str:
     if line.cell.trial == "gaps":
         return "The gap among eight equal subgroups" if "equals" in line.of else "A real gap"
@@ -175,5 +194,6 @@ SUMMARIES = {
     "results": {
         "basic methods": ("coverage.md", methods_table),
     },
+    "margins": {"measured margins": ("coverage.md", measured_margins_table)},
     "explanations": {"explanations": ("coverage.md", explanations_table)},
 }

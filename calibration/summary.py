@@ -64,6 +64,17 @@ class Advice:
     came_true: float
 
 
+@dataclass(frozen=True)
+class Margin:
+    """How often a kind of change passed the rule that `margin` gave for a metric."""
+
+    cell: Cell
+    metric: str
+    change: str
+    runs: int
+    passed: float
+
+
 def _column(records: Sequence[Record], key: str) -> Array:
     return np.array([record.get(key) for record in records], float)
 
@@ -138,6 +149,7 @@ class Findings:
     # Samples that the product refused, by cell.
     refused: dict[str, int]
     advice: list[Advice]
+    margins: list[Margin]
 
     @classmethod
     def join(cls, parts: Sequence["Findings"]) -> "Findings":
@@ -146,6 +158,7 @@ class Findings:
             [line for part in parts for line in part.powers],
             {name: count for part in parts for name, count in part.refused.items()},
             [line for part in parts for line in part.advice],
+            [line for part in parts for line in part.margins],
         )
 
     def of(self, set_aside: bool) -> "Findings":
@@ -154,11 +167,12 @@ class Findings:
             [line for line in self.powers if line.cell.source.set_aside == set_aside],
             self.refused,
             [line for line in self.advice if line.cell.source.set_aside == set_aside],
+            [line for line in self.margins if line.cell.source.set_aside == set_aside],
         )
 
 
 def summarise(results: Iterable[tuple[Cell, Sequence[Record]]]) -> Findings:
-    findings = Findings([], [], {}, [])
+    findings = Findings([], [], {}, [], [])
     for cell, records in results:
         kinds: dict[str, list[Record]] = defaultdict(list)
         for record in records:
@@ -168,6 +182,11 @@ def summarise(results: Iterable[tuple[Cell, Sequence[Record]]]) -> Findings:
         if "advice" in kinds:
             tried = [record["found"] for record in kinds.pop("advice")]
             findings.advice.append(Advice(cell, len(tried), float(np.mean(tried))))
+        passes: dict[tuple[str, str], list[bool]] = defaultdict(list)
+        for record in kinds.pop("margin", ()):
+            passes[record["metric"], record["change"]].append(record["found"])
+        for (metric, change), own in passes.items():
+            findings.margins.append(Margin(cell, metric, change, len(own), float(np.mean(own))))
         if "power" in kinds:
             alarms, power = kinds.pop("false alarms"), kinds.pop("power")
             findings.powers.append(Power(cell, len(alarms), _rates(alarms), _rates(power)))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import resample_cli
-from calibration import explaining, gating, panels, truth
+from calibration import explaining, gating, margins, panels, truth
 from calibration.cells import Cell
 from calibration.trial import STRONGER, Record, Trial, figures, tested_model_rows, textbook
 from resample_cli.metrics import METRICS
@@ -220,6 +220,7 @@ TRIALS: dict[str, Callable[[Trial], Iterator[Record]]] = {
             gating.change,
             gating.advice,
             gating.items,
+            margins.margin,
             panels.backtest,
         )
     },

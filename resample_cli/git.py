@@ -40,7 +40,15 @@ def current_commit() -> str | None:
 def is_checked_out(commit: str, root: Path) -> bool:
     """Whether the working tree is this very commit, with no change to a tracked file."""
     is_head = _git("rev-parse", "HEAD", folder=root) == commit
-    return is_head and not _git("status", "--porcelain", "--untracked-files=no", folder=root)
+    return is_head and is_dirty(root) is False
+
+
+def is_dirty(folder: Path | None = None) -> bool | None:
+    """Whether a tracked file has changed since the last commit. None if git cannot tell."""
+    try:
+        return bool(_git("status", "--porcelain", "--untracked-files=no", folder=folder))
+    except (OSError, subprocess.CalledProcessError):
+        return None
 
 
 def root_of(folder: Path) -> Path:

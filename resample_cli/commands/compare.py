@@ -3,19 +3,22 @@
 from dataclasses import replace
 
 from resample_cli.errors import InputError
-from resample_cli.features.against.study import study_with_revision
+from resample_cli.features.against.study import study_with_revisions
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
-from resample_cli.features.comparison import choose_test, compare_models, compared_metric
+from resample_cli.features.comparison import (
+    choose_test,
+    compare_models,
+    compared_metric,
+    scheme_of_comparison,
+)
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.features.shipping import check_saving, shipped
-from resample_cli.inference.methods import TESTS
 from resample_cli.metrics import Metric
 from resample_cli.options.arguments import Inputs
-from resample_cli.options.groups import SplitOptions
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
-from resample_cli.splits.schemes import FiveByTwo, Folds, Holdout, Scheme
+from resample_cli.splits.schemes import Folds, Scheme
 from resample_cli.steps.fit import FittedStudy, engine
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part
@@ -30,11 +33,11 @@ OPTIMISM = "The best of several scores is a little optimistic, unlike a final te
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     request = _read_models(inputs, options)
-    scheme = _scheme_for(request.options.splits, options.comparison.test)
+    scheme = scheme_of_comparison(request.options.splits, options.comparison.test)
     folds_for: FoldsFor = "folds" if isinstance(scheme, Folds) else "holdout"
-    if options.revision.against is None:
+    if not options.revision.against:
         return _compare(read_study(request, folds_for), scheme, progress)
-    with study_with_revision(request, options.revision.against, folds_for) as study:
+    with study_with_revisions(request, folds_for) as study:
         return _compare(study, scheme, progress)
 
 
@@ -74,25 +77,9 @@ def _read_models(inputs: Inputs, options: Options) -> Request:
     if request.specs.saved:
         reason = "a saved model cannot be fitted again"
         options.splits.refuse(("final_test",), reason, "Compare the two specs instead.")
-    if len(request.specs.models) < 2 and options.revision.against is None:
+    if len(request.specs.models) < 2 and not options.revision.against:
         raise InputError(
             "A comparison needs two or more models, and there is one.",
             "Add a model to the spec, name another spec or estimator after it, or add --against.",
         )
     return request
-
-
-def _scheme_for(splits: SplitOptions, test: str | None) -> Scheme:
-    """A holdout or folds. A flag decides first, then what the test needs, then the spec's plan."""
-    needs_test_set = test is not None and TESTS[test].bases == ("test-set",)
-    holdout = Holdout(single=needs_test_set)
-    if splits.given("test_size", "test_data"):
-        return holdout
-    if test is not None and TESTS[test].needs_five_by_two:
-        return FiveByTwo(test)
-    if splits.given("folds", "fold_column"):
-        return Folds(takes_two_sides=True)
-    if needs_test_set:
-        return holdout
-    plans_holdout = splits.test_size is not None and not (splits.folds or splits.fold_column)
-    return holdout if plans_holdout else Folds(takes_two_sides=True)

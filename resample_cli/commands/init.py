@@ -57,7 +57,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> str:
     dataset = builder.build()
     lines = [
         *_comment("A starter spec. Save it as model.yaml, and run:"),
-        f"#   {printable(_command(inputs.data, options))}",
+        f"#   {printable(_command('compare', inputs.data, options))}",
+        *_comment("To gate later changes, measure the margin that they need, and paste its rule:"),
+        f"#   {printable(_command('margin', inputs.data, options))}",
         *_speed_lines(dataset),
         "",
         *_target_lines(dataset.target),
@@ -123,11 +125,11 @@ def _likely_task(table: Table, named: Mapping[str, Name]) -> Task:
     return "classification" if few and (distinct == np.round(distinct)).all() else "regression"
 
 
-def _command(data: Source, options: Options) -> str:
+def _command(name: str, data: Source, options: Options) -> str:
     if not isinstance(data, str):
-        return 'resample_cli.compare(frame, "model.yaml")'
+        return f'resample_cli.{name}(frame, "model.yaml")'
     return shlex.join(
-        ["resample", "compare", data, "model.yaml", *flag_words(options, options.file.names())]
+        ["resample", name, data, "model.yaml", *flag_words(options, options.file.names())]
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.checks.data import data_warnings
 from resample_cli.checks.predictions import unknown_label_warnings
@@ -31,6 +32,7 @@ from resample_cli.records import (
     Finding,
     Progress,
     Rule,
+    digest,
 )
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.changes import ItemResults
@@ -68,8 +70,21 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     contents = Contents(data=data, plan=plan_summary(design.plan, design.seed))
     start = Part(contents, [*known, *_data_warnings(given, board)])
     scores = judged(board, given.models, rules, options)
-    counts = Part(Contents(queries=given.queries or scores.contents.queries))
+    counts = Part(
+        Contents(
+            queries=given.queries or scores.contents.queries,
+            tested_rows=scores.contents.tested_rows or _digest_of_items(given),
+        )
+    )
     return joined([start, comparison, scores, counts, _as_given(given, scores, design)])
+
+
+def _digest_of_items(given: ExternalPredictions) -> str | None:
+    """The marks differ from run to run, but the items and any judgements stay."""
+    if given.id_frame is None or given.items is None or given.queries:
+        return None
+    ids = pd.util.hash_pandas_object(given.id_frame(given.items).astype(str), index=False)
+    return digest([np.sort(ids.to_numpy())])
 
 
 def _check_units(given: ExternalPredictions, metrics: Sequence[Metric]) -> None:

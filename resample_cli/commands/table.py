@@ -97,6 +97,7 @@ _FOLDING = {*_SPLITTING, "folds", "fold_column", "splits"}
 
 _ITEMS = ("id", "value", "try_column", "model_column")
 _TEST_SET = ("test_size", "test_data")
+_OF_SCORES_AND_GATES = {*groups.GateOptions.names(), "by", "interval", "predictions", "train_score"}
 _EXPLAINING = groups.ExplainOptions.names()
 _COMPARING = groups.ComparisonOptions.names()
 
@@ -173,6 +174,28 @@ _ROWS = (
             "    --require 'new.roc_auc >= old.roc_auc - 0.01'",
         ),
         main=_USUAL.format("against baseline test_data cache ignore"),
+    ),
+    Command(
+        "margin",
+        "Which margin lets a harmless change pass a gate?",
+        {*_FOLDING, *_TEST_SET, "final_test"} - _OF_SCORES_AND_GATES,
+        _DATA,
+        _SPEC,
+        examples=(
+            "churn.csv model.yaml",
+            "churn.csv model.yaml --metric log_loss --cache .resample",
+        ),
+        main="target group time metrics folds test_data cache outputs verbose",
+    ),
+    Command(
+        "history",
+        "How have the scores moved over time?",
+        {*_REPORTING, "metrics", "models", "figures"} - {*groups.WarningOptions.names(), "level"},
+        Argument("RESULTS", "Saved JSON results, or a folder of them."),
+        takes_more_data=True,
+        in_python="`data` is the path of a saved result or of a folder, or a list of paths.",
+        examples=("results/*.json", "results --metric roc_auc -o history.html"),
+        main="metrics models outputs verbose",
     ),
     Command(
         "curve",

@@ -16,11 +16,17 @@ from resample_cli.text.formatting import decimals_for, format_number
 
 # Another metric is named if its interval is at most this share as wide.
 MUCH_STEADIER = 0.6
+MEASURE, PLAN = "Measure one with `resample margin`.", "See `resample size --margin`."
 FACTOR_STEP, MOST_STEPS = 0.001, 1_000
 
 
 def with_remedies(
-    gate: Gate, rule: Rule, measurement: Measurement, board: Scoreboard, test: str | None
+    gate: Gate,
+    rule: Rule,
+    measurement: Measurement,
+    board: Scoreboard,
+    test: str | None,
+    can_refit: bool,
 ) -> Gate:
     """Add the remedies to the reason of a gate that a wider margin would pass."""
     if gate.margin_needed is None:
@@ -32,8 +38,9 @@ def with_remedies(
         _margin_sentence(gate.margin_needed, decimals_for(interval))
         if rule.factor == 1
         else _factor_sentence(rule, board, test),
-        _steadier_sentence(rule, board) if rule.is_of_two_models else None,
     ]
+    if rule.is_of_two_models:
+        sentences += [MEASURE if can_refit else PLAN, _steadier_sentence(rule, board)]
     reason = " ".join(filter(None, [gate.reason, *sentences]))
     advice = " ".join(filter(None, [gate.advice, *sentences]))
     return gate.model_copy(update={"reason": reason, "advice": advice})

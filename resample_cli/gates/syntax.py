@@ -132,6 +132,12 @@ def _unquoted(part: str) -> str:
     return part[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, part) else part
 
 
+def as_name(name: str, is_metric: bool = False) -> str:
+    """A name as a rule must write it."""
+    is_plain = re.fullmatch(_PART if is_metric else r"[^\W\d]\w*", name) and name[0] != '"'
+    return name if is_plain else '"{}"'.format(name.replace('"', '""'))
+
+
 def with_operator_reversed(text: str) -> str:
     """The text of a one-sided rule, with >= for <= and so on."""
     _, operator = _left_and_operator(text)

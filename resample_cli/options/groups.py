@@ -316,9 +316,9 @@ class ComparisonOptions(OptionGroup):
 class RevisionOptions(OptionGroup):
     """The earlier revision that a spec is compared with."""
 
-    against: Annotated[str | None, Flag(
-        COMPARISON, "REF", "Compare the spec, as `new`, with itself and its code at this git "
-        "revision, as `old`.")] = None
+    against: Annotated[list[str], Flag(
+        COMPARISON, "[NAME=]REF", "Compare the spec, as `new`, with itself and its code at this "
+        "git revision, as `old` or as NAME. Repeatable.")] = []
 
 
 class GateOptions(OptionGroup):

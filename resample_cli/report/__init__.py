@@ -21,6 +21,7 @@ from resample_cli.report.document import (
     Verdict,
     Wins,
 )
+from resample_cli.report.history import PastModel, PastRun, Trend
 from resample_cli.report.models import (
     CandidateResult,
     ClassScores,
@@ -32,6 +33,7 @@ from resample_cli.report.models import (
     Gain,
     Gap,
     Importance,
+    MarginDetails,
     ModelPart,
     ModelResult,
     ModelSource,

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
+from resample_cli.report.history import Outcome, PastRun, Trend
 from resample_cli.report.models import ModelPart, ModelResult
 from resample_cli.report.values import (
     Interval,
@@ -19,7 +20,7 @@ from resample_cli.report.values import (
 
 FORMAT = 1
 
-Outcome = Literal["pass", "fail", "inconclusive", "blocked", "error"]
+_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "blocked": 1, "inconclusive": 3, "error": 4}
 
 
 class DataSummary(JsonObject):
@@ -200,6 +201,7 @@ class ModelTiming(JsonObject):
 
 class Timing(JsonObject):
     seconds: float
+    started: str | None = Field(None, description="In UTC, as ISO 8601.")
     models: dict[str, ModelTiming] = {}
 
 
@@ -215,6 +217,7 @@ class Contents(JsonObject):
 
     data: DataSummary | None = None
     plan: PlanSummary | None = None
+    tested_rows: str | None = Field(None, description="A digest of their targets, or their ids.")
     queries: QueryCounts | None = None
     series: SeriesCounts | None = None
     higher_is_better: dict[str, bool] = Field({}, description="The direction of each metric.")
@@ -234,6 +237,9 @@ class Contents(JsonObject):
     rows: int | None = Field(None, description="From `size`: the test rows.")
     half_width: Number = Field(None, description="From `size --test-rows`.")
     answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
+    history: list[PastRun] = []
+    data_uses: dict[str, int] = Field({}, description="From `history`: the runs by data digest.")
+    trends: list[Trend] = []
     gates: list[Gate] = []
 
 
@@ -254,6 +260,7 @@ class ReportData(Contents, Header):
     inconclusive_passes: bool = Field(False, description="Whether such a gate gives exit 0.")
     saved_model: ModelFile | None = None
     commit: str | None = Field(None, description="The working directory's, in a git checkout.")
+    dirty: bool | None = Field(None, description="Whether a tracked file differs from `commit`.")
     versions: dict[str, str]
     timing: Timing
 
@@ -278,6 +285,11 @@ class ReportData(Contents, Header):
         if unmet:
             return "inconclusive"
         return "pass" if self.gates or self.strict else None
+
+    @property
+    def exit_code(self) -> int:
+        """As the command's. 1 if a rule failed or is blocked, 3 if undecided, 4 if a fit failed."""
+        return _EXIT_CODES[self.judged()]
 
     def to_json(self) -> str:
         content = self.model_dump(mode="json", exclude_defaults=True)

@@ -152,6 +152,12 @@ class Recipe(JsonObject):
     candidates: int = 1
 
 
+class MarginDetails(JsonObject):
+    rule: str
+    catches: float = Field(description="The loss that this rule stops nine times in ten.")
+    share_of_lead: Number = Field(description="The margin, over the lead on a constant guess.")
+
+
 class ModelPart(JsonObject):
     """Any of a model's keys, as one step or feature gives them."""
 
@@ -181,6 +187,9 @@ class ModelPart(JsonObject):
     decomposition: Decomposition | None = None
     curve: list[CurvePoint] = []
     gain: Gain | None = None
+    margins: dict[str, float] = Field({}, description="What nine in ten harmless changes need.")
+    margin_details: dict[str, MarginDetails] = {}
+    steadiest: str | None = Field(None, description="The metric whose margin is to be preferred.")
     mean_rank: Number = None
     threshold: Number = Field(None, description="Where its scores were cut, if that was given.")
 

@@ -60,6 +60,7 @@ class ExternalModel:
     gives_labels: bool = True
     may_lack_scores: bool = False
     only_ranks: bool = False
+    can_refit: bool = False
 
     @property
     def rests_on_positive(self) -> bool:

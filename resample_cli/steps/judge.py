@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from resample_cli import limits
 from resample_cli.checks.constant_guess import chance_of
 from resample_cli.checks.long_tails import tail_findings
@@ -20,7 +22,7 @@ from resample_cli.metrics.requests import Predictor
 from resample_cli.options.groups import ComparisonOptions
 from resample_cli.options.names import Name, find
 from resample_cli.options.parsing import Options
-from resample_cli.records import Appendix, Finding, Rule
+from resample_cli.records import Appendix, Finding, Rule, digest
 from resample_cli.report import Contents, ModelPart
 from resample_cli.steps.part import Part
 
@@ -37,16 +39,19 @@ def judged(
     `statistics` has the bootstrapped statistics that a rule may name.
     """
     level = board.design.level
-    gates = []
+    gates, can_refit = [], any(model.can_refit for model in models)
     for rule in rules:
         if statistics is not None and rule.left.model is None:
             measurement = statistics[rule.left.measure]
         else:
             measurement = measure(rule, board, options.comparison.test)
         gate = judge(rule, measurement, options.gates, level)
-        gates.append(with_remedies(gate, rule, measurement, board, options.comparison.test))
+        gates.append(
+            with_remedies(gate, rule, measurement, board, options.comparison.test, can_refit)
+        )
     metrics = board.metrics
     contents = Contents(
+        tested_rows=_tested_digest(board.design),
         queries=query_counts(board),
         series=series_counts(board),
         higher_is_better={one.name: one.higher_is_better for one in metrics if one.ideal is None},
@@ -61,6 +66,19 @@ def judged(
     if options.output.wants_pictures and board.design.dataset.target.exists:
         appendix = _with_pictures(appendix, board)
     return Part(contents, findings_in(board, rules), appendix)
+
+
+def _tested_digest(design: Design) -> str | None:
+    """It stays the same when a model gets other features, or other training rows."""
+    target = design.dataset.target
+    if not target.exists:
+        return None
+    is_tested = np.zeros(len(design.dataset), dtype=bool)
+    for split in design.plan.splits:
+        is_tested[split.test] = True
+    # Each draw of the bootstrap may test any row.
+    is_tested |= design.plan.kind == "bootstrap"
+    return digest([target.values[is_tested], target.class_names])
 
 
 def _with_pictures(appendix: Appendix, board: Scoreboard) -> Appendix:

@@ -92,10 +92,10 @@ class Study:
 def read_study(request: Request, folds_for: FoldsFor = "folds") -> Study:
     """Read the data, build the models on them, and match the metrics and rules to both."""
     study = build_study(read_data(request, folds_for), request)
-    return with_rules(_with_default_folds(study), request)
+    return with_rules(with_default_folds(study), request)
 
 
-def _with_default_folds(study: Study) -> Study:
+def with_default_folds(study: Study) -> Study:
     """With many columns for the rows, each split holds out only a few rows by default."""
     options, splits = study.options, study.options.splits
     is_chosen = splits.folds or splits.repeat_count or options.intervals.interval == CONSERVATIVE_Z

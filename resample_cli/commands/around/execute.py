@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import Any
 
 from resample_cli import git
@@ -35,7 +36,9 @@ def execute(command: Command, inputs: Inputs, options: Options, progress: Progre
         options = replace(options, engine=options.engine.with_defaults(from_environment))
     check_destinations(options.output, [inputs.data, *inputs.specs, *options.tables])
     run = command.load()
-    started = time.perf_counter()
+    started, commit = time.perf_counter(), git.current_commit()
+    moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    is_dirty = None if commit is None else git.is_dirty()
     with outputs_unread(options.output.files), _guarded():
         result: Part = run(inputs, options, progress)
         acceptance = result.acceptance or Acceptance(options.warnings.ignore)
@@ -43,7 +46,11 @@ def execute(command: Command, inputs: Inputs, options: Options, progress: Progre
         for remark in acceptance.remarks():
             progress.note(remark)
         findings = advised(result, acceptance, command, inputs, options)
-        report = _report(result, inputs, options, time.perf_counter() - started)
+        timing = Timing(
+            seconds=time.perf_counter() - started, started=moment, models=dict(result.timings)
+        )
+        report = _report(result, inputs, options, timing)
+        report.commit, report.dirty = commit, is_dirty
         _judge(report, result, findings, acceptance)
         model = _saved_model(result, report, findings, acceptance)
     if result.save is not None and model is None:
@@ -123,7 +130,7 @@ def _guarded() -> Iterator[None]:
             ) from error
 
 
-def _report(result: Part, inputs: Inputs, options: Options, seconds: float) -> Report:
+def _report(result: Part, inputs: Inputs, options: Options, timing: Timing) -> Report:
     """Add what every report has. The findings come later."""
     models = {name: ModelResult(**dict(keys)) for name, keys in result.contents.models.items()}
     report = Report(
@@ -132,9 +139,8 @@ def _report(result: Part, inputs: Inputs, options: Options, seconds: float) -> R
         level=options.intervals.level,
         strict=options.warnings.strict,
         inconclusive_passes=options.gates.on_inconclusive == "pass",
-        commit=git.current_commit(),
         versions=_versions(result.libraries),
-        timing=Timing(seconds=seconds, models=dict(result.timings)),
+        timing=timing,
         warnings=[],
         **{**dict(result.contents), "models": models},
     )

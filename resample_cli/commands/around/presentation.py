@@ -15,7 +15,6 @@ from resample_cli.report import ReportData
 if TYPE_CHECKING:
     import pandas as pd
 
-_EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "blocked": 1, "inconclusive": 3, "error": 4}
 TEXT_WIDTH = 80
 
 
@@ -38,11 +37,6 @@ class Report(ReportData):
     """
 
     _run: RunDetails = PrivateAttr(default_factory=RunDetails)
-
-    @property
-    def exit_code(self) -> int:
-        """As the command's. 1 if a rule failed or is blocked, 3 if undecided, 4 if a fit failed."""
-        return _EXIT_CODES[self.judged()]
 
     @property
     def predictions(self) -> "pd.DataFrame | None":

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -71,11 +71,8 @@ class Revision:
         question = Run(names, order.plans, order.job.needs, order.job.threads)
         runs, shared = self.ask(question, order.progress)
         self.shared_files |= shared
-        findings = [self._shared(file) for file in sorted(self.shared_files)]
-        if self.is_checked_out:
-            message = f"The working tree is {quoted(self.name)} itself, so nothing is compared."
-            remedy = "Name the revision before the change, or gate a fixed bound."
-            findings.append(Finding(Code.SHARED_CODE, message, remedy=remedy))
+        sides = [model.name for model in models]
+        findings = [replace(self._shared(file), models=sides) for file in sorted(self.shared_files)]
         return [
             replace(runs[name], model=model, findings=findings)
             for name, model in zip(names, models, strict=True)
@@ -106,12 +103,23 @@ class OldModel(Model):
         return self.revision.run
 
 
+def open_revisions(
+    references: Mapping[str, str], spec: str, stack: ExitStack
+) -> dict[str, Revision]:
+    """Each side's revision. Sides that are one commit share it, and so its fits."""
+    root = git.root_of(Path(spec).resolve().parent)
+    commits = {side: git.commit_of(name, root) for side, name in references.items()}
+    opened: dict[str, Revision] = {}
+    for side, commit in commits.items():
+        if commit not in opened:
+            opened[commit] = stack.enter_context(_opened(references[side], commit, root, spec))
+    return {side: opened[commit] for side, commit in commits.items()}
+
+
 @contextmanager
-def open_revision(name: str, spec: str) -> Iterator[Revision]:
+def _opened(name: str, commit: str, root: Path, spec: str) -> Iterator[Revision]:
     """Copy a revision and start its process."""
     here = Path.cwd().resolve()
-    root = git.root_of(Path(spec).resolve().parent)
-    commit = git.commit_of(name, root)
     with tempfile.TemporaryDirectory(prefix="resample-", ignore_cleanup_errors=True) as scratch:
         old = Path(scratch).resolve() / "tree"
         git.copy_tree(commit, root, old)

@@ -1,14 +1,14 @@
-"""The study of --against: today's models as `new`, and the revision's as `old`."""
+"""The study of --against: today's models as `new`, and each revision's under its own name."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.features.against.revision import open_revision
+from resample_cli.features.against.revision import Revision, open_revisions
 from resample_cli.gates.binding import with_terms
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Rule, Term
@@ -17,51 +17,99 @@ from resample_cli.steps.request import Request
 from resample_cli.steps.study import FoldsFor, Study, build_study, read_data, with_rules
 from resample_cli.text.phrases import listing, quoted
 
+NEW, OLD = "new", "old"
+
+# For each side: its models, by the names that its spec gives them.
+Sides = Mapping[str, Mapping[str, Model]]
+
 
 @contextmanager
-def study_with_revision(request: Request, against: str, folds_for: FoldsFor) -> Iterator[Study]:
+def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Study]:
     """Read the study. Its old models can be run until the block ends."""
-    with open_revision(against, _only_spec(request)) as revision:
+    references = _references(request.options.revision.against)
+    with ExitStack() as stack:
+        revisions = open_revisions(references, _only_spec(request), stack)
         data = read_data(request, folds_for)
         tables, roles = data.builder.tables, data.builder.roles
-        old = revision.describe(tables, roles, _for_the_old_side(request.options))
+        options = _for_the_old_side(request.options)
+        described = {
+            revision: revision.describe(tables, roles, options)
+            for revision in dict.fromkeys(revisions.values())
+        }
         study = build_study(data, request)
-        has_one = len(old) == len(study.models) == 1
-        old_names, new_names = (
-            {model.name: side if has_one else f"{side}.{model.name}" for model in models}
-            for side, models in (("old", old), ("new", study.to_run))
+        sides = _named(
+            {side: described[one] for side, one in revisions.items()} | {NEW: study.to_run}
         )
-        new = [replace(model, name=new_names[model.name]) for model in study.to_run]
-        old = [replace(model, name=old_names[model.name]) for model in old]
-        rules = [one for rule in request.rules for one in _by_model(rule, old, new, new_names)]
+        new_names = {written: model.name for written, model in sides[NEW].items()}
+        rules = [one for rule in request.rules for one in _by_model(rule, sides, new_names)]
         warnings = [finding.renamed(new_names) for finding in study.warnings]
-        study = replace(study, models=[*old, *new], warnings=warnings)
+        models = [model for own in sides.values() for model in own.values()]
+        study = replace(study, models=models, warnings=[*warnings, *_uncompared(revisions, sides)])
         study = with_rules(study, replace(request, rules=rules))
-        lone = [
-            name
-            for written, name in (old_names | new_names).items()
-            if (written in old_names) != (written in new_names)
-        ]
-        unpaired = [] if has_one else _unpaired(new, lone, study.rules)
-        yield replace(study, warnings=[*study.warnings, *unpaired])
+        yield replace(study, warnings=[*study.warnings, *_unpaired(sides, study.rules)])
 
 
-def _unpaired(new: Sequence[Model], lone: Sequence[str], rules: Sequence[Rule]) -> list[Finding]:
-    """`lone` has the models that only one side has."""
-    real = [model.name for model in new if not model.is_constant]
+def _references(written: Sequence[str]) -> dict[str, str]:
+    """Each side's revision. A plain one is `old`."""
+    found: dict[str, str] = {}
+    for text in written:
+        name, equals, reference = text.partition("=")
+        name, reference = (name, reference) if equals and name.isidentifier() else (OLD, text)
+        if name.casefold() in (NEW, *map(str.casefold, found)):
+            raise InputError(
+                f"Two sides would be named {quoted(name)}.",
+                "Name each revision, as in: --against origin/main --against release=v1.0",
+                "--against",
+            )
+        found[name] = reference
+    return found
+
+
+def _named(sides: Mapping[str, Sequence[Model]]) -> Sides:
+    """A model is named after its side, and where any side has several, after its own name too."""
+    has_one = all(len(models) == 1 for models in sides.values())
+    return {
+        side: {
+            one.name: replace(one, name=side if has_one else f"{side}.{one.name}") for one in own
+        }
+        for side, own in sides.items()
+    }
+
+
+def _uncompared(revisions: Mapping[str, Revision], sides: Sides) -> Iterator[Finding]:
+    """A pin that was just moved is the working tree, and that is fine beside another revision."""
+    has_other = not all(revision.is_checked_out for revision in revisions.values())
+    for side, revision in revisions.items():
+        if revision.is_checked_out and (side == OLD or not has_other):
+            yield Finding(
+                Code.SHARED_CODE,
+                f"The working tree is {quoted(revision.name)} itself, so nothing is compared.",
+                remedy="Name the revision before the change, or gate a fixed bound.",
+                models=[model.name for model in sides[side].values()] if has_other else (),
+            )
+
+
+def _unpaired(sides: Sides, rules: Sequence[Rule]) -> list[Finding]:
+    new = sides[NEW]
+    if any(model.name == NEW for model in new.values()):
+        return []
+    shared = set(new).intersection(*sides.values())
+    lone = [one.name for own in sides.values() for name, one in own.items() if name not in shared]
+    real = [model.name for model in new.values() if not model.is_constant]
     unjudged = [name for name in real if all(rule.subject != name for rule in rules)]
     compares = any(rule.is_of_two_models for rule in rules)
     skipped = [name for name in unjudged if compares and name in lone]
-    sides = f"Only one side has {listing(map(quoted, lone))}. " if lone else ""
+    how_many = "Only one side has" if len(sides) == 2 else "Not every side has"
+    opening = f"{how_many} {listing(map(quoted, lone))}. " if lone else ""
     if rules and (skipped or unjudged == real):
         names = listing(map(quoted, skipped or real)) or "a new model but the constant ones"
         message = (
-            f"{sides}No rule judges {names}. If a model was renamed, add a rule that names both "
+            f"{opening}No rule judges {names}. If a model was renamed, add a rule that names both "
             "in full. For one that was added, add a rule with a fixed bound."
         )
         return [Finding(Code.UNPAIRED_MODEL, message)]
     if lone and compares:
-        message = f"{sides}A rule on `new` and `old` does not judge such a model."
+        message = f"{opening}A rule on `new` and a side that lacks a model does not judge it."
         return [Finding(Code.UNPAIRED_MODEL, message, is_only_a_note=True)]
     return []
 
@@ -88,33 +136,30 @@ def _for_the_old_side(options: Options) -> Options:
     return replace(options, engine=engine)
 
 
-def _by_model(
-    rule: Rule, old: Sequence[Model], new: Sequence[Model], new_names: dict[str, str]
-) -> list[Rule]:
-    """One rule for each model that `new`, `old` or a missing name stands for."""
+def _by_model(rule: Rule, sides: Sides, new_names: Mapping[str, str]) -> list[Rule]:
+    """One rule for each model that the name of a side, or a missing name, stands for."""
     if not rule.is_of_two_models and not any(term.model for term in rule.terms):
-        rule = with_terms(rule, partial(replace, model="new"))
-    sides = {term.model for term in rule.terms} & {"new", "old"}
-    if not sides or new[0].name == "new":
+        rule = with_terms(rule, partial(replace, model=NEW))
+    named_sides = sorted(side for side in sides if any(term.model == side for term in rule.terms))
+    if not named_sides or NEW in new_names.values():
         suffixes = [""]
     else:
-        models = {"old": old, "new": new}
         # A constant baseline is exempt from a bound, as it is from a rule without a name.
         names = [
-            [m.name.removeprefix(side) for m in models[side] if len(sides) > 1 or not m.is_constant]
-            for side in sorted(map(str, sides))
+            [f".{n}" for n, m in sides[side].items() if len(named_sides) > 1 or not m.is_constant]
+            for side in named_sides
         ]
         suffixes = [name for name in names[0] if name in names[-1]]
     if not suffixes:
+        every = [model.name for own in sides.values() for model in own.values()]
         raise InputError(
-            f"The rule {quoted(rule.text)} applies to no model: the run has "
-            f"{listing(model.name for model in (*old, *new))}.",
-            f"Name the models in full, as in '{new[-1].name}.{rule.left.measure}'.",
+            f"The rule {quoted(rule.text)} applies to no model: the run has {listing(every)}.",
+            f"Name the models in full, as in '{every[-1]}.{rule.left.measure}'.",
             rule.where,
         )
 
     def named(term: Term, suffix: str) -> Term:
-        if term.model in sides:
+        if term.model in named_sides:
             return replace(term, model=f"{term.model}{suffix}")
         return replace(term, model=new_names.get(term.model or "", term.model))
 

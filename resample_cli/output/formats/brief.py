@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from resample_cli.output.blocks import Paragraph
+from resample_cli.output.sections import history
 from resample_cli.output.sections.at_a_glance import figures
 from resample_cli.output.sections.gates import answer_of, line_of
 from resample_cli.output.view import View
@@ -27,6 +29,10 @@ def _lines(view: View) -> Iterator[str]:
     if report.gates:
         yield from (f"{gate.outcome.upper()}  {line_of(gate)}" for gate in report.gates)
         return
+    if rules := [own.rule for one in report.models.values() for own in one.margin_details.values()]:
+        yield from rules
+        return
+    yield from (block.text for block in history.summary(view) if isinstance(block, Paragraph))
     found: dict[str, Interval] = {
         f"{model}  {report.label(metric)}": score
         for model, scores in view.fitted.items()

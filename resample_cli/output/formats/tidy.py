@@ -72,6 +72,13 @@ def _lines(report: ReportData, per_split: bool) -> Iterator[Line]:
             outcome=pair.better,
             message=pair.note,
         )
+        for label, found in pair.slices.items():
+            names: Line = {"model": pair.a, "against": pair.b, "metric": pair.metric}
+            yield _line("subgroup_comparison", found, subgroup=label, **names)
+    for run in report.history:
+        for name, past in run.models.items():
+            when: Line = {"name": run.file, "outcome": run.outcome, "message": run.started}
+            yield from _metrics("history", past.metrics, model=name, **when)
     if report.verdict is not None:
         yield _line("verdict", model=report.verdict.choice, message=report.verdict.text)
     if report.answer is not None:
@@ -125,6 +132,10 @@ def _details(model: ModelResult) -> Iterator[Line]:
             )
     yield from _explanation(model)
     yield from _diagnosis(model)
+    for metric, margin in model.margins.items():
+        yield _line(
+            "margin", metric=metric, estimate=margin, name=model.margin_details[metric].rule
+        )
     if model.mean_rank is not None:
         yield _line("rank", estimate=model.mean_rank)
     if model.error is not None:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from resample_cli.output.blocks import Block, Cell, Column, Paragraph, TextTable
 from resample_cli.output.orientation import negated
-from resample_cli.output.sections import explanations, gates, in_a_line, risks
+from resample_cli.output.sections import explanations, gates, history, in_a_line, margins, risks
 from resample_cli.output.sections.interval_tables import shared_decimals
 from resample_cli.output.sections.outcome import beside_the_gates
 from resample_cli.output.view import View
@@ -44,7 +44,10 @@ def _answers(view: View) -> Iterator[str]:
     elif report.answer is not None:
         yield from report.answer.split("\n")
     else:
-        blocks = [*explanations.summary(view)] or in_a_line.what_was_run(view)
+        own = (explanations.summary, margins.rules_to_paste, history.summary)
+        blocks = [block for section in own for block in section(view)] or in_a_line.what_was_run(
+            view
+        )
         yield from (block.text for block in blocks if isinstance(block, Paragraph))
 
 
@@ -54,7 +57,7 @@ def figures(interval: Interval, decimals: int, signed: bool = False) -> str:
 
 
 def _scores(view: View) -> TextTable:
-    """For one or two models, a row for each metric. For more, a row for each model."""
+    """A row for each metric, where one model is held against the others, or else for each model."""
     report, fitted = view.report, view.fitted
     cells: dict[tuple[str, str], str] = {}
     for metric in view.metrics:
@@ -62,16 +65,20 @@ def _scores(view: View) -> TextTable:
         cells |= {(name, metric): figures(own[metric], decimals) for name, own in fitted.items()}
     corner = Column(f"with {percent(report.level)} intervals")
     rows: list[list[Cell]]
-    if len(fitted) > 2:
+    *olds, new = names = _old_and_new(view)
+    if len(olds) > 1 and not set(olds) <= {gate.against for gate in report.gates}:
         rows = [[name, *(cells[name, metric] for metric in view.metrics)] for name in fitted]
         return TextTable([corner, *(Column(report.label(m), True) for m in view.metrics)], rows)
-    names = _old_and_new(view)
-    rows = [[report.label(m), *(cells[name, m] for name in names)] for m in view.metrics]
-    if len(names) == 2:
-        for row, metric in zip(rows, view.metrics, strict=True):
-            row.append(_difference(view, metric, *names))
-        names.append(f"{names[1]} − {names[0]}")
-    return TextTable([corner, *(Column(name, True) for name in names)], rows)
+    rows = [
+        [
+            report.label(metric),
+            *(cells[name, metric] for name in names),
+            *(_difference(view, metric, old, new) for old in olds),
+        ]
+        for metric in view.metrics
+    ]
+    titles = [*names, *(f"{new} − {old}" for old in olds)]
+    return TextTable([corner, *(Column(title, True) for title in titles)], rows)
 
 
 def _old_and_new(view: View) -> list[str]:
@@ -87,11 +94,15 @@ def _difference(view: View, metric: str, old: str, new: str) -> str:
     if first.estimate is None or second.estimate is None:
         return "n/a"
     plain = Interval(estimate=first.estimate - second.estimate, low=None, high=None, method="")
-    paired = [(pair.metric, pair.a, pair.difference) for pair in report.comparisons]
+    paired = [
+        (pair.metric, pair.a, pair.difference)
+        for pair in report.comparisons
+        if {pair.a, pair.b} == {old, new}
+    ]
     paired += [
         (str(gate.metric), str(gate.model), gate.measured)
         for gate in report.gates
-        if gate.against and gate.measured and not gate.subgroup
+        if {gate.model, gate.against} == {old, new} and gate.measured and not gate.subgroup
     ]
     for name, left, found in paired:
         found = found if left == new else negated(found)

@@ -19,9 +19,12 @@ def what_was_run(view: View) -> Iterator[Block]:
     subject = f"{next(iter(view.fitted))} on " if len(view.fitted) == 1 else ""
     clauses = [*_rows(data, view), *_target(view, data), *_splits(view, plan)]
     sentences = [f"{subject}{sources_phrase(data)}{''.join(clauses)}."]
-    sources = (model.source for model in view.report.models.values())
-    for commit in dict.fromkeys(source.commit for source in sources if source and source.commit):
-        sentences.append(f"The old side is commit {commit[:8]}.")
+    commits = {
+        name.partition(".")[0]: model.source.commit
+        for name, model in view.report.models.items()
+        if model.source and model.source.commit
+    }
+    sentences += [f"The {side} side is commit {commit[:8]}." for side, commit in commits.items()]
     sentences += unit_sentences(view.report)
     if left_out := list(_left_out(data)):
         sentences.append(f"Left out: {'; '.join(left_out)}.")

@@ -13,7 +13,9 @@ from resample_cli.output.sections import (
     diagnosis,
     explanations,
     gates,
+    history,
     in_a_line,
+    margins,
     methods,
     outcome,
     risks,
@@ -31,7 +33,14 @@ Section = Callable[[View], Iterable[PageBlock]]
 Part = Sequence[Section]
 
 RUN: Part = [what_was_run.what_was_run]
-SCORES: Part = [scores.scores, curves.curves, explanations.importance, explanations.weak_slices]
+SCORES: Part = [
+    scores.scores,
+    curves.curves,
+    explanations.importance,
+    explanations.weak_slices,
+    margins.margins,
+    history.scores_over_time,
+]
 RISKS: Part = [risks.bootstrap_risks, diagnosis.decompositions, risks.distributions]
 BREAKDOWN: Part = [
     searches.searches,
@@ -49,7 +58,8 @@ INFERENCE: Part = [
 ]
 WARNINGS: Part = [outcome.warnings]
 FAILURES: Part = [outcome.failures]
-VERDICT: Part = [comparisons.verdict, explanations.summary, outcome.answer]
+ANSWER: Part = [explanations.summary, margins.rules_to_paste, history.summary, outcome.answer]
+VERDICT: Part = [comparisons.verdict, *ANSWER]
 FINAL_TEST: Part = [scores.final_test, outcome.saved_model]
 GATES: Part = [gates.reasons]
 OUTCOME: Part = [gates.headline]
@@ -93,7 +103,7 @@ def for_terminal(view: View) -> list[Block]:
         return [title, *found, *_text(view, [gates.conclusion])]
     # Where there are rules, they decide, and a verdict beside them could only mislead.
     verdict = [] if view.report.gates else [comparisons.verdict]
-    return _text(view, _ASKED_FOR, verdict, [explanations.summary, outcome.answer], _ENDING)
+    return _text(view, _ASKED_FOR, verdict, ANSWER, _ENDING)
 
 
 def for_document(view: View) -> list[Block]:

@@ -1,0 +1,60 @@
+"""The sections of `margin`: each metric's margin, and the rule to paste."""
+
+import shlex
+from collections.abc import Iterator
+
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, TextTable
+from resample_cli.output.view import View
+from resample_cli.text.formatting import decimals_of, format_number
+
+
+def margins(view: View) -> Iterator[Block]:
+    models = {name: model for name, model in view.report.models.items() if model.margins}
+    if not models:
+        return
+    rows: list[list[Cell]] = []
+    for name, model in models.items():
+        if len(models) > 1:
+            rows.append([Styled(name, "strong"), "", "", ""])
+        for metric, margin in model.margins.items():
+            own, decimals = model.margin_details[metric], max(decimals_of(margin) - 1, 0)
+            rows.append(
+                [
+                    "  " * (len(models) > 1) + view.report.label(metric),
+                    *(format_number(value, decimals) for value in (margin, own.catches)),
+                    "n/a" if own.share_of_lead is None else f"{own.share_of_lead:.0%}",
+                ]
+            )
+    if view.is_verbose:
+        yield Heading("Margins")
+    titles = ("margin", "catches a loss of", "share of lead")
+    yield TextTable([Column("metric"), *(Column(title, True) for title in titles)], rows)
+    yield Paragraph(
+        "A harmless change passes nine times in ten, and such a loss is stopped as often. The lead "
+        "is that over a constant guess.",
+        "muted",
+    )
+    for name, model in models.items():
+        whose = f" of {name}" if len(models) > 1 else ""
+        others = [
+            own.rule for metric, own in model.margin_details.items() if metric != model.steadiest
+        ]
+        if others:
+            yield Paragraph(f"The rules for the other metrics{whose}:")
+            yield from (Paragraph(rule, is_attached=True) for rule in others)
+
+
+def rules_to_paste(view: View) -> Iterator[Block]:
+    models = {name: one for name, one in view.report.models.items() if one.steadiest}
+    if not models:
+        return
+    own = [model.margin_details[str(model.steadiest)] for model in models.values()]
+    text = "Gate on the steadiest metric. Add this to `resample compare --against`, with these data"
+    yield Paragraph(f"{text} and flags:", "strong")
+    yield from (Paragraph(f"--require {shlex.quote(one.rule)}", is_attached=True) for one in own)
+    if any((one.share_of_lead or 1) > 0.5 for one in own):
+        yield Paragraph(
+            "Such a gate lets a model lose over half of its lead. Add a fixed bound, or test on "
+            "more rows.",
+            "unsure",
+        )
