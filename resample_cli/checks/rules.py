@@ -118,14 +118,15 @@ def _guessed_positive(
     if not depends or not target.is_positive_guessed or target.positive is None:
         return
     share = float(np.mean(target.values == target.positive))
-    if share > NEARLY_HALF:
+    # Of documents, the irrelevant ones may well be the rarer.
+    if share > NEARLY_HALF or metric.has_whole_units:
         guess, other = (
             quoted(target.class_names[c]) for c in (target.positive, 1 - target.positive)
         )
         yield Finding(
             Code.GUESSED_POSITIVE,
             f"The rules depend on which class is positive, and the labels do not say. {guess} "
-            f"would be taken, but it has {share:.0%} of the rows, so the other may be meant. "
+            f"would be taken, but it has {share:.0%} of the rows, and the other may be meant. "
             f"Add --positive {guess} or --positive {other}.",
         )
 

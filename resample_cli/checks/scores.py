@@ -9,7 +9,7 @@ from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import carried_over_doubts, too_good_warnings
 from resample_cli.checks.undeclared import in_the_results
-from resample_cli.checks.units import unscaled_doubts
+from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design
@@ -57,6 +57,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *loose_rule_doubts(board, rules),
         *in_the_results(board),
         *unscaled_doubts(board),
+        *one_cutoff_doubts(board.design, rules),
         *undefined_warnings(evaluations),
         *net_benefit_warnings(board),
         *(one for own in outcomes for one in summed_findings(board.metrics, own)),

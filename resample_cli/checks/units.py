@@ -12,9 +12,9 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of
 from resample_cli.metrics.scorers import LossScorer
-from resample_cli.records import Finding, Term
+from resample_cli.records import Finding, Rule, Term
 from resample_cli.report import Code, QueryCounts, SeriesCounts
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import listing, quoted
 
 
 def check_whole_units(design: Design, metrics: Sequence[Metric]) -> None:
@@ -79,9 +79,39 @@ def series_counts(board: Scoreboard) -> SeriesCounts | None:
     return max(counts, key=lambda one: one.without_scale, default=None)
 
 
+def one_cutoff_doubts(design: Design, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """The errors of one forecast all start from its cutoff, so its steps are no replications."""
+    is_one_forecast = design.dataset.history is not None and len(design.plan.splits) == 1
+    compared = [rule for rule in rules if rule.is_of_two_models]
+    if is_one_forecast and design.is_of_next_stretch and compared:
+        yield Finding(
+            Code.FEW_PERIODS,
+            "Forecasts from one cutoff do not show which model will be better from the next.",
+            remedy="Give several cutoffs with --fold-column or, to judge only these forecasts, add "
+            "--interval batch-means.",
+            rules=compared,
+        )
+
+
+def _absent_series(evaluation: Evaluation) -> list[str]:
+    dataset = evaluation.design.dataset
+    if dataset.history is None or dataset.group is None:
+        return []
+    absent = np.setdiff1d(dataset.series[evaluation.held_out.distinct_rows], dataset.history.series)
+    return [dataset.group.names[code] for code in absent]
+
+
 def unscaled_doubts(board: Scoreboard) -> Iterator[Finding]:
     for evaluation in _of_first_model(board, are_whole=False):
         counts, name = _series_counts(evaluation), evaluation.metric.name
+        if absent := _absent_series(evaluation):
+            yield Finding(
+                Code.MISSING_TARGETS,
+                f"{name} leaves out {listing(map(quoted, absent), 3)}, which --train-data lacks.",
+                remedy="Add their earlier values, or gate them by another metric.",
+                metrics=[name],
+            )
+            continue
         scorers = evaluation.base.scorers.values()
         bases = [one.bases for one in scorers if isinstance(one, LossScorer)]
         if bases and (share := float(np.mean(bases[0] == 0))) > MISSING_TARGETS:

@@ -58,6 +58,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known = [weighed_by_rules(finding, rules) for finding in given.warnings]
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
+    known += given.doubts_about(rules) if given.doubts_about else ()
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
     design, comparison = board.design, _comparison(given, board, rules, options)

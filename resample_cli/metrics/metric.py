@@ -67,7 +67,7 @@ class Metric:
     miss_cost: float = 0.0
     # Whether it counts events against their risks, so that one more adds 1/Σrisks.
     counts_events: bool = False
-    # A mean of squares, whose variance is at least that of Gaussian errors.
+    # A mean of squares, which a long tail of errors weighs on most.
     squares: bool = False
     # A loss of relative errors, which a long tail of the target does not reach.
     is_relative: bool = False

@@ -120,8 +120,14 @@ class Code(Enum):
     MISSING_TARGETS = (
         "doubt",
         "Over a fifth of the rows, or of a subgroup that a rule names, have no target. With "
-        "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a scale",
+        "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a "
+        "scale, and any series that `--train-data` lacks",
         "Wait for the targets, unless they are missing by chance")
+    INCOMPLETE_BASELINE = (
+        "doubt",
+        "The TREC run that a rule holds another against lacks over a tenth of the judged queries, "
+        "or has no judged document for most of them where the other nearly always has",
+        "Write that run again")
     UNUSED_ROWS = (
         "doubt",
         "The table goes on after the last row that `--splits` names, by over 1% of its rows",
@@ -192,8 +198,8 @@ class Code(Enum):
         "Cap the largest weights, or test on more rows like the heavy ones")
     FEW_PERIODS = (
         "doubt",
-        "The interval is for the next stretch, and one time value was tested. Otherwise a note for "
-        "fewer than 5",
+        "The interval is for the next stretch, and one time value was tested or, for a rule on "
+        "two models with `--train-data`, one cutoff. Otherwise a note for fewer than 5",
         "Test on a longer stretch; for that period alone, `--interval batch-means`")
     WANDERING_SERIES = (
         "doubt",

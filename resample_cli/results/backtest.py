@@ -10,11 +10,14 @@ from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Dataset, History, Plan
+from resample_cli.records import Dataset, History, Ints, Plan
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
 STEP = "step"
+# The factors by which the history may differ from the tested values: at the same times and, where
+# it has none of those, in its latest values.
+REVISED, GROWN, LATEST = 1.1, 20, 12
 
 
 def history_of(earlier: Table, tested: Table, roles: Roles, dataset: Dataset) -> History:
@@ -42,7 +45,28 @@ def history_of(earlier: Table, tested: Table, roles: Roles, dataset: Dataset) ->
         problem = f"It has no value of any tested series, such as {name}."
         raise InputError(problem, "Name the series alike in both files.", earlier.source)
     parts = [np.flatnonzero(is_known[:start]), start + np.flatnonzero(is_known[start:])]
-    return History.of_parts(both, parts, series, period_of)
+    history = History.of_parts(both, parts, series, period_of)
+    _check_one_unit(both, series, *parts)
+    return history
+
+
+def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) -> None:
+    """A history in other units would make any error look small, or large."""
+    assert both.time is not None
+    sizes = pd.Series(np.abs(both.target.values), [series, both.time.codes])
+    known, own = (sizes.iloc[rows].groupby(level=[0, 1]).first() for rows in (earlier, tested))
+    ratios, most = (known / own).replace([0, np.inf], np.nan).dropna(), REVISED
+    if ratios.empty:
+        latest = known.groupby(level=0).tail(LATEST).groupby(level=0).mean()
+        ratios = (latest / own.groupby(level=0).mean()).replace([0, np.inf], np.nan).dropna()
+        most = GROWN
+    if not ratios.empty and not 1 / most < (ratio := ratios.median()) < most:
+        raise InputError(
+            f"Its values of {quoted(both.target.name)} are about {ratio:.3g} times those of the "
+            "tested rows, so they cannot scale their errors.",
+            "Write both files in one unit.",
+            both.source,
+        )
 
 
 def with_steps(dataset: Dataset, plan: Plan) -> Dataset:

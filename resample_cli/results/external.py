@@ -29,6 +29,7 @@ from resample_cli.records import (
     Outcomes,
     Plan,
     Predictions,
+    Rule,
     Split,
     Suspects,
     Target,
@@ -98,6 +99,8 @@ class ExternalPredictions:
     # For results without a truth beside them: their metrics, and any counts of their queries.
     of_items: MarkMetrics | None = None
     queries: QueryCounts | None = None
+    # The findings that depend on which model a rule judges.
+    doubts_about: Callable[[Sequence[Rule]], Iterator[Finding]] | None = None
 
     def as_one_test_set(self) -> "ExternalPredictions":
         rows = np.arange(len(self.dataset))

@@ -19,8 +19,9 @@ from resample_cli.metrics.retrieval import Rankings
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
-from resample_cli.records import Dataset, Floats, Ints, Outcomes, Target
+from resample_cli.records import Dataset, Floats, Ints, Mask, Outcomes, Target
 from resample_cli.report import QueryCounts
+from resample_cli.results.damaged_runs import RunShape, run_doubts
 from resample_cli.results.external import ExternalModel, ExternalPredictions
 from resample_cli.results.items import stem
 from resample_cli.results.reading import check_names_apart
@@ -99,8 +100,14 @@ def _in_order(run: _Lines, queries: Ints) -> Ints:
     return order
 
 
-def _rankings(run: _Lines, judged: _Lines) -> tuple[Rankings, Floats]:
-    """The run's lists, and the score of each of their documents."""
+class _Run(NamedTuple):
+    lists: Rankings
+    # For each of their documents: its score, and whether it is judged.
+    scores: Floats
+    is_judged: Mask
+
+
+def _rankings(run: _Lines, judged: _Lines) -> _Run:
     queries = judged.query_names.get_indexer(run.query_names)[run.queries]
     if queries.max() < 0:
         _refuse_names("query", run, run.query_names, judged, judged.query_names)
@@ -115,7 +122,7 @@ def _rankings(run: _Lines, judged: _Lines) -> tuple[Rankings, Floats]:
     lists = Rankings(
         len(judged.query_names), queries, grades, is_tied, judged.queries, judged.numbers
     )
-    return lists, np.nan_to_num(run.numbers[order], posinf=0.0, neginf=0.0)
+    return _Run(lists, np.nan_to_num(run.numbers[order], posinf=0.0, neginf=0.0), places >= 0)
 
 
 def _refuse_names(noun: str, run: _Lines, own: Any, judged: _Lines, others: Any) -> NoReturn:
@@ -172,11 +179,13 @@ def read_runs(
     check_names_apart(names)
     count, sizes = len(judged.query_names), {judged.source: len(judged.queries)}
     runs, models, unanswered, unjudged = [], [], {}, {}
+    shapes: dict[str, RunShape] = {}
     items, unknown, target = np.arange(count), np.full(count, np.nan), Target()
     for at, (name, (_, path)) in enumerate(zip(names, labelled, strict=True)):
         run = _read(files.read_file(path), files.source_name(path), _RESULT, encoding)
-        lists, scores = _rankings(run, judged)
+        lists, scores, is_judged = _rankings(run, judged)
         runs.append(lists)
+        shapes[name] = RunShape.of(lists, scores, is_judged)
         # Two runs are one if they have the same scores, and the same grades at each rank.
         sums = [
             np.bincount(lists.queries, own / lists.ranks, count) for own in (scores, lists.grades)
@@ -197,6 +206,7 @@ def read_runs(
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),
+        doubts_about=partial(run_doubts, shapes),
         queries=QueryCounts(
             scored=count,
             nothing_relevant=int((runs[0].relevant == 0).sum()),

@@ -102,6 +102,20 @@ def test_a_series_with_a_flat_history_is_left_out_and_counted(flat, code):
     assert f"leave out {flat} of 12 series" in " ".join(run(line).out.split())
 
 
+@pytest.mark.parametrize("end", ["2018-04", "2030"])
+def test_a_history_in_other_units_is_refused(end):
+    _, history = backtest()
+    history[history["ds"] <= end].assign(y=history["y"] * 1_000).to_csv("history.csv", index=False)
+    refused(f"{BACKTEST} --pred Model --metric mase", "one unit")
+
+
+def test_a_series_that_the_history_lacks_blocks_the_gate():
+    _, history = backtest()
+    history[history["unique_id"] != "s3"].to_csv("history.csv", index=False)
+    (gate,) = report(f"{BACKTEST} --pred Model --require 'mase <= 3'", code=1)["gates"]
+    assert gate["blocked_by"] == ["missing-targets"] and "'s3'" in gate["reason"]
+
+
 def test_the_metrics_of_intervals_and_the_mean_error():
     from utilsforecast import losses
 
@@ -162,6 +176,15 @@ def test_the_interval_holds_both_the_shared_shocks_and_the_series_own_levels(fla
     difference = found["comparisons"][0]["difference"]
     assert np.ptp(limits(difference)) > 2 * 1.96 * np.sqrt(variance)
     assert "two-way" in difference["limits_set_by"]
+
+
+def test_one_cutoff_does_not_show_which_model_is_better_from_the_next():
+    backtest()
+    line = (
+        f"score cv.csv {ROLES} --train-data history.csv {BOTH} --require 'Model.mase <= Naive.mase'"
+    )
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["few-periods"]
+    report(f"{line} --interval batch-means")
 
 
 def test_by_step_gives_the_difference_at_each_step():

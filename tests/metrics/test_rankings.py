@@ -88,7 +88,7 @@ def test_a_negative_grade_is_not_relevant_and_the_table_says_what_was_counted():
     assert metric(found, "ndcg(k=10)")["estimate"] == pytest.approx(1 / np.log2(3) / 2)
     assert metric(found, "mrr")["estimate"] == pytest.approx(0.25)
     shown = " ".join(run("score a.run --truth truth.qrels").out.split())
-    assert "1 that a did not answer" in shown and "unjudged: 1 of a" in shown
+    assert "1 that a did not answer" in shown and "left out: 1 from a" in shown
 
 
 def test_a_run_that_answers_only_its_best_queries_fails_and_an_unchanged_one_passes():
@@ -123,6 +123,37 @@ def test_a_run_that_cannot_be_scored_is_refused(text, flags, words):
     trec_files()
     write("bad.run", text)
     refused(f"score bad.run --truth truth.qrels {flags}", words)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "code"),
+    [
+        ("old", lambda lines: lines[lines["q"] < "q13"], "incomplete-baseline"),
+        (
+            "old",
+            lambda lines: lines.assign(d=lines["d"] + np.where(lines["q"] < "q13", "", "x")),
+            "incomplete-baseline",
+        ),
+        ("new", lambda lines: lines.assign(score=0), "no-better-than-constant"),
+    ],
+    ids=["cut short", "other ids", "all tied"],
+)
+def test_a_damaged_run_blocks_the_gate(name, damage, code):
+    trec_files()
+    judged = pd.read_csv("truth.qrels", sep=" ", header=None)
+    lines = pd.DataFrame({"q": judged[0], "zero": "Q0", "d": judged[2], "rank": 0})
+    lines = lines.assign(score=judged.index, tag="run")
+    for side in ("old", "new"):
+        own = damage(lines) if side == name else lines
+        own.to_csv(f"{side}.run", sep=" ", header=False, index=False)
+    line = "score old.run new.run --truth truth.qrels --require 'new.map >= old.map - 0.3'"
+    assert report(line, code=1)["gates"][0]["blocked_by"] == [code]
+
+
+def test_a_gate_does_not_guess_which_word_is_the_relevant_one():
+    frame = documents()
+    frame.assign(y=np.where(frame["y"] > 1, "useless", "useful")).to_csv("data.csv", index=False)
+    refused(f"{SCORE} --proba good --require 'ndcg >= 0.1'", "guessed-positive")
 
 
 @given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2)), min_size=1, max_size=5))

@@ -81,8 +81,8 @@ def unit_sentences(report: ReportData) -> Iterator[str]:
             zeros.append(f"{queries.nothing_relevant:,} with nothing relevant")
         if zeros:
             yield f"Scored as 0: {listing(zeros)}."
-        if unjudged := [f"{n:,} of {name}" for name, n in queries.unjudged.items() if n]:
-            yield f"Left out as unjudged: {listing(unjudged)}."
+        if unjudged := [f"{n:,} from {name}" for name, n in queries.unjudged.items() if n]:
+            yield f"Queries without a judgement are left out: {listing(unjudged)}."
     if (series := report.series) is not None and series.without_scale:
         yield (
             f"Scaled errors leave out {series.without_scale:,} of {series.tested:,} series, where "
