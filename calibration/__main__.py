@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from joblib import Parallel, delayed
 
-from calibration import manual, replay, store, tables
+from calibration import ablation, manual, replay, store, tables
 from calibration.cells import Cell
 from calibration.parts import PARTS
 from calibration.summary import Findings, summarise
@@ -38,15 +38,19 @@ def replay_cells(cells: list[Cell], most: int, without: Collection[str] = ()) ->
     return Findings.join([findings for findings, _ in results])
 
 
+def _write(page: str, name: str, summary: str) -> None:
+    path = store.ROOT / "docs" / page
+    before, mark, rest = path.read_text(encoding="utf-8").partition(f"<!-- study: {name} -->\n")
+    text = f"{before}{mark}{summary}\n{rest[rest.index('<!-- end -->') :]}"
+    path.write_text(text, encoding="utf-8")
+    print(summary)
+
+
 def _publish(part: str, findings: Findings) -> None:
     everything = tables.every_cell(findings, store.versions())
     (store.ROOT / "calibration" / f"{part}.md").write_text(everything, encoding="utf-8")
     for name, (page, summary) in manual.SUMMARIES[part].items():
-        path = store.ROOT / "docs" / page
-        before, mark, rest = path.read_text(encoding="utf-8").partition(f"<!-- study: {name} -->\n")
-        text = f"{before}{mark}{summary(findings)}\n{rest[rest.index('<!-- end -->') :]}"
-        path.write_text(text, encoding="utf-8")
-        print(summary(findings))
+        _write(page, name, summary(findings))
 
 
 def main() -> None:
@@ -60,9 +64,10 @@ def main() -> None:
         "--without", action="append", default=[], choices=sorted(replay.RULE_NAMES), metavar="RULE",
         help="replay with this rule switched off",
     )  # fmt: skip
+    parser.add_argument("--rules", action="store_true", help="only the table of what rules do")
     options = parser.parse_args()
     is_replay = options.replay or bool(options.without)
-    for part in [options.part] if options.part else PARTS:
+    for part in [] if options.rules else [options.part] if options.part else PARTS:
         cells = [
             cell
             for cell in PARTS[part]
@@ -78,6 +83,8 @@ def main() -> None:
             _publish(part, findings)
         else:
             print(tables.every_cell(findings, store.versions()))
+    if options == parser.parse_args([]) or options.rules:
+        _write("coverage.md", "rules", ablation.rules_table())
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The cells of long tails, drifting series, groups and weights. Most compare two models."""
 
-from calibration.cells import SLOW, USUAL, Cell
+from calibration.cells import USUAL, Cell
 
 LOSSES, BOUNDED = "rmse mae r2 pinball(quantile=0.9)", "accuracy roc_auc"
 HELD_OUT = {"test_size": 0.25}
@@ -25,10 +25,13 @@ RIVALS = {
     "rival thirds": 300, "rival quarter": 800,
 }  # fmt: skip
 STEADY = ("steady", "mild series", "series")
+# The setups with the most wrong passes get more runs: by population, rows, and whether held out.
+WORST, MANY = {("family incomes", 800, True), ("spending", 8_000, True), ("gold", 300, False)}, 600
 
 
 def _pair(population: str, rows: int, metrics: str, **options: object) -> Cell:
-    return Cell("pair", population, rows, "linear", metrics, options, SLOW)
+    runs = MANY if (population, rows, bool(options)) in WORST else USUAL
+    return Cell("pair", population, rows, "linear", metrics, options, runs)
 
 
 def _both_plans(population: str, rows: int, metrics: str) -> list[Cell]:
@@ -79,7 +82,7 @@ CASES = {
         for rows, plan in ((1_600, HELD_OUT), (400, {"repeats": 1}))
     ],
     "Large groups that agree": [
-        Cell("score", "centres", rows, "linear", "accuracy roc_auc brier", {}, SLOW)
+        Cell("score", "centres", rows, "linear", "accuracy roc_auc brier")
         for rows in (3_000, 6_000)
     ],
     "Groups with one label each": [
@@ -89,14 +92,14 @@ CASES = {
     "Rankings, 25 queries": _rankings(25),
     "Rankings, 200 queries": _rankings(200),
     "Real panels": [
-        Cell("backtest", name, series, "", "mase rmsse winkler(level=0.8)", {"folds": folds}, SLOW)
+        Cell("backtest", name, series, "", "mase rmsse winkler(level=0.8)", {"folds": folds})
         for name in ("home sales", "employment", "air times", "cigarettes")
         for series, folds in ((10, 8), (25, 1), (25, 8))
     ],
     "Equally good models": [
-        Cell("equals", name, rows, learner, "accuracy f1", {}, runs)
+        Cell("equals", name, rows, learner, "accuracy f1")
         for name, rows in RIVALS.items()
-        for learner, runs in (("linear", USUAL), ("small tree", SLOW))
+        for learner in ("linear", "small tree")
     ],
 }
 HARD_CELLS = [cell for cells in CASES.values() for cell in cells]

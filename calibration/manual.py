@@ -114,10 +114,15 @@ def hard_cases_table(findings: Findings) -> str:
     return table([*titles, "Most wrong passes", "Blocked", "Width ÷ needed", "Widest"], 2, rows)
 
 
+def _wrong(line: Coverage) -> float:
+    """Among equal models, a winner on either side is a wrong claim."""
+    return 1 - line.covered if line.cell.trial == "equals" else line.passed or 0.0
+
+
 def _hard_figures(lines: Sequence[Coverage]) -> list[str]:
     """Coverage and width are of the cells in which most gates are not blocked."""
     judged = [line for line in lines if line.blocked < 0.5] or lines
-    covered, passed = [line.covered for line in judged], [line.passed or 0.0 for line in lines]
+    covered, passed = [line.covered for line in judged], [_wrong(line) for line in lines]
     excess = [line.excess for line in judged if line.excess]
     return [
         str(len(lines)),

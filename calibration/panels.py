@@ -84,6 +84,10 @@ def backtest(trial: Trial) -> Iterator[Record]:
     for name in names:
         found = report.models["trend"].metrics[name]
         yield trial.observed(report, name, found, float(true["trend"][name]))
+    is_one_cutoff = any(
+        one.code == "few-periods" and one.level == "doubt" for one in report.warnings
+    )
     for name, found in differences.items():
         difference = float(true["naive"][name] - true["trend"][name])
-        yield trial.observed(report, f"difference in {name}", found, difference)
+        record = trial.observed(report, f"difference in {name}", found, difference)
+        yield record | {"doubts": record["doubts"] + ["few-periods"] * is_one_cutoff}

@@ -52,7 +52,7 @@ def of_score(components: Sequence[Components], without: Collection[str] = ()) ->
 
 def _of_score(c: Components, without: Collection[str]) -> Found:
     """The method is named after the origin of the variance, unless the amount of data alone gives
-    limits as wide: Wilson's for the trials, or for a loss those of Gaussian errors."""
+    limits as wide: Wilson's for the trials, or those for the units that the sample lacks."""
     shape, spread = c.shape._replace(room=c.tails[0].room), spread_by(OF_A_SCORE, c, without)
     q = quantile(c.level, spread.df)
 

@@ -18,11 +18,9 @@ class Shape(NamedTuple):
     scale: str
     lowest: float
     highest: float
-    squares: bool
     miss_cost: float
     link: str
-    # How many rows the score rests on, and the most independent trials that it may assume.
-    rows: float
+    # The most independent trials that the score may assume.
     trials: float
     # m, the rows or groups that would have to be wrong for a perfect score to be luck.
     informative: float
@@ -61,6 +59,8 @@ class LimitRule(NamedTuple):
     when: str
     gives: str
     source: str = ""
+    # The cell of the coverage study that needs it, and the interval there.
+    cell: str = ""
 
 
 def _on_log_scale(estimate: float, variance: float, below: float, above: float) -> Limits:
@@ -114,18 +114,10 @@ def _of_trials(shape: Shape, at: Reach) -> Limits:
     return _from_shares(shape, wilson(_as_share(shape, at.estimate)[0], shape.trials, at.q))
 
 
-def _variance_of_loss(shape: Shape, at: Reach) -> float:
-    return max(at.variance, 2 * at.estimate**2 / shape.rows) if shape.squares else at.variance
-
-
-def _of_gaussian_errors(shape: Shape, at: Reach) -> Limits:
-    return _on_log_scale(at.estimate, _variance_of_loss(shape, at), at.q, at.q)
-
-
 def _of_skewness(shape: Shape, at: Reach) -> Limits:
     """The other limit stays where it is, since a sample shows less skewness than there is."""
     below, above = (at.q + max(side * shape.lean, 0.0) for side in (-1, 1))
-    return _on_log_scale(at.estimate, _variance_of_loss(shape, at), below, above)
+    return _on_log_scale(at.estimate, at.variance, below, above)
 
 
 def _of_long_tail(shape: Shape, at: Reach) -> Limits:
@@ -148,24 +140,29 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
 LIMIT_RULES = (
     LimitRule("t", lambda s: s.scale == "free" or (s.is_bounded and s.is_of_next_stretch), _plain,
               "A score of unknown range. A bounded one for the next stretch, which can be perfect",
-              "e ± q√v", "Student's t"),
+              "e ± q√v", "Student's t",
+              cell="cv; credit, 600 rows; linear: calibration_slope"),
     LimitRule("log", lambda s: s.is_loss, _log, "A positive loss; for R², 1 − R²",
-              "e·exp(±q√v/e). Where √v > 2e, as for a median near zero, 0 to e + q√v"),
+              "e·exp(±q√v/e). Where √v > 2e, as for a median near zero, 0 to e + q√v",
+              cell="holdout; skewed, 120 rows; linear: mse"),
     LimitRule("wilson", lambda s: s.is_bounded, _wilson, "A bounded score",
-              "Wilson's limits for e(1 − e)/v trials", "Wilson 1927"),
+              "Wilson's limits for e(1 − e)/v trials", "Wilson 1927",
+              cell="cv; balanced, 60 rows; linear: roc_auc"),
     LimitRule("trial-cap", lambda s: s.is_bounded, _of_trials, "A bounded score",
               "Wilson's limits for the [trials](#trials-and-unseen-units) that the rows hold",
-              "Wilson 1927"),
-    LimitRule("gaussian-errors", lambda s: s.squares, _of_gaussian_errors, "A mean of squares",
-              "As `log`, with v at least 2e²/n"),
+              "Wilson 1927",
+              cell="score; four, 100 rows; linear: accuracy"),
     LimitRule("skewness", lambda s: s.is_loss and s.lean != 0, _of_skewness,
               "A mean loss whose mean over the units has the skewness S",
-              "On that side, q + (2z² + 1)·abs(S)/6 in place of q", "Cornish and Fisher 1938"),
+              "On that side, q + (2z² + 1)·abs(S)/6 in place of q", "Cornish and Fisher 1938",
+              cell="holdout; groups, 600 rows; linear: mse"),
     LimitRule("long-tail", lambda s: s.room > 0, _of_long_tail, "A mean loss of values",
-              "The upper limit p times k = exp(x); for 1 − R² under 1, pk/(1 + p(k − 1))"),
+              "The upper limit p times k = exp(x); for 1 − R² under 1, pk/(1 + p(k − 1))",
+              cell="holdout; medical, 200 rows; linear: rmse"),
     LimitRule("unseen-units", lambda s: s.scale != "free", _of_unseen_units,
               "A bounded score, or a loss of classes",
-              "e(1 − u) to e + (1 − e)u; for a loss, up to e + u times the cost of one miss"),
+              "e(1 − u) to e + (1 − e)u; for a loss, up to e + u times the cost of one miss",
+              cell="score; clear patients, 1000 rows; linear: roc_auc"),
 )
 # fmt: on
 

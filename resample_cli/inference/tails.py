@@ -10,8 +10,9 @@ from resample_cli.records import Floats
 GAUSSIAN_L_KURTOSIS = 0.123
 # Fewer values than this say nothing of their shape.
 FEWEST_VALUES = 12
-# A mean of absolute errors needs this share of the room that a mean of squares does.
-ABSOLUTE_SHARE = 0.1
+# A mean of absolute errors needs this share of the room that a mean of squares does, and a
+# difference of two such means this.
+ABSOLUTE_SHARE, DIFFERENCE_SHARE = 0.1, 0.4
 
 
 class Tail(NamedTuple):
@@ -39,8 +40,13 @@ class Tail(NamedTuple):
         that the largest errors do show.
         """
         shown = max(self.hill - 0.25, 0.0)
-        room = self.heaviness * (52 / self.rows**0.75 + 35 * shown / self.rows**0.25)
+        room = self.heaviness * (70 / self.rows**0.75 + 35 * shown / self.rows**0.25)
         return min(room, 10.0) * (1.0 if self.is_squared else ABSOLUTE_SHARE)
+
+    @property
+    def room_of_difference(self) -> float:
+        """It stretches only the half-width of a difference, and not a whole mean loss."""
+        return self.room * (1.0 if self.is_squared else DIFFERENCE_SHARE / ABSOLUTE_SHARE)
 
     @property
     def may_have_no_mean(self) -> bool:

@@ -56,6 +56,8 @@ class VarianceRule(NamedTuple):
     when: str
     gives: str
     source: str = ""
+    # The cell of the coverage study that needs it, and the interval there.
+    cell: str = ""
     # Whether it ends the table, but for the rules that always follow.
     is_last: bool = False
     always_follows: bool = False
@@ -130,10 +132,6 @@ def _of_choice(c: Components, so_far: Spread) -> Spread:
     if not c.has_given_folds:
         return Spread(c.draw_variance, c.row_count - 1, "bbc")
     return Spread(float(np.fmax(c.draw_variance, so_far.variance)), so_far.df, "bbc")
-
-
-def _choice_at_least_rows(c: Components, so_far: Spread) -> Spread:
-    return Spread(float(np.fmax(so_far.variance, c.row_variance)), min(so_far.df, c.df), "bbc")
 
 
 def _rows_explain(c: Components) -> float:
@@ -224,7 +222,7 @@ def _for_miscount(c: Components) -> float:
 
 def _with_room(c: Components, so_far: Spread) -> Spread:
     """Either model may be the one with the large error, so both limits move."""
-    room = max(tail.room for tail in c.tails)
+    room = max(tail.room_of_difference for tail in c.tails)
     return so_far._replace(variance=so_far.variance * (1 + room) ** 2)
 
 
@@ -244,53 +242,64 @@ def _is_of_average(c: Components) -> bool:
 _IN_TIME = VarianceRule(
     NEXT_STRETCH, lambda c: c.is_of_next_stretch, _of_next_stretch, "Time order",
     "(1 + W)·v_row + (1 + 10/B)·(Σd²/(B − 1) − B·v_row)₊ + (d² of the last block − B·v_row)₊, "
-    "on min(max(B − 1, 9), T − 1) df", is_last=True)
+    "on min(max(B − 1, 9), T − 1) df", is_last=True,
+    cell="holdout; births, 1000 rows; linear: mae")
 _OVER_SPLITS = (
     VarianceRule("corrected-t", lambda c: True, _corrected_t, "Several splits",
                  "s²(1/J + n_test/n_train), on J − 1 df. For bootstrap draws, the ratio is 0.582",
-                 "Nadeau and Bengio 2003"),
+                 "Nadeau and Bengio 2003",
+                 cell="cv; curved, 200 rows; tree: accuracy"),
     VarianceRule("average-model", _is_of_average, _of_average_model,
-                 "A curve's smaller sizes and its gain, on shuffled folds", "v_mean + s²/J"),
+                 "A curve's smaller sizes and its gain, on shuffled folds", "v_mean + s²/J",
+                 cell="curve --sizes 0.25,1; balanced, 300 rows; linear: gain in roc_auc"),
     VarianceRule("choice", lambda c: c.is_chosen, _of_choice, "`--method bbc`",
                  "The variance over its draws; with a fold column, at least the corrected t's",
-                 "Tsamardinos et al. 2018"),
+                 "Tsamardinos et al. 2018",
+                 cell="nested --method bbc; pensions, 400 rows; tuned tree: accuracy"),
 )
 _FEW_UNITS = VarianceRule(
     "few-units", lambda c: c.is_clustered or c.has_weights, _at_most_cluster_df,
-    "Groups, batch means or weights", "At most Gₑ − 1 df", "Kish 1965", always_follows=True)
+    "Groups, batch means or weights", "At most Gₑ − 1 df", "Kish 1965", always_follows=True,
+    cell="cv; hotel, 4000 rows; linear: r2")
 
 _TWO_WAY = VarianceRule(
     "two-way", lambda c: c.series_variance > 0, _with_groups_too, "Both groups and time",
-    "Plus v_series", "Cameron et al. 2011", always_follows=True)
+    "Plus v_series", "Cameron et al. 2011", always_follows=True,
+    cell="backtest --folds 1; employment, 25 rows; : mase")
 
 OF_A_SCORE = (
     _IN_TIME,
     VarianceRule("trials", lambda c: c.is_one_test_set and c.counts_trials, _by_trials,
                  "A rate or F1 of independent rows, on one test set",
-                 "None: the trials are counted", is_last=True),
+                 "None: the trials are counted", is_last=True,
+                 cell="score; four, 100 rows; linear: accuracy"),
     VarianceRule("rows-alone", _is_known_by_rows, _by_rows,
                  "A mean over rows on one test set; leave-one-out of rows; a subgroup that is one "
                  "group; calibration that is corrected for optimism",
-                 "v_row, on n − 1 df", "the delta method", is_last=True),
+                 "v_row, on n − 1 df", "the delta method", is_last=True,
+                 cell="holdout; skewed, 120 rows; linear: mae"),
     VarianceRule("auc", lambda c: c.is_one_test_set and c.is_plain_auc, _by_delong,
                  "AUC on one test set", "DeLong's variance; with groups, Obuchowski's",
-                 "DeLong et al. 1988; Obuchowski 1997", is_last=True),
+                 "DeLong et al. 1988; Obuchowski 1997", is_last=True,
+                 cell="score; churn, 400 rows; linear: roc_auc"),
     VarianceRule("one-test-set", lambda c: c.is_one_test_set, _by_influence_or_bootstrap,
                  "Any other score on one test set",
                  "That of 2,000 bootstrap draws; v_row for rates, calibration or over 3,000 rows",
-                 "Efron 1979", is_last=True),
+                 "Efron 1979", is_last=True,
+                 cell="holdout; skewed, 120 rows; linear: median_ae"),
     *_OVER_SPLITS,
-    VarianceRule("choice-floor", lambda c: c.is_chosen, _choice_at_least_rows, "`--method bbc`",
-                 "At least v_row", is_last=True),
     VarianceRule("few-folds", _has_few_like_folds, _rows_for_folds,
                  "Under 25 shuffled folds, unless a χ² test at 5% finds s² above K·v_row",
-                 "K·v_row(1/25 + n_test/n_train), on 24 df"),
+                 "K·v_row(1/25 + n_test/n_train), on 24 df",
+                 cell="nested; pensions, 400 rows; threshold: f1"),
     VarianceRule("row-floor", lambda c: not c.counts_trials, _at_least_rows,
-                 "Any score whose trials are not counted", "At least v_row"),
+                 "Any score whose trials are not counted", "At least v_row",
+                 cell="cv; loans, 600 rows; linear: log_loss"),
     VarianceRule("bootstrap-noise",
                  lambda c: c.is_bootstrap and not c.is_clustered and _refitting_noise(c) > 0,
                  _less_refitting_noise, "A bootstrap of independent rows",
-                 "Less v_row − v_mean, the noise of refitting, but at least v_mean"),
+                 "Less v_row − v_mean, the noise of refitting, but at least v_mean",
+                 cell="bootstrap; wavy, 100 rows; neighbours: mse"),
     _TWO_WAY,
     _FEW_UNITS,
 )
@@ -300,23 +309,28 @@ OF_A_DIFFERENCE = (
     _IN_TIME,
     VarianceRule("rows-alone", lambda c: c.is_one_test_set and c.is_mean_loss, _by_rows,
                  "A mean over rows on one test set", "v_row, on n − 1 df", "the delta method",
-                 is_last=True),
+                 is_last=True,
+                 cell="score; rival values, 100 rows; linear: difference in mse"),
     VarianceRule("one-test-set", lambda c: c.is_one_test_set, _by_paired_draws,
                  "Any other score on one test set",
-                 "That of 2,000 paired draws; v_row over 3,000 rows", "Efron 1979", is_last=True),
+                 "That of 2,000 paired draws; v_row over 3,000 rows", "Efron 1979", is_last=True,
+                 cell="score; rival values, 200 rows; linear: difference in median_ae"),
     *_OVER_SPLITS,
     VarianceRule("row-floor", lambda c: not (_is_of_average(c) and _has_rows_of_folds(c)),
                  _difference_at_least_rows, "Several splits, but for a curve's gain",
-                 "At least 1.3·v_row"),
+                 "At least 1.3·v_row",
+                 cell="compare; rival values, 100 rows; 1 neighbour: difference in mae"),
     VarianceRule("refitting",
                  lambda c: _has_rows_of_folds(c) and c.splits >= CREDITED_SPLITS
                  and not c.is_of_average_model,
                  _for_refitting, "25 or more shuffled folds of independent rows",
                  "Plus min(4/(K − 1), 1)·(s² − (1 + 0.2w)·K·v_row)₊ − w·(v_row − v_mean) + "
-                 "8b²·v_shared"),
+                 "8b²·v_shared",
+                 cell="equals; rival uneven, 1000 rows; linear: difference in f1"),
     _TWO_WAY,
     _FEW_UNITS,
     VarianceRule(LONG_TAIL, lambda c: True, _with_room, "A mean loss of values",
-                 "Times (1 + x)², for the larger x of the two models", always_follows=True),
+                 "Times (1 + x)², for the larger x of the two models", always_follows=True,
+                 cell="pair --test-size 0.25; medical, 200 rows; linear: difference in rmse"),
 )
 # fmt: on

@@ -327,10 +327,8 @@ class HeldOut:
             metric.scale,
             metric.lowest,
             metric.highest,
-            metric.squares,
             miss_cost,
             link=metric.link.name if metric.link else "",
-            rows=self.effective_rows,
             trials=self.counts.most(metric),
             informative=self.counts.informative(metric),
         )
