@@ -183,4 +183,4 @@ def room(targets, errors):
     tau = max(heaviness(targets, float), heaviness(errors, abs) - 1.7 / np.sqrt(n), 0)
     largest = np.sort(np.abs(errors))[-int(2 * np.sqrt(n)) - 1 :]
     hill = np.log(largest[1:] / largest[0]).mean()
-    return tau * (52 / n**0.75 + 35 * max(hill - 0.25, 0) / n**0.25)
+    return tau * (70 / n**0.75 + 35 * max(hill - 0.25, 0) / n**0.25)

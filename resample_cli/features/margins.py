@@ -26,7 +26,7 @@ from resample_cli.steps.study import Study
 # A harmless change is another seed, without this share of the training rows. So many are made.
 LEFT_OUT, CHANGES = 0.05, 3
 # The margin is this many of their half-widths. The coverage study chose it.
-HALF_WIDTHS = 3
+HALF_WIDTHS = 4
 # A class with fewer rows than this keeps them all.
 RARE_CLASS = 20
 

@@ -40,6 +40,7 @@ def test_make_promotes_a_candidate_only_on_a_pass():
     classes(200, seed=1, name="train.csv")
     frame = classes(2_000, seed=2, name="test.csv")
     joblib.dump(LogisticRegression().fit(frame[["a"]], frame["y"]), "prod.joblib")
+    shutil.copy("prod.joblib", "release.joblib")
     (recipe,) = blocks(page("gates.md"), "make")
     Path("Makefile").write_text(recipe)
     write("train.py", TRAIN.format(C=0.5, columns=["a"]))
@@ -68,6 +69,7 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
     git("init", "-b", "main")
     git("add", ".")
     git("commit", "-m", "Add the model")
+    git("tag", "model-pin")
     git("clone", folder.as_uri(), "clone")
     monkeypatch.chdir("clone")
     monkeypatch.setenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")
@@ -92,6 +94,7 @@ def test_on_gitlab_a_branch_does_not_fail_for_what_main_has_gained(project, fold
     git("init", "-b", "main")
     git("add", ".")
     git("commit", "-m", "Add a weak model")
+    git("tag", "model-pin")
     git("clone", folder.as_uri(), "clone")
     write("team.py", TEAM.format(column="a"))
     git("commit", "-am", "Improve the model")
@@ -110,9 +113,9 @@ def test_the_dvc_stage_writes_its_model_and_metrics(project):
 
 
 def test_the_shell_recipes(project):
-    lines = [line for block in blocks(page("gates.md"), "sh") for line in block.splitlines()]
-    commands = [line.partition("|")[0] for line in lines if line.startswith("resample ")]
-    assert [run(line.removeprefix("resample ")).code for line in commands] == [0] * 3
+    (baseline,) = [block for block in blocks(page("gates.md"), "sh") if "jq" not in block]
+    done = shell(f"set -e\n{baseline}")
+    assert done.returncode == 0 and "both rules passed" in done.stdout, done.stderr
 
 
 @pytest.mark.skipif(shutil.which("jq") is None, reason="jq is not installed")
