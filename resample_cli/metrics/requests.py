@@ -58,9 +58,16 @@ def prefer_values(names: Iterable[object]) -> bool:
     """Whether these metrics say that a target of a few whole numbers is a quantity."""
     texts = [name for name in names if isinstance(name, str)]
     tasks = {METRICS[name].task for name in map(canonical, texts) if name in METRICS}
-    calls = (text for text in texts if canonical(text) not in METRICS and families_of(text))
-    is_preferred = any(family_of(text, "--metric")[0].prefers_values for text in calls)
+    is_preferred = any(map(_prefers_values, texts))
     return "classification" not in tasks and (is_preferred or "regression" in tasks)
+
+
+def _prefers_values(text: str) -> bool:
+    """A name that no built-in metric has, such as a bare `cost`, may be the user's own."""
+    try:
+        return canonical(text) not in METRICS and family_of(text, "--metric")[0].prefers_values
+    except InputError:
+        return False
 
 
 def choose_metrics(
