@@ -4,8 +4,8 @@ import math
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,6 +13,7 @@ from joblib import cpu_count
 
 from resample_cli.engine.cache.store import Cache
 from resample_cli.engine.job import SplitResult
+from resample_cli.engine.model import Model
 from resample_cli.engine.parallel import workers
 from resample_cli.engine.parallel.threads import harmless_threads, limited_threads
 from resample_cli.engine.task import Work
@@ -71,36 +72,68 @@ class Runner:
         self.cache = Cache(options.cache, note) if options.cache else None
         self._harmless_threads = harmless_threads()
         self._cluster: Cluster | None = None
+        # Spawned workers are slow to start, so they serve the later steps of a run too.
+        self._spawned: workers.LocalPool | None = None
+        # The seconds that workers would have saved on the earlier steps.
+        self._missed = 0.0
+        self._has_used_workers = False
 
     def close(self) -> None:
+        if self._spawned is not None:
+            self._spawned.close()
         if self._cluster is not None:
             self._cluster.close()
 
     def execute(self, work: Work, numbers: Sequence[int], wanted: Wanted) -> Finished:
         """Yields splits, or parts of them, as they finish. `wanted` is asked just in time."""
         starts_programs = any(model.starts_programs for model in work.job.models)
-        is_in_turn = starts_programs and self._options.jobs is None
+        is_in_turn = self.side_by_side(work.job.models) == 1
         if self._options.scheduler is not None and numbers and not starts_programs:
-            yield from self._in_pool(
-                self._cluster_pool(work), deque(map(Task, numbers)), wanted, None
-            )
+            with closing(self._cluster_pool(work)) as pool:
+                yield from self._in_pool(pool, deque(map(Task, numbers)), wanted, None)
             return
         waiting = self._tasks(work, numbers)
         with limited_threads(work.job.threads):
             spent, done = 0.0, 0
             while waiting:
                 each = spent / done if done else None
-                method = self._method_if_worthwhile(work, len(waiting), each)
-                if method is not None and not is_in_turn:
-                    pool = workers.LocalPool(work, min(self.jobs, len(waiting)), method)
+                method = (
+                    None if is_in_turn else self._method_if_worthwhile(work, len(waiting), each)
+                )
+                if method is not None:
                     # The small tasks come last, to fill the gaps between the others.
                     waiting = deque(sorted(waiting, key=lambda task: task.part is not None))
-                    yield from self._in_pool(pool, waiting, wanted, each)
+                    with self._local_pool(work, len(waiting), method) as local:
+                        yield from self._in_pool(local, waiting, wanted, each)
                     return
                 start = time.perf_counter()
                 results = work.run([waiting.popleft().entry(wanted)])
                 spent, done = spent + time.perf_counter() - start, done + 1
                 yield from results
+            self._missed += self._saving(spent / done, done) if done else 0.0
+
+    def side_by_side(self, models: Sequence[Model]) -> int:
+        """How many splits can run at once. Programs run in turn, unless --jobs is given."""
+        is_in_turn = self._options.jobs is None and any(one.starts_programs for one in models)
+        return 1 if is_in_turn else self.jobs
+
+    def _saving(self, each: float, tasks: int) -> float:
+        return each * (tasks - math.ceil(tasks / self.jobs))
+
+    @contextmanager
+    def _local_pool(self, work: Work, tasks: int, method: str) -> Iterator[workers.LocalPool]:
+        pool, self._spawned = self._spawned or workers.LocalPool(method), None
+        try:
+            pool.take_on(work, min(self.jobs, tasks))
+            yield pool
+        except BaseException:
+            pool.close()
+            raise
+        self._has_used_workers = True
+        if pool.method == "fork":
+            pool.close()
+        else:
+            self._spawned = pool
 
     def _tasks(self, work: Work, numbers: Sequence[int]) -> deque[Task]:
         """Five splits leave one of two workers idle at the end, so the odd ones run in parts."""
@@ -121,14 +154,19 @@ class Runner:
     def _method_if_worthwhile(self, work: Work, left: int, each: float | None) -> str | None:
         if min(self.jobs, left) < 2:
             return None
-        saved = 0.0 if each is None else each * (left - math.ceil(left / self.jobs))
+        if self._spawned is not None:
+            return self._spawned.method
+        saved = 0.0 if each is None else self._saving(each, left)
         if self._options.jobs is None and saved < WORTH_STARTING["fork"] and each is not None:
             return None
         method = workers.start_method(self._harmless_threads)
         cost = "fork" if method == "fork" else "spawn"
-        worthwhile = (
-            work.size > SURELY_SLOW[cost] if each is None else saved >= WORTH_STARTING[cost]
-        )
+        if each is None:
+            # Where earlier steps were slow, no core waits for this one to be timed.
+            were_slow = self._has_used_workers or self._missed >= WORTH_STARTING[cost]
+            worthwhile = were_slow or work.size > SURELY_SLOW[cost]
+        else:
+            worthwhile = saved >= WORTH_STARTING[cost]
         return method if worthwhile or self._options.jobs else None
 
     def _cluster_pool(self, work: Work) -> "ClusterPool":
@@ -145,14 +183,13 @@ class Runner:
         each: float | None,
     ) -> Finished:
         start, running, done = time.perf_counter(), 0, 0
-        with closing(pool):
-            while waiting or running:
-                while waiting and running < 2 * pool.size:
-                    fair = math.ceil(len(waiting) / (4 * pool.size))
-                    count = min(math.ceil(BATCH_SECONDS / each), fair) if each else 1
-                    pool.submit([waiting.popleft().entry(wanted) for _ in range(count)])
-                    running += 1
-                results = pool.next_done()
-                running, done = running - 1, done + len(results)
-                each = (time.perf_counter() - start) * pool.size / done
-                yield from results
+        while waiting or running:
+            while waiting and running < 2 * pool.size:
+                fair = math.ceil(len(waiting) / (4 * pool.size))
+                count = min(math.ceil(BATCH_SECONDS / each), fair) if each else 1
+                pool.submit([waiting.popleft().entry(wanted) for _ in range(count)])
+                running += 1
+            results = pool.next_done()
+            running, done = running - 1, done + len(results)
+            each = (time.perf_counter() - start) * pool.size / done
+            yield from results

@@ -29,6 +29,8 @@ from resample_cli.text.phrases import listing
 START_METHOD_VARIABLE = "RESAMPLE_START_METHOD"
 # Just under 32 MiB, the most that glibc raises its M_MMAP_THRESHOLD to by itself.
 REUSED_BYTES = 31 * 2**20
+# Sent in place of a batch: the next message replaces what the worker works on.
+OTHER_WORK = "other work"
 
 
 def _native_threads() -> int:
@@ -69,10 +71,12 @@ def _serve(pipe: Any, inherited: Work | None) -> None:
     _keep_freed_memory()
     try:
         work = inherited or unpack(pipe.recv_bytes())
-        # The cores are taken, so an estimator's own n_jobs must start nothing more.
-        with limited_threads(work.job.threads), parallel_config("sequential"):
-            while True:
-                pipe.send(work.run(pipe.recv()))
+        while True:
+            # The cores are taken, so an estimator's own n_jobs must start nothing more.
+            with limited_threads(work.job.threads), parallel_config("sequential"):
+                while (batch := pipe.recv()) != OTHER_WORK:
+                    pipe.send(work.run(batch))
+            work = unpack(pipe.recv_bytes())
     except (EOFError, ConnectionError):
         return
     except Exception as error:
@@ -89,52 +93,54 @@ def _leave_with_parent() -> None:
 
 
 class LocalPool:
-    def __init__(self, work: Work, size: int, method: str) -> None:
-        self.size = size
-        self._work, self._method = work, method
+    def __init__(self, method: str) -> None:
+        self.method = method
         self._processes: list[Any] = []
         self._idle: list[Any] = []
         self._busy: list[Any] = []
         self._backlog: deque[Batch] = deque()
 
-    def _start(self) -> None:
-        context: Any = multiprocessing.get_context(self._method)
-        inherited = self._work if self._method == "fork" else None
+    @property
+    def size(self) -> int:
+        return len(self._processes)
+
+    def take_on(self, work: Work, size: int) -> None:
+        """Start at least so many workers, and give all of them this work. None may be busy."""
+        inherited = work if self.method == "fork" else None
+        with _deaths_reported():
+            for pipe in self._idle:
+                pipe.send(OTHER_WORK)
+            while self.size < size:
+                self._start(inherited)
+            if inherited is None:
+                packed = pack(work)
+                for pipe in self._idle:
+                    pipe.send_bytes(packed)
+
+    def _start(self, inherited: Work | None) -> None:
+        context: Any = multiprocessing.get_context(self.method)
         if inherited is None and sys.platform != "win32":
             # The first spawn would start this helper, which lets the held Ctrl-C through again.
             resource_tracker.ensure_running()
-        for _ in range(self.size):
-            ours, theirs = context.Pipe()
-            with _interrupts_held(), _main_hidden(inherited is None):
-                process = context.Process(target=_serve, args=(theirs, inherited))
-                process.start()
-                self._processes.append(process)
-            theirs.close()
-            self._idle.append(ours)
-        if inherited is None:
-            packed = pack(self._work)
-            for pipe in self._idle:
-                pipe.send_bytes(packed)
+        ours, theirs = context.Pipe()
+        with _interrupts_held(), _main_hidden(inherited is None):
+            process = context.Process(target=_serve, args=(theirs, inherited))
+            process.start()
+            self._processes.append(process)
+        theirs.close()
+        self._idle.append(ours)
 
     def submit(self, batch: Batch) -> None:
         self._backlog.append(batch)
 
     def next_done(self) -> Done:
-        try:
-            if not self._processes:
-                self._start()
+        with _deaths_reported():
             self._dispatch()
             pipe: Any = wait(self._busy)[0]
             answer: Done | Exception = pipe.recv()
             self._busy.remove(pipe)
             self._idle.append(pipe)
             self._dispatch()
-        except (EOFError, OSError) as error:
-            raise ModelError(
-                "A worker process died while it was fitting: the system killed it, perhaps for "
-                "lack of memory, or an estimator crashed.",
-                "Try fewer --jobs. With --cache, the next run keeps the finished splits.",
-            ) from error
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -150,6 +156,18 @@ class LocalPool:
             process.kill()
         for process in self._processes:
             process.join()
+
+
+@contextmanager
+def _deaths_reported() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError) as error:
+        raise ModelError(
+            "A worker process died while it was fitting: the system killed it, perhaps for "
+            "lack of memory, or an estimator crashed.",
+            "Try fewer --jobs. With --cache, the next run keeps the finished splits.",
+        ) from error
 
 
 @contextmanager

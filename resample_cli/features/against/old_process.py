@@ -63,9 +63,10 @@ def main() -> None:
                 study = _read(asked)
             at_first = list(watch.dependencies().files)
             parent.send([_without_code(model) for model in study.to_run])
-            while True:
-                runs = _run(study, pickle.load(questions), parent)
-                parent.send((runs, _todays_files(asked, study, at_first, runs.values())))
+            with closing(Runner(study.options.engine, 1, parent.note)) as runner:
+                while True:
+                    runs = _run(study, pickle.load(questions), runner, parent)
+                    parent.send((runs, _todays_files(asked, study, at_first, runs.values())))
     except (EOFError, BrokenPipeError, KeyboardInterrupt):
         return
     except USER_FAILURES as error:
@@ -174,7 +175,7 @@ def _without_code(model: Model) -> OldModel:
     return OldModel(**facts, written_name=model.name)
 
 
-def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
+def _run(study: Study, asked: Run, runner: Runner, parent: Progress) -> dict[str, ModelRun]:
     models = [model for model in study.to_run if model.name in asked.models]
     tuner = inner_tuner(study) if study.searched else None
     job = Job(
@@ -189,9 +190,8 @@ def _run(study: Study, asked: Run, parent: Progress) -> dict[str, ModelRun]:
     )
     for model in models:
         model.check(asked.plans.values())
-    with closing(Runner(study.options.engine, 1, parent.note)) as runner:
-        runner.threads = asked.threads
-        runs = run_models(models, Order(job, asked.plans, runner, parent))
+    runner.threads = asked.threads
+    runs = run_models(models, Order(job, asked.plans, runner, parent))
     return {run.model.name: replace(run, model=_without_code(run.model)) for run in runs}
 
 
