@@ -8,7 +8,7 @@ import json
 import os
 import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +25,7 @@ from resample_cli.engine.cache.watch import (
     variable_digest,
 )
 from resample_cli.engine.job import Job, SplitResult
+from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES
 from resample_cli.records import Ints, Outcomes, Split, digest
 from resample_cli.text.phrases import cause, quoted
@@ -43,6 +44,7 @@ class Cache:
         self._declined: set[str] = set()
         self._writable = True
         self.watch = Watch()
+        self._fingerprints: dict[Hashable, Fingerprint | None] = {}
         self._known_code: dict[str, str] = {}
 
     def decline(self, model: str, reason: str) -> None:
@@ -53,15 +55,20 @@ class Cache:
 
     def fingerprints(self, job: Job) -> list[Fingerprint | None]:
         """One per model of the job, and None for one whose code cannot be traced."""
-        found: list[Fingerprint | None] = []
-        for model in job.models:
+        return [self._fingerprint(job, model) for model in job.models]
+
+    def _fingerprint(self, job: Job, model: Model) -> Fingerprint | None:
+        """Tracing code is slow, and a run that stops early asks again for each repeat."""
+        asked = (job.with_training, job.with_coefficients, *(probe.key for probe in job.probes))
+        key = (model.name, model.candidates, model.searched, job.dataset, job.threads, asked)
+        if key not in self._fingerprints:
             try:
-                found.append(model_fingerprint(job, model, self._known_code))
+                self._fingerprints[key] = model_fingerprint(job, model, self._known_code)
             except USER_FAILURES as error:
                 untraced = f"what its code holds cannot be traced ({cause(error)})"
                 self.decline(model.name, str(error) if isinstance(error, Unseen) else untraced)
-                found.append(None)
-        return found
+                self._fingerprints[key] = None
+        return self._fingerprints[key]
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.npz"
