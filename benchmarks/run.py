@@ -25,11 +25,13 @@ import psutil
 import pyarrow
 import pyarrow.csv
 import yaml
-from workloads import LARGE, TABLES, Workload
+from workloads import LARGE, MULTIPLES, TABLES, Workload
 
 HERE = Path(__file__).parent
 # A command that takes longer than this is timed once: its noise is small beside its length.
 LONG_SECONDS = 10
+# A script that is this far behind the other way of running it cannot be the faster.
+PATIENCE_SECONDS = 2
 
 
 class Timed(NamedTuple):
@@ -50,10 +52,15 @@ def timed(command: list[str], patience: float | None) -> Timed:
     return Timed(seconds, json.loads(result.stdout), command)
 
 
-def median_of(command: list[str], runs: int, patience: float | None = None) -> Timed:
-    first = timed(command, patience)
-    more = [timed(command, None).seconds for _ in range(runs - 1) if first.seconds < LONG_SECONDS]
-    return first._replace(seconds=statistics.median([first.seconds, *more]))
+def in_turn(firsts: Sequence[Timed], runs: int) -> list[Timed]:
+    """Each with the median of its runs. They take turns, so that a slow spell hits them all."""
+    taken = [[first.seconds] for first in firsts]
+    for _ in range(runs - 1):
+        for first, seconds in zip(firsts, taken, strict=True):
+            if first.seconds < LONG_SECONDS:
+                seconds.append(timed(first.command, None).seconds)
+    medians = map(statistics.median, taken)
+    return [one._replace(seconds=median) for one, median in zip(firsts, medians, strict=True)]
 
 
 def peak_megabytes(command: list[str]) -> float:
@@ -81,7 +88,7 @@ class Bench:
     folder: Path
     runs: int
     _files: dict[Callable[[], pd.DataFrame], str] = field(default_factory=dict)
-    _peers: dict[tuple[str, str], Timed] = field(default_factory=dict)
+    _peers: dict[tuple[str, str], list[Timed]] = field(default_factory=dict)
 
     def file(self, workload: Workload) -> str:
         if workload.data not in self._files:
@@ -95,26 +102,34 @@ class Bench:
         return self._files[workload.data]
 
     def ours(self, workload: Workload) -> Timed:
-        spec, files = self.folder / "spec.yaml", [self.file(workload)]
+        spec, files = self.folder / f"{id(workload)}.yaml", [self.file(workload)]
         if workload.spec:
             spec.write_text(yaml.safe_dump({"target": "y", **workload.spec}, sort_keys=False))
             files.append(str(spec))
         program = str(Path(sys.executable).with_name("resample"))
         command = [program, *workload.command.split(), *files, "--format", "json"]
-        return median_of(command, self.runs)
+        return timed(command, None)
 
-    def peer(self, workload: Workload) -> Timed:
-        """The faster of the serial and the parallel script. The second is stopped if it loses."""
+    def peers(self, workload: Workload) -> list[Timed]:
+        """The serial and the parallel script. One that clearly loses is stopped, and left out."""
         key = workload.peer, self.file(workload)
         if key not in self._peers:
             module, function = workload.peer.split(".")
             command = [sys.executable, str(HERE / f"{module}.py"), function, key[1]]
             found: list[Timed] = []
             for jobs in workload.peer_jobs:
-                patience = found[0].seconds if found else None
-                found.append(median_of([*command, str(jobs)], self.runs, patience))
-            self._peers[key] = min(found, key=lambda one: one.seconds)
+                patience = found[0].seconds + PATIENCE_SECONDS if found else None
+                found.append(timed([*command, str(jobs)], patience))
+            self._peers[key] = [one for one in found if one.output is not None]
         return self._peers[key]
+
+    def multiples(self, names: Sequence[str]) -> None:
+        print(
+            "\n| Two of our own commands | First, s | Second, s | Multiple |\n|---|---:|---:|---:|"
+        )
+        for title, *pair in map(MULTIPLES.__getitem__, names):
+            first, second = (one.seconds for one in in_turn([*map(self.ours, pair)], self.runs))
+            print(f"| {title} | {first:.2f} | {second:.2f} | {first / second:.1f} |", flush=True)
 
     def table(self, title: str, workloads: Sequence[Workload], with_memory: bool) -> None:
         columns = [
@@ -126,11 +141,12 @@ class Bench:
         print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'---:|' * len(columns)}")
         ratios = []
         for workload in workloads:
-            ours, peer = self.ours(workload), self.peer(workload)
+            ours, *peers = in_turn([self.ours(workload), *self.peers(workload)], self.runs)
+            peer = min(peers, key=lambda one: one.seconds)
             check_agreement(workload, ours.output, peer.output)
             ratios.append(peer.seconds / ours.seconds)
             mark = "*" if peer.command[-1] == "-1" else ""
-            cells = [f"{ours.seconds:.2f}", f"{peer.seconds:.2f}{mark}", f"{ratios[-1]:.1f}×"]
+            cells = [f"{ours.seconds:.2f}", f"{peer.seconds:.2f}{mark}", f"{ratios[-1]:.2f}×"]
             if with_memory:
                 cells += [f"{peak_megabytes(one.command):,.0f}" for one in (ours, peer)]
             print(f"| {workload.title} | {' | '.join(cells)} |", flush=True)
@@ -139,7 +155,7 @@ class Bench:
 
 
 def main() -> None:
-    names = [name for table in TABLES.values() for name in table]
+    names = [name for table in (*TABLES.values(), MULTIPLES) for name in table]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="WORKLOAD", help=", ".join(names))
     parser.add_argument("--runs", type=int, default=3)
@@ -152,6 +168,8 @@ def main() -> None:
         for title, table in TABLES.items():
             if chosen := [table[name] for name in table if name in (options.names or names)]:
                 bench.table(title, chosen, with_memory=table is LARGE)
+        if pairs := [name for name in MULTIPLES if name in (options.names or names)]:
+            bench.multiples(pairs)
 
 
 if __name__ == "__main__":

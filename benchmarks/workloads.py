@@ -21,6 +21,11 @@ def credit() -> pd.DataFrame:
     return frame.assign(y=(frame.y == "bad").astype(int))
 
 
+def churn() -> pd.DataFrame:
+    frame = _public("modeldata", "mlc_churn", "churn")
+    return frame.assign(y=(frame.y == "yes").astype(int))
+
+
 def ames() -> pd.DataFrame:
     return _public("modeldata", "ames", "Sale_Price")
 
@@ -40,10 +45,10 @@ def simulated(rows: int) -> pd.DataFrame:
     return frame.assign(y=(frame @ rng.normal(size=20) + rng.logistic(size=rows) > 0).astype(int))
 
 
-def predictions() -> pd.DataFrame:
+def predictions(rows: int = 1_000_000) -> pd.DataFrame:
     rng = np.random.default_rng(0)
-    chance = rng.beta(2, 2, 1_000_000)
-    return pd.DataFrame({"y": (rng.random(len(chance)) < chance).astype(int), "p": chance.round(6)})
+    chance = rng.beta(2, 2, rows)
+    return pd.DataFrame({"y": (rng.random(rows) < chance).astype(int), "p": chance.round(6)})
 
 
 def texts() -> pd.DataFrame:
@@ -93,12 +98,29 @@ def _corrected(workload: Workload) -> Workload:
     )
 
 
-def _stopped(workload: Workload) -> Workload:
-    """The same with --repeats auto, whose splits are the first of the peer's."""
-    title = workload.title.replace("`,", " --repeats auto`,", 1)
-    return replace(workload, title=title, command=f"{workload.command} --repeats auto")
+def _against_five_folds(title: str, peer: str, estimator: str, flags: str = "") -> Workload:
+    """The script does not shuffle, so its score only has to be near."""
+    return Workload(
+        title, f"five_folds.{peer}", churn, f"cv {flags}", _spec(estimator),
+        compared=("estimate",), tolerance=0.02,
+    )  # fmt: skip
 
 
+def _many_models(count: int) -> Workload:
+    strengths = np.geomspace(0.001, 10, count).tolist()
+    models = {
+        f"m{number}": {"estimator": "LogisticRegression", "params": {"C": strength}}
+        for number, strength in enumerate(strengths)
+    }
+    return Workload("", "", credit, "compare --metric roc_auc --baseline m0", {"models": models})
+
+
+def _scored_by(metric: str) -> Workload:
+    return Workload("", "", _SOME_PREDICTIONS, f"score --target y --proba p --metric {metric}", {})
+
+
+_SOME_PREDICTIONS = partial(predictions, 200_000)
+_CLEAR_GATE = "--require roc_auc>=0.75"
 _PERCENTILES = "holdout --interval percentile " + " ".join(
     f"--metric {m}" for m in REGRESSION_METRICS
 )
@@ -117,6 +139,18 @@ _STARTER = {
 _TEN_MILLION, _MILLION, _TENTH = (partial(simulated, 10**power) for power in (7, 6, 5))
 
 # fmt: off
+FIVE_FOLDS = {
+    "forest-gate": _against_five_folds(
+        "A default forest, a clear gate", "forest", "RandomForestClassifier", _CLEAR_GATE),
+    "boosting-gate": _against_five_folds(
+        "Histogram boosting, a clear gate", "boosting", "HistGradientBoostingClassifier",
+        _CLEAR_GATE),
+    "logistic-gate": _against_five_folds(
+        "Logistic regression, a clear gate", "logistic", "LogisticRegression", _CLEAR_GATE),
+    "forest-no-gate": _against_five_folds(
+        "The forest, without a gate", "forest", "RandomForestClassifier"),
+}
+
 IN_THE_FITS = {
     "forest-grid": Workload(
         "`nested`, credit_data, a forest, 6 settings", "everyday.forest", credit, _BY_AUC,
@@ -132,18 +166,15 @@ IN_THE_FITS = {
         credit, _BY_AUC,
         _spec("lightgbm.LGBMClassifier", params={"verbose": -1}, search=GRIDS["lightgbm"])),
     "starter": Workload(
-        "`compare`, credit_data, the spec from `init`, a clear gate", "everyday.starter", credit,
-        "compare --require boosted.roc_auc>=0.7", _STARTER),
+        "`compare`, credit_data, the spec from `init`, 25 splits", "everyday.starter", credit,
+        "compare --repeats 5 --require boosted.roc_auc>=0.7", _STARTER),
     "plain-forest": Workload(
-        "`cv`, credit_data, a default forest, a clear gate", "everyday.plain_forest", credit,
-        "cv --metric roc_auc --require roc_auc>=0.7", _spec("RandomForestClassifier"),
+        "`cv`, credit_data, a default forest, 25 splits", "everyday.plain_forest", credit,
+        "cv --repeats 5 --metric roc_auc --require roc_auc>=0.7", _spec("RandomForestClassifier"),
         PARALLEL),
 }
 
-FEWER_FITS = {
-    **{f"{name}-bbc": _corrected(one) for name, one in IN_THE_FITS.items() if "grid" in name},
-    **{f"{name}-auto": _stopped(one) for name, one in IN_THE_FITS.items() if "grid" not in name},
-}
+FEWER_FITS = {f"{name}-bbc": _corrected(one) for name, one in IN_THE_FITS.items() if "grid" in name}
 
 SHARED_WORK = {
     "cv": Workload(
@@ -181,8 +212,8 @@ SHARED_WORK = {
         "`nested`, credit_data, a forest of 20 to 100 trees†", "peers.nested_forest", credit,
         _BY_AUC, _spec("RandomForestClassifier", search={"n_estimators": TREES}), PARALLEL),
     "text": Workload(
-        "`cv`, 20,000 texts, TF-IDF and logistic", "everyday.text", texts, "cv --metric roc_auc",
-        {"text": ["text"], **_spec("LogisticRegression")}),
+        "`cv`, 20,000 texts, TF-IDF and logistic", "everyday.text", texts,
+        "cv --repeats 5 --metric roc_auc", {"text": ["text"], **_spec("LogisticRegression")}),
     "loo": Workload(
         "Leave-one-out least squares, 5,000 diamonds", "peers.leave_one_out", some_diamonds,
         "cv --folds loo --metric mse", _spec("LinearRegression"), PARALLEL),
@@ -197,8 +228,10 @@ LARGE = {
     "holdout-10m": Workload(
         "`holdout`, 10,000,000 × 20", "peers.large_holdout", _TEN_MILLION, "holdout",
         peer_jobs=SERIAL),
-    "cv-100k": Workload("`cv`, 25 splits, 100,000 × 20", "peers.large_cv", _TENTH, "cv"),
-    "cv-1m": Workload("`cv`, 25 splits, 1,000,000 × 20", "peers.large_cv", _MILLION, "cv"),
+    "cv-100k": Workload(
+        "`cv`, 25 splits, 100,000 × 20", "peers.large_cv", _TENTH, "cv --repeats 5"),
+    "cv-1m": Workload(
+        "`cv`, 25 splits, 1,000,000 × 20", "peers.large_cv", _MILLION, "cv --repeats 5"),
     "score-1m": Workload(
         "`score`, 1,000,000 predictions", "peers.large_score", predictions,
         "score --target y --proba p", {}, peer_jobs=SERIAL),
@@ -212,9 +245,20 @@ EXPERTS = {
         FEWER_FITS["lightgbm-grid-bbc"], peer="everyday.lightgbm_cv", peer_jobs=SERIAL,
         title="The LightGBM search with `--method bbc`, against `lightgbm.cv`"),
 }
+
+# A title, and two of our own commands. The first should not take much longer than it must.
+MULTIPLES = {
+    "operating-point": (
+        "`score` of 200,000 rows by `recall(fpr=0.01)`, against `roc_auc`",
+        _scored_by("recall(fpr=0.01)"), _scored_by("roc_auc")),
+    "many-models": (
+        "`compare` of 100 models with one baseline, against 10",
+        _many_models(100), _many_models(10)),
+}
 # fmt: on
 
 TABLES = {
+    "`cv` on mlc_churn, against `cross_val_score(cv=5)`": FIVE_FOLDS,
     "The same numbers, where the time is in the fits": IN_THE_FITS,
     "Fewer fits, against the same scripts": FEWER_FITS,
     "The same numbers, where work can be shared": SHARED_WORK,
