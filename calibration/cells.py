@@ -11,6 +11,7 @@ _COMMANDS = {
     "change": "compare",
     "pair": "compare",
     "equals": "compare",
+    "stopping": "compare --by band",
     "advice": "cv",
     "backtest": "score --train-data",
     "items": "score --value",
@@ -280,6 +281,15 @@ MARGIN_CELLS = [
     Cell("margin", "homes", 500, "small tree", "mae rmse", {}, 50),
     Cell("margin", "pensions", 1_000, "lightgbm", "roc_auc accuracy log_loss", {}, 25),
     Cell("margin", "salaries", 500, "forest", "mae rmse", {}, 25),
+]
+
+STOPPING_CELLS = [
+    Cell("stopping", "balanced", 300, "linear", "roc_auc"),
+    Cell("stopping", "curved", 300, "neighbours", "accuracy"),
+    Cell("stopping", "wavy", 300, "tree", "rmse"),
+    Cell("stopping", "groups", 400, "linear", "mae"),
+    Cell("stopping", "houses", 400, "linear", "mae"),
+    Cell("stopping", "pensions", 500, "tree", "f1"),
 ]
 
 HELD_OUT = {"test_size": 0.25}

@@ -7,6 +7,7 @@ import numpy as np
 
 from calibration.hard_cells import CASES
 from calibration.public import RealSeries
+from calibration.stopping import EVERY, KINDS, STOPPED
 from calibration.summary import TEXTBOOK, Coverage, Findings, Margin
 from calibration.tables import percent, table
 from resample_cli.metrics import METRICS
@@ -165,6 +166,23 @@ def measured_margins_table(findings: Findings) -> str:
     return table(["Change", "Gates", "Passed, %", "Lowest cell", "Highest"], 1, rows)
 
 
+def stopping_table(findings: Findings) -> str:
+    def own(of: str) -> list[Coverage]:
+        return [line for line in findings.coverages if line.of == of]
+
+    def cells(kind: str, how: str) -> list[str]:
+        lines, gates = own(f"{kind}, {how}"), own(f"gate on {kind}, {how}")
+        covered = [line.covered for line in lines]
+        passed = sum(round((line.passed or 0) * line.runs) for line in gates)
+        runs = sum(line.runs for line in gates)
+        return [percent(float(np.mean(covered))), percent(min(covered)), f"{passed} of {runs}"]
+
+    rows = (
+        [kind.capitalize(), how, *cells(kind, how)] for kind in KINDS for how in (STOPPED, EVERY)
+    )
+    return table(["Figure", "Run", "Covers: mean", "Worst", "Wrong passes, either side"], 2, rows)
+
+
 def _explained_kind(line: Coverage) -> str:
     if line.cell.trial == "gaps":
         return "The gap among eight equal subgroups" if "equals" in line.of else "A real gap"
@@ -199,6 +217,7 @@ SUMMARIES = {
     "results": {
         "basic methods": ("coverage.md", methods_table),
     },
+    "stopping": {"stopping": ("coverage.md", stopping_table)},
     "margins": {"measured margins": ("coverage.md", measured_margins_table)},
     "explanations": {"explanations": ("coverage.md", explanations_table)},
 }

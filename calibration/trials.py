@@ -1,17 +1,21 @@
 """The trials: each runs the product on a sample, and notes the truth beside what it said."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from itertools import combinations
+from unittest import mock
 
 import numpy as np
 import pandas as pd
 
 import resample_cli
-from calibration import explaining, gating, margins, panels, truth
+from calibration import explaining, gating, margins, panels, stopping, truth
 from calibration.cells import Cell
 from calibration.trial import STRONGER, Record, Trial, figures, tested_model_rows, textbook
 from resample_cli.metrics import METRICS
 from resample_cli.report import Interval, ReportData
+
+_OBSTACLE = "resample_cli.features.auto_repeats.stopping._obstacle"
 
 
 def evaluate(trial: Trial) -> Iterator[Record]:
@@ -222,14 +226,19 @@ TRIALS: dict[str, Callable[[Trial], Iterator[Record]]] = {
             gating.items,
             margins.margin,
             panels.backtest,
+            stopping.stopping,
         )
     },
 }
 
 
 def replicate(cell: Cell, number: int) -> list[Record]:
+    """A run that stops early cannot be replayed, so only the cells about stopping do."""
+    may_stop = cell.trial == "stopping" or cell.options.get("repeats") == "auto"
+    every_repeat = mock.patch(_OBSTACLE, return_value="the study makes every repeat")
     try:
-        return list(TRIALS[cell.trial](Trial(cell, number)))
+        with nullcontext() if may_stop else every_repeat:
+            return list(TRIALS[cell.trial](Trial(cell, number)))
     except resample_cli.InputError as error:
         # Such as a sample that happens to hold one row of a rare class.
         return [{"of": "refused", "why": error.problem}]
