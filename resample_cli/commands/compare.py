@@ -1,15 +1,17 @@
 """`compare`: score several models on the same splits, and test their differences."""
 
 from dataclasses import replace
+from functools import partial
 
 from resample_cli.errors import InputError
 from resample_cli.features.against.study import study_with_revisions
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
+from resample_cli.features.compared_splits import scheme_of_comparison
 from resample_cli.features.comparison import (
     choose_test,
     compare_models,
     compared_metric,
-    scheme_of_comparison,
+    differences,
 )
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
@@ -55,7 +57,8 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
     if options.run.dry_run:
         return dry_run(study, schedule)
     with engine(study, schedule, progress, compares=True) as fitter:
-        fitted = on_enough_repeats(fitter, fit_tuning_inside)
+        tested = partial(differences, metric=metric, baseline=baseline)
+        fitted = on_enough_repeats(fitter, fit_tuning_inside, tested)
         comparison = _comparison(fitted, metric, baseline)
         verdict = comparison.contents.verdict
         fitted = replace(fitted, parts=[*fitted.parts, comparison])

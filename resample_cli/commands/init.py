@@ -134,12 +134,12 @@ def _command(name: str, data: Source, options: Options) -> str:
 
 
 def _speed_lines(dataset: Dataset) -> list[str]:
-    """Neither option applies to rows in time order."""
+    """The option does not apply to rows in time order."""
     if dataset.time is not None:
         return []
     return _comment(
-        "For fewer fits, add --repeats auto. Once a model has a search, `resample nested --method "
-        "bbc` scores it for the fits of one search."
+        "Once a model has a search, `resample nested --method bbc` scores it for the fits of one "
+        "search."
     )
 
 

@@ -35,7 +35,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     study = read_study(read_request(inputs, options))
     is_corrected = options.tuning.method == "bbc"
     schedule = _schedule_once(study) if is_corrected else _schedule_inside(study)
-    schedule = with_auto_repeats(study, schedule)
+    schedule = with_auto_repeats(study, schedule, by_default=not is_corrected)
     check_saving(study)
     if options.run.dry_run:
         return dry_run(study, schedule)

@@ -63,7 +63,7 @@ def split_label(argument: Any) -> tuple[str | None, Any]:
         label, argument = argument
     elif isinstance(argument, str) and not os.path.exists(argument):  # noqa: PTH110
         name, _, source = argument.partition("=")
-        # In a command, such as `fit --depth=3 {test} {out}`, a name comes before the first word.
+        # In a command, such as `fit depth=3 {test} {out}`, a name comes before the first word.
         if name and source and not ("{test}" in argument and " " in name):
             return name, source
     return label, os.fspath(argument) if isinstance(argument, os.PathLike) else argument

@@ -148,8 +148,8 @@ class SplitOptions(OptionGroup):
         "a whole number of 2 or more, or 'loo'")] = None
     repeats: Annotated[Repeats | None, Flag(
         SPLITS, "R|auto",
-        "Times to reshuffle. Default: enough for 25 splits (nested: 10; holdout: 1). auto stops "
-        "sooner once the rules are clear.", f"{COUNT}, or 'auto'")] = None
+        "Times to reshuffle. Default: auto, which makes up to 25 splits (nested: 10; holdout: 1) "
+        "and stops once the answer is clear.", f"{COUNT}, or 'auto'")] = None
     fold_column: Annotated[str | None, Flag(
         SPLITS, "COL",
         "Use the folds that this column gives, or its train and test. In `score`: the fold that "

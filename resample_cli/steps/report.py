@@ -104,12 +104,13 @@ def dry_run(study: Study, schedule: Schedule) -> Part:
     """The result of --dry-run: the plan, the number of fits, and the warnings so far."""
     advice = schedule.speed_advice if schedule.fit_count >= MANY_FITS else ""
     start = opening(study, _plan_summary(study, schedule), schedule.warnings)
-    return joined([start, nothing_fitted(study, schedule.fit_count, advice)])
+    return joined([start, nothing_fitted(study, schedule.fit_count, advice, schedule.stops_early)])
 
 
-def nothing_fitted(study: Study, fits: int, advice: str = "") -> Part:
+def nothing_fitted(study: Study, fits: int, advice: str = "", may_stop: bool = False) -> Part:
+    count = f"{'at most ' if may_stop else ''}{counted(fits, 'fit')}"
     answer = (
-        f"The inputs can be used. The run would take {counted(fits, 'fit')} of "
+        f"The inputs can be used. The run would take {count} of "
         f"{counted(len(study.to_fit), 'model')}; nothing was fitted or written. {advice}"
     )
     return Part(Contents(answer=answer.strip()))

@@ -40,8 +40,10 @@ class Schedule:
     expected_out_of_bag: float | None = None
     # How many workers one split can keep busy.
     tasks_per_split: int = 1
-    # The options that would shorten this run, each with what it does.
-    speed_tips: Sequence[str] = ()
+    # Whether the run may end after some of the main plan's repeats.
+    stops_early: bool = False
+    # What would shorten this run, as a sentence.
+    speed_advice: str = ""
     # These three come from `checked`. `saved` has the saved models' predictions on the main plan.
     fit_count: int = 0
     saved: Mapping[str, Predictions] = field(default_factory=dict)
@@ -50,10 +52,6 @@ class Schedule:
     @property
     def tunes_inside(self) -> bool:
         return self.tuner is not None and self.tuner.inner is not None
-
-    @property
-    def speed_advice(self) -> str:
-        return f"To shorten this run: {'; or '.join(self.speed_tips)}." if self.speed_tips else ""
 
     @property
     def split_count(self) -> int:

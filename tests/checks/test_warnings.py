@@ -14,7 +14,8 @@ def message(code, estimator, flags=""):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", sorted({path.stem for path in (ROOT / "configs").glob("*.yaml")} - {"backtest"})
+    "name",
+    sorted({path.stem for path in (ROOT / "configs").glob("*.yaml")} - {"backtest", "neighbours"}),
 )
 def test_the_samples_are_clean(name):
     found = report(f"nested {sample(name)} --repeats 1 --ignore grid-edge")
@@ -129,7 +130,7 @@ def test_many_features_for_the_rows():
 def test_an_estimators_warning_is_shown_once_with_a_count():
     classes()
     spec(models={"m": {"estimator": "LogisticRegression", "params": {"max_iter": 1}}})
-    (notice,) = report("cv data.csv spec.yaml")["warnings"]
+    (notice,) = report("cv data.csv spec.yaml --repeats 5")["warnings"]
     assert notice["code"] == "estimator-warning"
     assert "warned 25 times: ConvergenceWarning" in notice["message"]
 

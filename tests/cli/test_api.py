@@ -132,7 +132,8 @@ def test_an_estimator_is_used_as_it_is():
     expected = cross_val_score(
         model, frame[["a", "b"]], frame.y, cv=RepeatedStratifiedKFold(n_repeats=5, random_state=0)
     )
-    assert scores(resample_cli.cv(frame, model, target="y"), "accuracy") == pytest.approx(expected)
+    found = resample_cli.cv(frame, model, target="y", repeats=5)
+    assert scores(found, "accuracy") == pytest.approx(expected)
     assert not hasattr(model, "classes_")
     scaled = resample_cli.cv(frame, "KNeighborsClassifier", target="y")
     assert (
@@ -159,7 +160,9 @@ def test_a_pipeline_gets_every_column_in_its_own_type_and_place(source):
     )
     pipeline = make_pipeline(columns, Ridge(solver="cholesky", fit_intercept=False))
     expected = cross_val_score(pipeline, frame.drop(columns="y"), frame.y, cv=FOLDS)
-    found = resample_cli.cv(frame if source == "frame" else "data.csv", pipeline, target="y")
+    found = resample_cli.cv(
+        frame if source == "frame" else "data.csv", pipeline, target="y", repeats=5
+    )
     assert scores(found, "r2") == pytest.approx(expected, rel=1e-9)
 
 
@@ -168,7 +171,9 @@ def test_a_search_object_is_nested_cross_validation():
     frame = values()
     search = GridSearchCV(DecisionTreeRegressor(random_state=0), {"max_depth": [1, 3]}, cv=KFold(2))
     expected = cross_val_score(search, frame[["a", "b"]], frame.y, cv=FOLDS)
-    assert scores(resample_cli.cv(frame, search, target="y"), "r2") == pytest.approx(expected)
+    assert scores(resample_cli.cv(frame, search, target="y", repeats=5), "r2") == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.slow
@@ -178,7 +183,7 @@ def test_objects_in_a_dict_keep_their_own_parameters_in_a_search():
         name: {"estimator": Ridge(fit_intercept=fits), "search": {"alpha": np.array([1.0, 50.0])}}
         for name, fits in (("with", True), ("without", False))
     }
-    found = resample_cli.cv(frame, {"target": "y", "metrics": ("r2",), "models": models})
+    found = resample_cli.cv(frame, {"target": "y", "metrics": ("r2",), "models": models}, repeats=5)
     for name, model in found.models.items():
         for candidate in model.candidates:
             ridge = Ridge(fit_intercept=name == "with", **candidate.params)

@@ -37,7 +37,7 @@ def test_a_callable_is_a_metric_in_a_keyword_a_spec_and_a_rule():
         ({"target": "y", "metrics": [keys], "models": {"Ridge": "Ridge"}}, {}),
     ]
     for spec, options in runs:
-        found = resample_cli.cv(frame, spec, **options)
+        found = resample_cli.cv(frame, spec, repeats=len(plain.scores) // 5, **options)
         (score,) = found.models["Ridge"].metrics.values()
         assert score.scores == pytest.approx(plain.scores)
         assert found.exit_code == 0 and "Methods" in found.to_html()

@@ -191,7 +191,7 @@ def test_reports_fit_80_columns_with_bars_and_no_colour(line):
 
 def test_the_report_says_what_was_run():
     table(id=range(41), x=range(41), y=[None] + ["no", "yes"] * 20)
-    text = " ".join(run("cv data.csv SVC --target y --seed 7 -v").out.split())
+    text = " ".join(run("cv data.csv SVC --target y --seed 7 --repeats 5 -v").out.split())
     for phrase in (
         "40 rows; 1 more without a target",
         "1 numeric (x)",

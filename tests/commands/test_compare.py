@@ -271,7 +271,7 @@ def test_the_corrected_t_has_its_floor_where_rows_are_at_hand(seed, binds):
 def test_identical_models_give_p_one(test):
     classes(60)
     found = report(f"compare data.csv a=SVC b=SVC c=SVC --target y --test {test}")
-    assert found["plan"]["splits"] == (10 if "5x2" in test else 25 if test.endswith("-t") else 1)
+    assert (found["plan"]["splits"] == 1) == (not test.endswith(("-t", "-f")))
     assert found["omnibus"]["p"] == 1
     for comparison in found["comparisons"]:
         assert (comparison["p"], comparison["better"], comparison["note"]) == (

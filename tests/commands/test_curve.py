@@ -31,7 +31,7 @@ def points(found):
 def test_the_full_size_is_cv():
     classes()
     line = "data.csv LogisticRegression --target y"
-    curve, plain = report(f"curve {line}"), report(f"cv {line} --train-score")
+    curve, plain = report(f"curve {line}"), report(f"cv {line} --train-score --repeats 5")
     assert [point["rows"] for point in points(curve)] == [10, 24, 48, 72, 96]
     for name, score in plain["models"]["LogisticRegression"]["metrics"].items():
         assert points(curve)[-1]["train"][name]["estimate"] == pytest.approx(score.pop("train"))

@@ -173,7 +173,7 @@ def test_a_full_disk_costs_only_the_caching(monkeypatch):
 @pytest.mark.slow
 def test_an_interrupted_run_resumes(study):
     witness(pause=0.1)
-    line = "cv data.csv spec.yaml --jobs 2 --cache cache"
+    line = "cv data.csv spec.yaml --repeats 5 --jobs 2 --cache cache"
     process = start(line)
     wait_until(lambda: len(entries()) >= 3)
     process.send_signal(signal.SIGINT)
@@ -181,13 +181,16 @@ def test_an_interrupted_run_resumes(study):
     stored, before = len(entries()), len(fits())
     resumed = result_of(start(line))
     assert 0 < len(fits()) - before == 25 - stored
-    assert metric(resumed, "mae") == metric(report("cv data.csv Ridge --target y"), "mae")
+    assert metric(resumed, "mae") == metric(
+        report("cv data.csv Ridge --target y --repeats 5"), "mae"
+    )
 
 
 @pytest.mark.slow
 def test_two_runs_share_the_folder(study):
     witness(pause=0.05)
-    first, second = map(result_of, [start("cv data.csv spec.yaml --cache cache") for _ in range(2)])
+    line = "cv data.csv spec.yaml --repeats 5 --cache cache"
+    first, second = map(result_of, [start(line) for _ in range(2)])
     assert (first["models"], len(entries())) == (second["models"], 25)
     assert new_fits("cv data.csv spec.yaml --cache cache") == 0
 

@@ -25,8 +25,9 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from resample_cli.cli import progress
 from resample_cli.engine.fitting.split_data import SplitData
+from resample_cli.engine.parallel.runner import Runner
+from resample_cli.engine.parallel.workers import LocalPool
 from resample_cli.features.auto_repeats import stopping
-from resample_cli.features.auto_repeats.earlier_fits import EarlierFits
 
 pytestmark = pytest.mark.slow
 
@@ -161,8 +162,8 @@ def test_auto_without_rules_is_the_same_for_any_number_of_jobs(command, monkeypa
     line = f"{command} data.csv spec.yaml --jobs 1 --repeats"
     serial = without_timing(report(f"{line} auto"))
     assert serial["models"] == report(f"{line} {serial['plan']['splits'] // 5}")["models"]
-    # With ten workers, two repeats are fitted at a time.
-    monkeypatch.setattr(stopping, "EarlierFits", lambda *parts: EarlierFits(*parts[:-1], jobs=10))
+    # Seven workers run on into the next repeat.
+    monkeypatch.setattr(Runner, "side_by_side", lambda *_: 7)
     assert without_timing(report(f"{line} auto")) == serial
 
 
@@ -179,6 +180,65 @@ def test_auto_uses_the_same_first_repeats_of_a_baseline_and_of_a_revision():
     for models in ("new=spec.yaml old=old.csv", "spec.yaml --against HEAD"):
         found = report(f"compare data.csv {models} {flags} auto")
         assert found["plan"]["splits"] == 5 and found["gates"] == expected["gates"]
+
+
+def test_auto_is_the_default_unless_every_split_is_needed():
+    values(200)
+    line = "cv data.csv Ridge --target y --require 'r2 > 0.1'"
+    found = report(line)
+    assert without_timing(found) == without_timing(report(f"{line} --repeats auto"))
+    assert found["plan"]["description"] == "5 folds × 1 repeat of at most 5"
+    assert "at most 25 fits" in report(f"{line} --dry-run")["answer"]
+    for flags in ("--repeats 5", "--predictions p.csv"):
+        whole = metric(report(f"{line} {flags}"), "r2")["scores"]
+        assert len(whole) == 25 and whole[:5] == metric(found, "r2")["scores"]
+    neighbours()
+    assert report("nested data.csv spec.yaml --method bbc")["plan"]["splits"] == 5
+
+
+def test_a_search_that_would_keep_many_predictions_makes_every_repeat(monkeypatch):
+    values(200)
+    neighbours()
+    assert report("cv data.csv spec.yaml")["plan"]["splits"] < 25
+    monkeypatch.setattr(stopping, "KEPT_BY_DEFAULT", 1_000)
+    assert report("cv data.csv spec.yaml")["plan"]["splits"] == 25
+
+
+def test_a_close_comparison_gets_every_repeat_without_a_rule():
+    values(100)
+    spec(models={"a": "Ridge", "b": "KNeighborsRegressor", "c": "DummyRegressor"}, metrics=["mae"])
+    close = report("compare data.csv spec.yaml --model a --model b")
+    assert close["plan"]["splits"] == 25 and 0.001 < close["comparisons"][0]["p"] < 0.3
+    assert report("compare data.csv spec.yaml --model a --model c")["plan"]["splits"] < 25
+
+
+@pytest.mark.parametrize(("cores", "rule", "batches"), [
+    (2, "r2 > 0.1", [6]), (8, "r2 > 0.1", [8]), (1, "r2 > 0.1", [5]),
+    (2, "0.7 <= r2 <= 0.71", [6, 4, 6, 4, 5]),
+])  # fmt: skip
+def test_no_core_is_left_without_a_split(cores, rule, batches, monkeypatch):
+    values(60)
+    asked, execute = [], Runner.execute
+
+    def noting(runner, work, numbers, wanted):
+        asked.append(len(numbers))
+        return execute(runner, work, numbers, wanted)
+
+    monkeypatch.setattr(Runner, "execute", noting)
+    run(f"cv data.csv Ridge --target y --require '{rule}' --jobs {cores}")
+    assert asked == batches
+
+
+@pytest.mark.slow
+def test_spawned_workers_serve_every_repeat(monkeypatch):
+    values(60)
+    started, start = [], LocalPool._start
+    monkeypatch.setattr(LocalPool, "_start", lambda *given: started.append(1) or start(*given))
+    monkeypatch.setenv("RESAMPLE_START_METHOD", "spawn")
+    line = "cv data.csv Ridge --target y --require '0.7 <= r2 <= 0.71' --jobs"
+    found = report(f"{line} 2", 3)
+    assert (found["plan"]["splits"], len(started)) == (25, 2)
+    assert without_timing(found) == without_timing(report(f"{line} 1", 3))
 
 
 def test_auto_is_refused_where_every_split_is_needed():
@@ -207,5 +267,4 @@ def test_a_long_run_says_what_would_shorten_it(monkeypatch):
     monkeypatch.setattr(progress, "LONG_SECONDS", 0)
     monkeypatch.setattr(progress, "TERMINAL_DELAY", 0)
     assert "--method bbc" in run(line).err
-    assert "--repeats auto" in run("cv data.csv Ridge --target y").err
     assert "To shorten" not in run(f"{line} --time t").err

@@ -145,6 +145,8 @@ def test_a_model_without_randomness_has_a_margin_on_the_splits_of_its_gate(flags
     model = found["models"]["Ridge"]
     assert list(model["margins"]) == ["mae", "r2"] and 0 < model["margins"]["mae"] < 0.1
     rules = [f"--require {shlex.quote(own['rule'])}" for own in model["margin_details"].values()]
+    # With --predictions, a clear gate still makes every split.
+    line += " --predictions p.csv"
     gate = report(f"compare data.csv old=Ridge new=LinearRegression {line} {' '.join(rules)}")
     assert gate["plan"]["digest"] == found["plan"]["digest"]
 

@@ -46,7 +46,7 @@ def test_a_steadier_metric_is_named_with_the_width_that_it_really_has():
     spec(models=CLASSIFIERS)
     reason = gate("new.f1 >= old.f1 - 0.001", 3, "--metric f1")["reason"]
     reach = re.search(r"roc_auc is much steadier on these rows: .* known to ±([\d.]+),", reason)[1]
-    pair = report("compare data.csv spec.yaml --metric roc_auc")["comparisons"][0]
+    pair = report("compare data.csv spec.yaml --metric roc_auc --repeats 5")["comparisons"][0]
     low, high = limits(pair["difference"])
     assert float(reach) == pytest.approx((high - low) / 2, rel=0.05)
     assert "steadier" not in gate("new.roc_auc >= old.roc_auc", 3)["reason"]

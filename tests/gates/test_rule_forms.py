@@ -22,7 +22,7 @@ def test_a_relative_rule_is_judged_on_the_paired_interval():
         np.mean(new - 1.05 * old),
         stats.ttest_rel(new, 1.05 * old).confidence_interval().high,
     )
-    tail = max(room(np.arange(9.0), errors) for errors in (old, new)) / 10
+    tail = max(room(np.arange(9.0), errors) for errors in (old, new)) * 0.4
     expected = centre + (high - centre) * (1 + tail)
     assert gate["margin_needed"] == pytest.approx(expected)
     assert "minus 1.05 times that of old" in gate["reason"]

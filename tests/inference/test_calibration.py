@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from calibration import manual, replay, store, tables, trials
+from calibration import ablation, manual, replay, store, tables, trials
 from calibration import trial as trial_module
 from calibration.cells import EXPLAINING_CELLS, PRACTICE_CELLS, Cell
 from calibration.parts import PARTS
@@ -29,6 +29,12 @@ def measured(cell):
 def uncorrected(monkeypatch):
     monkeypatch.setattr(Design, "overlap", 0.0)
     monkeypatch.setattr(Estimand, "row_variance", lambda *_: 0.0)
+
+
+def test_each_rule_names_a_cell_of_the_study():
+    assert [
+        r.name for r in ablation.RULES if r.cell.rpartition(": ")[0] not in ablation.CELLS
+    ] == []
 
 
 def test_intervals_cover_and_gates_hold():

@@ -148,10 +148,9 @@ def test_a_difference_gains_the_instability_and_similar_models_lose_the_noise_of
     averaged = gaps.groupby("row")["error"].mean().var() / 200
     plain = max(between_folds * (1 / 25 + 1 / 4), 1.3 * between_rows)
     assert (averaged < 0.4 * between_rows) == are_similar
-    if are_similar:
-        expected = plain - (between_rows - averaged) + max(between_folds - 6 * between_rows, 0)
-    else:
-        expected = plain + max(between_folds - 5 * between_rows, 0)
+    noise = between_rows - averaged
+    likeness = np.clip((noise / between_rows - 0.45) / 0.2, 0, 1)
+    expected = plain - likeness * noise + max(between_folds - (5 + likeness) * between_rows, 0)
     assert standard_error(found) ** 2 == pytest.approx(expected)
     assert (expected < plain) == is_narrower
 
@@ -193,7 +192,10 @@ def test_a_saved_baseline_of_many_features_keeps_its_own_folds(flags):
     saved = report(f"cv data.csv Ridge --target y --predictions old.csv {flags}")
     for features in ("", "--feature x0"):
         found = report(f"compare data.csv old=old.csv new=Ridge --target y {features}")
-        assert found["plan"]["digest"] == saved["plan"]["digest"]
+        own, kept = (
+            metric(one, "mae", name)["scores"] for one, name in ((found, "old"), (saved, "Ridge"))
+        )
+        assert own == kept[: len(own)]
 
 
 @pytest.mark.slow

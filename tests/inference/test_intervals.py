@@ -103,8 +103,8 @@ def test_the_auc_interval_does_not_jump_as_it_reaches_one():
 )
 def test_limits_stay_in_range_and_rise_with_the_score(name, share, step, trials, carried):
     entry = METRICS[name]
-    facts = (entry.scale, entry.lowest, entry.highest, False, 0.0, "")
-    shape = Shape(*facts, rows=trials, trials=trials, informative=trials * carried)
+    facts = (entry.scale, entry.lowest, entry.highest, 0.0, "")
+    shape = Shape(*facts, trials=trials, informative=trials * carried)
     scores = [
         entry.lowest + (entry.highest - entry.lowest) * min(s, 1) for s in (share, share + step)
     ]
@@ -168,7 +168,7 @@ def test_leaving_one_group_out_is_cross_validation_with_a_fold_for_each():
 @pytest.mark.slow
 def test_cv_accuracy_follows_the_documented_formula():
     classes(150)
-    line = "cv data.csv DecisionTreeClassifier --target y --metric accuracy"
+    line = "cv data.csv DecisionTreeClassifier --target y --metric accuracy --repeats 5"
     found = metric(report(line), "accuracy")
     scores, q = np.array(found["scores"]), stats.t.ppf(0.975, 24)
     mean, variance = scores.mean(), scores.var(ddof=1) * (1 / 25 + 1 / 4)

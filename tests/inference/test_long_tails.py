@@ -38,7 +38,7 @@ def test_the_upper_limit_of_a_loss_has_room_for_the_tail(costs):
     assert metric(found, "mae")["high"] == pytest.approx(
         upper_limit(np.abs(errors)) * np.exp(room(y, errors) / 10)
     )
-    assert metric(found, "rmse")["limits_set_by"] == ["mean-loss", "log", "skewness", "long-tail"]
+    assert metric(found, "rmse")["limits_set_by"] == ["rows-alone", "log", "skewness", "long-tail"]
 
 
 def test_a_gate_does_not_pass_a_bound_that_only_the_sample_meets(costs):

@@ -32,7 +32,9 @@ COMPARE = "compare data.csv old=main.csv.gz new=new.yaml"
 
 
 def findings(found):
-    return {key: found.get(key) for key in ("models", "comparisons", "verdict", "gates", "plan")}
+    """Only a model that is fitted here has a recipe."""
+    models = {name: model | {"recipe": None} for name, model in found["models"].items()}
+    return {key: found.get(key) for key in ("comparisons", "verdict", "gates", "plan")} | models
 
 
 @pytest.mark.slow
@@ -139,7 +141,7 @@ def test_the_file_has_a_line_per_model_split_and_row_of_the_data_file():
         " --require 'f1 >= 0'"
         " --ignore vacuous-rule"
     )
-    assert again["models"] == found["models"]
+    assert all(findings(again)[name] == findings(found)[name] for name in found["models"])
     assert [gate["model"] for gate in again["gates"]] == ["@m"]
 
 

@@ -19,38 +19,36 @@ class EarlierFits:
     name: str
     # Every split that the run may come to.
     whole: Plan
-    folds: int
-    jobs: int
+    # So many splits will be asked for in any case.
+    least: int
     _runs: dict[Hashable, ModelRun] = field(default_factory=dict)
 
     def runs(
-        self, models: Sequence[Model], count: int, choosing: Split | None, run: Run
+        self, models: Sequence[Model], count: int, choosing: Split | None, run: Run, at_once: int
     ) -> list[ModelRun]:
-        """The models' runs on the first `count` splits."""
-        for start in range(0, count, self.folds):
-            missing = [model for model in models if self._done(model) == start]
-            if not missing:
-                continue
-            plans = {str(at): self._repeat(at) for at in self._starts(start)}
-            found = run(missing, plans, None if start else choosing)
-            failed = [one.model for one in found if one.failure is not None and len(plans) > 1]
-            if failed:
-                # It may have failed in a repeat that will not be needed.
-                again = iter(
-                    run(failed, {str(start): plans[str(start)]}, None if start else choosing)
-                )
+        """The models' runs on the first `count` splits. `at_once` splits can run side by side."""
+        by_start: dict[int, list[Model]] = {}
+        for model in models:
+            if (done := self._done(model)) is not None and done < count:
+                by_start.setdefault(done, []).append(model)
+        for start, missing in by_start.items():
+            extra = None if start else choosing
+            # A core that these splits would leave idle starts on the next repeat.
+            tasks = max(count, self.least) - start + (extra is not None)
+            end = max(count, self.least) + -tasks % at_once
+            found = run(missing, self._between(start, end), extra)
+            if end > count and (failed := [one.model for one in found if one.failure is not None]):
+                # It may have failed on a split that will not be needed.
+                again = iter(run(failed, self._between(start, count), extra))
                 found = [one if one.failure is None else next(again) for one in found]
             for model, later in zip(missing, found, strict=True):
                 self._add(model, later)
         return [self._first(model, count) for model in models]
 
-    def _starts(self, first: int) -> range:
-        """The repeats to fit at once. With many cores, one alone would leave most of them idle."""
-        return range(first, len(self.whole.splits), self.folds)[: max(1, self.jobs // self.folds)]
-
-    def _repeat(self, start: int) -> Plan:
-        numbered = enumerate(self.whole.splits[start : start + self.folds], start)
-        return replace(self.whole, splits=[replace(s, note=f"in split {n}") for n, s in numbered])
+    def _between(self, start: int, end: int) -> dict[str, Plan]:
+        numbered = enumerate(self.whole.splits[start:end], start)
+        splits = [replace(split, note=f"in split {number}") for number, split in numbered]
+        return {self.name: replace(self.whole, splits=splits)}
 
     def _done(self, model: Model) -> int | None:
         """On how many splits it has run. None if it has failed."""
@@ -95,7 +93,8 @@ class RememberingFitter(Fitter):
         main = self.schedule.design.plan
         if list(plans.values()) != [main]:
             return super().run(job, models, plans, choosing)
-        return self.earlier.runs(models, len(main.splits), choosing, partial(super().run, job))
+        run, at_once = partial(super().run, job), self.runner.side_by_side(models)
+        return self.earlier.runs(models, len(main.splits), choosing, run, at_once)
 
 
 def _key(model: Model) -> Hashable:

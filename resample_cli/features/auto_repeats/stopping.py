@@ -1,24 +1,27 @@
 """--repeats auto: the default's repeats in order, until more would change nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from itertools import combinations
+from functools import lru_cache
 
 import numpy as np
 
 from resample_cli.features.auto_repeats.earlier_fits import EarlierFits, RememberingFitter
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
-from resample_cli.inference.comparisons.paired_tests import Pair
-from resample_cli.inference.methods import default_test, run_test
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.values import AUTO, FIVE_BY_TWO
-from resample_cli.records import Floats, Rule, Term
+from resample_cli.records import Floats, Plan, Rule
 from resample_cli.records.finding import distinct
 from resample_cli.report import Interval
 from resample_cli.steps.fit import FittedStudy, Fitter
 from resample_cli.steps.judge import findings_in
-from resample_cli.steps.schedule import MAIN, Schedule, check_kept_candidates
+from resample_cli.steps.schedule import (
+    MAIN,
+    Schedule,
+    check_kept_candidates,
+    numbers_per_prediction,
+)
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import counted
 
@@ -26,26 +29,38 @@ from resample_cli.text.phrases import counted
 CLEAR = 2
 # Without rules: the share of its half-width by which the last repeat may have moved a limit.
 HARDLY = 0.15
+# Without rules: a difference is a close call if it is between so many half-widths from 0 and CLEAR.
+NEAR_ZERO = 0.5
+# A search that would keep more predictions makes every repeat, for a few candidates at a time.
+KEPT_BY_DEFAULT = 5_000_000
+
+# The differences that a command reports.
+Differences = Callable[[Scoreboard], Iterable[Interval]]
 
 
-def with_auto_repeats(study: Study, schedule: Schedule) -> Schedule:
-    """Refuse --repeats auto where every split is needed, and suggest it where it would help.
+def with_auto_repeats(study: Study, schedule: Schedule, by_default: bool = True) -> Schedule:
+    """Let the run stop early, unless it needs every split or was given a number of repeats.
 
-    A spec's `auto` gives way instead of being refused.
+    Where it needs every split, --repeats auto is refused, and a spec's `auto` gives way.
     """
     plan, repeats = schedule.design.plan, study.options.splits.repeats
     obstacle = _obstacle(study, schedule)
-    if repeats is None and obstacle is None:
-        goal = "the rules are clearly decided" if study.rules else "the intervals hardly move"
-        tip = f"--repeats auto stops once {goal}"
-        return replace(schedule, speed_tips=[*schedule.speed_tips, tip])
+    if repeats is None:
+        is_large = not schedule.tunes_inside and _kept_of_searches(study, plan) > KEPT_BY_DEFAULT
+        return replace(schedule, stops_early=by_default and obstacle is None and not is_large)
     # So many folds that one repeat is the default have stopped as early as they can.
-    if repeats == AUTO and not (plan.is_k_fold and plan.repeat_count == 1):
-        if obstacle is not None:
-            study.options.refuse(("repeats",), obstacle)
-        elif not schedule.tunes_inside:
-            check_kept_candidates(study, schedule)
-    return schedule
+    if repeats != AUTO or (plan.is_k_fold and plan.repeat_count == 1):
+        return schedule
+    if obstacle is not None:
+        study.options.refuse(("repeats",), obstacle)
+    elif not schedule.tunes_inside:
+        check_kept_candidates(study, schedule)
+    return replace(schedule, stops_early=obstacle is None)
+
+
+def _kept_of_searches(study: Study, plan: Plan) -> float:
+    candidates = sum(len(model.candidates) for model in study.searched)
+    return candidates * len(plan.splits) * plan.test_size * numbers_per_prediction(study)
 
 
 def _obstacle(study: Study, schedule: Schedule) -> str | None:
@@ -62,24 +77,34 @@ def _obstacle(study: Study, schedule: Schedule) -> str | None:
     return None
 
 
-def on_enough_repeats(fitter: Fitter, evaluate: Callable[[Fitter], FittedStudy]) -> FittedStudy:
-    """Evaluate on the whole schedule or, with --repeats auto, on its first repeats."""
+def on_enough_repeats(
+    fitter: Fitter,
+    evaluate: Callable[[Fitter], FittedStudy],
+    differences: Differences = lambda board: (),
+) -> FittedStudy:
+    """Evaluate on the whole schedule or, if it may stop early, on its first repeats."""
     study, whole = fitter.study, fitter.schedule
-    if study.options.splits.repeats != AUTO or _obstacle(study, whole) is not None:
+    if not whole.stops_early:
         return evaluate(fitter)
-    earlier = EarlierFits(MAIN, whole.plans[MAIN], whole.design.folds, fitter.runner.jobs)
+    # Without rules, it takes two repeats to see whether the limits move.
+    earlier = EarlierFits(MAIN, whole.plans[MAIN], whole.design.folds * (1 if study.rules else 2))
     remembering = RememberingFitter(**vars(fitter), earlier=earlier)
-    before = None
-    for repeats in range(1, whole.design.plan.repeat_count):
-        fitted = evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
+    last = whole.design.plan.repeat_count
+
+    @lru_cache(maxsize=2)
+    def after(repeats: int) -> FittedStudy:
+        return evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
+
+    for repeats in range(1 if study.rules else 2, last):
+        board = after(repeats).board
         if study.rules:
-            is_enough = _are_decided(study, whole, fitted.board)
+            is_enough = _are_decided(study, whole, board)
         else:
-            limits = _limits(fitted.board)
-            is_enough = _hardly_moved(before, limits)
-            before = limits
+            is_enough = not any(map(_is_close, differences(board))) and _hardly_moved(
+                *(_limits(one, differences) for one in (after(repeats - 1).board, board))
+            )
         if is_enough:
-            return fitted
+            return after(repeats)
     return evaluate(remembering)
 
 
@@ -123,17 +148,22 @@ def _is_clear(rule: Rule, board: Scoreboard, study: Study) -> bool:
     return judge(rule, wider, options, board.design.level).outcome != "inconclusive"
 
 
-def _limits(board: Scoreboard) -> Floats:
-    """Those of every score, and of the differences in the first metric."""
-    metric = board.metrics[0]
-    found: list[Interval] = [s for name in board.held_outs for s in board.scores(name).values()]
-    evaluations = [board.evaluation(Term(metric.name, name)) for name in board.held_outs]
-    test = default_test(board.design, metric)
-    found += [run_test(test, Pair(*pair)).interval() for pair in combinations(evaluations, 2)]
+def _is_close(difference: Interval) -> bool:
+    """Whether further repeats could well change whether there is a winner."""
+    if difference.estimate is None or difference.low is None or difference.high is None:
+        return False
+    half_width = (difference.high - difference.low) / 2
+    return NEAR_ZERO * half_width < abs(difference.estimate) < CLEAR * half_width
+
+
+def _limits(board: Scoreboard, differences: Differences) -> Floats:
+    """Those of every score and difference."""
+    scores = (score for name in board.held_outs for score in board.scores(name).values())
+    found = [*scores, *differences(board)]
     return np.array([(one.low, one.high) for one in found], dtype=float)
 
 
-def _hardly_moved(before: Floats | None, limits: Floats) -> bool:
-    if before is None or before.shape != limits.shape:
+def _hardly_moved(before: Floats, limits: Floats) -> bool:
+    if before.shape != limits.shape:
         return False
     return not (np.abs(limits - before) > HARDLY * np.diff(limits, axis=1) / 2).any()

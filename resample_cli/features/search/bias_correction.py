@@ -48,7 +48,7 @@ def with_tip_on_correction(study: Study, schedule: Schedule) -> Schedule:
     if fits * design.plan.test_size * numbers_per_prediction(study) > limits.PREDICTIONS:
         return schedule
     tip = f"--method bbc makes {fits:,} fits in place of {schedule.fit_count:,}"
-    return replace(schedule, speed_tips=[*schedule.speed_tips, tip])
+    return replace(schedule, speed_advice=f"To shorten this run: {tip}.")
 
 
 def fit_correcting_the_choice(fitter: Fitter) -> FittedStudy:

@@ -30,7 +30,7 @@ class Template:
 
     @property
     def fixed_words(self) -> list[str]:
-        """Those without a placeholder, and the value of each that is written as --flag=value."""
+        """Those without a placeholder, and the value of each that is a flag with `=value`."""
         plain = [word.format() for word in self.words if not _names_in(word)]
         return [*plain, *(word.partition("=")[2] for word in plain if "=" in word)]
 
