@@ -52,9 +52,8 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges the model named `new`, or any but `old`, or with `--against` a new model, "
-        "as after a change "
-        "of its name. A note if only one side has a model, and every new one is judged",
+        "No rule judges `new`. With `--against`, also a renamed model that no rule judges, or a "
+        "pin that no rule names. A note for any other model that is left out",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
         "stop",

@@ -109,6 +109,28 @@ def test_sides_that_are_one_commit_share_their_fits_and_a_fresh_pin_blocks_nothi
     assert [gate["outcome"] for gate in found["gates"]] == ["blocked", "pass"]
 
 
+@pytest.mark.slow
+def test_neither_a_new_name_nor_a_forgotten_rule_escapes_the_pin(project):
+    spec(models={"prod": "Ridge", "other": "LinearRegression"})
+    commit(0)
+    git("tag", "v2")
+    spec(models={"renamed": "Ridge", "other": "LinearRegression"})
+    commit(0.01)
+    commit(0.02)
+    line = "compare data.csv spec.yaml --against HEAD~1 --against pin=v2 --dry-run"
+    parent, pin = (f"--require 'new.mse <= {side}.mse + 0.05'" for side in ("old", "pin"))
+    refused(f"{line} {parent} {pin}", "No rule judges 'new.renamed' against every side")
+    refused(f"{line} {parent} --require 'mse <= 1'", "No rule names 'pin'")
+    report(f"{line} {parent} {pin} --require 'new.renamed.mse <= pin.prod.mse + 0.05'")
+
+
+def test_a_margin_that_a_leak_distorts_says_so():
+    frame = classes(300)
+    frame.assign(paid=frame.y).to_csv("data.csv", index=False)
+    shown = run("margin data.csv GaussianNB --target y --metric brier --repeats 1").out
+    assert "Mend leakage first" in shown
+
+
 @pytest.mark.parametrize("flags", ["--against a --against b", "--against new=a"])
 def test_each_side_needs_a_name_of_its_own(flags):
     values()

@@ -46,7 +46,8 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         models = [model for own in sides.values() for model in own.values()]
         study = replace(study, models=models, warnings=[*warnings, *_uncompared(revisions, sides)])
         study = with_rules(study, replace(request, rules=rules))
-        yield replace(study, warnings=[*study.warnings, *_unpaired(sides, study.rules)])
+        unjudged = [*_unpaired(sides, study.rules), *_unused_sides(sides, study.rules)]
+        yield replace(study, warnings=[*study.warnings, *unjudged])
 
 
 def _references(written: Sequence[str]) -> dict[str, str]:
@@ -98,20 +99,50 @@ def _unpaired(sides: Sides, rules: Sequence[Rule]) -> list[Finding]:
     real = [model.name for model in new.values() if not model.is_constant]
     unjudged = [name for name in real if all(rule.subject != name for rule in rules)]
     compares = any(rule.is_of_two_models for rule in rules)
-    skipped = [name for name in unjudged if compares and name in lone]
+    skipped = [name for name in real if compares and _escapes(name, sides, rules)]
     how_many = "Only one side has" if len(sides) == 2 else "Not every side has"
     opening = f"{how_many} {listing(map(quoted, lone))}. " if lone else ""
     if rules and (skipped or unjudged == real):
         names = listing(map(quoted, skipped or real)) or "a new model but the constant ones"
+        where = " against every side" if skipped and len(sides) > 2 else ""
         message = (
-            f"{opening}No rule judges {names}. If a model was renamed, add a rule that names both "
-            "in full. For one that was added, add a rule with a fixed bound."
+            f"{opening}No rule judges {names}{where}. If a model was renamed, add a rule that "
+            "names both in full. For one that was added, add a rule with a fixed bound."
         )
         return [Finding(Code.UNPAIRED_MODEL, message)]
     if lone and compares:
         message = f"{opening}A rule on `new` and a side that lacks a model does not judge it."
         return [Finding(Code.UNPAIRED_MODEL, message, is_only_a_note=True)]
+    if unjudged and compares:
+        message = f"No rule judges {listing(map(quoted, unjudged))}, so any change there passes."
+        return [Finding(Code.UNPAIRED_MODEL, message, is_only_a_note=True)]
     return []
+
+
+def _named_by(rules: Sequence[Rule]) -> set[str | None]:
+    return {term.model for rule in rules for term in rule.terms}
+
+
+def _escapes(name: str, sides: Sides, rules: Sequence[Rule]) -> bool:
+    """Whether a side lacks this new model, and no rule makes up for that."""
+    own = [rule for rule in rules if rule.subject == name]
+    if any(not rule.is_of_two_models for rule in own):
+        return False
+    written = name.removeprefix(f"{NEW}.")
+    lacking = (models.values() for models in sides.values() if written not in models)
+    return any(_named_by(own).isdisjoint(one.name for one in models) for models in lacking)
+
+
+def _unused_sides(sides: Sides, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A pin guards nothing until a rule names it."""
+    for side, models in sides.items():
+        is_unused = _named_by(rules).isdisjoint(model.name for model in models.values())
+        if rules and side not in (NEW, OLD) and is_unused:
+            yield Finding(
+                Code.UNPAIRED_MODEL,
+                f"No rule names {quoted(side)}, so a loss against that revision would pass. Repeat "
+                f"the rule on `old`, with `{side}` in its place.",
+            )
 
 
 def _only_spec(request: Request) -> str:
