@@ -98,7 +98,7 @@ def why_no_better(held_out: HeldOut, metric: Metric) -> str | None:
     # Few periods or groups can leave a test unclear, however large the lead.
     if abs(own - perfect) < abs(guessed - perfect) / 2:
         return None
-    decimals = decimals_of(max(abs(own), abs(guessed)))
+    decimals = decimals_of(abs(guessed) or abs(own))
     explanation = (
         "The features may say little about the target, or the rows are too few to show it."
     )

@@ -52,7 +52,7 @@ def _clear_gap_sentence(rule: Rule, interval: Interval) -> str | None:
     if not rule.is_of_two_models or rule.factor != 1 or low is None or high is None:
         return None
     side, is_clear = ("lower", high < 0) if ">" in rule.operator else ("higher", low > 0)
-    sentence = f"That of {rule.left.model} is clearly {side}: only by how much is open."
+    sentence = f"The score of {rule.left.model} is clearly {side}, but perhaps within the margin."
     return sentence if is_clear else None
 
 

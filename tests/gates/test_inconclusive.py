@@ -93,7 +93,9 @@ def test_a_real_loss_is_called_so_before_a_wider_margin_is_named():
     )
     loss = abs(report("compare data.csv spec.yaml")["comparisons"][0]["difference"]["estimate"])
     reason = gate(f"new.mae <= old.mae + {loss}", 3)["reason"]
-    assert "That of new is clearly higher: only by how much is open. It would pass" in reason
+    assert (
+        "The score of new is clearly higher, but perhaps within the margin. It would pass" in reason
+    )
     spec(models=CLASSIFIERS)
     classes(200)
     reason = gate("new.f1 >= old.f1 - 0", 3)["reason"]

@@ -19,7 +19,7 @@ from resample_cli.text.phrases import counted
 
 # Without --verbose, a table has only so many of the latest runs.
 LATEST = 20
-_MARKS = {"rows": "data changed: rows", "columns": "data changed: columns"}
+_MARKS = {"rows": "data changed: rows", "columns": "other columns used"}
 
 # Each run that has a score, with its place among all.
 Scored = Sequence[tuple[int, PastRun, Interval]]

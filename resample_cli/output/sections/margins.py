@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, TextTable
 from resample_cli.output.view import View
 from resample_cli.text.formatting import decimals_of, format_number
+from resample_cli.text.phrases import listing
 
 
 def margins(view: View) -> Iterator[Block]:
@@ -30,8 +31,8 @@ def margins(view: View) -> Iterator[Block]:
     titles = ("margin", "catches a loss of", "share of lead")
     yield TextTable([Column("metric"), *(Column(title, True) for title in titles)], rows)
     yield Paragraph(
-        "A harmless change passes nine times in ten, and such a loss is stopped as often. The lead "
-        "is that over a constant guess.",
+        "The rule passes nine in ten harmless changes, and stops nine in ten losses of that size. "
+        "The lead is how far the model beats a constant guess.",
         "muted",
     )
     for name, model in models.items():
@@ -48,9 +49,12 @@ def rules_to_paste(view: View) -> Iterator[Block]:
     models = {name: one for name, one in view.report.models.items() if one.steadiest}
     if not models:
         return
+    if doubts := [one.code for one in view.report.warnings if one.level == "doubt"]:
+        text = f"Mend {listing(dict.fromkeys(doubts))} first, and measure again: a doubt can"
+        yield Paragraph(f"{text} distort the margin, and would block its rule.", "unsure")
     own = [model.margin_details[str(model.steadiest)] for model in models.values()]
     text = "Gate on the steadiest metric. Add this to `resample compare --against`, with these data"
-    yield Paragraph(f"{text} and flags:", "strong")
+    yield Paragraph(f"{text} and flags. For a pin, repeat it with that name for `old`:", "strong")
     yield from (Paragraph(f"--require {shlex.quote(one.rule)}", is_attached=True) for one in own)
     if any((one.share_of_lead or 1) > 0.5 for one in own):
         yield Paragraph(
