@@ -50,10 +50,15 @@ class _Lines(NamedTuple):
     numbers: Floats
 
 
-def _read(file: files.File, source: str, fields: Sequence[str], encoding: str | None) -> _Lines:
+def _read(
+    file: files.File, source: str, fields: Sequence[str], encoding: str | None, judged: Any = ()
+) -> _Lines:
+    """The `judged` documents get the first codes, so that no id is looked up twice."""
     content, number = files.as_utf8(file.content, source, encoding)[0], "score" in fields
     at = fields.index("score" if number else "grade")
-    kinds: dict[Any, Any] = dict.fromkeys(range(len(fields)), "category") | {2: object, at: float}
+    # Of a field that is not used, one byte is enough.
+    kinds: dict[Any, Any] = dict.fromkeys(range(len(fields)), "S1")
+    kinds |= {0: "category", 2: object, at: float, len(fields) - 1: "category" if number else float}
     try:
         frame = pd.read_csv(
             io.BytesIO(content), sep=r"\s+", header=None, dtype=kinds, na_filter=False,
@@ -63,7 +68,8 @@ def _read(file: files.File, source: str, fields: Sequence[str], encoding: str | 
         raise _bad_line(content, source, fields, at) from None
     if frame.shape[1] != len(fields) or frame[at].isna().any() or "" in frame.iloc[:, -1].values:
         raise _bad_line(content, source, fields, at)
-    documents, names = pd.factorize(frame[2].to_numpy())
+    codes, names = pd.factorize(np.concatenate([np.array(judged, object), frame[2].to_numpy()]))
+    documents = codes[len(judged) :]
     queries = frame[0].cat
     lines = _Lines(
         source, queries.categories, np.asarray(queries.codes, np.intp),
@@ -90,8 +96,12 @@ def _bad_line(content: bytes, source: str, fields: Sequence[str], at: int) -> In
 def _in_order(run: _Lines, queries: Ints) -> Ints:
     """The lines of judged queries by score. Ties go by the document's id, as in trec_eval."""
     order = np.flatnonzero(queries >= 0)
-    order = order[np.lexsort((-run.numbers[order], queries[order]))]
+    order = order[np.argsort(queries[order], kind="stable")]
     scores = run.numbers[order]
+    # Most runs list each query's documents by score already, and sorting them is slow.
+    if ((np.diff(queries[order]) == 0) & (scores[1:] > scores[:-1])).any():
+        order = order[np.lexsort((-scores, queries[order]))]
+        scores = run.numbers[order]
     follows = np.append(False, (np.diff(queries[order]) == 0) & (scores[1:] == scores[:-1]))
     tied = np.flatnonzero(follows | np.append(follows[1:], False))
     documents, places = np.unique(run.documents[order[tied]], return_inverse=True)
@@ -111,11 +121,12 @@ def _rankings(run: _Lines, judged: _Lines) -> _Run:
     queries = judged.query_names.get_indexer(run.query_names)[run.queries]
     if queries.max() < 0:
         _refuse_names("query", run, run.query_names, judged, judged.query_names)
-    known = judged.document_names.get_indexer(run.document_names)
+    known = np.where(run.documents < len(judged.document_names), run.documents, -1)
     if known.max() < 0:
-        _refuse_names("document", run, run.document_names, judged, judged.document_names)
+        own = run.document_names[run.documents[:1]]
+        _refuse_names("document", run, own, judged, judged.document_names)
     order, count = _in_order(run, queries), len(judged.document_names) + 1
-    queries, documents = queries[order], known[run.documents[order]]
+    queries, documents = queries[order], known[order]
     pairs = pd.Index(judged.queries * count + judged.documents + 1)
     places = pairs.get_indexer(pd.Index(queries * count + documents + 1))
     grades, is_tied = np.append(judged.numbers, 0.0)[places], np.zeros(len(order), dtype=bool)
@@ -182,7 +193,9 @@ def read_runs(
     shapes: dict[str, RunShape] = {}
     items, unknown, target = np.arange(count), np.full(count, np.nan), Target()
     for at, (name, (_, path)) in enumerate(zip(names, labelled, strict=True)):
-        run = _read(files.read_file(path), files.source_name(path), _RESULT, encoding)
+        run = _read(
+            files.read_file(path), files.source_name(path), _RESULT, encoding, judged.document_names
+        )
         lists, scores, is_judged = _rankings(run, judged)
         runs.append(lists)
         shapes[name] = RunShape.of(lists, scores, is_judged)
