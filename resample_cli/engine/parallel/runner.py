@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 # Workers are started once they would save at least this many seconds, about twice their cost.
 WORTH_STARTING = {"fork": 0.15, "spawn": 4.0}
 # A split with this many cells times fits is slow enough not to be timed first. Timing it keeps
-# the other cores idle, which costs a quarter of the time where there are six splits.
-SURELY_SLOW = {"fork": 2e5, "spawn": 2e8}
+# the other cores idle, which costs a quarter of the time where there are six splits. A forest is
+# slow on few cells, and a fork that was not needed costs only a tenth of a second.
+SURELY_SLOW = {"fork": 1e4, "spawn": 2e8}
 # From this many, a split's preprocessing is too slow to be repeated often.
 LARGE = 2e6
 # Quick tasks travel together, in batches of about this many seconds.

@@ -28,7 +28,7 @@ from resample_cli.text.phrases import counted
 # A rule is clear if it would be decided the same with an interval this many times as wide.
 CLEAR = 2
 # Without rules: the share of its half-width by which the last repeat may have moved a limit.
-HARDLY = 0.15
+HARDLY = 0.25
 # Without rules: a difference is a close call if it is between so many half-widths from 0 and CLEAR.
 NEAR_ZERO = 0.5
 # A search that would keep more predictions makes every repeat, for a few candidates at a time.
