@@ -39,7 +39,7 @@ def replay_cells(cells: list[Cell], most: int, without: Collection[str] = ()) ->
 
 
 def _write(page: str, name: str, summary: str) -> None:
-    path = store.ROOT / "docs" / page
+    path = store.ROOT / page
     before, mark, rest = path.read_text(encoding="utf-8").partition(f"<!-- study: {name} -->\n")
     text = f"{before}{mark}{summary}\n{rest[rest.index('<!-- end -->') :]}"
     path.write_text(text, encoding="utf-8")
@@ -84,7 +84,7 @@ def main() -> None:
         else:
             print(tables.every_cell(findings, store.versions()))
     if options == parser.parse_args([]) or options.rules:
-        _write("coverage.md", "rules", ablation.rules_table())
+        _write("calibration/rules.md", "rules", ablation.rules_table())
 
 
 if __name__ == "__main__":

@@ -208,16 +208,16 @@ def explanations_table(findings: Findings) -> str:
 
 # By the part of the study that they sum up, each with the page that shows it.
 SUMMARIES = {
-    "hard": {"hard cases": ("coverage.md", hard_cases_table)},
+    "hard": {"hard cases": ("docs/coverage.md", hard_cases_table)},
     "practice": {
-        "overview": ("coverage.md", overview_table),
-        "methods": ("coverage.md", methods_table),
-        "margins": ("gates.md", margins_table),
+        "overview": ("docs/coverage.md", overview_table),
+        "methods": ("calibration/README.md", methods_table),
+        "margins": ("calibration/README.md", margins_table),
     },
     "results": {
-        "basic methods": ("coverage.md", methods_table),
+        "basic methods": ("calibration/README.md", methods_table),
     },
-    "stopping": {"stopping": ("coverage.md", stopping_table)},
-    "margins": {"measured margins": ("coverage.md", measured_margins_table)},
-    "explanations": {"explanations": ("coverage.md", explanations_table)},
+    "stopping": {"stopping": ("docs/coverage.md", stopping_table)},
+    "margins": {"measured margins": ("docs/coverage.md", measured_margins_table)},
+    "explanations": {"explanations": ("calibration/README.md", explanations_table)},
 }

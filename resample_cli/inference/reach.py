@@ -144,7 +144,7 @@ LIMIT_RULES = (
               cell="cv; credit, 600 rows; linear: calibration_slope"),
     LimitRule("log", lambda s: s.is_loss, _log, "A positive loss; for R², 1 − R²",
               "e·exp(±q√v/e). Where √v > 2e, as for a median near zero, 0 to e + q√v",
-              cell="holdout; skewed, 120 rows; linear: mse"),
+              cell="holdout; skewed, 120 rows; linear: median_ae"),
     LimitRule("wilson", lambda s: s.is_bounded, _wilson, "A bounded score",
               "Wilson's limits for e(1 − e)/v trials", "Wilson 1927",
               cell="cv; balanced, 60 rows; linear: roc_auc"),
