@@ -37,7 +37,11 @@ def started(step, folder, path=Path(sys.executable).parent, **inputs):
 
 def test_the_action_and_the_recipe_meet_githubs_schemas():
     write("workflow.yml", blocks(page("gates.md"), "yaml")[1])
-    for schema, file in (("actions", ROOT / "action.yml"), ("workflows", "workflow.yml")):
+    for schema, file in (
+        ("actions", ROOT / "action.yml"),
+        ("workflows", "workflow.yml"),
+        ("workflows", ROOT / ".github/workflows/ci.yml"),
+    ):
         done = shell(f"check-jsonschema --builtin-schema vendor.github-{schema} '{file}'")
         assert done.returncode == 0, done.stdout
     assert "${{" not in INSTALL["run"] + RUN["run"]
