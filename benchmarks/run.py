@@ -1,6 +1,9 @@
 """Times resample and its peer scripts as whole processes, and prints Markdown tables.
 
 Usage: run.py [--runs N] [WORKLOAD ...]
+
+Every workload together takes about 40 minutes. `*` marks a script with n_jobs=-1. `†` marks a
+script that, unlike resample, does not search all rows for the setting to ship.
 """
 
 import argparse

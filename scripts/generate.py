@@ -13,8 +13,7 @@ from resample_cli.commands.around.keywords import PLURALS, keywords_of
 from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.inference.reach import LIMIT_RULES, LimitRule
 from resample_cli.inference.variance import OF_A_DIFFERENCE, OF_A_SCORE, VarianceRule
-from resample_cli.options.flags import FLAGS, GROUP_OF, field_of, is_repeatable, option_help
-from resample_cli.options.option_group import PANELS
+from resample_cli.options.flags import FLAGS, field_of, is_repeatable
 from resample_cli.report import ReportData
 from resample_cli.spec.keys import SpecKeys
 from resample_cli.topics.citations import WORKS
@@ -102,38 +101,6 @@ def stub() -> str:
     return "\n".join([_STUB_START, *map(_function, COMMANDS.values())])
 
 
-def _takers(option: str) -> str:
-    """The commands that take an option or, where that is shorter, those that do not."""
-    takers = [name for name, command in COMMANDS.items() if option in command.takes]
-    others = [name for name in COMMANDS if name not in takers]
-    if len(others) >= len(takers):
-        return ", ".join(takers)
-    return f"All but {', '.join(others)}" if others else "All"
-
-
-def _option_row(option: str) -> str:
-    written = " ".join([GROUP_OF[option].flag_names(option)[-1], FLAGS[option].metavar]).strip()
-    short = "".join(f", `{name}`" for name in GROUP_OF[option].flag_names(option)[:-1])
-    cells = (f"`{written}`{short}", option_help(option), _takers(option))
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-
-
-def option_reference() -> str:
-    """The text of docs/options.md."""
-    lines = [
-        "# Options",
-        "",
-        "<!-- Written by `make generated` from options/groups.py. Do not edit. -->",
-        "",
-        "Every option, as `--help` shows it. [Commands](commands.md) explains how they work "
-        "together.",
-    ]
-    for panel in PANELS:
-        lines += ["", f"## {panel}", "", "| Option | Meaning | Commands |", "|---|---|---|"]
-        lines += [_option_row(option) for option, flag in FLAGS.items() if flag.panel == panel]
-    return "\n".join(lines) + "\n"
-
-
 _GENERATED = re.compile(r"(<!-- generated: (.+) -->\n)(?s:.*?)(<!-- end -->)")
 
 
@@ -143,8 +110,15 @@ def _table(reference: Reference) -> str:
     return "\n".join([*head, *rows]) + "\n"
 
 
-def _of_rules(title: str, rules: Sequence[VarianceRule | LimitRule]) -> Reference:
-    rows = [(f"`{r.name}`", r.when, r.gives, r.source or "Our own") for r in rules]
+def _of_rules(
+    title: str, rules: Sequence[VarianceRule | LimitRule], above: Sequence[VarianceRule] = ()
+) -> Reference:
+    rows = [
+        (f"`{r.name}`", "As above", "", "")
+        if r in above
+        else (f"`{r.name}`", r.when, r.gives, r.source or "Ours")
+        for r in rules
+    ]
     return Reference(title, ("Rule", "When", title, "Source"), rows)
 
 
@@ -153,16 +127,15 @@ def pages() -> dict[Path, str]:
     references = [
         *(reference for topic in TOPICS.values() for reference in topic.references),
         _of_rules("The variance v of a score", OF_A_SCORE),
-        _of_rules("The variance v of a difference", OF_A_DIFFERENCE),
+        _of_rules("The variance v of a difference", OF_A_DIFFERENCE, OF_A_SCORE),
         _of_rules("The limits of a score", LIMIT_RULES),
     ]
     parts = {reference.title: _table(reference) for reference in references}
     parts["References"] = "".join(f"- {work}\n" for work in WORKS.values())
-    found = {
+    return {
         path: _GENERATED.sub(lambda m: m[1] + parts[m[2]] + m[3], path.read_text("utf-8"))
         for path in (ROOT / "docs").glob("*.md")
     }
-    return found | {ROOT / "docs" / "options.md": option_reference()}
 
 
 def schemas() -> dict[str, dict[str, Any]]:

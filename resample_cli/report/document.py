@@ -24,14 +24,16 @@ _EXIT_CODES = {None: 0, "pass": 0, "fail": 1, "blocked": 1, "inconclusive": 3, "
 
 
 class DataSummary(JsonObject):
-    rows: int
+    rows: int = Field(description="Those that were used.")
     target: str | None
     task: Literal["classification", "regression"] | None
     classes: list[str]
     positive: str | None
-    numeric: list[str]
-    categorical: list[str]
-    ignored: dict[str, str]
+    numeric: list[str] = Field(description="The features that are numbers.")
+    categorical: list[str] = Field(description="The features that are categories.")
+    ignored: dict[str, str] = Field(
+        description="The columns that were left out, each with the reason."
+    )
     digest: str
     source: str
     text: list[str] = []
@@ -59,12 +61,12 @@ class PlanSummary(JsonObject):
     scheme: str
     splits: int
     seed: int
-    digest: str
+    digest: str = Field(description="Of the test rows of every split that ran.")
     description: str
     train_rows: int | None = Field(None, description="The mean over splits.")
     test_rows: int | None = Field(None, description="The mean over splits.")
     tuning: str | None = None
-    fits: int | None = None
+    fits: int | None = Field(None, description="With --dry-run: the most that the run would make.")
     set_aside: int | None = None
     estimate: str | None = Field(None, description="Which estimate of risk the metrics hold.")
     oob_share: Number = None
@@ -99,8 +101,10 @@ class SeriesCounts(JsonObject):
 
 
 class BootstrapRisk(JsonObject):
-    apparent: Number
-    oob: Number
+    apparent: Number = Field(
+        description="The score of the model fitted on all rows, on those rows."
+    )
+    oob: Number = Field(description="The mean score on the rows that each draw left out.")
     b632: Number
     b632_plus: Number
     optimism_corrected: Number = Field(None, description="With --estimate optimism.")
@@ -144,9 +148,9 @@ class Comparison(JsonObject):
     test: str
     statistic: Number
     p: Number
-    p_adjusted: Number
-    better: str | None
-    wins: Wins
+    p_adjusted: Number = Field(description="After --correction.")
+    better: str | None = Field(description="The better model, if the test shows one.")
+    wins: Wins = Field(description="The splits that each model won.")
     equivalent: bool | None = Field(
         None, description="Whether the whole interval lies within the margin."
     )
@@ -177,7 +181,7 @@ class Gate(JsonObject):
     rule: str
     model: str | None
     outcome: Literal["pass", "fail", "inconclusive", "blocked"]
-    reason: str
+    reason: str = Field(description="The whole explanation, in words.")
     metric: str | None = Field(None, description="The metric or the statistic that it is on.")
     measured: Interval | None = Field(None, description="The figure that it was judged on.")
     figure: str | None = Field(None, description="That in a few words or, if blocked, the doubt.")
@@ -202,7 +206,7 @@ class ModelTiming(JsonObject):
 class Timing(JsonObject):
     seconds: float
     started: str | None = Field(None, description="In UTC, as ISO 8601.")
-    models: dict[str, ModelTiming] = {}
+    models: dict[str, ModelTiming] = Field({}, description="Summed over the splits.")
 
 
 class Header(JsonObject):
@@ -228,10 +232,12 @@ class Contents(JsonObject):
         {}, description="What each of the user's functions is given as the predictions."
     )
     models: Mapping[str, ModelPart] = {}
-    bootstrap: dict[str, dict[str, BootstrapRisk]] = {}
+    bootstrap: dict[str, dict[str, BootstrapRisk]] = Field({}, description="By model and metric.")
     final_test: FinalTest | None = None
-    statistics: dict[str, Statistic] = {}
-    omnibus: Omnibus | None = None
+    statistics: dict[str, Statistic] = Field({}, description="Of `bootstrap --statistic`, by name.")
+    omnibus: Omnibus | None = Field(
+        None, description="The test of whether any of three or more models differ."
+    )
     comparisons: list[Comparison] = []
     verdict: Verdict | None = None
     rows: int | None = Field(None, description="From `size`: the test rows.")
@@ -239,8 +245,8 @@ class Contents(JsonObject):
     answer: str | None = Field(None, description="From `size`, `curve` and dry runs: in words.")
     history: list[PastRun] = []
     data_uses: dict[str, int] = Field({}, description="From `history`: the runs by data digest.")
-    trends: list[Trend] = []
-    gates: list[Gate] = []
+    trends: list[Trend] = Field([], description="From `history`: how each score has changed.")
+    gates: list[Gate] = Field([], description="One for each rule and model.")
 
 
 # pydantic lists the keys of the last base class first.
@@ -253,15 +259,15 @@ class ReportData(Contents, Header):
     # These three are in the JSON even where they are empty.
     models: dict[str, ModelResult]
     comparisons: list[Comparison]
-    gates: list[Gate]
-    warnings: list[Notice]
+    gates: list[Gate] = Field(description="One for each rule and model.")
+    warnings: list[Notice] = Field(description="The doubts and notes that were not accepted.")
     accepted: list[Notice] = Field([], description="The stops and doubts that were accepted.")
     strict: bool = Field(False, description="Whether a warning gives exit 1.")
     inconclusive_passes: bool = Field(False, description="Whether such a gate gives exit 0.")
     saved_model: ModelFile | None = None
     commit: str | None = Field(None, description="The working directory's, in a git checkout.")
     dirty: bool | None = Field(None, description="Whether a tracked file differs from `commit`.")
-    versions: dict[str, str]
+    versions: dict[str, str] = Field(description="Of resample, Python and the libraries.")
     timing: Timing
 
     def label(self, metric: str) -> str:

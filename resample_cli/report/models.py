@@ -164,20 +164,26 @@ class ModelPart(JsonObject):
     metrics: dict[str, Score] = {}
     error: str | None = Field(None, description="Why the model could not be fitted.")
     params: Params | None = Field(None, description="The parameters that the spec fixes.")
-    source: ModelSource | None = None
+    source: ModelSource | None = Field(
+        None, description="Absent for a model that is fitted from today's spec."
+    )
     recipe: Recipe | None = None
     rounds: list[int] = Field([], description="With early stopping: those used in each split.")
     confusion: Confusion | None = None
-    candidates: list[CandidateResult] = []
+    candidates: list[CandidateResult] = Field(
+        [], description="From `cv` with a search, as are `best` and `one_se`."
+    )
     failed_candidates: list[FailedCandidate] = []
     best: Params | None = None
     one_se: Params | None = None
     standard_error: Number = Field(None, description="The best candidate's, behind `one_se`.")
-    selected: Params | None = None
-    selections: list[Params] = []
+    selected: Params | None = Field(
+        None, description="The chosen setting. `nested` and `bootstrap` choose it on all rows."
+    )
+    selections: list[Params] = Field([], description="Each split's own choice.")
     stability: Number = Field(None, description="The share of splits that made the usual choice.")
     optimism: Optimism | None = None
-    slices: dict[str, Slice] = {}
+    slices: dict[str, Slice] = Field({}, description="By COLUMN=VALUE.")
     gaps: dict[str, dict[str, Gap]] = Field({}, description="By column, and then by metric.")
     explained: Explained | None = None
     importance: dict[str, Importance] | None = Field(None, description="The highest first.")
@@ -185,7 +191,7 @@ class ModelPart(JsonObject):
     selected_features: dict[str, float] = Field({}, description="The share of splits that kept it.")
     permutation: PermutationTest | None = None
     decomposition: Decomposition | None = None
-    curve: list[CurvePoint] = []
+    curve: list[CurvePoint] = Field([], description="One point for each training size.")
     gain: Gain | None = None
     margins: dict[str, float] = Field({}, description="What nine in ten harmless changes need.")
     margin_details: dict[str, MarginDetails] = {}

@@ -15,6 +15,12 @@ WORKS = {
     "Clopper and Pearson 1934":
         "Clopper, C. J. and Pearson, E. S. (1934). The use of confidence or fiducial limits "
         "illustrated in the case of the binomial. Biometrika 26, 404–413.",
+    "Cochran 1950":
+        "Cochran, W. G. (1950). The comparison of percentages in matched samples. Biometrika 37, "
+        "256–266.",
+    "Cornish and Fisher 1938":
+        "Cornish, E. A. and Fisher, R. A. (1938). Moments and cumulants in the specification of "
+        "distributions. Revue de l'Institut International de Statistique 5, 307–320.",
     "DeLong et al. 1988":
         "DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing the areas "
         "under two or more correlated receiver operating characteristic curves: a nonparametric "
@@ -35,10 +41,16 @@ WORKS = {
         "Fagerland, M. W., Lydersen, S. and Laake, P. (2013). The McNemar test for binary "
         "matched-pairs data: mid-p and asymptotic are better than exact conditional. BMC "
         "Medical Research Methodology 13, 91.",
+    "Friedman 1937":
+        "Friedman, M. (1937). The use of ranks to avoid the assumption of normality implicit in "
+        "the analysis of variance. Journal of the American Statistical Association 32, 675–701.",
     "Harrell et al. 1996":
         "Harrell, F. E., Lee, K. L. and Mark, D. B. (1996). Multivariable prognostic models: "
         "issues in developing models, evaluating assumptions and adequacy, and measuring and "
         "reducing errors. Statistics in Medicine 15, 361–387.",
+    "Hill 1975":
+        "Hill, B. M. (1975). A simple general approach to inference about the tail of a "
+        "distribution. Annals of Statistics 3, 1163–1174.",
     "Holm 1979":
         "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian "
         "Journal of Statistics 6, 65–70.",
@@ -46,6 +58,7 @@ WORKS = {
         "Hosking, J. R. M. (1990). L-moments: analysis and estimation of distributions using "
         "linear combinations of order statistics. Journal of the Royal Statistical Society B "
         "52, 105–124.",
+    "Kish 1965": "Kish, L. (1965). Survey Sampling. Wiley.",
     "McNemar 1947":
         "McNemar, Q. (1947). Note on the sampling error of the difference between correlated "
         "proportions or percentages. Psychometrika 12, 153–157.",
@@ -55,16 +68,28 @@ WORKS = {
     "Newcombe 1998":
         "Newcombe, R. G. (1998). Improved confidence intervals for the difference between "
         "binomial proportions based on paired data. Statistics in Medicine 17, 2635–2650.",
+    "Obuchowski 1997":
+        "Obuchowski, N. A. (1997). Nonparametric analysis of clustered ROC curve data. Biometrics "
+        "53, 567–578.",
     "Ojala and Garriga 2010":
         "Ojala, M. and Garriga, G. C. (2010). Permutation tests for studying classifier "
         "performance. Journal of Machine Learning Research 11, 1833–1863.",
+    "Stuart 1955":
+        "Stuart, A. (1955). A test for homogeneity of the marginal distributions in a two-way "
+        "classification. Biometrika 42, 412–416.",
     "Tsamardinos et al. 2018":
         "Tsamardinos, I., Greasidou, E. and Borboudakis, G. (2018). Bootstrapping the "
         "out-of-sample predictions for efficient and accurate cross-validation. Machine "
         "Learning 107, 1895–1922.",
+    "Tukey 1949":
+        "Tukey, J. W. (1949). Comparing individual means in the analysis of variance. Biometrics "
+        "5, 99–114.",
     "Vickers and Elkin 2006":
         "Vickers, A. J. and Elkin, E. B. (2006). Decision curve analysis: a novel method for "
         "evaluating prediction models. Medical Decision Making 26, 565–574.",
+    "von Neumann 1941":
+        "von Neumann, J. (1941). Distribution of the ratio of the mean square successive "
+        "difference to the variance. Annals of Mathematical Statistics 12, 367–395.",
     "Wilcoxon 1945":
         "Wilcoxon, F. (1945). Individual comparisons by ranking methods. Biometrics Bulletin 1, "
         "80–83.",

@@ -9,7 +9,7 @@ SPEC = Topic(
     [
         Reference("Top-level keys", ("Key", "Meaning"), [
             ("`target`, `group`, `time`, `weight`, `positive`",
-             "As the [flags](options.md#columns)"),
+             "As the [flags](commands.md#columns)"),
             ("`features`, `drop`",
              "The columns to use, or to leave out. Default: every [usable "
              "column](data.md#columns-that-are-left-out). A group, time, weight or fold column "

@@ -15,13 +15,14 @@ from resample_cli.commands.table import COMMANDS
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.metrics import METRICS
 from resample_cli.metrics.families import FAMILIES
-from resample_cli.options.flags import FLAGS, flag_name
+from resample_cli.options.flags import flag_name
 from resample_cli.options.values import TestName
 from resample_cli.report import Code
 from resample_cli.spec.keys import ModelKeys, SpecKeys
-from scripts import generate
+from resample_cli.topics.citations import WORKS
+from scripts import generate, picture
 
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(path):
@@ -45,6 +46,13 @@ def test_examples_print_what_is_shown(path):
             printed = f"{code}\n" if line == "echo $?" else shell(line).stdout
         pattern = ".*".join(map(re.escape, shown.split("...\n")))
         assert re.fullmatch(pattern, printed, re.DOTALL), printed
+
+
+@pytest.mark.slow
+def test_the_picture_of_the_terminal_is_of_a_real_run():
+    drawn = picture.picture()
+    assert drawn == (ROOT / "docs/terminal.svg").read_text("utf-8"), "run: make generated"
+    assert "OK to ship" in drawn
 
 
 def test_the_demo_runs_the_commands_of_the_readme():
@@ -81,11 +89,11 @@ def test_the_python_examples_run(monkeypatch):
 @pytest.mark.slow
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_is_documented_and_its_help_opens_with_an_example(name):
-    assert f"\nresample {name}" in page("commands.md")
     assert f"`{name}" in page("choosing.md") or f"\n## {name}\n" in page("commands.md")
     shown = run(f"{name} --help").out
     assert f"Example: resample {name} " in shown.partition("╭")[0]
     assert "<bool>" not in shown
+    assert [flag for flag in map(flag_name, COMMANDS[name].takes) if flag not in shown] == []
 
 
 @pytest.mark.slow
@@ -101,10 +109,9 @@ def test_the_version_and_completion():
         assert shell(f"{asked} _RESAMPLE_COMPLETE=complete_bash resample").stdout == f"{expected}\n"
 
 
-def test_every_option_key_metric_warning_and_limit_is_documented():
+def test_every_key_metric_warning_and_limit_is_documented():
     for path, text in generate.pages().items():
         assert path.read_text(encoding="utf-8") == text, "run: make generated"
-    assert [o for o in FLAGS if not re.search(rf"`{flag_name(o)}[` ]", page("options.md"))] == []
     methods = page("methods.md") + page("choosing.md")
     assert [n for n in (*INTERVALS, *get_args(TestName)) if f"`{n}`" not in methods] == []
     stems = {re.sub("_(macro|micro|weighted)$", "", name) for name in METRICS}
@@ -115,6 +122,14 @@ def test_every_option_key_metric_warning_and_limit_is_documented():
     of_memory = ("MATRIX_BYTES", "FILE_PARTS", "EXPANDED_PARTS", "ASSUMED", "_CONTAINER_LIMITS")
     stated = [v for name, v in vars(limits).items() if name.isupper() and name not in of_memory]
     assert [value for value in stated if f"| {value:,} |" not in page("data.md")] == []
+
+
+def test_the_references_are_those_that_the_methods_cite():
+    text = " ".join(page("methods.md").partition("## References")[0].split())
+    text = re.sub(r"(?:'s)? \((\d{4})\)", r" \1", text)
+    assert [work for work in WORKS if work not in text] == []
+    years = re.findall(r"[A-Za-z.]+ (?:19|20)\d\d\b", text)
+    assert [one for one in years if not any(work.endswith(one) for work in WORKS)] == []
 
 
 def test_every_listed_code_has_a_check():
