@@ -10,11 +10,7 @@ LOWEST_NEEDS := hypothesis jsonschema lightgbm openpyxl pyarrow pytest pytest-xd
 .PHONY: demo test test-quick test-lowest test-install lint bench bench-explain bench-command bench-rankings calibration false-alarms generated clean
 
 demo: $(VENV)/.runtime
-	$(BIN)/resample cv sample_data/pumps.csv LogisticRegression --target failed --metric roc_auc --save-model model.joblib
-	@echo
-	$(BIN)/resample compare sample_data/pumps.csv configs/pumps.yaml
-	@echo
-	$(BIN)/resample holdout sample_data/pumps_new.csv model.joblib --target failed --metric roc_auc --require 'roc_auc >= 0.7'
+	$(BIN)/resample cv sample_data/pumps.csv LogisticRegression --target failed --require 'roc_auc >= 0.7'
 
 # Many tests start a process, and none should have to compile the package again.
 test: $(VENV)/.dev
@@ -63,6 +59,7 @@ false-alarms: $(VENV)/.bench
 
 generated: $(VENV)/.runtime
 	$(BIN)/python scripts/generate.py
+	$(BIN)/python scripts/picture.py
 
 clean:
 	rm -rf .venv .venv-* build dist .calibration

@@ -1,4 +1,4 @@
-"""What the latest release offered is still there: flags, keywords, keys, names and exit codes."""
+"""What each release offered is still there: flags, keywords, keys, names and exit codes."""
 
 import inspect
 import json
@@ -15,10 +15,10 @@ from resample_cli.metrics import METRICS, canonical
 from resample_cli.options.flags import FLAGS, choices_in, field_of, flag_name
 from resample_cli.report import CODES
 from scripts import generate
+from scripts.surface import key_paths
 
-RELEASES = pytest.mark.parametrize(
-    "released", [json.loads((ROOT / "tests/stored/surface-0.2.0.json").read_text())]
-)
+SURFACES = sorted((ROOT / "tests/stored").glob("surface-*.json"))
+RELEASES = pytest.mark.parametrize("released", [json.loads(path.read_text()) for path in SURFACES])
 
 # The changelog names each of these.
 RETIRED_CODES = {"one-period", "drop-replaced", "repeated-option", "yaml-tag", "dates-as-days"}
@@ -61,20 +61,6 @@ def test_names_of_metrics_warnings_and_methods_stay(released):
     assert missing(released["warnings"], CODES) <= RETIRED_CODES
     assert [name for name in released["metrics"].split() if canonical(name) not in METRICS] == []
     assert missing(released["report_members"], dir(resample_cli.Report)) == set()
-
-
-def key_paths(schema, node, prefix=""):
-    """Every key of a JSON Schema as a dotted path, with * for an item or a name."""
-    if "$ref" in node:
-        yield from key_paths(schema, schema["$defs"][node["$ref"].rpartition("/")[2]], prefix)
-    for alternative in node.get("anyOf", []):
-        yield from key_paths(schema, alternative, prefix)
-    for inner in (node.get("items"), node.get("additionalProperties")):
-        if isinstance(inner, dict):
-            yield from key_paths(schema, inner, f"{prefix}*.")
-    for key, inner in node.get("properties", {}).items():
-        yield prefix + key
-        yield from key_paths(schema, inner, f"{prefix}{key}.")
 
 
 @RELEASES

@@ -211,6 +211,23 @@ def test_the_reading_step_of_a_saved_model_of_the_second_release_still_reads(sec
     assert joblib.load("reading.joblib").transform(row).iloc[0].tolist() == [2.5, 10, "left"]
 
 
+@pytest.mark.slow
+def test_the_files_of_the_third_release_still_open_whole():
+    """What 0.3.0 wrote for a run that stopped early, an accepted doubt, a margin and its splits."""
+    shutil.copytree(STORED / "0.3.0", ".", dirs_exist_ok=True)
+    for name in ("result.json", "margin.json"):
+        text = Path(name).read_text()
+        assert json.loads(ReportData.model_validate_json(text).to_json()) == json.loads(text)
+    stored = json.loads(Path("result.json").read_text())
+    assert keys_of(stored) - {("commit",)} <= keys_of(report("compare data.csv spec.yaml"))
+    assert len(report("history result.json margin.json")["history"]) == 2
+    expected = metric(stored, "mae", "line")["scores"]
+    saved = "compare data.csv predictions.csv --target y --metric mae --repeats 5"
+    for line in (saved, "cv data.csv spec.yaml --splits splits.csv"):
+        scores = metric(report(line), "mae", "line")["scores"]
+        assert scores[: len(expected)] == pytest.approx(expected)
+
+
 def published(name):
     return json.loads((ROOT / "docs" / name).read_text())
 
