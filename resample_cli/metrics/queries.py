@@ -58,7 +58,7 @@ def grades_of(target: Target, truth: Floats) -> Floats:
     return np.asarray(truth == target.positive if is_binary else target.decode(truth), float)
 
 
-def _scores_of(outcomes: Outcomes) -> Floats:
+def scores_to_rank(outcomes: Outcomes) -> Floats:
     """What the rows are ranked by. Of several classes, that is the expected grade."""
     target = outcomes.target
     if target.classes is None:
@@ -81,5 +81,5 @@ def _scorer(formula: Formula, unit: Unit, outcomes: Outcomes) -> UnitScorer:
         return formula(Rankings.by_score(queries, grades, scores))[units]
 
     shares = (firsts[units] == copies).astype(float)
-    values = by_line(_scores_of(outcomes)[lines])
+    values = by_line(scores_to_rank(outcomes)[lines])
     return UnitScorer(units, values, shares, lambda: by_line(np.zeros(len(rows))))

@@ -314,3 +314,12 @@ def test_a_plain_class_needs_only_fit_and_predict():
     assert (
         metric(found, "accuracy")["estimate"] == ((again["a"] > 0) == (again["y"] == "yes")).mean()
     )
+
+
+def test_a_script_that_sorts_its_output_is_not_credited_for_a_sorted_file():
+    values(400).sort_values("y").to_csv("data.csv", index=False)
+    write("sorting.sh", """(echo prediction; tail -n +2 "$2" | cut -d, -f1 | sort -g) > "$3" """)
+    line = "cv data.csv 'sh sorting.sh {train} {test} {out}' --target y --require 'mae <= 50'"
+    found = report(line, 1)
+    assert "leakage" in found["gates"][0]["blocked_by"]
+    assert not report("cv data.csv Ridge --target y")["warnings"]

@@ -1,0 +1,54 @@
+"""Predictions that only follow the order of the rows, in a file that is sorted by the target."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics.queries import grades_of, scores_to_rank
+from resample_cli.records import Finding, Floats, Mask, Outcomes
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# So many steps from one row to the next do not go one way by chance, even with a few exceptions.
+LEAST_STEPS, ONE_WAY = 30, 0.98
+
+
+def _direction(values: Floats, follows: Mask, least: int) -> int:
+    """1 if the values rise from row to row, −1 if they fall, and otherwise 0."""
+    steps = np.sign(np.diff(values)[follows])
+    steps = steps[steps != 0]
+    is_sorted = len(steps) >= least and abs(steps.mean()) >= 2 * ONE_WAY - 1
+    return int(np.sign(steps.mean())) if is_sorted else 0
+
+
+def _can_be_ranked(outcomes: Outcomes, are_queries: bool) -> bool:
+    target, has_chances = outcomes.target, outcomes.probabilities is not None
+    if target.classes is None:
+        return target.exists
+    if target.positive is None:
+        return are_queries and has_chances
+    return has_chances or outcomes.margins is not None
+
+
+def row_order_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """A script that sorts its output, or returns the rows' numbers, then looks perfect."""
+    dataset = board.design.dataset
+    are_queries = any(metric.has_whole_units for metric in board.metrics)
+    for name, held_out in board.held_outs.items() if dataset.time is None else ():
+        first = held_out.splits[0]
+        order = np.argsort(first.rows)
+        outcomes = first.outcomes.take(order)
+        if not _can_be_ranked(outcomes, are_queries):
+            continue
+        follows = np.diff(dataset.series[first.rows[order]] * are_queries) == 0
+        predicted = _direction(scores_to_rank(outcomes), follows, LEAST_STEPS)
+        true = _direction(grades_of(outcomes.target, outcomes.truth), follows, 1)
+        if predicted and predicted == true:
+            yield Finding(
+                Code.LEAKAGE,
+                f"The file is sorted by the target, and the predictions of {quoted(name)} follow "
+                "the order of its rows.",
+                remedy="Shuffle the rows, and check that each prediction is on its own row's line.",
+                models=[name],
+            )
