@@ -22,7 +22,7 @@ NEARLY_HALF = 0.4
 MISSING_TARGETS = 0.2
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
-    r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|toxic(ity)?"
+    r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
     r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors)(_(usd|ms|s|seconds|rate))?"
 )
 
@@ -72,7 +72,7 @@ def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Find
 def assumed_direction(values: Sequence[Value]) -> Iterator[Finding]:
     """Scores made elsewhere count as better when higher, which is wrong for a column of losses."""
     for column, sign, _ in values:
-        words = re.findall(r"[a-z0-9]+", column.lower())
+        words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", column).lower())
         endings = (canonical("_".join(words[start:])) for start in range(len(words)))
         is_loss = _LOSS.fullmatch("_".join(words)) or any(
             not METRICS[name].higher_is_better for name in endings if name in METRICS

@@ -142,7 +142,7 @@ def row_columns_of(results: Sequence[Results], options: Options) -> RowColumns:
                 "Choose with --value. Several are scored as metrics, side by side.",
                 results[0].table.source,
             )
-        values = [Value(next(iter(log.values)), -1 if options.score_table.lower_is_better else 1)]
+        values = [Value(next(iter(log.values)), -1 if options.score_table.lower_is_better else 0)]
     return RowColumns(items.id or [log.id], items.try_column or log.try_column, values)
 
 

@@ -112,3 +112,12 @@ def test_an_error_an_unknown_mark_or_another_question_is_named():
     text = Path("samples_choice.jsonl").read_text()
     Path("other.jsonl").write_text(text.replace('"doc_hash": "', '"doc_hash": "0', 1))
     refused("score samples_choice.jsonl other.jsonl --value acc", "question of the item '0'")
+
+
+def test_a_loss_in_a_log_never_counts_as_better_when_higher():
+    text = Path("samples_sums_old.jsonl").read_text().replace("exact_match", "wer")
+    Path("samples_wer.jsonl").write_text(text)
+    line = "score samples_wer.jsonl --where filter=strict-match"
+    refused(line, "'wer' is the name of a loss")
+    assert report(f"{line} --lower-is-better")["higher_is_better"] == {"mean": False}
+    refused("score promptfoo-old.json --value latencyMs", "name of a loss")
