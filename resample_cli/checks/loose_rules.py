@@ -38,6 +38,13 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         yield from _all_wrong_doubts(board, rules)
         return
     if target.classes is None and np.ptp(target.values) == 0:
+        if ranked := [rule for rule in rules if _evaluation(board, rule).metric.has_whole_units]:
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                "Every document has the same grade, so any order of them is perfect.",
+                remedy="Add the documents that are not relevant, with the grade 0.",
+                rules=ranked,
+            )
         return
     # With --against, a spec's baseline is held against its own earlier self.
     rules = [rule for rule in rules if not _is_of_two_baselines(rule, board)]

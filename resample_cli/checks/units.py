@@ -12,9 +12,12 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of
 from resample_cli.metrics.scorers import LossScorer
-from resample_cli.records import Finding, Rule, Term
+from resample_cli.records import Dataset, Finding, Rule, Term
 from resample_cli.report import Code, QueryCounts, SeriesCounts
 from resample_cli.text.phrases import listing, quoted
+
+# From this share of gaps among the tested rows, each series has a calendar of its own.
+ALL_GAPS = 0.8
 
 
 def check_whole_units(design: Design, metrics: Sequence[Metric]) -> None:
@@ -101,6 +104,18 @@ def _absent_series(evaluation: Evaluation) -> list[str]:
     return [dataset.group.names[code] for code in absent]
 
 
+def _gaps_in_history(dataset: Dataset) -> float:
+    """The share of the values before the first tested time that follow a gap in their series."""
+    if (history := dataset.history) is None:
+        return 0.0
+    follows, is_gap = np.diff(history.series) == 0, np.diff(history.periods) > 1
+    is_earlier = history.periods[1:] < history.period_of.min()
+    earlier, later = (is_gap[follows & own] for own in (is_earlier, ~is_earlier))
+    if not len(earlier):
+        return 0.0
+    return float(earlier.mean()) if not len(later) or later.mean() < ALL_GAPS else 0.0
+
+
 def unscaled_doubts(board: Scoreboard) -> Iterator[Finding]:
     for evaluation in _of_first_model(board, are_whole=False):
         counts, name = _series_counts(evaluation), evaluation.metric.name
@@ -109,6 +124,15 @@ def unscaled_doubts(board: Scoreboard) -> Iterator[Finding]:
                 Code.MISSING_TARGETS,
                 f"{name} leaves out {listing(map(quoted, absent), 3)}, which --train-data lacks.",
                 remedy="Add their earlier values, or gate them by another metric.",
+                metrics=[name],
+            )
+            continue
+        if (gaps := _gaps_in_history(board.design.dataset)) > MISSING_TARGETS:
+            yield Finding(
+                Code.MISSING_TARGETS,
+                f"In --train-data, {gaps:.0%} of the values follow a gap, so the changes that "
+                f"scale {name} span more than a season.",
+                remedy="Give every series a value at every time.",
                 metrics=[name],
             )
             continue

@@ -82,7 +82,8 @@ class Code(Enum):
         "equals the target in 94% of the rows, or a text with one word for each class, or a "
         "target encoding of the whole file. A subgroup "
         "of 100 rows is also examined by itself, as are the rows that carry the weight. Or a "
-        "held-out R² above 0.999, or no error in 200 rows",
+        "held-out R² above 0.999, no error in 200 rows, or predictions that "
+        "follow the order of a sorted file",
         "Drop it, unless it is known at the time of prediction")
     DUPLICATE_ROWS = (
         "doubt",
@@ -120,7 +121,7 @@ class Code(Enum):
         "doubt",
         "Over a fifth of the rows, or of a subgroup that a rule names, have no target. With "
         "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a "
-        "scale, and any series that `--train-data` lacks",
+        "scale, a history with many gaps, and any series that `--train-data` lacks",
         "Wait for the targets, unless they are missing by chance")
     INCOMPLETE_BASELINE = (
         "doubt",

@@ -21,6 +21,8 @@ class RunShape(NamedTuple):
     judged: float
     # With several documents, all of one score.
     tied: float
+    # Whether the ids put the more relevant of two tied documents first, far beyond chance.
+    are_ties_telling: bool
 
     @classmethod
     def of(cls, lists: Rankings, scores: Floats, is_judged: Mask) -> Self:
@@ -30,7 +32,11 @@ class RunShape(NamedTuple):
         sizes = np.bincount(lists.queries, minlength=lists.count)
         steps = counts((lists.ranks > 1) & (scores != np.roll(scores, 1)))
         shares = (sizes > 0, counts(is_judged) > 0, (sizes > 1) & (steps == 0))
-        return cls(*(float(np.mean(one)) for one in shares))
+        falls = np.sign(np.roll(lists.grades, 1) - lists.grades)
+        falls = falls[(lists.ranks > 1) & (scores == np.roll(scores, 1)) & (falls != 0)]
+        are_telling = falls.sum() > max(len(falls) / 2, 4 * len(falls) ** 0.5)
+        answered, judged, tied = (float(np.mean(one)) for one in shares)
+        return cls(answered, judged, tied, bool(are_telling))
 
 
 def run_doubts(shapes: Mapping[str, RunShape], rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -41,6 +47,13 @@ def run_doubts(shapes: Mapping[str, RunShape], rules: Sequence[Rule]) -> Iterato
                 f"For {shape.tied:.0%} of the queries, {quoted(name)} gives every document one "
                 "score, so their ids decide the order.",
                 remedy="Write scores that fall with the rank.",
+                models=[name],
+            )
+        elif shape.are_ties_telling:
+            yield Finding(
+                Code.LEAKAGE,
+                f"Where {quoted(name)} ties documents, their ids put the relevant ones first.",
+                remedy="Write scores without ties, or give the documents ids that say nothing.",
                 models=[name],
             )
         for rule in rules:

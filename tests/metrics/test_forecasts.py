@@ -219,3 +219,11 @@ def test_a_tie_for_the_next_stretch_does_not_go_to_the_model_that_did_worse():
 def test_what_has_no_scale_or_no_interval_is_refused(line, words):
     backtest()
     refused(line, words)
+
+
+def test_a_history_with_many_gaps_blocks_a_scaled_error():
+    backtest()
+    line = f"{BACKTEST} --pred Model --require 'mase(season=12) <= 9'"
+    assert report(line)["outcome"] == "pass"
+    pd.read_csv("history.csv").sample(frac=0.5, random_state=0).to_csv("history.csv", index=False)
+    assert report(line, 1)["gates"][0]["blocked_by"] == ["missing-targets"]

@@ -150,6 +150,31 @@ def test_a_damaged_run_blocks_the_gate(name, damage, code):
     assert report(line, code=1)["gates"][0]["blocked_by"] == [code]
 
 
+def test_ids_that_break_ties_for_the_relevant_documents_block_the_gate():
+    lines = [
+        (q, f"{'pos' if d < 2 else 'neg'}{d}", int(d < 2)) for q in range(40) for d in range(9)
+    ]
+    Path("truth.qrels").write_text("\n".join(f"q{q} 0 {d} {grade}" for q, d, grade in lines))
+    Path("a.run").write_text("\n".join(f"q{q} Q0 {d} 0 {int(d != 'neg8')} a" for q, d, _ in lines))
+    found = report("score a.run --truth truth.qrels --require 'ndcg >= 0.8'", 1)
+    assert found["gates"][0]["blocked_by"] == ["leakage"]
+
+
+@pytest.mark.parametrize(
+    ("grades", "scores", "code"),
+    [
+        ([1] * 5, [2, 5, 1, 3, 4], "no-better-than-constant"),
+        ([2, 1, 1, 0, 0], [5, 4, 3, 2, 1], "leakage"),
+    ],
+    ids=["one grade", "the order of the file"],
+)
+def test_a_ranking_that_owes_nothing_to_the_model_is_blocked(grades, scores, code):
+    frame = pd.DataFrame({"q": np.repeat(range(40), 5), "y": grades * 40, "s": scores * 40})
+    frame.to_csv("data.csv", index=False)
+    found = report("score data.csv --target y --pred s --group q --require 'ndcg >= 0.8'", 1)
+    assert code in found["gates"][0]["blocked_by"]
+
+
 def test_a_gate_does_not_guess_which_word_is_the_relevant_one():
     frame = documents()
     frame.assign(y=np.where(frame["y"] > 1, "useless", "useful")).to_csv("data.csv", index=False)
