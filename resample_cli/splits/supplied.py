@@ -57,6 +57,9 @@ def supplied_plan(dataset: Dataset, source: Source | Splitter) -> Plan:
         is_used[split.train()] = is_used[split.test] = True
     if not is_used.all():
         description += f", which leave {counted(int((~is_used).sum()), 'row')} unused"
+    is_tested = np.isin(np.arange(len(dataset)), np.concatenate([split.test for split in splits]))
+    if len(splits) > 1 and (untested := int((is_used & ~is_tested).sum())):
+        description += f", with {counted(untested, 'row')} in no test set"
     return Plan(
         "supplied", description, kind, splits, f"training rows {training}", is_from_column=True,
         unused_at_end=0 if isinstance(source, Splitter) else int(is_used[::-1].argmax()),

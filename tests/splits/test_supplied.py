@@ -178,3 +178,11 @@ def test_forward_splits_keep_their_time_and_a_permutation_test_keeps_the_splits(
     assert limits(by_file) == pytest.approx(limits(by_flags))
     found = report(f"cv {LINE} --splits splits.csv --permutations 19 --ignore misleading-test")
     assert found["models"]["LinearRegression"]["permutation"]["p"] == 0.05
+
+
+def test_rows_that_only_train_are_counted():
+    values(90)
+    lines = [(s, row, "test" if row // 30 == s else "train") for s in (0, 1) for row in range(90)]
+    pd.DataFrame(lines, columns=["split", "row", "part"]).to_csv("two.csv", index=False)
+    found = report("cv data.csv Ridge --target y --splits two.csv")
+    assert found["plan"]["description"].endswith("with 30 rows in no test set")
