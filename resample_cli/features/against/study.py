@@ -135,13 +135,15 @@ def _escapes(name: str, sides: Sides, rules: Sequence[Rule]) -> bool:
 
 def _unused_sides(sides: Sides, rules: Sequence[Rule]) -> Iterator[Finding]:
     """A pin guards nothing until a rule names it."""
+    new = {model.name for model in sides[NEW].values()}
+    named = _named_by([rule for rule in rules if rule.subject in new])
     for side, models in sides.items():
-        is_unused = _named_by(rules).isdisjoint(model.name for model in models.values())
+        is_unused = named.isdisjoint(model.name for model in models.values())
         if rules and side not in (NEW, OLD) and is_unused:
             yield Finding(
                 Code.UNPAIRED_MODEL,
-                f"No rule names {quoted(side)}, so a loss against that revision would pass. Repeat "
-                f"the rule on `old`, with `{side}` in its place.",
+                f"No rule holds `new` against {quoted(side)}, so a loss since then would pass. "
+                f"Repeat the rule on `old`, with `{side}` in its place.",
             )
 
 
