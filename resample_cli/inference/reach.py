@@ -139,7 +139,7 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
 # fmt: off
 LIMIT_RULES = (
     LimitRule("t", lambda s: s.scale == "free" or (s.is_bounded and s.is_of_next_stretch), _plain,
-              "A score of unknown range. A bounded one for the next stretch, which can be perfect",
+              "A score of unknown range, or a bounded score in time order",
               "e ± q√v", "Student's t",
               cell="cv; credit, 600 rows; linear: calibration_slope"),
     LimitRule("log", lambda s: s.is_loss, _log, "A positive loss; for R², 1 − R²",

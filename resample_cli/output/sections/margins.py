@@ -58,7 +58,7 @@ def rules_to_paste(view: View) -> Iterator[Block]:
     yield from (Paragraph(f"--require {shlex.quote(one.rule)}", is_attached=True) for one in own)
     if any((one.share_of_lead or 1) > 0.5 for one in own):
         yield Paragraph(
-            "Such a gate lets a model lose over half of its lead. Add a fixed bound, or test on "
-            "more rows.",
+            "Such a gate could pass a model that is little better than a constant. Add a fixed "
+            "bound, or test on more rows.",
             "unsure",
         )
