@@ -37,7 +37,7 @@ def test_commands_keep_their_flags_and_functions_their_arguments(released):
         assert missing(old["flags"], flags) == set()
         arguments = list(inspect.signature(getattr(resample_cli, name)).parameters)
         assert arguments[: len(old["arguments"].split())] == old["arguments"].split()
-        typed = stub.split(f"def {name}(")[1].split("->")[0]
+        typed = stub.split(f"\ndef {name}(")[1].split("->")[0]
         assert [word for word in old["keywords"].split() if f" {word}: " not in typed] == []
 
 

@@ -256,15 +256,13 @@ def test_other_marks_of_the_same_items_are_no_change_of_data():
     assert [one.get("data_changed") for one in report("history .")["history"]] == [None, None]
 
 
-def test_results_of_earlier_releases_come_first():
-    values()
-    report("holdout data.csv Ridge --target y -o today.json")
-    stored = sorted((ROOT / "tests" / "stored").glob("*/result.json"))
-    runs = report(f"history today.json {shlex.join(map(str, stored))}")["history"]
-    assert [one["file"] for one in runs] == [*map(str, stored), "today.json"]
+def test_results_that_do_not_say_when_they_started_come_first():
+    stored = [ROOT / "tests/stored" / name / "result.json" for name in ("0.2.0", "1", "0.3.0")]
+    runs = report(f"history {shlex.join(map(str, [stored[-1], *stored[:-1]]))}")["history"]
+    assert [one["file"] for one in runs] == list(map(str, stored))
+    assert [one["started"] is None for one in runs] == [True, True, False]
     for one, path in zip(runs, stored, strict=False):
-        saved = json.loads(path.read_text())
-        assert one["started"] is None and list(one["models"]) == list(saved["models"])
+        assert list(one["models"]) == list(json.loads(path.read_text())["models"])
 
 
 def test_a_damaged_or_foreign_file_is_named():
