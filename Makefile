@@ -23,7 +23,7 @@ test-quick: $(VENV)/.dev
 # Some of the tests, with each dependency at the lowest version that is declared.
 test-lowest:
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/python -m pip install -q -e . $(LOWEST) $(LOWEST_NEEDS)
+	.venv-lowest/bin/python -m pip install -q -e '.[inspect]' $(LOWEST) $(LOWEST_NEEDS)
 	.venv-lowest/bin/pytest -q -n auto $(LOWEST_TESTS:%=tests/*/test_%.py)
 
 test-install:
