@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import carried_over_doubts, too_good_warnings
@@ -57,6 +58,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *carried_over_doubts(board),
         *row_order_doubts(board),
         *loose_rule_doubts(board, rules),
+        *baseline_doubts(board, rules),
         *in_the_results(board),
         *unscaled_doubts(board),
         *one_cutoff_doubts(board.design, rules),

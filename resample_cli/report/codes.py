@@ -24,11 +24,11 @@ class Code(Enum):
     # fmt: off
     BACKWARD_RULE = (
         "stop",
-        "A one-sided rule that asks its [subject](gates.md#the-subject-of-a-rule) to be worse, "
-        "such as `rmse >= 0.8`. Not between subgroups, or on a gap, a statistic, or a metric "
-        "whose direction is only assumed or has no meaning. Or a `--value` column with the name "
-        "of a loss, and no direction",
-        "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= 0.99`")
+        "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
+        "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`. "
+        "Gaps, statistics and metrics of unknown direction are exempt",
+        "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
+        "0.99`")
     VACUOUS_RULE = (
         "stop", "A rule that no result could break, such as `error <= 1`", "Tighten it")
     GUESSED_POSITIVE = (
@@ -38,8 +38,8 @@ class Code(Enum):
         "`--positive`")
     SEEN_ROWS = (
         "stop",
-        "A model from `--save-model` was trained on most of the rows that it is tested on. Or a "
-        "scaler, imputer or neighbour model in another file holds the tested columns' exact means",
+        "A trained model [shows](models.md#a-trained-model) that it learned from most of the "
+        "tested rows",
         "Test it on other rows")
     COLUMN_ORDER = (
         "stop",
@@ -52,8 +52,9 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges `new`. With `--against`, also a renamed model that no rule judges, or a "
-        "pin that no rule names. A note for any other model that is left out",
+        "No rule judges `new`, `candidate` or `challenger`. With `--against`, also a renamed "
+        "model that no rule judges, or a pin that no rule names. A note for any other model "
+        "that is left out",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
         "stop",
@@ -62,7 +63,7 @@ class Code(Enum):
     SUMMED_METRIC = (
         "stop",
         "A function of yours changes by over 30% when each row counts twice",
-        "Return a mean per row")
+        "Return a mean")
     ASSUMED_FOLDS = (
         "stop", "`rank` would take over 10 rows for one run of folds", "`--folds K`")
     UNLIKE_SCALES = (
@@ -76,31 +77,18 @@ class Code(Enum):
 
     LEAKAGE = (
         "doubt",
-        "One feature that accounts for over 94% of the variation in the classes, or 98% of that "
-        "in the target's ranks; with `--time`, it must also leave under half of what the time "
-        "itself leaves. The positive class against the rest counts too, and so does a column that "
-        "equals the target in 94% of the rows, or a text with one word for each class, or a "
-        "target encoding of the whole file. A subgroup "
-        "of 100 rows is also examined by itself, as are the rows that carry the weight. Or a "
-        "held-out R² above 0.999, no error in 200 rows, or predictions that "
-        "follow the order of a sorted file",
-        "Drop it, unless it is known at the time of prediction")
+        "A feature or a score is [too good to be true](#the-evidence-for-a-leak)",
+        "Drop the feature, unless it is known at the time of prediction")
     DUPLICATE_ROWS = (
         "doubt",
-        "At least 2% of the tested rows, or of those of the rarest class, have a copy among the "
-        "training rows, or a fifth repeat another in a test file, and three times as many as "
-        "chance gives. Copies may differ in one or two columns whose values never repeat. Not "
-        "where the features have few combinations, and a note for a share under 1/√n. Or 8% "
-        "are [near copies](#the-evidence-for-near-copies). Or a saved "
-        "model was clearly trained on some of the tested rows, or a column says `train` for rows "
-        "on which a model that came trained is scored",
+        "Tested rows [have copies](#the-evidence-for-copies). Or a trained model learned from "
+        "some of them, or a column calls them `train`",
         "Remove the copies, or group them")
     POSSIBLE_GROUP = (
         "doubt",
-        "A column that looks like a subject, within whose values the targets or the results "
-        "[are alike](#the-evidence-for-an-undeclared-role). A note if it has an "
-        "identifier's name, and no more. With `--group`, one row of each group counts. Or a "
-        "saved model was trained on the tested groups",
+        "Rows with one value of a column, such as a patient, [are "
+        "alike](#the-evidence-for-an-undeclared-role). A note if only its name suggests that. "
+        "Or a saved model was trained on the tested groups",
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",
@@ -114,8 +102,8 @@ class Code(Enum):
         "`--drop`, unless it is a trend")
     POSSIBLE_MISSING = (
         "doubt",
-        "A repeated value such as −999, 9999 or −1 that lies far from all others, in a target or "
-        "a value. A note in a feature",
+        "A repeated value such as −999 or −1 lies far from all others, in a target or a "
+        "`--value`. So does a loss of 0 that only one model has. A note in a feature",
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
@@ -123,20 +111,21 @@ class Code(Enum):
         "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a "
         "scale, a history with many gaps, and any series that `--train-data` lacks",
         "Wait for the targets, unless they are missing by chance")
-    INCOMPLETE_BASELINE = (
+    BROKEN_BASELINE = (
         "doubt",
-        "The TREC run that a rule holds another against lacks over a tenth of the judged queries, "
-        "or has no judged document for most of them where the other nearly always has",
-        "Write that run again")
+        "The model that a rule holds another against does not follow the truth at all, or has a "
+        "long run of zero marks. Or its TREC run is reversed, is cut short, or lacks many "
+        "queries",
+        "Mend it, or add a fixed bound")
     UNUSED_ROWS = (
         "doubt",
         "The table goes on after the last row that `--splits` names, by over 1% of its rows",
         "Write the splits again, unless those rows are kept back on purpose")
     UNEQUAL_TRIES = (
         "doubt",
-        "Within a model, items have different numbers of tries, and the number is related to the "
-        "mark",
-        "Keep every try, also those that failed")
+        "The number of tries at an item is related to its mark. Or a file holds runs with "
+        "clearly unlike means",
+        "Keep every try of one model, also those that failed")
     UNEQUAL_SELECTION = (
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
@@ -160,9 +149,9 @@ class Code(Enum):
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
-        "Both sides of a comparison run the same module of yours or, with `--against`, read the "
-        "same untracked file or are one commit, or are one trained model or, in `score`, one "
-        "file. A note if a fixed bound also judges the model",
+        "Both sides are one file or one commit, or two specs share a module of yours. With "
+        "`--against`, also a shared untracked file. A note if a fixed bound also judges the "
+        "model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
@@ -177,8 +166,8 @@ class Code(Enum):
     UNBALANCED_ACCURACY = (
         "doubt",
         "One class has 85% of the rows or more, and always predicting it would meet a rule on "
-        "accuracy or error, or all the rules on a model. A note if one of the two is merely asked "
-        "for first",
+        "accuracy or error, or all the rules on a model. A note if accuracy or error is just "
+        "the first metric",
         "Use `balanced_accuracy` or `roc_auc`")
     NO_BETTER_THAN_CONSTANT = (
         "doubt",
@@ -198,12 +187,12 @@ class Code(Enum):
         "Cap the largest weights, or test on more rows like the heavy ones")
     FEW_PERIODS = (
         "doubt",
-        "The interval is for the next stretch, and one time value was tested or, for a rule on "
-        "two models with `--train-data`, one cutoff. Otherwise a note for fewer than 5",
-        "Test on a longer stretch; for that period alone, `--interval batch-means`")
+        "An interval for the next window rests on one time value or, for two models with "
+        "`--train-data`, on one cutoff. A note for under 5 time values",
+        "Test on more periods; for that period alone, `--interval batch-means`")
     WANDERING_SERIES = (
         "doubt",
-        "The interval is for the next stretch, a model that learned is tested on fewer than 5 "
+        "The interval is for the next window, a model that learned is tested on fewer than 5 "
         "windows, and the [level of the target wanders](methods.md#time)",
         "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (

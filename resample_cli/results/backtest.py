@@ -1,5 +1,6 @@
 """For `score`: what a table of forecasts lacks, which is its history and each row's step."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,10 @@ from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Dataset, History, Ints, Plan
+from resample_cli.records import Dataset, Finding, History, Ints, Plan
+from resample_cli.report import Code
 from resample_cli.tables.cells import Table
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import folded, quoted
 
 STEP = "step"
 # The factors by which the history may differ from the tested values: at the same times and, where
@@ -66,6 +68,26 @@ def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) ->
             "tested rows, so they cannot scale their errors.",
             "Write both files in one unit.",
             both.source,
+        )
+
+
+def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
+    """A forecast for a time before its cutoff was made with the truth at hand."""
+    time, folds = dataset.time, dataset.folds
+    if time is None or folds is None or "cutoff" not in folded(folds.name):
+        return
+    if builder.content(folds.name) == "words":
+        return
+    cutoffs = builder.moments(folds.name)
+    if (time.levels.dtype.kind == "U") != (cutoffs.levels.dtype.kind == "U"):
+        return
+    if (is_late := cutoffs.levels[cutoffs.codes] > time.levels[time.codes]).any():
+        yield Finding(
+            Code.LEAKAGE,
+            f"In {is_late.mean():.0%} of the rows, {quoted(time.name)} is earlier than "
+            f"{quoted(folds.name)}, so the truth was known when they were predicted.",
+            remedy="Keep only the rows after their cutoff.",
+            column=folds.name,
         )
 
 

@@ -1,16 +1,19 @@
 """TREC runs whose scores say more about their files than about their systems."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from resample_cli.checks.baselines import broken_baseline, relative_rules
 from resample_cli.metrics.retrieval import Rankings
 from resample_cli.records import Finding, Floats, Mask, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 ENOUGH = 0.9
+# A perfect order of so many queries is no luck.
+FLAWLESS_QUERIES = 50
 
 
 class RunShape(NamedTuple):
@@ -23,6 +26,12 @@ class RunShape(NamedTuple):
     tied: float
     # Whether the ids put the more relevant of two tied documents first, far beyond chance.
     are_ties_telling: bool
+    # The median length of its lists.
+    depth: float
+    # Whether the relevant documents come last, far beyond chance.
+    is_reversed: bool
+    # Whether no document of many lists follows one with a lower grade.
+    is_flawless: bool
 
     @classmethod
     def of(cls, lists: Rankings, scores: Floats, is_judged: Mask) -> Self:
@@ -32,14 +41,24 @@ class RunShape(NamedTuple):
         sizes = np.bincount(lists.queries, minlength=lists.count)
         steps = counts((lists.ranks > 1) & (scores != np.roll(scores, 1)))
         shares = (sizes > 0, counts(is_judged) > 0, (sizes > 1) & (steps == 0))
-        falls = np.sign(np.roll(lists.grades, 1) - lists.grades)
-        falls = falls[(lists.ranks > 1) & (scores == np.roll(scores, 1)) & (falls != 0)]
+        falls = np.sign(np.roll(lists.grades, 1) - lists.grades) * (lists.ranks > 1)
+        is_flawless = (falls >= 0).all() and (counts(falls > 0) > 0).sum() >= FLAWLESS_QUERIES
+        from_middle = (sizes[lists.queries] + 1) / 2 - lists.ranks
+        leads = np.sign(np.bincount(lists.queries, from_middle * (lists.grades > 0)))
+        is_reversed = -leads.sum() > 3 * np.count_nonzero(leads) ** 0.5
+        falls = falls[(scores == np.roll(scores, 1)) & (falls != 0)]
         are_telling = falls.sum() > max(len(falls) / 2, 4 * len(falls) ** 0.5)
         answered, judged, tied = (float(np.mean(one)) for one in shares)
-        return cls(answered, judged, tied, bool(are_telling))
+        depth = float(np.median(sizes[sizes > 0]))
+        return cls(
+            answered, judged, tied, bool(are_telling), depth, bool(is_reversed), bool(is_flawless)
+        )
 
 
-def run_doubts(shapes: Mapping[str, RunShape], rules: Sequence[Rule]) -> Iterator[Finding]:
+def run_doubts(
+    shapes: Mapping[str, RunShape], depth_of: Callable[[str], float], rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    """`depth_of` says how many documents of a list a metric reads."""
     for name, shape in shapes.items():
         if shape.tied > shape.answered / 2:
             yield Finding(
@@ -56,21 +75,26 @@ def run_doubts(shapes: Mapping[str, RunShape], rules: Sequence[Rule]) -> Iterato
                 remedy="Write scores without ties, or give the documents ids that say nothing.",
                 models=[name],
             )
-        for rule in rules:
-            is_baseline = rule.subject != name and any(term.model == name for term in rule.terms)
-            if is_baseline and (lack := _lack(shape, shapes[str(rule.subject)])):
-                yield Finding(
-                    Code.INCOMPLETE_BASELINE,
-                    f"{quoted(name)} has {lack} of the queries, so it is easy to beat.",
-                    remedy="Check that its file is whole, and spells the ids as the judgements do.",
-                    models=[name],
-                    rules=[rule],
-                )
+        elif shape.is_flawless:
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} has every list in the exact order of the grades.",
+                remedy="Check whether its scores were made from the judgements.",
+                rules=[rule for rule in rules if rule.subject == name],
+                models=[name],
+            )
+    for rule, subject, baseline in relative_rules(rules):
+        if damage := _damage(shapes[baseline], shapes[subject], depth_of(rule.left.measure)):
+            yield broken_baseline(rule, baseline, damage, "Write its run again")
 
 
-def _lack(baseline: RunShape, subject: RunShape) -> str | None:
+def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:
     if baseline.answered < ENOUGH * subject.answered:
-        return f"no list for {1 - baseline.answered:.0%}"
+        return f"has no list for {1 - baseline.answered:.0%} of the queries"
     if baseline.judged < 0.5 and subject.judged > ENOUGH:
-        return f"no judged document for {1 - baseline.judged:.0%}"
+        return f"has no judged document for {1 - baseline.judged:.0%} of the queries"
+    if baseline.depth <= min(read, subject.depth) / 2:
+        return f"lists {baseline.depth:g} documents for a query, and the other {subject.depth:g}"
+    if baseline.is_reversed:
+        return "puts the relevant documents last, as distances in the place of scores would"
     return None

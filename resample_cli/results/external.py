@@ -37,7 +37,7 @@ from resample_cli.records import (
     ValueTarget,
 )
 from resample_cli.report import Params, QueryCounts
-from resample_cli.results.backtest import history_of
+from resample_cli.results.backtest import history_of, late_cutoff_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
@@ -185,6 +185,7 @@ class ExternalReader:
             *self.warnings,
             *builder.reader.warnings,
             *misreading_warnings(builder, dataset),
+            *late_cutoff_doubts(builder, dataset),
         ]
         scored += [self.table.find(Name(name)) for name in (*options.lows, *options.highs)]
         prefixes = tuple(map(folded, options.proba_prefixes))

@@ -1,5 +1,6 @@
 """For `score`: results that were matched by item become one test set."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,6 +19,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
+from resample_cli.results.damaged_marks import mark_doubts
 from resample_cli.results.external import (
     ExternalModel,
     ExternalPredictions,
@@ -26,10 +28,13 @@ from resample_cli.results.external import (
 )
 from resample_cli.results.items import Items, stem, values_of
 from resample_cli.results.joined import Joined
-from resample_cli.results.tries import unequal_tries
+from resample_cli.results.tries import unequal_tries, unlike_runs
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
+
+# A model's answer goes with its mark, and is no subject that the items belong to.
+_ANSWER = re.compile(r"(?i)(.*[._])?(resps|response|answer|output|completion|prediction|error)")
 
 
 def scores_per_item(
@@ -55,6 +60,7 @@ def scores_per_item(
             means |= found
             findings += missing_code_warnings(found, partial(_place, results.table, items, number))
             findings += unequal_tries(name, tries, marks[name][:, 0])
+            findings += unlike_runs(name, items.codes[number], read[0])
     builder = DatasetBuilder([joined.base.take(items.first_rows(0))], roles)
     target = Target(weights=builder.weights())
     unknown = np.full(len(items.ids), np.nan)
@@ -68,6 +74,7 @@ def scores_per_item(
     if are_models:
         metrics = [values[0]._replace(is_binary=not graded)]
     scored = [joined.results[0].column(value.column) for value in values]
+    scored += filter(_ANSWER.fullmatch, joined.base.names)
     return ExternalPredictions(
         dataset,
         models,
@@ -77,6 +84,7 @@ def scores_per_item(
         metrics,
         np.arange(len(dataset)),
         joined.id_frame,
+        doubts_about=partial(mark_doubts, marks, metrics),
     )
 
 

@@ -166,6 +166,10 @@ class RunMetrics:
         return replace(metric, name=call.name, alias=call.alias, by_row=True)
 
 
+def _depth_of(metric: str) -> float:
+    return float(called(metric, _no_column, "").values.get("k", np.inf))
+
+
 def _scorer(by_run: Floats, outcomes: Outcomes) -> LossScorer:
     assert outcomes.marks is not None
     values = by_run[outcomes.marks[:, 0].astype(int), outcomes.rows]
@@ -219,7 +223,7 @@ def read_runs(
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),
-        doubts_about=partial(run_doubts, shapes),
+        doubts_about=partial(run_doubts, shapes, _depth_of),
         queries=QueryCounts(
             scored=count,
             nothing_relevant=int((runs[0].relevant == 0).sum()),

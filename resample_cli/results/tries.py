@@ -198,3 +198,19 @@ def unequal_tries(model: str, tries: Ints, marks: Floats) -> Iterator[Finding]:
             remedy="Give every item the same number of tries, with those that failed.",
             models=[model],
         )
+
+
+def unlike_runs(model: str, items: Ints, marks: Floats) -> Iterator[Finding]:
+    """`items` and `marks` are those of each row. A harness may add a run to the file of another."""
+    if len(items) == items.max() + 1:
+        return
+    runs = np.asarray(pd.Series(items).groupby(items).cumcount(), dtype=np.intp)
+    if (np.diff(runs) >= 0).all() and _have_unlike_marks(runs, items, marks):
+        means = np.bincount(runs, marks) / np.bincount(runs)
+        yield Finding(
+            Code.UNEQUAL_TRIES,
+            f"{quoted(model)} has {len(means):,} runs, one after the other, whose means are "
+            f"clearly unlike: {listing((f'{mean:.3g}' for mean in means), 4)}.",
+            remedy="Keep only the run of this model.",
+            models=[model],
+        )

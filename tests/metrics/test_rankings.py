@@ -128,11 +128,11 @@ def test_a_run_that_cannot_be_scored_is_refused(text, flags, words):
 @pytest.mark.parametrize(
     ("name", "damage", "code"),
     [
-        ("old", lambda lines: lines[lines["q"] < "q13"], "incomplete-baseline"),
+        ("old", lambda lines: lines[lines["q"] < "q13"], "broken-baseline"),
         (
             "old",
             lambda lines: lines.assign(d=lines["d"] + np.where(lines["q"] < "q13", "", "x")),
-            "incomplete-baseline",
+            "broken-baseline",
         ),
         ("new", lambda lines: lines.assign(score=0), "no-better-than-constant"),
     ],
