@@ -43,8 +43,11 @@ def check_params(estimator: Any) -> None:
         estimator._validate_params()
 
 
-def parts_of(estimator: Any) -> list[Any]:
-    """The estimator, and every estimator within it, such as the steps of a pipeline."""
+def parts_of(estimator: Any, with_clones: bool = False) -> list[Any]:
+    """The estimator, and every estimator within it, such as the steps of a pipeline.
+
+    `with_clones` adds the copies that a fit made of its parts, as in a ColumnTransformer.
+    """
     found: dict[int, Any] = {}
     waiting = [estimator]
     while waiting:
@@ -58,7 +61,7 @@ def parts_of(estimator: Any) -> list[Any]:
             waiting += [
                 member
                 for name, member in reversed(members.items())
-                if not name.endswith("_") or name == "best_estimator_"
+                if with_clones or not name.endswith("_") or name == "best_estimator_"
             ]
     return list(found.values())
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
@@ -21,13 +22,24 @@ from resample_cli.estimators.introspection import libraries_of, reads_cells
 from resample_cli.models.trained.adapter import Adapter, Numbered
 from resample_cli.models.trained.classes import match_classes
 from resample_cli.models.trained.expected import Expected
+from resample_cli.models.trained.kept_rows import seen_share
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.reading import ColumnsReader
-from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings
+from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings, seen_rows
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.pickling import trace
-from resample_cli.records import Categories, Dataset, Feature, Finding, Ints, RawColumn, Split, Task
+from resample_cli.records import (
+    Categories,
+    Dataset,
+    Feature,
+    Finding,
+    Ints,
+    Plan,
+    RawColumn,
+    Split,
+    Task,
+)
 from resample_cli.records.model import Preprocess, not_to_be_fitted
 from resample_cli.report import Code
 from resample_cli.saving.provenance import Provenance
@@ -56,6 +68,15 @@ class TrainedModel(GivenModel):
         return run_probes(
             job.probes, Fitted(dataset, self.candidates[0], split.test, self.predictor)
         )
+
+    def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
+        adapter = self.predictor
+        if Provenance.of_model(adapter.model) is not None:
+            return []
+        rows = np.unique(np.concatenate([split.test for split in plan.splits]))
+        share = seen_share(adapter.model, adapter.query(self.query(dataset, rows)))
+        in_words = f"at least {share:.0%}" if share < 1 else "all"
+        return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
 
     def trained_object(self) -> Any:
         return self.predictor.model

@@ -35,7 +35,8 @@ def same_mean_findings(
 
     Other rows would not have the same mean to ten digits, in a column of many values.
     """
-    kept = [means for part in parts_of(model) for means in _means_in(getattr(part, "__dict__", {}))]
+    parts = parts_of(model, with_clones=True)
+    kept = [means for part in parts for means in _means_in(getattr(part, "__dict__", {}))]
     varied = [one for one in columns if one.dtype.kind in "iuf" and one.nunique() >= MANY_VALUES]
     means = [mean for one in varied if abs(mean := one.mean()) > 1e-6 * one.std()]
     if not kept or not means:
@@ -67,13 +68,17 @@ def _seen_rows(model: str, known: Provenance, builder: DatasetBuilder) -> Iterat
     names = columns_for(known.columns, builder.table, model)
     share = known.seen_share([builder.raw_parts(name)[-1] for name in names])
     if share is not None:
-        yield Finding(
-            Code.SEEN_ROWS if share > 0.5 else Code.DUPLICATE_ROWS,
-            f"{quoted(model)} was trained on {_about(share)} of the rows of "
-            f"{builder.tables[-1].source}, so its scores on them are too good.",
-            remedy="Test it on rows that it has never seen.",
-            models=[model],
-        )
+        rows = f"{_about(share)} of the rows of {builder.tables[-1].source}"
+        yield seen_rows(model, share, rows)
+
+
+def seen_rows(model: str, share: float, rows: str) -> Finding:
+    return Finding(
+        Code.SEEN_ROWS if share > 0.5 else Code.DUPLICATE_ROWS,
+        f"{quoted(model)} was trained on {rows}, so its scores on them are too good.",
+        remedy="Test it on rows that it has never seen.",
+        models=[model],
+    )
 
 
 def _seen_groups(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
