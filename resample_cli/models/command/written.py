@@ -24,6 +24,7 @@ from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
+from resample_cli.models.command.mentions import with_mentioned
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.estimator.candidates import Search, dimensions_of
 from resample_cli.models.estimator.checks import range_warnings
@@ -61,7 +62,7 @@ class CommandModel(Model):
         if not self.has_deps:
             raise Unseen("its command has no `deps`, so a change to its code could not be seen")
         program = shutil.which(self.template.words[0]) or ""
-        files = [(name, content_digest(name)) for name in self.named_files]
+        files = [(name, content_digest(name)) for name in with_mentioned(self.named_files)]
         keys = [candidate.estimator.key for candidate in self.candidates]
         return [self.template.words, keys, content_digest(program), files]
 
