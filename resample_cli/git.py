@@ -37,10 +37,12 @@ def current_commit() -> str | None:
         return None
 
 
-def is_checked_out(commit: str, root: Path) -> bool:
-    """Whether the working tree is this very commit, with no change to a tracked file."""
-    is_head = _git("rev-parse", "HEAD", folder=root) == commit
-    return is_head and is_dirty(root) is False
+def changes_since(commit: str, root: Path) -> list[Path] | None:
+    """The tracked files that differ from this commit. None unless the commit is HEAD."""
+    if _git("rev-parse", "HEAD", folder=root) != commit:
+        return None
+    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    return [root / entry[3:] for entry in _git(*status, folder=root).split("\0") if entry]
 
 
 def is_dirty(folder: Path | None = None) -> bool | None:

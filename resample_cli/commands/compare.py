@@ -5,6 +5,7 @@ from functools import partial
 
 from resample_cli.errors import InputError
 from resample_cli.features.against.study import study_with_revisions
+from resample_cli.features.against.unchanged import unchanged_doubts
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
 from resample_cli.features.compared_splits import scheme_of_comparison
 from resample_cli.features.comparison import (
@@ -61,7 +62,8 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
         fitted = on_enough_repeats(fitter, fit_tuning_inside, tested)
         comparison = _comparison(fitted, metric, baseline)
         verdict = comparison.contents.verdict
-        fitted = replace(fitted, parts=[*fitted.parts, comparison])
+        unchanged = Part(findings=list(unchanged_doubts(fitted)))
+        fitted = replace(fitted, parts=[*fitted.parts, comparison, unchanged])
         return report(fitted, [shipped(fitted, verdict.tied if verdict else ())])
 
 

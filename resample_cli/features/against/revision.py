@@ -37,10 +37,14 @@ class Revision:
     folder: Path
     spec: str
     process: "subprocess.Popen[bytes]"
-    # Whether the working tree is that very commit.
-    is_checked_out: bool
+    # Where it is HEAD: the tracked files that differ from it in the working tree.
+    changed_files: list[Path] | None
     # Today's files that the old code has read so far.
     shared_files: set[str] = field(default_factory=set)
+
+    @property
+    def is_checked_out(self) -> bool:
+        return self.changed_files == []
 
     def ask(self, question: object, progress: Progress) -> Any:
         assert self.process.stdin is not None and self.process.stdout is not None
@@ -137,8 +141,8 @@ def _opened(name: str, commit: str, root: Path, spec: str) -> Iterator[Revision]
         folder.mkdir(parents=True, exist_ok=True)
         relative = os.path.relpath(old_spec, folder)
         with _started() as process:
-            is_checked_out = git.is_checked_out(commit, root)
-            yield Revision(name, commit, untracked, folder, relative, process, is_checked_out)
+            changed = git.changes_since(commit, root)
+            yield Revision(name, commit, untracked, folder, relative, process, changed)
 
 
 def _old_place(spec: Path, root: Path, old: Path) -> Path:
