@@ -39,6 +39,8 @@ def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Find
             evidence.setdefault(name, text)
     for name in _means_of_the_target(dataset):
         evidence.setdefault(name, "is a mean of the target that includes each row's own")
+    for name, label in _filled_for_one_class(dataset):
+        evidence.setdefault(name, f"varies only in the rows of the class {quoted(label)}")
     for name, text in evidence.items():
         if users := [model.name for model in models if name in model.columns]:
             yield Finding(
@@ -93,6 +95,28 @@ def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
             means = np.bincount(codes, truth) / np.bincount(codes)
             if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < 2 * tolerance:
                 yield name
+
+
+def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
+    target = dataset.target
+    if target.positive is None:
+        return
+    rows = np.arange(min(len(dataset), MOST_ROWS))
+    if dataset.group is not None:
+        rows = np.unique(dataset.group.codes[rows], return_index=True)[1]
+    is_event = target.values[rows] == target.positive
+    events, others = rows[is_event], rows[~is_event]
+    if len(others) < PART_ROWS or len(events) < RARE_ROWS:
+        return
+    columns = {name: raw.values for name, raw in dataset.raw.items()} | dict(dataset.numeric)
+    columns |= {name: column.codes for name, column in dataset.categorical.items()}
+    for name, values in columns.items():
+        # The first rows rule out nearly every column.
+        if all(len(pd.unique(values[own])) == 1 for own in (others[:PART_ROWS], others)):
+            codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
+            if np.mean(codes[1:] > 0) > 0.5:
+                yield name, target.class_names[target.positive]
 
 
 def _near_copies(dataset: Dataset, rows: Ints) -> dict[str, float]:
