@@ -20,6 +20,8 @@ from resample_cli.text.phrases import listing, quoted
 NEARLY_HALF = 0.4
 # The share of rows that may lack a target.
 MISSING_TARGETS = 0.2
+# What teams call the model that is to be shipped.
+_NEW = ("new", "candidate", "challenger")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
@@ -48,7 +50,7 @@ def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterat
     subjects = {rule.subject for rule in rules}
     is_only_old = bool(rules) and all((name or "").casefold() == "old" for name in subjects)
     for model in models:
-        is_new = model.name.casefold() == "new" or (is_only_old and not model.is_constant)
+        is_new = model.name.casefold() in _NEW or (is_only_old and not model.is_constant)
         if rules and is_new and model.name not in subjects:
             yield Finding(
                 Code.UNPAIRED_MODEL,
