@@ -67,13 +67,15 @@ def load(name: Name) -> Any:
         absent = isinstance(error, ModuleNotFoundError) and module_name.startswith(
             error.name or " "
         )
-        raise InputError(
-            f"{quoted(name.text)} cannot be imported: {cause(error)}",
-            "Install its package beside resample, or run from the folder that holds the module."
-            if absent
-            else "Mend the module; --debug shows the traceback.",
-            name.where,
-        ) from error
+        remedy = "Mend the module; --debug shows the traceback."
+        if absent and module_name.endswith(".py"):
+            remedy = "Name the module without its .py."
+        elif absent:
+            remedy = (
+                "Install its package beside resample, or run from the folder that holds the module."
+            )
+        problem = f"{quoted(name.text)} cannot be imported: {cause(error)}"
+        raise InputError(problem, remedy, name.where) from error
     if not hasattr(module, attribute):
         public = [entry for entry in dir(module) if not entry.startswith("_")]
         raise InputError(

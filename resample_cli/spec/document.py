@@ -149,6 +149,12 @@ def read_document(path: str) -> Document:
             "The data file comes first on the command line, and the spec second.",
             path,
         )
+    if path.endswith(".py"):
+        raise InputError(
+            "This is Python code, not a spec.",
+            f"Name the function in it that returns the model, as in {Path(path).stem}:build.",
+            path,
+        )
     text = _ODD_SPACES.sub(" ", files.decode(content, path).text)
     document = Document(path, text=text)
     try:
