@@ -1,0 +1,232 @@
+"""Baselines, files and caches whose damage flatters a model, each beside its sound twin."""
+
+import sys
+from pathlib import Path
+
+import joblib
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from harness import classes, git, refused, report, run, spec, table, values, warning, write
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVC
+
+NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.01'"
+
+
+def blocked_by(line):
+    return report(line, code=1)["gates"][0]["blocked_by"]
+
+
+@pytest.mark.parametrize("damage", [lambda p: 1 - p, lambda p: np.roll(p, 1), np.sort])
+def test_a_baseline_that_does_not_follow_the_truth_blocks_a_relative_rule(damage):
+    frame = classes(800)
+    old, new = (1 / (1 + np.exp(-frame.a - noise * frame.b)) for noise in (0, 1.5))
+    table(y=frame.y, old=damage(old.to_numpy()), new=new)
+    line = f"score data.csv --target y --proba old --proba new {NO_WORSE}"
+    assert blocked_by(line) == ["broken-baseline"]
+    report(f"{line} --require 'new.roc_auc >= 0.6'")
+    table(y=frame.y, old=new, new=old)
+    report(line)
+
+
+@pytest.mark.parametrize(("constant", "code"), [(0, 1), (20, 0)])
+def test_a_constant_baseline_must_be_a_possible_value(constant, code):
+    frame = values(300)
+    table(y=frame.y, old=constant, new=20 + 2 * frame.a)
+    line = "score data.csv --target y --pred old --pred new --require 'new.mae < old.mae'"
+    assert bool(warning(report(line, code), "broken-baseline")) == bool(code)
+
+
+def test_a_rule_with_its_sides_swapped_does_not_judge_the_candidate():
+    values()
+    line = "compare data.csv prod=Ridge candidate=Lasso --target y"
+    refused(f"{line} --require 'prod.mae <= candidate.mae + 0.1'", "No rule judges 'candidate'")
+
+
+def runs(**scores):
+    """Sixty queries of 20 documents. Each run is a function of the grades and of some noise."""
+    rng = np.random.default_rng(0)
+    lines = pd.DataFrame({"q": np.repeat(range(60), 20), "zero": 0, "d": np.tile(range(20), 60)})
+    grades, noise = rng.binomial(2, 0.15, 1200), rng.normal(size=1200)
+    lines.assign(grade=grades).to_csv("truth.qrels", sep=" ", header=False, index=False)
+    for name, score in scores.items():
+        own = lines.assign(zero="Q0", rank=0, score=score(grades, noise), tag=name)
+        own.dropna().to_csv(f"{name}.run", sep=" ", header=False, index=False)
+    return "score old.run new.run --truth truth.qrels"
+
+
+def only_two(grades, noise):
+    scores = pd.Series(2 * grades + noise)
+    return scores.where(scores.groupby(scores.index // 20).rank(ascending=False) <= 2)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "codes"),
+    [
+        (lambda g, e: -2 * g - e, lambda g, e: g + e, ["broken-baseline"]),
+        (only_two, lambda g, e: g + e, ["broken-baseline"]),
+        (lambda g, e: g + e, lambda g, e: g + e / 100, ["leakage"]),
+        (lambda g, e: g + e, lambda g, e: 2 * g + e, None),
+    ],
+    ids=["distances", "two documents", "the judgements", "sound"],
+)
+def test_runs_that_cannot_be_compared_are_blocked(old, new, codes):
+    line = f"{runs(old=old, new=new)} --require 'new.ndcg@10 >= old.ndcg@10 - 0.1'"
+    assert report(line, 1 if codes else 0)["gates"][0].get("blocked_by") == codes
+
+
+def test_a_short_run_is_whole_for_a_metric_that_reads_no_further():
+    line = runs(old=only_two, new=lambda g, e: 2 * g + e)
+    report(f"{line} --require 'new.precision@2 >= old.precision@2 - 0.1'")
+
+
+@pytest.mark.parametrize(("lead", "code"), [(-1, 1), (0, 0), (2, 0)])
+def test_a_forecast_for_a_time_before_its_cutoff_is_a_leak(lead, code):
+    frame, months = values(120), pd.date_range("2010-01-01", periods=130, freq="MS")
+    cutoffs = months[5 + np.arange(120) // 6 * 6 - lead]
+    table(y=frame.y, p=20 + 2 * frame.a, month=months[5:125], cutoff=cutoffs)
+    line = "score data.csv --target y --pred p --time month --fold-column cutoff"
+    assert bool(warning(report(f"{line} --require 'mae < 9'", code), "leakage")) == bool(code)
+
+
+MARKS = "score old.csv new.csv --id item"
+
+
+def marks(name, right, **more):
+    table(f"{name}.csv", item=np.arange(len(right)) % 600, mark=right, **more)
+
+
+def test_an_outage_in_the_baseline_is_not_taken_for_hard_items():
+    draws, is_late = np.random.default_rng(0).random(600), np.arange(600) >= 400
+    line = f"{MARKS} --value mark --require 'new.mean >= old.mean - 0.02'"
+    marks("old", (draws < 0.7) & ~is_late)
+    marks("new", draws < 0.6)
+    assert blocked_by(line) == ["broken-baseline"]
+    marks("new", (draws < 0.75) & ~is_late)
+    report(line)
+    marks("old", np.sort(draws < 0.5))
+    marks("new", draws < 0.8)
+    report(line)
+
+
+def test_failed_calls_do_not_count_as_quick_ones():
+    times = np.random.default_rng(0).normal(300, 30, 600).round()
+    line = f"{MARKS} --value mark:lower --require 'new.mean <= 1.1 * old.mean'"
+    marks("old", times)
+    marks("new", np.where(np.arange(600) % 3, 1.3 * times, 0))
+    assert blocked_by(line) == ["possible-missing"]
+    marks("new", times + 1)
+    report(line)
+
+
+@pytest.mark.parametrize(("second", "code"), [(0.5, 1), (0.8, 0)])
+def test_a_run_that_was_added_to_the_file_of_another_is_no_second_try(second, code):
+    marks("new", np.random.default_rng(0).random(1200) < np.repeat([0.8, second], 600))
+    found = report("score new.csv --id item --value mark --require 'mean >= 0.6'", code)
+    assert bool(warning(found, "unequal-tries")) == bool(code)
+
+
+def test_the_answers_of_a_model_are_no_groups():
+    right = np.random.default_rng(0).random(600) < 0.6
+    marks("new", right, response=np.where(right, [f"answer {n}" for n in range(600)], "no idea"))
+    assert not report("score new.csv --id item --value mark --require 'mean >= 0.5'")["warnings"]
+
+
+def scaled(model, scaler=MinMaxScaler):
+    return make_pipeline(make_column_transformer((scaler(), ["a", "b"])), model)
+
+
+@pytest.mark.parametrize(
+    ("model", "rows"),
+    [
+        (scaled(LogisticRegression(), StandardScaler), slice(600, None)),
+        (scaled(KNeighborsClassifier()), slice(None)),
+        (scaled(SVC()), slice(None)),
+        (scaled(RandomForestClassifier(5, random_state=0)), slice(600, None)),
+        (RandomForestClassifier(5, random_state=0), slice(700, None)),
+        (GradientBoostingClassifier(n_estimators=5), slice(600, None)),
+        (
+            lightgbm.LGBMClassifier(n_estimators=9, min_child_samples=5, verbose=-1),
+            slice(600, None),
+        ),
+    ],
+    ids=["means", "neighbours", "vectors", "forest", "part of the rows", "boosting", "lightgbm"],
+)
+def test_a_model_that_holds_the_tested_rows_is_not_scored_on_them(model, rows):
+    frame = classes(1200)
+    frame[600:].to_csv("test.csv", index=False)
+    line = "holdout test.csv m.joblib --target y --require 'accuracy >= 0.6'"
+    joblib.dump(model.fit(frame[["a", "b"]][rows], frame.y[rows]), "m.joblib")
+    result = run(line)
+    assert result.code in (1, 2) and "too good" in result.out + result.err
+    joblib.dump(model.fit(frame[["a", "b"]][:600], frame.y[:600]), "m.joblib")
+    assert not report(line)["warnings"]
+
+
+def test_rows_with_few_combinations_are_among_the_neighbours_by_chance():
+    frame = classes(1200).round()
+    frame[600:].to_csv("test.csv", index=False)
+    joblib.dump(KNeighborsClassifier().fit(frame[["a", "b"]][:600], frame.y[:600]), "m.joblib")
+    assert not report("holdout test.csv m.joblib --target y")["warnings"]
+
+
+@pytest.mark.parametrize("blank", [0, np.nan])
+def test_a_column_that_is_filled_only_after_the_event_is_a_leak(blank):
+    frame, draws = classes(600), np.random.default_rng(1).random(600)
+    line = "cv data.csv HistGradientBoostingClassifier --target y --repeats 1 --folds 2"
+    classes(600, refund=np.where((frame.y == "yes") & (draws < 0.7), 1 + draws, blank))
+    assert blocked_by(f"{line} --require 'roc_auc >= 0.7'") == ["leakage"]
+    classes(600, refund=np.where(draws < np.where(frame.y == "yes", 0.7, 0.1), 1 + draws, blank))
+    assert not report(line)["warnings"]
+
+
+@pytest.mark.slow
+def test_the_cache_sees_a_file_that_a_script_imports():
+    values(100)
+    Path("team").mkdir()
+    write("team/fit.py", "SLOPE = 2")
+    write(
+        "run.py",
+        """
+        import csv, sys
+        from team.fit import SLOPE
+
+        said = [20 + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
+        print("prediction", *said, sep="\\n", file=open(sys.argv[3], "w"))
+        """,
+    )
+    command = f"{sys.executable} -B run.py {{train}} {{test}} {{out}}"
+    spec(models={"line": {"command": command, "deps": ["run.py"]}})
+    line = "cv data.csv spec.yaml --repeats 1 --cache cache --require 'mae < 1.3'"
+    report(line)
+    write("team/fit.py", "SLOPE = -2")
+    report(line, code=1)
+
+
+@pytest.mark.slow
+def test_an_unrelated_edit_does_not_make_head_an_earlier_revision():
+    values(200)
+    spec(models={"line": "Ridge"})
+    write("NOTES", "")
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    line = "compare data.csv spec.yaml --against HEAD --require 'new.mae <= old.mae + 0.1'"
+    write("NOTES", "more")
+    assert blocked_by(line) == ["shared-code"]
+    spec(models={"line": {"estimator": "Ridge"}})
+    report(line)
+
+
+@pytest.mark.parametrize(("model", "advice"), [("", "mine:build"), (":build", "without its .py")])
+def test_a_python_file_in_the_place_of_a_model_gets_the_right_form(model, advice):
+    values()
+    write("mine.py", "def build():\n    pass")
+    refused(f"cv data.csv mine.py{model} --target y", advice)
