@@ -107,6 +107,11 @@ class Model:
         parts = (part for one in self.candidates for part in (*one.steps, one.estimator))
         return [(part.factory, dict(sorted(part.params.items())), part.prototype) for part in parts]
 
+    @property
+    def is_ensemble(self) -> bool:
+        """Whether one fit of it is many, which take long even on few cells."""
+        return False
+
     def own_modules(self) -> set[str]:
         """The user's modules that it runs."""
         return set()

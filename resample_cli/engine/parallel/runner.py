@@ -26,9 +26,10 @@ if TYPE_CHECKING:
 # Workers are started once they would save at least this many seconds, about twice their cost.
 WORTH_STARTING = {"fork": 0.15, "spawn": 4.0}
 # A split with this many cells times fits is slow enough not to be timed first. Timing it keeps
-# the other cores idle, which costs a quarter of the time where there are six splits. A forest is
-# slow on few cells, and a fork that was not needed costs only a tenth of a second.
-SURELY_SLOW = {"fork": 1e4, "spawn": 2e8}
+# the other cores idle, which costs a quarter of the time where there are six splits.
+SURELY_SLOW = {"fork": 2e5, "spawn": 2e8}
+# One fit of an ensemble counts as this many.
+ENSEMBLE_FITS = 20
 # From this many, a split's preprocessing is too slow to be repeated often.
 LARGE = 2e6
 # Quick tasks travel together, in batches of about this many seconds.
@@ -165,7 +166,8 @@ class Runner:
         if each is None:
             # Where earlier steps were slow, no core waits for this one to be timed.
             were_slow = self._has_used_workers or self._missed >= WORTH_STARTING[cost]
-            worthwhile = were_slow or work.size > SURELY_SLOW[cost]
+            fits = ENSEMBLE_FITS if any(model.is_ensemble for model in work.job.models) else 1
+            worthwhile = were_slow or fits * work.size > SURELY_SLOW[cost]
         else:
             worthwhile = saved >= WORTH_STARTING[cost]
         return method if worthwhile or self._options.jobs else None

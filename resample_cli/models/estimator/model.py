@@ -1,6 +1,7 @@
 """A model that is fitted on each split, and the splits that its estimator may make by itself."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,9 @@ from resample_cli.text.phrases import listing, quoted
 
 # Above this many rows, early_stopping="auto" holds rows out.
 _AUTO_STOPPING_ROWS = 10_000
-
-
 # Of a large search, only this many steps and estimators are built to be looked at.
 _EXAMINED = 50
+_ENSEMBLES = ("sklearn.ensemble", "lightgbm", "xgboost", "catboost")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -32,6 +32,11 @@ class EstimatorModel(Model):
     @property
     def backend(self) -> Backend:
         return fit_on_every_split
+
+    @cached_property
+    def is_ensemble(self) -> bool:
+        modules = (type(part).__module__ for part in self.built_parts())
+        return any(module.startswith(_ENSEMBLES) for module in modules)
 
     def own_modules(self) -> set[str]:
         return own_modules_of(self)
