@@ -177,8 +177,14 @@ def test_predictions_are_the_librarys_own(path, case, monkeypatch):
     y = train.y == "yes" if has_words and path.startswith("xgboost") else train.y
     model = make().fit(typed(train), y)
     save(model, path, typed(train))
-    found = predictions(path, "--positive yes" if has_words else "")
-    assert found == pytest.approx(model.predict_proba(typed(test))[:, 1], abs=1e-5)
+    try:
+        expected = model.predict_proba(typed(test))[:, 1]
+    except xgboost.core.XGBoostError:
+        # From version 3.5, XGBoost refuses every category that it has not seen.
+        refused(f"holdout test.csv {path} --target y", "not in the training set", code=4)
+    else:
+        found = predictions(path, "--positive yes" if has_words else "")
+        assert found == pytest.approx(expected, abs=1e-5)
 
 
 def test_a_category_that_xgboost_refuses_is_refused_here_too():
