@@ -11,7 +11,7 @@ from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.records import Floats, Ints, Outcomes
 from resample_cli.report import Comparison
-from resample_cli.results.external import ExternalPredictions
+from resample_cli.results.given import ExternalPredictions
 
 
 class ItemResults:

@@ -1,11 +1,10 @@
 """For `score`: a table of predictions made elsewhere becomes a Dataset and its Outcomes."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.data import labels
@@ -15,101 +14,24 @@ from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
 from resample_cli.data.target import MOST_CLASSES, SLACK, as_probabilities, task_of_numbers
 from resample_cli.errors import InputError
-from resample_cli.metrics.calls import ReadColumn
-from resample_cli.metrics.items import MarkMetrics, Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name, find
 from resample_cli.records import (
     Categories,
-    Dataset,
     Finding,
     Floats,
     Ints,
     Mask,
     Outcomes,
-    Plan,
-    Predictions,
-    Rule,
-    Split,
-    Suspects,
     Target,
     Task,
     ValueTarget,
 )
-from resample_cli.report import Params, QueryCounts
 from resample_cli.results.backtest import history_of, late_cutoff_doubts
+from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
-
-# The scheme of every plan whose predictions were made elsewhere.
-GIVEN = "given"
-
-
-@dataclass(frozen=True)
-class ExternalModel:
-    """A model that is known only by its predictions."""
-
-    name: str
-    outcomes: Outcomes
-    is_constant: bool = False
-    # Where its scores were cut into labels.
-    threshold: float | None = None
-    # Those that its spec fixed, if it comes from a file of --predictions.
-    params: Params = field(default_factory=dict)
-    # False for scores that are no probabilities, where nobody gave a threshold.
-    gives_labels: bool = True
-    may_lack_scores: bool = False
-    only_ranks: bool = False
-    can_refit: bool = False
-
-    @property
-    def rests_on_positive(self) -> bool:
-        return self.threshold is not None
-
-    @property
-    def gives_probabilities(self) -> bool:
-        return self.outcomes.probabilities is not None
-
-    @property
-    def gives_bounds(self) -> bool:
-        return self.outcomes.bounds is not None
-
-    @property
-    def gives_ranking(self) -> bool:
-        return self.gives_probabilities or self.outcomes.margins is not None
-
-
-@dataclass(frozen=True)
-class ExternalPredictions:
-    dataset: Dataset
-    models: Sequence[ExternalModel]
-    read_column: ReadColumn
-    warnings: Sequence[Finding] = ()
-    suspects: Suspects = field(default_factory=Suspects)
-    # For marks of items: the columns that are metrics.
-    values: Sequence[Value] = ()
-    # For results that were joined: the item of each row, and the ids of some items.
-    items: Ints | None = None
-    id_frame: Callable[[Ints], pd.DataFrame] | None = None
-    # Once that is settled: how the rows were tested, and each model's lines.
-    plan: Plan | None = None
-    tested: Mapping[str, Predictions] = field(default_factory=dict)
-    locate: Callable[[int], str] | None = None
-    # For results without a truth beside them: their metrics, and any counts of their queries.
-    of_items: MarkMetrics | None = None
-    queries: QueryCounts | None = None
-    # The findings that depend on which model a rule judges.
-    doubts_about: Callable[[Sequence[Rule]], Iterator[Finding]] | None = None
-
-    def as_one_test_set(self) -> "ExternalPredictions":
-        rows = np.arange(len(self.dataset))
-        splits = [Split.of(rows[:0], rows)]
-        return replace(
-            self,
-            plan=Plan(GIVEN, "one test set, predicted elsewhere", "test-set", splits),
-            tested={one.name: Predictions.of_splits([one.outcomes], splits) for one in self.models},
-        )
 
 
 def own_prediction_error(name: str) -> InputError:

@@ -15,7 +15,8 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import PREDICTION_COLUMNS
 from resample_cli.results import trec
 from resample_cli.results.backtest import STEP, with_steps
-from resample_cli.results.external import ExternalPredictions, ExternalReader
+from resample_cli.results.external import ExternalReader
+from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
 from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes

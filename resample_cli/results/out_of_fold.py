@@ -10,7 +10,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Ints, Predictions, Split
 from resample_cli.report import Code
-from resample_cli.results.external import GIVEN, ExternalPredictions
+from resample_cli.results.given import GIVEN, ExternalPredictions
 from resample_cli.results.items import Results, ids_of, labels_of
 from resample_cli.results.reading import RowColumns
 from resample_cli.splits.given import given_folds, members

@@ -20,12 +20,8 @@ from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
 from resample_cli.results.damaged_marks import mark_doubts
-from resample_cli.results.external import (
-    ExternalModel,
-    ExternalPredictions,
-    ExternalReader,
-    own_prediction_error,
-)
+from resample_cli.results.external import ExternalReader, own_prediction_error
+from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import Items, stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.tries import unequal_tries, unlike_runs

@@ -15,7 +15,7 @@ from resample_cli.records import (
     Weights,
 )
 from resample_cli.records.arrays import label_array
-from resample_cli.results.external import ExternalModel, ExternalPredictions
+from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.saving.predictions import SavedPredictions
 from resample_cli.text.phrases import quoted
 

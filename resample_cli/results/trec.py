@@ -22,7 +22,7 @@ from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Floats, Ints, Mask, Outcomes, Target
 from resample_cli.report import QueryCounts
 from resample_cli.results.damaged_runs import RunShape, run_doubts
-from resample_cli.results.external import ExternalModel, ExternalPredictions
+from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import stem
 from resample_cli.results.reading import check_names_apart
 from resample_cli.tables import files

@@ -13,7 +13,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding
 from resample_cli.report import Code
-from resample_cli.results.external import ExternalPredictions
+from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results
 from resample_cli.results.reading import RowColumns
 from resample_cli.tables import columns as cells
