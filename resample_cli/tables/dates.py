@@ -50,8 +50,10 @@ def to_days(cells: Sequence[str], spelling: str) -> Floats:
         texts = texts.str.zfill(len(spelling) + 2 * spelling.count("Y"))
     days = _parse(texts, spelling)
     if spelling != ISO and not re.search("%[HI]", spelling):
+        has_clock = np.isnan(days)
+        has_clock[has_clock] = [":" in str(text) for text in texts[has_clock]]
         for clock in _CLOCKS[1:]:
-            left = np.isnan(days)
+            left = np.isnan(days) & has_clock
             if left.any():
                 days[left] = _parse(texts[left], spelling + clock)
     return _in_one_century(days) if "%y" in spelling else days
@@ -110,7 +112,8 @@ def readings(cells: Sequence[str]) -> dict[str, Floats]:
     found: dict[str, Floats] = {}
     most = 1
     for spelling in spellings:
-        if np.isnan(to_days(probe, spelling)).all():
+        has_marks = set(spelling) & set("-/.,") <= set("".join(probe))
+        if not has_marks or np.isnan(to_days(probe, spelling)).all():
             continue
         days = to_days(cells, spelling)
         fitted = int(np.isfinite(days).sum())
