@@ -225,6 +225,8 @@ def test_no_core_is_left_without_a_split(cores, rule, batches, monkeypatch):
         return execute(runner, work, numbers, wanted)
 
     monkeypatch.setattr(Runner, "execute", noting)
+    # The batches are the point, and eight workers are slow to start.
+    monkeypatch.setattr(Runner, "_method_if_worthwhile", lambda *_: None)
     run(f"cv data.csv Ridge --target y --require '{rule}' --jobs {cores}")
     assert asked == batches
 
