@@ -41,8 +41,9 @@ def _overview(findings: Findings) -> dict[str, str]:
         "A test finds a winner among equal models": _spread(
             [line.false_alarms["ours"] for line in tests]
         ),
-        "It finds the better model; the plain corrected t does": f"{ours:.0%}; {plain:.0%}",
-        "As many rows as a gate asks for decide it, at worst": f"{min(advised):.0%}",
+        "Our test finds the better model": f"{ours:.0%}",
+        "The plain corrected t finds it": f"{plain:.0%}",
+        "Gates decided by the advised rows, worst cell": f"{min(advised):.0%}",
     }
 
 
@@ -111,8 +112,8 @@ def hard_cases_table(findings: Findings) -> str:
         for kind, is_of_two in (("one", False), ("two", True)):
             if lines := [one for one in own if one.of.startswith("difference") == is_of_two]:
                 rows.append([case, kind, *_hard_figures(lines)])
-    titles = ["Case", "Models", "Cells", "Covers: median", "Worst", "Over 5% wrong passes"]
-    return table([*titles, "Most wrong passes", "Blocked", "Width ÷ needed", "Widest"], 2, rows)
+    titles = ["Case", "Models", "Cells", "Covers: median", "Worst", "Cells over 5% wrong passes"]
+    return table([*titles, "Worst rate", "Blocked", "Width ÷ needed", "Its maximum"], 2, rows)
 
 
 def _wrong(line: Coverage) -> float:
@@ -180,7 +181,9 @@ def stopping_table(findings: Findings) -> str:
     rows = (
         [kind.capitalize(), how, *cells(kind, how)] for kind in KINDS for how in (STOPPED, EVERY)
     )
-    return table(["Figure", "Run", "Covers: mean", "Worst", "Wrong passes, either side"], 2, rows)
+    return table(
+        ["Figure", "Run", "Covers: mean", "Worst", "Wrong passes among the gates"], 2, rows
+    )
 
 
 def _explained_kind(line: Coverage) -> str:

@@ -142,8 +142,8 @@ def many_features_warnings(design: Design, models: Sequence[Model]) -> Iterator[
             f"{listing(map(quoted, wide), 4)} learned from about "
             f"{counted(round(plan.train_size), 'row')} with "
             f"{counted(max(widths.values()), 'column')}. With so few rows per column, the model "
-            "fitted on all rows can differ much from those of the splits, so the interval may be "
-            "too narrow.",
+            "fitted on all rows can differ much from those of the splits, so the interval may miss "
+            "its score.",
             advice=[*_many_folds(design), {"interval": CONSERVATIVE_Z}],
             remedy="Use fewer features or more rows.",
             models=wide,

@@ -36,8 +36,8 @@ from resample_cli.records import (
 )
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.changes import ItemResults
-from resample_cli.results.external import ExternalPredictions
 from resample_cli.results.gather import gather
+from resample_cli.results.given import ExternalPredictions
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.judge import find_baseline, judged
 from resample_cli.steps.part import Changes, Part, data_summary, joined, plan_summary

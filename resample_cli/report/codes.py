@@ -187,12 +187,12 @@ class Code(Enum):
         "Cap the largest weights, or test on more rows like the heavy ones")
     FEW_PERIODS = (
         "doubt",
-        "An interval for the next window rests on one time value or, for two models with "
+        "An interval for the next stretch rests on one time value or, for two models with "
         "`--train-data`, on one cutoff. A note for under 5 time values",
         "Test on more periods; for that period alone, `--interval batch-means`")
     WANDERING_SERIES = (
         "doubt",
-        "The interval is for the next window, a model that learned is tested on fewer than 5 "
+        "The interval is for the next stretch, a model that learned is tested on fewer than 5 "
         "windows, and the [level of the target wanders](methods.md#time)",
         "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (

@@ -45,7 +45,7 @@ METRICS = Topic(
             ("`cost(fp=2,fn=Amount)`", "The mean cost per row. Each of `tp`, `fp`, `fn` and `tn` "
              "is a number or a column, and 0 by default", _LOW),
             ("`net_benefit(threshold=0.2)`", "The gain of treating from that probability up. The "
-             "page then has a decision curve", _HIGH),
+             "HTML report then has a decision curve", _HIGH),
             ("`calibration_slope`", "Under 1 if the risks are too extreme, and over 1 if timid",
              "1"),
             ("`calibration_intercept`", "Under 0 if the risks are too high", "0"),
