@@ -20,13 +20,10 @@ def mark_doubts(
     marks: Mapping[str, Floats], values: Sequence[Value], rules: Sequence[Rule]
 ) -> Iterator[Finding]:
     """`marks` has for each model a row for each item, and a column for each of the values."""
+    yield from free_failure_doubts(marks, values)
     for position, value in enumerate(values):
-        own = {name: table[:, position] for name, table in marks.items()}
-        if value.sign < 0:
-            yield from _free_failures(own, value.column)
-            continue
-        for rule, subject, baseline in relative_rules(rules):
-            if length := _outage(own[baseline], own[subject]):
+        for rule, subject, baseline in relative_rules(rules) if value.sign >= 0 else ():
+            if length := _outage(marks[baseline][:, position], marks[subject][:, position]):
                 evidence = f"has a {quoted(value.column)} of 0 for {length:,} items in a row"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")
 
@@ -48,8 +45,14 @@ def _outage(baseline: Floats, subject: Floats) -> int:
     return 0 if is_sorted or is_chance else int(length)
 
 
-def _free_failures(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
+def free_failure_doubts(marks: Mapping[str, Floats], values: Sequence[Value]) -> Iterator[Finding]:
     """A call that failed takes no time and costs nothing."""
+    for position, value in enumerate(values):
+        if value.sign < 0:
+            yield from _zeros({name: own[:, position] for name, own in marks.items()}, value.column)
+
+
+def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
     if all((own <= 0).any() for own in losses.values()):
         return
     for name, own in losses.items():

@@ -13,6 +13,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding
 from resample_cli.report import Code
+from resample_cli.results.damaged_marks import free_failure_doubts
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results
 from resample_cli.results.reading import RowColumns
@@ -63,9 +64,13 @@ def unpaired(
     plan = replace(whole.plan, description=description, is_unpaired=True)
     warnings = [_of_each_sample(finding, names) for finding in whole.warnings]
     warnings += _thinned_doubts(results, columns)
-    return replace(
-        whole, dataset=dataset, models=models, warnings=warnings, plan=plan, tested=tested
-    )
+    marks = {
+        name: one.outcomes.marks for name, one in tested.items() if one.outcomes.marks is not None
+    }
+    # An outage shows only beside another model's marks of the same items.
+    warnings += free_failure_doubts(marks, whole.values)
+    whole = replace(whole, doubts_about=None, plan=plan, tested=tested)
+    return replace(whole, dataset=dataset, models=models, warnings=warnings)
 
 
 def _thinned_doubts(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:

@@ -116,9 +116,10 @@ def test_an_outage_in_the_baseline_is_not_taken_for_hard_items():
     report(line)
 
 
-def test_failed_calls_do_not_count_as_quick_ones():
+@pytest.mark.parametrize("flags", ["", "--unpaired"])
+def test_failed_calls_do_not_count_as_quick_ones(flags):
     times = np.random.default_rng(0).normal(300, 30, 600).round()
-    line = f"{MARKS} --value mark:lower --require 'new.mean <= 1.1 * old.mean'"
+    line = f"{MARKS} {flags} --value mark:lower --require 'new.mean <= 1.1 * old.mean'"
     marks("old", times)
     marks("new", np.where(np.arange(600) % 3, 1.3 * times, 0))
     assert blocked_by(line) == ["possible-missing"]
