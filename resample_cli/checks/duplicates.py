@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from resample_cli.checks.near_copies import near_copy_findings
 from resample_cli.inference.estimands.held_out import Design
-from resample_cli.records import Finding, Mask
+from resample_cli.records import Finding, Ints, Mask
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -144,6 +144,13 @@ def _repeat_by_design(features: Sequence[NDArray[Any]], target: NDArray[Any]) ->
     return are_factors or math.prod(levels) < COMBINATIONS_PER_ROW * len(target)
 
 
+def _shuffled_within(column: NDArray[Any], classes: Ints, rng: np.random.Generator) -> NDArray[Any]:
+    order, shuffled = rng.permutation(len(column)), np.empty_like(column)
+    in_turn = order[np.argsort(classes[order], kind="stable")]
+    shuffled[np.argsort(classes, kind="stable")] = column[in_turn]
+    return shuffled
+
+
 def _share(
     are_copied: Callable[[Hashes], Mask],
     subset: Mask,
@@ -166,6 +173,11 @@ def _share(
     shuffled = [rng.permutation(column) for column in (*features, target)]
     if copies.sum() < 3 * are_copies(_hashes(shuffled)).sum():
         return None
+    if target.dtype.kind in "iu":
+        # The rows of one class may share a few usual values, as healthy patients do.
+        within = [_shuffled_within(column, target, rng) for column in features]
+        if copies.sum() < 3 * are_copies(_hashes([*within, target])).sum():
+            return None
     by_chance = are_copies(_hashes([of_features, shuffled[-1]])).sum()
     if copies.sum() - by_chance < AGREEMENT * (are_copies(of_features).sum() - by_chance):
         return None
