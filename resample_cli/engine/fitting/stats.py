@@ -24,7 +24,9 @@ class FitStats:
         start = time.perf_counter()
         with warnings.catch_warnings(record=True) as caught, same_folder():
             warnings.simplefilter("always")
+            # Python itself hides these two.
             warnings.simplefilter("ignore", DeprecationWarning)
+            warnings.simplefilter("ignore", ResourceWarning)
             yield
         self.seconds += time.perf_counter() - start
         self.warnings += dict.fromkeys(
