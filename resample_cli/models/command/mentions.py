@@ -1,5 +1,6 @@
-"""The files that a script mentions, as in `import fit` or `source("fit.R")`, in any language."""
+"""The files that a script mentions, as in `import fit` or `open("cols.json")`, in any language."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -14,18 +15,22 @@ def with_mentioned(files: Iterable[str]) -> list[str]:
     found: set[Path] = set()
     waiting = list(map(Path, files))
     while waiting:
-        if (file := waiting.pop()) not in found:
+        if (file := Path(os.path.normpath(waiting.pop()))) not in found:
             found.add(file)
             waiting += _mentioned_by(file)
     return sorted(map(str, found))
 
 
 def _mentioned_by(script: Path) -> Iterator[Path]:
-    """Only code of the script's own language counts: another file may be a log that it writes."""
-    if not script.suffix or script.stat().st_size > LARGEST_SCRIPT:
+    """A word is a file's path, or a module or a package in the script's own language."""
+    if script.stat().st_size > LARGEST_SCRIPT:
         return
     for word in set(_WORD.findall(script.read_text("utf-8", "replace"))):
-        name = word.removesuffix(script.suffix).replace(".", "/").strip("/")
-        for folder in {Path(), script.parent} if name else ():
-            yield from filter(Path.is_file, [folder / f"{name}{script.suffix}"])
-            yield from filter(Path.is_file, (folder / name).glob(f"*{script.suffix}"))
+        module = word.replace(".", "/").strip("/")
+        for folder in {Path(), script.parent}:
+            # A log would change with every run.
+            found = [] if word.endswith(".log") else [folder / word]
+            if module and script.suffix:
+                found.append(folder / f"{module}{script.suffix}")
+                found += (folder / module).glob(f"*{script.suffix}")
+            yield from filter(Path.is_file, found)
