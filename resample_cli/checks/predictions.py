@@ -14,6 +14,8 @@ from resample_cli.text.phrases import counted, listing, quoted
 LEAST_ERROR = 0.001
 # Without a single error, so many rows in all and outside the largest class are no luck.
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
+# Up to this share of errors is no luck either, if the probabilities expect so many times more.
+NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 
@@ -28,7 +30,8 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 Code.LEAKAGE,
                 f"{quoted(name)} {evidence}, which is seldom true.",
                 remedy="Check whether the target can be computed from its features, as a total can "
-                "from its parts, and whether all of them are known at the time of prediction.",
+                "from its parts, whether all of them are known at the time of prediction, and "
+                "whether it was trained on these rows.",
                 models=[name],
                 rules=[rule for rule in rules if rule.subject == name],
             )
@@ -64,12 +67,19 @@ def _too_good(held_out: HeldOut) -> str | None:
     if len(rows) < 10:
         return None
     if outcomes.class_count:
-        if (truth != outcomes.predicted).any():
-            return None
         counts = np.bincount(outcomes.target.values[rows])
         if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
             return None
-        return f"is right on every one of {counts.sum():,} held-out rows"
+        wrong = np.mean(truth != outcomes.predicted)
+        if not wrong:
+            return f"is right on every one of {counts.sum():,} held-out rows"
+        if outcomes.probabilities is None or wrong > NEARLY_FLAWLESS:
+            return None
+        # A forest is unsure of its own training rows, and yet right on nearly all.
+        expected = np.mean(1 - outcomes.probabilities.max(axis=1))
+        if wrong > expected / TOO_MODEST:
+            return None
+        return f"errs in {wrong:.2%} of the rows, where its own probabilities expect {expected:.0%}"
     error, variance = np.mean((truth - outcomes.predicted) ** 2), truth.var()
     if error >= LEAST_ERROR * variance:
         return None

@@ -1,6 +1,8 @@
 """Finds the tested rows in a trained model that keeps its training rows, or counts them."""
 
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -31,15 +33,13 @@ def seen_share(model: Any, tested: Any) -> float:
     last = model[-1] if isinstance(model, Pipeline) else model
     members = getattr(last, "__dict__", {})
     kept = [members[name] for name in _ROWS if isinstance(members.get(name), np.ndarray)]
-    try:
+    # Rows that the model cannot take, or warns of, are reported when it predicts.
+    with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
         trees = list(_trees(last))
         rows = model[:-1].transform(tested) if is_pipeline and (kept or trees) else tested
         shares = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
-        shares += [_share_by_leaves(trees, rows)] if trees else []
-    except USER_FAILURES:
-        # Rows that the model cannot take are reported when it predicts.
-        return 0.0
-    return max(shares, default=0.0)
+        return max([*shares, _share_by_leaves(trees, rows) if trees else 0.0])
+    return 0.0
 
 
 def _share_of_copies(kept: Floats, tested: Floats) -> float:
@@ -78,14 +78,18 @@ def _leaves_in(tree: Any, rows: Any) -> Any:
 
 
 def _share_by_leaves(trees: Sequence[_Tree], rows: Any) -> float:
-    """Rows that include the training rows fill every leaf again. New rows leave some short."""
+    """Rows that include the training rows fill every leaf again, and some of the training rows
+    overfill none. New rows leave some leaves short, and overfill others."""
     by_chance = 1.0
     for sizes, leaves_of in trees:
         filled = pd.Series(leaves_of(rows)).value_counts().reindex(sizes.index, fill_value=0)
-        if (filled < sizes).any():
+        expected, more = sizes * len(rows) / sizes.sum(), len(rows) - sizes.sum()
+        if (filled < sizes).any() if more >= 0 else (filled > sizes).any():
             return 0.0
-        if len(rows) == sizes.sum():
+        if more == 0:
             by_chance *= stats.multinomial.pmf(list(sizes), len(rows), list(sizes / len(rows)))
+        elif more > 0:
+            by_chance *= np.prod(stats.poisson.sf(sizes - 1, expected))
         else:
-            by_chance *= np.prod(stats.poisson.sf(sizes - 1, sizes * len(rows) / sizes.sum()))
-    return float(sizes.sum() / len(rows)) if by_chance < CHANCE else 0.0
+            by_chance *= np.prod(stats.poisson.cdf(sizes, expected))
+    return min(float(sizes.sum() / len(rows)), 1.0) if by_chance < CHANCE else 0.0
