@@ -8,21 +8,23 @@ import pandas as pd
 
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 ROWS = 20_000
-# A baseline says nothing where its correlation with the truth is under this, and under this share
-# of the subject's. The subject's must lie so many standard errors above 0.
-LEAST_CORRELATION, LEAST_SHARE, CLEAR = 0.1, 0.2, 4
+# A baseline says nothing where its correlation with the truth is under so many standard errors,
+# and under this share of the subject's. The subject's must be clear, by so many.
+BY_CHANCE, LEAST_SHARE, CLEAR = 2.5, 0.2, 4
+# An outage lasts at least so many rows.
+OUTAGE = 30
 
 
 def relative_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
-    """Each rule on two models whose subject has no fixed bound, its subject and its baseline."""
-    bounded = {rule.subject for rule in rules if rule.is_fixed_bound}
+    """Each rule on two models that no fixed bound backs up, its subject and its baseline."""
+    bounded = {(rule.subject, rule.left.measure) for rule in rules if rule.is_fixed_bound}
     for rule in rules:
-        if rule.is_of_two_models and rule.subject not in bounded:
+        if rule.is_of_two_models and (rule.subject, rule.left.measure) not in bounded:
             for term in rule.terms:
                 if term.model != rule.subject:
                     yield rule, str(rule.subject), str(term.model)
@@ -32,7 +34,7 @@ def broken_baseline(rule: Rule, baseline: str, evidence: str, remedy: str) -> Fi
     return Finding(
         Code.BROKEN_BASELINE,
         f"{quoted(baseline)} {evidence}, so it is easy to beat.",
-        remedy=f"{remedy}, or add a rule with a fixed bound.",
+        remedy=f"{remedy}, or add a fixed bound on {rule.left.measure}.",
         models=[baseline],
         rules=[rule],
     )
@@ -44,21 +46,45 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
     for rule, subject, baseline in relative_rules(rules):
         if baseline in board.constants or not {subject, baseline} <= set(board.held_outs):
             continue
-        if evidence := _why_broken(board.held_outs[baseline], board.held_outs[subject]):
-            yield broken_baseline(rule, baseline, evidence, "Check its rows, columns and classes")
+        held_outs, metric = board.held_outs, board.evaluation(rule.left).metric
+        evidence = None if metric.has_whole_units else _why_impossible(held_outs[baseline])
+        if evidence := evidence or _why_unrelated(held_outs[baseline], held_outs[subject]):
+            yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
 
 
-def _why_broken(baseline: HeldOut, subject: HeldOut) -> str | None:
-    own, other = (one.repeats[0].outcomes for one in (baseline, subject))
+def _why_impossible(baseline: HeldOut) -> str | None:
+    """Values in another unit, or the zeros that a run leaves where it failed."""
+    own = baseline.repeats[0].outcomes
+    if not own.class_count and not own.truth.min() <= np.median(own.predicted) <= own.truth.max():
+        return f"predicts about {np.median(own.predicted):.3g}, outside the range of the target"
+    if own.class_count and own.probabilities is None:
+        return None
+    is_zero = (_scores(own)[:, : 1 + (own.class_count == 2)] == 0).any(axis=1)
+    run = longest_run(is_zero)
+    others = _scores(own)[~is_zero, -1]
+    if own.class_count == 2 and not np.ptp(_scores(own)[:, 0]) and is_zero.all():
+        return "gives one class a probability of 0 in every row"
+    is_graded = len(np.unique(others)) > max(len(others) / 2, OUTAGE)
+    # In a file that is sorted by the truth, or in a quiet season, zeros may well be right.
+    is_wrong = is_zero.any() and np.mean(own.errors[is_zero] > 0) > 0.1
+    if is_graded and is_wrong and is_zero.sum() == run.stop - run.start >= OUTAGE:
+        return f"predicts exactly 0 for {is_zero.sum():,} rows in a row, and for no other"
+    return None
+
+
+def longest_run(is_in: Mask) -> slice:
+    edges = np.flatnonzero(np.diff(is_in, prepend=False, append=False)).reshape(-1, 2)
+    return slice(*edges[np.diff(edges).argmax()]) if len(edges) else slice(0, 0)
+
+
+def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
     if all(not np.ptp(_scores(split.outcomes), axis=0).any() for split in baseline.splits):
-        # One value for all rows is a fair baseline, if the truth can have that value.
-        value = own.predicted[0]
-        if own.class_count or own.truth.min() <= value <= own.truth.max():
-            return None
-        return f"predicts {value:.3g} for every row, which is outside the range of the target"
+        # One value for all rows is a fair baseline.
+        return None
+    own, other = (one.repeats[0].outcomes for one in (baseline, subject))
     correlation, reached = _correlation(own), _correlation(other)
-    is_clear = reached * math.sqrt(min(len(other), ROWS)) > CLEAR
-    if is_clear and correlation < min(LEAST_CORRELATION, LEAST_SHARE * reached):
+    error = 1 / math.sqrt(min(len(own), len(other), ROWS))
+    if reached > CLEAR * error and correlation < min(BY_CHANCE * error, LEAST_SHARE * reached):
         return f"does not follow the truth (rank correlation {correlation:.2f})"
     return None
 

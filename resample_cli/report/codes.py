@@ -113,10 +113,10 @@ class Code(Enum):
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",
-        "The model that a rule holds another against does not follow the truth at all, or has a "
-        "long run of zero marks. Or its TREC run is reversed, is cut short, or lacks many "
-        "queries",
-        "Mend it, or add a fixed bound")
+        "The model that a rule holds another against does not follow the truth, is in another "
+        "unit, or has a long run of zeros or lowest marks. Or its TREC run is reversed, is cut "
+        "short, or lacks many queries",
+        "Mend it, or add a fixed bound on the same metric")
     UNUSED_ROWS = (
         "doubt",
         "The table goes on after the last row that `--splits` names, by over 1% of its rows",

@@ -15,7 +15,7 @@ from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
 from resample_cli.metrics.calls import called, families_of
 from resample_cli.metrics.queries import DEFAULT_NAMES, mean_of_queries
-from resample_cli.metrics.retrieval import Rankings
+from resample_cli.metrics.retrieval import Rankings, reciprocal_rank
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
@@ -167,7 +167,10 @@ class RunMetrics:
 
 
 def _depth_of(metric: str) -> float:
-    return float(called(metric, _no_column, "").values.get("k", np.inf))
+    call = called(metric, _no_column, "")
+    # A first hit beyond the twentieth place adds hardly anything.
+    most = 20 if call.family.formula is reciprocal_rank else np.inf
+    return float(min(call.values.get("k", most), most))
 
 
 def _scorer(by_run: Floats, outcomes: Outcomes) -> LossScorer:

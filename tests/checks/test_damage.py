@@ -16,30 +16,44 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, StandardScaler
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeClassifier
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.01'"
+LIVE = np.arange(800) < 400
 
 
 def blocked_by(line):
     return report(line, code=1)["gates"][0]["blocked_by"]
 
 
-@pytest.mark.parametrize("damage", [lambda p: 1 - p, lambda p: np.roll(p, 1), np.sort])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda p: 1 - p, lambda p: np.roll(p, 1), np.sort, np.zeros_like, lambda p: p * LIVE],
+    ids=["flipped", "shifted", "sorted", "zeros", "half dead"],
+)
 def test_a_baseline_that_does_not_follow_the_truth_blocks_a_relative_rule(damage):
     frame = classes(800)
     old, new = (1 / (1 + np.exp(-frame.a - noise * frame.b)) for noise in (0, 1.5))
     table(y=frame.y, old=damage(old.to_numpy()), new=new)
     line = f"score data.csv --target y --proba old --proba new {NO_WORSE}"
     assert blocked_by(line) == ["broken-baseline"]
+    assert blocked_by(f"{line} --require 'new.brier <= 0.3'") == ["broken-baseline"]
     report(f"{line} --require 'new.roc_auc >= 0.6'")
     table(y=frame.y, old=new, new=old)
     report(line)
 
 
-@pytest.mark.parametrize(("constant", "code"), [(0, 1), (20, 0)])
-def test_a_constant_baseline_must_be_a_possible_value(constant, code):
+def test_a_weak_baseline_that_follows_the_truth_is_sound():
+    frame = classes(4000)
+    table(y=frame.y, old=np.where((frame.a > 0.5) & (frame.index < 70), "yes", "no"), new=frame.a)
+    table(**pd.read_csv("data.csv").assign(new=np.where(frame.a > 0, "yes", "no")))
+    report("score data.csv --target y --pred old --pred new --require 'new.f1 > old.f1'")
+
+
+@pytest.mark.parametrize(("old", "code"), [(np.zeros_like, 1), (np.log, 1), (np.mean, 0)])
+def test_a_baseline_must_predict_possible_values(old, code):
     frame = values(300)
-    table(y=frame.y, old=constant, new=20 + 2 * frame.a)
+    table(y=frame.y, old=old(20 + 2 * frame.a), new=20 + 2 * frame.a)
     line = "score data.csv --target y --pred old --pred new --require 'new.mae < old.mae'"
     assert bool(warning(report(line, code), "broken-baseline")) == bool(code)
 
@@ -85,6 +99,7 @@ def test_runs_that_cannot_be_compared_are_blocked(old, new, codes):
 def test_a_short_run_is_whole_for_a_metric_that_reads_no_further():
     line = runs(old=only_two, new=lambda g, e: 2 * g + e)
     report(f"{line} --require 'new.precision@2 >= old.precision@2 - 0.1'")
+    assert blocked_by(f"{line} --require 'new.mrr >= old.mrr - 0.1'") == ["broken-baseline"]
 
 
 @pytest.mark.parametrize(("lead", "code"), [(-1, 1), (0, 0), (2, 0)])
@@ -109,6 +124,10 @@ def test_an_outage_in_the_baseline_is_not_taken_for_hard_items():
     marks("old", (draws < 0.7) & ~is_late)
     marks("new", draws < 0.6)
     assert blocked_by(line) == ["broken-baseline"]
+    marks("old", np.where(is_late, 1, 1 + (6 * draws).astype(int) % 5))
+    marks("new", 1 + (4 * draws).astype(int))
+    assert blocked_by(line) == ["broken-baseline"]
+    marks("old", (draws < 0.7) & ~is_late)
     marks("new", (draws < 0.75) & ~is_late)
     report(line)
     marks("old", np.sort(draws < 0.5))
@@ -152,13 +171,13 @@ def scaled(model, scaler=MinMaxScaler):
         (scaled(SVC()), slice(None)),
         (scaled(RandomForestClassifier(5, random_state=0)), slice(600, None)),
         (RandomForestClassifier(5, random_state=0), slice(700, None)),
+        (DecisionTreeClassifier(random_state=0), slice(200, None)),
         (GradientBoostingClassifier(n_estimators=5), slice(600, None)),
         (
             lightgbm.LGBMClassifier(n_estimators=9, min_child_samples=5, verbose=-1),
             slice(600, None),
         ),
     ],
-    ids=["means", "neighbours", "vectors", "forest", "part of the rows", "boosting", "lightgbm"],
 )
 def test_a_model_that_holds_the_tested_rows_is_not_scored_on_them(model, rows):
     frame = classes(1200)
@@ -169,6 +188,25 @@ def test_a_model_that_holds_the_tested_rows_is_not_scored_on_them(model, rows):
     assert result.code in (1, 2) and "too good" in result.out + result.err
     joblib.dump(model.fit(frame[["a", "b"]][:600], frame.y[:600]), "m.joblib")
     assert not report(line)["warnings"]
+
+
+def test_a_forest_that_was_refitted_on_all_rows_is_too_right_for_its_probabilities():
+    frame = classes(3000)
+    model = RandomForestClassifier(60, random_state=0).fit(frame[["a", "b"]], frame.y)
+    joblib.dump(model, "m.joblib")
+    frame.loc[0, "y"] = "yes" if frame.y[0] == "no" else "no"
+    frame[:1200].to_csv("test.csv", index=False)
+    line = "holdout test.csv m.joblib --target y --require 'roc_auc >= 0.8'"
+    assert "its own probabilities expect" in warning(report(line, code=1), "leakage")
+
+
+def test_the_usual_values_of_one_class_are_no_copies():
+    rng, is_ill = np.random.default_rng(0), np.arange(700) % 3 == 0
+    grades = [
+        np.where(is_ill, rng.integers(1, 11, 700), rng.geometric(0.85, 700)) for _ in range(9)
+    ]
+    table(**{f"grade{n}": own for n, own in enumerate(grades)}, y=is_ill)
+    assert not warning(report("cv data.csv LogisticRegression --target y"), "duplicate-rows")
 
 
 def test_rows_with_few_combinations_are_among_the_neighbours_by_chance():
@@ -189,17 +227,20 @@ def test_a_column_that_is_filled_only_after_the_event_is_a_leak(blank):
 
 
 @pytest.mark.slow
-def test_the_cache_sees_a_file_that_a_script_imports():
+@pytest.mark.parametrize(("file", "text"), [("team/fit.py", "SLOPE = -2"), ("level.txt", "9")])
+def test_the_cache_sees_a_file_that_a_script_mentions(file, text):
     values(100)
     Path("team").mkdir()
     write("team/fit.py", "SLOPE = 2")
+    write("level.txt", "20")
     write(
         "run.py",
         """
         import csv, sys
         from team.fit import SLOPE
 
-        said = [20 + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
+        level = float(open("level.txt").read())
+        said = [level + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
         print("prediction", *said, sep="\\n", file=open(sys.argv[3], "w"))
         """,
     )
@@ -207,7 +248,7 @@ def test_the_cache_sees_a_file_that_a_script_imports():
     spec(models={"line": {"command": command, "deps": ["run.py"]}})
     line = "cv data.csv spec.yaml --repeats 1 --cache cache --require 'mae < 1.3'"
     report(line)
-    write("team/fit.py", "SLOPE = -2")
+    write(file, text)
     report(line, code=1)
 
 
