@@ -46,19 +46,25 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
     for rule, subject, baseline in relative_rules(rules):
         if baseline in board.constants or not {subject, baseline} <= set(board.held_outs):
             continue
-        held_outs, metric = board.held_outs, board.evaluation(rule.left).metric
-        evidence = None if metric.has_whole_units else _why_impossible(held_outs[baseline])
-        if evidence := evidence or _why_unrelated(held_outs[baseline], held_outs[subject]):
+        pair = board.held_outs[baseline], board.held_outs[subject]
+        # The scores of a ranker have no unit.
+        is_ranked = board.evaluation(rule.left).metric.has_whole_units
+        if evidence := (None if is_ranked else _why_impossible(*pair)) or _why_unrelated(*pair):
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
 
 
-def _why_impossible(baseline: HeldOut) -> str | None:
+def _share_in_range(own: Outcomes) -> float:
+    return float(np.mean((own.truth.min() <= own.predicted) & (own.predicted <= own.truth.max())))
+
+
+def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
     """Values in another unit, or the zeros that a run leaves where it failed."""
-    own = baseline.repeats[0].outcomes
-    if not own.class_count and not own.truth.min() <= np.median(own.predicted) <= own.truth.max():
+    own, other = (one.repeats[0].outcomes for one in (baseline, subject))
+    if not own.class_count and _share_in_range(own) < _share_in_range(other) / 10:
         return f"predicts about {np.median(own.predicted):.3g}, outside the range of the target"
     if own.class_count and own.probabilities is None:
         return None
+    # Of two classes, either may have lost its probability.
     is_zero = (_scores(own)[:, : 1 + (own.class_count == 2)] == 0).any(axis=1)
     run = longest_run(is_zero)
     others = _scores(own)[~is_zero, -1]
