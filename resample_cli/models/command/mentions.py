@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-# A larger file is data, and is not read for names.
+# Data are not read for names, and a larger file is data.
+_DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
 LARGEST_SCRIPT = 200_000
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
 
@@ -23,14 +24,20 @@ def with_mentioned(files: Iterable[str]) -> list[str]:
 
 def _mentioned_by(script: Path) -> Iterator[Path]:
     """A word is a file's path, or a module or a package in the script's own language."""
-    if script.stat().st_size > LARGEST_SCRIPT:
+    if script.suffix in _DATA or script.stat().st_size > LARGEST_SCRIPT:
         return
-    for word in set(_WORD.findall(script.read_text("utf-8", "replace"))):
-        module = word.replace(".", "/").strip("/")
-        for folder in {Path(), script.parent}:
+    words = set(_WORD.findall(script.read_text("utf-8", "replace")))
+    for folder in {Path(), script.parent}:
+        present = {_start(entry.name) for entry in folder.iterdir()} | {""}
+        for word in (word for word in words if _start(word) in present):
             # A log would change with every run.
             found = [] if word.endswith(".log") else [folder / word]
-            if module and script.suffix:
+            if (module := word.replace(".", "/").strip("/")) and script.suffix:
                 found.append(folder / f"{module}{script.suffix}")
                 found += (folder / module).glob(f"*{script.suffix}")
             yield from filter(Path.is_file, found)
+
+
+def _start(path: str) -> str:
+    """Most words name no file, which their start shows without a look at the disk."""
+    return path.partition("/")[0].partition(".")[0]
