@@ -15,6 +15,8 @@ from resample_cli.text.phrases import listing, quoted
 def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
     """A step of CI may rewrite a lock file, after which HEAD is no longer the working tree."""
     study, board = fitted.study, fitted.board
+    if len(study.options.revision.against) != 1:
+        return
     named = {Path(file).resolve() for model in study.models for file in model.named_files}
     for model in study.models:
         if not isinstance(model, OldModel) or model.revision is None:
@@ -25,7 +27,7 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
         for rule in study.rules:
             names = {term.model for term in rule.terms}
             is_judged = rule.is_of_two_models and names <= set(board.held_outs)
-            if not is_judged or model.name not in names or len(study.options.revision.against) > 1:
+            if not is_judged or model.name not in names:
                 continue
             first, second = map(board.evaluation, rule.terms)
             if Pair(first, second).is_identical:
