@@ -3,14 +3,22 @@
 import sys
 from pathlib import Path
 
+import catboost
 import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from harness import classes, git, refused, report, run, spec, table, values, warning, write
+from sklearn.base import clone, is_regressor
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    GradientBoostingClassifier,
+    HistGradientBoostingClassifier,
+    HistGradientBoostingRegressor,
+    RandomForestClassifier,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -188,6 +196,44 @@ def test_a_model_that_holds_the_tested_rows_is_not_scored_on_them(model, rows):
     assert result.code in (1, 2) and "too good" in result.out + result.err
     joblib.dump(model.fit(frame[["a", "b"]][:600], frame.y[:600]), "m.joblib")
     assert not report(line)["warnings"]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        GradientBoostingClassifier(n_estimators=30, max_depth=6, random_state=0),
+        HistGradientBoostingClassifier(max_iter=30),
+        HistGradientBoostingRegressor(max_iter=30),
+        lightgbm.LGBMClassifier(n_estimators=30, subsample=0.8, subsample_freq=1, verbose=-1),
+        xgboost.XGBClassifier(n_estimators=30),
+        xgboost.XGBRegressor(n_estimators=30),
+        catboost.CatBoostClassifier(30, 0.3, verbose=0, allow_writing_files=False),
+        DecisionTreeClassifier(min_samples_leaf=3, random_state=0),
+        RandomForestClassifier(20, min_samples_leaf=3, random_state=0),
+    ],
+    ids=lambda model: type(model).__name__,
+)
+def test_trees_that_were_refitted_on_all_rows_are_not_scored_on_some(model):
+    columns = np.random.default_rng(1).normal(size=(4, 2000))
+    frame = classes(2000, labels=(0, 1), **dict(zip("cdef", columns, strict=True)))
+    frame[1400:].to_csv("test.csv", index=False)
+    line = "holdout test.csv m.joblib --target y --require "
+    line += "'mae < 0.4' --task regression" if is_regressor(model) else "'roc_auc >= 0.6'"
+    joblib.dump(clone(model).fit(frame.drop(columns="y"), frame.y), "m.joblib")
+    result = run(line)
+    assert result.code in (1, 2) and "was trained on" in result.out + result.err
+    joblib.dump(clone(model).fit(frame.drop(columns="y")[:1400], frame.y[:1400]), "m.joblib")
+    assert not report(line)["warnings"]
+
+
+def test_the_same_customers_with_new_targets_are_not_training_rows():
+    first = classes(1500)
+    later = first[:900].assign(
+        y=np.where(1.5 * first.a[:900] > np.random.default_rng(1).normal(size=900), "yes", "no")
+    )
+    later.to_csv("test.csv", index=False)
+    joblib.dump(HistGradientBoostingClassifier().fit(first[["a", "b"]], first.y), "m.joblib")
+    assert not report("holdout test.csv m.joblib --target y")["warnings"]
 
 
 def test_a_forest_that_was_refitted_on_all_rows_is_too_right_for_its_probabilities():

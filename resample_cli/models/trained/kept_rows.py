@@ -1,45 +1,71 @@
 """Finds the tested rows in a trained model that keeps its training rows, or counts them."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import sparse, stats
 from sklearn.pipeline import Pipeline
 
 from resample_cli.errors import USER_FAILURES
-from resample_cli.estimators.introspection import library_of
 from resample_cli.models.trained.adapter import Numbered, Plain
-from resample_cli.records import Floats, Ints
+from resample_cli.models.trained.trees import Tree, reader_of
+from resample_cli.records import Floats
 
 # The attributes in which neighbours, support vector machines and kernel models keep rows.
 _ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_")
 FEWEST_COPIES, LEAST_SHARE = 5, 0.02
-TREES, CHANCE = 10, 1e-6
-# How many training rows each leaf had, and the function that gives the leaves of rows.
-_Tree = tuple[pd.Series, Callable[[Any], Ints]]
+# The chance that new rows fit the leaves so well, and that they fill them so evenly.
+CHANCE, CHANCE_OF_EVEN = 1e-6, 1e-3
+# So many trees of a forest are searched for leaves that the rows fit, and so many draws show how
+# much the filling of leaves varies.
+FOREST, DRAWS = 10, 50
+# In standard errors: how much more sure of these rows an ensemble could be, and a lone tree.
+MODESTY_OF_MANY, MODESTY_OF_ONE = 2, -2
 
 
-def seen_share(model: Any, tested: Any) -> float:
-    """The least share of these rows that the model was trained on. 0 where nothing shows that."""
+def seen_share(model: Any, tested: Any, modesty: Callable[[], float]) -> float:
+    """The least share of these rows that the model was trained on. 0 where nothing shows that.
+
+    `modesty` gives `modesty_of` the model's predictions.
+    """
     while isinstance(model, Numbered | Plain):
         model = model.model if isinstance(model, Numbered) else model.native
     model = getattr(model, "best_estimator_", model)
     is_pipeline = isinstance(model, Pipeline) and len(model) > 1
     last = model[-1] if isinstance(model, Pipeline) else model
+    last = getattr(last, "regressor_", getattr(last, "best_estimator_", last))
     members = getattr(last, "__dict__", {})
     kept = [members[name] for name in _ROWS if isinstance(members.get(name), np.ndarray)]
     # Rows that the model cannot take, or warns of, are reported when it predicts.
     with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
-        trees = list(_trees(last))
-        rows = model[:-1].transform(tested) if is_pipeline and (kept or trees) else tested
-        shares = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
-        return max([*shares, _share_by_leaves(trees, rows) if trees else 0.0])
+        read_trees = reader_of(last)
+        rows = model[:-1].transform(tested) if is_pipeline and (kept or read_trees) else tested
+        if read_trees is None:
+            copies = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
+            return max(copies, default=0.0)
+        trees = list(read_trees(last, rows))
+        # Unless the trees drew their rows, all count the same rows, and one says enough.
+        if share := _share_by_fit(trees[: FOREST if getattr(last, "bootstrap", False) else 1]):
+            return share
+        share = _share_by_evenness(trees) if trees else 0.0
+        # New rows are as even where they follow a design, but their targets surprise the model.
+        if share and modesty() > (MODESTY_OF_MANY if len(trees) > 1 else MODESTY_OF_ONE):
+            return share
     return 0.0
+
+
+def modesty_of(truth: Floats, predicted: Floats) -> float:
+    """The z of the slope of the errors on the predictions, with a column for each class.
+
+    Shrinkage makes it positive on an ensemble's training rows. Overfitting makes it negative on
+    new rows.
+    """
+    products = ((truth - predicted) * (predicted - predicted.mean(axis=0))).sum(axis=1)
+    return float(products.sum() / max(np.linalg.norm(products), 1e-300))
 
 
 def _share_of_copies(kept: Floats, tested: Floats) -> float:
@@ -56,40 +82,46 @@ def _share_of_copies(kept: Floats, tested: Floats) -> float:
     return float(copies.mean()) if is_clear else 0.0
 
 
-def _trees(model: Any) -> Iterator[_Tree]:
-    """Only the first tree, unless the trees drew their rows and so tell different things."""
-    if library_of(model, ["lightgbm"]):
-        booster = getattr(model, "booster_", model)
-        lines = booster.model_to_string(num_iteration=1).splitlines()
-        counts = next(line for line in lines if line.startswith("leaf_count="))
-        sizes = pd.Series(np.array(counts.partition("=")[2].split(), dtype=int))
-        yield sizes, lambda rows: booster.predict(rows, num_iteration=1, pred_leaf=True)[:, 0]
-        return
-    trees = getattr(model, "estimators_", [model])
-    count = TREES if getattr(model, "bootstrap", False) else 1
-    for one in (trees.ravel() if isinstance(trees, np.ndarray) else trees)[:count]:
-        if hasattr(one, "tree_"):
-            sizes = pd.Series(one.tree_.n_node_samples)[one.tree_.children_left < 0]
-            yield sizes, partial(_leaves_in, one)
-
-
-def _leaves_in(tree: Any, rows: Any) -> Any:
-    return tree.apply(np.asarray(rows, dtype=np.float32))
-
-
-def _share_by_leaves(trees: Sequence[_Tree], rows: Any) -> float:
+def _share_by_fit(trees: Sequence[Tree]) -> float:
     """Rows that include the training rows fill every leaf again, and some of the training rows
     overfill none. New rows leave some leaves short, and overfill others."""
-    by_chance = 1.0
-    for sizes, leaves_of in trees:
-        filled = pd.Series(leaves_of(rows)).value_counts().reindex(sizes.index, fill_value=0)
-        expected, more = sizes * len(rows) / sizes.sum(), len(rows) - sizes.sum()
-        if (filled < sizes).any() if more >= 0 else (filled > sizes).any():
+    by_chance, share = 1.0, 0.0
+    for tree in trees:
+        sizes, count = tree.sizes.to_numpy(), len(tree.leaves)
+        expected, more = sizes * count / sizes.sum(), count - sizes.sum()
+        is_misfit = tree.filled < sizes if more >= 0 else tree.filled > sizes
+        if tree.weights is not None or is_misfit.any():
             return 0.0
         if more == 0:
-            by_chance *= stats.multinomial.pmf(list(sizes), len(rows), list(sizes / len(rows)))
+            by_chance *= float(stats.multinomial.pmf(sizes, count, sizes / count))
         elif more > 0:
             by_chance *= np.prod(stats.poisson.sf(sizes - 1, expected))
         else:
             by_chance *= np.prod(stats.poisson.cdf(sizes, expected))
-    return min(float(sizes.sum() / len(rows)), 1.0) if by_chance < CHANCE else 0.0
+        share = min(sizes.sum() / count, 1.0)
+    return share if by_chance < CHANCE else 0.0
+
+
+def _share_by_evenness(trees: Sequence[Tree]) -> float:
+    """Pearson's χ² of the leaves by tested and training rows is too small where those overlap.
+
+    With n tested rows, of which k are among the N training rows, χ² shrinks to 1 − 2k/(n + N) of
+    its mean. The trees are alike, so its distribution is found by giving the rows random signs.
+    """
+    count = len(trees[0].leaves)
+    signs = np.sign(np.random.default_rng(0).random((count, DRAWS), np.float32) - 0.5)
+    observed, drawn, ratios = 0.0, np.zeros(DRAWS), []
+    for tree in trees:
+        filled, sizes = tree.filled, tree.sizes.to_numpy()
+        both = np.maximum(filled + sizes, 1e-12)
+        ratio = filled.sum() / both.sum()
+        weights: Any = np.ones(count, np.float32) if tree.weights is None else tree.weights
+        members = sparse.csr_array((weights, (tree.places, np.arange(count))), (len(both), count))
+        sums = members @ signs
+        sums -= np.outer(both / both.sum(), sums.sum(axis=0))
+        observed += np.sum((filled - ratio * both) ** 2 / both)
+        drawn += (1 - ratio) * (sums**2 / both[:, None]).sum(axis=0)
+        ratios.append(ratio)
+    shrinkage, degrees = observed / drawn.mean(), 2 * drawn.mean() ** 2 / drawn.var()
+    highest = shrinkage * degrees / stats.chi2.ppf(CHANCE_OF_EVEN, degrees)
+    return float(np.clip((1 - highest) / (2 * np.mean(ratios)), 0, 1))

@@ -22,7 +22,7 @@ from resample_cli.estimators.introspection import libraries_of, reads_cells
 from resample_cli.models.trained.adapter import Adapter, Numbered
 from resample_cli.models.trained.classes import match_classes
 from resample_cli.models.trained.expected import Expected
-from resample_cli.models.trained.kept_rows import seen_share
+from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.reading import ColumnsReader
 from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings, seen_rows
@@ -74,9 +74,16 @@ class TrainedModel(GivenModel):
         if Provenance.of_model(adapter.model) is not None:
             return []
         rows = np.unique(np.concatenate([split.test for split in plan.splits]))
-        share = seen_share(adapter.model, adapter.query(self.query(dataset, rows)))
-        in_words = f"at least {share:.0%}" if share < 1 else "all"
+        frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
+        share = seen_share(adapter.model, adapter.query(frame), lambda: self._modesty(frame, truth))
+        in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
         return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
+
+    def _modesty(self, frame: pd.DataFrame, truth: Any) -> float:
+        adapter = self.predictor
+        if self.gives_probabilities:
+            return modesty_of(truth[:, None] == adapter.classes_, adapter.predict_proba(frame))
+        return modesty_of(truth[:, None], adapter.predict(frame).reshape(-1, 1))
 
     def trained_object(self) -> Any:
         return self.predictor.model
@@ -190,6 +197,7 @@ class Matched(InSpec):
         return TrainedModel(
             name=self.name,
             predictor=adapter,
+            is_constant=type(adapter.model).__module__ == "sklearn.dummy",
             own_columns={} if reads_by_itself else self._own_columns(builder),
             source=source,
             candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
