@@ -21,6 +21,7 @@ def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Findi
         *feature_code_warnings(_numeric_features(dataset), builder.locate),
         *_numbers_as_text(builder, dataset),
         *_unseen_categories(dataset),
+        *_other_units(dataset),
     ]
 
 
@@ -64,6 +65,35 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
             gaps[name] = np.concatenate([part.isna() for part in raw.parts])
     for name, is_gap in gaps.items():
         yield from _blank_warnings(name, is_gap[start:], is_gap[:start].mean())
+
+
+def _other_units(dataset: Dataset) -> Iterator[Finding]:
+    start = len(dataset) - dataset.test_file_rows
+    for name, values in _numeric_features(dataset).items() if dataset.test_file_rows else ():
+        known = pd.Series(values[:start])
+        yield from other_unit_findings(name, known.mean(), known.std(), pd.Series(values[start:]))
+
+
+# A unit changes the mean and the spread alike: by over the first factor, and within the second of
+# each other. It takes so many different values to tell.
+OTHER_UNIT, ALIKE, MANY_VALUES = 8, 2, 30
+
+
+def other_unit_findings(
+    name: str, mean: float, deviation: float, tested: pd.Series
+) -> Iterator[Finding]:
+    """`mean` and `deviation` are those of the training rows."""
+    if tested.dtype.kind not in "iuf" or not abs(mean) > deviation / 3 > 0:
+        return
+    factor = tested.mean() / mean
+    is_alike = factor / ALIKE < tested.std() / deviation < factor * ALIKE
+    if is_alike and not 1 / OTHER_UNIT < factor < OTHER_UNIT and tested.nunique() >= MANY_VALUES:
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            f"{quoted(name)} has a mean of {tested.mean():.3g} in the test rows, and of {mean:.3g} "
+            "in training. Write it in the unit that the model learned.",
+            column=name,
+        )
 
 
 # The share of the test rows that may be new, beyond what the training rows lead one to expect.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.labels import label_key
-from resample_cli.data.misreadings import unseen_warnings
+from resample_cli.data.misreadings import other_unit_findings, unseen_warnings
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.job import Job
@@ -26,6 +26,7 @@ from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.reading import ColumnsReader
 from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings, seen_rows
+from resample_cli.models.trained.wrappers import scales_learned
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.pickling import trace
@@ -236,6 +237,8 @@ class Matched(InSpec):
             tested = (builder.raw_parts(name)[-1] for name in self.taken)
             source = builder.tables[-1].source
             yield from same_mean_findings(self.name, self.loaded.model, tested, source)
+        for name, scale in scales_learned(self.loaded.model, self.taken).items():
+            yield from other_unit_findings(name, *scale, setting.builder.raw_parts(name)[-1])
         dataset = setting.dataset
         yield from self._unseen_categories(
             models[self.name], dataset.test_file_rows or len(dataset)

@@ -1,6 +1,6 @@
 """Follows the table's columns through pipelines and wrappers, to whatever knows about them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
 
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.models.trained import boosters
@@ -40,35 +41,51 @@ def inner_models(model: Any) -> list[Any]:
     return [getattr(model, name) for name in names if hasattr(model, name)][:1]
 
 
-def expected_by(model: Any, sources: Sources, cells_of: CellsOf) -> dict[str, Expected]:
-    """What the model's own records say of each of the table's columns."""
+def _reached(model: Any, sources: Sources) -> Iterator[tuple[Any, Sources]]:
+    """Each fitted part that gets some of the table's columns unchanged, with those columns."""
     if isinstance(model, Pipeline):
-        steps = [step for _, step in model.steps if step not in (None, "passthrough")]
-        found = []
-        for step in steps:
-            found.append(expected_by(step, sources, cells_of))
+        for step in (step for _, step in model.steps if step not in (None, "passthrough")):
+            yield from _reached(step, sources)
             if not any(sources := _passed_on(step, sources)):
                 break
-        return merged(found)
-    if inner := inner_models(model):
-        return merged([expected_by(one, sources, cells_of) for one in inner])
-    if hasattr(model, "transformers_"):
-        return merged([expected_by(step, own, cells_of) for _, step, own in _parts(model, sources)])
-    by_position = _of_one(model, sources, cells_of)
-    return {
-        name: one for at, one in by_position.items() if at < len(sources) and (name := sources[at])
-    }
+    elif inner := inner_models(model):
+        for one in inner:
+            yield from _reached(one, sources)
+    elif hasattr(model, "transformers_"):
+        for _, step, own in _parts(model, sources):
+            yield from _reached(step, own)
+    else:
+        yield model, sources
 
 
-def merged(found: list[dict[str, Expected]]) -> dict[str, Expected]:
+def expected_by(model: Any, sources: Sources, cells_of: CellsOf) -> Iterator[tuple[str, Expected]]:
+    """What the records of the model's parts say of the table's columns."""
+    for part, own in _reached(model, sources):
+        for at, expected in _of_one(part, own, cells_of).items():
+            if at < len(own) and (name := own[at]):
+                yield name, expected
+
+
+def merged(found: Iterable[tuple[str, Expected]]) -> dict[str, Expected]:
     """The first to list a column's categories speaks for all, or else the first to say anything."""
     result: dict[str, Expected] = {}
-    for name, later in (entry for one in found for entry in one.items()):
+    for name, later in found:
         first = result.get(name, later)
         is_better = first.categories is None and later.categories is not None
         as_category = first.as_category or later.as_category
         result[name] = replace(later if is_better else first, as_category=as_category)
     return result
+
+
+def scales_learned(model: Any, sources: Sources) -> dict[str, tuple[float, float]]:
+    """The mean and the standard deviation of each column that a StandardScaler saw."""
+    return {
+        name: (mean, deviation)
+        for part, own in _reached(model, sources)
+        if isinstance(part, StandardScaler) and part.with_std
+        for name, mean, deviation in zip(own, part.mean_, part.scale_, strict=False)
+        if name
+    }
 
 
 def _of_one(model: Any, sources: Sources, cells_of: CellsOf) -> dict[int, Expected]:

@@ -104,12 +104,12 @@ class TrainedSpec(InSpec):
             return [cell for cell in cells if cell]
 
         try:
-            own = expected_by(model, [by_name.get(name) for name in names], cells_of)
+            own = list(expected_by(model, [by_name.get(name) for name in names], cells_of))
         except InputError as error:
             error.where = self._file_or_place
             raise
         signed = {by_name[n]: one for n, one in self.loaded.signature.items() if n in by_name}
-        return merged([own, signed])
+        return merged([*own, *signed.items()])
 
     def _columns(self, builder: DatasetBuilder, target: str) -> tuple[Adapter, list[str]]:
         model, table = self.loaded.model, builder.table
