@@ -40,13 +40,15 @@ def tail_findings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]
                 for rule in rules
                 if any((term.model, term.measure) in found for term in rule.terms)
             ]
+            # A metric that no rule rests on cannot make a gate wrong.
+            is_doubt = found is unbounded and bool(concerned or not rules)
             yield Finding(
                 Code.DOMINATED_LOSS,
                 _wide_message(found) if found is wide else _dominated_message(found),
                 models=list(dict.fromkeys(model for model, _ in found)),
                 metrics=list(dict.fromkeys(metric for _, metric in found)),
-                rules=concerned if found is unbounded else [],
-                is_only_a_note=found is not unbounded,
+                rules=concerned if is_doubt else [],
+                is_only_a_note=not is_doubt,
             )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import limits, metric, report, room, run, table, warning
+from harness import ANY_MODEL, limits, metric, report, room, run, table, warning
 from scipy import stats
 
 from resample_cli.inference.tails import l_moment_ratios
@@ -76,6 +76,13 @@ def test_a_tail_without_a_mean_blocks_the_rules_on_that_loss_alone():
     found = report(f"{SCORE} {rules}", code=1)
     assert [gate["outcome"] for gate in found["gates"]] == ["blocked", "pass"]
     assert "may be far worse" in warning(found, "dominated-loss")
+
+
+def test_a_tail_that_no_rule_rests_on_is_a_note():
+    table(y=np.random.default_rng(0).pareto(0.7, 3000), p=0.0)
+    line = "score data.csv --target y --pred p --metric rmse --require 'median_ae <= 9'"
+    levels = {one["code"]: one["level"] for one in report(f"{line} {ANY_MODEL}")["warnings"]}
+    assert levels["dominated-loss"] == "note"
 
 
 def test_a_note_explains_a_wide_interval_of_a_loss_that_was_asked_for():
