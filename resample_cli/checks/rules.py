@@ -22,6 +22,8 @@ NEARLY_HALF = 0.4
 MISSING_TARGETS = 0.2
 # What teams call the model that is to be shipped.
 _NEW = ("new", "candidate", "challenger")
+# And the model that it is to replace.
+_OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
@@ -48,9 +50,10 @@ def rule_findings(
 
 def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
     subjects = {rule.subject for rule in rules}
-    is_only_old = bool(rules) and all((name or "").casefold() == "old" for name in subjects)
+    is_only_old = all((name or "").casefold() in _OLD for name in subjects)
     for model in models:
-        is_new = model.name.casefold() in _NEW or (is_only_old and not model.is_constant)
+        may_be_new = not model.is_constant and model.name.casefold() not in _OLD
+        is_new = model.name.casefold() in _NEW or (is_only_old and may_be_new)
         if rules and is_new and model.name not in subjects:
             yield Finding(
                 Code.UNPAIRED_MODEL,
