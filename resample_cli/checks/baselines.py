@@ -1,6 +1,7 @@
 """Baselines that are easy to beat because they are broken, as by rows that do not line up."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -18,6 +19,8 @@ ROWS = 20_000
 BY_CHANCE, LEAST_SHARE, CLEAR = 2.5, 0.2, 4
 # An outage lasts at least so many rows.
 OUTAGE = 30
+# A baseline of such a name is meant to be no better than chance.
+_CHANCE = re.compile(r"(?i)(.*[._])?(rand|random|chance|dummy|shuffled)")
 
 
 def relative_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
@@ -44,7 +47,8 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
     if not board.design.dataset.target.exists:
         return
     for rule, subject, baseline in relative_rules(rules):
-        if baseline in board.constants or not {subject, baseline} <= set(board.held_outs):
+        is_chance = baseline in board.constants or _CHANCE.fullmatch(baseline)
+        if is_chance or not {subject, baseline} <= set(board.held_outs):
             continue
         pair = board.held_outs[baseline], board.held_outs[subject]
         # The scores of a ranker have no unit.
@@ -88,11 +92,24 @@ def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
         # One value for all rows is a fair baseline.
         return None
     own, other = (one.repeats[0].outcomes for one in (baseline, subject))
-    correlation, reached = _correlation(own), _correlation(other)
-    error = 1 / math.sqrt(min(len(own), len(other), ROWS))
-    if reached > CLEAR * error and correlation < min(BY_CHANCE * error, LEAST_SHARE * reached):
-        return f"does not follow the truth (rank correlation {correlation:.2f})"
+    if _says_nothing(own, other):
+        return f"is unrelated to the target (rank correlation {_correlation(own):.2f})"
+    if len(own) != len(other) or len(baseline.splits) > 1:
+        return None
+    # After a lost line, the rest of a file is out of step. The rows before it show what it can do.
+    for quarters in (1, 2, 3):
+        before, rest = np.split(np.arange(len(own)), [len(own) * quarters // 4])
+        is_lost = _says_nothing(own.take(rest), other.take(rest))
+        if is_lost and _says_nothing(own.take(rest), own.take(before)):
+            return f"is unrelated to the target in its last {len(rest):,} rows, but not before"
     return None
+
+
+def _says_nothing(own: Outcomes, other: Outcomes) -> bool:
+    """Whether the first predictions are as good as chance, and the second clearly better."""
+    correlation, reached = _correlation(own), _correlation(other)
+    error = 1 / math.sqrt(max(min(len(own), len(other), ROWS), 1))
+    return reached > CLEAR * error and correlation < min(BY_CHANCE * error, LEAST_SHARE * reached)
 
 
 def _scores(outcomes: Outcomes) -> Floats:

@@ -52,9 +52,9 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges `new`, `candidate` or `challenger`. With `--against`, also a renamed "
-        "model that no rule judges, or a pin that no rule names. A note for any other model "
-        "that is left out",
+        "No rule judges `new`, `candidate` or `challenger`, or the rules judge only a model named "
+        "like `old` or `production`. With `--against`, also a renamed model that no rule judges, "
+        "or a pin that no rule names. A note for any other model that is left out",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
         "stop",
@@ -68,7 +68,8 @@ class Code(Enum):
         "stop", "`rank` would take over 10 rows for one run of folds", "`--folds K`")
     UNLIKE_SCALES = (
         "stop",
-        "In `score`, one model's values stay within 1, and another's are 20 times as large",
+        "In `score`, one model's values stay within 1, and another's are 20 times as large. Or a "
+        "feature's mean and spread differ by a factor of 8 between the training and the test rows",
         "Write both on one scale")
     DEFAULT_THRESHOLD = (
         "stop",
@@ -113,9 +114,9 @@ class Code(Enum):
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",
-        "The model that a rule holds another against does not follow the truth, is in another "
-        "unit, or has a long run of zeros or lowest marks. Or its TREC run is reversed, is cut "
-        "short, or lacks many queries",
+        "The model that a rule compares with is damaged. It is unrelated to the target, or in "
+        "another unit. Or it has many zeros or lowest marks in a row, or many failed calls. Or its "
+        "TREC run is reversed, is cut short, or lacks many queries",
         "Mend it, or add a fixed bound on the same metric")
     UNUSED_ROWS = (
         "doubt",

@@ -1,33 +1,80 @@
 """Scores per item in which a failure was written as 0."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from resample_cli.checks.baselines import OUTAGE, broken_baseline, longest_run, relative_rules
 from resample_cli.metrics.items import Value
-from resample_cli.records import Finding, Floats, Rule
+from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
+from resample_cli.results.items import Items
+from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
 # An outage is this unlikely by chance.
 CHANCE = 1e-6
 # So many zeros among at least so many different losses are no accident.
 FEWEST_ZEROS, MANY_VALUES = 5, 20
+# A baseline may have so many more failed calls than the model that is held against it.
+FEWEST_FAILURES = 5
+
+_OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
+# Failures of the service. An error in the model's own answer is a fair mark.
+_FAILED_CALL = re.compile(
+    r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
+    r"|server.?error|\b(429|50[0234])\b"
+)
+
+
+class Trace(NamedTuple):
+    """What a model's file shows of its run, beside the marks."""
+
+    # The items in each order in which they may have been run.
+    orders: Sequence[Ints]
+    # How many items have a row that tells of a failed call.
+    failures: int
+
+    @classmethod
+    def of(cls, table: Table, items: Items, number: int) -> Self:
+        """`number` is the place of the table in `items`."""
+        is_failed = np.zeros(len(table), dtype=bool)
+        for name in filter(_OF_ERRORS.fullmatch, table.names):
+            cells = table.cells(name)
+            tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
+            is_failed |= np.array([*tells, False])[cells.codes]
+        by_id = items.ids.argsort()
+        if items.ids.dtype.kind not in "iu":
+            # q9 comes before q10.
+            by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
+        orders = [np.argsort(items.first_rows(number)), by_id]
+        return cls(orders, len(np.unique(items.codes[number][is_failed])))
 
 
 def mark_doubts(
-    marks: Mapping[str, Floats], values: Sequence[Value], rules: Sequence[Rule]
+    marks: Mapping[str, Floats],
+    traces: Mapping[str, Callable[[], Trace]],
+    values: Sequence[Value],
+    rules: Sequence[Rule],
 ) -> Iterator[Finding]:
     """`marks` has for each model a row for each item, and a column for each of the values."""
     yield from free_failure_doubts(marks, values)
     for position, value in enumerate(values):
         for rule, subject, baseline in relative_rules(rules):
-            if value.sign < 0 or (len(values) > 1 and rule.left.measure != value.column):
+            if len(values) > 1 and rule.left.measure != value.column:
                 continue
-            own = marks[baseline][:, position]
-            if length := _outage(own, marks[subject][:, position]):
+            own, other = marks[baseline][:, position], marks[subject][:, position]
+            trace = traces[baseline]()
+            length = max(_outage(own[order], other[order]) for order in trace.orders)
+            failed, usual = trace.failures, traces[subject]().failures
+            if failed - usual >= max(FEWEST_FAILURES, 2 * math.sqrt(failed + usual)):
+                evidence = f"tells of a time-out or a refused call for {failed:,} items"
+                yield broken_baseline(rule, baseline, evidence, "Run those items again")
+            elif length and value.sign >= 0:
                 evidence = f"has the lowest mark, {own.min():g}, for {length:,} items in a row"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")
 

@@ -1,7 +1,7 @@
 """For `score`: results that were matched by item become one test set."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,7 +19,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
-from resample_cli.results.damaged_marks import mark_doubts
+from resample_cli.results.damaged_marks import Trace, mark_doubts
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import Items, stem, values_of
@@ -43,6 +43,7 @@ def scores_per_item(
     items, marks, findings = joined.items, {}, list[Finding]()
     means: dict[str, Floats] = {}
     graded: set[str] = set()
+    traces: dict[str, Callable[[], Trace]] = {}
     for number, results in enumerate(joined.results, joined.start):
         tries = items.tries(number)
         for own in [[value] for value in values] if are_models else [values]:
@@ -51,6 +52,7 @@ def scores_per_item(
             tried = zip(own, read, strict=True)
             graded.update(one.column for one, each in tried if not np.isin(each, (0, 1)).all())
             marks[name] = np.column_stack([*(items.means(number, one) for one in read), tries])
+            traces[name] = partial(Trace.of, results.table, items, number)
             names = [name] if len(own) == 1 else [f"{name}.{one.column}" for one in own]
             found = dict(zip(names, marks[name].T, strict=False))
             means |= found
@@ -80,7 +82,7 @@ def scores_per_item(
         metrics,
         np.arange(len(dataset)),
         joined.id_frame,
-        doubts_about=partial(mark_doubts, marks, metrics),
+        doubts_about=partial(mark_doubts, marks, traces, metrics),
     )
 
 

@@ -13,12 +13,14 @@ import xgboost
 from harness import classes, git, refused, report, run, spec, table, values, warning, write
 from sklearn.base import clone, is_regressor
 from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import (
     GradientBoostingClassifier,
     HistGradientBoostingClassifier,
     HistGradientBoostingRegressor,
     RandomForestClassifier,
 )
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -36,8 +38,15 @@ def blocked_by(line):
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda p: 1 - p, lambda p: np.roll(p, 1), np.sort, np.zeros_like, lambda p: p * LIVE],
-    ids=["flipped", "shifted", "sorted", "zeros", "half dead"],
+    [
+        lambda p: 1 - p,
+        lambda p: np.roll(p, 1),
+        np.sort,
+        np.zeros_like,
+        lambda p: p * LIVE,
+        lambda p: np.where(LIVE, p, np.roll(p, 1)),
+    ],
+    ids=["flipped", "shifted", "sorted", "zeros", "half dead", "half shifted"],
 )
 def test_a_baseline_that_does_not_follow_the_truth_blocks_a_relative_rule(damage):
     frame = classes(800)
@@ -51,9 +60,23 @@ def test_a_baseline_that_does_not_follow_the_truth_blocks_a_relative_rule(damage
     report(line)
 
 
+def test_a_baseline_may_be_meant_as_chance():
+    frame = classes(800, name="train.csv")
+    rows = frame[["a", "b"]], frame.y
+    joblib.dump(DummyClassifier(strategy="stratified", random_state=0).fit(*rows), "old.joblib")
+    joblib.dump(LogisticRegression().fit(*rows), "new.joblib")
+    frame = classes(800, seed=1)
+    report("compare data.csv old.joblib new.joblib --target y --require 'new.mcc > old.mcc'")
+    table(y=frame.y, random=frame.b, new=frame.a)
+    rule = "--require 'new.roc_auc > random.roc_auc'"
+    report(f"score data.csv --target y --proba random --proba new {rule}")
+
+
 def test_a_weak_baseline_that_follows_the_truth_is_sound():
     frame = classes(4000)
-    table(y=frame.y, old=np.where((frame.a > 0.5) & (frame.index < 70), "yes", "no"), new=frame.a)
+    table(
+        y=frame.y, old=np.where((frame.a > 0.5) & (frame.index % 57 == 0), "yes", "no"), new=frame.a
+    )
     table(**pd.read_csv("data.csv").assign(new=np.where(frame.a > 0, "yes", "no")))
     report("score data.csv --target y --pred old --pred new --require 'new.f1 > old.f1'")
 
@@ -66,10 +89,11 @@ def test_a_baseline_must_predict_possible_values(old, code):
     assert bool(warning(report(line, code), "broken-baseline")) == bool(code)
 
 
-def test_a_rule_with_its_sides_swapped_does_not_judge_the_candidate():
+@pytest.mark.parametrize(("old", "new"), [("v1", "candidate"), ("prod", "v2")])
+def test_a_rule_with_its_sides_swapped_does_not_judge_the_candidate(old, new):
     values()
-    line = "compare data.csv prod=Ridge candidate=Lasso --target y"
-    refused(f"{line} --require 'prod.mae <= candidate.mae + 0.1'", "No rule judges 'candidate'")
+    line = f"compare data.csv {old}=Ridge {new}=Lasso --target y"
+    refused(f"{line} --require '{old}.mae <= {new}.mae + 0.1'", f"No rule judges '{new}'")
 
 
 def runs(**scores):
@@ -141,6 +165,25 @@ def test_an_outage_in_the_baseline_is_not_taken_for_hard_items():
     marks("old", np.sort(draws < 0.5))
     marks("new", draws < 0.8)
     report(line)
+
+
+@pytest.mark.parametrize("form", [int, "q{}".format])
+def test_an_outage_shows_in_the_order_of_the_ids(form):
+    rng = np.random.default_rng(0)
+    draws, items = rng.random(600), rng.permutation(600)
+    table("old.csv", item=map(form, items), mark=(draws < 0.7) & (items < 400))
+    table("new.csv", item=map(form, items), mark=draws < 0.6)
+    line = f"{MARKS} --value mark --require 'new.mean >= old.mean - 0.02'"
+    assert blocked_by(line) == ["broken-baseline"]
+
+
+@pytest.mark.parametrize(("error", "code"), [("RateLimitError", 1), ("SyntaxError", 0)])
+def test_a_baseline_whose_calls_failed_is_too_easy_to_beat(error, code):
+    draws, has_failed = np.random.default_rng(0).random(600), np.arange(600) % 3 == 0
+    marks("old", (draws < 0.7) & ~has_failed, error=np.where(has_failed, error, ""))
+    marks("new", draws < 0.6, error="")
+    found = report(f"{MARKS} --value mark --require 'new.mean >= old.mean - 0.02'", code)
+    assert bool(warning(found, "broken-baseline")) == bool(code)
 
 
 @pytest.mark.parametrize("flags", ["", "--unpaired"])
@@ -244,6 +287,20 @@ def test_a_forest_that_was_refitted_on_all_rows_is_too_right_for_its_probabiliti
     frame[:1200].to_csv("test.csv", index=False)
     line = "holdout test.csv m.joblib --target y --require 'roc_auc >= 0.8'"
     assert "its own probabilities expect" in warning(report(line, code=1), "leakage")
+
+
+@pytest.mark.parametrize("given", ["m.joblib", "LogisticRegression --test-data test.csv"])
+@pytest.mark.parametrize("factor", [100, 0.001])
+def test_a_tested_column_in_another_unit_is_a_stop(given, factor):
+    frame = classes(600, price=np.random.default_rng(1).gamma(3, 20, 600))
+    model = make_pipeline(SimpleImputer(), StandardScaler(), LogisticRegression())
+    joblib.dump(model.fit(frame.drop(columns="y")[:300], frame.y[:300]), "m.joblib")
+    frame[:300].to_csv("train.csv", index=False)
+    line = f"holdout {'train' if '--' in given else 'test'}.csv {given} --target y"
+    frame[300:].assign(price=frame.price * factor).to_csv("test.csv", index=False)
+    refused(line, "--ignore unlike-scales:price")
+    frame[300:].assign(price=frame.price * 1.5).to_csv("test.csv", index=False)
+    assert not report(line)["warnings"]
 
 
 def test_the_usual_values_of_one_class_are_no_copies():
