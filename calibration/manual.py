@@ -43,7 +43,7 @@ def _overview(findings: Findings) -> dict[str, str]:
         ),
         "Our test finds the better model": f"{ours:.0%}",
         "The plain corrected t finds it": f"{plain:.0%}",
-        "Gates decided by the advised rows, worst cell": f"{min(advised):.0%}",
+        "Gates decided at the suggested sample size, worst cell": f"{min(advised):.0%}",
     }
 
 

@@ -17,8 +17,8 @@ BEYOND_CHANCE = "The whole interval misses the bound, so this is not noise."
 MEND = "Mend the model or its data."
 TOO_NEAR = "the estimate is so near the limit that no likely amount of data would settle it"
 FOR_THE_NEXT_STRETCH = (
-    "more periods need not narrow an interval for the next stretch, and --interval batch-means "
-    "judges only those tested"
+    "more data may not help, since the interval predicts the next test window; to judge only the "
+    "tested periods, add --interval batch-means"
 )
 
 

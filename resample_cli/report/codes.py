@@ -33,8 +33,8 @@ class Code(Enum):
         "stop", "A rule that no result could break, such as `error <= 1`", "Tighten it")
     GUESSED_POSITIVE = (
         "stop",
-        "A rule depends on which class is positive, that class was chosen by rarity or as the 1 "
-        "of 1 and 2, and it has over 40% of the rows",
+        "A rule depends on a guessed positive class that has over 40% of the rows. The guess is "
+        "the rarer class, or 1 if the labels are 1 and 2",
         "`--positive`")
     SEEN_ROWS = (
         "stop",
@@ -109,8 +109,8 @@ class Code(Enum):
     MISSING_TARGETS = (
         "doubt",
         "Over a fifth of the rows, or of a subgroup that a rule names, have no target. With "
-        "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a "
-        "scale, a history with many gaps, and any series that `--train-data` lacks",
+        "`--test-data`, only that file counts. For `mase` and `rmsse`, also rows without a scale,"
+        " a history with many missing periods, and any series that `--train-data` lacks",
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",
@@ -134,9 +134,10 @@ class Code(Enum):
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",
-        "In a tenth of the rows of `--test-data`, beyond what rare categories explain, a column "
-        "has values that the training rows lack. For a trained model: that its scikit-learn "
-        "encoder lacks. Or a feature is blank in nine tenths of them, unlike in training",
+        "A tenth of the tested rows have a category that the model never learned, beyond what "
+        "rare categories explain. Or a feature is blank in nine tenths of them, unlike in "
+        "training. It is checked for `--test-data`, and for a trained model that lists its "
+        "categories",
         "Spell them as in training, or fill them in")
     COLUMN_AS_FEATURE = (
         "doubt",
@@ -198,9 +199,9 @@ class Code(Enum):
         "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (
         "doubt",
-        "A loss whose [tail](methods.md#long-tails) is so long that its mean may not exist. A note "
-        "where a few rows make the loss, or where the room for the tail doubles the upper limit of "
-        "a loss that you asked for",
+        "A loss whose [tail](methods.md#long-tails) is so long that its mean may not exist. A "
+        "note if no rule uses that loss, if a few rows dominate it, or if allowing for the tail "
+        "doubles its upper limit",
         "Check the largest errors, or use the metric that it names: `mae` or `median_ae`")
 
     NUMBERS_AS_TEXT = (
@@ -278,10 +279,11 @@ class Code(Enum):
         "If they are many, get more rows")
     POOLED_AUC = (
         "note",
-        "A ranking metric under leave-one-out, or over groups of which one lacks a class. Or "
-        "average precision or an operating point over folds of groups, sites or periods, whose "
-        "scores [differ in scale](methods.md#the-estimate). It is biased low",
-        "Larger folds; for the second, `roc_auc`")
+        "Predictions of different fits are ranked together, which biases a score low. That "
+        "affects AUC under leave-one-out, or where a group lacks a class. It affects average "
+        "precision and `recall(fpr=…)` where the folds' predictions [differ in "
+        "scale](methods.md#the-estimate)",
+        "Larger folds, or `roc_auc` in the place of those two")
     MISLEADING_INTERVAL = (
         "note",
         "The naive t, Wald near 0 or 1, an interval without width, or too few draws or rows",
