@@ -3,8 +3,7 @@
 import sys
 from dataclasses import replace
 
-from resample_cli.commands.around.output_files import check_file, write_text_file
-from resample_cli.errors import InputError
+from resample_cli.commands.around.output_files import check_ending, check_file, write_text_file
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
@@ -21,8 +20,7 @@ _ANY_MODEL = {"models": {"any": {"command": [sys.executable, "{train}", "{test}"
 def run(inputs: Inputs, options: Options, progress: Progress) -> str:
     outputs = options.output.outputs
     for name in outputs:
-        if not name.lower().endswith(".csv"):
-            raise InputError("Splits are saved as CSV.", "End the name in .csv.", name)
+        check_ending(name, "Splits are saved as CSV.", ".csv")
         check_file(name, [inputs.data, *inputs.specs])
     request = read_request(replace(inputs, specs=inputs.specs or [_ANY_MODEL]), options)
     is_holdout = bool(options.splits.given("test_size"))

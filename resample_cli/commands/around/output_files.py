@@ -36,20 +36,12 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
                 f"End it in one of {listing(_FORMATS)}.",
                 name,
             )
-    if options.predictions and not options.predictions.lower().endswith((".csv", ".csv.gz")):
-        raise InputError(
-            "Predictions are saved as CSV.",
-            "End the name in .csv or .csv.gz.",
-            options.predictions,
-        )
-    if options.changes and not options.changes.lower().endswith(".csv"):
-        raise InputError("The changes are saved as CSV.", "End the name in .csv.", options.changes)
-    if options.save_model and not options.save_model.lower().endswith((".joblib", ".skops")):
-        raise InputError(
-            "A model is saved with joblib or skops.",
-            "End the name in .joblib or .skops.",
-            options.save_model,
-        )
+    if options.predictions:
+        check_ending(options.predictions, "Predictions are saved as CSV.", ".csv", ".csv.gz")
+    if options.changes:
+        check_ending(options.changes, "The changes are saved as CSV.", ".csv")
+    if model := options.save_model:
+        check_ending(model, "A model is saved with joblib or skops.", ".joblib", ".skops")
     if options.figures is not None:
         _check_folder(options.figures)
     seen: set[str] = set()
@@ -58,6 +50,11 @@ def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None
         if os.path.realpath(name) in seen:
             raise InputError("Two outputs would go to this file.", "Name them apart.", name)
         seen.add(os.path.realpath(name))
+
+
+def check_ending(name: str, problem: str, *endings: str) -> None:
+    if not name.lower().endswith(endings):
+        raise InputError(problem, f"End the name in {' or '.join(endings)}.", name)
 
 
 def check_file(name: str, inputs: Sequence[object]) -> None:
