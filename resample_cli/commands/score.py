@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,20 +28,15 @@ from resample_cli.metrics.requests import prefer_values, request_from_flag
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.names import flagged_roles
 from resample_cli.options.parsing import Options
-from resample_cli.records import (
-    Acceptance,
-    Finding,
-    Progress,
-    Rule,
-    digest,
-)
+from resample_cli.output.formats.predictions_file import write_changes
+from resample_cli.records import Acceptance, Finding, Progress, Rule, digest
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.changes import ItemResults
 from resample_cli.results.gather import gather
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.judge import find_baseline, judged
-from resample_cli.steps.part import Changes, Part, data_summary, joined, plan_summary
+from resample_cli.steps.part import Part, data_summary, joined, plan_summary
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
@@ -131,9 +127,8 @@ def _comparison(
         return part
     items = ItemResults(given, board, metric)
     counted = Contents(comparisons=items.counted(part.contents.comparisons))
-    return joined(
-        [part, Part(counted, changes=Changes(items.changes()) if options.output.changes else None)]
-    )
+    write = partial(write_changes, items.changes()) if options.output.changes else None
+    return joined([part, Part(counted, write_changes=write)])
 
 
 def _as_given(given: ExternalPredictions, scores: Part, design: Design) -> Part:

@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from resample_cli.commands.around.output_files import check_ending, check_file, write_text_file
+from resample_cli.commands.around.output_files import check_ending, check_file, replace_together
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
@@ -34,5 +34,5 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> str:
         for number, part in enumerate(parts)
     )
     for name in outputs:
-        write_text_file(name, text)
+        replace_together({name: text.encode()})
     return "" if outputs else text

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Self
+from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
@@ -37,12 +37,6 @@ class SavedFile(NamedTuple):
     warnings: Sequence[Finding]
 
 
-class Changes(NamedTuple):
-    """The items whose result differs between two models, as a data frame."""
-
-    items: Any
-
-
 # Makes that, given the models that have a gate which did not pass but was tolerated.
 Save = Callable[[Collection[str]], SavedFile]
 
@@ -61,8 +55,8 @@ class Part:
     libraries: frozenset[str] = frozenset()
     timings: Mapping[str, ModelTiming] = field(default_factory=dict)
     export: Export | None = None
-    # What --changes writes.
-    changes: Changes | None = None
+    # For --changes: writes the items whose result differs between two models.
+    write_changes: Callable[[BinaryIO], None] | None = None
     # Fits the model for --save-model. It is called only if the run passes.
     save: Save | None = None
     # The values of --ignore with those of the specs, for a command that reads specs.

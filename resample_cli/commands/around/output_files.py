@@ -25,6 +25,8 @@ WRITERS: dict[str, Callable[[Report], str]] = {
     "summary": Report.to_summary,
 }
 _FORMATS = {".json": "json", ".md": "markdown", ".csv": "csv", ".html": "html", ".xml": "junit"}
+# The bytes of a file or, for a long table, the function that writes them.
+Content = bytes | Callable[[BinaryIO], None]
 
 
 def check_destinations(options: OutputOptions, inputs: Sequence[object]) -> None:
@@ -62,10 +64,6 @@ def check_file(name: str, inputs: Sequence[object]) -> None:
         _check_destination(name, paths_in(inputs))
     except OSError as error:
         raise _unwritable(name, error) from error
-
-
-def write_text_file(name: str, text: str) -> None:
-    _replace_together({name: partial(_write_bytes, text.encode())})
 
 
 def _check_folder(name: str) -> None:
@@ -112,31 +110,26 @@ def _unwritable(name: str, error: OSError) -> InputError:
 
 def write_files(report: Report, result: Part, model: bytes | None, options: OutputOptions) -> None:
     """Write the reports, the predictions and the model. None is replaced until all are whole."""
-
-    def write_report(form: str, file: BinaryIO) -> None:
-        file.write(WRITERS[form](report).encode(errors="replace"))
-
-    writers: dict[str, Callable[[BinaryIO], None]] = {
-        name: partial(write_report, _FORMATS[Path(name).suffix.lower()]) for name in options.outputs
-    }
+    forms = {name: _FORMATS[Path(name).suffix.lower()] for name in options.outputs}
     if options.summary:
-        writers[options.summary] = partial(write_report, "summary")
-    if options.changes and result.changes is not None:
-        from resample_cli.output.formats.predictions_file import write_changes
-
-        writers[options.changes] = partial(write_changes, result.changes.items)
+        forms[options.summary] = "summary"
+    files: dict[str, Content] = {
+        name: WRITERS[form](report).encode(errors="replace") for name, form in forms.items()
+    }
+    if options.changes and result.write_changes is not None:
+        files[options.changes] = result.write_changes
     if options.predictions and (export := result.export) is not None:
         from resample_cli.output.formats.predictions_file import write_predictions
 
         compressed = options.predictions.lower().endswith(".gz")
-        writers[options.predictions] = partial(write_predictions, export, compressed=compressed)
+        files[options.predictions] = partial(write_predictions, export, compressed=compressed)
     if options.save_model and model is not None:
-        writers[options.save_model] = partial(_write_bytes, model)
+        files[options.save_model] = model
     if options.figures is not None:
         Path(options.figures).mkdir(exist_ok=True)
         for name, text in report.to_figures().items():
-            writers[str(Path(options.figures, name))] = partial(_write_bytes, text.encode())
-    _replace_together(writers)
+            files[str(Path(options.figures, name))] = text.encode()
+    replace_together(files)
 
 
 def write_failure(
@@ -154,7 +147,7 @@ def write_failure(
                 from resample_cli.output.formats.junit import error_as_junit
 
                 text = str(error) if isinstance(error, ResampleError) else cause(error)
-                _replace_together({name: partial(_write_bytes, error_as_junit(command, text))})
+                replace_together({name: error_as_junit(command, text)})
             elif form and Path(name).exists() and not isinstance(error, KeyboardInterrupt):
                 note(f"{name} is from an earlier run.")
 
@@ -168,18 +161,17 @@ def _holds_nothing_else(name: str) -> bool:
     return b"<testsuite" in start or not start
 
 
-def _write_bytes(content: bytes, file: BinaryIO) -> None:
-    file.write(content)
-
-
-def _replace_together(writers: Mapping[str, Callable[[BinaryIO], object]]) -> None:
+def replace_together(files: Mapping[str, Content]) -> None:
     try:
-        for name, writer in writers.items():
+        for name, content in files.items():
             with _beside(Path(name)).open("wb") as file:
-                writer(file)
+                if isinstance(content, bytes):
+                    file.write(content)
+                else:
+                    content(file)
                 file.flush()
                 os.fsync(file.fileno())
-        for name in writers:
+        for name in files:
             path = Path(name).resolve()
             if path.exists():
                 shutil.copymode(path, _beside(path))
@@ -187,5 +179,5 @@ def _replace_together(writers: Mapping[str, Callable[[BinaryIO], object]]) -> No
     except OSError as error:
         raise _unwritable(name, error) from error
     finally:
-        for name in writers:
+        for name in files:
             _beside(Path(name)).unlink(missing_ok=True)
