@@ -6,7 +6,6 @@ Their types are in __init__.pyi, which `make generated` writes from the same tab
 import os
 import textwrap
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from inspect import Parameter, Signature
 from typing import Any
 
@@ -43,7 +42,7 @@ def _run(command: Command, arguments: Mapping[str, Any]) -> Report | str:
     if command.gives_text:
         return str(run_command(command, inputs, options, Progress()))
     # Nothing is printed, and the Report keeps what any format would need.
-    options = replace(options, output=options.output.with_defaults({"format": None}))
+    options = options.with_defaults({"format": None})
     return execute(command, inputs, options, Progress())
 
 

@@ -68,8 +68,7 @@ def _without_cut_queries(study: Study) -> Study:
         options.explain.refuse(
             ("slices",), "a slice of rows would cut queries in two", "Use --by instead."
         )
-    explain = options.explain.with_defaults({"slices": 0})
-    return replace(study, options=replace(options, explain=explain))
+    return replace(study, options=options.with_defaults({"slices": 0}))
 
 
 def _folds_for(study: Study) -> Folds:

@@ -16,12 +16,7 @@ from resample_cli.steps.part import Part
 from resample_cli.steps.report import dry_run, report
 from resample_cli.steps.request import Request, read_request
 from resample_cli.steps.schedule import schedule_for, with_more_fits
-from resample_cli.steps.study import (
-    build_study,
-    read_data,
-    with_default_folds,
-    with_rules,
-)
+from resample_cli.steps.study import build_study, read_data, with_default_folds, with_rules
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
@@ -53,6 +48,5 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
 
 
 def _reseeded(request: Request, number: int) -> Request:
-    splits = request.options.splits
-    splits = splits.with_defaults({"seed": (splits.seed + number) % 2**32})
-    return replace(request, options=replace(request.options, splits=splits))
+    seed = (request.options.splits.seed + number) % 2**32
+    return replace(request, options=request.options.with_defaults({"seed": seed}))

@@ -65,11 +65,6 @@ class OptionGroup(BaseModel):
         construct: Callable[..., Self] = cast(Any, self).model_construct
         return construct(self.model_fields_set, **{**dict(self), **values})
 
-    def with_plan(self, plan: Mapping[str, Any]) -> Self:
-        """A copy with those values of a spec's `plan` that are this group's."""
-        own = {option: plan[option] for option in self.names() if option in plan}
-        return self.with_defaults(own)
-
     def refuse(self, options: Sequence[str], reason: str, remedy: str = "Leave it out.") -> None:
         """Raise an InputError if one of `options` was given, so that no flag is ignored."""
         given = self.given(*options)

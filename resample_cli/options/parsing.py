@@ -64,14 +64,18 @@ class Options:
         options = self
         for option, value in values.items():
             whole = [*self.value(option), *value] if isinstance(value, list) else value
-            group = options.group_of(option).model_copy(update={option: whole})
-            changed: dict[str, Any] = {_ATTRIBUTES[GROUP_OF[option]]: group}
-            options = replace(options, **changed)
+            options = options._with(options.group_of(option).model_copy(update={option: whole}))
         return options
 
-    def with_plan(self, plan: Mapping[str, Any]) -> "Options":
-        """A copy with the values of a spec's `plan`."""
-        return replace(self, splits=self.splits.with_plan(plan), tuning=self.tuning.with_plan(plan))
+    def with_defaults(self, values: Mapping[str, Any]) -> "Options":
+        """A copy with other values, for options of any group. They do not count as given."""
+        options = self
+        for option, value in values.items():
+            options = options._with(options.group_of(option).with_defaults({option: value}))
+        return options
+
+    def _with(self, group: Any) -> "Options":
+        return replace(self, **{_ATTRIBUTES[type(group)]: group})
 
 
 _ATTRIBUTES: dict[Any, str] = {attribute.type: attribute.name for attribute in fields(Options)}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from resample_cli.errors import InputError, replaced_input_error
@@ -66,11 +66,10 @@ def read_request(
     flagged = [request_from_flag(text, specs.metrics) for text in options.metrics.metrics]
     rules = [*specs.rules, *flagged_rules(options.gates)]
     ignored = [*options.warnings.ignore, *(one for spec in specs.specs for one in spec.keys.ignore)]
-    options = replace(options, warnings=options.warnings.with_defaults({"ignore": ignored}))
     return Request(
         inputs.data,
         specs,
-        options.with_plan(plan),
+        options.with_defaults({**plan, "ignore": ignored}),
         roles,
         flagged or specs.metrics,
         rules,

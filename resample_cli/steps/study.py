@@ -105,8 +105,7 @@ def with_default_folds(study: Study) -> Study:
         or not needs_many_folds(study.dataset, study.models, lambda: study.planner.set_aside()[0])
     ):
         return study
-    splits = splits.with_defaults({"folds": MANY_FOLDS})
-    return replace(study, options=replace(options, splits=splits))
+    return replace(study, options=options.with_defaults({"folds": MANY_FOLDS}))
 
 
 class Data(NamedTuple):

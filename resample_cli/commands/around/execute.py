@@ -32,8 +32,7 @@ from resample_cli.version import __version__
 def execute(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Report:
     """Run a command that gives a Report, and write the files that the options ask for."""
     if options.engine.cache is None:
-        from_environment = {"cache": os.environ.get("RESAMPLE_CACHE")}
-        options = replace(options, engine=options.engine.with_defaults(from_environment))
+        options = options.with_defaults({"cache": os.environ.get("RESAMPLE_CACHE")})
     check_destinations(options.output, [inputs.data, *inputs.specs, *options.tables])
     run = command.load()
     started, commit = time.perf_counter(), git.current_commit()
