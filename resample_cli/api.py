@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature
 from typing import Any
 
-from resample_cli.commands.around.execute import execute, failure_written, run_command
+from resample_cli.commands.around.execute import execute, failure_written
 from resample_cli.commands.around.keywords import keywords_of, parse_keywords, results_of, source_of
 from resample_cli.commands.around.presentation import Report
 from resample_cli.commands.table import COMMANDS, Command
@@ -39,10 +39,9 @@ def _run(command: Command, arguments: Mapping[str, Any]) -> Report | str:
         data = source_of(arguments["data"]) if command.data else ""
         others = _specs(command, arguments)
     inputs = Inputs(command.name, data, others, command.options)
-    if command.gives_text:
-        return str(run_command(command, inputs, options, Progress()))
-    # Nothing is printed, and the Report keeps what any format would need.
-    options = options.with_defaults({"format": None})
+    if not command.gives_text:
+        # Nothing is printed, and the Report keeps what any format would need.
+        options = options.with_defaults({"format": None})
     return execute(command, inputs, options, Progress())
 
 

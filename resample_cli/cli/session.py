@@ -97,7 +97,7 @@ def _explained(error: BaseException) -> str:
 
 def _run(command: Command, inputs: Inputs, options: Options) -> int:
     from resample_cli.cli.progress import shown_progress
-    from resample_cli.commands.around.execute import execute, run_command
+    from resample_cli.commands.around.execute import execute
 
     command.load()
     if command.specs is not None:
@@ -107,7 +107,7 @@ def _run(command: Command, inputs: Inputs, options: Options) -> int:
         gc.freeze()
         gc.enable()
     with streams.stdout_to_stderr(), shown_progress(options.run.quiet) as progress:
-        found = (run_command if command.gives_text else execute)(command, inputs, options, progress)
+        found = execute(command, inputs, options, progress)
     if isinstance(found, str):
         streams.write(found)
         return 0

@@ -29,8 +29,11 @@ from resample_cli.text.phrases import cause
 from resample_cli.version import __version__
 
 
-def execute(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Report:
-    """Run a command that gives a Report, and write the files that the options ask for."""
+def execute(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Report | str:
+    """Run a command. If it gives a Report, write the files that the options ask for."""
+    if command.gives_text:
+        with _guarded():
+            return str(command.load()(inputs, options, progress))
     if options.engine.cache is None:
         options = options.with_defaults({"cache": os.environ.get("RESAMPLE_CACHE")})
     check_destinations(options.output, [inputs.data, *inputs.specs, *options.tables])
@@ -75,12 +78,6 @@ def failure_written(
         if not given.get("dry_run"):
             write_failure(error, command.name, [str(name) for name in listed], note)
         raise
-
-
-def run_command(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Any:
-    """Call a command's `run`, and write nothing."""
-    with _guarded():
-        return command.load()(inputs, options, progress)
 
 
 def _judge(
