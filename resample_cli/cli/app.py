@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from resample_cli.cli import streams
-from resample_cli.cli.parameters import parameters_of
+from resample_cli.cli.parameters import parameter, parameters_of
 from resample_cli.cli.session import run
 from resample_cli.commands.table import COMMANDS, Command
 from resample_cli.errors import InputError
@@ -23,9 +23,9 @@ class _PlainSwitches:
 
     def get_params(self, context: Any) -> Any:
         parameters = super().get_params(context)  # type: ignore[misc]
-        for parameter in parameters:
-            if getattr(parameter, "is_flag", False):
-                parameter.metavar = " "
+        for one in parameters:
+            if getattr(one, "is_flag", False):
+                one.metavar = " "
         return parameters
 
 
@@ -64,17 +64,10 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-def root(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version",
-            help="Show the version.",
-            callback=_show_version,
-            is_eager=True,
-        ),
-    ] = False,
-) -> None:
+VERSION = typer.Option("--version", help="Show the version.", callback=_show_version, is_eager=True)
+
+
+def root(version: Annotated[bool, VERSION] = False) -> None:
     pass
 
 
@@ -85,7 +78,7 @@ def _register(app: typer.Typer, command: Command) -> None:
 
     parameters = [*parameters_of(command), _short_help_option(command)]
     callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    callback.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    callback.__annotations__ = {one.name: one.annotation for one in parameters}
     app.command(
         command.name,
         cls=_Command,
@@ -98,17 +91,11 @@ def _register(app: typer.Typer, command: Command) -> None:
 def _short_help_option(command: Command) -> inspect.Parameter:
     def show(wanted: bool) -> None:
         if wanted:
-            from resample_cli.cli.help import short_help
-
-            streams.prepare()
-            streams.write(short_help(command, streams.width()))
+            help_on(command.name)
             raise typer.Exit
 
     option = typer.Option("-h", help="Show only the main options.", callback=show, is_eager=True)
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    return inspect.Parameter(
-        "short_help", keyword, default=False, annotation=Annotated[bool, option]
-    )
+    return parameter("short_help", bool, option, False)
 
 
 def help_on(

@@ -24,6 +24,12 @@ _MORE = Argument("[FILE]...", "Further files, one model each. NAME=FILE renames.
 _FLAG_NAMES = set(map(flag_name, FLAGS))
 
 
+def parameter(name: str, kind: Any, details: Any, default: Any) -> inspect.Parameter:
+    """What typer would read from `name: Annotated[kind, details] = default` in a signature."""
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(name, keyword, default=default, annotation=Annotated[kind, details])
+
+
 def _completing(words: Sequence[str]) -> Callable[[str], list[str]]:
     def complete(incomplete: str) -> list[str]:
         return [word for word in words if word.startswith(incomplete)]
@@ -45,23 +51,14 @@ def _option(option: str) -> inspect.Parameter:
         show_default=False,
         autocompletion=_completing(words) if words else None,
     )
-    return inspect.Parameter(
-        option,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, details],
-    )
+    return parameter(option, kind | None, details, None)
 
 
 def _argument(name: str, argument: Argument) -> inspect.Parameter:
     kinds: dict[str, Any] = {"one": str, "optional": str | None, "many": list[str]}
     details = typer.Argument(metavar=argument.metavar, help=argument.help, show_default=False)
-    return inspect.Parameter(
-        name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None if argument.count == "optional" else inspect.Parameter.empty,
-        annotation=Annotated[kinds[argument.count], details],
-    )
+    default = None if argument.count == "optional" else inspect.Parameter.empty
+    return parameter(name, kinds[argument.count], details, default)
 
 
 def parameters_of(command: Command) -> list[inspect.Parameter]:
