@@ -1,32 +1,34 @@
 """For --repeats auto: the fits so far, so that a longer plan costs only its further splits."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from resample_cli.engine.gather import ModelRun, PlanRun
 from resample_cli.engine.job import Job
 from resample_cli.engine.model import Model
 from resample_cli.records import Plan, Predictions, Split
 from resample_cli.steps.fit import Fitter
-
-# Runs models on plans, and on the split for choosing if one is given.
-Run = Callable[[Sequence[Model], Mapping[str, Plan], Split | None], list[ModelRun]]
+from resample_cli.steps.schedule import MAIN
 
 
-@dataclass
-class EarlierFits:
-    name: str
+@dataclass(frozen=True, eq=False)
+class RememberingFitter(Fitter):
+    """Fits no split of the main plan twice, however its schedule grows."""
+
     # Every split that the run may come to.
     whole: Plan
     # So many splits will be asked for in any case.
     least: int
+    # The runs so far. A copy with a longer schedule shares them.
     _runs: dict[Hashable, ModelRun] = field(default_factory=dict)
 
-    def runs(
-        self, models: Sequence[Model], count: int, choosing: Split | None, run: Run, at_once: int
+    def run(
+        self, job: Job, models: Sequence[Model], plans: Mapping[str, Plan], choosing: Split | None
     ) -> list[ModelRun]:
-        """The models' runs on the first `count` splits. `at_once` splits can run side by side."""
+        main = self.schedule.design.plan
+        if list(plans.values()) != [main]:
+            return super().run(job, models, plans, choosing)
+        count, at_once = len(main.splits), self.runner.side_by_side(models)
         by_start: dict[int, list[Model]] = {}
         for model in models:
             if (done := self._done(model)) is not None and done < count:
@@ -36,10 +38,10 @@ class EarlierFits:
             # A core that these splits would leave idle starts on the next repeat.
             tasks = max(count, self.least) - start + (extra is not None)
             end = max(count, self.least) + -tasks % at_once
-            found = run(missing, self._between(start, end), extra)
+            found = super().run(job, missing, self._between(start, end), extra)
             if end > count and (failed := [one.model for one in found if one.failure is not None]):
                 # It may have failed on a split that will not be needed.
-                again = iter(run(failed, self._between(start, count), extra))
+                again = iter(super().run(job, failed, self._between(start, count), extra))
                 found = [one if one.failure is None else next(again) for one in found]
             for model, later in zip(missing, found, strict=True):
                 self._add(model, later)
@@ -48,14 +50,14 @@ class EarlierFits:
     def _between(self, start: int, end: int) -> dict[str, Plan]:
         numbered = enumerate(self.whole.splits[start:end], start)
         splits = [replace(split, note=f"in split {number}") for number, split in numbered]
-        return {self.name: replace(self.whole, splits=splits)}
+        return {MAIN: replace(self.whole, splits=splits)}
 
     def _done(self, model: Model) -> int | None:
         """On how many splits it has run. None if it has failed."""
         run = self._runs.get(_key(model))
         if run is None:
             return 0
-        return None if run.failure is not None else len(run.plans[self.name].results)
+        return None if run.failure is not None else len(run.plans[MAIN].results)
 
     def _add(self, model: Model, later: ModelRun) -> None:
         earlier = self._runs.get(_key(model))
@@ -69,32 +71,16 @@ class EarlierFits:
             results, Predictions.of_splits(outcomes, self.whole.splits[: len(results)])
         )
         self._runs[_key(model)] = replace(
-            earlier or later, plans={self.name: joined}, findings=later.findings
+            earlier or later, plans={MAIN: joined}, findings=later.findings
         )
 
     def _first(self, model: Model, count: int) -> ModelRun:
         run = replace(self._runs[_key(model)], model=model)
         if run.failure is not None:
             return run
-        own = run.plans[self.name]
+        own = run.plans[MAIN]
         first = PlanRun(own.results[:count], own.predictions.between(0, count))
-        return replace(run, plans={self.name: first})
-
-
-@dataclass(frozen=True, eq=False)
-class RememberingFitter(Fitter):
-    """Fits no split of the main plan twice, however its schedule grows."""
-
-    earlier: EarlierFits
-
-    def run(
-        self, job: Job, models: Sequence[Model], plans: Mapping[str, Plan], choosing: Split | None
-    ) -> list[ModelRun]:
-        main = self.schedule.design.plan
-        if list(plans.values()) != [main]:
-            return super().run(job, models, plans, choosing)
-        run, at_once = partial(super().run, job), self.runner.side_by_side(models)
-        return self.earlier.runs(models, len(main.splits), choosing, run, at_once)
+        return replace(run, plans={MAIN: first})
 
 
 def _key(model: Model) -> Hashable:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from resample_cli.features.auto_repeats.earlier_fits import EarlierFits, RememberingFitter
+from resample_cli.features.auto_repeats.earlier_fits import RememberingFitter
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
 from resample_cli.inference.scoreboard import Scoreboard
@@ -87,15 +87,17 @@ def on_enough_repeats(
     if not whole.stops_early:
         return evaluate(fitter)
     # Without rules, it takes two repeats to see whether the limits move.
-    earlier = EarlierFits(MAIN, whole.plans[MAIN], whole.design.folds * (1 if study.rules else 2))
-    remembering = RememberingFitter(**vars(fitter), earlier=earlier)
+    fewest = 1 if study.rules else 2
+    remembering = RememberingFitter(
+        **vars(fitter), whole=whole.plans[MAIN], least=whole.design.folds * fewest
+    )
     last = whole.design.plan.repeat_count
 
     @lru_cache(maxsize=2)
     def after(repeats: int) -> FittedStudy:
         return evaluate(replace(remembering, schedule=_first_repeats(whole, repeats)))
 
-    for repeats in range(1 if study.rules else 2, last):
+    for repeats in range(fewest, last):
         board = after(repeats).board
         if study.rules:
             is_enough = _are_decided(study, whole, board)
