@@ -45,10 +45,10 @@ def changes_since(commit: str, root: Path) -> list[Path] | None:
     return [root / entry[3:] for entry in _git(*status, folder=root).split("\0") if entry]
 
 
-def is_dirty(folder: Path | None = None) -> bool | None:
+def is_dirty() -> bool | None:
     """Whether a tracked file has changed since the last commit. None if git cannot tell."""
     try:
-        return bool(_git("status", "--porcelain", "--untracked-files=no", folder=folder))
+        return bool(_git("status", "--porcelain", "--untracked-files=no"))
     except (OSError, subprocess.CalledProcessError):
         return None
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from pydantic import ValidationError
 
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs
@@ -77,7 +76,7 @@ def _result_in(path: str) -> ReportData | str:
     try:
         report = ReportData.model_validate(content)
         _started(report)
-    except (ValidationError, ValueError):
+    except ValueError:
         return "is damaged"
     return report if report.models else f"is from `{report.command}`, and scores no model"
 

@@ -53,10 +53,6 @@ class Schedule:
     def tunes_inside(self) -> bool:
         return self.tuner is not None and self.tuner.inner is not None
 
-    @property
-    def split_count(self) -> int:
-        return sum(len(plan.splits) for plan in self.plans.values())
-
 
 def schedule_for(
     study: Study,
@@ -213,7 +209,8 @@ def fits_per_split(study: Study, schedule: Schedule, model: Model) -> int:
 
 
 def _count_fits(study: Study, schedule: Schedule) -> int:
-    count = schedule.split_count * sum(fits_per_split(study, schedule, m) for m in study.to_fit)
+    splits = sum(len(plan.splits) for plan in schedule.plans.values())
+    count = splits * sum(fits_per_split(study, schedule, m) for m in study.to_fit)
     if schedule.choosing is not None:
         count += sum(fits_per_split(study, schedule, model) for model in study.searched)
     if schedule.final is not None:

@@ -1,7 +1,7 @@
 """Fits a candidate as the engine does, and puts the fitted parts into one pipeline."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,15 +24,10 @@ from resample_cli.records import Candidate, Ints, Target
 from resample_cli.text.phrases import listing, quoted
 
 
-class FittedPipeline(NamedTuple):
-    pipeline: Any
-    # Why it cannot be loaded without resample. Empty if it can.
-    reasons: list[str]
-
-
 def fit_pipeline(
     job: Job, builder: DatasetBuilder, candidate: Candidate, train: Ints
-) -> FittedPipeline:
+) -> tuple[Any, list[str]]:
+    """The pipeline, and any reasons why it cannot be loaded without resample."""
     with limited_threads(job.threads):
         first = data = prepared(job, candidate, train, [])
         for step in candidate.steps:
@@ -61,7 +56,7 @@ def fit_pipeline(
         )
     if any(isinstance(part, Converted) for part in parts_of(estimator)):
         reasons.append("its estimator needs the labels, categories or column names converted")
-    return FittedPipeline(Pipeline([*steps, ("model", _with_transform(last, candidate))]), reasons)
+    return Pipeline([*steps, ("model", _with_transform(last, candidate))]), reasons
 
 
 def _introduce(plain: Any, target: Target, train: Ints) -> None:
