@@ -17,9 +17,8 @@ from resample_cli.records.columns import (
     Weights,
     effective_size,
 )
-from resample_cli.records.data import MAX_CATEGORIES, ColumnStatistic, Dataset, Origin
+from resample_cli.records.data import MAX_CATEGORIES, ColumnStatistic, Dataset, History, Origin
 from resample_cli.records.finding import Acceptance, Finding
-from resample_cli.records.history import History
 from resample_cli.records.model import THRESHOLD, Candidate, Component, EarlyStopping, Failure
 from resample_cli.records.plan import (
     JACKKNIFE_PARTS,
