@@ -7,12 +7,12 @@ from resample_cli.errors import InputError
 from resample_cli.features.against.study import study_with_revisions
 from resample_cli.features.against.unchanged import unchanged_doubts
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
-from resample_cli.features.compared_splits import scheme_of_comparison
 from resample_cli.features.comparison import (
     choose_test,
     compare_models,
     compared_metric,
     differences,
+    scheme_of_comparison,
 )
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner
