@@ -18,13 +18,13 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
 from resample_cli.estimators.introspection import reads_cells
 from resample_cli.extras import extra
-from resample_cli.features.save_model.remembering import provenance_of
-from resample_cli.records import Finding, Ints, Predictions, Target
+from resample_cli.records import Candidate, Finding, Ints, Predictions, Target
 from resample_cli.report import Code, ModelFile
-from resample_cli.saving.provenance import Provenance
+from resample_cli.saving.provenance import Provenance, sketch_of_groups
 from resample_cli.steps.fit import Fits, FittedStudy, Fitter
 from resample_cli.steps.part import SavedFile
-from resample_cli.steps.schedule import MAIN
+from resample_cli.steps.schedule import MAIN, Schedule
+from resample_cli.steps.study import Study
 from resample_cli.text.phrases import cause, listing, quoted
 
 # So many rows are also predicted one at a time.
@@ -88,7 +88,7 @@ def _model_of(
     candidate = run.model.candidates[choice]
     assert study.builder is not None
     pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
-    provenance_of(study, schedule, model, candidate, train).attach_to(pipeline)
+    _provenance_of(study, schedule, model, candidate, train).attach_to(pipeline)
     rows = train[:1_000] if tested is None else tested.predictions.rows
     frame = pandas_frame(study.builder, candidate.features).iloc[rows]
     if reads_cells(pipeline):
@@ -98,6 +98,31 @@ def _model_of(
     if tested is not None:
         found += _differences(model.name, pipeline, frame, tested.predictions)
     return pipeline, len(train), reasons, found
+
+
+def _provenance_of(
+    study: Study, schedule: Schedule, model: Model, candidate: Candidate, train: Ints
+) -> Provenance:
+    """What a saved model remembers of its training."""
+    dataset, builder = study.dataset, study.builder
+    assert builder is not None
+
+    def trained(name: str) -> pd.Series:
+        return pd.Series(pd.concat(builder.raw_parts(name)).iloc[train])
+
+    used = [feature.name for feature in candidate.features if feature.name in model.columns]
+    known = Provenance.of_training(list(map(trained, used)), dataset.target.positive_name)
+    if (time := dataset.time) is not None:
+        # In time order, a group's past is meant to predict its future.
+        last = time.levels[time.codes[train].max()].item()
+        is_comparable = not builder.table.declared_order(time.name)
+        return known._replace(latest={time.name: last} if is_comparable else {})
+    # A later file may have one row for each subject, and so cannot raise this doubt again.
+    doubts = study.acceptance.open(schedule.warnings, "doubt")
+    groups = [one.column for one in doubts if one.code is Code.POSSIBLE_GROUP and one.column]
+    if dataset.group is not None:
+        groups.append(dataset.group.name)
+    return known._replace(groups={name: sketch_of_groups(trained(name)) for name in groups})
 
 
 def _choice_on(rows: Ints, fitter: Fitter, run: ModelRun) -> int:
