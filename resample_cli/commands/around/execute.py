@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shlex
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,21 +13,24 @@ from typing import Any
 
 from resample_cli import git
 from resample_cli.commands.around.advice import advised
-from resample_cli.commands.around.invocation import invocation
 from resample_cli.commands.around.output_files import check_destinations, write_failure, write_files
 from resample_cli.commands.around.own_inputs import outputs_unread
 from resample_cli.commands.around.presentation import Report, RunDetails
 from resample_cli.commands.table import Command
 from resample_cli.errors import ModelError
 from resample_cli.gates.blocking import with_doubts
-from resample_cli.options.arguments import Inputs
-from resample_cli.options.parsing import Options
+from resample_cli.options.arguments import Frame, Inputs, OwnMetric, Splitter
+from resample_cli.options.flags import FLAGS
+from resample_cli.options.option_group import OUTPUT, RUN
+from resample_cli.options.parsing import Options, flag_words
 from resample_cli.process import settings_restored
 from resample_cli.records import Acceptance, Finding, Progress
 from resample_cli.report import FORMAT, ModelResult, Timing
 from resample_cli.steps.part import Part
 from resample_cli.text.phrases import cause
 from resample_cli.version import __version__
+
+_SHAPE_THE_REPORT = ("train_score", "per_split", "dry_run")
 
 
 def execute(command: Command, inputs: Inputs, options: Options, progress: Progress) -> Report | str:
@@ -140,7 +144,7 @@ def _report(result: Part, inputs: Inputs, options: Options, timing: Timing) -> R
         warnings=[],
         **{**dict(result.contents), "models": models},
     )
-    appendix = replace(result.appendix, invocation=invocation(inputs, options))
+    appendix = replace(result.appendix, invocation=_invocation(inputs, options))
     traces = [failure.trace for failure in result.log.failures.values()] if result.log else []
     output = options.output
     report._run = RunDetails(output.per_split, output.verbose, appendix, traces, result.export)
@@ -154,3 +158,39 @@ def _versions(libraries: Iterable[str]) -> dict[str, str]:
         if version is not None:
             versions["scikit-learn" if name == "sklearn" else name] = str(version)
     return versions
+
+
+def _invocation(inputs: Inputs, options: Options) -> str:
+    """Write the run as a command or, where it was given objects, as a call.
+
+    The options that only say where the work is done, or where its result goes, are left out.
+    """
+    names = [
+        option
+        for option, flag in FLAGS.items()
+        if flag.panel not in (OUTPUT, RUN) or option in _SHAPE_THE_REPORT
+    ]
+    parts = [inputs.data, *inputs.specs] if inputs.data else []
+    others = [*options.tables, *options.metrics.metrics]
+    if all(isinstance(part, str) for part in (*parts, *others)):
+        words = ["resample", inputs.command, *map(str, parts), *flag_words(options, names)]
+        return shlex.join(words)
+    arguments = [_argument(part) for part in parts]
+    arguments += [f"{name}={_argument(options.value(name))}" for name in options.given(*names)]
+    return f"resample_cli.{inputs.command}({', '.join(arguments)})"
+
+
+def _argument(value: Any) -> str:
+    if isinstance(value, Frame):
+        return value.name.replace(" ", "_")
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_argument, value))})"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_argument, value))}]"
+    if isinstance(value, Splitter):
+        return (
+            " ".join(repr(value.content).split()) if hasattr(value.content, "split") else "splits"
+        )
+    if isinstance(value, OwnMetric):
+        return "metric"
+    return repr(value) if isinstance(value, str | int | float) else "spec"
