@@ -43,6 +43,11 @@ class Options:
         given = (splits.test_data, splits.splits, self.items.truth, self.predictions.train_data)
         return [one for one in given if one is not None]
 
+    @property
+    def stores_scores(self) -> bool:
+        """Whether a file, the cache or a picture will want scores that no metric reads."""
+        return bool(self.output.predictions or self.engine.cache or self.output.wants_pictures)
+
     def group_of(self, option: str) -> OptionGroup:
         group: OptionGroup = getattr(self, _ATTRIBUTES[GROUP_OF[option]])
         return group

@@ -187,14 +187,13 @@ class FittedStudy:
 
 def _needs_of_study(study: Study, compares: bool) -> Needs:
     """Which of an estimator's outputs anything in this run will read."""
-    output = study.options.output
     return replace(
         needs_of(study.metrics),
         labels=True,
         # Only their scores can show that two models are the same.
         any_scores=compares or any(rule.is_of_two_models for rule in study.rules),
         # What is stored must serve any metric that is asked for later.
-        spare=bool(output.predictions or study.options.engine.cache or output.wants_pictures),
+        spare=study.options.stores_scores,
     )
 
 

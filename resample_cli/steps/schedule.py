@@ -168,14 +168,10 @@ def check_size(study: Study, scheme: Scheme, plans: int) -> None:
 
 def numbers_per_prediction(study: Study) -> int:
     """One, or with more than two classes one for each, where their scores will be kept."""
-    classes, output = (
-        len(study.dataset.target.class_names) if study.models else 0,
-        study.options.output,
-    )
+    classes = len(study.dataset.target.class_names) if study.models else 0
     is_read = any(metric.reads != "labels" for metric in study.metrics) or len(study.models) > 1
-    is_stored = output.predictions or output.wants_pictures or study.options.engine.cache
     has_scores = any(model.gives_ranking for model in study.models)
-    return classes if classes > 2 and has_scores and (is_read or is_stored) else 1
+    return classes if classes > 2 and has_scores and (is_read or study.options.stores_scores) else 1
 
 
 def check_splits(study: Study, splits: int, predictions: int) -> None:
