@@ -142,10 +142,13 @@ def _show(report: "Report", options: Options) -> None:
 
 def _formatted(report: "Report", form: str) -> str:
     from resample_cli.commands.around.output_files import WRITERS
-    from resample_cli.output.formats.brief import to_annotations
 
     if form in WRITERS:
         return without_ci_commands(WRITERS[form](report))
-    annotations = to_annotations(report) if form == "github" else ""
     coloured = sys.stdout.isatty() and streams.shows_colour()
-    return annotations + report.to_text(streams.width(), coloured)
+    text = report.to_text(streams.width(), coloured)
+    if form == "github":
+        from resample_cli.output.formats.brief import to_annotations
+
+        return to_annotations(report) + text
+    return text

@@ -4,8 +4,6 @@ from dataclasses import replace
 from functools import partial
 
 from resample_cli.errors import InputError
-from resample_cli.features.against.study import study_with_revisions
-from resample_cli.features.against.unchanged import unchanged_doubts
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
 from resample_cli.features.comparison import (
     choose_test,
@@ -40,6 +38,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     folds_for: FoldsFor = "folds" if isinstance(scheme, Folds) else "holdout"
     if not options.revision.against:
         return _compare(read_study(request, folds_for), scheme, progress)
+    from resample_cli.features.against.study import study_with_revisions
+
     with study_with_revisions(request, folds_for) as study:
         return _compare(study, scheme, progress)
 
@@ -62,8 +62,7 @@ def _compare(study: Study, scheme: Scheme, progress: Progress) -> Part:
         fitted = on_enough_repeats(fitter, fit_tuning_inside, tested)
         comparison = _comparison(fitted, metric, baseline)
         verdict = comparison.contents.verdict
-        unchanged = Part(findings=list(unchanged_doubts(fitted)))
-        fitted = replace(fitted, parts=[*fitted.parts, comparison, unchanged])
+        fitted = replace(fitted, parts=[*fitted.parts, comparison, _unchanged(fitted)])
         return report(fitted, [shipped(fitted, verdict.tied if verdict else ())])
 
 
@@ -74,6 +73,14 @@ def _comparison(fitted: FittedStudy, metric: Metric, baseline: str | None) -> Pa
         return Part()
     caveat = OPTIMISM if fitted.schedule.final is None else None
     return compare_models(board, metric, baseline, study.options.comparison, study.rules, caveat)
+
+
+def _unchanged(fitted: FittedStudy) -> Part:
+    if not fitted.study.options.revision.against:
+        return Part()
+    from resample_cli.features.against.unchanged import unchanged_doubts
+
+    return Part(findings=list(unchanged_doubts(fitted)))
 
 
 def _read_models(inputs: Inputs, options: Options) -> Request:

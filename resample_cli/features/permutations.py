@@ -12,7 +12,6 @@ from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.records import Failure, Finding, Plan, Predictions, Term
 from resample_cli.report import Code, ModelPart, PermutationTest
-from resample_cli.splits.permutations import Permutations
 from resample_cli.splits.schemes import Scheme, or_supplied
 from resample_cli.steps.fit import FittedStudy
 from resample_cli.steps.part import Part
@@ -51,6 +50,8 @@ def permutation_tests(fitted: FittedStudy, scheme: Scheme) -> Part:
     count = study.options.diagnosis.permutations
     if count is None:
         return Part()
+    from resample_cli.splits.permutations import Permutations
+
     permutations = Permutations(study.planner, study.planner.set_aside()[0])
     scheme = or_supplied(scheme, study.planner)
     plans = {str(number): permutations.plan(scheme, number) for number in range(count)}

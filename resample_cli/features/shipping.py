@@ -8,7 +8,6 @@ from functools import partial
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.features.save_model.saver import check_serialisable, save
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import measure
 from resample_cli.inference.estimands.held_out import HeldOut
@@ -28,6 +27,8 @@ def shipped(fitted: FittedStudy, tied: Sequence[str] = ()) -> Part:
     part, final = _final_test(fitted, choices)
     if fitted.study.options.output.save_model is None:
         return part
+    from resample_cli.features.save_model.saver import save
+
     return replace(part, save=partial(save, fitted, final, choices))
 
 
@@ -117,6 +118,8 @@ def check_saving(study: Study) -> None:
     path = study.options.output.save_model
     if path is None:
         return
+    from resample_cli.features.save_model.saver import check_serialisable
+
     if not any(model.can_be_saved for model in study.models):
         study.options.output.refuse(
             ("save_model",), "none of these models is an estimator that is fitted or loaded here"

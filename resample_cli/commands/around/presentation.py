@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from pydantic import PrivateAttr
 
 from resample_cli.commands.table import COMMANDS
-from resample_cli.output.formats import summary, tidy
 from resample_cli.output.view import View
 from resample_cli.records import Appendix, Export
 from resample_cli.report import ReportData
@@ -49,6 +48,8 @@ class Report(ReportData):
         """One row per estimate, test, gate or warning: the CSV format, without empty columns."""
         import pandas as pd
 
+        from resample_cli.output.formats import tidy
+
         lines = list(tidy.lines_of(self, self._run.per_split))
         used = [name for name in tidy.COLUMNS if any(name in line for line in lines)]
         return pd.DataFrame(lines, columns=used)
@@ -81,11 +82,15 @@ class Report(ReportData):
 
     def to_csv(self) -> str:
         """One line per estimate, test, gate or warning."""
-        return tidy.to_csv(self, self._run.per_split)
+        from resample_cli.output.formats.tidy import to_csv
+
+        return to_csv(self, self._run.per_split)
 
     def to_summary(self) -> str:
         """The estimates and their limits as a flat JSON object, for DVC."""
-        return summary.to_summary(self)
+        from resample_cli.output.formats.summary import to_summary
+
+        return to_summary(self)
 
     def to_junit(self) -> str:
         """JUnit XML, with one case per rule and model."""

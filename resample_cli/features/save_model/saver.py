@@ -18,6 +18,8 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
 from resample_cli.estimators.introspection import reads_cells
 from resample_cli.extras import extra
+from resample_cli.features.save_model.pipeline import fit_pipeline, with_threshold
+from resample_cli.features.save_model.preprocessing import pandas_frame
 from resample_cli.records import Candidate, Finding, Ints, Predictions, Target
 from resample_cli.report import Code, ModelFile
 from resample_cli.saving.provenance import Provenance, sketch_of_groups
@@ -67,9 +69,6 @@ def _model_of(
     fitter: Fitter, final: Fits, run: ModelRun
 ) -> tuple[Any, int, list[str], list[Finding]]:
     """The object to save, its training rows, why it needs resample, and any warning."""
-    from resample_cli.features.save_model.pipeline import fit_pipeline, with_threshold
-    from resample_cli.features.save_model.preprocessing import pandas_frame
-
     study, schedule, model = fitter.study, fitter.schedule, run.model
     target = study.dataset.target
     positive = target.positive_name

@@ -1,6 +1,6 @@
 """Warnings about a search and its choice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from resample_cli.engine.model import Model
 from resample_cli.engine.tuning.simplicity import is_numeric
@@ -34,6 +34,10 @@ def edge_warnings(model: Model, winner: int) -> list[Finding]:
         "A better one may lie beyond: extend the search that way."
     )
     return [Finding(Code.GRID_EDGE, message)]
+
+
+def failed_candidates(model: Model, errors: Mapping[int, str]) -> list[FailedCandidate]:
+    return [FailedCandidate(params=model.params(i), error=errors[i]) for i in sorted(errors)]
 
 
 def failure_warnings(model: Model, failed: Sequence[FailedCandidate]) -> list[Finding]:

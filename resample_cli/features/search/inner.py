@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from resample_cli.engine.gather import ModelRun
-from resample_cli.engine.model import Model
 from resample_cli.engine.probes.probe import Probe
-from resample_cli.features.search.checks import edge_warnings, failure_warnings
+from resample_cli.features.search.checks import edge_warnings, failed_candidates, failure_warnings
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.records import Term
-from resample_cli.report import FailedCandidate, ModelPart, Optimism
+from resample_cli.report import ModelPart, Optimism
 from resample_cli.steps.fit import Fits, FittedStudy, Fitter, scoreboard_of
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN
@@ -51,10 +50,6 @@ def _describe(run: ModelRun, to_ship: int | None) -> Part:
         stability=stability,
     )
     return Part.of_models({model.name: keys}, warnings)
-
-
-def failed_candidates(model: Model, errors: Mapping[int, str]) -> list[FailedCandidate]:
-    return [FailedCandidate(params=model.params(i), error=errors[i]) for i in sorted(errors)]
 
 
 def optimism(fitted: FittedStudy) -> Part:

@@ -13,10 +13,10 @@ from resample_cli.engine.tuning.tuner import ScoreMatrix, Tuner
 from resample_cli.errors import InputError
 from resample_cli.features.search.checks import (
     edge_warnings,
+    failed_candidates,
     failure_warnings,
     selection_bias_warning,
 )
-from resample_cli.features.search.inner import failed_candidates
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.undefined import ranking_obstacle
