@@ -1,7 +1,7 @@
 """Looking an option up by its name: its group, its flag, its help, and the check of its value."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
@@ -74,8 +74,10 @@ def parse_group(group: type[Group], values: Mapping[str, Any], where: str = "") 
 
     With `where`, they came from a spec or a call, and a message names them as they are there.
     """
+    own = {option: values[option] for option in group.names() if option in values}
     try:
-        return group(**{option: values[option] for option in group.names() if option in values})
+        # The defaults need no check, and pydantic takes a while to build a group's validator.
+        return group(**own) if own else cast(Group, group.model_construct())
     except ValidationError as error:
         first = error.errors()[0]
         option = str(first["loc"][0])

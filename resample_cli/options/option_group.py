@@ -41,7 +41,9 @@ class Flag:
 class OptionGroup(BaseModel):
     """The options of one stage. Each field is annotated with its Flag."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, defer_build=True
+    )
 
     @classmethod
     def names(cls, without: Collection[str] = ()) -> list[str]:
