@@ -137,6 +137,13 @@ def test_rank_loads_neither_scikit_learn_nor_scipys_statistics():
     assert done.returncode == 0 and not modules & {"sklearn", "scipy.stats"}
 
 
+def test_a_plain_comparison_loads_no_feature_that_it_does_not_use():
+    table(x=range(30), y=[0.5 * row + row % 3 for row in range(30)])
+    modules, done = imports_and_output("compare data.csv Ridge Lasso --target y --repeats 1")
+    unused = {"resample_cli.features.against", "resample_cli.features.save_model"}
+    assert done.returncode == 0 and not modules & unused
+
+
 @pytest.mark.parametrize(
     "line", ["score data.csv --target y --pred a", "rank data.csv --rows folds"]
 )
