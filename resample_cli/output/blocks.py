@@ -43,6 +43,10 @@ class Column:
     # Holds only bars and axes, so a format that cannot draw leaves it out.
     drawn: bool = False
 
+    @classmethod
+    def numbers(cls, *titles: str) -> list["Column"]:
+        return [cls(title, numeric=True) for title in titles]
+
 
 @dataclass(frozen=True)
 class TextTable:

@@ -1,7 +1,7 @@
 """Numbers as people should read them: with no more digits than their interval supports."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from resample_cli.report import Interval
@@ -34,6 +34,10 @@ def format_number(value: float | None, decimals: int, signed: bool = False) -> s
     if value != 0 and (abs(value) >= 1e12 or (decimals > 8 and abs(value) < 1e-4)):
         return f"{value:{sign}.2e}"
     return f"{round(value, decimals) + 0.0:{sign},.{min(max(decimals, 0), 8)}f}"
+
+
+def format_numbers(values: Iterable[float | None], decimals: int) -> list[str]:
+    return [format_number(value, decimals) for value in values]
 
 
 def span(interval: Interval, decimals: int, signed: bool = False) -> str:

@@ -68,7 +68,7 @@ def _scores(view: View) -> TextTable:
     *olds, new = names = _old_and_new(view)
     if len(olds) > 1 and not set(olds) <= {gate.against for gate in report.gates}:
         rows = [[name, *(cells[name, metric] for metric in view.metrics)] for name in fitted]
-        return TextTable([corner, *(Column(report.label(m), True) for m in view.metrics)], rows)
+        return TextTable([corner, *Column.numbers(*map(report.label, view.metrics))], rows)
     rows = [
         [
             report.label(metric),
@@ -78,7 +78,7 @@ def _scores(view: View) -> TextTable:
         for metric in view.metrics
     ]
     titles = [*names, *(f"{new} − {old}" for old in olds)]
-    return TextTable([corner, *(Column(title, True) for title in titles)], rows)
+    return TextTable([corner, *Column.numbers(*titles)], rows)
 
 
 def _old_and_new(view: View) -> list[str]:

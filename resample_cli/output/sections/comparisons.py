@@ -66,7 +66,7 @@ def _table(view: View) -> TextTable:
     columns = [
         Column("a − b" if view.is_verbose else report.label(ruled[0].metric)),
         *interval_columns(report.level, "difference"),
-        *(Column(title, True) for title in figures),
+        *Column.numbers(*figures),
     ]
     rows = [
         [
@@ -141,7 +141,7 @@ def _notes(view: View, margin: float | None) -> Iterator[Block]:
 def _mcnemar_tables(report: ReportData) -> Iterator[Block]:
     for pair in as_ruled(report):
         if pair.table is not None and pair.test.startswith("mcnemar"):
-            titles = [Column(f"{pair.b} {side}", True) for side in ("right", "wrong")]
+            titles = Column.numbers(f"{pair.b} right", f"{pair.b} wrong")
             sides = zip(("right", "wrong"), pair.table, strict=True)
             rows = [
                 [f"{pair.a} {side}", *(f"{count:,}" for count in counts)] for side, counts in sides
@@ -181,15 +181,11 @@ def standings(view: View) -> Iterator[Block]:
                 (None, None) if timing is None else (timing.fit_seconds, timing.predict_seconds)
             )
             rows.append([name, *(_duration(total and total / splits) for total in seconds)])
-        yield TextTable(
-            [Column("time per split"), Column("fit", True), Column("predict", True)], rows
-        )
+        yield TextTable([Column("time per split"), *Column.numbers("fit", "predict")], rows)
     ranks = {name: m.mean_rank for name, m in report.models.items() if m.mean_rank is not None}
     if ranks:
-        ordered = sorted(ranks, key=ranks.__getitem__)
-        yield TextTable(
-            [Column("model"), Column("mean rank", True)], [[n, f"{ranks[n]:.2f}"] for n in ordered]
-        )
+        rows = [[name, f"{ranks[name]:.2f}"] for name in sorted(ranks, key=ranks.__getitem__)]
+        yield TextTable([Column("model"), *Column.numbers("mean rank")], rows)
 
 
 def _duration(seconds: float | None) -> str:

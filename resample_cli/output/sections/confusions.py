@@ -5,7 +5,7 @@ from resample_cli.output.plots import diagnostic_plots
 from resample_cli.output.plots.pictures import Blocks, Heatmap, gallery
 from resample_cli.output.view import View
 from resample_cli.report import Confusion, ReportData
-from resample_cli.text.formatting import format_number
+from resample_cli.text.formatting import format_numbers
 
 # More classes or models than this would bury the rest of the report under confusion matrices.
 MATRIX_CLASSES, MATRIX_MODELS = 25, 3
@@ -63,12 +63,10 @@ def _table(confusion: Confusion, with_cells: bool) -> TextTable:
             f"{count:,} {share or 0:4.0%}" for count, share in zip(counts, shares, strict=True)
         ]
         own = confusion.per_class[label]
-        rates = [format_number(value, 2) for value in (own.precision, own.recall, own.f1)]
+        rates = format_numbers((own.precision, own.recall, own.f1), 2)
         rows.append([label, *(cells if with_cells else [f"{own.rows:,}"]), *rates])
     titles = [f"→ {label}" for label in confusion.labels] if with_cells else ["rows"]
-    return TextTable(
-        [Column("truth"), *(Column(t, True) for t in (*titles, "precision", "recall", "f1"))], rows
-    )
+    return TextTable([Column("truth"), *Column.numbers(*titles, "precision", "recall", "f1")], rows)
 
 
 def _heatmap(confusion: Confusion) -> Blocks:
@@ -77,5 +75,5 @@ def _heatmap(confusion: Confusion) -> Blocks:
         yield (heatmap := Heatmap(confusion.labels, confusion.counts, confusion.shares))
         if heatmap.is_numbered:
             rows = [[str(number), *row] for number, row in enumerate(table.rows, 1)]
-            table = TextTable([Column("", True), *table.columns], rows)
+            table = TextTable([*Column.numbers(""), *table.columns], rows)
     yield table

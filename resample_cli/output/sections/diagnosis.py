@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
+from resample_cli.output.blocks import Block, Column, Heading, Paragraph, TextTable
 from resample_cli.output.view import View
 from resample_cli.report import Decomposition, PermutationTest
-from resample_cli.text.formatting import decimals_for, decimals_of, format_number, p_phrase
+from resample_cli.text.formatting import decimals_for, decimals_of, format_numbers, p_phrase
 from resample_cli.text.phrases import counted
 
 _SHUFFLED = {
@@ -25,9 +25,7 @@ def permutation_tests(view: View) -> Iterator[Block]:
         yield Heading("Permutation test")
     for name, test in tests.items():
         score = report.models[name].metrics[test.metric]
-        own, null = (
-            format_number(v, decimals_for(score)) for v in (score.estimate, test.null_mean)
-        )
+        own, null = format_numbers((score.estimate, test.null_mean), decimals_for(score))
         yield Paragraph(
             f"{_finding(name, test, report.level)}: its {report.label(test.metric)} is {own}, "
             f"against a mean of {null} in {counted(test.count, 'run')} with "
@@ -48,14 +46,14 @@ def decompositions(view: View) -> Iterator[Block]:
     found = {name: m.decomposition for name, m in report.models.items() if m.decomposition}
     if not found:
         return
-    rows: list[list[Cell]] = []
-    for name, one in found.items():
-        values = (one.loss, one.bias, one.variance)
-        rows.append([name, *(format_number(value, decimals_of(one.loss)) for value in values)])
+    rows = [
+        [name, *format_numbers((one.loss, one.bias, one.variance), decimals_of(one.loss))]
+        for name, one in found.items()
+    ]
     metric = next(iter(found.values())).metric
     yield Heading("Bias and variance")
-    titles = (f"out-of-bag {metric}", "bias and noise", "variance")
-    yield TextTable([Column("model"), *(Column(title, True) for title in titles)], rows)
+    figures = Column.numbers(f"out-of-bag {metric}", "bias and noise", "variance")
+    yield TextTable([Column("model"), *figures], rows)
     if metric == "error":
         yield Paragraph(
             "Bias is the error of each row's commonest prediction, and variance is the share of "

@@ -16,7 +16,7 @@ from resample_cli.output.sections.interval_tables import (
 )
 from resample_cli.output.view import View
 from resample_cli.report import Explained, Importance, ModelResult, ReportData, WeakSlice
-from resample_cli.text.formatting import decimals_for, format_number, percent
+from resample_cli.text.formatting import decimals_for, format_number, format_numbers, percent
 from resample_cli.text.phrases import counted, listing
 
 # The most columns that are listed as text, and on the page.
@@ -110,7 +110,7 @@ def _selected(name: str, model: ModelResult, most: int) -> Iterator[Block]:
         for column, share in kept[:most]
     ]
     yield Heading(f"Columns that its selecting step kept: {name}")
-    yield TextTable([Column("column"), Column("of the splits", True), BAR], rows)
+    yield TextTable([Column("column"), *Column.numbers("of the splits"), BAR], rows)
     always = sum(share == 1 for share in shares.values())
     text = f"Of {counted(len(shares), 'column')}, {always:,} were kept in every split"
     if len(kept) > always:
@@ -141,11 +141,11 @@ def _slice_table(slices: list[WeakSlice], level: float) -> TextTable:
     rows: list[list[Cell]] = []
     for one in slices:
         decimals = decimals_for(one.difference)
-        losses = [format_number(value, decimals) for value in (one.inside, one.outside)]
+        losses = format_numbers((one.inside, one.outside), decimals)
         figures = interval_cells(one.difference, decimals, signed=True)
         counts = f"{one.rows:,}", f"{one.confirmed_on:,}"
         rows.append([one.rule, *counts, *losses, *figures, bar(one.difference, axis)])
-    numbers = [Column(title, True) for title in ("rows", "checked", "inside", "outside")]
+    numbers = Column.numbers("rows", "checked", "inside", "outside")
     return TextTable([Column("slice"), *numbers, *interval_columns(level, "diff."), BAR], rows)
 
 
@@ -171,8 +171,7 @@ def _slice_forest(view: View, name: str, slices: list[WeakSlice], how: Explained
 
 
 def _against(found: WeakSlice) -> str:
-    decimals = decimals_for(found.difference)
-    inside, outside = (format_number(value, decimals) for value in (found.inside, found.outside))
+    inside, outside = format_numbers((found.inside, found.outside), decimals_for(found.difference))
     return f"{found.loss} {inside} against {outside}"
 
 

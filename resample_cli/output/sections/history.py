@@ -66,7 +66,7 @@ def _table(runs: Sequence[PastRun], scored: Scored) -> TextTable:
             ]
         )
         before = place
-    figures = [Column("estimate", True), Column("interval", True), BAR]
+    figures = [*Column.numbers("estimate", "interval"), BAR]
     return TextTable([Column("started (UTC)"), Column("commit"), Column("outcome"), *figures], rows)
 
 

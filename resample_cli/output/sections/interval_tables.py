@@ -14,7 +14,7 @@ from resample_cli.text.phrases import listing
 
 
 def interval_columns(level: float, first: str = "estimate") -> list[Column]:
-    return [Column(first, True), Column(f"{percent(level)} interval", True)]
+    return Column.numbers(first, f"{percent(level)} interval")
 
 
 BAR = Column("", drawn=True)
@@ -85,15 +85,9 @@ def one_model_table(scores: Mapping[str, Score], view: View, model: str) -> Text
         decimals = decimals_for(score)
         axis = shared if _is_share(score) else axis_for([score], [0.0, *bounds[name]])
         train = [_train_cell(score, decimals)] if with_train else []
-        rows.append(
-            [
-                report.label(name),
-                *interval_cells(score, decimals),
-                *train,
-                bar(score, axis, labelled=True),
-            ]
-        )
-    train_column = [Column("train", True)] if with_train else []
+        cells = [*interval_cells(score, decimals), *train, bar(score, axis, labelled=True)]
+        rows.append([report.label(name), *cells])
+    train_column = Column.numbers("train") if with_train else []
     return TextTable([Column("metric"), *interval_columns(report.level), *train_column, BAR], rows)
 
 
@@ -109,9 +103,9 @@ def side_by_side_table(
     counts = counts or {}
     every = [score for scores in entries.values() for score in scores.values()]
     with_train = any(score.train is not None for score in every)
-    size_column = [Column(title, True) for title in counts]
-    train_column = [Column("train", True)] if with_train else []
-    columns = [Column(""), *size_column, *interval_columns(report.level), *train_column, BAR]
+    size_columns = Column.numbers(*counts)
+    train_column = Column.numbers("train") if with_train else []
+    columns = [Column(""), *size_columns, *interval_columns(report.level), *train_column, BAR]
     rows: list[list[Cell]] = []
     for metric in next(iter(entries.values())):
         scores = {name: found[metric] for name, found in entries.items()}

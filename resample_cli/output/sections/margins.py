@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, TextTable
 from resample_cli.output.view import View
-from resample_cli.text.formatting import decimals_of, format_number
+from resample_cli.text.formatting import decimals_of, format_numbers
 from resample_cli.text.phrases import listing
 
 
@@ -19,17 +19,13 @@ def margins(view: View) -> Iterator[Block]:
             rows.append([Styled(name, "strong"), "", "", ""])
         for metric, margin in model.margins.items():
             own, decimals = model.margin_details[metric], max(decimals_of(margin) - 1, 0)
-            rows.append(
-                [
-                    "  " * (len(models) > 1) + view.report.label(metric),
-                    *(format_number(value, decimals) for value in (margin, own.catches)),
-                    "n/a" if own.share_of_lead is None else f"{own.share_of_lead:.0%}",
-                ]
-            )
+            label = "  " * (len(models) > 1) + view.report.label(metric)
+            share = "n/a" if own.share_of_lead is None else f"{own.share_of_lead:.0%}"
+            rows.append([label, *format_numbers((margin, own.catches), decimals), share])
     if view.is_verbose:
         yield Heading("Margins")
-    titles = ("margin", "catches a loss of", "share of lead")
-    yield TextTable([Column("metric"), *(Column(title, True) for title in titles)], rows)
+    figures = Column.numbers("margin", "catches a loss of", "share of lead")
+    yield TextTable([Column("metric"), *figures], rows)
     yield Paragraph(
         "The rule passes nine in ten harmless changes, and stops nine in ten losses of that size. "
         "The lead is how far the model beats a constant guess.",

@@ -11,7 +11,7 @@ from resample_cli.output.sections.interval_tables import (
     interval_columns,
 )
 from resample_cli.output.view import View
-from resample_cli.text.formatting import decimals_for, decimals_of, format_number
+from resample_cli.text.formatting import decimals_for, decimals_of, format_number, format_numbers
 
 
 def bootstrap_risks(view: View) -> Iterator[Block]:
@@ -26,13 +26,10 @@ def bootstrap_risks(view: View) -> Iterator[Block]:
             )
             adjusted = [risk.optimism_corrected] if is_corrected else [risk.b632, risk.b632_plus]
             values = [risk.apparent, risk.oob, *adjusted]
-            rows.append(
-                [model, report.label(metric), *(format_number(value, decimals) for value in values)]
-            )
+            rows.append([model, report.label(metric), *format_numbers(values, decimals)])
     if rows:
         yield Heading("Estimates of risk")
-        numbers = [Column(title, True) for title in titles]
-        yield TextTable([Column("model"), Column("metric"), *numbers], rows)
+        yield TextTable([Column("model"), Column("metric"), *Column.numbers(*titles)], rows)
 
 
 def statistics(view: View) -> Iterator[Block]:
@@ -48,12 +45,10 @@ def statistics(view: View) -> Iterator[Block]:
     if rows:
         if view.is_verbose:
             yield Heading("Statistics")
-        spread_columns = [Column("se", True), Column("bias", True)]
-        yield TextTable(
-            [Column("statistic"), *interval_columns(report.level), *spread_columns], rows
-        )
-        method = next(iter(report.statistics.values())).method
+        columns = [*interval_columns(report.level), *Column.numbers("se", "bias")]
+        yield TextTable([Column("statistic"), *columns], rows)
         if view.is_verbose:
+            method = next(iter(report.statistics.values())).method
             yield Paragraph(f"Intervals: {METHOD_WORDS[method]}.", "muted")
         if any(".coef[" in name and "=" in name for name in report.statistics):
             text = "Every category has a coefficient: read them as differences from one another."

@@ -13,7 +13,7 @@ from resample_cli.output.sections.interval_tables import (
 )
 from resample_cli.output.view import View
 from resample_cli.report import ReportData, Score
-from resample_cli.text.formatting import decimals_for, describe_params, format_number, percent
+from resample_cli.text.formatting import decimals_for, describe_params, format_numbers, percent
 from resample_cli.text.phrases import counted, listing
 
 
@@ -57,15 +57,9 @@ def _split_spread(report: ReportData, fitted: Mapping[str, Mapping[str, Score]])
         for name, score in metrics.items():
             values = [value for value in score.scores if value is not None]
             figures = [min(values, default=None), max(values, default=None), score.sd]
-            rows.append(
-                [
-                    model,
-                    report.label(name),
-                    *(format_number(value, decimals_for(score)) for value in figures),
-                ]
-            )
+            rows.append([model, report.label(name), *format_numbers(figures, decimals_for(score))])
     yield Heading("How much the split matters")
-    numbers = [Column(title, True) for title in ("lowest", "highest", "sd")]
+    numbers = Column.numbers("lowest", "highest", "sd")
     yield TextTable([Column("model"), Column("metric"), *numbers], rows)
 
 

@@ -32,6 +32,7 @@ from resample_cli.text.formatting import (
     decimals_of,
     describe_params,
     format_number,
+    format_numbers,
     format_param,
 )
 from resample_cli.text.phrases import counted
@@ -97,11 +98,10 @@ def _candidates(model: ModelResult, report: ReportData) -> Iterator[Block]:
             ]
         )
     has_train = any(score.train is not None for score in scores)
-    parameters = [Column(parameter, True) for parameter in model.candidates[0].params]
     columns = [
-        *parameters,
+        *Column.numbers(*model.candidates[0].params),
         *interval_columns(report.level, report.label(metric)),
-        Column("train" if has_train else "", True),
+        *Column.numbers("train" if has_train else ""),
         BAR,
         Column(""),
     ]
@@ -113,7 +113,7 @@ def _candidates(model: ModelResult, report: ReportData) -> Iterator[Block]:
         text += " one-se marks the simplest candidate within one standard error of the best."
     yield Paragraph(text, "muted")
     if (found := model.optimism) is not None:
-        plain, corrected = (format_number(v, decimals) for v in (found.inner, found.outer))
+        plain, corrected = format_numbers((found.inner, found.outer), decimals)
         yield Paragraph(
             f"These scores, single splits and the confusion matrix are not corrected. The "
             f"{report.label(metric)} of the selected candidate is {plain} here, and {corrected} "
@@ -131,13 +131,13 @@ def _selections(model: ModelResult, report: ReportData) -> Iterator[Block]:
         if len(counts) > LISTED_SELECTIONS:
             rest = sum(count for _, count in counts[LISTED_SELECTIONS:])
             rows.append([f"{len(counts) - LISTED_SELECTIONS} others", f"{rest} of {total}"])
-        yield TextTable([Column("selected"), Column("splits", True)], rows)
+        yield TextTable([Column("selected"), *Column.numbers("splits")], rows)
     if model.stability is not None:
         facts.append(("Agreement", _agreement(model.stability, model.selections[0])))
     if model.optimism is not None:
         found = model.optimism
         decimals = max(decimals_for(model.metrics[found.metric]), decimals_of(found.outer))
-        inner, outer = (format_number(value, decimals) for value in (found.inner, found.outer))
+        inner, outer = format_numbers((found.inner, found.outer), decimals)
         text = (
             f"{format_number(found.optimism, decimals, signed=True)}: the best inner "
             f"{report.label(found.metric)} averaged {inner}, and the outer one {outer}"

@@ -8,7 +8,7 @@ from resample_cli.output.plots import forests, resampling
 from resample_cli.output.plots.pictures import Blocks, Gallery
 from resample_cli.output.sections.interval_tables import shared_decimals
 from resample_cli.output.view import View
-from resample_cli.text.formatting import format_number
+from resample_cli.text.formatting import format_numbers
 
 NAMED_SPLITS = 50
 
@@ -40,12 +40,10 @@ def tables(view: View) -> Iterator[Block]:
 
 
 def _by_split(title: str, series: Mapping[str, tuple[list[float | None], int]]) -> Iterator[Block]:
-    columns = [
-        [format_number(value, decimals) for value in values] for values, decimals in series.values()
-    ]
+    columns = [format_numbers(values, decimals) for values, decimals in series.values()]
     rows = [[str(number), *cells] for number, cells in enumerate(zip(*columns, strict=True))]
     yield Heading(title)
-    yield TextTable([Column("split", True), *(Column(name, True) for name in series)], rows)
+    yield TextTable(Column.numbers("split", *series), rows)
 
 
 def pictures(view: View) -> Blocks:
