@@ -9,13 +9,10 @@ from resample_cli.output.orientation import as_ruled
 from resample_cli.output.plots import forests
 from resample_cli.output.plots.pictures import Blocks
 from resample_cli.output.sections.interval_tables import (
-    BAR,
-    axis_for,
-    bar,
+    around_zero_table,
     credited_phrase,
     interval_cells,
     interval_columns,
-    shared_decimals,
 )
 from resample_cli.output.view import View
 from resample_cli.report import Comparison, ReportData, Verdict
@@ -83,16 +80,8 @@ def within_subgroups(view: View) -> Iterator[Block]:
     report = view.report
     for pair in as_ruled(report):
         if pair.slices:
-            found = list(pair.slices.values())
-            axis, decimals = axis_for(found, [0.0]), shared_decimals(found)
             title = f"{report.label(pair.metric)}, {pair.a} − {pair.b}"
-            rows: list[list[Cell]] = [
-                [label, *interval_cells(one, decimals, signed=True), bar(one, axis, labelled=True)]
-                for label, one in pair.slices.items()
-            ]
-            yield TextTable(
-                [Column(title), *interval_columns(report.level, "difference"), BAR], rows
-            )
+            yield around_zero_table(pair.slices, title, "difference", report.level, signed=True)
 
 
 def _statistic_phrase(pair: Comparison) -> str:

@@ -8,6 +8,7 @@ from resample_cli.output.plots.forests import span_of
 from resample_cli.output.plots.pictures import Blocks, Forest, Key
 from resample_cli.output.sections.interval_tables import (
     BAR,
+    around_zero_table,
     axis_for,
     bar,
     interval_cells,
@@ -68,22 +69,12 @@ def importance(view: View) -> Blocks:
             shown = _shown(model.importance, most)
             yield Heading(f"What it relies on: {name}")
             if shown and not view.has_pictures:
-                yield _importance_table(shown, view.report.level)
+                yield around_zero_table(shown, "column", "importance", view.report.level)
             yield Paragraph(_meaning(how), "muted")
             if shown and view.has_pictures:
                 yield _importance_forest(view, name, shown, how)
             yield from _importance_notes(model.importance, len(shown))
         yield from _selected(name, model, most)
-
-
-def _importance_table(shown: Mapping[str, Importance], level: float) -> TextTable:
-    intervals = list(shown.values())
-    axis, decimals = axis_for(intervals, also=[0.0]), shared_decimals(intervals)
-    rows: list[list[Cell]] = [
-        [column, *interval_cells(one, decimals), bar(one, axis, labelled=True)]
-        for column, one in shown.items()
-    ]
-    return TextTable([Column("column"), *interval_columns(level, "importance"), BAR], rows)
 
 
 def _importance_forest(

@@ -62,6 +62,19 @@ def interval_cells(interval: Interval, decimals: int, signed: bool = False) -> l
     return [format_number(interval.estimate, decimals, signed), span(interval, decimals, signed)]
 
 
+def around_zero_table(
+    intervals: Mapping[str, Interval], title: str, quantity: str, level: float, signed: bool = False
+) -> TextTable:
+    """A row per interval, on one scale that includes 0."""
+    found = list(intervals.values())
+    axis, decimals = axis_for(found, also=[0.0]), shared_decimals(found)
+    rows = [
+        [name, *interval_cells(one, decimals, signed), bar(one, axis, labelled=True)]
+        for name, one in intervals.items()
+    ]
+    return TextTable([Column(title), *interval_columns(level, quantity), BAR], rows)
+
+
 def _train_cell(score: Score, decimals: int) -> str:
     return format_number(score.train, max(decimals, min(decimals_of(score.train), 0)))
 
