@@ -57,7 +57,6 @@ class TextTable:
 @dataclass(frozen=True)
 class Heading:
     text: str
-    is_title: bool = False
 
 
 @dataclass(frozen=True)

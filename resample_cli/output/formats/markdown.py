@@ -51,7 +51,7 @@ def _table(table: TextTable) -> str:
 
 def _block(block: Block) -> str:
     if isinstance(block, Heading):
-        return f"{'##' if block.is_title else '###'} {escape(block.text)}"
+        return f"### {escape(block.text)}"
     if isinstance(block, Paragraph):
         return (f"{_cell(block.label)} " if block.label else "") + escape(block.text)
     if isinstance(block, Facts):

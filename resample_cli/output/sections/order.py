@@ -26,7 +26,6 @@ from resample_cli.output.sections import (
     what_was_run,
 )
 from resample_cli.output.view import View
-from resample_cli.report import ReportData
 
 # A section gives nothing for a report that it has nothing to say about.
 Section = Callable[[View], Iterable[PageBlock]]
@@ -96,11 +95,12 @@ _ENDING: Part = [gates.lines, gates.conclusion]
 
 def for_terminal(view: View) -> list[Block]:
     """A terminal is read from its last line, so the answer comes last."""
-    judged = view.report.judged()
     if view.is_verbose:
-        title = _title(view.report, "" if judged is None else f": {judged.upper()}")
-        found = _text(view, *_DETAILS, WARNINGS, FAILURES, VERDICT, FINAL_TEST, GATES)
-        return [title, *found, *_text(view, [gates.conclusion])]
+        judged = view.report.judged()
+        suffix = "" if judged is None else f": {judged.upper()}"
+        title = Heading(f"resample {view.report.command}{suffix}")
+        ending = (WARNINGS, FAILURES, VERDICT, FINAL_TEST, GATES, [gates.conclusion])
+        return [title, *_text(view, *_DETAILS, *ending)]
     # Where there are rules, they decide, and a verdict beside them could only mislead.
     verdict = [] if view.report.gates else [comparisons.verdict]
     return _text(view, _ASKED_FOR, verdict, ANSWER, _ENDING)
@@ -131,7 +131,3 @@ def _blocks(view: View, *parts: Part) -> list[PageBlock]:
 def _text(view: View, *parts: Part) -> list[Block]:
     """For a view without pictures, whose blocks every format can show."""
     return cast(list[Block], _blocks(view, *parts))
-
-
-def _title(report: ReportData, ending: str = "") -> Heading:
-    return Heading(f"resample {report.command}{ending}", is_title=True)
