@@ -1,6 +1,7 @@
 """Blocks as Markdown, for a pull-request comment or a job summary."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 from resample_cli.output.blocks import Block, Cell, Facts, Heading, Paragraph, Styled, TextTable
@@ -72,13 +73,10 @@ def to_markdown(lead: Sequence[Block], details: Sequence[Block]) -> str:
 
 
 def _within(blocks: Sequence[Block], length: int) -> str:
-    text = _joined(blocks)
-    for most in (1_000, 300, 100, 30, 10, 3):
+    for most in (sys.maxsize, 1_000, 300, 100, 30, 10, 3):
+        text = _joined([part for block in blocks for part in _shortened(block, most)])
         if len(text) <= length:
             return text
-        text = _joined([part for block in blocks for part in _shortened(block, most)])
-    if len(text) <= length:
-        return text
     ending = f"\n\nThe rest is left out. {_WHERE_ALL_IS}\n"
     return text[: length - len(ending)].rpartition("\n")[0] + ending
 
