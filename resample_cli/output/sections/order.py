@@ -9,7 +9,6 @@ from resample_cli.output.plots.pictures import Callout, CalloutKind, PageBlock
 from resample_cli.output.sections import (
     comparisons,
     confusions,
-    curves,
     diagnosis,
     explanations,
     gates,
@@ -34,7 +33,7 @@ Part = Sequence[Section]
 RUN: Part = [what_was_run.what_was_run]
 SCORES: Part = [
     scores.scores,
-    curves.curves,
+    scores.curves,
     explanations.importance,
     explanations.weak_slices,
     margins.margins,

@@ -1,18 +1,24 @@
-"""The models' scores, and the final test."""
+"""The models' scores, or their learning curves instead, and the final test."""
 
 from collections.abc import Iterator, Mapping
 
-from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, TextTable
-from resample_cli.output.plots import forests
-from resample_cli.output.plots.pictures import Blocks
+from resample_cli.output.blocks import Block, Cell, Column, Heading, Paragraph, Styled, TextTable
+from resample_cli.output.plots import forests, resampling
+from resample_cli.output.plots.pictures import Blocks, gallery
 from resample_cli.output.sections.interval_tables import (
+    BAR,
+    axis_for,
+    bar,
+    interval_cells,
+    interval_columns,
     methods_note,
     missing_notes,
     one_model_table,
+    shared_decimals,
     side_by_side_table,
 )
 from resample_cli.output.view import View
-from resample_cli.report import ReportData, Score
+from resample_cli.report import ModelResult, ReportData, Score
 from resample_cli.text.formatting import decimals_for, describe_params, format_numbers, percent
 from resample_cli.text.phrases import counted, listing
 
@@ -61,6 +67,38 @@ def _split_spread(report: ReportData, fitted: Mapping[str, Mapping[str, Score]])
     yield Heading("How much the split matters")
     numbers = Column.numbers("lowest", "highest", "sd")
     yield TextTable([Column("model"), Column("metric"), *numbers], rows)
+
+
+def curves(view: View) -> Blocks:
+    found = {name: model for name, model in view.report.models.items() if model.curve}
+    for name, model in found.items():
+        title = f"Scores by training rows: {name}"
+        if view.has_pictures:
+            yield from gallery(title, resampling.of_curve(view, name, model))
+        else:
+            yield Heading(title)
+        yield _curve_table(model, view)
+    if found:
+        yield from methods_note(view, list(view.fitted.values()))
+
+
+def _curve_table(model: ModelResult, view: View) -> TextTable:
+    report = view.report
+    columns = [
+        Column("rows"),
+        *interval_columns(report.level, "held out"),
+        *interval_columns(report.level, "train"),
+        BAR,
+    ]
+    rows: list[list[Cell]] = []
+    for metric in view.metrics:
+        held_out = [point.metrics[metric] for point in model.curve]
+        axis, decimals = axis_for(held_out), shared_decimals(held_out)
+        rows.append([Styled(report.label(metric), "strong"), "", "", "", "", axis or ""])
+        for point, score in zip(model.curve, held_out, strict=True):
+            cells = interval_cells(score, decimals) + interval_cells(point.train[metric], decimals)
+            rows.append([f"  {point.rows:,}", *cells, bar(score, axis)])
+    return TextTable(columns, rows)
 
 
 def final_test(view: View) -> Blocks:
