@@ -131,7 +131,7 @@ def test_intervals_and_thresholds_lie_where_the_axis_says():
 @given(st.floats(-1e15, 1e15), st.floats(1e-6, 1e3), st.floats(1e-9, 1e9))
 def test_an_axis_has_distinct_labels_and_holds_its_values(low, relative, absolute):
     high = low + abs(low) * relative + absolute
-    ruler = ruler_of(Scale(""), [low, high], 6)
+    ruler = ruler_of(Scale(""), [low, high])
     assert 0 < ruler.share(low) < ruler.share(high) < 1
     assert 2 <= len({text for _, text in ruler.marks}) == len(ruler.marks) <= 6
 

@@ -14,6 +14,7 @@ from resample_cli.text.formatting import format_number
 # A plot's own units. They are about one pixel each on a phone.
 WIDTH, HEIGHT, TOP, RIGHT, BOTTOM = 360, 264, 10, 16, 42
 CHARACTER = 7.0
+MOST_TICKS = 6
 _SUFFIXES = ((1e12, ""), (1e9, "G"), (1e6, "M"), (1e4, "k"))
 
 
@@ -54,20 +55,20 @@ def _labels(values: Sequence[float], step: float) -> list[str]:
     return [format_number(value / unit, decimals) + suffix if value else "0" for value in values]
 
 
-def _linear(low: float, high: float, most: int, is_whole: bool) -> list[tuple[float, str]]:
-    power = 10.0 ** math.floor(math.log10((high - low) / most))
+def _linear(low: float, high: float, is_whole: bool) -> list[tuple[float, str]]:
+    power = 10.0 ** math.floor(math.log10((high - low) / MOST_TICKS))
     for step in (factor * power for factor in (1, 2, 5, 10, 20)):
         step = max(step, 1.0) if is_whole else step
         numbers = range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
-        if len(numbers) <= most:
+        if len(numbers) <= MOST_TICKS:
             break
     values = [number * step for number in numbers] or [(low + high) / 2]
     return list(zip(values, _labels(values, step), strict=True))
 
 
-def _logarithmic(low: float, high: float, most: int) -> list[tuple[float, str]]:
+def _logarithmic(low: float, high: float) -> list[tuple[float, str]]:
     powers = range(math.ceil(math.log10(low)), math.floor(math.log10(high)) + 1)
-    shown = powers[:: math.ceil(len(powers) / most) or 1]
+    shown = powers[:: math.ceil(len(powers) / MOST_TICKS) or 1]
     return [(10.0**n, f"{10.0**n:,g}" if -4 < n < 5 else f"1e{n}") for n in shown]
 
 
@@ -89,7 +90,7 @@ def shortened(text: str, room: float) -> str:
     return text[: keep - keep // 2] + "…" + text[len(text) - keep // 2 :]
 
 
-def ruler_of(scale: Scale, values: Iterable[float], most: int) -> Ruler:
+def ruler_of(scale: Scale, values: Iterable[float]) -> Ruler:
     if scale.categories:
         count = len(scale.categories)
         every = math.ceil(count / 10)
@@ -101,18 +102,18 @@ def ruler_of(scale: Scale, values: Iterable[float], most: int) -> Ruler:
     if scale.is_log:
         slack = (high / low) ** 0.05
         low, high = low / slack, high * slack
-        return Ruler(low, high, True, _logarithmic(low, high, most))
+        return Ruler(low, high, True, _logarithmic(low, high))
     if high - low <= 1e-12 * max(abs(low), abs(high)) or high - low < 1e-300:
         low, high = low - (abs(low) or 1) / 10, high + (abs(high) or 1) / 10
     slack = (high - low) * (0.02 if scale.ends else 0.06)
     low, high = low - slack, high + slack
-    return Ruler(low, high, False, _linear(low, high, most, scale.is_whole))
+    return Ruler(low, high, False, _linear(low, high, scale.is_whole))
 
 
 def forest_ruler(forest: Forest) -> Ruler:
     values = [v for s in forest.spans for v in (s.low, s.estimate, s.high, *s.limits)]
     known = [value for value in values if value is not None]
-    return ruler_of(Scale(""), [*known, *forest.lines, *(forest.band or ())], 6)
+    return ruler_of(Scale(""), [*known, *forest.lines, *(forest.band or ())])
 
 
 def name_width(forest: Forest) -> int:
@@ -125,8 +126,8 @@ class Drawing:
     """A plot in its own units, ready for the template."""
 
     def __init__(self, plot: Plot) -> None:
-        self._y = ruler_of(plot.y, (v for one in plot.layers for v in (*one.y, *one.top)), 6)
-        self._x = ruler_of(plot.x, (v for layer in plot.layers for v in layer.x), 6)
+        self._y = ruler_of(plot.y, (v for one in plot.layers for v in (*one.y, *one.top)))
+        self._x = ruler_of(plot.x, (v for layer in plot.layers for v in layer.x))
         self.left = round(26 + max(text_width(text) for _, text in self._y.marks))
         self.right, self.top, self.bottom = WIDTH - RIGHT, TOP, HEIGHT - BOTTOM
         self.x_ticks = [Tick(self._across(value), text) for value, text in self._x.marks]
