@@ -46,7 +46,7 @@ def read_labels(
     keys = [[folded(text) for text in cells.texts] for cells in parts]
     keys = _as_switches(keys) if any(spelt) and not numeric else keys
     for cells, part_keys in zip(parts, keys, strict=True):
-        counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:].tolist()
+        counts = cells.counts().tolist()
         for key, written, count in zip(part_keys, cells.written, counts, strict=True):
             spellings[key][written] += count
     usual = {key: max(seen, key=seen.__getitem__).strip() for key, seen in spellings.items()}

@@ -8,7 +8,6 @@ import numpy as np
 
 from resample_cli.records import Finding
 from resample_cli.report import Code
-from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -32,8 +31,7 @@ def measurements_in(table: Table, name: str) -> Measurements | None:
     cells = table.cells(name)
     if len(cells.texts) <= 10 or table.holds_categories(name):
         return None
-    counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:]
-    counts[columns.is_gap(cells)] = 0
+    counts = np.where(cells.are_gaps(), 0, cells.counts())
     step = max(1, len(cells.texts) // SAMPLE)
     forms: Counter[tuple[str, str] | None] = Counter()
     for text, count in zip(cells.texts[::step], counts[::step].tolist(), strict=True):
@@ -46,7 +44,7 @@ def measurements_in(table: Table, name: str) -> Measurements | None:
     # Bare numbers beside many such as 11D are codes.
     if rows < (0.8 if usual == ("", "") else 0.5) * total or is_usual.sum() <= 10:
         return None
-    is_odd = np.append(~is_usual & (counts > 0), False)[cells.codes]
+    is_odd = cells.by_row(~is_usual & (counts > 0), False)
     return Measurements(cells.texts[int(is_usual.argmax())], np.flatnonzero(is_odd).tolist())
 
 

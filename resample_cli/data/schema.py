@@ -85,7 +85,7 @@ class LabelColumn:
             for text, written in zip(cells.texts, cells.written, strict=True)
         ]
         codes, levels = pd.factorize(np.array(found, dtype=object))
-        codes = np.append(codes, -1)[cells.codes]
+        codes = cells.by_row(codes, -1)
         return Categories(self.name, np.where(codes < 0, len(levels), codes), levels)
 
     @staticmethod

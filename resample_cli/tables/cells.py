@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from resample_cli.errors import InputError
 from resample_cli.options.groups import FileOptions
 from resample_cli.options.names import Name, find
-from resample_cli.records import Ints, Origin
+from resample_cli.records import Ints, Mask, Origin
 from resample_cli.tables import numbers
 from resample_cli.tables.layout import Layout
 from resample_cli.tables.parsing import missing_marks, parse_as_text
@@ -32,6 +33,18 @@ class Cells(NamedTuple):
     written: list[str]
     # What was taken off the end of the texts, such as kg.
     unit: str = ""
+
+    def counts(self) -> Ints:
+        """How many rows have each distinct cell."""
+        return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    def are_gaps(self) -> Mask:
+        """Which distinct cells, such as a dash, would be missing among numbers or dates."""
+        return np.array([text.lower() in numbers.MISSING_NUMBER for text in self.texts], dtype=bool)
+
+    def by_row(self, values: ArrayLike, missing: Any) -> NDArray[Any]:
+        """One value per distinct cell, as one per row."""
+        return np.append(values, missing)[self.codes]
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from resample_cli.errors import InputError
-from resample_cli.records import Floats, Mask
+from resample_cli.records import Floats
 from resample_cli.tables import dates, numbers
 from resample_cli.tables.cells import Cells, Table
 from resample_cli.text.phrases import counted, quoted
@@ -24,8 +24,7 @@ def content(table: Table, name: str) -> Content:
     if table.holds_numbers(name):
         return "numbers"
     cells = table.cells(name)
-    counts = np.bincount(cells.codes + 1, minlength=len(cells.texts) + 1)[1:]
-    counts[is_gap(cells)] = 0
+    counts = np.where(cells.are_gaps(), 0, cells.counts())
     step = max(1, len(cells.texts) // 2_000)
     texts, counts = cells.texts[::step], counts[::step]
     total = counts.sum()
@@ -53,15 +52,6 @@ def fits_date_format(table: Table, texts: list[str]) -> bool:
     )
 
 
-def is_gap(cells: Cells) -> Mask:
-    return np.array([text.lower() in numbers.MISSING_NUMBER for text in cells.texts], dtype=bool)
-
-
-def spread(cells: Cells, values: Floats) -> Floats:
-    """One value per distinct cell, as one per row."""
-    return np.append(values, np.nan)[cells.codes]
-
-
 def pandas_is_right(table: Table, name: str) -> bool:
     """Whether pandas' numbers can be used. It reads 1.200 as 1.2, even beside decimal commas."""
     if not table.holds_numbers(name):
@@ -87,7 +77,8 @@ def loose_numbers(table: Table, name: str, mark: str | None = None) -> Floats:
     if pandas_is_right(table, name):
         return np.asarray(table.frame[name].to_numpy(dtype=float, na_value=np.nan))
     cells = table.cells(name, as_written=True)
-    return spread(cells, numbers.to_floats(cells.texts, decimal_mark(table, name) or mark or "."))
+    values = numbers.to_floats(cells.texts, decimal_mark(table, name) or mark or ".")
+    return cells.by_row(values, np.nan)
 
 
 def read_numbers(
@@ -103,7 +94,7 @@ def read_numbers(
         cells = table.cells(name, as_written=True)
         if mark is None or table.decimal is not None:
             _check_decimal_mark(table, name, cells)
-        stray = np.isnan(values) & ~np.append(is_gap(cells), True)[cells.codes]
+        stray = np.isnan(values) & ~cells.by_row(cells.are_gaps(), True)
         if stray.any():
             row = int(stray.argmax())
             word = cells.texts[cells.codes[row]]
@@ -224,7 +215,7 @@ def date_format_of(sources: Sequence[TableColumn]) -> str | None:
 def _date_formats(sources: Sequence[TableColumn]) -> tuple[dict[str, Floats], list[str]]:
     """The formats that fit the distinct cells best, with their days, and those cells."""
     parts = [table.cells(column, as_written=True) for table, column in sources]
-    present = [text for cells in parts for text in np.array(cells.texts, object)[~is_gap(cells)]]
+    present = [text for cells in parts for text in np.array(cells.texts, object)[~cells.are_gaps()]]
     flagged = sources[0][0].options.date_format
     if flagged is None:
         return dates.with_year_first(present, dates.readings(present)), present
@@ -238,10 +229,10 @@ def _date_formats(sources: Sequence[TableColumn]) -> tuple[dict[str, Floats], li
 def read_dates(table: Table, name: str, date_format: str | None) -> Floats:
     """Read a column as days since 1970, and refuse a cell that is not a date in this format."""
     cells = table.cells(name, as_written=True)
-    gaps, days = is_gap(cells), np.full(len(cells.texts), np.nan)
+    gaps, days = cells.are_gaps(), np.full(len(cells.texts), np.nan)
     if date_format is not None:
         days[~gaps] = dates.to_days(np.array(cells.texts, object)[~gaps].tolist(), date_format)
-    stray = np.append(np.isnan(days) & ~gaps, False)[cells.codes]
+    stray = cells.by_row(np.isnan(days) & ~gaps, False)
     if stray.any():
         row = int(stray.argmax())
         like = "" if date_format is None else " like the others"
@@ -255,4 +246,4 @@ def read_dates(table: Table, name: str, date_format: str | None) -> Floats:
             else f"Write it as a date or, if it means missing, add --na {quoted(word)}.",
             table.at(row),
         )
-    return spread(cells, days)
+    return cells.by_row(days, np.nan)
