@@ -155,7 +155,8 @@ def read_document(path: str) -> Document:
             f"Name the function in it that returns the model, as in {Path(path).stem}:build.",
             path,
         )
-    text = _ODD_SPACES.sub(" ", files.decode(content, path).text)
+    decoded, _ = files.decode(content, path)
+    text = _ODD_SPACES.sub(" ", decoded)
     document = Document(path, text=text)
     try:
         _check_nesting(text, document)

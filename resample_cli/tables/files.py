@@ -34,11 +34,6 @@ class File(NamedTuple):
     parts: Sequence[tuple[str, bytes]] = ()
 
 
-class Text(NamedTuple):
-    text: str
-    encoding: str
-
-
 def source_name(path: str) -> str:
     return "standard input" if path == "-" else path
 
@@ -200,11 +195,11 @@ def as_utf8(content: bytes, source: str, encoding: str | None) -> tuple[bytes, s
     return text.encode(errors="replace"), found
 
 
-def decode(content: bytes, source: str, encoding: str | None = None) -> Text:
-    """Bytes as text: in the given encoding, or else that of their mark, UTF-8 or Windows-1252."""
+def decode(content: bytes, source: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and its encoding: the given one, or that of its mark, UTF-8 or Windows-1252."""
     if encoding is not None:
         try:
-            return Text(content.decode(encoding).removeprefix("\ufeff"), encoding)
+            return content.decode(encoding).removeprefix("\ufeff"), encoding
         except (LookupError, ValueError) as error:
             raise InputError(
                 f"The file cannot be read as {quoted(encoding)}: {cause(error)}",
@@ -212,10 +207,10 @@ def decode(content: bytes, source: str, encoding: str | None = None) -> Text:
                 source,
             ) from error
     if content.isascii():
-        return Text(content.decode(), "utf-8")
+        return content.decode(), "utf-8"
     from bs4.dammit import UnicodeDammit
 
     found = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     if found.unicode_markup is None or found.contains_replacement_characters:
         raise InputError("The file is not text in any usual encoding.", "Save it as UTF-8.", source)
-    return Text(found.unicode_markup, found.original_encoding or "utf-8")
+    return found.unicode_markup, found.original_encoding or "utf-8"
