@@ -34,15 +34,16 @@ class DatasetBuilder:
     def __post_init__(self) -> None:
         self.table = self.tables[0]
         self.reader = ColumnReader(self.tables)
-        self._rows: Ints = np.arange(sum(len(table) for table in self.tables))
+        # The usable rows, numbered through all the tables.
+        self.rows: Ints = np.arange(sum(len(table) for table in self.tables))
         self._chosen = FeatureColumns(self)
         self._read_dates = False
         # The columns that were read as numbers for a statistic, and not as features.
         self.other_numbers: dict[str, Floats] = {}
-        self._role_of = self._find_roles()
+        self.role_of = self._find_roles()
         self.target = Target()
         if self.roles.target is not None:
-            self.target, self._rows = read_target(self.reader, self.roles.target, self.roles)
+            self.target, self.rows = read_target(self.reader, self.roles.target, self.roles)
             self.target = replace(self.target, weights=self.weights())
 
     def _find_roles(self) -> dict[str, str]:
@@ -65,27 +66,19 @@ class DatasetBuilder:
             role_of[target] = "target"
         return role_of
 
-    @property
-    def rows(self) -> Ints:
-        """The usable rows, numbered through all the tables."""
-        return self._rows
-
-    def role_of(self, name: str) -> str | None:
-        return self._role_of.get(name)
-
     def has_role(self, name: str) -> bool:
-        return name in self._role_of
+        return name in self.role_of
 
     def without_role(self) -> list[str]:
         """The columns that are features unless a model says otherwise."""
-        taken = {*self._role_of, *self.table.index_names}
+        taken = {*self.role_of, *self.table.index_names}
         return [name for name in self.table.names if name not in taken]
 
     def content(self, name: str) -> columns.Content:
         return self.reader.content(name)
 
     def locate(self, row: int) -> str:
-        row = int(self._rows[row])
+        row = int(self.rows[row])
         if row < len(self.table):
             return self.table.at(row)
         return self.tables[1].at(row - len(self.table))
@@ -97,20 +90,20 @@ class DatasetBuilder:
         return self._of_kept(self.reader.text(name))
 
     def _of_kept(self, values: NDArray[Any]) -> NDArray[Any]:
-        return values if len(values) == len(self._rows) else values[self._rows]
+        return values if len(values) == len(self.rows) else values[self.rows]
 
     def labels(self, name: str) -> Categories:
-        return labels.keep_rows(self.labels_of_all_rows(name), self._rows)
+        return labels.keep_rows(self.labels_of_all_rows(name), self.rows)
 
     def labels_of_all_rows(self, name: str) -> Categories:
-        return self.reader.labels(name, are_codes=self._role_of.get(name) not in ("target", "time"))
+        return self.reader.labels(name, are_codes=self.role_of.get(name) not in ("target", "time"))
 
     def cells_at(self, name: str, rows: Ints) -> pd.Series:
         """These rows of a column, for a check that must neither fail nor warn.
 
         The column is missing in the rows of a test file that lacks it.
         """
-        chosen, parts = self._rows[rows], []
+        chosen, parts = self.rows[rows], []
         for table, start in zip(self.tables, (0, len(self.table)), strict=False):
             own = chosen[(chosen >= start) & (chosen < start + len(table))] - start
             if name not in table.names:
@@ -162,10 +155,10 @@ class DatasetBuilder:
     def rows_of_last_table(self) -> Ints:
         """Those of the test file, if there is one, and otherwise all."""
         start = len(self.table) if len(self.tables) > 1 else 0
-        return np.flatnonzero(self._rows >= start)
+        return np.flatnonzero(self.rows >= start)
 
     def keep_only(self, rows: Ints) -> None:
-        self._rows = rows
+        self.rows = rows
 
     def features(self, choice: FeatureChoice, model: str) -> tuple[Feature, ...]:
         return self._chosen.choose(choice, model)
@@ -189,7 +182,7 @@ class DatasetBuilder:
         return self._kept_parts([table.written(own) for table, own in self.reader.sources(name)])
 
     def _kept_parts(self, parts: Sequence[pd.Series]) -> list[pd.Series]:
-        rows = np.split(self._rows, [np.searchsorted(self._rows, len(self.table))])
+        rows = np.split(self.rows, [np.searchsorted(self.rows, len(self.table))])
         return [
             pd.Series(part.take(own - start), name=parts[0].name)
             for part, own, start in zip(parts, rows, (0, len(self.table)), strict=False)
@@ -202,7 +195,7 @@ class DatasetBuilder:
             for name in names
         }
         frame = pd.DataFrame({name: part.reset_index(drop=True) for name, part in columns.items()})
-        return frame.take(self._rows)
+        return frame.take(self.rows)
 
     def _key(self, named: Name | None, role: str) -> Categories | None:
         if named is None:
@@ -214,7 +207,7 @@ class DatasetBuilder:
     def moments(self, name: str) -> Categories:
         """Numbers order themselves, unless they spell dates."""
         if self.table.declared_order(name):
-            return labels.keep_rows(labels.in_declared_order(self.reader.sources(name)), self._rows)
+            return labels.keep_rows(labels.in_declared_order(self.reader.sources(name)), self.rows)
         if self.content(name) != "numbers" or spells_dates(self.table, name):
             self._read_dates = True
             moments = labels.from_values(name, self._of_kept(self.reader.dates(name)))
@@ -225,12 +218,14 @@ class DatasetBuilder:
 
     def build(self) -> Dataset:
         order, chosen = self.table.names, self._chosen
-        in_test_file = self._rows >= len(self.table)
+        tested = int(np.count_nonzero(self.rows >= len(self.table)))
         subgroups_of_all = [read_subgroups(self, name) for name in self.roles.subgroups]
-        subgroups = [labels.keep_rows(column, self._rows) for column in subgroups_of_all]
+        subgroups = [labels.keep_rows(column, self.rows) for column in subgroups_of_all]
         time, group = self._key(self.roles.time, "time"), self._key(self.roles.group, "group")
-        lacking = sum(map(len, self.tables)) - len(self._rows)
-        groups = self.labels_of_all_rows(group.name).levels if group and lacking else None
+        lacking = sum(map(len, self.tables)) - len(self.rows)
+        lost_groups = 0
+        if group and lacking:
+            lost_groups = len(self.labels_of_all_rows(group.name).levels) - len(group.levels)
         if (
             self.table.options.date_format
             and not self._read_dates
@@ -239,7 +234,7 @@ class DatasetBuilder:
             self.table.options.refuse(("date_format",), "no column holds such dates")
         return Dataset(
             source=self.table.source,
-            file_rows=np.concatenate([table.row_numbers for table in self.tables])[self._rows],
+            file_rows=np.concatenate([table.row_numbers for table in self.tables])[self.rows],
             target=self.target,
             numeric={name: chosen.numeric[name] for name in order if name in chosen.numeric},
             categorical={n: chosen.categorical[n] for n in order if n in chosen.categorical},
@@ -252,13 +247,11 @@ class DatasetBuilder:
             ignored=chosen.ignored(),
             tested_without_target=self._tested_without_target(subgroups_of_all),
             rows_without_target=lacking,
-            groups_without_target=len(groups) - len(group.levels)
-            if group and groups is not None
-            else 0,
-            test_file_rows=int(in_test_file.sum()),
-            files=self._file_rows(int(in_test_file.sum())),
+            groups_without_target=lost_groups,
+            test_file_rows=tested,
+            files=self._file_rows(tested),
             dates=[n for n in order if n in chosen.numeric and self.content(n) == "dates"],
-            missing=self.reader.missing_cells([*chosen.used, *self.other_numbers, *self._role_of]),
+            missing=self.reader.missing_cells([*chosen.used, *self.other_numbers, *self.role_of]),
             origins=origins_of(self.tables),
         )
 
@@ -266,7 +259,7 @@ class DatasetBuilder:
         total = sum(map(len, self.tables))
         start = total - len(self.tables[-1])
         is_lost = np.ones(total, dtype=bool)
-        is_lost[self._rows] = False
+        is_lost[self.rows] = False
         is_lost = is_lost[start:]
         if not is_lost.any():
             return {}
@@ -291,4 +284,4 @@ class DatasetBuilder:
             return {}
         first, second = (table.source for table in self.tables)
         second = f"{second} (as the test file)" if second == first else second
-        return {first: len(self._rows) - tested, second: tested}
+        return {first: len(self.rows) - tested, second: tested}

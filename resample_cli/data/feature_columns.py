@@ -52,7 +52,7 @@ class FeatureColumns:
             )
         )
         for name, written in (named | text).items():
-            if self._builder.role_of(name) == "target":
+            if self._builder.role_of.get(name) == "target":
                 raise InputError(
                     f"The target {quoted(name)} cannot also be a feature.",
                     "Take it off the list: a model that sees its target proves nothing.",
@@ -62,7 +62,7 @@ class FeatureColumns:
         self.said_to_be_categories |= categorical.keys()
         features = []
         for name in self.table.names:
-            is_picked = name in choice.picked and self._builder.role_of(name) != "target"
+            is_picked = name in choice.picked and self._builder.role_of.get(name) != "target"
             wanted = name in named if named else is_picked or not self._builder.has_role(name)
             if not wanted or name in dropped:
                 continue
