@@ -40,7 +40,8 @@ class ColumnReader:
         if self.content(name) == "dates":
             return self.dates(name)
         values = columns.read_numbers(self.table, name, remedy, may_lack=may_lack)
-        schema = self.schemas[Feature(name, "numeric")] = NumberColumn.of(self.table, name)
+        schema = NumberColumn(name, self.table.unit(name), columns.decimal_mark(self.table, name))
+        self.schemas[Feature(name, "numeric")] = schema
         later = [schema.read(table, remedy, may_lack) for table in self.tables[1:]]
         if later:
             columns.check_same_scale(self.sources(name), [values, *later])

@@ -28,10 +28,6 @@ class NumberColumn:
     # Used where a later table shows no decimal mark of its own.
     decimal: str | None
 
-    @classmethod
-    def of(cls, table: Table, name: str) -> Self:
-        return cls(name, table.unit(name), columns.decimal_mark(table, name))
-
     def read(self, table: Table, remedy: str = "", may_lack: bool = True) -> Floats:
         """`remedy` is what else the user can do about a word in this column."""
         name = table.find(Name(self.name))

@@ -19,7 +19,8 @@ MOST_CLASSES = 10
 
 def read_target(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     """The target, and the rows of all the tables that have one."""
-    return _READERS[roles.task or "classification"](reader, named, roles)
+    read = _read_values if roles.task == "regression" else _read_classes
+    return read(reader, named, roles)
 
 
 def task_by_target(table: Table, named: Name, roles: Roles) -> Task:
@@ -94,9 +95,6 @@ def _read_values(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Targe
             reader.table.source,
         )
     return ValueTarget(name, values), rows
-
-
-_READERS = {"classification": _read_classes, "regression": _read_values}
 
 
 def _rows_with_target(reader: ColumnReader, has_target: Mask, name: str) -> Ints:
