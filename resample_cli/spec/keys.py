@@ -39,15 +39,13 @@ def _rejoined(value: Any) -> Any:
 
 
 def _with_infinities(ends: Any) -> Any:
-    return (
-        [str(end).lower().replace(".inf", "inf") for end in ends]
-        if isinstance(ends, list | tuple)
-        else ends
-    )
+    if not isinstance(ends, list | tuple):
+        return ends
+    return [str(end).lower().replace(".inf", "inf") for end in ends]
 
 
-def _as_mapping(key: str) -> Any:
-    return lambda value: {key: value} if isinstance(value, str) or hasattr(value, "fit") else value
+def _as_step(value: Any) -> Any:
+    return {"estimator": value} if isinstance(value, str) or hasattr(value, "fit") else value
 
 
 def _as_model(value: Any) -> Any:
@@ -55,7 +53,7 @@ def _as_model(value: Any) -> Any:
         return {"trained": value}
     if isinstance(value, dict) and isinstance(value.get("estimator"), Trained):
         return {("trained" if key == "estimator" else key): item for key, item in value.items()}
-    return _as_mapping("estimator")(value)
+    return _as_step(value)
 
 
 def _file_loader_or_object(value: Any, as_written: Callable[[Any], Any]) -> Any:
@@ -125,9 +123,7 @@ class StepKeys(Keys):
     simpler: Simpler = {}
 
 
-Step = Annotated[
-    StepKeys, BeforeValidator(_as_mapping("estimator"), json_schema_input_type=StepKeys | str)
-]
+Step = Annotated[StepKeys, BeforeValidator(_as_step, json_schema_input_type=StepKeys | str)]
 
 
 class EarlyStoppingKeys(Keys):
@@ -251,7 +247,7 @@ def validate(document: Document) -> SpecKeys:
             document.source,
         )
     try:
-        keys = SpecKeys.model_validate(_without_empty_keys(document.content))
+        return SpecKeys.model_validate(_without_empty_keys(document.content))
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the useful news.
         first = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -268,7 +264,6 @@ def validate(document: Document) -> SpecKeys:
             f"It takes {wanted}." if wanted else first["msg"].replace("Input", "It") + ".",
             where,
         ) from None
-    return keys
 
 
 def _without_empty_keys(content: Any, depth: int = 0) -> Any:
