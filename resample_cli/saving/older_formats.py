@@ -1,13 +1,26 @@
 """The floats that resample 0.1.0 read under pandas before 3.1, to match what it saved then."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.records import Floats
+from resample_cli.records import Dataset, Floats
 
 # The significant digits that those versions of pandas looked at, leading zeros included.
 _DIGITS = 17
+
+
+def with_inexact_floats(dataset: Dataset) -> Dataset:
+    """The data as a run under an older pandas had them."""
+    target = dataset.target
+    if target.classes is None:
+        target = replace(target, values=as_read_inexactly(target.values))
+    numeric = {
+        name: values if name in dataset.dates else as_read_inexactly(values)
+        for name, values in dataset.numeric.items()
+    }
+    return replace(dataset, target=target, numeric=numeric)
 
 
 def as_read_inexactly(values: Floats) -> Floats:

@@ -26,7 +26,7 @@ from resample_cli.records import (
     tested_lines,
 )
 from resample_cli.report import CODES, FORMAT, SavedFacts
-from resample_cli.saving.older_formats import as_read_inexactly
+from resample_cli.saving.older_formats import with_inexact_floats
 from resample_cli.tables import files
 from resample_cli.text.phrases import cause, counted, listing, quoted
 
@@ -160,7 +160,7 @@ class SavedPredictions:
             return self._align(dataset, plan)
         except InputError as error:
             try:
-                found = self._align(_as_read_inexactly(dataset), plan)
+                found = self._align(with_inexact_floats(dataset), plan)
             except InputError:
                 raise error from None
         truth = dataset.target.values[found.rows]
@@ -251,18 +251,6 @@ class SavedPredictions:
         return InputError(
             f"The saved {what} are not those of this run: {detail}.", _AGAIN, self.source
         )
-
-
-def _as_read_inexactly(dataset: Dataset) -> Dataset:
-    """The data as a run under an older pandas had them."""
-    target = dataset.target
-    if target.classes is None:
-        target = replace(target, values=as_read_inexactly(target.values))
-    numeric = {
-        name: values if name in dataset.dates else as_read_inexactly(values)
-        for name, values in dataset.numeric.items()
-    }
-    return replace(dataset, target=target, numeric=numeric)
 
 
 def read_saved(path: str, content: bytes | None = None) -> list[SavedPredictions]:
