@@ -168,3 +168,20 @@ def test_a_threshold_and_the_metric_of_the_tuning_are_shown():
     spec(models={"cut": {"estimator": "GaussianNB", "threshold": 0.2}, "tuned": tuned})
     text = flat(run("compare data.csv spec.yaml --repeats 1 --require 'log_loss <= 0.6'").out)
     assert "from 0.2 up for cut" in text and "Tuning of tuned by accuracy" in text
+
+
+@pytest.mark.parametrize(
+    ("flags", "measure"),
+    [
+        ("--target y --proba p --proba q --metric auc", " (by accuracy, not by auc)"),
+        ("--target y --proba p --proba q --metric log_loss", ""),
+        ("--target y --proba p --proba q --metric accuracy", ""),
+        ("--target v --pred p --pred q --metric r2", " (by mae, not by r2)"),
+        ("--value f1 --value p", ""),
+    ],
+)
+def test_the_count_of_better_items_names_its_measure_where_that_is_another(flags, measure):
+    p, q, v = np.random.default_rng(0).random((3, 60))
+    table(p=p, q=q, v=v, f1=v, y=np.arange(60) % 2)
+    text = flat(run(f"score data.csv {flags}").out)
+    assert re.search(rf"better on \d+ items, and worse on \d+{re.escape(measure)}\.", text)

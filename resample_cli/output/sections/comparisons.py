@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from resample_cli.inference.methods import TESTS
+from resample_cli.metrics import METRICS
 from resample_cli.options.values import ADJUSTED_T
 from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
@@ -118,7 +119,8 @@ def _tests_used(report: ReportData, verdict: Verdict) -> Iterator[Block]:
 
 def _notes(view: View, margin: float | None) -> Iterator[Block]:
     ruled = as_ruled(view.report)
-    notes = [(f"{pair.a} − {pair.b}", text) for pair in ruled if (text := _note(pair, margin))]
+    notes = [(f"{pair.a} − {pair.b}", _note(pair, margin, view.report)) for pair in ruled]
+    notes = [(names, text) for names, text in notes if text]
     if len(ruled) == 1 and notes:
         yield Paragraph(
             f"{notes[0][1]}." if ruled[0].note is None else f"Note: {notes[0][1]}.", "muted"
@@ -138,11 +140,24 @@ def _mcnemar_tables(report: ReportData) -> Iterator[Block]:
             yield TextTable([Column("test rows"), *titles], rows)
 
 
-def _note(pair: Comparison, margin: float | None) -> str:
+def _counted_by(pair: Comparison, report: ReportData) -> str:
+    """Names the measure of single items where it is not the pair's: one item has no AUC."""
+    data, metric = report.data, METRICS.get(pair.metric)
+    if data is None or data.target is None or pair.unit != "item":
+        return ""
+    # As `results.changes.ItemResults` decides it.
+    is_replaced = metric is not None and (not metric.by_row or metric.link is not None)
+    if not is_replaced and pair.metric not in report.own_metrics:
+        return ""
+    return f" (by {'accuracy' if data.classes else 'mae'}, not by {report.label(pair.metric)})"
+
+
+def _note(pair: Comparison, margin: float | None, report: ReportData) -> str:
     parts = [pair.note] if pair.note else []
     if pair.gained is not None and pair.lost is not None:
         gained = counted(pair.gained, *_ITEM_NOUNS[pair.unit])
-        parts.append(f"{pair.a} is better on {gained}, and worse on {pair.lost:,}")
+        measure = _counted_by(pair, report)
+        parts.append(f"{pair.a} is better on {gained}, and worse on {pair.lost:,}{measure}")
     if margin is not None:
         shown = "practically equivalent" if pair.equivalent else "not shown to be equivalent"
         parts.append(f"{shown} within ±{margin:g}")
