@@ -161,6 +161,9 @@ class Comparison(JsonObject):
     gained: int | None = Field(None, description="From `score`: the items on which a beats b.")
     lost: int | None = Field(None, description="From `score`: the items on which b beats a.")
     unit: Literal["item", "query", "series"] = Field("item", description="What those two count.")
+    counted_by: str | None = Field(
+        None, description="The metric behind those counts, where one item has no value of `metric`."
+    )
     slices: dict[str, Interval] = Field({}, description="The difference within each subgroup.")
     floored: bool = Field(
         False, description="Whether the rows, and not just the splits, set the adjusted t."

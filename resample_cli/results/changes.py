@@ -65,6 +65,7 @@ class ItemResults:
                 "gained": int((gains > 0).sum()),
                 "lost": int((gains < 0).sum()),
                 "unit": self._noun,
+                "counted_by": None if self.metric.name == pair.metric else self.metric.name,
             }
             found.append(pair.model_copy(update=counts if self.are_known else {}))
         return found

@@ -173,10 +173,11 @@ def test_a_threshold_and_the_metric_of_the_tuning_are_shown():
 @pytest.mark.parametrize(
     ("flags", "measure"),
     [
-        ("--target y --proba p --proba q --metric auc", " (by accuracy, not by auc)"),
+        ("--target y --proba p --proba q --metric auc", " (by accuracy)"),
+        ("--target y --proba p --proba q --metric 'recall(fpr=0.2)'", " (by accuracy)"),
         ("--target y --proba p --proba q --metric log_loss", ""),
         ("--target y --proba p --proba q --metric accuracy", ""),
-        ("--target v --pred p --pred q --metric r2", " (by mae, not by r2)"),
+        ("--target v --pred p --pred q --metric r2", " (by mae)"),
         ("--value f1 --value p", ""),
     ],
 )

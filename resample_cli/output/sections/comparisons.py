@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from resample_cli.inference.methods import TESTS
-from resample_cli.metrics import METRICS
 from resample_cli.options.values import ADJUSTED_T
 from resample_cli.output.blocks import Block, Cell, Column, Facts, Heading, Paragraph, TextTable
 from resample_cli.output.orientation import as_ruled
@@ -119,7 +118,7 @@ def _tests_used(report: ReportData, verdict: Verdict) -> Iterator[Block]:
 
 def _notes(view: View, margin: float | None) -> Iterator[Block]:
     ruled = as_ruled(view.report)
-    notes = [(f"{pair.a} − {pair.b}", _note(pair, margin, view.report)) for pair in ruled]
+    notes = [(f"{pair.a} − {pair.b}", _note(pair, margin)) for pair in ruled]
     notes = [(names, text) for names, text in notes if text]
     if len(ruled) == 1 and notes:
         yield Paragraph(
@@ -140,23 +139,11 @@ def _mcnemar_tables(report: ReportData) -> Iterator[Block]:
             yield TextTable([Column("test rows"), *titles], rows)
 
 
-def _counted_by(pair: Comparison, report: ReportData) -> str:
-    """Names the measure of single items where it is not the pair's: one item has no AUC."""
-    data, metric = report.data, METRICS.get(pair.metric)
-    if data is None or data.target is None or pair.unit != "item":
-        return ""
-    # As `results.changes.ItemResults` decides it.
-    is_replaced = metric is not None and (not metric.by_row or metric.link is not None)
-    if not is_replaced and pair.metric not in report.own_metrics:
-        return ""
-    return f" (by {'accuracy' if data.classes else 'mae'}, not by {report.label(pair.metric)})"
-
-
-def _note(pair: Comparison, margin: float | None, report: ReportData) -> str:
+def _note(pair: Comparison, margin: float | None) -> str:
     parts = [pair.note] if pair.note else []
     if pair.gained is not None and pair.lost is not None:
         gained = counted(pair.gained, *_ITEM_NOUNS[pair.unit])
-        measure = _counted_by(pair, report)
+        measure = f" (by {pair.counted_by})" if pair.counted_by else ""
         parts.append(f"{pair.a} is better on {gained}, and worse on {pair.lost:,}{measure}")
     if margin is not None:
         shown = "practically equivalent" if pair.equivalent else "not shown to be equivalent"
