@@ -117,16 +117,13 @@ def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> It
 def _features(design: Design) -> dict[str, NDArray[Any]]:
     """Without the identifiers, in which even copies differ."""
     dataset = design.dataset
-    columns = {name: raw.values for name, raw in dataset.raw.items()}
-    columns |= {name: column.codes for name, column in dataset.categorical.items()}
-    columns |= {**dataset.numeric, **dataset.text}
     identifiers = {suspect.name for suspect in design.suspects.identifiers}
     identifiers |= {
         name
         for name, raw in dataset.raw.items()
         if not raw.is_numeric and len(pd.unique(raw.values)) == len(dataset)
     }
-    return {name: values for name, values in columns.items() if name not in identifiers}
+    return {name: values for name, values in dataset.features.items() if name not in identifiers}
 
 
 def _hashes(columns: Sequence[NDArray[Any]]) -> Hashes:

@@ -109,9 +109,7 @@ def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
     events, others = rows[is_event], rows[~is_event]
     if len(others) < PART_ROWS or len(events) < RARE_ROWS:
         return
-    columns = {name: raw.values for name, raw in dataset.raw.items()} | dict(dataset.numeric)
-    columns |= {name: column.codes for name, column in dataset.categorical.items()}
-    for name, values in columns.items():
+    for name, values in dataset.features.items():
         # The first rows rule out nearly every column.
         if all(len(pd.unique(values[own])) == 1 for own in (others[:PART_ROWS], others)):
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]

@@ -34,8 +34,7 @@ def _values(builder: DatasetBuilder, dataset: Dataset) -> dict[str, Floats]:
 
 
 def _numeric_features(dataset: Dataset) -> dict[str, Floats]:
-    found = {name: raw.values for name, raw in dataset.raw.items() if raw.is_numeric}
-    return found | {name: own for name, own in dataset.numeric.items() if name not in dataset.dates}
+    return {name: own for name, own in dataset.numbers.items() if name not in dataset.dates}
 
 
 def _numbers_as_text(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
@@ -50,7 +49,7 @@ def _numbers_as_text(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Find
 def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
     if not dataset.test_file_rows:
         return
-    start = len(dataset) - dataset.test_file_rows
+    start = dataset.first_file_rows
     for name, column in dataset.categorical.items():
         cells = pd.Series(np.array([*column.names, None], dtype=object)[column.codes])
         yield from between_files(name, cells[:start], cells[start:])
@@ -68,7 +67,7 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
 
 
 def _other_units(dataset: Dataset) -> Iterator[Finding]:
-    start = len(dataset) - dataset.test_file_rows
+    start = dataset.first_file_rows
     for name, values in _numeric_features(dataset).items() if dataset.test_file_rows else ():
         known = pd.Series(values[:start])
         yield from other_unit_findings(name, known.mean(), known.std(), pd.Series(values[start:]))

@@ -67,7 +67,7 @@ def _sides(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Itera
 
 def _first_rows(dataset: Dataset, count: int) -> Ints:
     """The first rows of the training file, and of any test file."""
-    start = len(dataset) - dataset.test_file_rows
+    start = dataset.first_file_rows
     tested = np.arange(start, min(len(dataset), start + count))
     return np.concatenate([np.arange(min(start, count)), tested])
 
@@ -177,7 +177,7 @@ def _days(builder: DatasetBuilder, dataset: Dataset, name: str, rows: Ints) -> F
 
 def _identifiers(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect]:
     """Features that count the rows, or have an identifier's name and another number in each."""
-    rows, training = _first_rows(dataset, ROWS), len(dataset) - dataset.test_file_rows
+    rows, training = _first_rows(dataset, ROWS), dataset.first_file_rows
     for name, values in dataset.numbers.items():
         if name in dataset.dates or builder.has_role(name) or unusable.names_a_time(name):
             continue

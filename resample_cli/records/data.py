@@ -143,6 +143,18 @@ class Dataset:
         raw = {name: column.values for name, column in self.raw.items() if column.is_numeric}
         return raw | dict(self.numeric)
 
+    @property
+    def features(self) -> dict[str, NDArray[Any]]:
+        """The values of every feature. A category is its code."""
+        raw = {name: column.values for name, column in self.raw.items()}
+        codes = {name: column.codes for name, column in self.categorical.items()}
+        return {**raw, **codes, **self.numeric, **self.text}
+
+    @property
+    def first_file_rows(self) -> int:
+        """Those that stand before the rows of --test-data. Without that file, all."""
+        return len(self) - self.test_file_rows
+
     @cached_property
     def target_digest(self) -> str:
         return digest([self.file_rows, self.target.values, self.target.class_names])

@@ -229,7 +229,7 @@ class SavedPredictions:
             raise self._differs("rows", f"the values of {listing(changed, 4)} have changed")
 
     def _check_targets(self, dataset: Dataset, rows: Ints, outcomes: Outcomes) -> None:
-        first = len(dataset) - dataset.test_file_rows if dataset.test_file_rows else 0
+        first = dataset.first_file_rows if dataset.test_file_rows else 0
         positions = pd.Index(dataset.file_rows[first:]).get_indexer(pd.Index(rows))
         if positions.min() < 0:
             absent = rows[positions.argmin()]

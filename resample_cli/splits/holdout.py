@@ -73,7 +73,7 @@ def _check_strata(dataset: Dataset, classes: Ints, count: int, flag: str) -> Non
 
 def separate_file(dataset: Dataset, source: str) -> Plan:
     rows = np.arange(len(dataset))
-    train, test = np.split(rows, [len(dataset) - dataset.test_file_rows])
+    train, test = np.split(rows, [dataset.first_file_rows])
     group, time = dataset.group, dataset.time
     if time is not None:
         if time.codes[test].min() <= time.codes[train].max():
