@@ -58,7 +58,8 @@ def in_order(gates: Sequence[Gate]) -> list[tuple[Gate, str]]:
     for place, gate in enumerate(ordered):
         is_repeated = gate.blocked_by and any(gate.figure == g.figure for g in ordered[place + 1 :])
         whose = ", ".join(filter(None, [gate.model, gate.subgroup]))
-        found.append((gate, f"{gate.rule}: {whose}, as below" if is_repeated else line_of(gate)))
+        short = f"{gate.rule}: for {whose}, by the doubt below"
+        found.append((gate, short if is_repeated else line_of(gate)))
     return found
 
 
