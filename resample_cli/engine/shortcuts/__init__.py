@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_cli.engine.fitting.split_data import SplitData
-from resample_cli.engine.shortcuts import boosters, ensembles, lasso, neighbours, pruning, ridge
+from resample_cli.engine.shortcuts import boosters, ensembles, linear, neighbours, pruning
 from resample_cli.engine.shortcuts.answers import Answers
 from resample_cli.records import Component
 
@@ -40,9 +40,9 @@ _ROUNDS = Shortcut("n_estimators", boosters.prefixes, needs_plain_data=False)
 _LIBRARIES = ("sklearn", "lightgbm", "xgboost")
 # By the name of the library's own class. A subclass may do anything, so it has no shortcut.
 SHORTCUTS = {
-    "Ridge": Shortcut("alpha", ridge.path, takes_fractions=True),
-    "Lasso": Shortcut("alpha", lasso.path, takes_fractions=True),
-    "ElasticNet": Shortcut("alpha", lasso.path, takes_fractions=True),
+    "Ridge": Shortcut("alpha", linear.ridge_path, takes_fractions=True),
+    "Lasso": Shortcut("alpha", linear.lasso_path, takes_fractions=True),
+    "ElasticNet": Shortcut("alpha", linear.lasso_path, takes_fractions=True),
     "DecisionTreeClassifier": _PRUNING,
     "DecisionTreeRegressor": _PRUNING,
     **dict.fromkeys(("LGBMClassifier", "LGBMRegressor", "XGBClassifier", "XGBRegressor"), _ROUNDS),

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import linalg
 
 from resample_cli.engine.fitting.split_data import SplitData, preprocessed
-from resample_cli.engine.shortcuts.ridge import LEAST_RESIDUAL, WORST_CONDITION
+from resample_cli.engine.shortcuts.linear import LEAST_RESIDUAL, WORST_CONDITION
 from resample_cli.records import MAX_CATEGORIES, Candidate, Dataset, Floats, Ints
 
 HIGHEST_LEVERAGE = 0.99
