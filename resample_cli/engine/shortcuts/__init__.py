@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from resample_cli.engine.fitting.split_data import SplitData
-from resample_cli.engine.shortcuts import boosters, ensembles, linear, neighbours, pruning
+from resample_cli.engine.shortcuts import ensembles, linear, neighbours, pruning
 from resample_cli.engine.shortcuts.answers import Answers
 from resample_cli.records import Component
 
@@ -36,7 +36,7 @@ class Shortcut(NamedTuple):
 
 
 _PRUNING = Shortcut("ccp_alpha", pruning.grid, takes_fractions=True, takes_zero=True)
-_ROUNDS = Shortcut("n_estimators", boosters.prefixes, needs_plain_data=False)
+_ROUNDS = Shortcut("n_estimators", ensembles.round_prefixes, needs_plain_data=False)
 _LIBRARIES = ("sklearn", "lightgbm", "xgboost")
 # By the name of the library's own class. A subclass may do anything, so it has no shortcut.
 SHORTCUTS = {
