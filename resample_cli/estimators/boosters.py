@@ -1,11 +1,17 @@
-"""XGBoost, LightGBM and CatBoost: the settings that they need from us, and what they refuse."""
+"""XGBoost, LightGBM and CatBoost: the settings that they need, and the rows of a ranker."""
 
 import sys
 import warnings
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.pipeline import Pipeline
+from sklearn.utils import _safe_indexing
 
 from resample_cli.estimators.introspection import library_of, parts_of
+from resample_cli.records import Floats, Ints
 
 BOOSTERS = ("xgboost", "lightgbm", "catboost")
 _CATBOOST_VERBOSITY = {"verbose", "silent", "logging_level", "verbose_eval"}
@@ -13,6 +19,10 @@ _CATBOOST_VERBOSITY = {"verbose", "silent", "logging_level", "verbose_eval"}
 
 def booster_library(estimator: Any) -> str | None:
     return library_of(estimator, BOOSTERS)
+
+
+def last_step(estimator: Any) -> Any:
+    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
 
 
 def boosters_in(estimator: Any) -> list[Any]:
@@ -55,3 +65,37 @@ def set_defaults(booster: Any, threads: int) -> None:
     if not _CATBOOST_VERBOSITY & given.keys():
         defaults["verbose"] = False
     booster.set_params(**{name: value for name, value in defaults.items() if name not in given})
+
+
+def is_ranker(estimator: Any) -> bool:
+    """Whether it learns from whole queries."""
+    kinds = type(last_step(estimator)).__mro__
+    return any(kind.__name__ in ("LGBMRanker", "XGBRanker") for kind in kinds)
+
+
+class Training(NamedTuple):
+    """Rows to learn from. A ranker has those of each query together, and the queries' sizes."""
+
+    features: Any
+    targets: NDArray[Any]
+    weights: Floats | None
+    sizes: Ints | None
+
+
+def by_query(
+    ranker: Any, features: Any, targets: NDArray[Any], weights: Floats | None, groups: Ints
+) -> Training:
+    if len(groups) != len(targets):
+        raise ValueError("a step changed the rows, so their queries are no longer known")
+    order = np.argsort(groups, kind="stable")
+    _, queries, sizes = np.unique(groups[order], return_inverse=True, return_counts=True)
+    if weights is not None:
+        weights = weights[order]
+        if booster_library(last_step(ranker)) == "xgboost":
+            # It takes a weight for each query.
+            weights = np.bincount(queries, weights) / sizes
+    return Training(_safe_indexing(features, order), targets[order], weights, sizes)
+
+
+def group_argument(ranker: Any) -> str:
+    return f"{ranker.steps[-1][0]}__group" if isinstance(ranker, Pipeline) else "group"

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from resample_cli.estimators.boosters import booster_library
+from resample_cli.estimators.boosters import Training, booster_library, by_query, last_step
 from resample_cli.estimators.converted import Converted
-from resample_cli.estimators.rankers import Training, by_query
 from resample_cli.records import Floats, Ints
 
 
@@ -21,11 +20,6 @@ class Stopping(NamedTuple):
     weights: Floats | None
     rounds: int
     groups: Ints | None = None
-
-
-def can_stop_early(estimator: Any) -> bool:
-    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    return booster_library(last) is not None
 
 
 def fit_and_stop(estimator: Any, training: Training, stopping: Stopping, positive: Any) -> Any:
@@ -105,7 +99,7 @@ def _fit_booster(converted: Converted, rows: Training, stopping: Stopping) -> Co
 
 def rounds_used(fitted: Any) -> int:
     """The rounds that a model from `fit_and_stop` predicts with."""
-    booster = (fitted[-1] if isinstance(fitted, Pipeline) else fitted).estimator
+    booster = last_step(fitted).estimator
     library = booster_library(booster)
     if library == "xgboost":
         return int(booster.best_iteration) + 1

@@ -9,11 +9,18 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from resample_cli.engine.fitting.preprocess import Encoder, frame_for
-from resample_cli.estimators.boosters import boosters_in, set_defaults, warn_of_unknown_parameters
+from resample_cli.estimators.boosters import (
+    Training,
+    boosters_in,
+    by_query,
+    group_argument,
+    is_ranker,
+    set_defaults,
+    warn_of_unknown_parameters,
+)
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.early_stopping import Stopping, fit_and_stop
 from resample_cli.estimators.introspection import tags_of
-from resample_cli.estimators.rankers import Training, by_query, group_argument, is_ranker
 from resample_cli.estimators.weights import weight_argument
 from resample_cli.process import seed_generators
 from resample_cli.records import Candidate, Component, Dataset, Floats, Ints

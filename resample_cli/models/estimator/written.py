@@ -11,14 +11,13 @@ from resample_cli.data.roles import FeatureChoice
 from resample_cli.data.target import task_by_target
 from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError
-from resample_cli.estimators.early_stopping import can_stop_early
+from resample_cli.estimators.boosters import booster_library, is_ranker, last_step
 from resample_cli.estimators.introspection import (
     columns_left_out,
     libraries_of,
     picked_columns,
     task_of,
 )
-from resample_cli.estimators.rankers import is_ranker
 from resample_cli.estimators.weights import why_unweighted
 from resample_cli.models.estimator.candidates import Search, dimensions_of
 from resample_cli.models.estimator.checks import (
@@ -191,7 +190,7 @@ class EstimatorSpec(InSpec):
         keys = self.keys.early_stopping
         if keys is None:
             return None
-        if not can_stop_early(self.instance):
+        if booster_library(last_step(self.instance)) is None:
             raise InputError(
                 "`early_stopping` is for XGBoost, LightGBM and CatBoost, or a pipeline that ends "
                 "in one.",
