@@ -37,6 +37,11 @@ class Needs:
     # Every other output too, for a page, a file or the cache. These cannot fail a model or warn.
     spare: bool = False
 
+    def of(self, candidates: Sequence[Candidate]) -> "Needs":
+        """What to ask of the one estimator that these candidates share."""
+        thresholds = [candidate.threshold is not None for candidate in candidates]
+        return replace(self, labels=self.labels and not all(thresholds), threshold=any(thresholds))
+
 
 @dataclass(frozen=True)
 class Answered:

@@ -128,10 +128,7 @@ class SharedFits:
 
         With `answers` from a shortcut, nothing is fitted.
         """
-        thresholds = [self.candidates[member].threshold is not None for member in members]
-        needs = replace(
-            self.needs, labels=self.needs.labels and not all(thresholds), threshold=any(thresholds)
-        )
+        candidates = [self.candidates[member] for member in members]
         target, fitting, found = self.job.dataset.target, FitStats(), {}
         rounds = None
         try:
@@ -141,20 +138,20 @@ class SharedFits:
                 asked = [(a, NO_QUERY, rows) for a, rows in zip(answers, self.queries, strict=True)]
             else:
                 with fitting.spent():
-                    estimator = data.fit(self.candidates[members[0]].estimator)
+                    estimator = data.fit(candidates[0].estimator)
                     rounds = None if data.stopping is None else rounds_used(estimator)
                     found = coefficients(estimator, data, target) if self.with_coefficients else {}
                 asked = [
                     (estimator, *pair) for pair in zip(data.queries, self.queries, strict=True)
                 ]
-            raw = predict(asked, target, needs, self.job.seed)
-            finished = [[finish(one, self.candidates[m]) for one in raw.outcomes] for m in members]
+            raw = predict(asked, target, self.needs.of(candidates), self.job.seed)
+            finished = [[finish(one, own) for one in raw.outcomes] for own in candidates]
         except USER_FAILURES as error:
             yield from self._failed(members, error)
         else:
             spent = [*stats, fitting, raw.stats]
-            for member, outcomes in zip(members, finished, strict=True):
-                probed = self._probed(data, self.candidates[member], asked[0][0])
+            for member, candidate, outcomes in zip(members, candidates, finished, strict=True):
+                probed = self._probed(data, candidate, asked[0][0])
                 fit = CandidateFit(outcomes, spent, found, raw.serves_any_run, rounds, probed)
                 yield member, fit
 

@@ -73,10 +73,7 @@ class Shuffling:
 
     def _answers(self, fitted: Fitted, query: Any, count: int) -> Sequence[Outcomes | str]:
         """The outcomes of `count` copies of the test rows, or why there are none."""
-        has_threshold = fitted.candidate.threshold is not None
-        needs = replace(
-            self.needs, labels=self.needs.labels and not has_threshold, threshold=has_threshold
-        )
+        needs = self.needs.of([fitted.candidate])
         size, target = len(fitted.test), fitted.dataset.target
         try:
             for step in fitted.steps:
