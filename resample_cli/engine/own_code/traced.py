@@ -13,7 +13,7 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 from resample_cli.engine.model import Model
-from resample_cli.engine.own_code.modules import MACHINERY, file_of, import_closure
+from resample_cli.engine.own_code.modules import MACHINERY, Closure, file_of, import_closure
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.pickling import BOOKKEEPING, Traced, code_parts, trace
 
@@ -30,9 +30,9 @@ def traced_model(model: Model, tuner: Tuner | None) -> Traced:
     return found._replace(modules=frozenset(modules))
 
 
-def own_modules_of(model: Model) -> set[str]:
-    """The user's own modules that a model uses, directly or not."""
-    return set(import_closure(traced_model(model, None).modules).own)
+def imports_of(models: Iterable[Model], tuner: Tuner | None = None) -> Closure:
+    """The modules that these models use, directly or not."""
+    return import_closure(name for model in models for name in traced_model(model, tuner).modules)
 
 
 # A list or a class can hold itself, so the description of one must end somewhere.

@@ -13,8 +13,9 @@ from typing import Any
 from joblib import parallel_config
 
 from resample_cli.engine.cache.fingerprint import library_versions
+from resample_cli.engine.own_code.traced import imports_of
 from resample_cli.engine.parallel.threads import limited_threads
-from resample_cli.engine.parallel.transport import imports_of, pack, unpack
+from resample_cli.engine.parallel.transport import pack, unpack
 from resample_cli.engine.task import Batch, Done, Work
 from resample_cli.errors import InputError, ModelError, ResampleError
 from resample_cli.text.phrases import cause, listing
@@ -98,7 +99,7 @@ class Cluster:
 class ClusterPool:
     def __init__(self, cluster: Cluster, work: Work) -> None:
         self._cluster, self._client, self._token = cluster, cluster.client, uuid.uuid4().hex
-        imports = imports_of(work)
+        imports = imports_of(work.job.models, work.job.tuner)
         loaded = imports.libraries & sys.modules.keys()
         self._versions = library_versions(loaded - sys.stdlib_module_names)
         self._packed, self._sendings = pack(work, imports.own), 0

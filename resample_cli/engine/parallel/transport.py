@@ -12,14 +12,7 @@ from pathlib import Path
 
 import cloudpickle
 
-from resample_cli.engine.own_code.modules import Closure, import_closure
-from resample_cli.engine.own_code.traced import traced_model
 from resample_cli.engine.task import Work
-
-
-def imports_of(work: Work) -> Closure:
-    traced = (traced_model(model, work.job.tuner) for model in work.job.models)
-    return import_closure(name for one in traced for name in one.modules)
 
 
 def pack(work: Work, own: Mapping[str, Path] | None = None) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from resample_cli.engine.gather import fit_on_every_split
 from resample_cli.engine.model import Backend, Model
-from resample_cli.engine.own_code.traced import own_modules_of
+from resample_cli.engine.own_code.traced import imports_of
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Component, Dataset, Finding, Plan
@@ -39,7 +39,7 @@ class EstimatorModel(Model):
         return any(module.startswith(_ENSEMBLES) for module in modules)
 
     def own_modules(self) -> set[str]:
-        return own_modules_of(self)
+        return set(imports_of([self]).own)
 
     def recipe(self, dataset: Dataset) -> Recipe:
         first = self.candidates[0]
