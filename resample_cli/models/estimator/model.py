@@ -9,14 +9,13 @@ import numpy as np
 from resample_cli.engine.gather import fit_on_every_split
 from resample_cli.engine.model import Backend, Model
 from resample_cli.engine.own_code.traced import imports_of
+from resample_cli.engine.shortcuts.ensembles import AUTO_STOPPING_ROWS
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Component, Dataset, Finding, Plan
 from resample_cli.report import Code, Recipe
 from resample_cli.text.phrases import listing, quoted
 
-# Above this many rows, early_stopping="auto" holds rows out.
-_AUTO_STOPPING_ROWS = 10_000
 # Of a large search, only this many steps and estimators are built to be looked at.
 _EXAMINED = 50
 _ENSEMBLES = ("sklearn.ensemble", "lightgbm", "xgboost", "catboost")
@@ -103,5 +102,5 @@ def _splits_by_itself(estimator: Any, dataset: Dataset, rows: float) -> bool:
     if "early_stopping" not in settings:
         return settings.get("n_iter_no_change") is not None
     if settings["early_stopping"] == "auto":
-        return rows > _AUTO_STOPPING_ROWS
+        return rows > AUTO_STOPPING_ROWS
     return bool(settings["early_stopping"])
