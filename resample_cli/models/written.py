@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
+from resample_cli.data.target import task_by_target
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.options.groups import ModelOptions
@@ -62,9 +63,9 @@ class Written:
         """Find its columns and its task. `builder` has every role but the target."""
         return self
 
-    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task | None:
+    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
         """For a run in which no model has a task."""
-        return None
+        return task_by_target(builder.table, target, builder.roles)
 
     def labelled(self, target: Categories, positive: Name | None) -> "Written":
         """Match its classes to the target's labels."""

@@ -12,7 +12,6 @@ from typing import Any
 import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
-from resample_cli.data.target import task_by_target
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
 from resample_cli.engine.fitting.preprocess import frame_for
@@ -30,7 +29,6 @@ from resample_cli.models.estimator.candidates import Search, dimensions_of
 from resample_cli.models.estimator.checks import range_warnings
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.written import InSpec, Setting, check_threshold
-from resample_cli.options.names import Name
 from resample_cli.records import (
     THRESHOLD,
     Candidate,
@@ -40,7 +38,6 @@ from resample_cli.records import (
     Finding,
     Ints,
     Split,
-    Task,
 )
 from resample_cli.report import Code, ModelSource, Recipe
 from resample_cli.spec.objects import key_of, reportable
@@ -101,9 +98,6 @@ class _CommandSpec(InSpec):
 
     def options_used(self) -> set[str]:
         return set() if self.keys.features else {"features"}
-
-    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
-        return task_by_target(builder.table, target, builder.roles)
 
     def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
         return builder.features(replace(self.columns, form="raw"), self.name)

@@ -8,7 +8,6 @@ from typing import Any
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
-from resample_cli.data.target import task_by_target
 from resample_cli.engine.model import Model
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.boosters import booster_library, is_ranker, last_step
@@ -108,9 +107,6 @@ class EstimatorSpec(InSpec):
                 self.at("estimator"),
             )
         return task
-
-    def suggested_task(self, builder: DatasetBuilder, target: Name) -> Task:
-        return task_by_target(builder.table, target, builder.roles)
 
     def features(self, builder: DatasetBuilder, beside_refits: bool) -> tuple[Feature, ...]:
         return builder.features(self.choice, self.name)
