@@ -16,7 +16,7 @@ from resample_cli.options.groups import ModelOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Dataset, Feature, Finding, Target, Task
 from resample_cli.spec.document import Document, Location
-from resample_cli.spec.keys import ModelKeys, SpecKeys
+from resample_cli.spec.keys import ModelKeys, SpecKeys, StepKeys
 from resample_cli.text.phrases import quoted
 
 
@@ -122,8 +122,14 @@ class InSpec(Written):
         return self.document.at(*self.location, *keys)
 
     @property
+    def parts(self) -> list[tuple[StepKeys, Location]]:
+        """The keys of its steps and then its own, each with their place in the spec."""
+        steps = [(step, (*self.location, "steps", i)) for i, step in enumerate(self.keys.steps)]
+        return [*steps, (self.keys, self.location)]
+
+    @property
     def has_search(self) -> bool:
-        return any(part.search for part in (self.keys, *self.keys.steps))
+        return any(keys.search for keys, _ in self.parts)
 
 
 def check_threshold(model: str, target: Target, gives_probabilities: bool, where: str) -> None:

@@ -25,7 +25,7 @@ from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
 from resample_cli.models.command.mentions import with_mentioned
 from resample_cli.models.command.template import Template, read_template
-from resample_cli.models.estimator.candidates import Search, dimensions_of
+from resample_cli.models.estimator.candidates import Search
 from resample_cli.models.estimator.checks import range_warnings
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.written import InSpec, Setting, check_threshold
@@ -184,16 +184,12 @@ class _Fitted(_CommandSpec):
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         base = self._candidate(features, setting)
-        dimensions = dimensions_of(self, [(self.keys, self.location)])
-        search = Search(
-            ComponentReader(self.document, setting.seed), base, dimensions, self.keys.trials,
-            self.location,
-        )  # fmt: skip
+        search = Search(self, ComponentReader(self.document, setting.seed), base)
         candidates, lower_is_simpler = search.expand()
         return CommandModel(
             **self._facts(candidates, setting),
             can_refit=True,
-            searched=bool(dimensions),
+            searched=bool(search.dimensions),
             lower_is_simpler=lower_is_simpler,
             assumed_whole=search.assumed_whole(),
             template=self.template,

@@ -2,8 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from scipy import stats
@@ -15,7 +16,6 @@ from resample_cli.models.estimator.components import ComponentReader, takes_whol
 from resample_cli.models.written import InSpec
 from resample_cli.records import THRESHOLD, Candidate, Component
 from resample_cli.spec.document import Location
-from resample_cli.spec.keys import StepKeys
 from resample_cli.spec.objects import key_of, reportable
 from resample_cli.text.phrases import quoted, suggestion
 
@@ -47,10 +47,10 @@ class Dimension:
     sort_key: str = ""
 
 
-def dimensions_of(model: InSpec, parts: Sequence[tuple[StepKeys, Location]]) -> list[Dimension]:
+def _dimensions_of(model: InSpec) -> list[Dimension]:
     """The searched parameters of a model's steps and its estimator, in the order of the spec."""
     dimensions = []
-    for position, (keys, location) in enumerate(parts):
+    for position, (keys, location) in enumerate(model.parts):
         simpler = model.spec.simpler | model.keys.simpler | keys.simpler
         for parameter, written in keys.search.items():
             where = (*location, "search", parameter)
@@ -69,7 +69,7 @@ def dimensions_of(model: InSpec, parts: Sequence[tuple[StepKeys, Location]]) -> 
             "`trials` needs a `search` to draw from.", "Add one, or remove it.", model.at("trials")
         )
     searched = [dimension.parameter for dimension in dimensions]
-    for keys, location in parts:
+    for keys, location in model.parts:
         for name in keys.simpler:
             if name.rpartition(".")[2] not in searched:
                 raise InputError(
@@ -82,11 +82,11 @@ def dimensions_of(model: InSpec, parts: Sequence[tuple[StepKeys, Location]]) -> 
 
 @dataclass(frozen=True)
 class Search:
+    """The search of one model. Without a searched parameter, `base` is the only candidate."""
+
+    model: InSpec
     reader: ComponentReader
     base: Candidate
-    dimensions: Sequence[Dimension]
-    trials: int | None
-    location: Location
 
     @property
     def components(self) -> list[Component]:
@@ -96,34 +96,37 @@ class Search:
         """The candidates, and whether lower is simpler for each parameter of known order."""
         if not self.dimensions:
             return [self.base], {}
-        dimensions = self._named_dimensions()
+        dimensions, trials = self.dimensions, self.model.keys.trials
         space = {dimension.sort_key: self._choices(dimension) for dimension in dimensions}
         size = math.prod(len(v) if isinstance(v, range) else math.inf for v in space.values())
-        count = min(size, self.trials or math.inf)
+        count = min(size, trials or math.inf)
         if count > limits.CANDIDATES or (math.isfinite(size) and size > 2**62):
             raise InputError(
                 f"This search has {count if count > limits.CANDIDATES else size:,} candidates; "
                 f"the limit is {limits.CANDIDATES:,}.",
                 "Use shorter lists or ranges, and sample them at random with, say, `trials: 60`.",
-                self.reader.document.at(*self.location, "trials" if self.trials else "search"),
+                self.model.at("trials" if trials else "search"),
             )
-        if self.trials is None:
+        if trials is None:
             points = ParameterGrid(space)
         else:
             points = ParameterSampler(space, int(count), random_state=self.reader.seed)
-        candidates = [self._candidate(dimensions, point) for point in points]
+        candidates = [self._candidate(point) for point in points]
         orders = {dimension.name: self._lower_is_simpler(dimension) for dimension in dimensions}
         return candidates, {name: lower for name, lower in orders.items() if lower is not None}
 
-    def _named_dimensions(self) -> list[Dimension]:
+    @cached_property
+    def dimensions(self) -> list[Dimension]:
+        """The searched parameters, with their names."""
+        unnamed = _dimensions_of(self.model)
         classes = [component.factory.__name__ for component in self.components]
         steps = [
             name if classes.count(name) == 1 else f"{name}-{classes[: position + 1].count(name)}"
             for position, name in enumerate(classes)
         ]
-        uses = Counter(dimension.parameter for dimension in self.dimensions)
+        uses = Counter(dimension.parameter for dimension in unnamed)
         named = []
-        for dimension in self.dimensions:
+        for dimension in unnamed:
             step = "" if dimension.owner is None else steps[dimension.owner]
             clash = uses[dimension.parameter] > 1 and step
             name = f"{step}.{dimension.parameter}" if clash else dimension.parameter
@@ -163,7 +166,7 @@ class Search:
                 "It needs two numbers with low < high and, for `log: true`, low above 0.",
                 where,
             )
-        if self.trials is None:
+        if self.model.keys.trials is None:
             raise InputError(
                 f"The range of {quoted(dimension.parameter)} is sampled, which needs `trials`.",
                 "Add, say, `trials: 20` to the model, or list the values.",
@@ -185,12 +188,12 @@ class Search:
         return takes_whole_numbers(self.components[dimension.owner], dimension.parameter)
 
     def assumed_whole(self) -> tuple[str, ...]:
-        ranges = (one for one in self._named_dimensions() if isinstance(one.written, dict))
+        ranges = (one for one in self.dimensions if isinstance(one.written, dict))
         return tuple(one.name for one in ranges if self._is_whole(one) is None)
 
-    def _candidate(self, dimensions: Sequence[Dimension], point: Mapping[str, Any]) -> Candidate:
+    def _candidate(self, point: Mapping[str, Any]) -> Candidate:
         components, threshold, shown = self.components, self.base.threshold, {}
-        for dimension in dimensions:
+        for dimension in self.dimensions:
             drawn = point[dimension.sort_key]
             listed = isinstance(dimension.written, list)
             written = (
@@ -201,13 +204,10 @@ class Search:
                 threshold = self._threshold(written, dimension)
                 continue
             owner = components[dimension.owner]
-            value = self.reader.value(
-                owner.factory, dimension.parameter, written, dimension.location
-            )
-            key = key_of(
-                {dimension.parameter: written}, self.reader.document.at(*dimension.location)
-            )
-            components[dimension.owner] = owner.with_params({dimension.parameter: value}, key)
+            parameter, location = dimension.parameter, dimension.location
+            value = self.reader.value(owner.factory, parameter, written, location)
+            key = key_of({parameter: written}, self.reader.document.at(*location))
+            components[dimension.owner] = owner.with_params({parameter: value}, key)
         *steps, estimator = components
         return replace(
             self.base, steps=tuple(steps), estimator=estimator, threshold=threshold, params=shown

@@ -18,7 +18,7 @@ from resample_cli.estimators.introspection import (
     task_of,
 )
 from resample_cli.estimators.weights import why_unweighted
-from resample_cli.models.estimator.candidates import Search, dimensions_of
+from resample_cli.models.estimator.candidates import Search
 from resample_cli.models.estimator.checks import (
     check_memory,
     discarded_fit_warnings,
@@ -41,8 +41,6 @@ from resample_cli.records import (
 )
 from resample_cli.records.model import Preprocess
 from resample_cli.spec import code
-from resample_cli.spec.document import Location
-from resample_cli.spec.keys import StepKeys
 from resample_cli.spec.objects import name_of, reportable
 from resample_cli.text.phrases import quoted
 
@@ -116,12 +114,8 @@ class EstimatorSpec(InSpec):
         target, seed = setting.dataset.target, setting.seed
         check_memory(self, features, self.preprocess, setting.dataset)
         reader = ComponentReader(self.document, seed, target.classes)
-        parts: list[tuple[StepKeys, Location]] = [
-            *((step, (*self.location, "steps", i)) for i, step in enumerate(self.keys.steps)),
-            (self.keys, self.location),
-        ]
         *steps, estimator = (
-            reader.read(keys.estimator, keys.params, at, keys.search) for keys, at in parts
+            reader.read(keys.estimator, keys.params, at, keys.search) for keys, at in self.parts
         )
         for position, step in enumerate(steps):
             self._check_step(step, position)
@@ -133,8 +127,7 @@ class EstimatorSpec(InSpec):
         if is_ranker(self.instance) and setting.dataset.group is None:
             problem = f"{quoted(self.name)} learns from queries, and no column names them."
             raise InputError(problem, "Add --group COL.", self.at("estimator"))
-        dimensions = dimensions_of(self, parts)
-        search = Search(reader, base, dimensions, self.keys.trials, self.location)
+        search = Search(self, reader, base)
         candidates, lower_is_simpler = search.expand()
         probabilities, ranking = _abilities(candidates)
         if candidates[0].threshold is not None:
@@ -143,7 +136,7 @@ class EstimatorSpec(InSpec):
         return EstimatorModel(
             name=self.name,
             candidates=tuple(candidates),
-            searched=bool(dimensions),
+            searched=bool(search.dimensions),
             lower_is_simpler=lower_is_simpler,
             is_constant=estimator.factory.__module__ == "sklearn.dummy",
             gives_probabilities=probabilities,
