@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+import numpy as np
+
 from resample_cli.inference.components import Components
 from resample_cli.inference.estimands.estimand import (
     BOOTSTRAP_UNITS,
@@ -11,14 +13,14 @@ from resample_cli.inference.estimands.estimand import (
     Evaluation,
     delong_variance,
 )
-from resample_cli.inference.estimands.held_out import Clustering
+from resample_cli.inference.estimands.held_out import Clustering, HeldOut
 from resample_cli.inference.estimands.risk import risk_of
-from resample_cli.inference.estimands.stretches import block_deviations, window_count
 from resample_cli.inference.limits import cornish_fisher
 from resample_cli.inference.reach import Shape
 from resample_cli.metrics.scorers import LossScorer
 
 Value = TypeVar("Value")
+FEWEST_BLOCKS = 5
 
 
 def _lazy(formula: Callable[["_Reduced"], Value]) -> cached_property[Value]:
@@ -33,6 +35,35 @@ def _miscount(side: Evaluation) -> float:
         return 0.0
     flagged, actual = (int((own == positive).sum()) for own in (outcomes.predicted, outcomes.truth))
     return abs(flagged - actual) / max(flagged, actual, 1)
+
+
+def _window_count(held_out: HeldOut) -> float:
+    """W, how many test windows the tested rows fill."""
+    return len((held_out.whole or held_out).distinct_rows) / held_out.design.plan.test_size
+
+
+def _block_deviations(estimand: Estimand, windows: float) -> list[float]:
+    """How far each block of consecutive periods lies from the score of all, in order.
+
+    Enough test windows are the blocks themselves: on a trend, the R² of each is far below that of
+    all. A smaller block's own ratio could be wild, so it is linearised where that is possible.
+    """
+    if len(estimand.per_split) >= FEWEST_BLOCKS and np.isfinite(estimand.per_split).all():
+        return list(map(float, estimand.per_split - estimand.estimate))
+    time = estimand.held_out.design.dataset.time
+    assert time is not None
+    repeat, scorer = next(iter(estimand.scorers.items()))
+    part = estimand.held_out.repeats[repeat]
+    tested, periods = np.unique(time.codes[part.rows], return_inverse=True)
+    count = min(max(FEWEST_BLOCKS, round(windows)), len(tested))
+    blocks = periods * count // len(tested)
+    if (influence := scorer.influence()) is None:
+        own = [scorer.at((blocks == block).astype(float)) for block in range(count)]
+        deviations = np.array(own) - scorer.value
+    else:
+        sizes = np.bincount(blocks, estimand.held_out.design.row_weights(part.rows))
+        deviations = np.bincount(blocks, influence)[sizes > 0] * sizes.sum() / sizes[sizes > 0]
+    return list(map(float, deviations[np.isfinite(deviations)]))
 
 
 class _Reduced:
@@ -84,9 +115,9 @@ class _Reduced:
     needs_bootstrap = _lazy(lambda c: not c.is_smooth and c.estimand.scorer.size <= BOOTSTRAP_UNITS)
     tails = _lazy(lambda c: [side.tail for side in c.sides])
     miscount = _lazy(lambda c: sum(map(_miscount, c.sides)) / len(c.sides))
-    windows = _lazy(lambda c: window_count(c.estimand.held_out))
+    windows = _lazy(lambda c: _window_count(c.estimand.held_out))
     periods = _lazy(lambda c: c.estimand.held_out.period_count)
-    deviations = _lazy(lambda c: block_deviations(c.estimand, c.windows))
+    deviations = _lazy(lambda c: _block_deviations(c.estimand, c.windows))
     centres = _lazy(lambda c: c._centres())
     shape = _lazy(lambda c: c._shape())
 
