@@ -13,7 +13,6 @@ from resample_cli.inference.comparisons import paired_tests as tests
 from resample_cli.inference.comparisons.paired_tests import IDENTICAL, SAME_SCORES, Pair, TestResult
 from resample_cli.inference.default import Found
 from resample_cli.inference.estimands import intervals
-from resample_cli.inference.estimands.confusion_matrix import cross_table
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Basis, Clustering, Conditions, Design
 from resample_cli.inference.estimands.intervals import estimate_of
@@ -67,7 +66,7 @@ class Method:
 def _stuart_maxwell(pair: Pair) -> TestResult:
     """It has no interval of its own, so it takes that of the default test."""
     one, other = (side.held_out.predictions.outcomes for side in (pair.first, pair.second))
-    table = cross_table(one.predicted, other.predicted, one.class_count)
+    table = textbook.cross_table(one.predicted, other.predicted, one.class_count)
     statistic, p = textbook.stuart_maxwell(table)
     usual = run_test(default_test(pair.design, pair.first.metric), pair)
     return replace(usual, statistic=statistic, p=p, df=math.inf, table=None)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from resample_cli.inference.estimands.confusion_matrix import confusion_of
+from resample_cli.inference.estimands.diagnostics import confusion_of
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design, HeldOut
 from resample_cli.inference.estimands.undefined import why_missing

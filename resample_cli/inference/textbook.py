@@ -13,6 +13,13 @@ from resample_cli.records import Floats
 StatisticAndP = tuple[float, float]
 
 
+def cross_table(
+    rows: np.ndarray, columns: np.ndarray, size: int, weights: Floats | None = None
+) -> Floats:
+    cells = np.bincount(rows * size + columns, weights, minlength=size * size)
+    return cells.reshape(size, size).astype(float)
+
+
 def _binomial_tail(successes: int, trials: int) -> float:
     return float(special.bdtr(successes, trials, 0.5)) if successes >= 0 else 0.0
 

@@ -10,7 +10,6 @@ import numpy as np
 from resample_cli.inference import default, limits, textbook
 from resample_cli.inference.components import halving_variance
 from resample_cli.inference.estimands import reduction
-from resample_cli.inference.estimands.confusion_matrix import cross_table
 from resample_cli.inference.estimands.estimand import Estimand, Evaluation, delong_variance
 from resample_cli.inference.estimands.held_out import Clustering, Design
 from resample_cli.inference.estimands.intervals import estimate_of
@@ -142,7 +141,7 @@ class Pair:
     def right_wrong(self) -> Floats:
         one, other = (side.held_out.predictions.outcomes for side in (self.first, self.second))
         are_wrong = self.first.metric.are_wrong
-        return cross_table(are_wrong(one).astype(int), are_wrong(other), 2)
+        return textbook.cross_table(are_wrong(one).astype(int), are_wrong(other), 2)
 
     def t_test(self, variance: float, method: str, df: float, clustering: Clustering) -> TestResult:
         if clustering is not None or self.design.dataset.target.is_weighted:

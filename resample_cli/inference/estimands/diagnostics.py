@@ -1,11 +1,14 @@
-"""ROC, precision–recall and calibration curves, and predicted against actual values."""
+"""ROC, precision–recall and calibration curves, predicted against actual values, and confusion."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from resample_cli.inference.limits import quantile, wilson
+from resample_cli.inference.textbook import cross_table
+from resample_cli.metrics import confusion
 from resample_cli.metrics.losses import risks_of_positive
+from resample_cli.metrics.scorers import Tally, divide
 from resample_cli.records import (
     CalibrationBin,
     DecisionCurve,
@@ -18,6 +21,7 @@ from resample_cli.records import (
     RankingCurves,
     effective_size,
 )
+from resample_cli.report import ClassScores, Confusion
 
 # More than this changes no picture that an eye could tell from the last.
 CURVE_CELLS, CURVE_POINTS, SCATTER_ROWS = 400_000, 200, 1_500
@@ -157,3 +161,26 @@ def _bins(stated: Floats, happened: Mask, weights: Floats, level: float) -> list
         limits = wilson(observed, effective_size(own), quantile(level))
         bins.append(CalibrationBin(mean, observed, *limits))
     return bins
+
+
+def confusion_of(outcomes: Outcomes) -> Confusion:
+    """The counts are of rows. The shares and the scores have the rows' weights."""
+    weighted = counts = cross_table(outcomes.truth, outcomes.predicted, outcomes.class_count)
+    if outcomes.weights is not None:
+        weighted = cross_table(outcomes.truth, outcomes.predicted, len(counts), outcomes.weights)
+    tally = Tally(weighted.diagonal(), weighted.sum(axis=1), weighted.sum(axis=0))
+    precision, recall, f1 = (
+        divide(*ratio(tally)) for ratio in (confusion.precision, confusion.recall, confusion.f1)
+    )
+    names = outcomes.target.class_names
+    return Confusion(
+        labels=list(names),
+        counts=counts.astype(int).tolist(),
+        shares=divide(weighted, tally.actual[:, None]).tolist(),
+        per_class={
+            name: ClassScores(
+                rows=int(counts[i].sum()), precision=precision[i], recall=recall[i], f1=f1[i]
+            )
+            for i, name in enumerate(names)
+        },
+    )
