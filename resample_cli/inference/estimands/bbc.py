@@ -17,7 +17,7 @@ from resample_cli.metrics import Metric
 from resample_cli.metrics.scorers import divide
 from resample_cli.records import Dataset, Floats, Ints, Mask, Predictions
 
-# There are as many draws as keep the predictions that they go through below the third number.
+# Use 100 to 1,000 draws, so that draws × predictions stays under BUDGET.
 FEWEST_DRAWS, MOST_DRAWS, BUDGET = 100, 1_000, 10_000_000
 
 
