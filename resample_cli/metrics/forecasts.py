@@ -75,19 +75,15 @@ def _scaled(scales: Scales, unit: Unit, times: Ints, outcomes: Outcomes) -> Unit
     return UnitScorer(units, errors, (scale > 0) / np.bincount(units)[units])
 
 
-def _mean_of(values: Floats) -> LossScorer:
-    return LossScorer(values, lambda: np.full(len(values), np.nan))
-
-
 def mean_error(outcomes: Outcomes) -> LossScorer:
-    return _mean_of(outcomes.predicted - outcomes.truth)
+    return LossScorer(outcomes.predicted - outcomes.truth)
 
 
 def of_bounds(
     formula: Callable[[Floats, Floats, Floats], Floats], outcomes: Outcomes
 ) -> LossScorer:
     assert outcomes.bounds is not None
-    return _mean_of(formula(outcomes.truth, outcomes.bounds[:, 0], outcomes.bounds[:, 1]))
+    return LossScorer(formula(outcomes.truth, outcomes.bounds[:, 0], outcomes.bounds[:, 1]))
 
 
 def coverage(truth: Floats, low: Floats, high: Floats) -> Floats:

@@ -138,16 +138,19 @@ class TallyScorer(Scorer):
 class LossScorer(Scorer):
     """Σ losses / Σ bases: a mean loss, unless `bases` are given.
 
-    `unpaired` gives each row's loss averaged over all predictions.
+    `unpaired` gives each row's loss averaged over all predictions. Without it, chance is NaN.
     """
 
     def __init__(
-        self, losses: Floats, unpaired: Callable[[], Floats], bases: Floats | None = None
+        self,
+        losses: Floats,
+        unpaired: Callable[[], Floats] | None = None,
+        bases: Floats | None = None,
     ) -> None:
         self.size = len(losses)
         self.losses = losses
         self.bases = np.ones(self.size) if bases is None else bases
-        self._unpaired = unpaired
+        self._unpaired = unpaired or (lambda: np.full(len(losses), np.nan))
         # The rows' own weights, by which `losses` and `bases` are multiplied already.
         self.weights: Floats | None = None
 
