@@ -23,12 +23,8 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 _AT_K = re.compile(r"(?i)\s*([a-z]+)\s*@\s*(\d+)\s*")
 # Before an @, as libraries of retrieval write them.
 _SHORT_NAMES = {"p": "precision", "r": "recall", "ap": "map", "rr": "mrr", "hit": "success"}
-
-
-class Call(NamedTuple):
-    name: str
-    # A number, or else a word or a column's name.
-    arguments: Mapping[str, float | str]
+# Each is a number, or else a word or a column's name.
+Arguments = Mapping[str, float | str]
 
 
 def json_key(text: str) -> str:
@@ -36,7 +32,7 @@ def json_key(text: str) -> str:
     return "".join(text.split())
 
 
-def parse_call(text: str, where: str) -> Call:
+def parse_call(text: str, where: str) -> tuple[str, Arguments]:
     found = _CALL.fullmatch(text)
     rest, arguments = (found[2] or "").strip() if found else text, dict[str, float | str]()
     while found and (match := _ARGUMENT.match(rest)) and match[1] not in arguments:
@@ -49,7 +45,7 @@ def parse_call(text: str, where: str) -> Call:
             f"Name each parameter once, as in {_examples(text) or 'cost(fp=2,fn=Amount)'}.",
             where,
         )
-    return Call(found[1], arguments)
+    return found[1], arguments
 
 
 def spelt_out(text: str) -> str:
@@ -72,9 +68,9 @@ def _examples(text: str) -> str:
     return " or ".join(forms)
 
 
-def family_of(text: str, where: str) -> tuple[Family, Mapping[str, float | str]]:
+def family_of(text: str, where: str) -> tuple[Family, Arguments]:
     """The family that takes the parameters which are written, and those parameters."""
-    arguments = parse_call(spelt_out(text), where).arguments
+    _, arguments = parse_call(spelt_out(text), where)
     for family in families_of(text):
         if arguments.keys() <= family.parameters.keys() and (arguments or not family.example):
             return family, arguments
