@@ -54,16 +54,11 @@ def _selects(step: Any) -> bool:
 
 
 def _first_origins(fitted: Fitted) -> Origins:
-    features = fitted.candidate.features
+    own = {one.name: frozenset([at]) for at, one in enumerate(fitted.candidate.features)}
     if fitted.encoder is None:
-        return [frozenset([position]) for position in range(len(features))]
+        return list(own.values())
     spans = fitted.encoder.spans()
-    by_column = {
-        column: frozenset([position])
-        for position, feature in enumerate(features)
-        for column in range(spans[feature.name].start, spans[feature.name].stop)
-    }
-    return [by_column[column] for column in range(len(by_column))]
+    return [own[name] for name, span in spans.items() for _ in range(span.start, span.stop)]
 
 
 def _through(step: Any, origins: Origins) -> Origins:
