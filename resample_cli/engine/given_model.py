@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from resample_cli.engine.fitting.predict import finish, predict
+from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.fitting.shared_fits import failure_of
 from resample_cli.engine.gather import ModelRun, Order, PlanRun, on_training
 from resample_cli.engine.job import Job, SplitResult
 from resample_cli.engine.model import Backend, Model
-from resample_cli.engine.probes.probe import Arrays
+from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES
 from resample_cli.records import Dataset, Ints, Outcomes, Plan, Predictions, Split, tested_lines
 
@@ -27,7 +28,7 @@ class GivenModel(Model):
 
     def query(self, dataset: Dataset, rows: Ints) -> Any:
         """What the predictor is given for these rows."""
-        raise NotImplementedError
+        return frame_for(dataset, self.candidates[0], rows)
 
     def rows_for_training_scores(self) -> Ints | None:
         """All rows that it can be scored on. None if a split's training rows mean nothing to it."""
@@ -35,7 +36,8 @@ class GivenModel(Model):
 
     def probed(self, job: Job, split: Split) -> Arrays:
         """Its answers to the job's probes."""
-        return {}
+        fitted = Fitted(job.dataset, self.candidates[0], split.test, self.predictor)
+        return run_probes(job.probes, fitted)
 
 
 def _predict_once(models: Sequence[GivenModel], order: Order) -> list[ModelRun]:

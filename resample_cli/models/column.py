@@ -13,7 +13,9 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.labels import label_key
 from resample_cli.data.target import as_probabilities
 from resample_cli.engine.given_model import GivenModel
+from resample_cli.engine.job import Job
 from resample_cli.engine.model import Model
+from resample_cli.engine.probes.probe import Arrays
 from resample_cli.errors import InputError
 from resample_cli.models.written import InSpec, Setting
 from resample_cli.options.names import Name
@@ -25,6 +27,7 @@ from resample_cli.records import (
     Ints,
     Mask,
     Plan,
+    Split,
     Target,
     Task,
     tested_lines,
@@ -67,6 +70,10 @@ class ColumnModel(GivenModel):
 
     def query(self, dataset: Dataset, rows: Ints) -> Ints:
         return rows
+
+    def probed(self, job: Job, split: Split) -> Arrays:
+        """It has no features to be asked about."""
+        return {}
 
     def rows_for_training_scores(self) -> Ints:
         return np.flatnonzero(self.predictor.has_value)

@@ -9,17 +9,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
-from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.gather import ModelRun, Order, fit_on_every_split
 from resample_cli.engine.given_model import GivenModel
-from resample_cli.engine.job import Job
 from resample_cli.engine.model import Backend, Model
-from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
@@ -29,16 +24,7 @@ from resample_cli.models.estimator.candidates import Search
 from resample_cli.models.estimator.checks import range_warnings
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.written import InSpec, Setting, check_threshold
-from resample_cli.records import (
-    THRESHOLD,
-    Candidate,
-    Component,
-    Dataset,
-    Feature,
-    Finding,
-    Ints,
-    Split,
-)
+from resample_cli.records import THRESHOLD, Candidate, Component, Dataset, Feature, Finding
 from resample_cli.report import Code, ModelSource, Recipe
 from resample_cli.spec.objects import key_of, reportable
 from resample_cli.text.phrases import quoted
@@ -70,16 +56,6 @@ class CommandModel(Model):
 def _run_apart(models: Sequence[Model], order: Order) -> list[ModelRun]:
     """A backend of their own lets the other models of a run keep their workers and their cache."""
     return fit_on_every_split(models, order)
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class TrainedCommandModel(GivenModel):
-    def query(self, dataset: Dataset, rows: Ints) -> pd.DataFrame:
-        return frame_for(dataset, self.candidates[0], rows)
-
-    def probed(self, job: Job, split: Split) -> Arrays:
-        fitted = Fitted(job.dataset, self.candidates[0], split.test, self.predictor)
-        return run_probes(job.probes, fitted)
 
 
 @dataclass(frozen=True)
@@ -210,7 +186,7 @@ class _Trained(_CommandSpec):
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         candidate = self._candidate(features, setting)
-        return TrainedCommandModel(
+        return GivenModel(
             **self._facts([candidate], setting),
             came_trained=True,
             predictor=candidate.estimator.build(),
