@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.errors import InputError
-from resample_cli.metrics.metric import Metric
+from resample_cli.metrics.metric import Metric, Unit
 from resample_cli.metrics.registry import METRICS
-from resample_cli.metrics.scorers import LossScorer
-from resample_cli.metrics.units import Unit, UnitScorer, mean_of_unit
+from resample_cli.metrics.scorers import LossScorer, UnitScorer, mean_of_unit
 from resample_cli.records import Dataset, Floats, History, Ints, Outcomes, digest
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.metrics import sizes
 from resample_cli.metrics.scorers import LossScorer, Scorer, divide
-from resample_cli.metrics.units import Unit
-from resample_cli.records import Finding, Floats, Mask, Outcomes, Task
+from resample_cli.records import Finding, Floats, Ints, Mask, Outcomes, Task
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,17 @@ ROOT = Link(
 )
 COMPLEMENT = Link("complement", lambda share: 1 - share, lambda share: 1 - share, lambda _: -1.0)
 LINKS = {link.name: link for link in (ROOT, COMPLEMENT)}
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """The query or the series that a metric is computed for, and averaged over."""
+
+    noun: Literal["query", "series"]
+    # The unit of each row of the dataset.
+    codes: Ints
+    # Whether its rows have a score only together. Its first row then stands for it.
+    is_whole: bool
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,10 +9,9 @@ import numpy as np
 
 from resample_cli.errors import InputError
 from resample_cli.metrics import sizes
-from resample_cli.metrics.metric import Metric
+from resample_cli.metrics.metric import Metric, Unit
 from resample_cli.metrics.retrieval import Rankings
-from resample_cli.metrics.scorers import Scorer
-from resample_cli.metrics.units import Unit, UnitScorer
+from resample_cli.metrics.scorers import Scorer, UnitScorer
 from resample_cli.records import Dataset, Floats, Outcomes, Target, digest
 from resample_cli.text.phrases import listing, quoted
 

@@ -203,6 +203,34 @@ class UnexplainedScorer(LossScorer):
         return UnexplainedScorer(self._squared, self._truth, weights)
 
 
+class UnitScorer(LossScorer):
+    """A mean over units, written as one over lines, so that units can be drawn and paired.
+
+    `shares` says how much of its unit each line stands for, and `values` what it says of it.
+    """
+
+    def __init__(
+        self,
+        units: Ints,
+        values: Floats,
+        shares: Floats,
+        by_chance: Callable[[], Floats] | None = None,
+    ) -> None:
+        unpaired = by_chance or (lambda: np.full(len(units), np.nan))
+        super().__init__(values * shares, lambda: unpaired() * shares, shares)
+        self.units, self.weights = units, shares
+
+    def with_weights(self, weights: Floats) -> LossScorer:
+        scorer = super().with_weights(mean_of_unit(self.units, weights))
+        scorer.weights = scorer.bases
+        return scorer
+
+
+def mean_of_unit(units: Ints, values: Floats) -> Floats:
+    """For each line, the mean over its unit's lines."""
+    return np.asarray(np.bincount(units, values)[units] / np.bincount(units)[units])
+
+
 class MedianScorer(Scorer):
     """The median absolute error."""
 

@@ -14,8 +14,8 @@ from resample_cli.inference.estimands.pooling import loss_by_pooling, ranked_wit
 from resample_cli.inference.estimands.trials import Trials
 from resample_cli.inference.reach import Shape
 from resample_cli.metrics import Metric
-from resample_cli.metrics.scorers import LossScorer, divide
-from resample_cli.metrics.units import Unit, mean_of_unit
+from resample_cli.metrics.metric import Unit
+from resample_cli.metrics.scorers import LossScorer, divide, mean_of_unit
 from resample_cli.options.groups import IntervalOptions
 from resample_cli.options.values import BATCH_MEANS
 from resample_cli.records import (
