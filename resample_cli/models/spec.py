@@ -1,5 +1,6 @@
 """One spec: its models, rules and plan."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -153,7 +154,5 @@ def _is_estimator_name(source: str) -> bool:
 
 
 def is_file(path: str) -> bool:
-    try:
-        return Path(path).exists() and not Path(path).is_dir()
-    except (OSError, ValueError):
-        return False
+    """Unlike Path's methods, these do not raise on text that cannot be a path."""
+    return os.path.exists(path) and not os.path.isdir(path)  # noqa: PTH110, PTH112
