@@ -16,6 +16,7 @@ from resample_cli.engine.inner_search import chosen_by
 from resample_cli.engine.job import Job, SplitResult
 from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import Runner
+from resample_cli.engine.probes.faults import fault_findings
 from resample_cli.engine.shortcuts import leave_one_out
 from resample_cli.engine.task import InnerWork, Work
 from resample_cli.metrics import Metric
@@ -204,11 +205,14 @@ class Gatherer:
         model, results = self.job.models[position], self._results[position]
         if (failure := self._failure(position)) is not None:
             return ModelRun(model, failure=failure)
+        faults = fault_findings(
+            model.name, (name for one in results.values() for name in one.probed)
+        )
         plans = {
             name: self._plan_run(plan, [results.pop(number) for number in self._numbers[name]])
             for name, plan in self.order.plans.items()
         }
-        return ModelRun(model, plans, chosen_on_all=results.get(len(self.splits)))
+        return ModelRun(model, plans, chosen_on_all=results.get(len(self.splits)), findings=faults)
 
     def _failure(self, position: int) -> Failure | None:
         failed = self._first_failure[position]

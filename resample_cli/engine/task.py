@@ -11,6 +11,7 @@ from resample_cli.engine.cache.watch import Dependencies
 from resample_cli.engine.fitting.shared_fits import SharedFits
 from resample_cli.engine.inner_search import score_fold, search_inside
 from resample_cli.engine.job import Job, SplitResult
+from resample_cli.engine.probes.faults import PROBED_SPLITS
 from resample_cli.engine.shortcuts import family_of
 from resample_cli.records import Failure, Split, Target
 
@@ -79,6 +80,7 @@ class Work:
         chosen = [job.models[position].candidates[results[position].choice] for position in running]
         queries = [split.test, train] if job.with_training else [split.test]
         fits = SharedFits(job, chosen, train, queries, job.needs, job.with_coefficients, job.probes)
+        fits = replace(fits, seeks_faults=any(split is one for one in self.splits[:PROBED_SPLITS]))
         for member, fit in fits.results():
             position = running[member]
             if isinstance(fit, Failure):

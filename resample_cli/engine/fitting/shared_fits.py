@@ -14,6 +14,7 @@ from resample_cli.engine.fitting.predict import Needs, finish, predict
 from resample_cli.engine.fitting.split_data import SplitData, preprocessed, targets_of, weights_of
 from resample_cli.engine.fitting.stats import FitStats
 from resample_cli.engine.job import Job
+from resample_cli.engine.probes.faults import faults_of
 from resample_cli.engine.probes.probe import Arrays, Fitted, Probe, run_probes
 from resample_cli.engine.shortcuts import Answers, families
 from resample_cli.engine.shortcuts.answers import warn_again
@@ -57,6 +58,7 @@ class SharedFits:
     with_coefficients: bool = False
     # They are asked about the first of the queries.
     probes: Sequence[Probe] = ()
+    seeks_faults: bool = False
 
     def results(self) -> Results:
         """Yield each candidate's position and fit, so that one fitted model is held at a time."""
@@ -158,7 +160,7 @@ class SharedFits:
     def _probed(self, data: SplitData, candidate: Candidate, estimator: Any) -> Arrays:
         job, test = self.job, self.queries[0]
         fitted = Fitted(job.dataset, candidate, test, estimator, data.encoder, data.fitted_steps)
-        return run_probes(self.probes, fitted)
+        return run_probes(self.probes, fitted) | (faults_of(fitted) if self.seeks_faults else {})
 
     def _failed(self, members: Sequence[int], error: BaseException) -> Results:
         failure = failure_of(error, self.job.dataset, self.candidates[members[0]])

@@ -15,6 +15,12 @@ from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.inner_search import search_inside
 from resample_cli.engine.model import Model
+from resample_cli.engine.probes.faults import (
+    DEPENDS_ON_BATCH,
+    depends_on_batch,
+    fault_findings,
+    some_of,
+)
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
 from resample_cli.estimators.introspection import reads_cells
 from resample_cli.extras import extra
@@ -28,9 +34,6 @@ from resample_cli.steps.part import SavedFile
 from resample_cli.steps.schedule import MAIN, Schedule
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import cause, listing, quoted
-
-# So many rows are also predicted one at a time.
-ALONE = 5
 
 
 def check_serialisable(model: Model, path: str) -> None:
@@ -135,22 +138,15 @@ def _choice_on(rows: Ints, fitter: Fitter, run: ModelRun) -> int:
 
 
 def _batch_findings(name: str, pipeline: Any, frame: pd.DataFrame, target: Target) -> list[Finding]:
-    """A service asks about one row at a time. This also shows that the pipeline can predict."""
     answer = probabilities_by if hasattr(pipeline, "predict_proba") else predicted_by
-    together = answer(pipeline, frame, target, len(frame))
-    try:
-        alone = [
-            answer(pipeline, frame.iloc[[row]], target, 1) for row in range(len(frame))[:ALONE]
-        ]
-    except USER_FAILURES as error:
-        problem = f"cannot predict a single row ({cause(error)})"
-    else:
-        if np.allclose(np.concatenate(alone), together[:ALONE], 1e-4, together.std() / 100):
-            return []
-        problem = "predicts a row otherwise alone than among others"
-    message = f"{quoted(name)} {problem}, so its scores hold only for batches like these."
-    remedy = "Let each step learn what it needs in `fit`, and not from the rows to be predicted."
-    return [Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[name])]
+
+    def predict(rows: pd.DataFrame) -> Any:
+        return answer(pipeline, rows, target, len(rows))
+
+    # A pipeline that cannot predict at all must not be saved.
+    predict(frame)
+    depends = depends_on_batch(predict, frame.iloc[some_of(np.arange(len(frame)))])
+    return fault_findings(name, [DEPENDS_ON_BATCH] if depends else [])
 
 
 def _differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> list[Finding]:

@@ -1,5 +1,6 @@
 """A command, with the methods that the engine calls on an estimator."""
 
+import os
 import shlex
 import shutil
 import tempfile
@@ -41,6 +42,8 @@ class CommandAdapter:
     def __init__(self, _program: Program, **params: Any) -> None:
         self.program, self.params = _program, params
         self._training: pd.DataFrame | None = None
+        # Whether a run read {test} and not {train}, where the file system records that.
+        self.ignored_training = False
         # By the rows that were asked about. One run gives both labels and probabilities.
         self._answers: dict[bytes, Answer] = {}
 
@@ -83,7 +86,12 @@ class CommandAdapter:
                 if self._training is not None:
                     program.writer.write(paths["train"], self._training, hashes_of(self._training))
                     seen = self._training[program.target].unique().tolist() if seen else ()
+                inputs = [path for path in (paths["train"], paths["test"]) if path.exists()]
+                for path in inputs:
+                    os.utime(path, (0, path.stat().st_mtime))
                 process.run(words, folder, program.timeout, group)
+            were_read = [not path.exists() or path.stat().st_atime > 0 for path in inputs]
+            self.ignored_training |= were_read == [False, True]
             return read_answer(paths["out"], len(features), program.classes, seen)
         except CommandError as error:
             failure = CommandError(f"{error}{process.last_words(folder)}")

@@ -16,6 +16,13 @@ from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.job import Job
 from resample_cli.engine.model import Model
 from resample_cli.engine.own_code.modules import import_closure
+from resample_cli.engine.probes.faults import (
+    DEPENDS_ON_BATCH,
+    depends_on_batch,
+    fault_findings,
+    may_run_own_code,
+    some_of,
+)
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.introspection import libraries_of, reads_cells
@@ -71,10 +78,21 @@ class TrainedModel(GivenModel):
         )
 
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
+        rows = np.unique(np.concatenate([split.test for split in plan.splits]))
+        return [*self._seen_findings(dataset, rows), *self._batch_findings(dataset, rows)]
+
+    def _batch_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
+        adapter = self.predictor
+        if not may_run_own_code(adapter.model):
+            return []
+        answer = adapter.predict_proba if self.gives_probabilities else adapter.predict
+        depends = depends_on_batch(answer, self.query(dataset, some_of(rows)))
+        return fault_findings(self.name, [DEPENDS_ON_BATCH] if depends else [])
+
+    def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
         if Provenance.of_model(adapter.model) is not None:
             return []
-        rows = np.unique(np.concatenate([split.test for split in plan.splits]))
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         share = seen_share(adapter.model, adapter.query(frame), lambda: self._modesty(frame, truth))
         in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"

@@ -1,0 +1,108 @@
+"""Faults that only a fitted model shows. The first splits of every run are probed for them."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.probes.probe import Arrays, Fitted
+from resample_cli.errors import USER_FAILURES
+from resample_cli.estimators.introspection import parts_of
+from resample_cli.records import Finding, Floats, Ints
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# A model that reloads what its first fit left behind shows that on the second split.
+PROBED_SPLITS = 2
+# Of a batch of so many rows, every so many-th is also asked about alone.
+BATCH, EVERY = 48, 4
+# Their estimators treat each row by itself.
+_LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
+
+DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
+# Each message continues the model's name.
+FAULTS = {
+    DEPENDS_ON_BATCH: Finding(
+        Code.MODEL_DIFFERS,
+        "predicts a row otherwise alone than among others, or cannot predict it alone. So its "
+        "scores hold only for batches like these.",
+        remedy="Let each step learn what it needs in `fit`, and not from the rows to be predicted.",
+    ),
+    IGNORES_TRAINING: Finding(
+        Code.ALREADY_FITTED,
+        "never opened {train}, so it may have learned from the tested rows before.",
+        remedy="Let it train afresh in each run. If it is trained already, leave {train} out.",
+    ),
+}
+
+
+def faults_of(fitted: Fitted) -> Arrays:
+    """An array under the name of each fault that was found."""
+    found = {
+        DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
+        IGNORES_TRAINING: getattr(fitted.estimator, "ignored_training", False) is True,
+    }
+    return {name: np.array(True) for name, is_found in found.items() if is_found}
+
+
+def fault_findings(model: str, names: Iterable[str]) -> list[Finding]:
+    """For those of the names that are of faults."""
+    faults = (FAULTS[name] for name in dict.fromkeys(names) if name in FAULTS)
+    return [
+        replace(one, message=f"{quoted(model)} {one.message}", models=[model]) for one in faults
+    ]
+
+
+def _steps_depend_on_batch(fitted: Fitted) -> bool:
+    pipeline, dataset = fitted.estimator, fitted.dataset
+    if not isinstance(pipeline, Pipeline) or fitted.candidate.is_encoded or fitted.steps:
+        return False
+    if len(pipeline) < 2 or not may_run_own_code(pipeline[:-1]):
+        return False
+    frame = frame_for(dataset, fitted.candidate, some_of(np.arange(len(dataset))))
+    return depends_on_batch(lambda rows: pipeline[:-1].transform(rows), frame)
+
+
+def some_of(rows: Ints) -> Ints:
+    """A batch from all over these rows, since a file may be sorted."""
+    return rows[:: max(len(rows) // BATCH, 1)][:BATCH]
+
+
+def may_run_own_code(model: Any) -> bool:
+    parts = parts_of(model)
+    return not parts or any(
+        not type(part).__module__.startswith(_LIBRARIES)
+        or inspect.isfunction(vars(part).get("func"))
+        for part in parts
+    )
+
+
+def depends_on_batch(answer: Callable[[pd.DataFrame], Any], batch: pd.DataFrame) -> bool:
+    """A service asks about one row at a time. An answer that is random anyway shows nothing."""
+
+    def numbers(rows: pd.DataFrame) -> Floats:
+        with warnings.catch_warnings(action="ignore"):
+            said = answer(rows.copy())
+        cells = np.asarray(said.toarray() if hasattr(said, "toarray") else said).ravel()
+        return np.asarray(pd.to_numeric(cells, errors="coerce"), float).reshape(len(rows), -1)
+
+    try:
+        together, again = numbers(batch), numbers(batch)
+    except USER_FAILURES:
+        return False
+    tolerance = np.nan_to_num(together, posinf=0, neginf=0).std(axis=0) / 100 + 1e-6
+
+    def is_same(one: Floats, other: Floats) -> bool:
+        return one.shape == other.shape and np.allclose(one, other, 1e-4, tolerance, equal_nan=True)
+
+    try:
+        alone = np.vstack([numbers(batch.iloc[[row]]) for row in range(0, len(batch), EVERY)])
+    except USER_FAILURES:
+        return True
+    return is_same(again, together) and not is_same(alone, together[::EVERY])
