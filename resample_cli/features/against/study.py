@@ -8,6 +8,7 @@ from pathlib import Path
 
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
+from resample_cli.features.against.changed_data import emptied_column_doubts
 from resample_cli.features.against.revision import Revision, open_revisions
 from resample_cli.gates.binding import with_terms
 from resample_cli.options.parsing import Options
@@ -44,7 +45,13 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         rules = [one for rule in request.rules for one in _by_model(rule, sides, new_names)]
         warnings = [finding.renamed(new_names) for finding in study.warnings]
         models = [model for own in sides.values() for model in own.values()]
-        study = replace(study, models=models, warnings=[*warnings, *_uncompared(revisions, sides)])
+        warnings += _uncompared(revisions, sides)
+        used = {name for model in models for name in model.columns} | set(study.dataset.ignored)
+        for revision in described:
+            warnings += (
+                one for one in emptied_column_doubts(revision, tables) if one.column in used
+            )
+        study = replace(study, models=models, warnings=warnings)
         study = with_rules(study, replace(request, rules=rules))
         unjudged = [*_unpaired(sides, study.rules), *_unused_sides(sides, study.rules)]
         yield replace(study, warnings=[*study.warnings, *unjudged])
