@@ -28,6 +28,8 @@ PART_ROWS, SUBGROUPS = 100, 20
 WORD_CLASSES, TEXT_LENGTH = 20, 5_000
 # The share of the target's variation that may remain between neighbours in one feature.
 LEAK_OF_CLASSES, LEAK_OF_VALUES = 0.06, 0.02
+# So many columns are tried in pairs, for a formula that gives the target in this share of the rows.
+PAIRED_COLUMNS, FORMULA_HOLDS = 100, 0.8
 
 
 def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Finding]:
@@ -39,6 +41,8 @@ def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Find
             evidence.setdefault(name, text)
     for name in _means_of_the_target(dataset):
         evidence.setdefault(name, "is a mean of the target that includes each row's own")
+    for name, formula in _formulas_of_the_target(dataset):
+        evidence.setdefault(name, f"gives the target away, which equals {formula}")
     for name, label in _filled_for_one_class(dataset):
         evidence.setdefault(name, f"varies only in the rows of the class {quoted(label)}")
     for name, text in evidence.items():
@@ -95,6 +99,38 @@ def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
             means = np.bincount(codes, truth) / np.bincount(codes)
             if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < 2 * tolerance:
                 yield name
+
+
+def _formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Two columns that add up to the target, or the like, as a lag and an unshifted change do.
+
+    Of the two, the later one in the file is named, since it is likelier to be derived.
+    """
+    target, numbers = dataset.target, dataset.numbers
+    names = list(numbers)[:PAIRED_COLUMNS]
+    if target.classes is not None or len(names) < 2 or len(dataset) < PART_ROWS:
+        return
+    # Rows that share a target, such as 0, could agree by chance.
+    rows = np.unique(target.values[:MOST_ROWS], return_index=True)[1]
+    rows = rows[:: max(len(rows) // PART_ROWS, 1)]
+    if len(rows) < FEWEST_ROWS:
+        return
+    truth = target.values[rows]
+    columns = np.array([numbers[name][rows] for name in names], dtype=float)
+    # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
+    alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
+    tolerance = min(np.median(alone, axis=1).min(), np.median(np.abs(truth - np.median(truth))))
+    for sign, operation in {
+        "+": np.add,
+        "−": np.subtract,
+        "×": np.multiply,
+        "÷": np.divide,
+    }.items():
+        with np.errstate(all="ignore"):
+            agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
+        for first, second in np.argwhere(agrees.mean(axis=2) > FORMULA_HOLDS):
+            formula = f"{quoted(names[first])} {sign} {quoted(names[second])}"
+            yield names[max(first, second)], formula
 
 
 def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
