@@ -18,6 +18,8 @@ FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
+# A model that expects a class in this share of the rows did not learn it as the rare one.
+MOSTLY = 0.6
 
 
 def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -34,6 +36,31 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 "whether it was trained on these rows.",
                 models=[name],
                 rules=[rule for rule in rules if rule.subject == name],
+            )
+
+
+def contradicted_positive(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A test set may be enriched with the event, so that the other class is the rarer one in it."""
+    target = board.design.dataset.target
+    if not target.is_positive_guessed or target.positive is None or board.design.plan.train_size:
+        return
+    for rule in (
+        rule for rule in rules if rule.left.model in board.held_outs and not rule.left.gap
+    ):
+        own = board.evaluation(rule.left)
+        outcomes = own.held_out.predictions.outcomes
+        shares = outcomes.predicted == target.positive
+        if outcomes.probabilities is not None:
+            shares = outcomes.probabilities[:, target.positive]
+        if own.metric.rests_on_positive and len(shares) and shares.mean() > MOSTLY:
+            guess, other = (
+                quoted(target.class_names[c]) for c in (target.positive, 1 - target.positive)
+            )
+            yield Finding(
+                Code.GUESSED_POSITIVE,
+                f"{guess} was taken for the positive class, as the rarer one in these rows. But "
+                f"{quoted(rule.left.model)} expects it in most of them. Add --positive {guess} or "
+                f"--positive {other}.",
             )
 
 

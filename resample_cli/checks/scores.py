@@ -8,7 +8,11 @@ import numpy as np
 from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.loose_rules import loose_rule_doubts
-from resample_cli.checks.predictions import carried_over_doubts, too_good_warnings
+from resample_cli.checks.predictions import (
+    carried_over_doubts,
+    contradicted_positive,
+    too_good_warnings,
+)
 from resample_cli.checks.row_order import row_order_doubts
 from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
@@ -55,6 +59,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
     outcomes = (held_out.repeats[0].outcomes for held_out in board.held_outs.values())
     return [
         *too_good_warnings(board, rules),
+        *contradicted_positive(board, rules),
         *carried_over_doubts(board),
         *row_order_doubts(board),
         *loose_rule_doubts(board, rules),
