@@ -14,6 +14,8 @@ from resample_cli.text.phrases import quoted
 ENOUGH = 0.9
 # A perfect order of so many queries is no luck.
 FLAWLESS_QUERIES = 50
+# Judges are given at least so many of the first documents of each run in their pool.
+POOL_DEPTH = 5
 
 
 class RunShape(NamedTuple):
@@ -22,6 +24,8 @@ class RunShape(NamedTuple):
     answered: float
     # With a judged document, relevant or not.
     judged: float
+    # Of its first documents that are not relevant: the share that were judged at all.
+    pooled: float
     # With several documents, all of one score.
     tied: float
     # Whether the ids put the more relevant of two tied documents first, far beyond chance.
@@ -50,9 +54,12 @@ class RunShape(NamedTuple):
         are_telling = falls.sum() > max(len(falls) / 2, 4 * len(falls) ** 0.5)
         answered, judged, tied = (float(np.mean(one)) for one in shares)
         depth = float(np.median(sizes[sizes > 0]))
+        misses = is_judged[(lists.ranks <= POOL_DEPTH) & (lists.grades <= 0)]
+        pooled = float(misses.mean()) if len(misses) else 0.0
         return cls(
-            answered, judged, tied, bool(are_telling), depth, bool(is_reversed), bool(is_flawless)
-        )
+            answered, judged, pooled, tied, bool(are_telling), depth, bool(is_reversed),
+            bool(is_flawless),
+        )  # fmt: skip
 
 
 def run_doubts(
@@ -85,7 +92,7 @@ def run_doubts(
             )
     for rule, subject, baseline in relative_rules(rules):
         if damage := _damage(shapes[baseline], shapes[subject], depth_of(rule.left.measure)):
-            yield broken_baseline(rule, baseline, damage, "Write its run again")
+            yield broken_baseline(rule, baseline, damage, "Mend its run or the judgements")
 
 
 def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:
@@ -93,6 +100,8 @@ def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:
         return f"has no list for {1 - baseline.answered:.0%} of the queries"
     if baseline.judged < 0.5 and subject.judged > ENOUGH:
         return f"has no judged document for {1 - baseline.judged:.0%} of the queries"
+    if baseline.pooled < 0.5 and subject.pooled > ENOUGH:
+        return "has mostly unjudged documents at the top, unlike the other run"
     if baseline.depth <= min(read, subject.depth) / 2:
         return f"lists {baseline.depth:g} documents for a query, and the other {subject.depth:g}"
     if baseline.is_reversed:

@@ -10,7 +10,7 @@ from scipy import special
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import paths_in
 from resample_cli.options.names import Name
-from resample_cli.records import Finding
+from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import RowColumns
@@ -18,6 +18,8 @@ from resample_cli.text.phrases import listing, quoted
 
 # Beside marks from 0 to 1, marks that are this many times as large are on another scale.
 OTHER_SCALE = 20
+# The highest marks of the scales that judges use.
+CEILINGS = (1, 5, 10)
 # The shares of rows that --where takes from two files may differ by this much, or by chance.
 LEAST_SHARE, CHANCE = 0.02, 0.001
 
@@ -43,6 +45,20 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
                 f"{means[high]:.3g} in {results[high].title}. Write both on one scale.",
                 column=value.column,
             )
+        elif value.sign >= 0 and _passes_ceiling(sizes[high], sizes[low]):
+            yield Finding(
+                Code.UNLIKE_SCALES,
+                f"{quoted(value.column)} goes up to {sizes[low].max():g} in {results[low].title}, "
+                f"but to {sizes[high].max():g} in {results[high].title}. Write both on one scale.",
+                column=value.column,
+            )
+
+
+def _passes_ceiling(higher: Floats, lower: Floats) -> bool:
+    """Whether many marks lie above the top of a usual scale, which many of the others reach."""
+    top = lower.max()
+    is_ceiling = top in CEILINGS and np.count_nonzero(lower == top) >= max(len(lower) / 20, 5)
+    return bool(is_ceiling and np.mean(higher > top) >= 0.1 and higher.max() > 1.5 * top)
 
 
 def same_file(arguments: Sequence[Any]) -> Iterator[Finding]:
