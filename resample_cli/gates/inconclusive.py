@@ -16,7 +16,7 @@ from resample_cli.text.formatting import decimals_for, format_number
 
 # Another metric is named if its interval is at most this share as wide.
 MUCH_STEADIER = 0.6
-MEASURE, PLAN = "Measure one with `resample margin`.", "See `resample size --margin`."
+MEASURE, PLAN = "To measure a margin, use `resample margin`.", "See `resample size --margin`."
 FACTOR_STEP, MOST_STEPS = 0.001, 1_000
 
 
