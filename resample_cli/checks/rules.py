@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.items import Value
 from resample_cli.metrics.registry import canonical
+from resample_cli.options.arguments import split_label
 from resample_cli.records import Dataset, Finding, Rule, Target
 from resample_cli.records.data import Subgroup
 from resample_cli.report import Code
@@ -20,6 +23,8 @@ from resample_cli.text.phrases import listing, quoted
 NEARLY_HALF = 0.4
 # The share of rows that may lack a target.
 MISSING_TARGETS = 0.2
+# A bound that allows so many times the loss of a useless model was meant as a percentage.
+FAR_WORSE = 2
 # What teams call the model that is to be shipped.
 _NEW = ("new", "candidate", "challenger")
 # And the model that it is to replace.
@@ -27,7 +32,8 @@ _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumb
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
-    r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors)(_(usd|ms|s|seconds|rate))?"
+    r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors"
+    r"|jailbr(eak|oken)|unsafe|harmful|violations?)(_(usd|ms|s|seconds|rate))?"
 )
 
 
@@ -62,13 +68,24 @@ def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterat
             )
 
 
+def swapped_files(arguments: Sequence[Any]) -> Iterator[Finding]:
+    labelled = {label: source for label, source in map(split_label, arguments) if label}
+    old, new = (Path(str(labelled.get(side))).stem.casefold() for side in ("old", "new"))
+    if old in _NEW and new in _OLD:
+        yield Finding(
+            Code.BACKWARD_RULE,
+            f"`old` is {quoted(labelled['old'])} and `new` is {quoted(labelled['new'])}, so the "
+            "sides seem to be swapped.",
+        )
+
+
 def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Finding]:
     """`sign` is 1 where higher is better, −1 where lower is, and 0 where that is not known."""
     if (reason := _why_vacuous(rule, metric)) is not None:
         yield Finding(
             Code.VACUOUS_RULE,
-            f"The rule {quoted(rule.text)} passes whatever the model does: {reason}. Tighten it; a "
-            "share is written as 0.02, not as 2.",
+            f"The rule {quoted(rule.text)} judges nothing: {reason}. Tighten it; a share "
+            "is written as 0.02, not as 2.",
         )
     elif sign and _asks_for(rule) == -sign:
         yield Finding(Code.BACKWARD_RULE, _backward_message(rule, sign))
@@ -200,10 +217,22 @@ def _why_vacuous(rule: Rule, metric: Metric | None) -> str | None:
         return None
     name, lowest, highest = range_of(rule.left, metric)
     extent = f"{name} lies between {lowest:g} and {highest:g}"
-    if rule.right is not None:
-        return extent if slack >= highest - lowest else None
+    if rule.right is not None and slack >= highest - lowest:
+        return extent
+    if rule.left.gap is None and _allows_a_useless_model(rule, slack, metric):
+        return f"even a useless model has a {name} of {metric.useless:g}"
     end = lowest if ">" in rule.operator else highest
-    return extent if allows_equal and rule.bound == end else None
+    return extent if rule.right is None and allows_equal and rule.bound == end else None
+
+
+def _allows_a_useless_model(rule: Rule, slack: float, metric: Metric) -> bool:
+    """As a bound or a margin does that was written as a percentage."""
+    if metric.useless is None:
+        return False
+    if rule.right is not None:
+        best = metric.highest if metric.higher_is_better else metric.lowest
+        return slack >= abs(best - metric.useless)
+    return not metric.higher_is_better and slack >= FAR_WORSE * metric.useless
 
 
 def weighed_by_rules(finding: Finding, rules: Sequence[Rule]) -> Finding:

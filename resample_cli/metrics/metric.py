@@ -53,6 +53,8 @@ class Metric:
     scale: Literal["rate", "bounded", "f1", "loss", "free"] = "bounded"
     lowest: float = 0.0
     highest: float = 1.0
+    # What a useless model scores on any data, where that is not the worst possible.
+    useless: float | None = None
     link: Link | None = None
     # A ratio that small folds distort, so each repeat's predictions are scored together.
     pooled: bool = False

@@ -30,11 +30,14 @@ class Code(Enum):
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
         "0.99`")
     VACUOUS_RULE = (
-        "stop", "A rule that no result could break, such as `error <= 1`", "Tighten it")
+        "stop",
+        "A rule that judges nothing, such as `error <= 1`, or `mape <= 10` for 10%",
+        "Tighten it")
     GUESSED_POSITIVE = (
         "stop",
-        "A rule depends on a guessed positive class that has over 40% of the rows. The guess is "
-        "the rarer class, or 1 if the labels are 1 and 2",
+        "A rule depends on a guessed positive class that has over 40% of the rows, or that a "
+        "trained model expects in most rows. The guess is the rarer class, or 1 if the labels are"
+        " 1 and 2",
         "`--positive`")
     SEEN_ROWS = (
         "stop",
@@ -52,9 +55,10 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges `new`, `candidate` or `challenger`, or the rules judge only a model named "
-        "like `old` or `production`. With `--against`, also a renamed model that no rule judges, "
-        "or a pin that no rule names. A note for any other model that is left out",
+        "A model is named `new`, `candidate` or `challenger`, and no rule judges it. Or the rules"
+        " judge only a model named like `old` or `production`. With `--against`, also a renamed "
+        "model that no rule judges, or a pin that no rule names. A note for any other model that "
+        "is left out",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
         "stop",
@@ -68,7 +72,7 @@ class Code(Enum):
         "stop", "`rank` would take over 10 rows for one run of folds", "`--folds K`")
     UNLIKE_SCALES = (
         "stop",
-        "In `score`, one model's values stay within 1, and another's are 20 times as large. Or a "
+        "In `score`, two models' marks are on different scales, such as 0.8 and 80. Or a "
         "feature's mean and spread differ by a factor of 8 between the training and the test rows",
         "Write both on one scale")
     DEFAULT_THRESHOLD = (
@@ -103,8 +107,8 @@ class Code(Enum):
         "`--drop`, unless it is a trend")
     POSSIBLE_MISSING = (
         "doubt",
-        "A repeated value such as −999 or −1 lies far from all others, in a target or a "
-        "`--value`. So does a loss of 0 that only one model has. A note in a feature",
+        "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
+        " one model has losses of exactly 0. A note if a feature has such a value",
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
@@ -115,8 +119,8 @@ class Code(Enum):
     BROKEN_BASELINE = (
         "doubt",
         "The model that a rule compares with is damaged. It is unrelated to the target, or in "
-        "another unit. Or it has many zeros or lowest marks in a row, or many failed calls. Or its "
-        "TREC run is reversed, is cut short, or lacks many queries",
+        "another unit. Or it has many zeros or lowest marks in a row, or many failed calls. Or "
+        "its TREC run is reversed, cut short or mostly unjudged, or lacks many queries",
         "Mend it, or add a fixed bound on the same metric")
     UNUSED_ROWS = (
         "doubt",
@@ -145,20 +149,20 @@ class Code(Enum):
         "`--drop`, or list it under `features`")
     ALREADY_FITTED = (
         "doubt",
-        "A part of a model keeps an earlier fit when it is cloned, as a `FrozenEstimator` does, "
-        "or a function or class of yours holds a fitted model, or names the file of one. Or the "
-        "first of the shuffled folds has over five times the errors of the later ones",
+        "A part of a model keeps an earlier fit, as a `FrozenEstimator` does. Or your code holds "
+        "a fitted model, names the file of one, or never opens `{train}`. Or the first fold has "
+        "over five times the errors of the later ones",
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
         "Both sides are one file or one commit, or two specs share a module of yours. With "
-        "`--against`, also a shared untracked file. A note if a fixed bound also judges the "
-        "model",
+        "`--against`, also a shared untracked file, or a column that today's table has lost the "
+        "values of. A note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
-        "Fitted again for `--save-model`, the model predicts otherwise than the tested one, or "
-        "predicts a row otherwise alone than among others",
+        "The model predicts a row otherwise alone than among others. Or, fitted again for "
+        "`--save-model`, it predicts otherwise than when it was tested",
         "Seed it, and let it learn only in `fit`")
     MEMORISING_MODEL = (
         "doubt",
@@ -180,12 +184,12 @@ class Code(Enum):
         "A rule that a constant fails; better features, or more rows")
     FEW_GROUPS = (
         "doubt",
-        "G groups of sizes or total weights n count as Gₑ = (Σn)²/Σn², and Gₑ is under both 10 "
-        "and G/1.5. A note if it is only under 10",
+        "A few groups dominate: their [effective count](methods.md#groups-and-weights) is under "
+        "10, and under two thirds of the real count. A note if it is only under 10",
         "Test on more groups")
     UNEVEN_WEIGHTS = (
         "doubt",
-        "The same of the tested rows and their weights, where there are no groups",
+        "A few heavy rows dominate, by the test of `few-groups`",
         "Cap the largest weights, or test on more rows like the heavy ones")
     FEW_PERIODS = (
         "doubt",
@@ -232,8 +236,8 @@ class Code(Enum):
         "`--fold-column`")
     MANY_FEATURES = (
         "note",
-        "Several splits that each hold out over a 25th of the rows, and at most 4 training rows "
-        "per column, after any built-in one-hot encoding",
+        "At most 4 training rows per column, after any built-in one-hot encoding, in splits that "
+        "each test over 4% of the rows",
         "`--folds 25 --repeats 1`; where a class is too rare for that, `--interval conservative-z`")
     INTEGER_RANGE = (
         "note",

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resample_cli import git
+from resample_cli.checks.rules import swapped_files
 from resample_cli.commands.around.advice import advised
 from resample_cli.commands.around.output_files import check_destinations, write_failure, write_files
 from resample_cli.commands.around.own_inputs import outputs_unread
@@ -47,6 +48,8 @@ def execute(command: Command, inputs: Inputs, options: Options, progress: Progre
     is_dirty = None if commit is None else git.is_dirty()
     with outputs_unread(options.output.files), _guarded():
         result: Part = run(inputs, options, progress)
+        swapped = swapped_files([inputs.data, *inputs.specs])
+        result = replace(result, findings=[*result.findings, *swapped])
         acceptance = result.acceptance or Acceptance(options.warnings.ignore)
         acceptance.stop_at(result.findings)
         for remark in acceptance.remarks():
