@@ -56,7 +56,7 @@ class VarianceRule(NamedTuple):
     when: str
     gives: str
     source: str = ""
-    # The cell of the coverage study that needs it, and the interval there.
+    # The cell of the coverage study that needs it, and the interval there. A test asks for one.
     cell: str = ""
     # Whether it ends the table, but for the rules that always follow.
     is_last: bool = False

@@ -46,7 +46,7 @@ class Written:
     @property
     def where(self) -> str:
         """Its place, for an error."""
-        raise NotImplementedError
+        return self.name
 
     def options_used(self) -> set[str]:
         """Those of the options on models and columns that it would follow."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from harness import metric, report, values, write
+from harness import metric, refused, report, values, write
 
 from resample_cli.engine.given_model import GivenModel
 from resample_cli.models import kinds
@@ -32,6 +32,9 @@ class Fixed(Written):
 
     value: float
 
+    def task(self):
+        return "regression"
+
     def build(self, features, setting):
         return FixedModel(
             name=self.name,
@@ -47,6 +50,13 @@ def with_the_kind():
     kinds.WHOLE_FILES.append(row)
     yield
     kinds.WHOLE_FILES.remove(row)
+
+
+def test_a_new_kind_decides_the_task_and_is_named_in_an_error(with_the_kind):
+    values()
+    write("far.fixed", "100")
+    assert metric(report("cv data.csv far.fixed --target y"), "mae")["estimate"] > 70
+    refused("compare data.csv GaussianNB far=far.fixed --target y", "do not share one task")
 
 
 @pytest.mark.parametrize("plan", ["", "--group g", "--repeats auto", "--cache cache -o page.html"])
