@@ -32,7 +32,7 @@ def _overview(findings: Findings) -> dict[str, str]:
     return {
         "Median coverage of the 95% intervals": f"{np.median(covered):.1%}",
         "Cells that cover at least 92%": f"{(covered >= 0.92).sum()} of {len(lines)}",
-        "Cells under 90% that are blocked in most runs": (
+        "Of the cells under 90%, those usually blocked": (
             f"{sum(line.blocked > 0.5 for line in short)} of {len(short)}"
         ),
         "A gate passes a model that is just short of it": _spread(

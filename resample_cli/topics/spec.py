@@ -50,11 +50,11 @@ SPEC = Topic(
              "rows only"),
             ("`features`, `drop`", "This model's own columns"),
             ("`preprocess`",
-             "`none` hands over a data frame, with gaps, and with labels as categories. `raw` "
-             "hands it over as pandas reads it. Otherwise gaps are filled, numbers scaled and "
-             "categories one-hot encoded. `sparse` does that with a sparse matrix, which is "
-             "quicker with many categories but can change the last digits. XGBoost takes its "
-             "zeros for gaps"),
+             "`auto`, the default, fills missing cells, scales numbers and one-hot encodes "
+             "categories. `sparse` does that with a sparse matrix, which is quicker with many "
+             "categories but can change the last digits. XGBoost then reads zeros as missing. "
+             "`none` hands over a data frame, with labels as categories. `raw` hands it over as "
+             "pandas reads it"),
             ("`target_transform`", "`log` or `log1p`. Scores stay in the target's units"),
             ("`weighted`",
              "`false` fits it without the [weights](spec.md#weights), and still scores it with "
