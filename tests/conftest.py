@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import sys
@@ -12,6 +13,9 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# By default the collector walks the libraries' objects again and again, and frees none of them.
+gc.set_threshold(20_000)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -22,13 +26,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()
+
+
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     """Each test works in a folder of its own, and forgets the modules that it wrote there."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("RESAMPLE_CACHE", raising=False)
     monkeypatch.setattr(sys, "path", sys.path.copy())
+    before = sys.modules.copy()
     yield tmp_path
-    for name, module in list(sys.modules.items()):
+    for name, module in sys.modules.copy().items():
+        if module is before.get(name):
+            continue
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]

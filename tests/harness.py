@@ -8,13 +8,14 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import typer.testing
 import yaml
 from scipy import stats
-from typer.testing import CliRunner
 
 from resample_cli.cli.app import application
 from resample_cli.commands.table import COMMANDS
@@ -23,6 +24,10 @@ ROOT = Path(__file__).parent.parent
 # For a test whose model need not be good.
 ANY_MODEL = "--ignore no-better-than-constant"
 COMMAND = [sys.executable, "-m", "resample_cli"]
+
+# Typer's runner would build the parser anew for each run, which takes a third of a small one.
+typer.testing._get_command = cache(typer.main.get_command)
+_application = cache(application)
 
 
 @dataclass
@@ -34,8 +39,8 @@ class Run:
 
 def run(line, stdin=None):
     names = [word for word in line.split()[:1] if word in COMMANDS] or COMMANDS
-    result = CliRunner().invoke(
-        application(names), shlex.split(line), input=stdin, catch_exceptions=False
+    result = typer.testing.CliRunner().invoke(
+        _application(tuple(names)), shlex.split(line), input=stdin, catch_exceptions=False
     )
     return Run(result.exit_code, result.stdout, result.stderr)
 
