@@ -35,14 +35,14 @@ def codes_of(found):
 
 @pytest.mark.parametrize(("name", "codes"), [("broken", ["model-differs"]), ("sound", [])])
 @pytest.mark.parametrize("is_trained", [False, True])
-def test_an_encoding_that_depends_on_the_batch_is_a_doubt(name, codes, is_trained):
+def test_an_encoding_that_depends_on_the_batch_is_a_doubt(name, codes, is_trained, folder):
     write("team.py", TEAM)
     frame = classes(600)
     plan = np.where(frame.a > 0.8, "pro", "basic")
     frame = table(b=frame.b, a=frame.a + frame.b, plan=plan, y=frame.y).sort_values("plan")
     line = f"cv data.csv team:{name}"
     if is_trained:
-        sys.path.insert(0, ".")
+        sys.path.insert(0, str(folder))
         model = getattr(importlib.import_module("team"), name)()
         joblib.dump(model.fit(frame.drop(columns="y")[::2], frame.y[::2]), "m.joblib")
         frame[1::2].to_csv("data.csv", index=False)
