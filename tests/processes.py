@@ -14,24 +14,33 @@ WITNESS = """
     import time
     import warnings
 
-    import threadpoolctl
+    from threadpoolctl import threadpool_info
     from sklearn.linear_model import Ridge
 
     LOG = {log!r}
 
     class Witness(Ridge):
         def fit(self, X, y):
-            threads = max(pool["num_threads"] for pool in threadpoolctl.threadpool_info())
+            threads = {threads}
             with open(LOG, "a") as log:
                 print(os.getpid(), threads, file=log)
             warnings.warn("take care")
-            time.sleep({pause})
+            {wait}
             return super().fit(X, y)
 """
 
 
-def witness(pause=0.0):
-    write("witness.py", WITNESS.format(log=str(Path("fits.log").resolve()), pause=pause))
+def witness(pause=0.0, until=None, counts_threads=False):
+    """Each fit takes `pause` seconds, or lasts `until` a file of that name exists.
+
+    To count the threads takes longer than the fit, so the log has 0 unless they are asked for.
+    """
+    wait = f"time.sleep({pause})"
+    if until:
+        wait = f"while not os.path.exists({str(Path(until).resolve())!r}): time.sleep(0.02)"
+    threads = "max(pool['num_threads'] for pool in threadpool_info())" if counts_threads else 0
+    log = str(Path("fits.log").resolve())
+    write("witness.py", WITNESS.format(log=log, wait=wait, threads=threads))
 
 
 def fits():

@@ -100,7 +100,7 @@ FAULTS = {
         "column-order|column-as-feature",
     ),
     "a rename": (Model(NOISE, is_renamed=True), Model(), "unpaired-model"),
-    "a stale cache": (Model(NOISE, follows_a_pass=True), Model(follows_a_pass=True), "FAIL"),
+    "a stale cache": (Model(NOISE, follows_a_pass=True), Model(), "FAIL"),
     "a backward rule": (Model(NOISE, "brier >= 0.2"), Model(rule="brier <= 0.2"), "backward-rule"),
     "other categories": (Model(meets_other_spelling=True), Model(), "unseen-categories"),
     "reversed scores": (Model(is_reversed=True), Model(), "FAIL"),
@@ -280,8 +280,6 @@ WAYS = {
 
 
 def outcome(way, model):
-    if model.follows_a_pass:
-        assert way(Model())[0] == 0
     sys.modules.pop("team", None)
     return way(model)
 
@@ -293,6 +291,8 @@ def outcome(way, model):
 )
 def test_a_broken_model_does_not_pass_and_its_sound_twin_does(way, fault):
     broken, sound, words = FAULTS[fault]
+    if broken.follows_a_pass:
+        assert outcome(way, sound)[0] == 0
     code, said = outcome(way, broken)
     assert code in (1, 2) and any(word in said for word in words.split("|")), said
     code, said = outcome(way, sound)

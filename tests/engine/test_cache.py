@@ -122,7 +122,6 @@ GUESS = """
 """
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("package", ["", "mine."])
 def test_an_edit_to_a_module_that_the_users_model_imports_is_never_served_stale(package):
     values()
@@ -132,7 +131,10 @@ def test_an_edit_to_a_module_that_the_users_model_imports_is_never_served_stale(
     errors = []
     for level in (20, 90):
         write(folder / "helper.py", f"LEVEL = {level}")
-        found = result_of(start(f"holdout data.csv {package}guess.Guess --target y --cache cache"))
+        found = report(f"holdout data.csv {package}guess.Guess --target y --cache cache")
+        # As a new process would have neither.
+        del sys.modules[f"{package}guess"], sys.modules[f"{package}helper"]
+        sys.modules.pop("mine", None)
         errors.append(metric(found, "mae")["estimate"])
     assert errors[0] < 5 < 60 < errors[1]
 

@@ -1,7 +1,6 @@
 """The cache serves nothing that a fresh run would not give, however the code finds things."""
 
 import importlib
-import re
 import sys
 from pathlib import Path
 
@@ -9,7 +8,7 @@ import pytest
 from harness import metric, report, run, spec, table, values, write
 from processes import fits, result_of, start
 
-from resample_cli.engine.own_code.modules import is_users_own
+from resample_cli.engine.own_code.modules import MACHINERY, is_users_own
 
 pytestmark = pytest.mark.slow
 
@@ -90,16 +89,18 @@ def error_with(file, level, line=LINE):
     path.parent.mkdir(exist_ok=True)
     path.write_text(f"LEVEL = {level}" if path.suffix == ".py" else str(level))
     forget_modules()
-    # A module that imports by a computed name depends on all of the user's that are loaded, and
-    # in this process those include the tests.
-    if re.search("__import__|import_module", Path("guess.py").read_text()):
-        return metric(result_of(start(line)), "mae")["estimate"]
     return metric(report(line), "mae")["estimate"]
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_a_change_to_what_a_fit_read_refits_and_no_other(way):
+def test_a_change_to_what_a_fit_read_refits_and_no_other(way, monkeypatch):
     file, top, level = WAYS[way]
+    # A module that imports by a computed name depends on all of the user's that are loaded, and
+    # in this process those include the tests.
+    if "import" in level:
+        for name in list(filter(is_users_own, list(sys.modules))):
+            if name.partition(".")[0] not in MACHINERY:
+                monkeypatch.delitem(sys.modules, name)
     values()
     write("guess.py", MODEL.format(top=top, fit=f"self.level_ = {level}"))
     assert error_with(file, 20) == error_with(file, 20) < 5
@@ -196,7 +197,6 @@ def test_a_variable_or_a_file_that_was_only_looked_for_refits(level, change, pla
         return Guess({level if place == "builder" else 0})
     """
     # A name that starts like a library's does not make the module that library's.
-    write("guess.py", "")
     write("sklearn_guess.py", code + builder)
     line = LINE.replace("guess.Guess", "sklearn_guess:build")
     assert error_with("unused", 0, line) == error_with("unused", 0, line) < 5
@@ -209,7 +209,7 @@ def test_files_that_a_vectorizer_of_sklearn_opens_are_watched():
     def accuracy(words):
         for row in range(20):
             write(f"{row}.txt", words[row % 2])
-        return metric(result_of(start("cv data.csv spec.yaml --cache cache")), "accuracy")
+        return metric(report("cv data.csv spec.yaml --repeats 1 --cache cache"), "accuracy")
 
     table(file=[f"{row}.txt" for row in range(20)], y=[0, 1] * 10)
     steps = [

@@ -45,11 +45,14 @@ SCORERS = {
 def assert_same(found, model, features, target, splits, names, scorers=SCORERS):
     with warnings.catch_warnings(action="ignore"):
         scoring = {name: scorers[name] for name in names}
-        expected = ms.cross_validate(model, features, target, cv=splits, scoring=scoring)
+        expected = ms.cross_validate(
+            model, features, target, cv=splits, scoring=scoring, return_estimator=True
+        )
     for name in names:
         sign = -1 if str(scorers[name]).startswith("neg_") else 1
         wanted = sign * expected[f"test_{name}"]
         assert metric(found, name)["scores"] == pytest.approx(wanted, rel=1e-9, abs=1e-12)
+    return expected["estimator"]
 
 
 def messy_columns(rng, rows, gaps):
@@ -220,15 +223,12 @@ def test_nested_equals_cross_validate_of_a_grid_search():
         cv=ms.KFold(3, shuffle=True, random_state=0),
         scoring="neg_root_mean_squared_error",
     )
-    assert_same(found, search, features, target, FIVE, ["rmse", "r2"])
+    fitted = assert_same(found, search, features, target, FIVE, ["rmse", "r2"])
     shipped = {
         name.split("__")[1]: value
         for name, value in search.fit(features, target).best_params_.items()
     }
     assert found["models"]["m"]["selected"] == shipped
-    fitted = ms.cross_validate(search, features, target, cv=FIVE, return_estimator=True)[
-        "estimator"
-    ]
     inner = -np.mean([one.best_score_ for one in fitted])
     assert found["models"]["m"]["optimism"]["inner"] == pytest.approx(inner)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Lasso, LinearRegression, Ridge
 
+from resample_cli.commands.around import advice
 from resample_cli.engine import shortcuts
 from resample_cli.engine.fitting.split_data import SplitData
 from resample_cli.engine.fitting.words import Words
@@ -16,6 +17,12 @@ from resample_cli.engine.shortcuts import leave_one_out, selectors
 pytestmark = pytest.mark.slow
 
 SEEDS = st.integers(0, 10**6)
+
+
+@pytest.fixture(autouse=True)
+def untried_advice(monkeypatch):
+    """These tables earn many warnings, and trying out their advice takes as long as the run."""
+    monkeypatch.setattr(advice, "MOST_TRIED", 0)
 
 
 def numbers(found):

@@ -5,7 +5,7 @@ import time
 
 import psutil
 import pytest
-from harness import classes, spec, values, without_timing, write
+from harness import classes, report, spec, values, without_timing, write
 from joblib import cpu_count
 from processes import fits, fitting_processes, result_of, start, wait_until, witness
 
@@ -46,9 +46,9 @@ def test_the_result_is_identical_for_any_jobs_and_start_method():
     }
     spec(metrics=["picky:misses:lower", "log_loss"], models=models)
     line = "nested data.csv spec.yaml --train-score --jobs"
-    serial = without_timing(result_of(start(f"{line} 1"), 4))
+    serial = without_timing(report(f"{line} 1", 4))
     assert "dislike" in serial["models"]["picky"]["error"]
-    for jobs, method in ((2, "fork"), (3, "spawn")):
+    for jobs, method in ((3, "fork"), (2, "spawn")):
         assert (
             without_timing(result_of(start(f"{line} {jobs}", RESAMPLE_START_METHOD=method), 4))
             == serial
@@ -61,12 +61,12 @@ def test_the_result_is_identical_for_any_jobs_and_start_method():
 )
 def test_by_default_a_long_job_takes_the_usable_cores_with_one_thread_each(folder):
     values()
-    witness(pause=0.2)
+    witness(pause=0.1, counts_threads=True)
     line = "cv data.csv witness.Witness --target y --repeats 2"
     process = start(line)
     result_of(process)
     assert len(fitting_processes() - {process.pid}) >= 2
-    assert max(threads for _, threads in fits()) <= max(1, len(os.sched_getaffinity(0)) // 10)
+    assert 0 < max(threads for _, threads in fits()) <= max(1, len(os.sched_getaffinity(0)) // 10)
     (folder / "fits.log").unlink()
     process = start(line)
     os.sched_setaffinity(process.pid, {min(os.sched_getaffinity(0))})

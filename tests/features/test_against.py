@@ -177,23 +177,37 @@ def test_what_both_sides_would_share_or_only_one_has_is_said():
     refused("compare data.csv spec.yaml --against main --require 'old.f1 > 0.5'", "No rule judges")
 
 
-@pytest.mark.parametrize("place", ["import", "fit"])
-def test_an_untracked_file_that_the_old_code_reads_blocks_a_comparison(place):
+READING = """
+    import pathlib
+
+    def read(name):
+        return pathlib.Path(__file__).with_name(name + ".txt").read_text().split()
+
+    COLUMNS = read("at_import")
+
+    def pick(frame):
+        return frame[COLUMNS + read("in_fit")]
+"""
+
+
+def test_an_untracked_file_that_the_old_code_reads_blocks_a_comparison():
     project()
-    reading = "pathlib.Path(__file__).with_name('colu' + 'mns.txt').read_text().split()"
-    columns = "COLUMNS" if place == "import" else reading
-    top = f"COLUMNS = {reading}" if place == "import" else ""
-    write("team/features.py", f"import pathlib\n{top}\ndef pick(frame): return frame[{columns}]")
-    git("commit", "-am", "Read the features from a file")
+    write("team/features.py", READING)
+    git("commit", "-am", "Read the features from files")
     git("switch", "-c", "change")
     git("commit", "--allow-empty", "-m", "Change nothing")
-    write("team/columns.txt", "b")
+    files = ["team/at_import.txt", "team/in_fit.txt"]
+    write(files[0], "b")
+    write(files[1], "")
     line = f"compare data.csv spec.yaml --against main {GATE} --cache cache"
     for _ in ("fitted", "from the cache"):
-        assert report(line, code=1)["gates"][0]["blocked_by"] == ["shared-code"]
-    write("team/columns.txt", "a")
-    (note,) = report(f"{line} --require 'roc_auc >= 0.6'")["warnings"]
-    assert (note["level"], note["column"]) == ("note", "team/columns.txt")
+        found = report(line, code=1)
+        assert set(found["gates"][0]["blocked_by"]) == {"shared-code"}
+        shared = [one for one in found["warnings"] if one["code"] == "shared-code"]
+        assert [one["column"] for one in shared] == files
+    write(files[0], "a")
+    notes = report(f"{line} --require 'roc_auc >= 0.6'")["warnings"]
+    assert [(note["level"], note["column"]) for note in notes] == [("note", file) for file in files]
 
 
 @pytest.mark.parametrize("link", ["spec.yaml", "current"])

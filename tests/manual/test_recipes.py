@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import joblib
@@ -12,13 +13,6 @@ from sklearn.linear_model import LogisticRegression
 
 pytestmark = pytest.mark.slow
 
-TRAIN = """
-    import sys, joblib, pandas
-    from sklearn.linear_model import LogisticRegression
-
-    frame = pandas.read_csv(sys.argv[1])
-    joblib.dump(LogisticRegression(C={C}).fit(frame[{columns}], frame["y"]), sys.argv[2])
-"""
 TEAM = """
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
@@ -36,18 +30,24 @@ def recipes():
     return map(yaml.safe_load, blocks(page("gates.md"), "yaml"))
 
 
+def train_script(frame, column, strength):
+    """A train.py that hands over a model, without the wait for scikit-learn to load."""
+    joblib.dump(LogisticRegression(C=strength).fit(frame[[column]], frame["y"]), "trained")
+    write("train.py", "import shutil, sys\nshutil.copy('trained', sys.argv[2])")
+
+
 def test_make_promotes_a_candidate_only_on_a_pass():
-    classes(200, seed=1, name="train.csv")
+    train = classes(200, seed=1, name="train.csv")
     frame = classes(2_000, seed=2, name="test.csv")
     joblib.dump(LogisticRegression().fit(frame[["a"]], frame["y"]), "prod.joblib")
     shutil.copy("prod.joblib", "release.joblib")
     (recipe,) = blocks(page("gates.md"), "make")
     Path("Makefile").write_text(recipe)
-    write("train.py", TRAIN.format(C=0.5, columns=["a"]))
+    train_script(train, "a", 0.5)
     assert shell("make").returncode == 0
     assert joblib.load("prod.joblib").C == 0.5
     assert "up to date" in shell("make").stdout
-    write("train.py", TRAIN.format(C=2, columns=["b"]))
+    train_script(train, "b", 2)
     assert "Error 1" in shell("make").stderr
     assert joblib.load("prod.joblib").C == 0.5
     assert "**FAIL**" in Path("report.md").read_text()
@@ -66,6 +66,8 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
     project, folder, monkeypatch
 ):
     _, github, gitlab = recipes()
+    # Bytecode is matched to its source by size and second, so the edit below could go unseen.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     git("init", "-b", "main")
     git("add", ".")
     git("commit", "-m", "Add the model")
@@ -76,15 +78,19 @@ def test_a_pull_request_that_breaks_a_feature_fails_on_github_and_gitlab(
     (command,) = [
         step["with"]["command"] for step in github["jobs"]["gate"]["steps"] if "id" in step
     ]
-    jobs = [f"resample {command} -o report.md", " && ".join(gitlab["gate"]["script"][1:])]
+    jobs = [
+        lambda: run(f"{command} -o report.md").code,
+        lambda: shell(" && ".join(gitlab["gate"]["script"][1:])).returncode,
+    ]
     git("commit", "--allow-empty", "-m", "Change nothing")
-    assert shell(jobs[0]).returncode == 0
+    assert jobs[0]() == 0
     git("checkout", "-b", "change")
     write("team.py", TEAM.format(column="b"))
     git("commit", "-am", "Break the features")
+    del sys.modules["team"]
     for job in jobs:
         Path("report.md").unlink()
-        assert shell(job).returncode == 1
+        assert job() == 1
         assert "**FAIL**" in Path("report.md").read_text()
 
 
