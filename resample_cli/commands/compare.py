@@ -5,12 +5,12 @@ from functools import partial
 
 from resample_cli.errors import InputError
 from resample_cli.features.auto_repeats.stopping import on_enough_repeats, with_auto_repeats
+from resample_cli.features.compared_splits import scheme_of_comparison
 from resample_cli.features.comparison import (
     choose_test,
     compare_models,
     compared_metric,
     differences,
-    scheme_of_comparison,
 )
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from resample_cli.errors import InputError
-from resample_cli.features.comparison import scheme_of_comparison
+from resample_cli.features.compared_splits import scheme_of_comparison
 from resample_cli.features.margins import CHANGES, margins_of
 from resample_cli.features.search.inner import fit_tuning_inside
 from resample_cli.features.search.tuners import inner_tuner

@@ -19,27 +19,10 @@ from resample_cli.inference.methods import TESTS, default_test, run_test, why_in
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.inference.subgroups import why_too_small
 from resample_cli.metrics import Metric
-from resample_cli.options.groups import ComparisonOptions, SplitOptions
+from resample_cli.options.groups import ComparisonOptions
 from resample_cli.records import Rule, Term
 from resample_cli.report import Comparison, Contents, Interval, Omnibus
-from resample_cli.splits.schemes import FiveByTwo, Folds, Holdout, Scheme
 from resample_cli.steps.part import Part
-
-
-def scheme_of_comparison(splits: SplitOptions, test: str | None) -> Scheme:
-    """A holdout or folds. A flag decides first, then what the test needs, then the spec's plan."""
-    needs_test_set = test is not None and TESTS[test].bases == ("test-set",)
-    holdout = Holdout(single=needs_test_set)
-    if splits.given("test_size", "test_data"):
-        return holdout
-    if test is not None and TESTS[test].needs_five_by_two:
-        return FiveByTwo(test)
-    if splits.given("folds", "fold_column"):
-        return Folds(takes_two_sides=True)
-    if needs_test_set:
-        return holdout
-    plans_holdout = splits.test_size is not None and not (splits.folds or splits.fold_column)
-    return holdout if plans_holdout else Folds(takes_two_sides=True)
 
 
 def compared_metric(
