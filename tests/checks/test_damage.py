@@ -342,6 +342,7 @@ def test_the_cache_sees_a_file_that_a_script_mentions(file, text):
         import csv, sys
         from team.fit import SLOPE
 
+        open(sys.argv[1]).read()
         level = float(open("level.txt").read())
         said = [level + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
         print("prediction", *said, sep="\\n", file=open(sys.argv[3], "w"))

@@ -29,7 +29,6 @@ from harness import (
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from resample_cli.output.formats import tidy
 from resample_cli.report import Interval
 from resample_cli.text.formatting import decimals_for, format_number
 
@@ -119,10 +118,14 @@ def test_a_run_that_dies_while_writing_leaves_the_old_files(monkeypatch, folder)
     write("r.json", "old")
     write("r.csv", "old")
 
-    def full(*_):
-        raise OSError(28, "No space left on device")
+    written = []
 
-    monkeypatch.setattr(tidy, "to_csv", full)
+    def second_is_full(file):
+        written.append(file)
+        if len(written) == 2:
+            raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", second_is_full)
     refused("holdout data.csv Ridge --target y -o r.json -o r.csv", "No space")
     assert {path.name: path.read_text() for path in folder.glob("*r.*")} == {
         "r.json": "old",

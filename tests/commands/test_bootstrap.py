@@ -215,7 +215,7 @@ def test_refusals(flags, phrase):
 def test_draws_with_an_undefined_row_loss_are_not_quietly_left_out(estimate):
     table(x=range(30), y=range(30))
     found = report(
-        f"bootstrap data.csv Ridge --target y --estimate {estimate} --require 'mape < 9'", code=1
+        f"bootstrap data.csv Ridge --target y --estimate {estimate} --require 'mape < 0.9'", code=1
     )
     assert "zero" in warning(found, "undefined-metric")
 

@@ -410,6 +410,7 @@ def test_score_repeats_the_analysis_of_the_run_that_saved_the_file(make, models,
     fitted, scored = report(f"{line} {flags} {asked}"), report(f"score p.csv {asked}")
     for pair in scored["comparisons"]:
         assert pair.pop("gained") + pair.pop("lost") <= 60
+        assert pair.pop("counted_by", None) == ("mae" if make is values else None)
     for model in fitted["models"].values():
         del model["recipe"]
     assert (scored["models"], scored["comparisons"]) == (fitted["models"], fitted["comparisons"])
