@@ -1,5 +1,6 @@
 """Reads files of results, and settles which of their columns are the id, the try and the values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,11 @@ from resample_cli.tables.reading import from_frame
 from resample_cli.tables.selection import selected
 from resample_cli.text.phrases import counted, listing, quoted
 
+# The names of marks that are better high. `success` is not one: it may be an attack's.
+_GAIN = re.compile(
+    r"(?i)(is_?)?(correct|right|pass(ed)?|solved|resolved|acc(uracy|_norm)?|em|exact|(exact_)?match"
+    r"|f1|bleu|rouge\w*|choice|model_graded_(qa|fact))"
+)
 _SIGNS = {"lower": -1, "higher": 1}
 
 
@@ -142,7 +148,7 @@ def row_columns_of(results: Sequence[Results], options: Options) -> RowColumns:
                 "Choose with --value. Several are scored as metrics, side by side.",
                 results[0].table.source,
             )
-        values = [Value(next(iter(log.values)), -1 if options.score_table.lower_is_better else 0)]
+        values = [_undirected(next(iter(log.values)), options)]
     return RowColumns(items.id or [log.id], items.try_column or log.try_column, values)
 
 
@@ -150,4 +156,11 @@ def _value(text: str, table: Table, options: Options) -> Value:
     column, colon, direction = text.rpartition(":")
     if colon and direction.lower() in _SIGNS and text not in table.names:
         return Value(column, _SIGNS[direction.lower()])
-    return Value(text, -1 if options.score_table.lower_is_better else 0)
+    return _undirected(text, options)
+
+
+def _undirected(column: str, options: Options) -> Value:
+    """A value without `:higher` or `:lower`. Its name may leave no doubt."""
+    if options.score_table.lower_is_better:
+        return Value(column, -1)
+    return Value(column, 1 if _GAIN.fullmatch(column) else 0)
