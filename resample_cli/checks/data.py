@@ -32,7 +32,7 @@ def data_warnings(
     check_whole_units(design, metrics)
     to_fit = [model for model in models if model.can_refit]
     warnings = [
-        *leakage_findings(design.dataset, models),
+        *leakage_findings(design.dataset, metrics, models),
         *duplicate_findings(design),
         *_stale_splits(design),
         *before_the_fits(design, models),

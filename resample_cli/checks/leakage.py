@@ -11,8 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.engine.model import Model
+from resample_cli.metrics import Metric
+from resample_cli.metrics.queries import grades_of
 from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -28,11 +31,13 @@ PART_ROWS, SUBGROUPS = 100, 20
 WORD_CLASSES, TEXT_LENGTH = 20, 5_000
 # The share of the target's variation that may remain between neighbours in one feature.
 LEAK_OF_CLASSES, LEAK_OF_VALUES = 0.06, 0.02
-# So many columns are tried in pairs, for a formula that gives the target in this share of the rows.
-PAIRED_COLUMNS, FORMULA_HOLDS = 100, 0.8
+# A column that puts so many queries in the right order, and no query in a wrong one, is no luck.
+ORDERED_QUERIES = 50
 
 
-def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Finding]:
+def leakage_findings(
+    dataset: Dataset, metrics: Sequence[Metric], models: Sequence[Model]
+) -> Iterator[Finding]:
     """One for each column, so that accepting one leak does not hide the next."""
     evidence: dict[str, str] = {}
     for where, rows in _parts(dataset):
@@ -41,10 +46,13 @@ def leakage_findings(dataset: Dataset, models: Sequence[Model]) -> Iterator[Find
             evidence.setdefault(name, text)
     for name in _means_of_the_target(dataset):
         evidence.setdefault(name, "is a mean of the target that includes each row's own")
-    for name, formula in _formulas_of_the_target(dataset):
+    for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
     for name, label in _filled_for_one_class(dataset):
         evidence.setdefault(name, f"varies only in the rows of the class {quoted(label)}")
+    if any(metric.has_whole_units for metric in metrics):
+        for name in _in_order_of_the_grades(dataset):
+            evidence.setdefault(name, "puts the rows of every query in the order of their grades")
     for name, text in evidence.items():
         if users := [model.name for model in models if name in model.columns]:
             yield Finding(
@@ -101,38 +109,6 @@ def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
                 yield name
 
 
-def _formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    """Two columns that add up to the target, or the like, as a lag and an unshifted change do.
-
-    Of the two, the later one in the file is named, since it is likelier to be derived.
-    """
-    target, numbers = dataset.target, dataset.numbers
-    names = list(numbers)[:PAIRED_COLUMNS]
-    if target.classes is not None or len(names) < 2 or len(dataset) < PART_ROWS:
-        return
-    # Rows that share a target, such as 0, could agree by chance.
-    rows = np.unique(target.values[:MOST_ROWS], return_index=True)[1]
-    rows = rows[:: max(len(rows) // PART_ROWS, 1)]
-    if len(rows) < FEWEST_ROWS:
-        return
-    truth = target.values[rows]
-    columns = np.array([numbers[name][rows] for name in names], dtype=float)
-    # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
-    alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
-    tolerance = min(np.median(alone, axis=1).min(), np.median(np.abs(truth - np.median(truth))))
-    for sign, operation in {
-        "+": np.add,
-        "−": np.subtract,
-        "×": np.multiply,
-        "÷": np.divide,
-    }.items():
-        with np.errstate(all="ignore"):
-            agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
-        for first, second in np.argwhere(agrees.mean(axis=2) > FORMULA_HOLDS):
-            formula = f"{quoted(names[first])} {sign} {quoted(names[second])}"
-            yield names[max(first, second)], formula
-
-
 def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
     target = dataset.target
@@ -151,6 +127,25 @@ def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
             if np.mean(codes[1:] > 0) > 0.5:
                 yield name, target.class_names[target.positive]
+
+
+def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:
+    """Columns such as the position in a list that was sorted by the grades."""
+    queries = dataset.series[:MOST_ROWS]
+    grades = grades_of(dataset.target, dataset.target.values[:MOST_ROWS])
+    order = np.lexsort((grades, queries))
+    is_same_query = np.diff(queries[order]) == 0
+    is_step = is_same_query & (np.diff(grades[order]) != 0)
+    if len(np.unique(queries[order][1:][is_step])) < ORDERED_QUERIES:
+        return
+    # A block is the rows of one query that have one grade.
+    starts = np.flatnonzero(np.append(True, is_step | ~is_same_query))
+    follows = is_step[starts[1:] - 1]
+    for name, values in dataset.numbers.items():
+        lowest, highest = (end.reduceat(values[order], starts) for end in (np.minimum, np.maximum))
+        rises, falls = lowest[1:] > highest[:-1], highest[1:] < lowest[:-1]
+        if rises[follows].all() or falls[follows].all():
+            yield name
 
 
 def _near_copies(dataset: Dataset, rows: Ints) -> dict[str, float]:

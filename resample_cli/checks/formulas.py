@@ -1,0 +1,97 @@
+"""Columns that give the target away together, although none does alone.
+
+Of such columns, the last in the file is named, since it is the likeliest to be derived.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from resample_cli.records import Dataset, Floats, Ints
+from resample_cli.text.phrases import listing, quoted
+
+# Smaller tables are not examined, and of larger ones only the start.
+FEWEST_ROWS, MOST_ROWS = 100, 200_000
+FEWEST_TARGETS = 20
+# So many columns are tried. A category counts once for each of its values.
+COLUMNS = 100
+# A formula of two columns must give the target in this share of so many rows.
+PAIR_HOLDS, PAIR_ROWS = 0.8, 100
+# A weighted sum is fitted to so many rows, and needs so many for each of its columns.
+SUM_ROWS, ROWS_PER_COLUMN = 500, 3
+# It must leave less than this share of the variance that the best single column leaves.
+SUM_LEAVES = 0.001
+
+_OPERATIONS = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
+
+
+def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Each such column, and the formula that equals the target."""
+    target = dataset.target
+    if target.classes is not None or len(dataset) < FEWEST_ROWS or not dataset.numbers:
+        return
+    # Rows that share a target, such as 0, could agree by chance.
+    rows = np.unique(target.values[:MOST_ROWS], return_index=True)[1]
+    if len(rows) >= FEWEST_TARGETS:
+        pairs = list(_pairs(dataset, rows[:: max(len(rows) // PAIR_ROWS, 1)]))
+        yield from pairs or _weighted_sum(dataset, rows[:: max(len(rows) // SUM_ROWS, 1)])
+
+
+def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
+    """Two columns that add up to the target, or the like, as a lag and an unshifted change do."""
+    truth, numbers = dataset.target.values[rows], dataset.numbers
+    names = list(numbers)[:COLUMNS]
+    columns = np.array([numbers[name][rows] for name in names], dtype=float)
+    # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
+    alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
+    tolerance = min(np.median(alone, axis=1).min(), np.median(np.abs(truth - np.median(truth))))
+    for sign, operation in _OPERATIONS.items() if len(names) > 1 else ():
+        with np.errstate(all="ignore"):
+            agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
+        for first, second in np.argwhere(agrees.mean(axis=2) > PAIR_HOLDS):
+            formula = f"{quoted(names[first])} {sign} {quoted(names[second])}"
+            yield names[max(first, second)], formula
+
+
+def _weighted_sum(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
+    """As a rolling mean that includes the target gives with the lags beside it."""
+    terms = _terms(dataset, rows)
+    is_whole = np.isfinite(np.hstack([np.zeros((len(rows), 1)), *terms.values()])).all(axis=1)
+    truth = dataset.target.values[rows[is_whole]]
+    terms = {name: columns[is_whole] for name, columns in terms.items()}
+    width = sum(columns.shape[1] for columns in terms.values())
+    if len(terms) < 2 or len(truth) < max(ROWS_PER_COLUMN * width, FEWEST_TARGETS):
+        return
+
+    def left_by(names: list[str]) -> float:
+        """The variance of the target that a least-squares fit to these columns leaves."""
+        columns = np.hstack([terms[name] for name in names])
+        columns = (columns - columns.mean(axis=0)) / (columns.std(axis=0) + np.finfo(float).tiny)
+        weights, _, rank, _ = np.linalg.lstsq(columns, truth - truth.mean(), rcond=None)
+        return float(np.var(truth - columns @ weights) * len(truth) / (len(truth) - rank))
+
+    needed = list(terms)
+    # This ends nearly every search, after one fit.
+    if left_by(needed) >= SUM_LEAVES * truth.var():
+        return
+    alone = min(left_by([name]) for name in terms)
+    limit = SUM_LEAVES * alone
+    if left_by(needed) >= limit or alone < np.finfo(float).eps * truth.var():
+        return
+    for name in terms:
+        if left_by(others := [one for one in needed if one != name]) < limit:
+            needed = others
+    yield needed[-1], f"a weighted sum of {listing(map(quoted, needed), 4)}"
+
+
+def _terms(dataset: Dataset, rows: Ints) -> dict[str, Floats]:
+    """The columns that each feature brings to a sum. Those that are mostly blank are left out."""
+    numbers = {name: values[rows, None] for name, values in list(dataset.numbers.items())[:COLUMNS]}
+    numbers = {name: values for name, values in numbers.items() if np.isnan(values).mean() < 0.1}
+    room, categories = min(COLUMNS, len(rows) // ROWS_PER_COLUMN) - len(numbers), {}
+    for name, column in dataset.categorical.items():
+        levels = np.unique(column.codes[rows])
+        if name not in numbers and len(levels) <= room:
+            categories[name] = np.asarray(column.codes[rows, None] == levels, float)
+            room -= len(levels)
+    return categories | numbers
