@@ -6,7 +6,7 @@ import numpy as np
 
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -16,6 +16,8 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
+# Predictions that equal the truth stand out from this count, and this share of the rows.
+COPIES, COPIED_SHARE = 20, 0.02
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.
@@ -27,7 +29,17 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
     if not board.design.dataset.target.exists:
         return
     for name, held_out in board.held_outs.items():
-        if evidence := _too_good(held_out):
+        own_rules = [rule for rule in rules if rule.subject == name]
+        if copies := _copies_of_the_truth(held_out.repeats[0].outcomes):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} gives exactly the truth in {counted(copies, 'row')}, and is far "
+                "from that in the others.",
+                remedy="Check whether missing predictions were filled with the truth.",
+                models=[name],
+                rules=own_rules,
+            )
+        elif evidence := _too_good(held_out):
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} {evidence}, which is seldom true.",
@@ -35,7 +47,7 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 "from its parts, whether all of them are known at the time of prediction, and "
                 "whether it was trained on these rows.",
                 models=[name],
-                rules=[rule for rule in rules if rule.subject == name],
+                rules=own_rules,
             )
 
 
@@ -82,6 +94,47 @@ def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
                 remedy="Let each fit start afresh, without a checkpoint or other shared state.",
                 models=[name],
             )
+
+
+def _copies_of_the_truth(outcomes: Outcomes) -> int:
+    """How many predictions equal the truth, if the model's other predictions never could."""
+    truth = outcomes.truth
+    if not outcomes.class_count:
+        is_copy = outcomes.predicted == truth
+        # A forecast that carries a value forward hits some too, but all its values are as round.
+        are_finer = _decimals(outcomes.predicted[~is_copy]) > _decimals(truth) + 1
+        stand_out = len(np.unique(truth[is_copy])) >= COPIES and are_finer
+    elif outcomes.class_count == 2 and outcomes.probabilities is not None:
+        chances = outcomes.probabilities[:, 1]
+        is_copy = (chances == 0) | (chances == 1)
+        stand_out = (
+            np.bincount(truth[is_copy], minlength=2).min() >= COPIES
+            and (chances[is_copy] == truth[is_copy]).all()
+            and _errs_where_it_is_surest(chances[~is_copy], truth[~is_copy], int(is_copy.sum()))
+        )
+    else:
+        return 0
+    return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
+
+
+def _decimals(values: Floats) -> int:
+    """The fewest decimals, up to 8, that write half of the first values exactly."""
+    values = values[:1_000]
+    return next((n for n in range(8) if 2 * np.sum(values.round(n) == values) >= len(values)), 8)
+
+
+def _errs_where_it_is_surest(chances: Floats, truth: Floats, certain: int) -> bool:
+    """Whether graded probabilities stay far from 0 and 1, so that `certain` rows stand apart.
+
+    A forest or a saturated model is certain of some rows too, and nearly certain of many more.
+    """
+    if len(np.unique(chances)) < max(len(chances) / 2, FLAWLESS_ROWS):
+        return False
+    for label, distances in enumerate((chances, 1 - chances)):
+        surest = np.argsort(distances)[: max(min(certain, len(chances)) // 4, COPIES)]
+        if distances[surest].mean() > 0.1 and np.mean(truth[surest] != label) > 0.1:
+            return True
+    return False
 
 
 def _too_good(held_out: HeldOut) -> str | None:
