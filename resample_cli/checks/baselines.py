@@ -51,10 +51,21 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
         if is_chance or not {subject, baseline} <= set(board.held_outs):
             continue
         pair = board.held_outs[baseline], board.held_outs[subject]
+        metric = board.evaluation(rule.left).metric
         # The scores of a ranker have no unit.
-        is_ranked = board.evaluation(rule.left).metric.has_whole_units
-        if evidence := (None if is_ranked else _why_impossible(*pair)) or _why_unrelated(*pair):
+        evidence = None if metric.has_whole_units else _why_impossible(*pair)
+        if metric.reads != "labels" and list(map(_gives_only_labels, pair)) == [True, False]:
+            evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
+        if evidence := evidence or _why_unrelated(*pair):
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
+
+
+def _gives_only_labels(held_out: HeldOut) -> bool:
+    """As `predict` does, where `predict_proba` was meant. A fitted tree may really be so sure."""
+    own = held_out.repeats[0].outcomes
+    if own.probabilities is None or held_out.design.plan.train_size:
+        return False
+    return bool(np.isin(own.probabilities, (0, 1)).all() and np.ptp(own.probabilities[:, 0]))
 
 
 def _share_in_range(own: Outcomes) -> float:
@@ -93,7 +104,9 @@ def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
         return None
     own, other = (one.repeats[0].outcomes for one in (baseline, subject))
     if _says_nothing(own, other):
-        return f"is unrelated to the target (rank correlation {_correlation(own):.2f})"
+        is_reversed = _correlation(own) < -CLEAR / math.sqrt(min(len(own), ROWS))
+        relation = "runs against" if is_reversed else "is unrelated to"
+        return f"{relation} the target (rank correlation {_correlation(own):.2f})"
     if len(own) != len(other) or len(baseline.splits) > 1:
         return None
     # After a lost line, the rest of a file is out of step. The rows before it show what it can do.

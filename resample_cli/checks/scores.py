@@ -103,7 +103,7 @@ def reversed_warnings(model: str, scores: Mapping[str, Score], design: Design) -
             Code.REVERSED_RANKING,
             f"{quoted(model)} ranks the rows clearly worse than chance for the positive "
             f"class {quoted(target.class_names[target.positive])}. If its scores are for the other "
-            "class, name that with --positive.",
+            "class, give those of this one. If every model's are, name that class with --positive.",
         )
 
 
