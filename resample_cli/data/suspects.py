@@ -37,6 +37,9 @@ _IDENTIFIER = re.compile(
 )
 _TRAINING = re.compile(r"(?i)train(ing)?")
 _SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?out")
+# A column of yes and no. A bare `train` may be a vehicle, and `is_test` may mark a test account.
+_FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out)([ _.-]?set)?")
+_YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
 
 
@@ -57,7 +60,13 @@ def find_suspects(
 
 def _sides(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iterator[Sides]:
     for name in names:
-        if _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
+        if flag := _FLAG.fullmatch(name):
+            cells = builder.cells_at(name, np.arange(len(dataset))).astype(str).str.strip()
+            answers = _YES if _TRAINING.fullmatch(flag["side"]) else _NO
+            is_training = cells.str.lower().isin(answers).to_numpy()
+            if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
+                yield Sides(name, cells.iloc[int(is_training.argmax())], is_training)
+        elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
             codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
             texts = [str(word).strip() for word in words]
             training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
