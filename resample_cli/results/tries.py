@@ -91,8 +91,10 @@ def _check_kinds(
             f" The rows that share an id are of {len(shown)} kinds by {quoted(name)} "
             f"({listing(map(quoted, shown), 4)}), so they may not be tries at one item."
         )
+        # The first attempt has every item, and a retry only those that failed.
+        commonest = shown[table.cells(name).counts().argmax()]
         remedy = (
-            f"For one kind, add --where {quoted(f'{name}={shown[-1]}', 200)}. For models, add "
+            f"For one kind, add --where {quoted(f'{name}={commonest}', 200)}. For models, add "
             f"--model-column {quoted(name)}. {remedy}"
         )
     raise InputError(problem.strip(), remedy, table.source)

@@ -44,7 +44,8 @@ def is_model_path(path: str) -> bool:
     """Whether a SPEC argument names a trained model. A folder can be nothing else."""
     extension = _extension(path)
     if not os.path.isfile(path):  # noqa: PTH113
-        return extension in {*EXTENSIONS} - {*_STARTS} or os.path.isdir(path)  # noqa: PTH112
+        # A missing .json file is reported as a missing spec.
+        return extension in {*EXTENSIONS} - {".json"} or os.path.isdir(path)  # noqa: PTH112
     if extension not in _STARTS:
         return extension in (*EXTENSIONS, *_OTHER_EXTENSIONS)
     with Path(path).open("rb") as file:
