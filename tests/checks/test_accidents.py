@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import classes, git, refused, report, spec, table, values, warning, write
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 TEAM = """
@@ -151,3 +152,94 @@ def test_files_whose_names_say_that_they_are_swapped_are_a_stop():
     flags = "--id item --value mark"
     refused(f"score old=candidate.csv new=prod.csv {flags}", "seem to be swapped")
     report(f"score old=prod.csv new=candidate.csv {flags}")
+
+
+@pytest.mark.parametrize("column", ["correct", "exact_match", "is_solved"])
+def test_a_mark_whose_name_says_that_high_is_good_cannot_be_gated_backward(column):
+    marks = {"old": np.arange(300) % 4 > 0, "new": np.arange(300) % 4 > 1}
+    for name, own in marks.items():
+        table(f"{name}.csv", item=range(300), **{column: own, "tokens": own})
+    line = "score old.csv new.csv --id item --require 'new.mean <= old.mean + 0.02' --value"
+    refused(f"{line} {column}", "backward-rule")
+    report(f"{line} {column}:lower")
+    report(f"{line} tokens")
+
+
+def test_labels_in_the_place_of_the_baselines_probabilities_are_a_doubt():
+    frame = classes(1500)
+    old, new = expit(2 * frame.a), expit(2 * frame.a + 1.5 * frame.b)
+    line = "score data.csv --target y --proba old --proba new --require 'new.auc >= old.auc - 0.01'"
+    table(y=frame.y, old=old.round(), new=new)
+    assert "only the labels 0 and 1" in warning(report(line, code=1), "broken-baseline")
+    table(y=frame.y, old=old, new=new)
+    assert report(line, code=1)["gates"][0]["outcome"] == "fail"
+
+
+def test_values_that_were_filled_with_the_truth_are_a_leak():
+    frame = values(600)
+    truth, said, is_lost = frame.y.round(1), 20 + 2 * frame.a, frame.b > 0.5
+    line = "score data.csv --target y --pred p --require 'mae < 1'"
+    table(y=truth, p=said.where(~is_lost, truth))
+    assert f"in {is_lost.sum()} rows" in warning(report(line, code=1), "leakage")
+    # A value that is carried forward is often exactly right.
+    table(y=truth, p=said.round(1).where(~is_lost, truth))
+    report(line)
+
+
+def test_probabilities_that_were_filled_with_the_truth_are_a_leak():
+    frame = classes(1500, labels=(0, 1), signal=0.7)
+    line = "score data.csv --target y --proba p --require 'roc_auc > 0.65'"
+    table(y=frame.y, p=expit(frame.a).where(frame.b < 0.5, frame.y))
+    assert codes_of(report(line, code=1)) == ["leakage"]
+    # This model is certain only where it has reason to be.
+    frame = classes(1500, labels=(0, 1), signal=3)
+    table(y=frame.y, p=np.clip(0.5 + frame.a / 2.4, 0, 1))
+    report(line)
+
+
+@pytest.mark.parametrize(
+    ("name", "trained", "tested"), [("is_train", True, False), ("in_holdout", 0, 1)]
+)
+def test_a_flag_that_marks_training_rows_is_a_doubt(name, trained, tested):
+    frame = values(200, **{name: [trained, tested] * 100})
+    frame.assign(p=20 + 2 * frame.a).to_csv("data.csv", index=False)
+    line = "score data.csv --target y --pred p --require 'mae < 1.5'"
+    assert codes_of(report(line, code=1)) == ["duplicate-rows"]
+    report(f"{line} --where '{name}!={trained}'")
+
+
+def test_a_position_in_a_list_that_was_sorted_by_grade_is_a_leak():
+    rng = np.random.default_rng(0)
+    query, a = np.repeat(range(60), 12), rng.normal(size=720)
+    grade = np.clip(a + rng.normal(size=720) + query % 3, 0, 3).round()
+    line = "cv data.csv Ridge --target y --group q --repeats 1 --require 'ndcg@5 >= 0.6'"
+    table(q=query, a=a, place=pd.Series(-grade).groupby(query).rank("first"), y=grade)
+    assert "'place' puts the rows" in warning(report(line, code=1), "leakage")
+    table(q=query, a=a, place=pd.Series(-a).groupby(query).rank(), y=grade)
+    report(line)
+
+
+@pytest.mark.parametrize("derived", ["rolling", "above_average"])
+def test_a_weighted_sum_that_gives_the_target_is_a_leak(derived):
+    frame = values(300, shop=list("pqrstu") * 50)
+    frame["y"] += 3 * (frame.index % 6)
+    columns = {
+        "rolling": (frame.a + frame.b + frame.y) / 3,
+        "above_average": frame.y - frame.groupby("shop").y.transform("median"),
+    }
+    line = "cv data.csv KNeighborsRegressor --target y --repeats 1 --require 'mae < 3'"
+    frame.assign(**{derived: columns[derived].round(3)}).to_csv("data.csv", index=False)
+    found = report(line, code=1)["warnings"]
+    assert [one["column"] for one in found if one["code"] == "leakage"] == [derived]
+    frame.assign(**{derived: np.roll(columns[derived], 1)}).to_csv("data.csv", index=False)
+    assert not warning(report(line), "leakage")
+
+
+def test_a_missing_booster_file_is_not_taken_for_a_module():
+    values()
+    refused("holdout data.csv booster.txt --target y", "booster.txt", "no such file")
+
+
+def test_the_advice_for_retries_keeps_the_attempt_that_has_every_item():
+    table(item=[*range(60), *range(20)], attempt=[1] * 60 + [2] * 20, mark=np.arange(80) >= 20)
+    refused("score data.csv --id item --value mark", "--where 'attempt=1'")
