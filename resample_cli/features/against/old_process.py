@@ -1,5 +1,6 @@
 """The process that has the old revision's code. It builds that revision's models, and runs them."""
 
+import gc
 import os
 import pickle
 import traceback
@@ -52,6 +53,8 @@ class _Parent(Progress):
 
 
 def main() -> None:
+    gc.freeze()
+    gc.enable()
     # The user's code may print or read, so the pipes move away from the standard streams.
     questions, parent = os.fdopen(os.dup(0), "rb"), _Parent(os.fdopen(os.dup(1), "wb"))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -193,7 +196,3 @@ def _run(study: Study, asked: Run, runner: Runner, parent: Progress) -> dict[str
     runner.threads = asked.threads
     runs = run_models(models, Order(job, asked.plans, runner, parent))
     return {run.model.name: replace(run, model=_without_code(run.model)) for run in runs}
-
-
-if __name__ == "__main__":
-    main()

@@ -26,6 +26,9 @@ from resample_cli.report import Code, ModelSource
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
+# The libraries load faster without the collector. `main` turns it on again.
+_START = f"import gc; gc.disable(); from {__package__}.old_process import main; main()"
+
 
 @dataclass(eq=False)
 class Revision:
@@ -175,7 +178,7 @@ def _started() -> Iterator["subprocess.Popen[bytes]"]:
         "PYTHONDONTWRITEBYTECODE": "1",
     }
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "resample_cli.features.against.old_process"],
+        [sys.executable, "-P", "-c", _START],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env={**os.environ, **environment},
