@@ -51,7 +51,8 @@ def _held_by(value: Any) -> list[Any]:
 
 def _own_members(kind: type) -> list[Any]:
     """The methods and attributes of a class, as far as the user wrote them."""
-    members = [member for parent in kind.__mro__ for member in vars(parent).values()]
+    parents = (parent for parent in kind.__mro__ if not parent.__module__.startswith("sklearn."))
+    members = [member for parent in parents for member in vars(parent).values()]
     return [one for one in members if _is_own_function(one) or is_estimator(one)]
 
 
