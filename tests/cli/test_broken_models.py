@@ -284,16 +284,27 @@ def outcome(way, model):
     return way(model)
 
 
-@pytest.mark.parametrize(
-    ("way", "fault"),
-    [(way, fault) for way, faults in WAYS.items() for fault in faults],
-    ids=lambda value: getattr(value, "__name__", value),
-)
-def test_a_broken_model_does_not_pass_and_its_sound_twin_does(way, fault):
+CELLS = [(way, fault) for way, faults in WAYS.items() for fault in faults]
+
+
+def name_of(value):
+    return getattr(value, "__name__", value)
+
+
+@pytest.mark.parametrize(("way", "fault"), CELLS, ids=name_of)
+def test_a_broken_model_does_not_pass(way, fault):
     broken, sound, words = FAULTS[fault]
     if broken.follows_a_pass:
         assert outcome(way, sound)[0] == 0
     code, said = outcome(way, broken)
     assert code in (1, 2) and any(word in said for word in words.split("|")), said
-    code, said = outcome(way, sound)
+
+
+# Several faults share one twin.
+TWINS = {(way, FAULTS[fault][1]): (way, fault) for way, fault in reversed(CELLS)}
+
+
+@pytest.mark.parametrize(("way", "fault"), list(TWINS.values()), ids=name_of)
+def test_the_sound_twin_of_each_broken_model_passes(way, fault):
+    code, said = outcome(way, FAULTS[fault][1])
     assert code == 0, said

@@ -120,10 +120,9 @@ def test_neither_a_new_name_nor_a_forgotten_rule_escapes_the_pin(project):
     line = "compare data.csv spec.yaml --against HEAD~1 --against pin=v2 --dry-run"
     parent, pin = (f"--require 'new.mse <= {side}.mse + 0.05'" for side in ("old", "pin"))
     refused(f"{line} {parent} {pin}", "No rule judges 'new.renamed' against every side")
-    refused(f"{line} {parent} --require 'mse <= 1'", "against 'pin'")
-    refused(
-        f"{line} {parent} --require 'mse <= 1' --require 'pin.mse <= old.mse + 1'", "against 'pin'"
-    )
+    forgetful = f"{line.replace('HEAD~1', 'v2')} {parent} --require 'mse <= 1'"
+    refused(forgetful, "No rule holds `new` against 'pin'")
+    refused(f"{forgetful} --require 'pin.mse <= old.mse + 1'", "No rule holds `new` against 'pin'")
     report(f"{line} {parent} {pin} --require 'new.renamed.mse <= pin.prod.mse + 0.05'")
 
 
