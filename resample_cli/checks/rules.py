@@ -1,7 +1,7 @@
 """Rules and metrics that cannot mean what they say, or that rest on a guess."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,8 @@ FAR_WORSE = 2
 _NEW = ("new", "candidate", "challenger")
 # And the model that it is to replace.
 _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
+# And a fixed release that each change is held against.
+_PINS = ("release", "pin", "pinned")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
@@ -50,7 +52,7 @@ def rule_findings(
         )
         if metric is not None:
             findings += _guessed_positive(rule, metric, dataset.target, models)
-    findings += _unjudged_new(rules, models)
+    findings += [*_unjudged_new(rules, models), *_unused_pins(rules, models)]
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
 
 
@@ -66,6 +68,21 @@ def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterat
                 f"No rule judges {quoted(model.name)}, so the run would pass whatever that model "
                 "does. Add a rule that has it on the left.",
             )
+
+
+def _unused_pins(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
+    compared = {term.model for rule in rules if rule.is_of_two_models for term in rule.terms}
+    for model in models:
+        if compared and model.name.casefold() in _PINS and model.name not in compared:
+            yield unused_pin(model.name)
+
+
+def unused_pin(name: str) -> Finding:
+    return Finding(
+        Code.UNPAIRED_MODEL,
+        f"No rule holds `new` against {quoted(name)}, so a loss since then would pass. "
+        f"Repeat the rule on `old`, with `{name}` in its place.",
+    )
 
 
 def swapped_files(arguments: Sequence[Any]) -> Iterator[Finding]:
@@ -235,14 +252,19 @@ def _allows_a_useless_model(rule: Rule, slack: float, metric: Metric) -> bool:
     return not metric.higher_is_better and slack >= FAR_WORSE * metric.useless
 
 
-def weighed_by_rules(finding: Finding, rules: Sequence[Rule]) -> Finding:
+def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iterator[Finding]:
     """Shared code hides a change only from a rule on two models. A fixed bound makes up for it."""
-    if finding.code is not Code.SHARED_CODE or not rules:
-        return finding
     bounded = {rule.subject for rule in rules if rule.is_fixed_bound}
-    blind = [
-        rule
-        for rule in rules
-        if rule.is_of_two_models and rule.subject not in bounded and finding.concerns(rule)
-    ]
-    return replace(finding, rules=blind, is_only_a_note=not blind)
+    for finding in findings:
+        if finding.code is not Code.SHARED_CODE or not rules:
+            yield finding
+            continue
+        # Two baselines may well be alike, as `old` and a pin are just after a release.
+        if finding.is_between_models and all(rule.subject not in finding.models for rule in rules):
+            continue
+        blind = [
+            rule
+            for rule in rules
+            if rule.is_of_two_models and rule.subject not in bounded and finding.concerns(rule)
+        ]
+        yield replace(finding, rules=blind, is_only_a_note=not blind)

@@ -51,7 +51,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     given = gather(inputs, roles, options)
     metrics, rules = _binder(given, options).bind(rules)
     _check_units(given, metrics)
-    known = [weighed_by_rules(finding, rules) for finding in given.warnings]
+    known = list(weighed_by_rules(given.warnings, rules))
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
     known += given.doubts_about(rules) if given.doubts_about else ()

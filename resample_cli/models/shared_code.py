@@ -38,7 +38,7 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
             "with a fixed bound, and gate the code itself against the main branch."
         )
     affected = [name for name, own in modules_of.items() if own & shared.keys()]
-    return [*copies, Finding(Code.SHARED_CODE, message, models=affected)]
+    return [*copies, Finding(Code.SHARED_CODE, message, models=affected, is_between_models=True)]
 
 
 def _copies(models: Sequence[Model]) -> Iterator[Finding]:
@@ -54,4 +54,5 @@ def _copies(models: Sequence[Model]) -> Iterator[Finding]:
                 f"{listing(map(quoted, own))} are one model: their files have the same bytes.",
                 remedy="Check that the new file was written, or add a rule with a fixed bound.",
                 models=own,
+                is_between_models=True,
             )

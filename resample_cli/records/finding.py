@@ -28,6 +28,8 @@ class Finding:
     models: Collection[str] = ()
     metrics: Collection[str] = ()
     rules: Collection[Rule] | None = None
+    # Whether it says that its models are alike, and not that one of them is at fault.
+    is_between_models: bool = False
     # Whether the evidence falls short of the code's own level.
     is_only_a_note: bool = False
 

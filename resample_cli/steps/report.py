@@ -29,7 +29,7 @@ def report(
     """Judge the run, and add the features' parts. A rule may name one of the `statistics`."""
     study, schedule, board = fitted.study, fitted.schedule, fitted.board
     log = joined(parts).log or fitted.fits.log
-    in_the_fits = [weighed_by_rules(finding, study.rules) for finding in log.findings]
+    in_the_fits = weighed_by_rules(log.findings, study.rules)
     whole = joined(
         [
             opening(study, _plan_summary(study, schedule), [*schedule.warnings, *in_the_fits]),

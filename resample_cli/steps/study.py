@@ -214,7 +214,7 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
         statistics,
     )
     metrics, rules = binder.bind(request.rules)
-    warnings = [weighed_by_rules(one, rules) for one in study.warnings]
+    warnings = list(weighed_by_rules(study.warnings, rules))
     warnings += rule_findings(rules, metrics, study.dataset, study.models)
     needs_tables = request.options.output.save_model or any(one.spoilers for one in metrics)
     builder = study.builder if needs_tables else None

@@ -243,3 +243,17 @@ def test_a_missing_booster_file_is_not_taken_for_a_module():
 def test_the_advice_for_retries_keeps_the_attempt_that_has_every_item():
     table(item=[*range(60), *range(20)], attempt=[1] * 60 + [2] * 20, mark=np.arange(80) >= 20)
     refused("score data.csv --id item --value mark", "--where 'attempt=1'")
+
+
+def test_a_pinned_file_needs_a_rule_and_may_equal_the_old_model():
+    frame = classes(1000)
+    for name, strength in {"old": 1, "release": 1, "new": 0.5}.items():
+        model = LogisticRegression(C=strength).fit(frame[["a"]][:200], frame.y[:200])
+        joblib.dump(model, f"{name}.joblib")
+    frame[200:].to_csv("data.csv", index=False)
+    line = "compare data.csv old.joblib release.joblib {} --target y --strict "
+    line += "--require 'new.auc >= old.auc - 0.01'"
+    pin = "--require 'new.auc >= release.auc - 0.01'"
+    refused(line.format("new.joblib"), "No rule holds `new` against 'release'")
+    report(f"{line.format('new.joblib')} {pin}")
+    assert set(codes_of(report(f"{line.format('new=old.joblib')} {pin}", 1))) == {"shared-code"}

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from resample_cli.checks.rules import unused_pin
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.features.against.changed_data import emptied_column_doubts
@@ -147,11 +148,7 @@ def _unused_sides(sides: Sides, rules: Sequence[Rule]) -> Iterator[Finding]:
     for side, models in sides.items():
         is_unused = named.isdisjoint(model.name for model in models.values())
         if rules and side not in (NEW, OLD) and is_unused:
-            yield Finding(
-                Code.UNPAIRED_MODEL,
-                f"No rule holds `new` against {quoted(side)}, so a loss since then would pass. "
-                f"Repeat the rule on `old`, with `{side}` in its place.",
-            )
+            yield unused_pin(side)
 
 
 def _only_spec(request: Request) -> str:

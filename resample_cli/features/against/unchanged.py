@@ -39,4 +39,4 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
                     remedy="Name the revision before the change, or gate a fixed bound.",
                     rules=[rule],
                 )
-                yield weighed_by_rules(finding, study.rules)
+                yield from weighed_by_rules([finding], study.rules)
