@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 
+_AFTER_DEBUG = ("--debug shows the traceback", "the traceback is above")
+
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM, as a CI job gets when it is cancelled. It cleans up as Ctrl-C does."""
@@ -58,7 +60,8 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
             from resample_cli.output.formats.brief import annotation
 
             streams.write(annotation("error", "no result", " ".join(_explained(error).split())))
-        streams.complain(_explained(error))
+        text = _explained(error)
+        streams.complain(text.replace(*_AFTER_DEBUG) if flags.get("debug") else text)
         code = (error if isinstance(error, ResampleError) else ResampleError).exit_code
     raise typer.Exit(code)
 

@@ -28,7 +28,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     if all(model.is_constant for model in study.to_fit):
         raise InputError(
             "A margin is measured by fitting a model again, and none of these learns anything.",
-            "For predictions that were made elsewhere, use `resample size --margin`.",
+            "Give the unfitted model and its training table, with --test-data for the gate's rows. "
+            "For marks that were given elsewhere, use `resample size --margin`.",
         )
     for metric in study.metrics[: all(metric.ideal is not None for metric in study.metrics)]:
         metric.require_direction("have a margin")

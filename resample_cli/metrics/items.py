@@ -66,7 +66,10 @@ class ItemMetrics:
             return self._of_passes(text, where)
         name = MEAN if [text] == self.columns else text
         hint = "There are also pass_at(k=2) and pass_all(k=2)."
-        name = find(Name(name, where), self.names, "With --value, there is no metric {}.", hint)
+        problem = "With --value, there is no metric {}."
+        if len(self.values) > 1:
+            problem = "With several --value, each metric has its column's name. There is no {}."
+        name = find(Name(name, where), self.names, problem, hint)
         position = self.names.index(name)
         return self._mean(name, lambda marks: marks[:, position], self.values[position])
 
