@@ -35,14 +35,14 @@ class Code(Enum):
         "Tighten it")
     GUESSED_POSITIVE = (
         "stop",
-        "A rule depends on a guessed positive class that has over 40% of the rows, or that a "
-        "trained model expects in most rows. The guess is the rarer class, or 1 if the labels are"
-        " 1 and 2",
+        "A rule depends on a doubtful guess of the positive class. resample guesses the rarer "
+        "class, or 1 if the labels are 1 and 2. That is doubtful if the class has over 40% of the"
+        " rows, or most of a trained model's predictions",
         "`--positive`")
     SEEN_ROWS = (
         "stop",
-        "A trained model [shows](models.md#a-trained-model) that it learned from most of the "
-        "tested rows",
+        "A trained model learned from most of the tested rows. Only [some "
+        "models](models.md#a-trained-model) show this",
         "Test it on other rows")
     COLUMN_ORDER = (
         "stop",
@@ -55,10 +55,9 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "A model is named `new`, `candidate` or `challenger`, and no rule judges it. Or the rules"
-        " judge only a model named like `old` or `production`. With `--against`, also a renamed "
-        "model that no rule judges, or a pin that no rule names. A note for any other model that "
-        "is left out",
+        "No rule judges a model named `new`, `candidate` or `challenger`. Or the rules judge only"
+        " a model like `old`, or forget a pin such as `release`. With `--against`, also a renamed"
+        " model without a rule; any other model without one is a note",
         "A rule that names both in full, or a fixed bound")
     CLASS_ORDER = (
         "stop",
@@ -69,7 +68,9 @@ class Code(Enum):
         "A function of yours changes by over 30% when each row counts twice",
         "Return a mean")
     ASSUMED_FOLDS = (
-        "stop", "`rank` would take over 10 rows for one run of folds", "`--folds K`")
+        "stop",
+        "`rank` would treat more than 10 rows as the folds of one run",
+        "`--folds K`")
     UNLIKE_SCALES = (
         "stop",
         "In `score`, two models' marks are on different scales, such as 0.8 and 80. Or a "
@@ -92,13 +93,13 @@ class Code(Enum):
     POSSIBLE_GROUP = (
         "doubt",
         "Rows with one value of a column, such as a patient, [are "
-        "alike](#the-evidence-for-an-undeclared-role). A note if only its name suggests that. "
-        "Or a saved model was trained on the tested groups",
+        "alike](#the-evidence-for-an-undeclared-role). Or a saved model was trained on the tested"
+        " groups. A column's name alone gives a note",
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",
-        "An undeclared time, in whose order neighbouring targets or results are alike. A note "
-        "for dates whose order tells nothing. Or a saved model was trained up to a tested time",
+        "Rows that are near in an undeclared time have like targets or results. Or a saved model "
+        "was trained up to a tested time. Dates alone give a note",
         "`--time`")
     POSSIBLE_ID = (
         "doubt",
@@ -157,18 +158,18 @@ class Code(Enum):
     SHARED_CODE = (
         "doubt",
         "Both sides are one file or one commit, or two specs share a module of yours. With "
-        "`--against`, also a shared untracked file, or a column that today's table has lost the "
-        "values of. A note if a fixed bound also judges the model",
+        "`--against`, also a shared untracked file, or a column that is now empty or constant. A "
+        "note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
-        "The model predicts a row otherwise alone than among others. Or, fitted again for "
-        "`--save-model`, it predicts otherwise than when it was tested",
+        "A row's prediction depends on the other rows in its batch. Or the predictions change "
+        "when the model is fitted again for `--save-model`",
         "Seed it, and let it learn only in `fit`")
     MEMORISING_MODEL = (
         "doubt",
-        "`--estimate optimism` of a model whose loss on its training rows is under half of that "
-        "on others; under a quarter for `.632` and `.632+`",
+        "With `--estimate optimism`, the training loss is under half of the held-out loss. With "
+        "`.632` or `.632+`, it is under a quarter",
         "`--estimate oob`, or `cv`")
     UNBALANCED_ACCURACY = (
         "doubt",
@@ -194,19 +195,19 @@ class Code(Enum):
         "Cap the largest weights, or test on more rows like the heavy ones")
     FEW_PERIODS = (
         "doubt",
-        "An interval for the next stretch rests on one time value or, for two models with "
-        "`--train-data`, on one cutoff. A note for under 5 time values",
+        "An interval for [future periods](methods.md#time) rests on one time value. Or two "
+        "forecasts with `--train-data` are compared from one cutoff. Under 5 time values give a "
+        "note",
         "Test on more periods; for that period alone, `--interval batch-means`")
     WANDERING_SERIES = (
         "doubt",
-        "The interval is for the next stretch, a model that learned is tested on fewer than 5 "
-        "windows, and the [level of the target wanders](methods.md#time)",
+        "A fitted model is tested on fewer than 5 time windows, and the [level of the target "
+        "wanders](methods.md#time)",
         "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (
         "doubt",
-        "A loss whose [tail](methods.md#long-tails) is so long that its mean may not exist. A "
-        "note if no rule uses that loss, if a few rows dominate it, or if allowing for the tail "
-        "doubles its upper limit",
+        "A rule uses a loss whose [tail](methods.md#long-tails) is so long that its mean may not "
+        "exist. A milder tail gives a note, if a few rows dominate or the upper limit doubles",
         "Check the largest errors, or use the metric that it names: `mae` or `median_ae`")
 
     NUMBERS_AS_TEXT = (
