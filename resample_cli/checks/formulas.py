@@ -6,6 +6,7 @@ Of such columns, the last in the file is named, since it is the likeliest to be 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.records import Dataset, Floats, Ints
 from resample_cli.text.phrases import listing, quoted
@@ -34,7 +35,7 @@ def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
     rows = np.unique(target.values[:MOST_ROWS], return_index=True)[1]
     if len(rows) >= FEWEST_TARGETS:
         pairs = list(_pairs(dataset, rows[:: max(len(rows) // PAIR_ROWS, 1)]))
-        yield from pairs or _weighted_sum(dataset, rows[:: max(len(rows) // SUM_ROWS, 1)])
+        yield from pairs or _sum_or_product(dataset, rows[:: max(len(rows) // SUM_ROWS, 1)])
 
 
 def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
@@ -53,15 +54,26 @@ def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
             yield names[max(first, second)], formula
 
 
-def _weighted_sum(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
-    """As a rolling mean that includes the target gives with the lags beside it."""
-    terms = _terms(dataset, rows)
-    is_whole = np.isfinite(np.hstack([np.zeros((len(rows), 1)), *terms.values()])).all(axis=1)
-    truth = dataset.target.values[rows[is_whole]]
+def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
+    """As a rolling mean that includes the target gives with the lags, or a price per unit does."""
+    truth, (categories, numbers) = dataset.target.values[rows], _terms(dataset, rows)
+    formula, needed = "a weighted sum", _needed_for_a_sum(categories | numbers, truth)
+    if not needed and truth.min() > 0:
+        logs = {name: np.log(values) for name, values in numbers.items() if np.nanmin(values) > 0}
+        formula = "a product or a ratio"
+        needed = _needed_for_a_sum(categories | logs, np.log(truth))
+    if needed:
+        yield needed[-1], f"{formula} of {listing(map(quoted, needed), 4)}"
+
+
+def _needed_for_a_sum(terms: dict[str, Floats], truth: Floats) -> list[str]:
+    """The few features whose weighted sum is the truth. Empty if there are none."""
+    is_whole = np.isfinite(np.column_stack([truth, *terms.values()])).all(axis=1)
+    truth = truth[is_whole]
     terms = {name: columns[is_whole] for name, columns in terms.items()}
     width = sum(columns.shape[1] for columns in terms.values())
     if len(terms) < 2 or len(truth) < max(ROWS_PER_COLUMN * width, FEWEST_TARGETS):
-        return
+        return []
 
     def left_by(names: list[str]) -> float:
         """The variance of the target that a least-squares fit to these columns leaves."""
@@ -73,25 +85,26 @@ def _weighted_sum(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     needed = list(terms)
     # This ends nearly every search, after one fit.
     if left_by(needed) >= SUM_LEAVES * truth.var():
-        return
+        return []
     alone = min(left_by([name]) for name in terms)
     limit = SUM_LEAVES * alone
     if left_by(needed) >= limit or alone < np.finfo(float).eps * truth.var():
-        return
+        return []
     for name in terms:
         if left_by(others := [one for one in needed if one != name]) < limit:
             needed = others
-    yield needed[-1], f"a weighted sum of {listing(map(quoted, needed), 4)}"
+    return needed
 
 
-def _terms(dataset: Dataset, rows: Ints) -> dict[str, Floats]:
-    """The columns that each feature brings to a sum. Those that are mostly blank are left out."""
+def _terms(dataset: Dataset, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """The columns that the categories and the numbers bring to a sum, unless they have gaps."""
     numbers = {name: values[rows, None] for name, values in list(dataset.numbers.items())[:COLUMNS]}
     numbers = {name: values for name, values in numbers.items() if np.isnan(values).mean() < 0.1}
     room, categories = min(COLUMNS, len(rows) // ROWS_PER_COLUMN) - len(numbers), {}
-    for name, column in dataset.categorical.items():
-        levels = np.unique(column.codes[rows])
-        if name not in numbers and len(levels) <= room:
-            categories[name] = np.asarray(column.codes[rows, None] == levels, float)
+    features, numeric = dataset.features, set(dataset.numbers)
+    for name in [name for name in features if name not in numeric][:COLUMNS]:
+        codes, levels = pd.factorize(features[name][rows])
+        if len(levels) <= room:
+            categories[name] = np.asarray(codes[:, None] == np.arange(len(levels)), float)
             room -= len(levels)
-    return categories | numbers
+    return categories, numbers
