@@ -50,6 +50,8 @@ def leakage_findings(
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
     for name, label in _filled_for_one_class(dataset):
         evidence.setdefault(name, f"varies only in the rows of the class {quoted(label)}")
+    for name in _filled_by_class(dataset):
+        evidence.setdefault(name, "seems to have gaps that were filled with each class's average")
     if any(metric.has_whole_units for metric in metrics):
         for name in _in_order_of_the_grades(dataset):
             evidence.setdefault(name, "puts the rows of every query in the order of their grades")
@@ -127,6 +129,28 @@ def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
             if np.mean(codes[1:] > 0) > 0.5:
                 yield name, target.class_names[target.positive]
+
+
+def _filled_by_class(dataset: Dataset) -> Iterator[str]:
+    """In two classes, the mean or the median is the commonest value, and is rare in the others."""
+    classes = dataset.target.values[:MOST_ROWS]
+    if dataset.target.classes is None or len(classes) < PART_ROWS:
+        return
+    largest = [np.flatnonzero(classes == label) for label in np.argsort(-np.bincount(classes))[:2]]
+    for name, values in dataset.numbers.items():
+        if all(_is_filled(values[:MOST_ROWS], rows) for rows in largest):
+            yield name
+
+
+def _is_filled(values: Floats, rows: Ints) -> bool:
+    levels, counts = np.unique(values[rows[:SAMPLE_ROWS]], return_counts=True)
+    if len(levels) < ENCODED_LEVELS or counts.max() < FEWEST_ROWS / 2:
+        return False
+    filler, own, others = levels[counts.argmax()], values[rows], np.delete(values, rows)
+    is_mean = abs(filler - own.mean()) < own.std() / 500
+    # The commonest value is often the median anyway, so it must stand far above the next.
+    is_median = filler == np.median(own) and counts.max() >= 3 * np.sort(counts)[-2]
+    return bool((is_mean or is_median) and np.mean(others == filler) < np.mean(own == filler) / 10)
 
 
 def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:
