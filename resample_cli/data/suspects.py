@@ -21,6 +21,8 @@ ROWS, COLUMNS, TIMES = 20_000, 200, 5
 ROWS_OF_NAMED = 1_000_000
 # Fewer values than this are categories. The second number is for a column with a telling name.
 FEWEST_VALUES, FEWEST_NAMED_VALUES = 20, 5
+# A measurement needs so many values to tell subjects apart.
+FEWEST_MEASURED = 50
 
 _SUBJECTS = (
     "subject|subj|patient|person|participant|individual|user|customer|client|account|household|"
@@ -108,7 +110,11 @@ def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iter
     codes: dict[str, Ints] = {}
     for name, values in cells.items():
         is_numeric = values.dtype.kind in "iuf"
-        if builder.content(name) == "dates" or (is_numeric and (values % 1 > 0).any()):
+        if builder.content(name) == "dates":
+            continue
+        if is_numeric and (values % 1 > 0).any():
+            if FEWEST_MEASURED <= values.nunique() <= len(rows) / 2:
+                yield replace(_suspect(name, values, rows, True), named_like=None, is_measured=True)
             continue
         suspect = _suspect(name, values, rows, is_numeric)
         if suspect.named_like and len(dataset) > ROWS:
