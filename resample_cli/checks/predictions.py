@@ -6,7 +6,7 @@ import numpy as np
 
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -18,6 +18,8 @@ FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
 # Predictions that equal the truth stand out from this count, and this share of the rows.
 COPIES, COPIED_SHARE = 20, 0.02
+# So many different predictions, in the first rows, do not all repeat by chance.
+REPEATED_VALUES, MOST_ROWS = 50, 200_000
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.
@@ -49,6 +51,41 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 models=[name],
                 rules=own_rules,
             )
+
+
+def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """Without features or ids, only the predictions show that a join has multiplied some rows."""
+    dataset = board.design.dataset
+    if dataset.features or dataset.group is not None or not dataset.target.exists:
+        return
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.repeats[0].outcomes
+        if not outcomes.class_count:
+            said, parts = outcomes.predicted, {"": np.ones(len(outcomes), dtype=bool)}
+        elif outcomes.probabilities is not None:
+            said, names = outcomes.probabilities[:, -1], dataset.target.class_names
+            parts = {f" of the class {quoted(names[c])}": outcomes.truth == c for c in range(2)}
+        else:
+            continue
+        for which, is_in in parts.items():
+            if _all_repeat(said[:MOST_ROWS], outcomes.truth[:MOST_ROWS], is_in[:MOST_ROWS]):
+                yield Finding(
+                    Code.DUPLICATE_ROWS,
+                    f"Nearly every row{which} has a copy, with the same truth and the same "
+                    f"prediction of {quoted(name)} to many digits.",
+                    remedy="Remove the repeats, or name each item's column with --id.",
+                )
+                return
+
+
+def _all_repeat(said: Floats, truth: Floats, is_in: Mask) -> bool:
+    """A tree repeats its predictions too, but for rows with other truths."""
+    levels, first, counts = np.unique(said[is_in], return_index=True, return_counts=True)
+    if len(levels) < REPEATED_VALUES or np.mean(counts > 1) < 0.9 or _decimals(levels) < 4:
+        return False
+    is_alike = np.isin(said, levels)
+    usual = truth[is_in][first][np.searchsorted(levels, said[is_alike])]
+    return bool(np.mean(truth[is_alike] == usual) > 0.95)
 
 
 def contradicted_positive(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:

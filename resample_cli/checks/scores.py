@@ -11,6 +11,7 @@ from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import (
     carried_over_doubts,
     contradicted_positive,
+    repeated_prediction_doubts,
     too_good_warnings,
 )
 from resample_cli.checks.row_order import row_order_doubts
@@ -61,6 +62,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *too_good_warnings(board, rules),
         *contradicted_positive(board, rules),
         *carried_over_doubts(board),
+        *repeated_prediction_doubts(board),
         *row_order_doubts(board),
         *loose_rule_doubts(board, rules),
         *baseline_doubts(board, rules),
