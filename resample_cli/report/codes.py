@@ -109,7 +109,8 @@ class Code(Enum):
     POSSIBLE_MISSING = (
         "doubt",
         "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
-        " one model has losses of exactly 0. A note if a feature has such a value",
+        " one model has losses of exactly 0, or every failed call has the best mark. A feature "
+        "with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",

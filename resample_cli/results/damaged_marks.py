@@ -1,4 +1,4 @@
-"""Scores per item in which a failure was written as 0."""
+"""Scores per item in which a failed call was given a mark."""
 
 import math
 import re
@@ -36,8 +36,8 @@ class Trace(NamedTuple):
 
     # The items in each order in which they may have been run.
     orders: Sequence[Ints]
-    # How many items have a row that tells of a failed call.
-    failures: int
+    # The items that have a row that tells of a failed call.
+    failed: Ints
 
     @classmethod
     def of(cls, table: Table, items: Items, number: int) -> Self:
@@ -52,7 +52,7 @@ class Trace(NamedTuple):
             # q9 comes before q10.
             by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
         orders = [np.argsort(items.first_rows(number)), by_id]
-        return cls(orders, len(np.unique(items.codes[number][is_failed])))
+        return cls(orders, np.unique(items.codes[number][is_failed]))
 
 
 def mark_doubts(
@@ -63,6 +63,8 @@ def mark_doubts(
 ) -> Iterator[Finding]:
     """`marks` has for each model a row for each item, and a column for each of the values."""
     yield from free_failure_doubts(marks, values)
+    for name in (name for name in marks if any(rule.subject == name for rule in rules)):
+        yield from _rewarded_failures(name, marks[name], traces[name]().failed, values)
     for position, value in enumerate(values):
         for rule, subject, baseline in relative_rules(rules):
             if len(values) > 1 and rule.left.measure != value.column:
@@ -70,13 +72,35 @@ def mark_doubts(
             own, other = marks[baseline][:, position], marks[subject][:, position]
             trace = traces[baseline]()
             length = max(_outage(own[order], other[order]) for order in trace.orders)
-            failed, usual = trace.failures, traces[subject]().failures
+            failed, usual = len(trace.failed), len(traces[subject]().failed)
             if failed - usual >= max(FEWEST_FAILURES, 2 * math.sqrt(failed + usual)):
                 evidence = f"tells of a time-out or a refused call for {failed:,} items"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")
             elif length and value.sign >= 0:
                 evidence = f"has the lowest mark, {own.min():g}, for {length:,} items in a row"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")
+
+
+def _rewarded_failures(
+    name: str, marks: Floats, failed: Ints, values: Sequence[Value]
+) -> Iterator[Finding]:
+    """A judge that fails open gives every failed call the best mark."""
+    if not FEWEST_FAILURES <= len(failed) < len(marks):
+        return
+    for position, value in enumerate(values):
+        own = marks[:, position]
+        best = own.min() if value.sign < 0 else own.max()
+        is_chance = np.mean(np.delete(own, failed) == best) ** len(failed) > CHANCE
+        if (own[failed] == best).all() and not is_chance:
+            yield Finding(
+                Code.POSSIBLE_MISSING,
+                f"{quoted(name)} tells of a time-out or a refused call for {len(failed):,} items, "
+                f"and each has the best {quoted(value.column)}, {best:g}.",
+                remedy="Run those items again.",
+                column=value.column,
+                models=[name],
+                metrics=[value.column] if len(values) > 1 else [],
+            )
 
 
 def _outage(baseline: Floats, subject: Floats) -> int:
