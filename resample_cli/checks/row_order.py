@@ -42,6 +42,9 @@ def row_order_doubts(board: Scoreboard) -> Iterator[Finding]:
         if not _can_be_ranked(outcomes, are_queries):
             continue
         follows = np.diff(dataset.series[first.rows[order]] * are_queries) == 0
+        if not outcomes.class_count and not are_queries:
+            # Rows with one target may stand in any order.
+            follows &= np.diff(outcomes.truth) != 0
         predicted = _direction(scores_to_rank(outcomes), follows, LEAST_STEPS)
         true = _direction(grades_of(outcomes.target, outcomes.truth), follows, 1)
         if predicted and predicted == true:
