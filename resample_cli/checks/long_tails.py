@@ -25,7 +25,8 @@ def tail_findings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]
     dominated: Found = {}
     wide: Found = {}
     for model in board.held_outs:
-        for metric in board.metrics:
+        # Beside rules, the report leaves out the metrics that nobody asked for.
+        for metric in (metric for metric in board.metrics if not (rules and metric.is_default)):
             one = board.evaluation(Term(metric.name, model))
             if one.tail.may_have_no_mean:
                 unbounded[model, metric.name] = one
