@@ -1,0 +1,83 @@
+"""Tables whose preparation flatters a model, each beside its sound twin."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import classes, report, table, values, warning
+from scipy.special import expit
+
+
+@pytest.mark.parametrize("average", ["mean", "median"])
+def test_gaps_that_were_filled_by_class_are_a_leak(average):
+    frame = classes(600)
+    known = frame.a.where(frame.b < 0.5)
+    line = "cv data.csv GaussianNB --target y --repeats 1 --require 'roc_auc >= 0.7'"
+    table(a=known.fillna(known.groupby(frame.y).transform(average)), y=frame.y)
+    assert "each class's average" in warning(report(line, code=1), "leakage")
+    table(a=known.fillna(known.agg(average)), y=frame.y)
+    report(line)
+
+
+def test_a_ratio_to_the_median_of_a_category_is_a_leak():
+    rng = np.random.default_rng(0)
+    town, area = rng.integers(0, 8, 400), rng.gamma(9, 10, 400).round()
+    price = pd.Series((1 + town) * area * rng.lognormal(0, 0.2, 400)).round()
+    ratio = (price / price.groupby(town).transform("median")).round(3)
+    line = "cv data.csv Ridge --target y --repeats 1"
+    table(town=[f"t{one}" for one in town], area=area, ratio=ratio, y=price)
+    assert "a product or a ratio of 'town' and 'ratio'" in warning(report(line), "leakage")
+    table(town=[f"t{one}" for one in town], area=area, y=price)
+    assert not warning(report(line), "leakage")
+
+
+def test_an_age_that_is_all_that_is_left_of_a_patient_shows_the_group():
+    rng = np.random.default_rng(0)
+    age = np.repeat(rng.uniform(30, 80, 150).round(3), 4)
+    line = "cv data.csv GaussianNB --target y --repeats 1"
+    table(age=age, lab=rng.normal(size=600), y=np.repeat(rng.integers(0, 2, 150), 4))
+    assert "'age' looks like a repeated subject" in warning(report(line), "possible-group")
+    table(age=age, lab=rng.normal(size=600), y=age + rng.normal(0, 5, 600) > 55)
+    assert not warning(report(line), "possible-group")
+
+
+def test_a_join_that_doubled_one_class_is_a_doubt():
+    frame = classes(600, labels=(0, 1))
+    frame = frame.assign(p=expit(2 * frame.a))[["y", "p"]]
+    line = "score data.csv --target y --proba p --require 'precision >= 0.7'"
+    pd.concat([frame, frame[frame.y == 1]]).to_csv("data.csv", index=False)
+    assert "of the class '1' has a copy" in warning(report(line, code=1), "duplicate-rows")
+    # The leaves of a tree repeat too.
+    leaves = frame.p.groupby(pd.qcut(frame.p, 60)).transform("mean")
+    frame.assign(p=leaves).to_csv("data.csv", index=False)
+    report(line)
+
+
+def test_failed_calls_that_got_the_best_mark_are_a_doubt():
+    is_right, has_failed = np.arange(300) % 3 > 0, np.arange(300) % 7 == 0
+    errors = np.where(has_failed, "judge timeout", "")
+    line = "score data.csv --id item --value correct --require 'mean >= 0.5'"
+    table(item=range(300), correct=is_right | has_failed, error=errors)
+    assert "for 43 items" in warning(report(line, code=1), "possible-missing")
+    table(item=range(300), correct=is_right & ~has_failed, error=errors)
+    report(line)
+
+
+def test_sorted_predictions_beside_a_sorted_target_with_ties_are_a_leak():
+    frame = values(600)
+    truth, said = frame.y.round(1), 20 + 2 * frame.a
+    order = np.lexsort((frame.b, truth))
+    line = "score data.csv --target y --pred p --require 'mae < 1'"
+    by_rank = np.sort(said)[truth.rank(method="first").astype(int) - 1]
+    table(y=truth.to_numpy()[order], p=by_rank[order])
+    assert "sorted by the target" in warning(report(line, code=1), "leakage")
+    table(y=truth.to_numpy()[order], p=said.to_numpy()[order])
+    report(line)
+
+
+def test_beside_rules_a_metric_that_is_not_shown_gives_no_warning():
+    frame = values(400)
+    frame.loc[:1, "y"] += [40, 55]
+    frame.to_csv("data.csv", index=False)
+    line = "cv data.csv Ridge --target y --repeats 1"
+    assert "rmse" in warning(report(line), "dominated-loss")
+    assert "rmse" not in warning(report(f"{line} --require 'median_ae < 1'"), "dominated-loss")
