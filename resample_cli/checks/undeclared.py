@@ -161,10 +161,6 @@ def _group_likeness(suspect: Suspect, evidence: Evidence) -> Likeness | None:
         likeness.LEAST_LIKENESS if suspect.levels >= MANY_SUBJECTS else evidence.strong
     ):
         return None
-    if suspect.is_measured:
-        # Equal measurements are common, so they must all but fix the target, and not by their size.
-        is_fixed = found.correlation > 0.95 and likeness.beyond_a_trend(codes, values) > 0.5
-        return found if is_fixed else None
     has_attributes = len(suspect.fixes) >= (1 if _lies_together(suspect) else 2)
     if suspect.named_like == "identifier" or has_attributes:
         return found

@@ -112,9 +112,8 @@ def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iter
         is_numeric = values.dtype.kind in "iuf"
         if builder.content(name) == "dates":
             continue
-        if is_numeric and (values % 1 > 0).any():
-            if FEWEST_MEASURED <= values.nunique() <= len(rows) / 2:
-                yield replace(_suspect(name, values, rows, True), named_like=None, is_measured=True)
+        is_measured = is_numeric and (values % 1 > 0).any()
+        if is_measured and not _tells_the_subject(name, cells, dataset, rows):
             continue
         suspect = _suspect(name, values, rows, is_numeric)
         if suspect.named_like and len(dataset) > ROWS:
@@ -134,6 +133,29 @@ def _groups(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iter
         }
         fixes = [o for o in names if o != name and _is_fixed_by(codes[o], codes[name], is_numeric)]
         yield replace(suspect, fixes=fixes)
+
+
+def _tells_the_subject(
+    name: str, cells: dict[str, pd.Series], dataset: Dataset, rows: Ints
+) -> bool:
+    """Whether a measurement, such as an exact age, fixes the target while other columns vary.
+
+    Where it fixes most of those too, the rows are copies, and not one patient's visits.
+    """
+    key, levels = pd.factorize(cells[name], use_na_sentinel=False)
+    if not dataset.target.exists or not FEWEST_MEASURED <= len(levels) <= len(rows) / 2:
+        return False
+
+    def is_nearly_fixed(column: pd.Series | Floats) -> bool:
+        codes, last = pd.factorize(column)[0], np.zeros(len(levels))
+        last[key] = codes
+        by_chance = 1 - np.sum((np.bincount(codes + 1) / len(codes)) ** 2)
+        return bool(np.mean(last[key] != codes) < by_chance / 20)
+
+    if not is_nearly_fixed(dataset.target.values[rows]):
+        return False
+    others = [own for other, own in cells.items() if other != name]
+    return sum(map(is_nearly_fixed, others)) < len(others) / 2
 
 
 def _prefixes(names: pd.Series) -> pd.Series:

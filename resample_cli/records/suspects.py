@@ -23,8 +23,6 @@ class Suspect:
     fixes: Sequence[str] = ()
     # Whether its values are only the start of the column's, as P17 is of P17_scan3.png.
     is_prefix: bool = False
-    # Whether it has fractions, as an age does that is the only trace of a patient.
-    is_measured: bool = False
 
     @property
     def levels(self) -> int:
