@@ -92,7 +92,7 @@ def _check_kinds(
             f"({listing(map(quoted, shown), 4)}), so they may not be tries at one item."
         )
         # The first attempt has every item, and a retry only those that failed.
-        commonest = shown[table.cells(name).counts().argmax()]
+        commonest = shown[table.cells(name).counts().argsort(kind="stable")[-1]]
         remedy = (
             f"For one kind, add --where {quoted(f'{name}={commonest}', 200)}. For models, add "
             f"--model-column {quoted(name)}. {remedy}"

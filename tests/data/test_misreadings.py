@@ -198,7 +198,9 @@ def test_score_warns_of_a_repeated_subject():
 def test_a_score_too_good_to_be_true_is_warned_of():
     a, b, c = RNG.normal(size=(3, 240))
     table(a=a, b=b, c=c, y=a + b + c)
-    assert "99.9%" in warning(report(RIDGE), "leakage")
+    assert "weighted sum" in warning(report(RIDGE), "leakage")
+    table(p=a + b / 100, y=a)
+    assert "99.9%" in warning(report("score data.csv --target y --pred p"), "leakage")
     table(a=a, b=b, c=c, y=a + b + c + RNG.normal(0, 0.2, 240))
     assert not warning(report(RIDGE), "leakage")
     table(y=a > 0, copy=a > 0)

@@ -68,7 +68,7 @@ def test_every_layout_gives_the_result_of_the_wide_table(expected, line, name):
 def test_names_gates_and_python(expected):
     line = "score old=a.jsonl new=b.jsonl --value correct --id question --require"
     report(f"{line} 'new.mean >= old.mean'")
-    report(f"{line} 'old.mean >= new.mean'", code=1)
+    report(f"{line} 'new.mean >= old.mean + 0.5'", code=1)
     assert report(f"{line} 'mean <= 0.999' --lower-is-better")["verdict"]["best"] == "old"
     frames = dict(list(long_form().groupby("model")))
     assert resample_cli.score(frames, value="correct", id="question").verdict.best == "b"
