@@ -43,3 +43,13 @@ def folder(tmp_path, monkeypatch):
             continue
         if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
             del sys.modules[name]
+
+
+@pytest.fixture
+def forked_revisions(folder, monkeypatch):
+    """For tests of --against that are not about how the old code is found and loaded."""
+    from processes import forked_revision
+
+    if sys.platform == "linux":
+        started = "resample_cli.features.against.revision._started"
+        monkeypatch.setattr(started, lambda: forked_revision(folder))

@@ -3,11 +3,18 @@
 import json
 import os
 import shlex
+import signal
 import subprocess
+import sys
 import time
+import warnings
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 from harness import COMMAND, write
+
+from resample_cli.features.against import old_process
 
 WITNESS = """
     import os
@@ -83,3 +90,37 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.02)
+
+
+@contextmanager
+def forked_revision(folder):
+    """A revision's process, forked to save the seconds that the libraries take to load.
+
+    It forgets the modules in `folder`, which a new process would not have.
+    """
+    (questions, asking), (answers, answering) = os.pipe(), os.pipe()
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        child = os.fork()
+    if not child:
+        try:
+            os.dup2(questions, 0)
+            os.dup2(answering, 1)
+            sys.dont_write_bytecode = True
+            forget_modules_in(folder)
+            old_process.main()
+        finally:
+            os._exit(0)
+    os.close(questions)
+    os.close(answering)
+    with os.fdopen(asking, "wb") as stdin, os.fdopen(answers, "rb") as stdout:
+        try:
+            yield SimpleNamespace(stdin=stdin, stdout=stdout)
+        finally:
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+
+
+def forget_modules_in(folder):
+    for name, module in sys.modules.copy().items():
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
+            del sys.modules[name]

@@ -72,6 +72,7 @@ def test_a_command_must_open_its_training_rows(reads, codes):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_revisions")
 def test_a_change_that_empties_a_column_is_in_both_sides():
     frame = values(300)
     spec(models={"line": "Ridge"})

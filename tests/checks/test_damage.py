@@ -357,6 +357,7 @@ def test_the_cache_sees_a_file_that_a_script_mentions(file, text):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_revisions")
 def test_an_unrelated_edit_does_not_make_head_an_earlier_revision():
     values(200)
     spec(models={"line": "Ridge"})

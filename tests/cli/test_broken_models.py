@@ -108,7 +108,7 @@ FAULTS = {
 
 
 @pytest.fixture(autouse=True)
-def files(monkeypatch):
+def files(monkeypatch, forked_revisions):
     for seed, name in enumerate(("data.csv", "earlier.csv")):
         rng = np.random.default_rng(seed)
         noise, signal, more = rng.normal(size=(3, 600))

@@ -109,6 +109,7 @@ def test_the_old_package_wins_over_an_install_of_todays_from_a_subfolder(install
     assert "FAIL" in done.stdout and "a line on standard output" not in done.stdout
 
 
+@pytest.mark.usefixtures("forked_revisions")
 def test_it_works_with_the_spec_that_init_writes():
     classes(100)
     write("spec.yaml", run("init data.csv --target y").out)
@@ -126,6 +127,7 @@ def test_it_works_with_the_spec_that_init_writes():
     assert alone == [f"new.{name}" for name in names[1:]]
 
 
+@pytest.mark.usefixtures("forked_revisions")
 def test_the_old_spec_keeps_its_own_settings_but_not_its_rules():
     classes(100)
     searched = {"estimator": "LogisticRegression", "search": {"C": [1e-6, 1]}}
@@ -140,6 +142,7 @@ def test_the_old_spec_keeps_its_own_settings_but_not_its_rules():
     assert found["saved_model"]["model"] == "new"
 
 
+@pytest.mark.usefixtures("forked_revisions")
 def test_what_git_cannot_give_is_named_with_its_remedy(folder, monkeypatch):
     classes()
     spec(models={"m": "SVC"})
@@ -160,6 +163,7 @@ def test_what_git_cannot_give_is_named_with_its_remedy(folder, monkeypatch):
     refused("compare ../data.csv spec.yaml --against HEAD~1", "shallow clone", "fetch-depth: 0")
 
 
+@pytest.mark.usefixtures("forked_revisions")
 def test_what_both_sides_would_share_or_only_one_has_is_said():
     frame = classes()
     joblib.dump(LogisticRegression().fit(frame[["a"]], frame["y"]), "model.joblib")
@@ -190,6 +194,7 @@ READING = """
 """
 
 
+@pytest.mark.usefixtures("forked_revisions")
 def test_an_untracked_file_that_the_old_code_reads_blocks_a_comparison():
     project()
     write("team/features.py", READING)
@@ -211,6 +216,7 @@ def test_an_untracked_file_that_the_old_code_reads_blocks_a_comparison():
 
 
 @pytest.mark.parametrize("link", ["spec.yaml", "current"])
+@pytest.mark.usefixtures("forked_revisions")
 def test_a_link_leads_to_the_spec_that_it_led_to_then(link):
     def point_at(folder):
         Path(link).unlink(missing_ok=True)
@@ -230,6 +236,7 @@ def test_a_link_leads_to_the_spec_that_it_led_to_then(link):
 
 
 @pytest.mark.parametrize("room", [0, 1_000_000])
+@pytest.mark.usefixtures("forked_revisions")
 def test_the_old_code_cannot_change_an_ignored_file(room, monkeypatch):
     monkeypatch.setattr("resample_cli.features.against.untracked.COPIED_BYTES", room)
     project()

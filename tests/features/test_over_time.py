@@ -47,7 +47,7 @@ def commit(shift):
 
 
 @pytest.fixture
-def project(monkeypatch):
+def project(monkeypatch, forked_revisions):
     Path("project").mkdir()
     monkeypatch.chdir("project")
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
@@ -141,6 +141,7 @@ def test_each_side_needs_a_name_of_its_own(flags):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_revisions")
 def test_three_commands_lead_from_nothing_to_a_gate_with_a_measured_margin():
     classes(600, signal=2)
     Path("model.yaml").write_text(run("init data.csv --target y").out)

@@ -178,6 +178,7 @@ def test_it_is_cached_only_with_deps_and_run_again_when_one_changes():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("forked_revisions")
 def test_against_runs_the_old_script_in_the_old_files():
     values(300)
     spec(features=["a"], models={"m": {"command": AWK, "deps": ["line.awk"]}})
@@ -194,6 +195,7 @@ def test_against_runs_the_old_script_in_the_old_files():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["on the path", "built"])
+@pytest.mark.usefixtures("forked_revisions")
 def test_against_does_not_take_todays_program_for_the_old_one(kind, monkeypatch):
     values(300)
     Path("bin").mkdir()
