@@ -70,7 +70,8 @@ class ExternalReader:
         self.preds = {typed: table.find(Name(typed, "--pred")) for typed in options.preds}
         self.rows: Ints = np.arange(len(table))
 
-    def read(self) -> ExternalPredictions:
+    def read(self, items: Ints | None = None) -> ExternalPredictions:
+        """`items` has the item of each row, where an item has several tries."""
         options = self.options
         names = [*options.preds, *options.probas, *options.proba_prefixes]
         if len(set(names)) < len(names):
@@ -112,7 +113,11 @@ class ExternalReader:
         scored += [self.table.find(Name(name)) for name in (*options.lows, *options.highs)]
         prefixes = tuple(map(folded, options.proba_prefixes))
         scored += [name for name in self.table.names if folded(name).startswith(prefixes)]
-        suspects = find_suspects(builder, dataset, [self.truth, *scored])
+        # An item's tries are known to be alike, so they are no sign of another group.
+        by_item = dataset
+        if items is not None and dataset.group is None:
+            by_item = replace(dataset, group=labels.from_values("", items[self.rows]))
+        suspects = find_suspects(builder, by_item, [self.truth, *scored])
         return ExternalPredictions(
             dataset, models, builder.metric_column, warnings, suspects, locate=builder.locate
         )

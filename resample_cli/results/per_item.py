@@ -131,9 +131,10 @@ def predictions_per_item(
     reader = ExternalReader(
         table, roles, options.with_defaults({**flagged, "threshold": threshold}), earlier
     )
-    found = reader.read()
+    has_tries = len(lines) > len(joined.items.ids)
+    found = reader.read(lines if has_tries else None)
     dataset = joined.summarised(found.dataset)
-    if len(lines) > len(joined.items.ids):
+    if has_tries:
         dataset = _by_item(dataset, lines[reader.rows], " and ".join(joined.ids))
     models = [
         replace(one, name=names[one.name], outcomes=replace(one.outcomes, target=dataset.target))

@@ -189,3 +189,16 @@ def test_a_condition_on_the_truth_chooses_the_items():
     table(id=range(40), p=["u", "v"] * 5 + ["u"] * 30)
     found = report("score data.csv --truth truth.csv --id id --target y --pred p --where site=n")
     assert (metric(found, "accuracy")["estimate"], found["data"]["rows_not_selected"]) == (1, 30)
+
+
+def test_the_tries_of_an_item_are_no_undeclared_group_but_a_site_still_is():
+    rng = RNG(0)
+    case, site = np.repeat(range(600), 3), np.repeat(range(60), 30)
+    noise = rng.normal(size=600)[case] + rng.normal(0, 0.1, 1800)
+    line = "score data.csv --target y --pred p --id case --require 'mae < 3'"
+    truth = rng.normal(0, 9, 600)[case]
+    table(case=case, site=site, y=truth, p=truth + noise)
+    assert [one["column"] for one in report(line)["warnings"]] == ["site"]
+    table(case=case, site=site, y=truth, p=truth + noise * (0.2 + site % 3) ** 2 / 2)
+    (gate,) = report(line, code=1)["gates"]
+    assert gate["blocked_by"] == ["possible-group"] and "'site'" in gate["reason"]
