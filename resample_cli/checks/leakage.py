@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.checks.formulas import formulas_of_the_target
+from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.engine.model import Model
 from resample_cli.metrics import Metric
@@ -48,10 +49,8 @@ def leakage_findings(
         evidence.setdefault(name, "is a mean of the target that includes each row's own")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
-    for name, label in _filled_for_one_class(dataset):
-        evidence.setdefault(name, f"varies only in the rows of the class {quoted(label)}")
-    for name in _filled_by_class(dataset):
-        evidence.setdefault(name, "seems to have gaps that were filled with each class's average")
+    for name, text in telling_gaps(dataset):
+        evidence.setdefault(name, text)
     if any(metric.has_whole_units for metric in metrics):
         for name in _in_order_of_the_grades(dataset):
             evidence.setdefault(name, "puts the rows of every query in the order of their grades")
@@ -109,48 +108,6 @@ def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
             means = np.bincount(codes, truth) / np.bincount(codes)
             if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < 2 * tolerance:
                 yield name
-
-
-def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
-    target = dataset.target
-    if target.positive is None:
-        return
-    rows = np.arange(min(len(dataset), MOST_ROWS))
-    if dataset.group is not None:
-        rows = np.unique(dataset.group.codes[rows], return_index=True)[1]
-    is_event = target.values[rows] == target.positive
-    events, others = rows[is_event], rows[~is_event]
-    if len(others) < PART_ROWS or len(events) < RARE_ROWS:
-        return
-    for name, values in dataset.features.items():
-        # The first rows rule out nearly every column.
-        if all(len(pd.unique(values[own])) == 1 for own in (others[:PART_ROWS], others)):
-            codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
-            if np.mean(codes[1:] > 0) > 0.5:
-                yield name, target.class_names[target.positive]
-
-
-def _filled_by_class(dataset: Dataset) -> Iterator[str]:
-    """In two classes, the mean or the median is the commonest value, and is rare in the others."""
-    classes = dataset.target.values[:MOST_ROWS]
-    if dataset.target.classes is None or len(classes) < PART_ROWS:
-        return
-    largest = [np.flatnonzero(classes == label) for label in np.argsort(-np.bincount(classes))[:2]]
-    for name, values in dataset.numbers.items():
-        if all(_is_filled(values[:MOST_ROWS], rows) for rows in largest):
-            yield name
-
-
-def _is_filled(values: Floats, rows: Ints) -> bool:
-    levels, counts = np.unique(values[rows[:SAMPLE_ROWS]], return_counts=True)
-    if len(levels) < ENCODED_LEVELS or counts.max() < FEWEST_ROWS / 2:
-        return False
-    filler, own, others = levels[counts.argmax()], values[rows], np.delete(values, rows)
-    is_mean = abs(filler - own.mean()) < own.std() / 500
-    # The commonest value is often the median anyway, so it must stand far above the next.
-    is_median = filler == np.median(own) and counts.max() >= 3 * np.sort(counts)[-2]
-    return bool((is_mean or is_median) and np.mean(others == filler) < np.mean(own == filler) / 10)
 
 
 def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:

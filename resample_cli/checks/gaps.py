@@ -1,0 +1,88 @@
+"""Features whose gaps, or the values that fill those, give the class away."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.records import Dataset, Floats, Ints
+from resample_cli.text.phrases import quoted
+
+# Only the start of a long table is examined, and a class's commonest value is sought in a sample.
+MOST_ROWS, SAMPLE_ROWS = 200_000, 3_000
+FEWEST_ROWS, FEWEST_EVENTS = 100, 50
+# A filler stands out among so many other values, if it occurs so often.
+FEWEST_VALUES, FEWEST_FILLED = 10, 10
+# Blanks in one class alone matter from this share of its rows.
+BLANK_SHARE = 0.25
+
+
+def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Each such column, and the evidence in words."""
+    for name, label in _filled_for_one_class(dataset):
+        yield name, f"varies only in the rows of the class {quoted(label)}"
+    for name, label in _blank_for_one_class(dataset):
+        yield name, f"is blank only in rows of the class {quoted(label)}"
+    for name in _filled_by_class(dataset):
+        yield name, "seems to have gaps that were filled with each class's average"
+
+
+def _events_and_others(dataset: Dataset) -> tuple[Ints, Ints]:
+    """The rows of the positive class and the rest, with one row for each group."""
+    rows = np.arange(min(len(dataset), MOST_ROWS))
+    if dataset.group is not None:
+        rows = np.unique(dataset.group.codes[rows], return_index=True)[1]
+    is_event = dataset.target.values[rows] == dataset.target.positive
+    return rows[is_event], rows[~is_event]
+
+
+def _blank_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Columns that are wiped after the event, as when an account is closed."""
+    target = dataset.target
+    if target.positive is None:
+        return
+    events, others = _events_and_others(dataset)
+    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
+        return
+    for name, values in dataset.numbers.items():
+        is_often_blank = np.isnan(values[events[:SAMPLE_ROWS]]).mean() > BLANK_SHARE
+        if is_often_blank and not np.isnan(values[others]).any():
+            yield name, target.class_names[target.positive]
+
+
+def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
+    target = dataset.target
+    if target.positive is None:
+        return
+    events, others = _events_and_others(dataset)
+    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
+        return
+    for name, values in dataset.features.items():
+        # The first rows rule out nearly every column.
+        if all(len(pd.unique(values[own])) == 1 for own in (others[:FEWEST_ROWS], others)):
+            codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
+            if np.mean(codes[1:] > 0) > 0.5:
+                yield name, target.class_names[target.positive]
+
+
+def _filled_by_class(dataset: Dataset) -> Iterator[str]:
+    """In two classes, the mean or the median is the commonest value, and is rare in the others."""
+    classes = dataset.target.values[:MOST_ROWS]
+    if dataset.target.classes is None or len(classes) < FEWEST_ROWS:
+        return
+    largest = [np.flatnonzero(classes == label) for label in np.argsort(-np.bincount(classes))[:2]]
+    for name, values in dataset.numbers.items():
+        if all(_is_filled(values[:MOST_ROWS], rows) for rows in largest):
+            yield name
+
+
+def _is_filled(values: Floats, rows: Ints) -> bool:
+    levels, counts = np.unique(values[rows[:SAMPLE_ROWS]], return_counts=True)
+    if len(levels) < FEWEST_VALUES or counts.max() < FEWEST_FILLED:
+        return False
+    filler, own, others = levels[counts.argmax()], values[rows], np.delete(values, rows)
+    is_mean = abs(filler - own.mean()) < own.std() / 500
+    # The commonest value is often the median anyway, so it must stand far above the next.
+    is_median = filler == np.median(own) and counts.max() >= 3 * np.sort(counts)[-2]
+    return bool((is_mean or is_median) and np.mean(others == filler) < np.mean(own == filler) / 10)
