@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from resample_cli.checks.copied_predictions import copies_of_the_truth
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -16,10 +17,8 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
-# Predictions that equal the truth stand out from this count, and this share of the rows.
-COPIES, COPIED_SHARE = 20, 0.02
-# So many different predictions, in the first rows, do not all repeat by chance.
-REPEATED_VALUES, MOST_ROWS = 50, 200_000
+# Only so many rows are examined for their order.
+MOST_ROWS = 200_000
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.
@@ -32,7 +31,7 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         return
     for name, held_out in board.held_outs.items():
         own_rules = [rule for rule in rules if rule.subject == name]
-        if copies := _copies_of_the_truth(held_out.repeats[0].outcomes):
+        if copies := copies_of_the_truth(held_out.repeats[0].outcomes):
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} gives exactly the truth in {counted(copies, 'row')}, and is far "
@@ -51,41 +50,6 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 models=[name],
                 rules=own_rules,
             )
-
-
-def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
-    """Without features or ids, only the predictions show that a join has multiplied some rows."""
-    dataset = board.design.dataset
-    if dataset.features or dataset.group is not None or not dataset.target.exists:
-        return
-    for name, held_out in board.held_outs.items():
-        outcomes = held_out.repeats[0].outcomes
-        if not outcomes.class_count:
-            said, parts = outcomes.predicted, {"": np.ones(len(outcomes), dtype=bool)}
-        elif outcomes.probabilities is not None:
-            said, names = outcomes.probabilities[:, -1], dataset.target.class_names
-            parts = {f" of the class {quoted(names[c])}": outcomes.truth == c for c in range(2)}
-        else:
-            continue
-        for which, is_in in parts.items():
-            if _all_repeat(said[:MOST_ROWS], outcomes.truth[:MOST_ROWS], is_in[:MOST_ROWS]):
-                yield Finding(
-                    Code.DUPLICATE_ROWS,
-                    f"Nearly every row{which} has a copy, with the same truth and the same "
-                    f"prediction of {quoted(name)} to many digits.",
-                    remedy="Remove the repeats, or name each item's column with --id.",
-                )
-                return
-
-
-def _all_repeat(said: Floats, truth: Floats, is_in: Mask) -> bool:
-    """A tree repeats its predictions too, but for rows with other truths."""
-    levels, first, counts = np.unique(said[is_in], return_index=True, return_counts=True)
-    if len(levels) < REPEATED_VALUES or np.mean(counts > 1) < 0.9 or _decimals(levels) < 4:
-        return False
-    is_alike = np.isin(said, levels)
-    usual = truth[is_in][first][np.searchsorted(levels, said[is_alike])]
-    return bool(np.mean(truth[is_alike] == usual) > 0.95)
 
 
 def contradicted_positive(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -133,47 +97,6 @@ def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
             )
 
 
-def _copies_of_the_truth(outcomes: Outcomes) -> int:
-    """How many predictions equal the truth, if the model's other predictions never could."""
-    truth = outcomes.truth
-    if not outcomes.class_count:
-        is_copy = outcomes.predicted == truth
-        # A forecast that carries a value forward hits some too, but all its values are as round.
-        are_finer = _decimals(outcomes.predicted[~is_copy]) > _decimals(truth) + 1
-        stand_out = len(np.unique(truth[is_copy])) >= COPIES and are_finer
-    elif outcomes.class_count == 2 and outcomes.probabilities is not None:
-        chances = outcomes.probabilities[:, 1]
-        is_copy = (chances == 0) | (chances == 1)
-        stand_out = (
-            np.bincount(truth[is_copy], minlength=2).min() >= COPIES
-            and (chances[is_copy] == truth[is_copy]).all()
-            and _errs_where_it_is_surest(chances[~is_copy], truth[~is_copy], int(is_copy.sum()))
-        )
-    else:
-        return 0
-    return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
-
-
-def _decimals(values: Floats) -> int:
-    """The fewest decimals, up to 8, that write half of the first values exactly."""
-    values = values[:1_000]
-    return next((n for n in range(8) if 2 * np.sum(values.round(n) == values) >= len(values)), 8)
-
-
-def _errs_where_it_is_surest(chances: Floats, truth: Floats, certain: int) -> bool:
-    """Whether graded probabilities stay far from 0 and 1, so that `certain` rows stand apart.
-
-    A forest or a saturated model is certain of some rows too, and nearly certain of many more.
-    """
-    if len(np.unique(chances)) < max(len(chances) / 2, FLAWLESS_ROWS):
-        return False
-    for label, distances in enumerate((chances, 1 - chances)):
-        surest = np.argsort(distances)[: max(min(certain, len(chances)) // 4, COPIES)]
-        if distances[surest].mean() > 0.1 and np.mean(truth[surest] != label) > 0.1:
-            return True
-    return False
-
-
 def _too_good(held_out: HeldOut) -> str | None:
     outcomes, time = held_out.predictions.outcomes, held_out.design.dataset.time
     rows, weights = held_out.distinct_rows, outcomes.target.weights
@@ -199,13 +122,22 @@ def _too_good(held_out: HeldOut) -> str | None:
         return f"errs in {wrong:.2%} of the rows, where its own probabilities expect {expected:.0%}"
     error, variance = np.mean((truth - outcomes.predicted) ** 2), truth.var()
     if error >= LEAST_ERROR * variance:
-        return None
+        is_in_order = time is None and _is_in_order(truth, outcomes.predicted)
+        return "puts every pair of rows in the right order" if is_in_order else None
     if time is not None:
         # A smooth series is easy: there the measure is the change from one row to the next.
         steps = np.diff(outcomes.target.values[rows[np.argsort(time.codes[rows], kind="stable")]])
         if error >= LEAST_ERROR * np.mean(steps**2):
             return None
     return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
+
+
+def _is_in_order(truth: Floats, predicted: Floats) -> bool:
+    """As after the two columns were sorted, each by itself."""
+    truth, predicted = truth[:MOST_ROWS], predicted[:MOST_ROWS]
+    said = predicted[np.lexsort((predicted, truth))]
+    are_many = min(len(np.unique(truth)), len(np.unique(said))) >= FLAWLESS_ROWS
+    return bool(are_many and (np.diff(said) >= 0).all())
 
 
 def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:

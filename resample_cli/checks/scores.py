@@ -7,11 +7,11 @@ import numpy as np
 
 from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
+from resample_cli.checks.copied_predictions import repeated_prediction_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import (
     carried_over_doubts,
     contradicted_positive,
-    repeated_prediction_doubts,
     too_good_warnings,
 )
 from resample_cli.checks.row_order import row_order_doubts

@@ -1,0 +1,118 @@
+"""Predictions that are copies: of the truth, or of one another."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Categories, Finding, Floats, Ints, Mask, Outcomes
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# Predictions that equal the truth stand out from this count, and this share of the rows.
+COPIES, COPIED_SHARE = 20, 0.02
+# Probabilities are graded if they have so many values.
+GRADED_VALUES = 200
+# So many different predictions, in the first rows, do not all repeat by chance.
+REPEATED_VALUES, MOST_ROWS = 50, 200_000
+
+
+def copies_of_the_truth(outcomes: Outcomes) -> int:
+    """How many predictions equal the truth, if the model's other predictions never could."""
+    truth = outcomes.truth
+    if not outcomes.class_count:
+        is_copy = outcomes.predicted == truth
+        # A forecast that carries a value forward hits some too, but all its values are as round.
+        are_finer = _decimals(outcomes.predicted[~is_copy]) > _decimals(truth) + 1
+        stand_out = len(np.unique(truth[is_copy])) >= COPIES and are_finer
+    elif outcomes.class_count == 2 and outcomes.probabilities is not None:
+        chances = outcomes.probabilities[:, 1]
+        is_copy = (chances == 0) | (chances == 1)
+        stand_out = (
+            np.bincount(truth[is_copy], minlength=2).min() >= COPIES
+            and (chances[is_copy] == truth[is_copy]).all()
+            and _errs_where_it_is_surest(chances[~is_copy], truth[~is_copy], int(is_copy.sum()))
+        )
+    else:
+        return 0
+    return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
+
+
+def _decimals(values: Floats) -> int:
+    """The fewest decimals, up to 8, that write half of the first values exactly."""
+    values = values[:1_000]
+    return next((n for n in range(8) if 2 * np.sum(values.round(n) == values) >= len(values)), 8)
+
+
+def _errs_where_it_is_surest(chances: Floats, truth: Floats, certain: int) -> bool:
+    """Whether graded probabilities stay far from 0 and 1, so that `certain` rows stand apart.
+
+    A forest or a saturated model is certain of some rows too, and nearly certain of many more.
+    """
+    if len(np.unique(chances)) < max(len(chances) / 2, GRADED_VALUES):
+        return False
+    for label, distances in enumerate((chances, 1 - chances)):
+        surest = np.argsort(distances)[: max(min(certain, len(chances)) // 4, COPIES)]
+        if distances[surest].mean() > 0.1 and np.mean(truth[surest] != label) > 0.1:
+            return True
+    return False
+
+
+def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """Without features, only the predictions show that a join has multiplied some rows."""
+    dataset = board.design.dataset
+    if dataset.features or dataset.target.is_weighted or not dataset.target.exists:
+        return
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.repeats[0].outcomes
+        if dataset.group is not None:
+            yield from _flattering_copies(name, outcomes, dataset.group, held_out.repeats[0].rows)
+            continue
+        if not outcomes.class_count:
+            said, parts = outcomes.predicted, {"": np.ones(len(outcomes), dtype=bool)}
+        elif outcomes.probabilities is not None:
+            said, names = outcomes.probabilities[:, -1], dataset.target.class_names
+            parts = {f" of the class {quoted(names[c])}": outcomes.truth == c for c in range(2)}
+        else:
+            continue
+        for which, is_in in parts.items():
+            if _all_repeat(said[:MOST_ROWS], outcomes.truth[:MOST_ROWS], is_in[:MOST_ROWS]):
+                yield Finding(
+                    Code.DUPLICATE_ROWS,
+                    f"Nearly every row{which} has a copy, with the same truth and the same "
+                    f"prediction of {quoted(name)} to many digits.",
+                    remedy="Remove the repeats, or name each item's column with --id.",
+                )
+                return
+
+
+def _flattering_copies(
+    name: str, outcomes: Outcomes, group: Categories, rows: Ints
+) -> Iterator[Finding]:
+    """A group widens the interval, but each of its copies still counts in the score."""
+    _, first, codes = np.unique(group.codes[rows], return_index=True, return_inverse=True)
+    said = outcomes.predicted if outcomes.probabilities is None else outcomes.probabilities[:, -1]
+    errors = outcomes.errors
+    are_copies = (said == said[first][codes]).all() and (errors == errors[first][codes]).all()
+    if not are_copies or len(first) < REPEATED_VALUES or _decimals(said) < 4:
+        return
+    once = errors[first]
+    if errors.mean() < once.mean() - 3 * once.std() / len(first) ** 0.5:
+        yield Finding(
+            Code.DUPLICATE_ROWS,
+            f"The rows of each {quoted(group.name)} are copies, and there are more of them where "
+            f"{quoted(name)} does well.",
+            remedy="Keep one row of each.",
+            column=group.name,
+            models=[name],
+        )
+
+
+def _all_repeat(said: Floats, truth: Floats, is_in: Mask) -> bool:
+    """A tree repeats its predictions too, but for rows with other truths."""
+    levels, first, counts = np.unique(said[is_in], return_index=True, return_counts=True)
+    if len(levels) < REPEATED_VALUES or np.mean(counts > 1) < 0.9 or _decimals(levels) < 4:
+        return False
+    is_alike = np.isin(said, levels)
+    usual = truth[is_in][first][np.searchsorted(levels, said[is_alike])]
+    return bool(np.mean(truth[is_alike] == usual) > 0.95)
