@@ -31,6 +31,8 @@ _NEW = ("new", "candidate", "challenger")
 _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
 # And a fixed release that each change is held against.
 _PINS = ("release", "pin", "pinned")
+_PREDICTION = re.compile(r"(?i)\.?(y_?)?(pred(icted|ictions?)?|hat|forecast)(_\w+)?")
+_TRUTH = re.compile(r"(?i)y|(y_?)?(true|truth|test|actuals?|observed|labels?|target|gold)")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
@@ -94,6 +96,16 @@ def swapped_files(arguments: Sequence[Any]) -> Iterator[Finding]:
             f"`old` is {quoted(labelled['old'])} and `new` is {quoted(labelled['new'])}, so the "
             "sides seem to be swapped.",
         )
+
+
+def swapped_columns(target: str, predictions: Sequence[str]) -> Iterator[Finding]:
+    for name in predictions:
+        if _PREDICTION.fullmatch(target) and _TRUTH.fullmatch(name):
+            yield Finding(
+                Code.BACKWARD_RULE,
+                f"The truth is {quoted(target)} and the prediction is {quoted(name)}, so the "
+                "columns seem to be swapped.",
+            )
 
 
 def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Finding]:

@@ -10,7 +10,12 @@ import pandas as pd
 
 from resample_cli.checks.data import data_warnings
 from resample_cli.checks.predictions import unknown_label_warnings
-from resample_cli.checks.rules import assumed_direction, rule_findings, weighed_by_rules
+from resample_cli.checks.rules import (
+    assumed_direction,
+    rule_findings,
+    swapped_columns,
+    weighed_by_rules,
+)
 from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes
@@ -54,6 +59,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known = list(weighed_by_rules(given.warnings, rules))
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
+    known += swapped_columns(given.dataset.target.name, [model.name for model in given.models])
     known += given.doubts_about(rules) if given.doubts_about else ()
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
