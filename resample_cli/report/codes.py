@@ -26,6 +26,7 @@ class Code(Enum):
         "stop",
         "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
         "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`. "
+        "Or the names of two files or columns look swapped. "
         "Gaps, statistics and metrics of unknown direction are exempt",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
         "0.99`")
@@ -73,7 +74,7 @@ class Code(Enum):
         "`--folds K`")
     UNLIKE_SCALES = (
         "stop",
-        "In `score`, two models' marks are on different scales, such as 0.8 and 80. Or a "
+        "In `score`, the marks are on different scales, such as 0.8 and 80. Or a "
         "feature's mean and spread differ by a factor of 8 between the training and the test rows",
         "Write both on one scale")
     DEFAULT_THRESHOLD = (
@@ -109,7 +110,7 @@ class Code(Enum):
     POSSIBLE_MISSING = (
         "doubt",
         "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
-        " one model has losses of exactly 0, or every failed call has the best mark. A feature "
+        " one model has losses of exactly 0, or failed calls all have the best mark. A feature "
         "with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (

@@ -24,6 +24,7 @@ FEWEST_ZEROS, MANY_VALUES = 5, 20
 FEWEST_FAILURES = 5
 
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
+_OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
@@ -38,6 +39,8 @@ class Trace(NamedTuple):
     orders: Sequence[Ints]
     # The items that have a row that tells of a failed call.
     failed: Ints
+    # Those that have a row with an empty response.
+    empty: Ints
 
     @classmethod
     def of(cls, table: Table, items: Items, number: int) -> Self:
@@ -47,12 +50,16 @@ class Trace(NamedTuple):
             cells = table.cells(name)
             tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
             is_failed |= np.array([*tells, False])[cells.codes]
+        is_empty = np.zeros(len(table), dtype=bool)
+        for name in filter(_OF_RESPONSES.fullmatch, table.names):
+            is_empty |= table.frame[name].isna().to_numpy() | (table.frame[name] == "").to_numpy()
         by_id = items.ids.argsort()
         if items.ids.dtype.kind not in "iu":
             # q9 comes before q10.
             by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
         orders = [np.argsort(items.first_rows(number)), by_id]
-        return cls(orders, np.unique(items.codes[number][is_failed]))
+        failed, empty = (np.unique(items.codes[number][rows]) for rows in (is_failed, is_empty))
+        return cls(orders, failed, empty)
 
 
 def mark_doubts(
@@ -64,7 +71,10 @@ def mark_doubts(
     """`marks` has for each model a row for each item, and a column for each of the values."""
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
-        yield from _rewarded_failures(name, marks[name], traces[name]().failed, values)
+        trace = traces[name]()
+        kinds = {"a time-out or a refused call": trace.failed, "an empty response": trace.empty}
+        for what, items in kinds.items():
+            yield from _rewarded_failures(name, marks[name], items, what, values)
     for position, value in enumerate(values):
         for rule, subject, baseline in relative_rules(rules):
             if len(values) > 1 and rule.left.measure != value.column:
@@ -82,7 +92,7 @@ def mark_doubts(
 
 
 def _rewarded_failures(
-    name: str, marks: Floats, failed: Ints, values: Sequence[Value]
+    name: str, marks: Floats, failed: Ints, what: str, values: Sequence[Value]
 ) -> Iterator[Finding]:
     """A judge that fails open gives every failed call the best mark."""
     if not FEWEST_FAILURES <= len(failed) < len(marks):
@@ -94,8 +104,8 @@ def _rewarded_failures(
         if (own[failed] == best).all() and not is_chance:
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"{quoted(name)} tells of a time-out or a refused call for {len(failed):,} items, "
-                f"and each has the best {quoted(value.column)}, {best:g}.",
+                f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the best "
+                f"mark, {best:g}.",
                 remedy="Run those items again.",
                 column=value.column,
                 models=[name],

@@ -36,6 +36,8 @@ class RunShape(NamedTuple):
     is_reversed: bool
     # Whether no document of many lists follows one with a lower grade.
     is_flawless: bool
+    # Whether many lists of several documents hold nothing but relevant ones.
+    has_only_hits: bool
 
     @classmethod
     def of(cls, lists: Rankings, scores: Floats, is_judged: Mask) -> Self:
@@ -56,9 +58,10 @@ class RunShape(NamedTuple):
         depth = float(np.median(sizes[sizes > 0]))
         misses = is_judged[(lists.ranks <= POOL_DEPTH) & (lists.grades <= 0)]
         pooled = float(misses.mean()) if len(misses) else 0.0
+        has_only_hits = (lists.grades > 0).all() and (sizes >= POOL_DEPTH).sum() >= FLAWLESS_QUERIES
         return cls(
             answered, judged, pooled, tied, bool(are_telling), depth, bool(is_reversed),
-            bool(is_flawless),
+            bool(is_flawless), bool(has_only_hits),
         )  # fmt: skip
 
 
@@ -87,6 +90,14 @@ def run_doubts(
                 Code.LEAKAGE,
                 f"{quoted(name)} has every list in the exact order of the grades.",
                 remedy="Check whether its scores were made from the judgements.",
+                rules=[rule for rule in rules if rule.subject == name],
+                models=[name],
+            )
+        elif shape.has_only_hits and not all(one.has_only_hits for one in shapes.values()):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} lists nothing but relevant documents.",
+                remedy="Check whether a join with the judgements removed the others.",
                 rules=[rule for rule in rules if rule.subject == name],
                 models=[name],
             )

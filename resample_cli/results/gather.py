@@ -24,7 +24,12 @@ from resample_cli.results.per_item import predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
 from resample_cli.results.saved import from_saved, several_splits_error, with_saved_roles
 from resample_cli.results.tries import check_rows
-from resample_cli.results.unlike_files import same_file, unequal_selection, unlike_values
+from resample_cli.results.unlike_files import (
+    mixed_scales,
+    same_file,
+    unequal_selection,
+    unlike_values,
+)
 from resample_cli.results.unpaired import unpaired
 from resample_cli.saving.predictions import is_predictions_file, read_saved
 from resample_cli.tables import files
@@ -108,7 +113,11 @@ def _tables(
         roles = _with_saved_weights(results, roles)
     for one in results:
         check_rows(one, columns, _differing_between_tries(one.table, options))
-    findings = [*unlike_values(results, columns), *same_file(arguments)]
+    findings = [
+        *unlike_values(results, columns),
+        *mixed_scales(results, columns),
+        *same_file(arguments),
+    ]
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1
     read = partial(_one_test_set, options, truth, _earlier(options), is_plain, are_models)

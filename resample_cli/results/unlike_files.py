@@ -1,6 +1,7 @@
 """Signs that the files of two models are not of the same measure, or not of the same items."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,6 +23,8 @@ OTHER_SCALE = 20
 CEILINGS = (1, 5, 10)
 # The shares of rows that --where takes from two files may differ by this much, or by chance.
 LEAST_SHARE, CHANCE = 0.02, 0.001
+
+_RIGHT = re.compile(r"(?i)(is_?)?(correct|pass(ed)?|solved|acc(uracy)?|(exact_)?match)")
 
 
 def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
@@ -52,6 +55,20 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
                 f"but to {sizes[high].max():g} in {results[high].title}. Write both on one scale.",
                 column=value.column,
             )
+
+
+def mixed_scales(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
+    """A column of right and wrong, in which some marks come from a judge's other scale."""
+    for value in (value for value in columns.values if _RIGHT.fullmatch(value.column)):
+        for one in results:
+            marks = values_of(one.table, Name(one.column(value.column)))
+            if marks.max() > 2 and np.mean(marks <= 1) > 0.8 and not (marks == 2).any():
+                yield Finding(
+                    Code.UNLIKE_SCALES,
+                    f"{quoted(value.column)} is mostly 0 or 1 in {one.title}, but goes up to "
+                    f"{marks.max():g}. Write all marks on one scale.",
+                    column=value.column,
+                )
 
 
 def _passes_ceiling(higher: Floats, lower: Floats) -> bool:
