@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, report, table, values, warning
+from harness import classes, refused, report, table, values, warning
 from scipy.special import expit
 
 
@@ -57,7 +57,7 @@ def test_failed_calls_that_got_the_best_mark_are_a_doubt():
     errors = np.where(has_failed, "judge timeout", "")
     line = "score data.csv --id item --value correct --require 'mean >= 0.5'"
     table(item=range(300), correct=is_right | has_failed, error=errors)
-    assert "for 43 items" in warning(report(line, code=1), "possible-missing")
+    assert "43 items" in warning(report(line, code=1), "possible-missing")
     table(item=range(300), correct=is_right & ~has_failed, error=errors)
     report(line)
 
@@ -81,3 +81,69 @@ def test_beside_rules_a_metric_that_is_not_shown_gives_no_warning():
     line = "cv data.csv Ridge --target y --repeats 1"
     assert "rmse" in warning(report(line), "dominated-loss")
     assert "rmse" not in warning(report(f"{line} --require 'median_ae < 1'"), "dominated-loss")
+
+
+def test_a_column_that_is_wiped_after_the_event_is_a_leak():
+    frame = classes(600, labels=(0, 1))
+    line = "cv data.csv GaussianNB --target y --repeats 1"
+    table(a=frame.a.mask((frame.y == 1) & (frame.b > 0)), y=frame.y)
+    assert "blank only in rows of the class '1'" in warning(report(line), "leakage")
+    table(a=frame.a.mask(frame.b > 0), y=frame.y)
+    assert not report(line)["warnings"]
+
+
+def test_a_truth_and_a_prediction_whose_names_are_swapped_are_a_stop():
+    frame = classes(200, labels=(0, 1))
+    table(y_true=frame.y, y_pred=(frame.a > 0) * 1)
+    refused("score data.csv --target y_pred --pred y_true", "seem to be swapped")
+    report("score data.csv --target y_true --pred y_pred")
+
+
+def test_columns_that_were_sorted_apart_are_a_leak_also_after_a_shuffle():
+    frame = values(400)
+    said, line = 20 + 1.5 * frame.a, "score data.csv --target y --pred p --require 'mae < 1.1'"
+    table(y=frame.y, p=np.sort(said)[frame.y.rank().astype(int) - 1])
+    assert "every pair of rows" in warning(report(line, code=1), "leakage")
+    table(y=frame.y, p=said)
+    report(line)
+
+
+def test_a_group_does_not_excuse_copies_of_the_easy_rows():
+    frame = classes(600, labels=(0, 1))
+    frame = frame.assign(p=expit(2 * frame.a), case=range(600))[["case", "y", "p"]]
+    line = "score data.csv --target y --proba p --require 'accuracy >= 0.7'"
+    pd.concat([frame, *[frame[frame.p.round() == frame.y]] * 2]).to_csv("data.csv", index=False)
+    assert "are copies" in warning(report(f"{line} --group case", code=1), "duplicate-rows")
+    pd.concat([frame, frame[::3]]).to_csv("data.csv", index=False)
+    report(f"{line} --group case")
+
+
+def test_right_and_wrong_with_some_marks_of_five_is_a_stop():
+    marks = np.where(np.arange(200) < 10, 5, np.arange(200) % 2)
+    table(item=range(200), correct=marks, points=marks)
+    refused("score data.csv --id item --value correct", "goes up to 5")
+    report("score data.csv --id item --value points")
+
+
+def test_empty_responses_that_got_the_best_mark_are_a_doubt():
+    is_right, is_empty = np.arange(300) % 3 > 0, np.arange(300) % 7 == 0
+    responses = np.where(is_empty, "", "Some words.")
+    line = "score data.csv --id item --value correct --require 'mean >= 0.5'"
+    table(item=range(300), correct=is_right | is_empty, response=responses)
+    assert "an empty response" in warning(report(line, code=1), "possible-missing")
+    table(item=range(300), correct=is_right & ~is_empty, response=responses)
+    report(line)
+
+
+def test_a_run_that_a_join_left_with_only_relevant_documents_is_a_leak():
+    rng = np.random.default_rng(0)
+    lines = pd.DataFrame({"q": np.repeat(range(60), 30), "zero": 0, "d": np.tile(range(30), 60)})
+    grades = rng.integers(0, 3, 1800)
+    lines.assign(grade=grades).to_csv("qrels", sep=" ", header=False, index=False)
+    run = lines.assign(zero="Q0", rank=0, score=grades + rng.normal(0, 2, 1800), tag="t")
+    run.to_csv("old.run", sep=" ", header=False, index=False)
+    line = "score old.run new.run --truth qrels --require 'new.ndcg@5 >= old.ndcg@5 - 0.1'"
+    run[grades > 0].to_csv("new.run", sep=" ", header=False, index=False)
+    assert "nothing but relevant" in warning(report(line, code=1), "leakage")
+    run[run.score > 0].to_csv("new.run", sep=" ", header=False, index=False)
+    report(line)
