@@ -10,7 +10,7 @@ import numpy as np
 
 from resample_cli.checks.baselines import OUTAGE, broken_baseline, longest_run, relative_rules
 from resample_cli.metrics.items import Value
-from resample_cli.records import Finding, Floats, Ints, Rule
+from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
 from resample_cli.results.items import Items
 from resample_cli.tables.cells import Table
@@ -23,6 +23,7 @@ FEWEST_ZEROS, MANY_VALUES = 5, 20
 # A baseline may have so many more failed calls than the model that is held against it.
 FEWEST_FAILURES = 5
 
+_FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
 # Failures of the service. An error in the model's own answer is a fair mark.
@@ -30,6 +31,38 @@ _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
     r"|server.?error|\b(429|50[0234])\b"
 )
+
+
+def failures_in(table: Table) -> dict[str, Mask]:
+    """The rows that tell of a failed call, and those without a response, each with its words."""
+    is_failed, is_empty = np.zeros((2, len(table)), dtype=bool)
+    for name in filter(_OF_ERRORS.fullmatch, table.names):
+        cells = table.cells(name)
+        tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
+        is_failed |= np.array([*tells, False])[cells.codes]
+    for name in filter(_OF_RESPONSES.fullmatch, table.names):
+        is_empty |= table.frame[name].isna().to_numpy() | (table.frame[name] == "").to_numpy()
+    return {_FAILED: is_failed, _EMPTY: is_empty}
+
+
+def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Iterator[Finding]:
+    """For predictions: a failed call fell back to the truth. `errors` are those of the `rows`."""
+    for what, is_failed in failures_in(table).items():
+        failed = np.flatnonzero(is_failed[rows])
+        if _all_have_the_best(-errors, failed):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{len(failed):,} rows of {quoted(name)} have {what}, and yet each is right.",
+                remedy="Check whether their predictions were filled with the truth.",
+                models=[name],
+            )
+
+
+def _all_have_the_best(marks: Floats, failed: Ints) -> bool:
+    """Whether these items all have the highest mark, and that is no chance."""
+    if not FEWEST_FAILURES <= len(failed) < len(marks) or marks[failed].min() < marks.max():
+        return False
+    return bool(np.mean(np.delete(marks, failed) == marks.max()) ** len(failed) <= CHANCE)
 
 
 class Trace(NamedTuple):
@@ -45,14 +78,7 @@ class Trace(NamedTuple):
     @classmethod
     def of(cls, table: Table, items: Items, number: int) -> Self:
         """`number` is the place of the table in `items`."""
-        is_failed = np.zeros(len(table), dtype=bool)
-        for name in filter(_OF_ERRORS.fullmatch, table.names):
-            cells = table.cells(name)
-            tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
-            is_failed |= np.array([*tells, False])[cells.codes]
-        is_empty = np.zeros(len(table), dtype=bool)
-        for name in filter(_OF_RESPONSES.fullmatch, table.names):
-            is_empty |= table.frame[name].isna().to_numpy() | (table.frame[name] == "").to_numpy()
+        is_failed, is_empty = failures_in(table).values()
         by_id = items.ids.argsort()
         if items.ids.dtype.kind not in "iu":
             # q9 comes before q10.
@@ -72,8 +98,7 @@ def mark_doubts(
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
         trace = traces[name]()
-        kinds = {"a time-out or a refused call": trace.failed, "an empty response": trace.empty}
-        for what, items in kinds.items():
+        for what, items in ((_FAILED, trace.failed), (_EMPTY, trace.empty)):
             yield from _rewarded_failures(name, marks[name], items, what, values)
     for position, value in enumerate(values):
         for rule, subject, baseline in relative_rules(rules):
@@ -95,17 +120,13 @@ def _rewarded_failures(
     name: str, marks: Floats, failed: Ints, what: str, values: Sequence[Value]
 ) -> Iterator[Finding]:
     """A judge that fails open gives every failed call the best mark."""
-    if not FEWEST_FAILURES <= len(failed) < len(marks):
-        return
     for position, value in enumerate(values):
         own = marks[:, position]
-        best = own.min() if value.sign < 0 else own.max()
-        is_chance = np.mean(np.delete(own, failed) == best) ** len(failed) > CHANCE
-        if (own[failed] == best).all() and not is_chance:
+        if _all_have_the_best(-own if value.sign < 0 else own, failed):
             yield Finding(
                 Code.POSSIBLE_MISSING,
                 f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the best "
-                f"mark, {best:g}.",
+                f"mark, {own[failed[0]]:g}.",
                 remedy="Run those items again.",
                 column=value.column,
                 models=[name],

@@ -15,6 +15,7 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import PREDICTION_COLUMNS
 from resample_cli.results import trec
 from resample_cli.results.backtest import STEP, with_steps
+from resample_cli.results.damaged_marks import right_failures
 from resample_cli.results.external import ExternalReader
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
@@ -151,7 +152,12 @@ def _one_test_set(
     roles: Roles,
 ) -> ExternalPredictions:
     if is_plain and results[0].log is None:
-        return ExternalReader(results[0].table, roles, options.predictions, earlier).read()
+        reader = ExternalReader(results[0].table, roles, options.predictions, earlier)
+        given = reader.read()
+        for model in given.models:
+            found = right_failures(model.name, model.outcomes.errors, reader.table, reader.rows)
+            given = replace(given, warnings=[*given.warnings, *found])
+        return given
     joined = join(results, truth, columns.ids, roles)
     if columns.values:
         return scores_per_item(joined, columns.values, roles, are_models)

@@ -19,7 +19,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
-from resample_cli.results.damaged_marks import Trace, mark_doubts
+from resample_cli.results.damaged_marks import Trace, mark_doubts, right_failures
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import Items, stem, values_of
@@ -104,6 +104,7 @@ def predictions_per_item(
     flagged: dict[str, list[str]] = {"preds": [], "probas": [], "proba_prefixes": []}
     count, names = sum(len(getattr(options, option)) for option in flagged), {}
     tries: dict[str, Ints] = {}
+    sources: dict[str, tuple[Table, Ints]] = {}
     for number, (results, own) in enumerate(zip(joined.results, rows, strict=True), joined.start):
         for option, given in flagged.items():
             for typed in getattr(options, option):
@@ -115,6 +116,7 @@ def predictions_per_item(
                 label = label if results.name else f"({typed})"
                 names[label] = joined.name(results, typed, count)
                 tries[names[label]] = joined.items.tries(number)
+                sources[names[label]] = results.table, own
                 given.append(label)
                 for suffix, values in _columns(results.table, option, typed).items():
                     more[label + suffix] = values[own]
@@ -146,6 +148,8 @@ def predictions_per_item(
     for model in models:
         marks = np.bincount(items, model.outcomes.errors)[scored] / sizes[scored]
         warnings += unequal_tries(model.name, tries[model.name][scored], marks)
+        source, own = sources[model.name]
+        warnings += right_failures(model.name, model.outcomes.errors, source, own[reader.rows])
     found = replace(found, items=items, id_frame=joined.id_frame)
     return replace(found, dataset=dataset, models=models, warnings=warnings)
 
