@@ -106,6 +106,8 @@ def _too_good(held_out: HeldOut) -> str | None:
     truth = outcomes.truth
     if len(rows) < 10:
         return None
+    if outcomes.bounds is not None and _are_centred(outcomes.bounds, truth, outcomes.predicted):
+        return "has intervals that are centred on the truth"
     if outcomes.class_count:
         counts = np.bincount(outcomes.target.values[rows])
         if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
@@ -130,6 +132,13 @@ def _too_good(held_out: HeldOut) -> str | None:
         if error >= LEAST_ERROR * np.mean(steps**2):
             return None
     return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
+
+
+def _are_centred(bounds: Floats, truth: Floats, predicted: Floats) -> bool:
+    """Whether the intervals' middles are far nearer to the truth than the predictions are."""
+    of_middles, of_points = np.median(np.abs(truth - [bounds.mean(axis=1), predicted]), axis=1)
+    is_varied = len(np.unique(truth[:MOST_ROWS])) >= FLAWLESS_OTHERS
+    return bool(is_varied and of_middles < of_points / 50)
 
 
 def _is_in_order(truth: Floats, predicted: Floats) -> bool:
