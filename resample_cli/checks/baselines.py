@@ -90,6 +90,11 @@ def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
     is_wrong = is_zero.any() and np.mean(own.errors[is_zero] > 0) > 0.1
     if is_graded and is_wrong and is_zero.sum() == run.stop - run.start >= OUTAGE:
         return f"predicts exactly 0 for {is_zero.sum():,} rows in a row, and for no other"
+    if is_graded and not own.class_count and is_zero.sum() >= OUTAGE and own.truth.min() > 0:
+        # A model that is cut off at 0 has its zeros where the truth is small.
+        is_typical = np.median(own.truth[is_zero]) > np.quantile(own.truth, 0.25)
+        if is_typical and np.mean(other.predicted == 0) < is_zero.mean() / 10:
+            return f"predicts exactly 0 for {is_zero.sum():,} rows, where the target is never 0"
     return None
 
 
