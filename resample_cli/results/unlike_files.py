@@ -19,6 +19,8 @@ from resample_cli.text.phrases import listing, quoted
 
 # Beside marks from 0 to 1, marks that are this many times as large are on another scale.
 OTHER_SCALE = 20
+# Amounts that differ by this factor look like seconds and milliseconds.
+OTHER_UNIT = 200
 # The highest marks of the scales that judges use.
 CEILINGS = (1, 5, 10)
 # The shares of rows that --where takes from two files may differ by this much, or by chance.
@@ -46,6 +48,13 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
                 Code.UNLIKE_SCALES,
                 f"{quoted(value.column)} stays within 1 in {results[low].title}, but is about "
                 f"{means[high]:.3g} in {results[high].title}. Write both on one scale.",
+                column=value.column,
+            )
+        elif 0 < OTHER_UNIT * means[low] < means[high] and sizes[low].max() < sizes[high].min():
+            yield Finding(
+                Code.UNLIKE_SCALES,
+                f"{quoted(value.column)} is about {means[low]:.3g} in {results[low].title}, but "
+                f"{means[high]:.3g} in {results[high].title}. Write both in one unit.",
                 column=value.column,
             )
         elif value.sign >= 0 and _passes_ceiling(sizes[high], sizes[low]):
