@@ -88,7 +88,7 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     if not on_estimate:
         stated += f" ({percent(level)} interval {reach})"
     if measurement.too_small is not None and all(map(any, by_side)):
-        advice = f"{sentence(measurement.too_small)} Test on more of its rows."
+        advice = f"{sentence(measurement.too_small)} Test on more such rows."
         return Decision("inconclusive", f"{stated}, but {measurement.too_small}.", figure, advice)
     if all(holds) and rule.right is None and not on_estimate and limits[0] == limits[1]:
         advice = "an interval without width proves nothing; more data are needed"

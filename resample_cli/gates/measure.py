@@ -124,6 +124,8 @@ def _short_units(rule: Rule, left: Evaluation, board: Scoreboard) -> tuple[int, 
             count, noun = held_out.unit_count(time.codes), "periods"
         elif by_group > by_time:
             count, noun = held_out.independent_units, "groups"
+    if noun == "rows" and not board.design.dataset.target.exists:
+        noun = "items"
     if board.design.plan.kind == "test-set" or (time is not None and noun != "groups"):
         noun = f"test {noun}"
     return count, noun if rule.left.subgroup is None else f"{noun} of that subgroup"

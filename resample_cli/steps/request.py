@@ -57,7 +57,7 @@ def read_request(
             f"`{inputs.command}` fits a model again and again, but "
             f"{quoted(specs.trained[0].name)} is trained already, perhaps on these very rows.",
             "Give it to `resample holdout`, `compare` or `explain`, with rows that it has never "
-            "seen.",
+            "seen. Or give the unfitted model and its training table here.",
             specs.trained[0].where,
         )
     _check_outputs(specs, options.output)
