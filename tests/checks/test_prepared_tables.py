@@ -147,3 +147,46 @@ def test_a_run_that_a_join_left_with_only_relevant_documents_is_a_leak():
     assert "nothing but relevant" in warning(report(line, code=1), "leakage")
     run[run.score > 0].to_csv("new.run", sep=" ", header=False, index=False)
     report(line)
+
+
+@pytest.mark.parametrize("flags", ["", "--id item"])
+def test_failed_calls_that_fell_back_to_the_truth_are_a_leak(flags):
+    frame = classes(300)
+    said, has_failed = np.where(frame.a > 0, "yes", "no"), np.arange(300) % 3 == 0
+    columns = {"item": range(300), "y": frame.y, "error": np.where(has_failed, "Timeout", "")}
+    line = f"score data.csv --target y --pred p {flags} --require 'accuracy >= 0.7'"
+    table(**columns, p=np.where(has_failed, frame.y, said))
+    assert "100 rows of 'p' have a time-out" in warning(report(line, code=1), "leakage")
+    table(**columns, p=said)
+    report(line)
+
+
+def test_intervals_that_are_centred_on_the_truth_are_a_leak():
+    frame = values(300)
+    said = 20 + 2 * frame.a
+    line = "score data.csv --target y --pred p --low low --high high --require "
+    line += "'coverage(level=0.8) >= 0.7'"
+    table(y=frame.y, p=said, low=frame.y - 1.3, high=frame.y + 1.3)
+    assert "centred on the truth" in warning(report(line, code=1), "leakage")
+    table(y=frame.y, p=said, low=said - 1.3, high=said + 1.3)
+    report(line)
+
+
+def test_a_baseline_that_a_join_left_at_zero_here_and_there_is_a_doubt():
+    frame = values(400)
+    old, new = 20 + 2 * frame.a, 20 + frame.a
+    line = "score data.csv --target y --pred old --pred new --require 'new.mae <= old.mae'"
+    table(y=frame.y, old=old.mask(frame.b > 0.8, 0), new=new)
+    assert "where the target is never 0" in warning(report(line, code=1), "broken-baseline")
+    table(y=frame.y, old=old, new=new)
+    assert not report(line, code=1)["warnings"]
+
+
+def test_seconds_beside_milliseconds_are_a_stop():
+    latency = np.random.default_rng(0).lognormal(7, 0.3, 200)
+    line = "score old.csv new.csv --id item --value latency:lower"
+    table("old.csv", item=range(200), latency=latency)
+    table("new.csv", item=range(200), latency=2 * latency / 1000)
+    refused(line, "Write both in one unit")
+    table("new.csv", item=range(200), latency=latency / 10)
+    report(line)
