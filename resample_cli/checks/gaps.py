@@ -19,10 +19,14 @@ BLANK_SHARE = 0.25
 
 def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each such column, and the evidence in words."""
-    for name, label in _filled_for_one_class(dataset):
-        yield name, f"varies only in the rows of the class {quoted(label)}"
-    for name, label in _blank_for_one_class(dataset):
-        yield name, f"is blank only in rows of the class {quoted(label)}"
+    if (positive := dataset.target.positive) is not None:
+        events, others = _events_and_others(dataset)
+        label = quoted(dataset.target.class_names[positive])
+        if len(others) >= FEWEST_ROWS and len(events) >= FEWEST_EVENTS:
+            for name in _filled_only_in(events, others, dataset):
+                yield name, f"varies only in the rows of the class {label}"
+            for name in _blank_only_in(events, others, dataset):
+                yield name, f"is blank only in rows of the class {label}"
     for name in _filled_by_class(dataset):
         yield name, "seems to have gaps that were filled with each class's average"
 
@@ -36,34 +40,22 @@ def _events_and_others(dataset: Dataset) -> tuple[Ints, Ints]:
     return rows[is_event], rows[~is_event]
 
 
-def _blank_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
+def _blank_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[str]:
     """Columns that are wiped after the event, as when an account is closed."""
-    target = dataset.target
-    if target.positive is None:
-        return
-    events, others = _events_and_others(dataset)
-    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
-        return
     for name, values in dataset.numbers.items():
         is_often_blank = np.isnan(values[events[:SAMPLE_ROWS]]).mean() > BLANK_SHARE
         if is_often_blank and not np.isnan(values[others]).any():
-            yield name, target.class_names[target.positive]
+            yield name
 
 
-def _filled_for_one_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
+def _filled_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[str]:
     """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
-    target = dataset.target
-    if target.positive is None:
-        return
-    events, others = _events_and_others(dataset)
-    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
-        return
     for name, values in dataset.features.items():
         # The first rows rule out nearly every column.
         if all(len(pd.unique(values[own])) == 1 for own in (others[:FEWEST_ROWS], others)):
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
             if np.mean(codes[1:] > 0) > 0.5:
-                yield name, target.class_names[target.positive]
+                yield name
 
 
 def _filled_by_class(dataset: Dataset) -> Iterator[str]:
