@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ def scores_per_item(
             tried = zip(own, read, strict=True)
             graded.update(one.column for one, each in tried if not np.isin(each, (0, 1)).all())
             marks[name] = np.column_stack([*(items.means(number, one) for one in read), tries])
-            traces[name] = partial(Trace.of, results.table, items, number)
+            traces[name] = cache(partial(Trace.of, results.table, items, number))
             names = [name] if len(own) == 1 else [f"{name}.{one.column}" for one in own]
             found = dict(zip(names, marks[name].T, strict=False))
             means |= found
