@@ -109,9 +109,10 @@ def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
         return None
     own, other = (one.repeats[0].outcomes for one in (baseline, subject))
     if _says_nothing(own, other):
-        is_reversed = _correlation(own) < -CLEAR / math.sqrt(min(len(own), ROWS))
+        correlation = _correlation(own)
+        is_reversed = correlation < -CLEAR / math.sqrt(min(len(own), ROWS))
         relation = "runs against" if is_reversed else "is unrelated to"
-        return f"{relation} the target (rank correlation {_correlation(own):.2f})"
+        return f"{relation} the target (rank correlation {correlation:.2f})"
     if len(own) != len(other) or len(baseline.splits) > 1:
         return None
     # After a lost line, the rest of a file is out of step. The rows before it show what it can do.
