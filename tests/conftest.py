@@ -38,10 +38,15 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
     before = sys.modules.copy()
     yield tmp_path
+    forget_modules_in(tmp_path, before)
+
+
+def forget_modules_in(folder, known):
+    """To save time, the `known` modules are not looked at."""
     for name, module in sys.modules.copy().items():
-        if module is before.get(name):
+        if module is known.get(name):
             continue
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(tmp_path)):
+        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
             del sys.modules[name]
 
 
@@ -52,4 +57,4 @@ def forked_revisions(folder, monkeypatch):
 
     if sys.platform == "linux":
         started = "resample_cli.features.against.revision._started"
-        monkeypatch.setattr(started, lambda: forked_revision(folder))
+        monkeypatch.setattr(started, lambda: forked_revision(lambda: forget_modules_in(folder, {})))

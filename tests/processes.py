@@ -93,10 +93,10 @@ def wait_until(condition):
 
 
 @contextmanager
-def forked_revision(folder):
+def forked_revision(forget_modules):
     """A revision's process, forked to save the seconds that the libraries take to load.
 
-    It forgets the modules in `folder`, which a new process would not have.
+    It first forgets the test's own modules, which a new process would not have.
     """
     (questions, asking), (answers, answering) = os.pipe(), os.pipe()
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -106,7 +106,7 @@ def forked_revision(folder):
             os.dup2(questions, 0)
             os.dup2(answering, 1)
             sys.dont_write_bytecode = True
-            forget_modules_in(folder)
+            forget_modules()
             old_process.main()
         finally:
             os._exit(0)
@@ -118,9 +118,3 @@ def forked_revision(folder):
         finally:
             os.kill(child, signal.SIGKILL)
             os.waitpid(child, 0)
-
-
-def forget_modules_in(folder):
-    for name, module in sys.modules.copy().items():
-        if str(getattr(module, "__dict__", {}).get("__file__")).startswith(str(folder)):
-            del sys.modules[name]
