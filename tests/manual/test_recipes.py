@@ -36,7 +36,9 @@ def train_script(frame, column, strength):
     write("train.py", "import shutil, sys\nshutil.copy('trained', sys.argv[2])")
 
 
-def test_make_promotes_a_candidate_only_on_a_pass():
+def test_make_promotes_a_candidate_only_on_a_pass(monkeypatch):
+    # The flags of the make that runs these tests, such as -s, would reach this one.
+    monkeypatch.delenv("MAKEFLAGS", raising=False)
     train = classes(200, seed=1, name="train.csv")
     frame = classes(2_000, seed=2, name="test.csv")
     joblib.dump(LogisticRegression().fit(frame[["a"]], frame["y"]), "prod.joblib")
