@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.likeness import ranks_of
+from resample_cli.checks.windows import UNSHIFTED, unshifted_windows
 from resample_cli.engine.model import Model
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of
@@ -49,6 +50,8 @@ def leakage_findings(
         evidence.setdefault(name, "is a mean of the target that includes each row's own")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
+    for name in unshifted_windows(dataset, dataset.numbers):
+        evidence.setdefault(name, UNSHIFTED)
     for name, text in telling_gaps(dataset):
         evidence.setdefault(name, text)
     if any(metric.has_whole_units for metric in metrics):

@@ -17,6 +17,7 @@ from resample_cli.checks.predictions import (
 from resample_cli.checks.row_order import row_order_doubts
 from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
+from resample_cli.checks.windows import window_doubts
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import Design
@@ -64,6 +65,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *carried_over_doubts(board),
         *repeated_prediction_doubts(board),
         *row_order_doubts(board),
+        *window_doubts(board),
         *loose_rule_doubts(board, rules),
         *baseline_doubts(board, rules),
         *in_the_results(board),

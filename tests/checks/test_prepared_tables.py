@@ -190,3 +190,29 @@ def test_seconds_beside_milliseconds_are_a_stop():
     refused(line, "Write both in one unit")
     table("new.csv", item=range(200), latency=latency / 10)
     report(line)
+
+
+def shops(count, days):
+    rng = np.random.default_rng(0)
+    sales = 100 + rng.normal(size=(count, days)).cumsum(axis=1) + rng.normal(0, 8, (count, days))
+    shop, day = np.divmod(np.arange(count * days), days)
+    return pd.DataFrame({"shop": shop, "day": day, "y": sales.ravel().round(1)})
+
+
+WINDOWS = {
+    "trailing": lambda sales: sales.rolling(7, min_periods=1).mean(),
+    "centred": lambda sales: sales.rolling(3, min_periods=1, center=True).mean(),
+    "exponential": lambda sales: sales.ewm(span=5, adjust=False).mean(),
+}
+
+
+@pytest.mark.parametrize("window", WINDOWS.values(), ids=WINDOWS)
+@pytest.mark.parametrize(("count", "days"), [(1, 400), (20, 30)])
+@pytest.mark.parametrize("command", ["cv data.csv Ridge", "score data.csv --pred mean"])
+def test_a_window_of_the_target_that_was_not_shifted_is_a_leak(window, count, days, command):
+    frame = shops(count, days)
+    line = f"{command} --target y --time day {'--group shop' * (count > 1)}"
+    for shift in (0, 2):
+        means = frame.groupby("shop").y.transform(lambda own, by=shift: window(own).shift(by))
+        frame.assign(mean=means.round(2)).dropna().to_csv("data.csv", index=False)
+        assert ("a window of the target" in warning(report(line), "leakage")) == (shift == 0)

@@ -1,0 +1,80 @@
+"""Features and forecasts that are computed from a window of the target which was not shifted.
+
+A rolling mean of the target is fair only if its window ends before the row's own time.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+
+import numpy as np
+
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Dataset, Finding, Floats, Ints
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# A window may reach so many periods back, and half as many ahead.
+REACH = 31
+# So many columns are tried, each on so many rows. A fit needs so many rows for each of its terms.
+COLUMNS, ROWS, ROWS_PER_TERM = 50, 400, 4
+# The window must leave under this share of what the past leaves, and of what the own target leaves.
+LEAVES = 0.01
+
+UNSHIFTED = "is computed from a window of the target that reaches each row's own time or later"
+
+
+def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterator[str]:
+    """The columns x that the targets y give, but only with the help of y[t] or later ones.
+
+    The fit has x[t−1] too, so that it also finds an exponential mean and a running total.
+    """
+    if dataset.time is None or not columns or len(dataset.target.class_names) > 2:
+        return
+    order = _in_order_of_time(dataset)
+    back = min(REACH, int(np.median(np.bincount(dataset.series))) // 3)
+    ahead, series = back // 2, dataset.series[order]
+    middles = np.arange(back, len(order) - ahead)
+    middles = middles[series[middles - back] == series[middles + ahead]][-ROWS:]
+    windows = order[middles[:, None] + np.arange(-back, ahead + 1)]
+    targets = dataset.target.values[windows].astype(float)
+    for name, values in islice(columns.items(), COLUMNS if back > 1 else 0):
+        own, last = values[windows[:, back]], values[windows[:, back - 1]]
+        is_known = np.isfinite(own) & np.isfinite(last)
+        terms = np.column_stack([last, targets])[is_known]
+        if len(terms) < ROWS_PER_TERM * terms.shape[1]:
+            continue
+        left = _left_by(terms, own[is_known]) + np.finfo(float).eps * own[is_known].var()
+        past, present = terms[:, : back + 1], terms[:, [back + 1]]
+        if all(left < LEAVES * _left_by(part, own[is_known]) for part in (past, present)):
+            yield name
+
+
+def window_doubts(board: Scoreboard) -> Iterator[Finding]:
+    dataset = board.design.dataset
+    if dataset.time is None or dataset.target.classes is not None or not dataset.target.exists:
+        return
+    forecasts = {name: np.full(len(dataset), np.nan) for name in board.held_outs}
+    for name, held_out in board.held_outs.items():
+        forecasts[name][held_out.predictions.rows] = held_out.predictions.outcomes.predicted
+    for name in unshifted_windows(dataset, forecasts):
+        yield Finding(
+            Code.LEAKAGE,
+            f"The forecast of {quoted(name)} {UNSHIFTED}.",
+            remedy="Shift the window, so that it ends before the time that is forecast.",
+            models=[name],
+        )
+
+
+def _in_order_of_time(dataset: Dataset) -> Ints:
+    """Where a time repeats within a series, only the file's order can tell the series apart."""
+    assert dataset.time is not None
+    cells = dataset.series * len(dataset.time.levels) + dataset.time.codes
+    order = np.argsort(cells, kind="stable")
+    return order if np.diff(cells[order]).all() else np.arange(len(dataset))
+
+
+def _left_by(terms: Floats, values: Floats) -> float:
+    """The variance of the values that a least-squares fit to these terms leaves."""
+    terms = (terms - terms.mean(axis=0)) / (terms.std(axis=0) + np.finfo(float).tiny)
+    values = values - values.mean()
+    return float(np.var(values - terms @ np.linalg.lstsq(terms, values, rcond=None)[0]))
