@@ -4,6 +4,7 @@ Of such columns, the last in the file is named, since it is the likeliest to be 
 """
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,8 @@ PAIR_HOLDS, PAIR_ROWS = 0.8, 100
 SUM_ROWS, ROWS_PER_COLUMN = 500, 3
 # It must leave less than this share of the variance that the best single column leaves.
 SUM_LEAVES = 0.001
+# Among up to so many numbers, each is also tried as a factor of such a sum.
+FACTORS = 30
 
 _OPERATIONS = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
 
@@ -64,6 +67,18 @@ def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
         needed = _needed_for_a_sum(categories | logs, np.log(truth))
     if needed:
         yield needed[-1], f"{formula} of {listing(map(quoted, needed), 4)}"
+    elif len(numbers) <= FACTORS:
+        yield from islice(_multiples_of_a_sum(numbers, truth), 1)
+
+
+def _multiples_of_a_sum(numbers: dict[str, Floats], truth: Floats) -> Iterator[tuple[str, str]]:
+    """As a total is price × (1 − discount), or a wage rate × (hours + overtime)."""
+    for factor, values in numbers.items():
+        terms = {name: values if name == factor else values * own for name, own in numbers.items()}
+        if needed := _needed_for_a_sum(terms, truth):
+            others = listing((quoted(name) for name in needed if name != factor), 4)
+            last = max([factor, *needed], key=list(numbers).index)
+            yield last, f"{quoted(factor)} times a weighted sum of {others}"
 
 
 def _needed_for_a_sum(terms: dict[str, Floats], truth: Floats) -> list[str]:

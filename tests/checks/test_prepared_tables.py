@@ -192,6 +192,14 @@ def test_seconds_beside_milliseconds_are_a_stop():
     report(line)
 
 
+@pytest.mark.parametrize("noise", [0, 1])
+def test_a_total_that_is_a_price_less_its_discount_is_a_leak(noise):
+    price, discount, other = np.random.default_rng(0).uniform(0.1, 0.6, (3, 300))
+    table(price=price * 90, discount=discount, y=price * 90 * (1 - discount) + noise * other * 20)
+    found = warning(report("cv data.csv Ridge --target y"), "leakage")
+    assert ("'price' times a weighted sum of 'discount'" in found) == (not noise)
+
+
 def shops(count, days):
     rng = np.random.default_rng(0)
     sales = 100 + rng.normal(size=(count, days)).cumsum(axis=1) + rng.normal(0, 8, (count, days))
