@@ -15,6 +15,8 @@ COPIES, COPIED_SHARE = 20, 0.02
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.
 REPEATED_VALUES, MOST_ROWS = 50, 200_000
+# Rows in which so many errors were to be expected do not have so many times fewer by chance.
+EXPECTED_ERRORS, FEWER_ERRORS = 10, 5
 
 
 def copies_of_the_truth(outcomes: Outcomes) -> int:
@@ -38,6 +40,17 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
     return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
 
 
+def _padding_rows(outcomes: Outcomes) -> int:
+    """How many last rows have 0 for both truth and prediction, if no earlier row has."""
+    is_zero = (outcomes.truth == 0) & (outcomes.predicted == 0)
+    count = int(is_zero.sum())
+    if outcomes.class_count or count < max(COPIES, COPIED_SHARE * len(outcomes)):
+        return 0
+    are_last = is_zero[-count:].all() and np.count_nonzero(outcomes.truth == 0) == count
+    is_sorted = (np.diff(outcomes.truth) <= 0).all()
+    return count if are_last and not is_sorted else 0
+
+
 def _decimals(values: Floats) -> int:
     """The fewest decimals, up to 8, that write half of the first values exactly."""
     values = values[:1_000]
@@ -58,6 +71,28 @@ def _errs_where_it_is_surest(chances: Floats, truth: Floats, certain: int) -> bo
     return False
 
 
+def guessed_target_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """A model agrees with the targets that it wrote itself."""
+    for marked in board.design.suspects.guessed_targets:
+        for name, held_out in board.held_outs.items():
+            are_marked = marked.are_marked[held_out.repeats[0].rows]
+            errors = held_out.repeats[0].outcomes.errors
+            if min(are_marked.sum(), (~are_marked).sum()) < COPIES:
+                continue
+            own, others = errors[are_marked], errors[~are_marked]
+            expected_errors = len(own) * np.mean(others > 0)
+            if own.mean() < others.mean() / FEWER_ERRORS and expected_errors >= EXPECTED_ERRORS:
+                yield Finding(
+                    Code.LEAKAGE,
+                    f"{quoted(name)} hardly errs in the {len(own):,} rows whose "
+                    f"{quoted(marked.name)} is {quoted(marked.word)}, unlike in the others. Those "
+                    "targets may be its own predictions.",
+                    remedy=f"Use --where {quoted(f'{marked.name}!={marked.word}')}.",
+                    column=marked.name,
+                    models=[name],
+                )
+
+
 def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
     """Without features, only the predictions show that a join has multiplied some rows."""
     dataset = board.design.dataset
@@ -65,6 +100,13 @@ def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
         return
     for name, held_out in board.held_outs.items():
         outcomes = held_out.repeats[0].outcomes
+        if dataset.time is None and (count := _padding_rows(outcomes)):
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"The last {count:,} rows, and no others, have 0 as both truth and prediction.",
+                remedy="If they only fill up a batch, remove them.",
+                models=[name],
+            )
         if dataset.group is not None:
             yield from _flattering_copies(name, outcomes, dataset.group, held_out.repeats[0].rows)
             continue

@@ -76,14 +76,14 @@ def _training_row_doubts(design: Design, models: Sequence[Model]) -> Iterator[Fi
     if not given and design.plan.train_size:
         return
     tested = np.concatenate([split.test for split in design.plan.splits])
-    for sides in design.suspects.sides:
-        if share := sides.is_training[tested].mean():
+    for marked in design.suspects.training_rows:
+        if share := marked.are_marked[tested].mean():
             yield Finding(
                 Code.DUPLICATE_ROWS,
-                f"{quoted(sides.name)} says {quoted(sides.word)} for {share:.0%} of the tested "
+                f"{quoted(marked.name)} says {quoted(marked.word)} for {share:.0%} of the tested "
                 "rows. A score on a model's own training rows is too good.",
-                remedy=f"Use --where {quoted(f'{sides.name}!={sides.word}')}.",
-                column=sides.name,
+                remedy=f"Use --where {quoted(f'{marked.name}!={marked.word}')}.",
+                column=marked.name,
                 models=given,
             )
 

@@ -13,7 +13,7 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.column_reader import ColumnReader
 from resample_cli.errors import InputError
 from resample_cli.records import Dataset, Floats, Ints, Suspect, Suspects
-from resample_cli.records.suspects import Naming, Sides
+from resample_cli.records.suspects import MarkedRows, Naming
 
 # Enough of each file to see the pattern, however long or wide the file is.
 ROWS, COLUMNS, TIMES = 20_000, 200, 5
@@ -42,6 +42,9 @@ _SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?
 # A column of yes and no. A bare `train` may be a vehicle, and `is_test` may mark a test account.
 _FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out)([ _.-]?set)?")
 _YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
+# A column that may say where a target came from, and the words for a model.
+_OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
+_GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
 
 
@@ -56,24 +59,37 @@ def find_suspects(
         groups=list(_groups(builder, dataset, names)),
         times=[] if builder.roles.time else _times(builder, dataset, names),
         identifiers=list(_identifiers(builder, dataset)),
-        sides=list(_sides(builder, dataset, names)),
+        training_rows=list(_training_rows(builder, dataset, names)),
+        guessed_targets=list(_guessed_targets(builder, dataset, names)),
     )
 
 
-def _sides(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> Iterator[Sides]:
+def _training_rows(
+    builder: DatasetBuilder, dataset: Dataset, names: list[str]
+) -> Iterator[MarkedRows]:
     for name in names:
         if flag := _FLAG.fullmatch(name):
             cells = builder.cells_at(name, np.arange(len(dataset))).astype(str).str.strip()
             answers = _YES if _TRAINING.fullmatch(flag["side"]) else _NO
             is_training = cells.str.lower().isin(answers).to_numpy()
             if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
-                yield Sides(name, cells.iloc[int(is_training.argmax())], is_training)
+                yield MarkedRows(name, cells.iloc[int(is_training.argmax())], is_training)
         elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
             codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
             texts = [str(word).strip() for word in words]
             training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
             if training and all(map(_SIDE.fullmatch, texts)):
-                yield Sides(name, texts[training[0]], np.isin(codes, training))
+                yield MarkedRows(name, texts[training[0]], np.isin(codes, training))
+
+
+def _guessed_targets(
+    builder: DatasetBuilder, dataset: Dataset, names: list[str]
+) -> Iterator[MarkedRows]:
+    for name in filter(_OF_TARGETS.search, names):
+        codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
+        for code, word in enumerate(map(str, words[:FEWEST_VALUES])):
+            if _GUESSED.search(name if word.strip().lower() in _YES else word):
+                yield MarkedRows(name, word, codes == code)
 
 
 def _first_rows(dataset: Dataset, count: int) -> Ints:

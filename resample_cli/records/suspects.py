@@ -30,13 +30,12 @@ class Suspect:
 
 
 @dataclass(frozen=True, eq=False)
-class Sides:
-    """A column that calls some rows training rows."""
+class MarkedRows:
+    """The rows for which a column has a telling word, such as train."""
 
     name: str
-    # Its word for those, and where it stands.
     word: str
-    is_training: Mask
+    are_marked: Mask
 
 
 @dataclass(frozen=True)
@@ -46,4 +45,6 @@ class Suspects:
     groups: Sequence[Suspect] = ()
     times: Sequence[Suspect] = ()
     identifiers: Sequence[Suspect] = ()
-    sides: Sequence[Sides] = ()
+    training_rows: Sequence[MarkedRows] = ()
+    # Rows whose target is said to come from a model.
+    guessed_targets: Sequence[MarkedRows] = ()

@@ -200,6 +200,29 @@ def test_a_total_that_is_a_price_less_its_discount_is_a_leak(noise):
     assert ("'price' times a weighted sum of 'discount'" in found) == (not noise)
 
 
+def test_zeros_that_fill_up_the_last_batch_are_a_doubt():
+    frame, zeros = values(300), np.zeros(84)
+    line = "score data.csv --target y --pred p --require 'mae <= 5'"
+    padded = table(y=[*frame.y, *zeros], p=[*20 + 2 * frame.a, *zeros])
+    assert "The last 84 rows" in warning(report(line, code=1), "duplicate-rows")
+    padded.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
+    report(line)
+
+
+@pytest.mark.parametrize(
+    ("column", "words"), [("label_source", ("model", "person")), ("is_pseudo_label", (1, 0))]
+)
+def test_targets_that_the_model_wrote_are_a_leak(column, words):
+    frame = classes(400)
+    said, is_filled = np.where(frame.a > 0, "yes", "no"), np.arange(400) % 3 == 0
+    line = "score data.csv --target y --pred p --require 'accuracy >= 0.6'"
+    source = {column: np.where(is_filled, *words)}
+    table(y=np.where(is_filled, said, frame.y), p=said, **source)
+    assert "its own predictions" in warning(report(line, code=1), "leakage")
+    table(y=frame.y, p=said, **source)
+    report(line)
+
+
 def shops(count, days):
     rng = np.random.default_rng(0)
     sales = 100 + rng.normal(size=(count, days)).cumsum(axis=1) + rng.normal(0, 8, (count, days))
