@@ -28,6 +28,7 @@ from resample_cli.results.tries import check_rows
 from resample_cli.results.unlike_files import (
     mixed_scales,
     same_file,
+    same_run,
     unequal_selection,
     unlike_values,
 )
@@ -117,7 +118,7 @@ def _tables(
     findings = [
         *unlike_values(results, columns),
         *mixed_scales(results, columns),
-        *same_file(arguments),
+        *(list(same_file(arguments)) or same_run(results, options.roles.target)),
     ]
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1

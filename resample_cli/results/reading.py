@@ -26,11 +26,12 @@ from resample_cli.tables.reading import from_frame
 from resample_cli.tables.selection import selected
 from resample_cli.text.phrases import counted, listing, quoted
 
-# The names of marks that are better high. `success` is not one: it may be an attack's.
-_GAIN = re.compile(
-    r"(?i)(is_?)?(correct|right|pass(ed)?|solved|resolved|acc(uracy|_norm)?|em|exact|(exact_)?match"
-    r"|f1|bleu|rouge\w*|choice|model_graded_(qa|fact))"
+# The names of marks of right and wrong. `success` is not one: it may be an attack's.
+IS_RIGHT = re.compile(
+    r"(?i)(is_?)?(correct|right|pass(ed)?|(re)?solved|acc(uracy|_norm)?|em|exact|(exact_)?match)"
 )
+# Those of other marks that are better high.
+_GAIN = re.compile(r"(?i)f1|bleu|rouge\w*|choice|model_graded_(qa|fact)")
 _SIGNS = {"lower": -1, "higher": 1}
 
 
@@ -163,4 +164,4 @@ def _undirected(column: str, options: Options) -> Value:
     """A value without `:higher` or `:lower`. Its name may leave no doubt."""
     if options.score_table.lower_is_better:
         return Value(column, -1)
-    return Value(column, 1 if _GAIN.fullmatch(column) else 0)
+    return Value(column, 1 if IS_RIGHT.fullmatch(column) or _GAIN.fullmatch(column) else 0)

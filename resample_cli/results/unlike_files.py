@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import combinations, product
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
 from resample_cli.results.items import Results, values_of
-from resample_cli.results.reading import RowColumns
+from resample_cli.results.reading import IS_RIGHT, RowColumns
 from resample_cli.text.phrases import listing, quoted
 
 # Beside marks from 0 to 1, marks that are this many times as large are on another scale.
@@ -25,8 +26,11 @@ OTHER_UNIT = 200
 CEILINGS = (1, 5, 10)
 # The shares of rows that --where takes from two files may differ by this much, or by chance.
 LEAST_SHARE, CHANCE = 0.02, 0.001
+# Each of two units has at least so many different amounts.
+CLUSTER = 10
 
-_RIGHT = re.compile(r"(?i)(is_?)?(correct|pass(ed)?|solved|acc(uracy)?|(exact_)?match)")
+# What is measured in a run, and so differs in the next.
+_TIMING = re.compile(r"(?i)(.*[._])?(latency|elapsed|(total|working|response)_?time).*")
 
 
 def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
@@ -67,17 +71,32 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
 
 
 def mixed_scales(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
-    """A column of right and wrong, in which some marks come from a judge's other scale."""
-    for value in (value for value in columns.values if _RIGHT.fullmatch(value.column)):
-        for one in results:
-            marks = values_of(one.table, Name(one.column(value.column)))
-            if marks.max() > 2 and np.mean(marks <= 1) > 0.8 and not (marks == 2).any():
-                yield Finding(
-                    Code.UNLIKE_SCALES,
-                    f"{quoted(value.column)} is mostly 0 or 1 in {one.title}, but goes up to "
-                    f"{marks.max():g}. Write all marks on one scale.",
-                    column=value.column,
-                )
+    """One file in which some marks come from a judge's other scale, or are in another unit."""
+    for value, one in product(columns.values, results):
+        if value.sign >= 0 and not IS_RIGHT.fullmatch(value.column):
+            continue
+        marks = values_of(one.table, Name(one.column(value.column)))
+        if evidence := _two_units(marks) if value.sign < 0 else _beyond_right_and_wrong(marks):
+            message = f"In {one.title}, {quoted(value.column)} {evidence}. Write all on one scale."
+            yield Finding(Code.UNLIKE_SCALES, message, column=value.column)
+
+
+def _beyond_right_and_wrong(marks: Floats) -> str | None:
+    is_mixed = marks.max() > 2 and np.mean(marks <= 1) > 0.8 and not (marks == 2).any()
+    return f"is mostly 0 or 1, but goes up to {marks.max():g}" if is_mixed else None
+
+
+def _two_units(amounts: Floats) -> str | None:
+    """Two clusters that would be one if the lower were multiplied by 1,000."""
+    logs = np.log10(np.unique(amounts[amounts > 0]))
+    if len(logs) < 2 * CLUSTER:
+        return None
+    lower, upper = np.split(logs, [np.diff(logs).argmax() + 1])
+    are_apart = min(len(lower), len(upper)) >= CLUSTER and upper[0] - lower[-1] > 1
+    if not are_apart or abs(np.median(upper) - np.median(lower) - 3) > np.log10(2):
+        return None
+    low, high = 10 ** np.median(lower), 10 ** np.median(upper)
+    return f"is about {low:.3g} in some rows, and about {high:,.0f} in the others"
 
 
 def _passes_ceiling(higher: Floats, lower: Floats) -> bool:
@@ -92,6 +111,23 @@ def same_file(arguments: Sequence[Any]) -> Iterator[Finding]:
     if len(paths) == 2 and os.path.realpath(paths[0]) == os.path.realpath(paths[1]):
         message = f"Both sides are the file {paths[0]}, so nothing is compared."
         yield Finding(Code.SHARED_CODE, message, remedy="Name each side's own file.")
+
+
+def same_run(results: Sequence[Results], target: str | None) -> Iterator[Finding]:
+    """An unchanged model may repeat its answers, but not the time that each of them took."""
+    for first, second in combinations(results, 2):
+        frame = first.table.frame
+        timings = (name for name in first.table.names if _TIMING.fullmatch(name) and name != target)
+        timing = next((name for name in timings if frame[name].nunique() >= CLUSTER), None)
+        if timing is not None and frame.equals(second.table.frame):
+            yield Finding(
+                Code.SHARED_CODE,
+                f"{second.title} is a copy of {first.title}, down to each {quoted(timing)}, so "
+                "nothing is compared.",
+                remedy="Check that the run wrote its results.",
+                models=[first.name, second.name],
+                is_between_models=True,
+            )
 
 
 def unequal_selection(results: Sequence[Results]) -> Iterator[Finding]:

@@ -200,6 +200,26 @@ def test_a_total_that_is_a_price_less_its_discount_is_a_leak(noise):
     assert ("'price' times a weighted sum of 'discount'" in found) == (not noise)
 
 
+def test_seconds_and_milliseconds_in_one_file_are_a_stop():
+    latency, is_later = np.random.default_rng(0).lognormal(7, 0.3, 200), np.arange(200) > 120
+    table(latency=np.where(is_later, latency / 1000, latency))
+    refused("score data.csv --value latency:lower", "in some rows")
+    table(latency=np.where(is_later, latency / 50, latency))
+    report("score data.csv --value latency:lower")
+
+
+def test_a_copy_of_the_old_run_is_told_from_an_unchanged_model_by_its_timings():
+    latency = np.random.default_rng(0).lognormal(7, 0.3, (2, 400))
+    marks = {"item": range(400), "correct": np.arange(400) % 3 > 0}
+    line = "score old.csv new.csv --id item --value correct "
+    line += "--require 'new.correct >= old.correct - 0.05'"
+    table("old.csv", **marks, latency_ms=latency[0])
+    table("new.csv", **marks, latency_ms=latency[0])
+    assert "new.csv is a copy of old.csv" in warning(report(line, code=1), "shared-code")
+    table("new.csv", **marks, latency_ms=latency[1])
+    report(line)
+
+
 def test_zeros_that_fill_up_the_last_batch_are_a_doubt():
     frame, zeros = values(300), np.zeros(84)
     line = "score data.csv --target y --pred p --require 'mae <= 5'"
