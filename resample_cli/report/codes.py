@@ -133,7 +133,7 @@ class Code(Enum):
     UNEQUAL_TRIES = (
         "doubt",
         "The number of tries at an item is related to its mark. Or a file holds runs with "
-        "clearly unlike means",
+        "clearly unlike means, or marks that only rise from try to try",
         "Keep every try of one model, also those that failed")
     UNEQUAL_SELECTION = (
         "doubt",
@@ -159,9 +159,9 @@ class Code(Enum):
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
-        "Both sides are one file or one commit, or two specs share a module of yours. With "
-        "`--against`, also a shared untracked file, or a column that is now empty or constant. A "
-        "note if a fixed bound also judges the model",
+        "Both sides are one file, one run or one commit, or two specs share a module of yours. "
+        "With `--against`, also a shared untracked file, or a column that is now empty or "
+        "constant. A note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",

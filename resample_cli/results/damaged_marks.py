@@ -9,6 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from resample_cli.checks.baselines import OUTAGE, broken_baseline, longest_run, relative_rules
+from resample_cli.data import labels
 from resample_cli.metrics.items import Value
 from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
@@ -18,6 +19,8 @@ from resample_cli.text.phrases import quoted
 
 # An outage is this unlikely by chance.
 CHANCE = 1e-6
+# And so unlikely, corrections of labels that all favour one model.
+CHANCE_OF_CORRECTIONS = 0.001
 # So many zeros among at least so many different losses are no accident.
 FEWEST_ZEROS, MANY_VALUES = 5, 20
 # A baseline may have so many more failed calls than the model that is held against it.
@@ -58,11 +61,32 @@ def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Itera
             )
 
 
-def _all_have_the_best(marks: Floats, failed: Ints) -> bool:
+def changed_truths(
+    name: str, errors: Floats, truths: Sequence[tuple[Table, str]]
+) -> Iterator[Finding]:
+    """`truths` has the column of --truth, and the one that the file of predictions brought along.
+
+    Labels that were corrected at random do not all turn out as the model said.
+    """
+    both, _ = labels.read_labels(truths)
+    scored, brought = np.split(both.codes, 2)
+    changed = np.flatnonzero((scored != brought) & np.isin(brought, scored))
+    if _all_have_the_best(-errors, changed, CHANCE_OF_CORRECTIONS):
+        yield Finding(
+            Code.LEAKAGE,
+            f"In {len(changed):,} rows, {truths[0][0].source} has another {quoted(truths[0][1])} "
+            f"than {truths[1][0].source}, and each time it is what {quoted(name)} predicts.",
+            remedy="Check whether those labels were taken from the model, or only its errors were "
+            "reviewed.",
+            models=[name],
+        )
+
+
+def _all_have_the_best(marks: Floats, failed: Ints, chance: float = CHANCE) -> bool:
     """Whether these items all have the highest mark, and that is no chance."""
     if not FEWEST_FAILURES <= len(failed) < len(marks) or marks[failed].min() < marks.max():
         return False
-    return bool(np.mean(np.delete(marks, failed) == marks.max()) ** len(failed) <= CHANCE)
+    return bool(np.mean(np.delete(marks, failed) == marks.max()) ** len(failed) <= chance)
 
 
 class Trace(NamedTuple):

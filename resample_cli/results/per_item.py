@@ -19,12 +19,12 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
-from resample_cli.results.damaged_marks import Trace, mark_doubts, right_failures
+from resample_cli.results.damaged_marks import Trace, changed_truths, mark_doubts, right_failures
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import Items, stem, values_of
 from resample_cli.results.joined import Joined
-from resample_cli.results.tries import unequal_tries, unlike_runs
+from resample_cli.results.tries import best_so_far, unequal_tries, unlike_runs
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
@@ -59,6 +59,7 @@ def scores_per_item(
             findings += missing_code_warnings(found, partial(_place, results.table, items, number))
             findings += unequal_tries(name, tries, marks[name][:, 0])
             findings += unlike_runs(name, items.codes[number], read[0])
+            findings += best_so_far(name, items.codes[number], read[0] * (own[0].sign or 1))
     builder = DatasetBuilder([joined.base.take(items.first_rows(0))], roles)
     target = Target(weights=builder.weights())
     unknown = np.full(len(items.ids), np.nan)
@@ -150,6 +151,12 @@ def predictions_per_item(
         warnings += unequal_tries(model.name, tries[model.name][scored], marks)
         source, own = sources[model.name]
         warnings += right_failures(model.name, model.outcomes.errors, source, own[reader.rows])
+        if joined.start and reader.truth in source.names and model.outcomes.class_count:
+            truths = [
+                (table.take(reader.rows), reader.truth),
+                (source.take(own[reader.rows]), reader.truth),
+            ]
+            warnings += changed_truths(model.name, model.outcomes.errors, truths)
     found = replace(found, items=items, id_frame=joined.id_frame)
     return replace(found, dataset=dataset, models=models, warnings=warnings)
 

@@ -23,6 +23,8 @@ ITEMS, COLUMNS = 2_000, 200
 FEW_KINDS = 10
 # A pattern must be at least this strong, and this unlikely by chance.
 LEAST_CORRELATION, CHANCE = 0.1, 0.001
+# So many changes between tries do not all go up by chance.
+RISES = 12
 
 _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|run|epoch)(?![a-z])")
 _QUESTION = re.compile(r"(?i)(.*\.)?(question|input|doc_hash)")
@@ -214,5 +216,22 @@ def unlike_runs(model: str, items: Ints, marks: Floats) -> Iterator[Finding]:
             f"{quoted(model)} has {len(means):,} runs, one after the other, whose means are "
             f"clearly unlike: {listing((f'{mean:.3g}' for mean in means), 4)}.",
             remedy="Keep only the run of this model.",
+            models=[model],
+        )
+
+
+def best_so_far(model: str, items: Ints, marks: Floats) -> Iterator[Finding]:
+    """`items` and `marks` are those of each row. A harness may carry the best mark forward."""
+    if len(items) == items.max() + 1:
+        return
+    order = np.argsort(items, kind="stable")
+    steps = np.diff(marks[order])[np.diff(items[order]) == 0]
+    is_sorted = (np.diff(marks) >= 0).all()
+    if steps.min() >= 0 and np.count_nonzero(steps) >= RISES and not is_sorted:
+        yield Finding(
+            Code.UNEQUAL_TRIES,
+            f"From one try at an item to the next, the mark of {quoted(model)} rises "
+            f"{np.count_nonzero(steps):,} times and never falls. It may be the best mark so far.",
+            remedy="Give each try its own mark.",
             models=[model],
         )

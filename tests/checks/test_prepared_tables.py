@@ -200,6 +200,16 @@ def test_a_total_that_is_a_price_less_its_discount_is_a_leak(noise):
     assert ("'price' times a weighted sum of 'discount'" in found) == (not noise)
 
 
+def test_marks_that_carry_the_best_try_forward_are_a_doubt():
+    marks = (np.random.default_rng(0).random((100, 4)) < 0.4).astype(int)
+    line = "score data.csv --id item --try-column try --value correct --require 'correct >= 0.3'"
+    keys = {"item": np.repeat(range(100), 4), "try": np.tile(range(4), 100)}
+    table(**keys, correct=np.maximum.accumulate(marks, axis=1).ravel())
+    assert "never falls" in warning(report(line, code=1), "unequal-tries")
+    table(**keys, correct=marks.ravel())
+    report(line)
+
+
 def test_seconds_and_milliseconds_in_one_file_are_a_stop():
     latency, is_later = np.random.default_rng(0).lognormal(7, 0.3, 200), np.arange(200) > 120
     table(latency=np.where(is_later, latency / 1000, latency))
@@ -240,6 +250,19 @@ def test_targets_that_the_model_wrote_are_a_leak(column, words):
     table(y=np.where(is_filled, said, frame.y), p=said, **source)
     assert "its own predictions" in warning(report(line, code=1), "leakage")
     table(y=frame.y, p=said, **source)
+    report(line)
+
+
+def test_corrected_labels_that_all_favour_the_model_are_a_leak():
+    frame = classes(1500)
+    said, is_reviewed = np.where(frame.a > 0, "yes", "no"), np.arange(1500) % 3 == 0
+    line = "score run.csv --truth truth.csv --id item --target y --pred p "
+    line += "--require 'accuracy >= 0.6'"
+    table("run.csv", item=range(1500), y=frame.y, p=said)
+    table("truth.csv", item=range(1500), y=np.where(is_reviewed, said, frame.y))
+    assert "it is what 'p' predicts" in warning(report(line, code=1), "leakage")
+    table("run.csv", item=range(1500), y=np.where(is_reviewed, "no", frame.y), p=said)
+    table("truth.csv", item=range(1500), y=frame.y)
     report(line)
 
 
