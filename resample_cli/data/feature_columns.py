@@ -2,12 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from resample_cli.data import unusable
 from resample_cli.data.roles import FeatureChoice
 from resample_cli.errors import InputError
 from resample_cli.records import Categories, Feature, Floats, RawColumn
+from resample_cli.tables.columns import loose_numbers
 from resample_cli.text.phrases import listing, quoted
 
 if TYPE_CHECKING:
@@ -122,7 +124,7 @@ class FeatureColumns:
             self.table, name
         ):
             return "identifier: distinct numbers"
-        if self.table.holds_numbers(name) and self.table.frame[name].isna().all():
+        if self.table.holds_numbers(name) and np.isnan(loose_numbers(self.table, name)).all():
             return "empty"
         values = self._numeric_feature(name)
         reason = unusable.why_no_numbers(values)

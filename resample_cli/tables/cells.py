@@ -129,8 +129,13 @@ class Table:
         """From 0, as a predictions file counts them."""
         return np.arange(len(self)) if self.file_rows is None else self.file_rows
 
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """NumPy's letter for the type of each column. To take a column from the frame is slow."""
+        return {str(name): dtype.kind for name, dtype in self.frame.dtypes.items()}
+
     def holds_numbers(self, name: str) -> bool:
-        return bool(self.frame[name].dtype.kind in "iuf")
+        return self.kinds[name] in "iuf"
 
     def holds_categories(self, name: str) -> bool:
         """Whether the column's own type says so."""

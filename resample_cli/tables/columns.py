@@ -56,7 +56,7 @@ def pandas_is_right(table: Table, name: str) -> bool:
     """Whether pandas' numbers can be used. It reads 1.200 as 1.2, even beside decimal commas."""
     if not table.holds_numbers(name):
         return False
-    if table.frame[name].dtype.kind != "f" or table.decimal == ".":
+    if table.kinds[name] != "f" or table.decimal == ".":
         return True
     return not table.options.decimal and numbers.decimal_mark(table.head_cells(name)) == "."
 
@@ -64,7 +64,7 @@ def pandas_is_right(table: Table, name: str) -> bool:
 def decimal_mark(table: Table, name: str) -> str | None:
     """A column's decimal mark: by --decimal, by its own cells, or by those of the whole file."""
     if pandas_is_right(table, name):
-        return "." if table.frame[name].dtype.kind == "f" else table.decimal
+        return "." if table.kinds[name] == "f" else table.decimal
     own = numbers.decimal_mark(table.cells(name, as_written=True).texts)
     return table.options.decimal or own or table.decimal
 
