@@ -27,6 +27,10 @@ class Tail(NamedTuple):
     hill: float = 0.0
     is_squared: bool = False
 
+    @classmethod
+    def of(cls, errors: Floats, rows: float, of_target: float = 0.0) -> "Tail":
+        return cls(rows, of_target, heaviness_of(errors, has_two_sides=True), hill_estimate(errors))
+
     @property
     def heaviness(self) -> float:
         """τ. The errors count by as much as they lie beyond the noise of a Gaussian sample."""
@@ -61,13 +65,14 @@ def l_moment_ratios(values: Floats) -> tuple[float, float]:
     They are from the sorted values' probability-weighted moments (Hosking, 1990).
     """
     ordered, count = np.sort(values), len(values)
-    weights, moments = np.ones(count), []
-    for power in range(4):
+    weights, moments = np.ones(count), [float(ordered.mean())]
+    for power in range(3):
+        weights *= np.arange(-power, count - power, dtype=float)
+        weights /= count - 1 - power
         moments.append(float(weights @ ordered) / count)
-        weights = weights * (np.arange(count) - power) / (count - 1 - power)
     b0, b1, b2, b3 = moments
     scale = 2 * b1 - b0
-    if scale <= 1e-9 * np.abs(ordered).max():
+    if scale <= 1e-9 * max(-ordered[0], ordered[-1]):
         return 0.0, 0.0
     return (6 * b2 - 6 * b1 + b0) / scale, (20 * b3 - 30 * b2 + 12 * b1 - b0) / scale
 

@@ -13,6 +13,7 @@ from resample_cli.inference.estimands.bbc import Winners
 from resample_cli.inference.estimands.pooling import loss_by_pooling, ranked_within_folds
 from resample_cli.inference.estimands.trials import Trials
 from resample_cli.inference.reach import Shape
+from resample_cli.inference.tails import Tail, heaviness_of
 from resample_cli.metrics import Metric
 from resample_cli.metrics.metric import Unit
 from resample_cli.metrics.scorers import LossScorer, divide, mean_of_unit
@@ -24,6 +25,7 @@ from resample_cli.records import (
     Floats,
     Ints,
     Mask,
+    Outcomes,
     Plan,
     PlanKind,
     Predictions,
@@ -227,6 +229,27 @@ class HeldOut:
         if self.design.has_independent_folds and loss_by_pooling(self.repeats[0]) > UNEVEN_SCALES:
             return ranked_within_folds(self.predictions)
         return self.predictions
+
+    @cached_property
+    def counted_outcomes(self) -> Outcomes | None:
+        """Those of one repeat, without the rows that have no weight."""
+        outcomes = next((part.outcomes for part in self.repeats if len(part.rows)), None)
+        if outcomes is None or outcomes.weights is None:
+            return outcomes
+        return outcomes.take(np.flatnonzero(outcomes.weights))
+
+    @cached_property
+    def tail_of_errors(self) -> Tail:
+        """The errors are not weighted: that would give even Gaussian errors a long tail."""
+        outcomes, target = self.counted_outcomes, self.design.dataset.target
+        assert outcomes is not None
+        errors = outcomes.truth - outcomes.predicted
+        if np.abs(errors).sum() <= 1e-9 * np.abs(outcomes.truth).sum():
+            return Tail()
+        values = (
+            target.values if target.weights is None else target.values[target.weights.values > 0]
+        )
+        return Tail.of(errors, self.effective_rows, heaviness_of(values, has_two_sides=False))
 
     @cached_property
     def distinct_rows(self) -> Ints:
