@@ -122,11 +122,13 @@ class TallyScorer(Scorer):
         return self._of_counts(weights @ self._contributions)
 
     def derivative(self, weights: Floats) -> Floats:
-        counts = weights @ self._contributions
+        truth, predicted = self._outcomes.truth, self._outcomes.predicted
+        parts = (truth, weights * (truth == predicted)), (truth, weights), (predicted, weights)
+        classes = self._outcomes.class_count
+        counts = np.concatenate([np.bincount(codes, own, classes) for codes, own in parts])
         steps = np.diag(counts * 1e-6)
         change = self._of_counts(counts + steps) - self._of_counts(counts - steps)
         by_hit, by_actual, by_predicted = np.split(divide(change, 2e-6 * counts), 3)
-        truth, predicted = self._outcomes.truth, self._outcomes.predicted
         hit = np.where(truth == predicted, by_hit[truth], 0.0)
         return np.asarray(hit + by_actual[truth] + by_predicted[predicted])
 
