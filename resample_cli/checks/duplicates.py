@@ -61,7 +61,8 @@ def _copies_but_for_stamps(
 
 def _is_stamp(column: NDArray[Any]) -> bool:
     # Its start rules most columns out, at little cost.
-    return all(len(pd.unique(v)) >= NEARLY_DISTINCT * len(v) for v in (column[:1_000], column))
+    starts = column[:1_000], column[:30_000], column
+    return all(len(pd.unique(values)) >= NEARLY_DISTINCT * len(values) for values in starts)
 
 
 def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> Iterator[Finding]:

@@ -41,6 +41,8 @@ def leakage_findings(
     dataset: Dataset, metrics: Sequence[Metric], models: Sequence[Model]
 ) -> Iterator[Finding]:
     """One for each column, so that accepting one leak does not hide the next."""
+    if not models:
+        return
     evidence: dict[str, str] = {}
     for where, rows in _parts(dataset):
         for name, left in _leaking_columns(dataset, rows).items():

@@ -18,7 +18,7 @@ FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
 # Only so many rows are examined for their order.
-MOST_ROWS = 200_000
+MOST_ROWS = 20_000
 # Shuffled folds are alike, so one with this many errors is not so many times worse by chance.
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.

@@ -12,6 +12,7 @@ from resample_cli.text.phrases import quoted
 
 # So many steps from one row to the next do not go one way by chance, even with a few exceptions.
 LEAST_STEPS, ONE_WAY = 30, 0.98
+ROWS = 50_000
 
 
 def _direction(values: Floats, follows: Mask, least: int) -> int:
@@ -37,7 +38,9 @@ def row_order_doubts(board: Scoreboard) -> Iterator[Finding]:
     are_queries = any(metric.has_whole_units for metric in board.metrics)
     for name, held_out in board.held_outs.items() if dataset.time is None else ():
         first = held_out.splits[0]
-        order = np.argsort(first.rows)
+        # Of a long file, rows at even distances show the same order.
+        step = 1 if are_queries else max(len(first.rows) // ROWS, 1)
+        order = np.argsort(first.rows, kind="stable")[::step]
         outcomes = first.outcomes.take(order)
         if not _can_be_ranked(outcomes, are_queries):
             continue
