@@ -6,11 +6,15 @@ class ResampleError(Exception):
 
     exit_code = 4
 
-    def __init__(self, problem: str, remedy: str = "", where: str = "") -> None:
+    def __init__(
+        self, problem: str, remedy: str = "", where: str = "", *, is_in_code: bool = False
+    ) -> None:
+        """`is_in_code` says that the fault is in somebody's code, so that a traceback helps."""
         super().__init__(problem, remedy, where)
         self.problem = problem
         self.remedy = remedy
         self.where = where
+        self.is_in_code = is_in_code
 
     def __str__(self) -> str:
         located = f"{self.where}: {self.problem}" if self.where else self.problem

@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 
 INTERRUPTED = 130
 
-_AFTER_DEBUG = ("--debug shows the traceback", "the traceback is above")
-
 
 class Terminated(KeyboardInterrupt):
     """SIGTERM, as a CI job gets when it is cancelled. It cleans up as Ctrl-C does."""
@@ -54,15 +52,18 @@ def run(command: Command, inputs: Inputs, flags: Mapping[str, Any]) -> NoReturn:
         streams.complain("Interrupted.", label="")
         code = getattr(interruption, "exit_code", INTERRUPTED)
     except BaseException as error:
+        failure = _explained(error)
+        text = str(failure)
         if flags.get("debug"):
             streams.complain(traceback.format_exc(), label="")
+        elif failure.is_in_code:
+            text += "\n--debug shows the traceback."
         if flags.get("format") == ["github"]:
             from resample_cli.output.formats.brief import annotation
 
-            streams.write(annotation("error", "no result", " ".join(_explained(error).split())))
-        text = _explained(error)
-        streams.complain(text.replace(*_AFTER_DEBUG) if flags.get("debug") else text)
-        code = (error if isinstance(error, ResampleError) else ResampleError).exit_code
+            streams.write(annotation("error", "no result", " ".join(text.split())))
+        streams.complain(text)
+        code = failure.exit_code
     raise typer.Exit(code)
 
 
@@ -88,14 +89,18 @@ def _exits_guarded() -> Iterator[None]:
         signal.signal(signal.SIGTERM, handler)
 
 
-def _explained(error: BaseException) -> str:
+def _explained(error: BaseException) -> ResampleError:
     if isinstance(error, ResampleError):
-        return str(error)
+        return error
     if isinstance(error, MemoryError):
-        return "The machine ran out of memory.\nUse fewer rows, columns or --repeats."
+        return ResampleError(
+            "The machine ran out of memory.", "Use fewer rows, columns or --repeats."
+        )
     if not isinstance(error, Exception):
-        return f"Code that the run uses stopped it: {cause(error)}\n--debug shows where."
-    return f"resample itself broke: {cause(error)}\nThis is a bug; --debug shows the traceback."
+        return ResampleError(f"Code that the run uses stopped it: {cause(error)}", is_in_code=True)
+    return ResampleError(
+        f"resample itself broke: {cause(error)}", "This is a bug.", is_in_code=True
+    )
 
 
 def _run(command: Command, inputs: Inputs, options: Options) -> int:

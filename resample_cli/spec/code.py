@@ -67,7 +67,7 @@ def load(name: Name) -> Any:
         absent = isinstance(error, ModuleNotFoundError) and module_name.startswith(
             error.name or " "
         )
-        remedy = "Mend the module; --debug shows the traceback."
+        remedy = "Mend the module."
         if absent and module_name.endswith(".py"):
             remedy = "Name the module without its .py."
         elif absent:
@@ -75,7 +75,7 @@ def load(name: Name) -> Any:
                 "Install its package beside resample, or run from the folder that holds the module."
             )
         problem = f"{quoted(name.text)} cannot be imported: {cause(error)}"
-        raise InputError(problem, remedy, name.where) from error
+        raise InputError(problem, remedy, name.where, is_in_code=not absent) from error
     if not hasattr(module, attribute):
         public = [entry for entry in dir(module) if not entry.startswith("_")]
         raise InputError(

@@ -39,7 +39,7 @@ class FitLog:
         if len(failures) == model_count:
             messages = {name: failure.message for name, failure in failures.items()}
             verb = "be fitted" if any(run.model.can_refit for run in runs) else "predict"
-            error = ModelError(failure_text(messages, verb), "--debug shows the traceback.")
+            error = ModelError(failure_text(messages, verb), is_in_code=True)
             error.add_note(next(iter(failures.values())).trace)
             raise error
         return replace(self, failures=failures)

@@ -274,3 +274,12 @@ def test_many_models_are_compared_only_with_a_baseline():
     line = "score data.csv --target y " + " ".join(f"--pred m{number}" for number in range(101))
     refused(line, "101 models", "--baseline")
     assert len(report(f"{line} --metric mae --baseline m0")["comparisons"]) == 100
+
+
+@pytest.mark.parametrize("is_debugging", [False, True])
+def test_a_fault_in_the_users_code_offers_its_traceback_or_shows_it(is_debugging):
+    values()
+    write("team.py", "1 / 0")
+    said = run(f"cv data.csv team:build --target y {'--debug' * is_debugging}").err
+    assert ("Traceback (most recent" in said) == is_debugging
+    assert ("--debug shows the traceback" in said) != is_debugging

@@ -129,7 +129,8 @@ def _guarded() -> Iterator[None]:
         except SystemExit as error:
             raise ModelError(
                 f"Code that the run uses stopped it: {cause(error)}.",
-                "Let that code raise an exception instead; --debug shows where it is.",
+                "Let that code raise an exception instead.",
+                is_in_code=True,
             ) from error
 
 

@@ -61,7 +61,7 @@ def save(
     except USER_FAILURES as error:
         raise ModelError(
             f"{quoted(name)} could not be fitted for --save-model: {cause(error)}",
-            "--debug shows the traceback.",
+            is_in_code=True,
         ) from error
     note = f"Loading it needs resample, since {listing(reasons)}." if reasons else None
     facts = ModelFile(file=path, model=name, rows=rows, note=note)

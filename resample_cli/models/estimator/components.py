@@ -97,8 +97,9 @@ class ComponentReader:
             if not isinstance(component.factory, type):
                 raise InputError(
                     f"{component.factory.__name__}() gave no usable estimator. {cause(error)}",
-                    "Its arguments go under `params` or `search`; --debug shows the traceback.",
+                    "Its arguments go under `params` or `search`.",
                     self.document.at(*location, "params"),
+                    is_in_code=True,
                 ) from error
             blamed = [name for name in component.params if f"'{name}'" in str(error)][:1]
             listed = any(isinstance(component.params[name], list) for name in blamed)

@@ -73,8 +73,9 @@ def _call(loader: LoaderKeys, where: str) -> Any:
     except USER_FAILURES as error:
         raise InputError(
             f"{quoted(loader.function)} could not load the model: {cause(error)}",
-            "Check its `params`; --debug shows the traceback.",
+            "Check its `params`.",
             where,
+            is_in_code=True,
         ) from error
 
 
