@@ -102,6 +102,9 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     open_bounds = [bound for (_, bound), met in zip(rule.sides, holds, strict=True) if not met]
     growths = [_growth(interval.estimate, limits, bound) for bound in open_bounds]
     advice, needed = _what_would_settle(measurement, interval, growths)
+    if needed is not None:
+        is_met = all(HOLDS[sign](interval.estimate, bound) for sign, bound in rule.sides)
+        advice += f". A {'pass' if is_met else 'failure'} is the likelier outcome"
     reason = f"{stated}, only part of which is {wanted}; {advice}."
     first = "Try more --repeats first. " if measurement.has_few_splits else ""
     return Decision("inconclusive", reason, figure, first + sentence(advice), needed)
