@@ -60,11 +60,18 @@ def settings(view: View) -> Iterator[Block]:
         if not model.selections or model.candidates:
             continue
         usual, count = Counter(map(describe_params, model.selections)).most_common(1)[0]
-        clauses = [f"use {describe_params(model.selected)}"] if model.selected else []
-        if len(model.selections) > 1 or not clauses:
-            clauses.append(f"{count:,} of {counted(len(model.selections), 'split')} chose {usual}")
+        final = describe_params(model.selected) if model.selected else None
+        agreeing = f"{count:,} of {counted(len(model.selections), 'split')}"
+        if final is None:
+            text = f"{agreeing} chose {usual}"
+        elif len(model.selections) == 1:
+            text = f"use {final}"
+        elif final == usual:
+            text = f"use {final}, which {agreeing} chose too"
+        else:
+            text = f"use {final}, which won the final search, though {agreeing} chose {usual}"
         metric = view.report.label(next(iter(model.metrics)))
-        yield Paragraph(f"Tuning of {name} by {metric}: {'; '.join(clauses)}.", is_attached=True)
+        yield Paragraph(f"Tuning of {name} by {metric}: {text}.", is_attached=True)
 
 
 def _place(candidate: CandidateResult) -> list[tuple[float, str]]:
