@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -28,9 +28,11 @@ COMBINATIONS_PER_ROW = 20
 FACTORS, FACTOR_LEVELS = 8, 12
 # Copies share their target. Beyond chance, this share of rows with equal features must do so.
 AGREEMENT = 0.8
-# Copies may differ in up to this many columns that have another value in nearly every row, such as
-# the time at which a row was loaded.
-STAMPS, NEARLY_DISTINCT = 2, 0.95
+# Copies may differ in this many of the most varied columns. One may be the time at which a row was
+# loaded, or have had noise added.
+DIFFERING = 2
+# A column's distinct values are counted in this many rows.
+SAMPLED = 30_000
 
 
 def duplicate_findings(design: Design) -> list[Finding]:
@@ -39,7 +41,7 @@ def duplicate_findings(design: Design) -> list[Finding]:
     findings = []
     for finding in chain(
         _copies(design, list(features.values()), ""),
-        _copies_but_for_stamps(design, features),
+        _copies_but_for_some_columns(design, features),
         near_copy_findings(design),
     ):
         if not finding.is_only_a_note:
@@ -48,21 +50,15 @@ def duplicate_findings(design: Design) -> list[Finding]:
     return findings[:1]
 
 
-def _copies_but_for_stamps(
+def _copies_but_for_some_columns(
     design: Design, features: Mapping[str, NDArray[Any]]
 ) -> Iterator[Finding]:
-    stamps = list(islice((name for name in features if _is_stamp(features[name])), STAMPS + 1))
-    if 0 < len(stamps) <= min(STAMPS, (len(features) - 1) // 2):
-        others = [values for name, values in features.items() if name not in stamps]
-        yield from _copies(
-            design, others, f" Copies differ only in {listing(map(quoted, stamps))}."
-        )
-
-
-def _is_stamp(column: NDArray[Any]) -> bool:
-    # Its start rules most columns out, at little cost.
-    starts = column[:1_000], column[:30_000], column
-    return all(len(pd.unique(values)) >= NEARLY_DISTINCT * len(values) for values in starts)
+    rows = np.sort(np.random.default_rng(0).permutation(len(design.dataset))[:SAMPLED])
+    by_variety = sorted(features, key=lambda name: -len(pd.unique(features[name][rows])))
+    for count in range(1, min(DIFFERING, (len(features) - 1) // 2) + 1):
+        differing = listing(map(quoted, by_variety[:count]))
+        others = [features[name] for name in by_variety[count:]]
+        yield from _copies(design, others, f" Copies differ only in {differing}.")
 
 
 def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> Iterator[Finding]:

@@ -54,6 +54,22 @@ def test_copies_that_differ_in_one_column_are_found():
     assert doubts(copies) == {("duplicate-rows", None)}
 
 
+def test_copies_with_rounded_noise_in_one_column_are_found():
+    rng, rows = np.random.default_rng(1), noise(2_000, share=0.2).round(1)
+    assert not doubts(rows.assign(a=rng.normal(size=2_000).round(2)))
+    copies = pd.concat([rows, *[rows[rows.y == 1]] * 2])
+    noisy = (copies.a + rng.normal(0, 0.5, len(copies))).round(2)
+    assert doubts(copies.assign(a=noisy)) == {("duplicate-rows", None)}
+
+
+def test_the_column_in_which_copies_differ_is_found_in_a_long_file():
+    rows = noise(40_000)
+    copies = pd.concat([rows, rows.head(4_000)])
+    copies = copies.assign(a=copies.a + copies.b / 7, c=copies.c + copies.d / 7)
+    loaded = np.random.default_rng(1).normal(size=len(copies))
+    assert doubts(copies.assign(loaded=loaded)) == {("duplicate-rows", None)}
+
+
 def test_a_copy_of_the_positive_class_among_several_is_a_leak():
     rows = noise(1_000).assign(y=np.random.default_rng(1).choice(list("ABCD"), 1_000))
     rows["flag"] = (rows.y == "A").astype(int)
