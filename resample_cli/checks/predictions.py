@@ -1,13 +1,16 @@
 """Warnings of predictions that are too good to be true, or name what the truth never has."""
 
+import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.checks.copied_predictions import copies_of_the_truth
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -23,6 +26,8 @@ MOST_ROWS = 20_000
 CARRIED_ERRORS, CARRIED_RATIO = 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.
 MOSTLY = 0.6
+# In up to this many rows, labels contradict the scores from this many standard errors.
+LABELLED_ROWS, CONTRADICTED = 5_000, -4
 
 
 def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -43,7 +48,7 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         elif evidence := _too_good(held_out):
             yield Finding(
                 Code.LEAKAGE,
-                f"{quoted(name)} {evidence}, which is seldom true.",
+                f"{quoted(name)} {evidence}. That suggests a leak.",
                 remedy="Check whether the target can be computed from its features, as a total can "
                 "from its parts, whether all of them are known at the time of prediction, and "
                 "whether it was trained on these rows.",
@@ -75,6 +80,37 @@ def contradicted_positive(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[
                 f"{quoted(rule.left.model)} expects it in most of them. Add --positive {guess} or "
                 f"--positive {other}.",
             )
+
+
+def contradicted_labels(board: Scoreboard) -> Iterator[Finding]:
+    """A rule on the scores says nothing of labels that run against those scores."""
+    # The metrics decide, since a page or the cache adds scores that nothing else reads.
+    reads = {metric.reads for metric in board.metrics}
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.repeats[0].outcomes
+        has_scores = outcomes.probabilities is not None or outcomes.margins is not None
+        if not has_scores or not reads & {"ranking", "probabilities"}:
+            continue
+        outcomes = outcomes.take(slice(None, None, 1 + len(outcomes) // LABELLED_ROWS))
+        if "ranking" not in reads:
+            outcomes = replace(outcomes, margins=None)
+        for label in np.unique(outcomes.predicted):
+            if _lead_in_rank(outcomes.ranking(label), outcomes.predicted == label) < CONTRADICTED:
+                yield Finding(
+                    Code.MODEL_DIFFERS,
+                    f"{quoted(name)} predicts {quoted(outcomes.target.class_names[label])} for "
+                    "rows that it scores low for that class. Its labels contradict its scores.",
+                    remedy="Check the order of its classes, and how it turns scores into labels.",
+                    models=[name],
+                )
+                break
+
+
+def _lead_in_rank(scores: Floats, chosen: Mask) -> float:
+    """How many standard errors the chosen rows rank above the others, as in a rank-sum test."""
+    ranks, share = pd.Series(scores).rank().to_numpy(), chosen.mean()
+    error = ranks.std() * math.sqrt(len(ranks) * share * (1 - share))
+    return float((ranks[chosen] - ranks.mean()).sum() / error) if error else 0.0
 
 
 def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:

@@ -11,6 +11,7 @@ from resample_cli.checks.copied_predictions import guessed_target_doubts, repeat
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.predictions import (
     carried_over_doubts,
+    contradicted_labels,
     contradicted_positive,
     too_good_warnings,
 )
@@ -62,6 +63,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
     return [
         *too_good_warnings(board, rules),
         *contradicted_positive(board, rules),
+        *contradicted_labels(board),
         *carried_over_doubts(board),
         *repeated_prediction_doubts(board),
         *guessed_target_doubts(board),

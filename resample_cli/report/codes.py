@@ -166,8 +166,8 @@ class Code(Enum):
     MODEL_DIFFERS = (
         "doubt",
         "A row's prediction depends on the other rows in its batch. Or the predictions change "
-        "when the model is fitted again for `--save-model`",
-        "Seed it, and let it learn only in `fit`")
+        "when the model is fitted again for `--save-model`. Or its labels contradict its scores",
+        "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",
         "With `--estimate optimism`, the training loss is under half of the held-out loss. With "

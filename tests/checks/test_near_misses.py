@@ -289,3 +289,25 @@ def test_a_subject_in_a_files_name_is_found():
     scans = noise(600).assign(file=[f"scans/P{p}_{row}.png" for row, p in enumerate(patient)])
     assert not doubts(scans)
     assert doubts(scans.assign(y=rng.integers(0, 2, 100)[patient])) == {("possible-group", "file")}
+
+
+class Cut(LogisticRegression):
+    threshold, is_inverted = 0.5, False
+
+    def predict(self, X):
+        return ((self.predict_proba(X)[:, 1] > self.threshold) != self.is_inverted).astype(int)
+
+
+@pytest.mark.parametrize("rule", ["roc_auc >= 0.7", "log_loss <= 0.4"])
+def test_labels_that_contradict_the_scores_block_a_rule_on_the_scores(rule):
+    train, test = (noise(2_000, share=0.2, signal=2).iloc[start::2] for start in (0, 1))
+    model = Cut().fit(train.drop(columns="y"), train.y)
+
+    def gate():
+        trained = resample_cli.Trained(model)
+        return resample_cli.holdout(test, trained, target="y", require=[rule]).gates[0]
+
+    for model.threshold in (0.02, 1, 0.5):
+        assert gate().outcome == "pass"
+    model.is_inverted = True
+    assert gate().blocked_by == ["model-differs"]
