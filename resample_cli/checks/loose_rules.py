@@ -106,7 +106,8 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     if all(evidence):
         yield Finding(
             Code.NO_BETTER_THAN_CONSTANT,
-            f"A constant would meet every rule on {quoted(name)}, which {evidence[0]}",
+            f"The rules on {quoted(name)} are so loose that a constant would meet them. The "
+            f"model {evidence[0]}",
             remedy="Add a rule that a constant fails.",
             models=[name],
             rules=rules,

@@ -109,8 +109,8 @@ def reversed_warnings(model: str, scores: Mapping[str, Score], design: Design) -
         yield Finding(
             Code.REVERSED_RANKING,
             f"{quoted(model)} ranks the rows clearly worse than chance for the positive "
-            f"class {quoted(target.class_names[target.positive])}. If its scores are for the other "
-            "class, give those of this one. If every model's are, name that class with --positive.",
+            f"class {quoted(target.class_names[target.positive])}. Its scores may be for the "
+            "other class. Reverse them, or name the other class with --positive.",
         )
 
 

@@ -66,8 +66,9 @@ def bind_models(rule: Rule, names: Sequence[str], constant: Collection[str]) -> 
     real = [name for name in names if name not in constant]
     if not real:
         raise InputError(
-            f"The rule {quoted(rule.text)} applies to no model: constant baselines are exempt.",
-            f"Name the model, as in '\"{names[0]}\".{rule.text}'.",
+            f"The rule {quoted(rule.text)} has no model to judge: {quoted(names[0])} is a constant "
+            "baseline, which ignores the features.",
+            f"Give a real model, or name the baseline, as in '\"{names[0]}\".{rule.text}'.",
             rule.where,
         )
     return [with_terms(rule, partial(replace, model=name)) for name in real]

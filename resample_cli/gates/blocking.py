@@ -26,9 +26,11 @@ def _blocked(gate: Gate, doubts: Sequence[Finding], is_one_of_several: bool) -> 
     if not doubts or gate.outcome == "fail":
         return gate
     sentences = [f"{one.text} To accept: {one.accepting_flag}" for one in doubts[:SHOWN_DOUBTS]]
+    if len(doubts) > 1:
+        sentences = [f"({number}) {text}" for number, text in enumerate(sentences, 1)]
     if len(doubts) > SHOWN_DOUBTS:
-        sentences.append(f"The JSON lists {counted(len(doubts) - SHOWN_DOUBTS, 'more doubt')}.")
-    reason = evidence = " Also: ".join(sentences)
+        sentences.append(f"(The JSON lists {counted(len(doubts) - SHOWN_DOUBTS, 'more doubt')}.)")
+    reason = evidence = " ".join(sentences)
     if is_one_of_several:
         reason = f"For {', '.join(filter(None, [gate.model, gate.subgroup]))}: {reason}"
     codes = list(dict.fromkeys(str(one.code) for one in doubts))

@@ -23,6 +23,7 @@ from resample_cli.steps.schedule import (
     numbers_per_prediction,
 )
 from resample_cli.steps.study import Study
+from resample_cli.text.phrases import counted
 
 # A rule is clear if it would be decided the same with an interval this many times as wide.
 CLEAR = 2
@@ -112,7 +113,7 @@ def on_enough_repeats(
 def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
     plan = whole.plans[MAIN]
     splits = [split for split in plan.splits if split.repeat < repeats]
-    description = f"{plan.one_repeat} × {repeats} of {plan.repeat_count} repeats (stopped early)"
+    description = f"{plan.one_repeat} × {counted(repeats, 'repeat')} (no more were needed)"
     plan = replace(plan, splits=splits, description=description)
     return replace(
         whole,

@@ -19,7 +19,7 @@ _TONES: dict[str, Tone] = {
 }
 _WHY = {
     "fail": "{} failed.",
-    "blocked": "a doubt blocks {}.",
+    "blocked": "a suspect score blocks {}.",
     "inconclusive": "the data cannot decide {}.",
 }
 # Of more passed gates than this, as a rule on every subgroup gives, only the number is shown.
