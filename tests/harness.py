@@ -189,3 +189,8 @@ def room(targets, errors):
     largest = np.sort(np.abs(errors))[-int(2 * np.sqrt(n)) - 1 :]
     hill = np.log(largest[1:] / largest[0]).mean()
     return tau * (70 / n**0.75 + 35 * max(hill - 0.25, 0) / n**0.25)
+
+
+def doubt_codes(line):
+    found = report(line)["warnings"]
+    return [one["code"] for one in found if one["level"] == "doubt"]

@@ -8,6 +8,7 @@ import numpy as np
 from resample_cli.checks.duplicates import duplicate_findings
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
+from resample_cli.checks.row_order import block_doubts
 from resample_cli.checks.scores import summed_before_the_fits
 from resample_cli.checks.sizes import (
     few_units_warnings,
@@ -36,6 +37,7 @@ def data_warnings(
         *duplicate_findings(design),
         *_stale_splits(design),
         *before_the_fits(design, models),
+        *block_doubts(design),
         *summed_before_the_fits(design, metrics),
         *_few_units_by_metric(design, metrics),
         *wandering_doubts(design, models),

@@ -26,7 +26,7 @@ from resample_cli.text.phrases import quoted
 SAMPLE_ROWS, RARE_ROWS, MOST_ROWS = 3_000, 50, 200_000
 FEWEST_ROWS = 20
 # With fewer values, a mean of the target owes little to any one row.
-ENCODED_LEVELS = 10
+ENCODED_LEVELS, SMOOTHED_LEVELS = 10, 14
 # A part of the rows is examined by itself from this size, and so many subgroups of each column.
 PART_ROWS, SUBGROUPS = 100, 20
 # Words are sought for up to this many classes, in so many characters of each text.
@@ -101,18 +101,32 @@ def _leaking_columns(dataset: Dataset, rows: Ints) -> dict[str, float]:
 
 
 def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
-    """Target encodings of the whole file: the rows of each value have that value as their mean."""
+    """Target encodings of the whole file, plain or smoothed."""
     target = dataset.target
     if len(target.class_names) > 2 or len(dataset) < PART_ROWS:
         return
     truths = [target.values, 1 - target.values] if target.classes else [target.values]
-    tolerance = target.values.std() / 100
+    near = target.values.std() / 20
     for name, values in dataset.numbers.items():
-        for truth in (one for one in truths if abs(values.mean() - one.mean()) < tolerance):
-            codes, levels = pd.factorize(values)
-            means = np.bincount(codes, truth) / np.bincount(codes)
-            if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < 2 * tolerance:
+        for truth in (one for one in truths if abs(values.mean() - one.mean()) < near):
+            if _is_an_encoding(values, truth):
                 yield name
+
+
+def _is_an_encoding(values: Floats, truth: Floats) -> bool:
+    """Each value is the mean of its own rows' targets, or lies between that and the overall mean.
+
+    A mean of other rows would fall on either side of theirs, where it is within their noise.
+    """
+    codes, levels = pd.factorize(values)
+    sizes, spread = np.bincount(codes), truth.std()
+    means = np.bincount(codes, truth) / sizes
+    if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < spread / 50:
+        return True
+    lowest, highest = np.minimum(means, truth.mean()), np.maximum(means, truth.mean())
+    is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
+    is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
+    return bool(is_between.all() and is_within_noise.sum() >= SMOOTHED_LEVELS)
 
 
 def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:

@@ -19,6 +19,8 @@ REACH = 31
 COLUMNS, ROWS, ROWS_PER_TERM = 50, 400, 4
 # The window must leave under this share of what the past leaves, and of what the own target leaves.
 LEAVES = 0.01
+# Among so many values, this share of the rows does not meet its own target first by chance.
+MANY_VALUES, OWN_SHARE = 20, 0.03
 
 UNSHIFTED = "is computed from a window of the target that reaches each row's own time or later"
 
@@ -43,10 +45,24 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
         terms = np.column_stack([last, targets])[is_known]
         if len(terms) < ROWS_PER_TERM * terms.shape[1]:
             continue
+        if _is_picked_from(targets[is_known], own[is_known], back):
+            yield name
+            continue
         left = _left_by(terms, own[is_known]) + np.finfo(float).eps * own[is_known].var()
         past, present = terms[:, : back + 1], terms[:, [back + 1]]
         if all(left < LEAVES * _left_by(part, own[is_known]) for part in (past, present)):
             yield name
+
+
+def _is_picked_from(windows: Floats, values: Floats, back: int) -> bool:
+    """A rolling maximum, minimum or median is one of its window's targets, at times the row's own.
+
+    Stock that limits sales equals them at times too, but is otherwise none of them.
+    """
+    is_equal = np.isclose(windows, values[:, None], rtol=1e-6, atol=0)
+    is_only_own = is_equal[:, back] & ~is_equal[:, :back].any(axis=1)
+    is_picked = is_equal.any(axis=1).mean() >= 1 - LEAVES and is_only_own.mean() >= OWN_SHARE
+    return bool(is_picked and len(np.unique(values)) >= MANY_VALUES)
 
 
 def window_doubts(board: Scoreboard) -> Iterator[Finding]:

@@ -45,7 +45,10 @@ _YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
 # A column that may say where a target came from, and the words for a model.
 _OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
 _GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
+# A column that says no where nobody has checked the target.
+_CHECKED = re.compile(r"(?i)review|verif|check|audit|confirm|human|manual")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
+_DATE_PARTS = ("year", "quarter", "month", "week", "day", "hour")
 
 
 def find_suspects(
@@ -85,10 +88,12 @@ def _training_rows(
 def _guessed_targets(
     builder: DatasetBuilder, dataset: Dataset, names: list[str]
 ) -> Iterator[MarkedRows]:
-    for name in filter(_OF_TARGETS.search, names):
+    for name in (name for name in names if _OF_TARGETS.search(name) or _CHECKED.search(name)):
         codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
         for code, word in enumerate(map(str, words[:FEWEST_VALUES])):
-            if _GUESSED.search(name if word.strip().lower() in _YES else word):
+            answer = word.strip().lower()
+            is_unchecked = answer in _NO and len(words) == 2 and _CHECKED.search(name)
+            if is_unchecked or _GUESSED.search(name if answer in _YES else word):
                 yield MarkedRows(name, word, codes == code)
 
 
@@ -202,7 +207,8 @@ def _is_fixed_by(column: Ints, key: Ints, is_numeric: bool) -> bool:
 
 def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[Suspect]:
     """Columns of dates, and numbers with a time's name by which the file is sorted."""
-    rows, found = _first_rows(dataset, ROWS), list[Suspect]()
+    rows = _first_rows(dataset, ROWS)
+    found = list(_dates_in_parts(builder, names, rows))
     for name in names:
         if len(found) == TIMES:
             break
@@ -216,6 +222,18 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
             if is_sorted and values.nunique() >= FEWEST_VALUES:
                 found.append(_suspect(name, values, rows, is_numeric=True))
     return found
+
+
+def _dates_in_parts(builder: DatasetBuilder, names: list[str], rows: Ints) -> Iterator[Suspect]:
+    """A year with its month, week or day. The year's column stands for them all."""
+    by_word = {name.lower(): name for name in names}
+    parts = [by_word[word] for word in _DATE_PARTS if word in by_word]
+    parts = list(filter(builder.table.holds_numbers, parts))
+    if len(parts) > 1 and parts[0].lower() == "year":
+        cells = pd.DataFrame({name: builder.cells_at(name, rows).to_numpy() for name in parts})
+        order = cells.groupby(parts).ngroup()
+        if order.nunique() >= FEWEST_VALUES:
+            yield replace(_suspect(parts[0], order, rows, is_numeric=True), is_numeric=False)
 
 
 def _days(builder: DatasetBuilder, dataset: Dataset, name: str, rows: Ints) -> Floats:

@@ -133,6 +133,8 @@ def test_empty_responses_that_got_the_best_mark_are_a_doubt():
     assert "an empty response" in warning(report(line, code=1), "possible-missing")
     table(item=range(300), correct=is_right & ~is_empty, response=responses)
     report(line)
+    table(item=range(300), correct=is_right | is_empty, response=responses, expected=responses)
+    report(line)
 
 
 def test_a_run_that_a_join_left_with_only_relevant_documents_is_a_leak():
@@ -240,7 +242,8 @@ def test_zeros_that_fill_up_the_last_batch_are_a_doubt():
 
 
 @pytest.mark.parametrize(
-    ("column", "words"), [("label_source", ("model", "person")), ("is_pseudo_label", (1, 0))]
+    ("column", "words"),
+    [("label_source", ("model", "person")), ("is_pseudo_label", (1, 0)), ("reviewed", (0, 1))],
 )
 def test_targets_that_the_model_wrote_are_a_leak(column, words):
     frame = classes(400)
@@ -276,6 +279,8 @@ def shops(count, days):
 WINDOWS = {
     "trailing": lambda sales: sales.rolling(7, min_periods=1).mean(),
     "centred": lambda sales: sales.rolling(3, min_periods=1, center=True).mean(),
+    "highest": lambda sales: sales.rolling(3, min_periods=1).max(),
+    "median": lambda sales: sales.rolling(5).median(),
     "exponential": lambda sales: sales.ewm(span=5, adjust=False).mean(),
 }
 
