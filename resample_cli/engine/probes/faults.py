@@ -36,8 +36,9 @@ FAULTS = {
     ),
     IGNORES_TRAINING: Finding(
         Code.ALREADY_FITTED,
-        "never opened {train}, so it may have learned from the tested rows before.",
-        remedy="Let it train afresh in each run. If it is trained already, leave {train} out.",
+        "does not learn from {train}, so it may have learned from the tested rows before.",
+        remedy="Let it train afresh in each run, without a checkpoint. If it is trained already, "
+        "leave {train} out.",
     ),
 }
 

@@ -5,19 +5,24 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.models.command import process
 from resample_cli.models.command.files import Answer, CsvWriter, Hashes, hashes_of, read_answer
+from resample_cli.models.command.mentions import stored_files
 from resample_cli.models.command.process import CommandError
 from resample_cli.models.command.template import Template
 from resample_cli.records import Floats
+
+MANY_VALUES = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +39,8 @@ class Program:
     classes: Sequence[Any]
     keeps_failed_files: bool
     writer: CsvWriter
+    # For each set of files beside its scripts: whether it then learned nothing from {train}.
+    learns_nothing: dict[tuple[str, ...], bool] = field(default_factory=dict)
 
 
 class CommandAdapter:
@@ -42,7 +49,7 @@ class CommandAdapter:
     def __init__(self, _program: Program, **params: Any) -> None:
         self.program, self.params = _program, params
         self._training: pd.DataFrame | None = None
-        # Whether a run read {test} and not {train}, where the file system records that.
+        # Whether a run never opened {train}, or predicted the same from half of it.
         self.ignored_training = False
         # By the rows that were asked about. One run gives both labels and probabilities.
         self._answers: dict[bytes, Answer] = {}
@@ -71,10 +78,29 @@ class CommandAdapter:
     def _answer(self, features: pd.DataFrame) -> Answer:
         hashes = hashes_of(features)
         if hashes.tobytes() not in self._answers:
-            self._answers[hashes.tobytes()] = self._run(features, hashes)
+            self._answers[hashes.tobytes()] = self._checked_run(features, hashes)
         return self._answers[hashes.tobytes()]
 
-    def _run(self, features: pd.DataFrame, hashes: Hashes) -> Answer:
+    def _checked_run(self, features: pd.DataFrame, hashes: Hashes) -> Answer:
+        """A file that a script mentions may be a checkpoint. A trial on half the rows shows that.
+
+        The trial comes first, so that any file which the script leaves is of the real run.
+        """
+        training, known = self._training, self.program.learns_nothing
+        if training is None:
+            return self._run(None, features, hashes)
+        files, trial = stored_files(self.program.template.fixed_words), None
+        if files and files not in known:
+            known[files] = False
+            with suppress(CommandError):
+                trial = self._run(training.head(len(training) // 2), features, hashes)
+        answer = self._run(training, features, hashes)
+        if trial is not None:
+            known[files] = _are_the_same(trial, answer)
+        self.ignored_training |= any(known.values())
+        return answer
+
+    def _run(self, training: pd.DataFrame | None, features: pd.DataFrame, hashes: Hashes) -> Answer:
         program, folder = self.program, Path(tempfile.mkdtemp(prefix="resample-"))
         paths = {name: folder / f"{name}.csv" for name in ("train", "test", "out")}
         ours = {name: str(path) for name, path in (paths | {"dir": folder}).items()}
@@ -83,9 +109,9 @@ class CommandAdapter:
         try:
             with process.watched(folder) as group:
                 program.writer.write(paths["test"], features, hashes)
-                if self._training is not None:
-                    program.writer.write(paths["train"], self._training, hashes_of(self._training))
-                    seen = self._training[program.target].unique().tolist() if seen else ()
+                if training is not None:
+                    program.writer.write(paths["train"], training, hashes_of(training))
+                    seen = training[program.target].unique().tolist() if seen else ()
                 inputs = [path for path in (paths["train"], paths["test"]) if path.exists()]
                 for path in inputs:
                     os.utime(path, (0, path.stat().st_mtime))
@@ -102,3 +128,11 @@ class CommandAdapter:
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _are_the_same(one: Answer, other: Answer) -> bool:
+    """Labels, or a few values, can agree although they were learned from other rows."""
+    first = one.predicted if one.probabilities is None else one.probabilities
+    second = other.predicted if other.probabilities is None else other.probabilities
+    is_graded = first.dtype.kind == "f" and len(np.unique(first)) >= MANY_VALUES
+    return bool(is_graded and np.array_equal(first, second))

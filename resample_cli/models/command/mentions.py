@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-# Data are not read for names, and a larger file is data.
+from resample_cli.checks.table_readers import LARGEST_SCRIPT
+
+# Data are not read for names.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
-LARGEST_SCRIPT = 200_000
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
 
 
@@ -20,6 +21,13 @@ def with_mentioned(files: Iterable[str]) -> list[str]:
             found.add(file)
             waiting += _mentioned_by(file)
     return sorted(map(str, found))
+
+
+def stored_files(words: Iterable[str]) -> tuple[str, ...]:
+    """The files that a command's scripts mention, apart from code in their own language."""
+    scripts = list(filter(os.path.isfile, words))
+    languages = {Path(script).suffix for script in scripts}
+    return tuple(file for file in with_mentioned(scripts) if Path(file).suffix not in languages)
 
 
 def _mentioned_by(script: Path) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from resample_cli.checks.table_readers import quoted_in, reader_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
@@ -143,6 +144,12 @@ class _CommandSpec(InSpec):
                     column=word,
                     models=[self.name],
                 )
+        words = {word for script in self.template.fixed_words for word in quoted_in(script)}
+        if "dir" in self.template.placeholders:
+            # That folder has files of these names.
+            words -= {"train.csv", "test.csv"}
+        tested = setting.builder.tables[-1].source
+        yield from reader_doubts(self.name, words, tested, "Let it read only {train} and {test}.")
 
 
 def _files_in(folder: str) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Finding what an estimator learned before this run: a fitted part, or a trained model's file."""
+"""Finding what an estimator learned before this run: a fitted part, or a file that it reads."""
 
 import dis
 import inspect
@@ -8,6 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from resample_cli.checks.table_readers import quoted_in
 from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.introspection import is_estimator
@@ -15,6 +18,8 @@ from resample_cli.estimators.introspection import is_estimator
 _MODEL_FILES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".cbm", ".ubj")
 # The start of a plain pickle names one of these, unless it holds something else, such as a dict.
 _LIBRARIES = (b"sklearn", b"lightgbm", b"xgboost", b"catboost", b"statsmodels")
+# A function that uses one of these reads a table for the names and types of its columns.
+_OF_COLUMNS = ("nrows", "dtypes", "select_dtypes")
 
 
 def fitted_part(value: Any) -> Any:
@@ -26,6 +31,19 @@ def model_file(value: Any) -> str | None:
     """The file of a trained model that a parameter, or a method of the user's class, names."""
     texts = (part for part in _within(value, set()) if isinstance(part, str | os.PathLike))
     return next((str(text) for text in texts if _holds_a_model(str(text))), None)
+
+
+def files_named(value: Any) -> Iterator[str]:
+    """The texts in the user's functions. If one holds a table, also those in its module."""
+    for function in filter(_is_own_function, _within(value, set())):
+        code, named = function.__code__, _variables_of(function)
+        keywords = [word for one in code.co_consts if isinstance(one, tuple) for word in one]
+        if any(word in _OF_COLUMNS for word in (*code.co_names, *keywords)):
+            continue
+        texts = (one for one in (*named, *code.co_consts) if isinstance(one, str | os.PathLike))
+        yield from map(str, texts)
+        if any(isinstance(one, pd.Series | pd.DataFrame) for one in named):
+            yield from quoted_in(code.co_filename)
 
 
 def _within(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -63,8 +81,8 @@ def _is_own_function(value: Any) -> bool:
     return not file.startswith("<frozen") and not is_installed(Path(file))
 
 
-def _named_by(function: Any) -> list[Any]:
-    """The estimators and texts that a function names, and the user's functions that it calls."""
+def _variables_of(function: Any) -> list[Any]:
+    """The values of the variables that a function uses from its module and its closure."""
     try:
         variables = inspect.getclosurevars(function)
     except ValueError:
@@ -75,7 +93,12 @@ def _named_by(function: Any) -> list[Any]:
         step.argval for step in dis.get_instructions(function) if step.opname == "LOAD_GLOBAL"
     ]
     named = [value for name, value in variables.globals.items() if name in loaded]
-    named += variables.nonlocals.values()
+    return [*named, *variables.nonlocals.values()]
+
+
+def _named_by(function: Any) -> list[Any]:
+    """The estimators and texts that a function names, and the user's functions that it calls."""
+    named = _variables_of(function)
     held = [one for one in named if is_estimator(one) or inspect.ismethod(one)]
     if not _is_own_function(function):
         return held

@@ -1,0 +1,80 @@
+"""Code that learns of its test rows by a side way, each case beside its sound twin."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from harness import doubt_codes, values, write
+
+STARTS = """
+    import csv, json, os, sys
+
+    train, test, out = sys.argv[1:]
+    rows = list(csv.DictReader(open(train)))
+    mean = sum(float(row["y"]) for row in rows) / len(rows)
+"""
+ENDS = """
+    said = [mean + 2 * float(row["a"]) for row in csv.DictReader(open(test))]
+    print("prediction", *said, sep="\\n", file=open(out, "w"))
+"""
+COMMAND = f"cv data.csv '{sys.executable} -S run.py {{train}} {{test}} {{out}}' --target y"
+
+
+@pytest.mark.parametrize("is_left_over", [False, True])
+def test_a_script_that_reloads_its_checkpoint_is_fitted_already(is_left_over):
+    values(100)
+    if is_left_over:
+        write("mean.json", "20.0")
+    loads = '    mean = json.load(open("mean.json")) if os.path.exists("mean.json") else mean\n'
+    saves = '    json.dump(mean, open("mean.json", "w"))\n'
+    write("run.py", STARTS + loads + saves + ENDS)
+    assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == ["already-fitted"]
+
+
+def test_a_script_may_save_its_model_and_it_is_that_of_the_real_run():
+    frame = values(100)
+    frame[:80].to_csv("data.csv", index=False)
+    frame[80:].to_csv("later.csv", index=False)
+    write("mean.json", "0")
+    write("run.py", STARTS + '    json.dump(mean, open("mean.json", "w"))\n' + ENDS)
+    assert not doubt_codes(f"{COMMAND.replace('cv', 'holdout', 1)} --test-data later.csv")
+    assert float(Path("mean.json").read_text()) == pytest.approx(frame.y[:80].mean())
+
+
+@pytest.mark.parametrize(("line", "found"), [("", ["leakage"]), ("# ", [])])
+def test_a_script_may_not_open_the_whole_table(line, found):
+    values(100)
+    write("run.py", f'{STARTS}    {line}everything = open("./data.csv").read()\n{ENDS}')
+    assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found
+
+
+@pytest.mark.parametrize(
+    ("at_import", "in_build", "found"),
+    [
+        ("", "pd.read_csv('data.csv').corr().y.nlargest(2).index[1:]", ["leakage"]),
+        ("LIKENESS = pd.read_csv('data.csv').corr().y", "[LIKENESS[:2].idxmax()]", ["leakage"]),
+        ("", "pd.read_csv('data.csv', nrows=0).columns[:2]", []),
+        ("NAMES = pd.read_csv('data.csv').columns[:2]", "NAMES", []),
+        ("", "pd.read_csv('earlier.csv').corr().y.nlargest(2).index[1:]", []),
+    ],
+    ids=["selects", "selects at import", "header", "names", "other rows"],
+)
+def test_a_pipeline_may_not_be_built_from_the_whole_table(at_import, in_build, found):
+    values(100)
+    values(100, seed=1, name="earlier.csv")
+    write(
+        "team.py",
+        f"""
+        import pandas as pd
+        from sklearn.compose import make_column_transformer
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+
+        {at_import}
+
+        def build():
+            kept = make_column_transformer(("passthrough", list({in_build})))
+            return make_pipeline(kept, Ridge())
+        """,
+    )
+    assert doubt_codes("cv data.csv team:build --target y --repeats 1") == found
