@@ -342,8 +342,7 @@ def test_the_cache_sees_a_file_that_a_script_mentions(file, text):
         import csv, sys
         from team.fit import SLOPE
 
-        open(sys.argv[1]).read()
-        level = float(open("level.txt").read())
+        level = float(open("level.txt").read()) + len(open(sys.argv[1]).read()) / 1e6
         said = [level + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
         print("prediction", *said, sep="\\n", file=open(sys.argv[3], "w"))
         """,
@@ -377,3 +376,16 @@ def test_a_python_file_in_the_place_of_a_model_gets_the_right_form(model, advice
     values()
     write("mine.py", "def build():\n    pass")
     refused(f"cv data.csv mine.py{model} --target y", advice)
+
+
+@pytest.mark.slow
+def test_a_saved_forest_knows_its_rows_by_its_leaves_after_they_were_rounded():
+    more = dict(zip("cdef", np.random.default_rng(1).normal(size=(4, 3000)), strict=True))
+    frame = classes(3000, **more)
+    frame[:2000].to_csv("data.csv", index=False)
+    report("cv data.csv RandomForestClassifier --target y --folds 2 --save-model m.joblib")
+    frame[1400:2400].round(2).to_csv("mixed.csv", index=False)
+    frame[2000:].round(2).to_csv("new.csv", index=False)
+    result = run("holdout mixed.csv m.joblib --target y --require 'roc_auc >= 0.6'")
+    assert result.code in (1, 2) and "was trained on" in result.out + result.err
+    report("holdout new.csv m.joblib --target y --require 'roc_auc >= 0.6'")

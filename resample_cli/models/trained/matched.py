@@ -32,7 +32,12 @@ from resample_cli.models.trained.expected import Expected
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.reading import ColumnsReader
-from resample_cli.models.trained.remembered import overlap_findings, same_mean_findings, seen_rows
+from resample_cli.models.trained.remembered import (
+    overlap_findings,
+    same_mean_findings,
+    seen_rows,
+    share_seen,
+)
 from resample_cli.models.trained.wrappers import scales_learned
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
@@ -62,6 +67,8 @@ class TrainedModel(GivenModel):
     came_trained: bool = True
     # The columns in the form that it expects.
     own_columns: Mapping[str, RawColumn]
+    # Whether its sketch of the training rows has shown some of the tested ones already.
+    knows_the_rows: bool = False
 
     def _as_it_reads(self, dataset: Dataset) -> Dataset:
         return replace(dataset, raw={**dataset.raw, **self.own_columns})
@@ -91,7 +98,7 @@ class TrainedModel(GivenModel):
 
     def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
-        if Provenance.of_model(adapter.model) is not None:
+        if self.knows_the_rows:
             return []
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         share = seen_share(adapter.model, adapter.query(frame), lambda: self._modesty(frame, truth))
@@ -213,11 +220,13 @@ class Matched(InSpec):
         written = self.keys.trained
         reads_by_itself = adapter.cells is not None or self.keys.preprocess == "none"
         preprocess: Preprocess = "none" if self.keys.preprocess == "none" else "raw"
+        share = self.provenance and share_seen(self.name, self.provenance, builder)
         return TrainedModel(
             name=self.name,
             predictor=adapter,
             is_constant=type(adapter.model).__module__ == "sklearn.dummy",
             own_columns={} if reads_by_itself else self._own_columns(builder),
+            knows_the_rows=bool(share),
             source=source,
             candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
             gives_probabilities=gives_probabilities,

@@ -64,10 +64,17 @@ def _about(share: float) -> str:
     return f"about {round(share, 1) or share:.0%}"
 
 
+def share_seen(model: str, known: Provenance, builder: DatasetBuilder) -> float | None:
+    """None unless the sketch shows training rows in the last table."""
+    try:
+        names = columns_for(known.columns, builder.table, model)
+    except InputError:
+        return None
+    return known.seen_share([builder.raw_parts(name)[-1] for name in names])
+
+
 def _seen_rows(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
-    names = columns_for(known.columns, builder.table, model)
-    share = known.seen_share([builder.raw_parts(name)[-1] for name in names])
-    if share is not None:
+    if (share := share_seen(model, known, builder)) is not None:
         rows = f"{_about(share)} of the rows of {builder.tables[-1].source}"
         yield seen_rows(model, share, rows)
 
