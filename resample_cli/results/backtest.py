@@ -1,6 +1,6 @@
 """For `score`: what a table of forecasts lacks, which is its history and each row's step."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,9 +9,10 @@ import pandas as pd
 from resample_cli import limits
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Dataset, Finding, History, Ints, Plan
+from resample_cli.records import Dataset, Finding, Floats, History, Ints, Plan
 from resample_cli.report import Code
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
@@ -20,6 +21,9 @@ STEP = "step"
 # The factors by which the history may differ from the tested values: at the same times and, where
 # it has none of those, in its latest values.
 REVISED, GROWN, LATEST = 1.1, 20, 12
+# In so many steps, a forecast's changes follow its errors from this correlation. Noise in the
+# forecast alone gives up to 1/√2.
+STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
 
 
 def history_of(earlier: Table, tested: Table, roles: Roles, dataset: Dataset) -> History:
@@ -69,6 +73,36 @@ def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) ->
             "Write both files in one unit.",
             both.source,
         )
+
+
+def history_doubts(dataset: Dataset, source: str) -> Iterator[Finding]:
+    """A code such as −999 among the earlier values makes every scaled error look small."""
+    assert dataset.history is not None
+    return missing_code_warnings({dataset.target.name: dataset.history.values}, lambda _: source)
+
+
+def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
+    """A forecast cannot correct its error at one step in the next, since neither was known yet."""
+    time, folds = dataset.time, dataset.folds
+    if time is None or folds is None or "cutoff" not in folded(folds.name):
+        return
+    order = np.lexsort((time.codes, folds.codes, dataset.series))
+    follows = (np.diff(dataset.series[order]) == 0) & (np.diff(folds.codes[order]) == 0)
+    follows &= np.diff(time.codes[order]) > 0
+    before, after = order[:-1][follows], order[1:][follows]
+    for name, forecast in forecasts.items() if len(before) >= STEPS else ():
+        errors, changes = dataset.target.values - forecast, forecast[after] - forecast[before]
+        steps = pd.DataFrame({"change": changes, "last": errors[before], "next": errors[after]})
+        with_change = steps.corr("spearman")["change"]
+        # A wrong trend makes the changes go with both errors.
+        if with_change["last"] > CORRECTS and abs(with_change["next"]) < BY_NOISE:
+            yield Finding(
+                Code.LEAKAGE,
+                f"At each step, {quoted(name)} corrects its error at the step before (correlation "
+                f"{with_change['last']:.2f}). That error was not known at {quoted(folds.name)}.",
+                remedy="Forecast every step from the values up to its cutoff.",
+                models=[name],
+            )
 
 
 def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:

@@ -13,9 +13,10 @@ from resample_cli.data import labels
 from resample_cli.metrics.items import Value
 from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
-from resample_cli.results.items import Items
+from resample_cli.results.items import Items, Results
+from resample_cli.results.logs.log import GRADED
 from resample_cli.tables.cells import Table
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import counted, quoted
 
 # An outage is this unlikely by chance.
 CHANCE = 1e-6
@@ -29,6 +30,8 @@ FEWEST_FAILURES = 5
 _FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
+_OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold|ideal)(_\w+)?|target")
+_OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|tries)(_count)?")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
@@ -44,8 +47,47 @@ def failures_in(table: Table) -> dict[str, Mask]:
         tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
         is_failed |= np.array([*tells, False])[cells.codes]
     for name in filter(_OF_RESPONSES.fullmatch, table.names):
-        is_empty |= table.frame[name].isna().to_numpy() | (table.frame[name] == "").to_numpy()
+        is_empty |= _is_blank(table, name)
+    # For a question that has no answer, an empty response is the right one.
+    for name in filter(_OF_ANSWERS.fullmatch, table.names):
+        if not (is_blank := _is_blank(table, name)).all():
+            is_empty &= ~is_blank
     return {_FAILED: is_failed, _EMPTY: is_empty}
+
+
+def _is_blank(table: Table, name: str) -> Mask:
+    return np.asarray(table.frame[name].isna() | (table.frame[name] == ""))
+
+
+def ungraded_doubts(name: str, results: Results, values: Sequence[Value]) -> Iterator[Finding]:
+    graded = results.log.graded if results.log else ()
+    if any(results.column(value.column) in graded for value in values):
+        cells = results.table.frame[GRADED].astype(str)
+        if count := int((cells.str.lower() == "false").sum()):
+            yield Finding(
+                Code.POSSIBLE_MISSING,
+                f"{quoted(name)} has the best mark in {counted(count, 'test')} without assertions.",
+                remedy=f"Add assertions, or --where {GRADED}=True.",
+                column=GRADED,
+                models=[name],
+            )
+
+
+def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
+    """A harness may try again until the answer is right, and keep only the last row."""
+    for column in filter(table.holds_numbers, filter(_OF_ATTEMPTS.fullmatch, table.names)):
+        attempts = table.frame[column]
+        early = np.flatnonzero(attempts < attempts.max())
+        if _all_have_the_best(marks, early):
+            yield Finding(
+                Code.UNEQUAL_TRIES,
+                f"All {len(early):,} rows with {quoted(column)} under {attempts.max():g} have the "
+                f"best mark for {quoted(name)}. Each item seems to have been tried until it was "
+                "right.",
+                remedy="Score the first attempt at each item.",
+                column=column,
+                models=[name],
+            )
 
 
 def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Iterator[Finding]:

@@ -16,6 +16,8 @@ ENOUGH = 0.9
 FLAWLESS_QUERIES = 50
 # Judges are given at least so many of the first documents of each run in their pool.
 POOL_DEPTH = 5
+# So many relevant documents at one rank are not followed by none at all.
+HITS_AT_CLIFF = 15
 
 
 class RunShape(NamedTuple):
@@ -38,6 +40,8 @@ class RunShape(NamedTuple):
     is_flawless: bool
     # Whether many lists of several documents hold nothing but relevant ones.
     has_only_hits: bool
+    # The rank at which the relevant documents end abruptly, in far longer lists. Otherwise 0.
+    cliff: int
 
     @classmethod
     def of(cls, lists: Rankings, scores: Floats, is_judged: Mask) -> Self:
@@ -59,17 +63,37 @@ class RunShape(NamedTuple):
         misses = is_judged[(lists.ranks <= POOL_DEPTH) & (lists.grades <= 0)]
         pooled = float(misses.mean()) if len(misses) else 0.0
         has_only_hits = (lists.grades > 0).all() and (sizes >= POOL_DEPTH).sum() >= FLAWLESS_QUERIES
+        hits = np.bincount(lists.ranks[lists.grades > 0], minlength=1)
+        last = len(hits) - 1
+        has_cliff = 1 < last <= depth / 2 and hits[last] >= HITS_AT_CLIFF
         return cls(
             answered, judged, pooled, tied, bool(are_telling), depth, bool(is_reversed),
-            bool(is_flawless), bool(has_only_hits),
+            bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
         )  # fmt: skip
 
 
 def run_doubts(
-    shapes: Mapping[str, RunShape], depth_of: Callable[[str], float], rules: Sequence[Rule]
+    shapes: Mapping[str, RunShape],
+    depth_of: Callable[[str], float],
+    counts_misses: Callable[[str], bool],
+    rules: Sequence[Rule],
 ) -> Iterator[Finding]:
-    """`depth_of` says how many documents of a list a metric reads."""
+    """`depth_of` says how many documents of a list a metric reads.
+
+    `counts_misses` says whether it counts the relevant documents that a list lacks.
+    """
     for name, shape in shapes.items():
+        bounds = [rule for rule in rules if rule.subject == name and rule.is_fixed_bound]
+        flattered = [rule for rule in bounds if counts_misses(rule.left.measure)]
+        if shape.cliff and flattered:
+            yield Finding(
+                Code.LEAKAGE,
+                f"The relevant documents in the lists of {quoted(name)} end abruptly at rank "
+                f"{shape.cliff}. Only its own first documents seem to have been judged.",
+                remedy=f"Judge more documents, or gate precision@{shape.cliff}.",
+                rules=flattered,
+                models=[name],
+            )
         if shape.tied > shape.answered / 2:
             yield Finding(
                 Code.NO_BETTER_THAN_CONSTANT,

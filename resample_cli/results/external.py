@@ -27,7 +27,12 @@ from resample_cli.records import (
     Task,
     ValueTarget,
 )
-from resample_cli.results.backtest import history_of, late_cutoff_doubts
+from resample_cli.results.backtest import (
+    history_doubts,
+    history_of,
+    late_cutoff_doubts,
+    peeking_doubts,
+)
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
@@ -98,11 +103,14 @@ class ExternalReader:
         if self.earlier is not None:
             history = history_of(self.earlier, self.table, self.roles, dataset)
             dataset = replace(dataset, history=history)
+            self.warnings += history_doubts(dataset, self.earlier.source)
         if regression:
             builder.other_numbers |= {
                 name: model.outcomes.predicted
                 for name, model in zip(self.preds.values(), models, strict=True)
             }
+            forecasts = {model.name: model.outcomes.predicted for model in models}
+            self.warnings += peeking_doubts(dataset, forecasts)
         models = [replace(m, outcomes=replace(m.outcomes, target=target)) for m in models]
         warnings = [
             *self.warnings,

@@ -19,7 +19,14 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
-from resample_cli.results.damaged_marks import Trace, changed_truths, mark_doubts, right_failures
+from resample_cli.results.damaged_marks import (
+    Trace,
+    changed_truths,
+    mark_doubts,
+    retry_doubts,
+    right_failures,
+    ungraded_doubts,
+)
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import Items, stem, values_of
@@ -59,7 +66,10 @@ def scores_per_item(
             findings += missing_code_warnings(found, partial(_place, results.table, items, number))
             findings += unequal_tries(name, tries, marks[name][:, 0])
             findings += unlike_runs(name, items.codes[number], read[0])
-            findings += best_so_far(name, items.codes[number], read[0] * (own[0].sign or 1))
+            better_high = read[0] * (own[0].sign or 1)
+            findings += best_so_far(name, items.codes[number], better_high)
+            findings += retry_doubts(name, better_high, results.table)
+            findings += ungraded_doubts(name, results, own)
     builder = DatasetBuilder([joined.base.take(items.first_rows(0))], roles)
     target = Target(weights=builder.weights())
     unknown = np.full(len(items.ids), np.nan)

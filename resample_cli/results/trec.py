@@ -15,7 +15,13 @@ from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
 from resample_cli.metrics.calls import called, families_of
 from resample_cli.metrics.queries import DEFAULT_NAMES, mean_of_queries
-from resample_cli.metrics.retrieval import Rankings, reciprocal_rank
+from resample_cli.metrics.retrieval import (
+    Rankings,
+    average_precision,
+    ndcg,
+    recall,
+    reciprocal_rank,
+)
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
@@ -173,6 +179,10 @@ def _depth_of(metric: str) -> float:
     return float(min(call.values.get("k", most), most))
 
 
+def _counts_misses(metric: str) -> bool:
+    return called(metric, _no_column, "").family.formula in (ndcg, average_precision, recall)
+
+
 def _scorer(by_run: Floats, outcomes: Outcomes) -> LossScorer:
     assert outcomes.marks is not None
     values = by_run[outcomes.marks[:, 0].astype(int), outcomes.rows]
@@ -226,7 +236,7 @@ def read_runs(
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),
-        doubts_about=partial(run_doubts, shapes, _depth_of),
+        doubts_about=partial(run_doubts, shapes, _depth_of, _counts_misses),
         queries=QueryCounts(
             scored=count,
             nothing_relevant=int((runs[0].relevant == 0).sum()),

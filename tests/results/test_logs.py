@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import pytest
-from harness import metric, refused, report
+from harness import metric, refused, report, warning
 
 LOGS = Path(__file__).with_name("logs")
 
@@ -112,6 +112,17 @@ def test_an_error_an_unknown_mark_or_another_question_is_named():
     text = Path("samples_choice.jsonl").read_text()
     Path("other.jsonl").write_text(text.replace('"doc_hash": "', '"doc_hash": "0', 1))
     refused("score samples_choice.jsonl other.jsonl --value acc", "question of the item '0'")
+
+
+def test_the_mark_of_a_test_without_assertions_is_doubted():
+    def unasserted(log):
+        log["results"]["results"][0].update(score=1, gradingResult={"reason": "No assertions"})
+
+    line = f"score {edited('promptfoo-new.json', unasserted)}"
+    assert "1 test without assertions" in warning(report(line), "possible-missing")
+    rows = report("score promptfoo-new.json")["data"]["rows"]
+    assert report(f"{line} --where graded=True")["data"]["rows"] == rows - 1
+    assert not warning(report(f"{line} --value latencyMs:lower"), "possible-missing")
 
 
 def test_a_loss_in_a_log_never_counts_as_better_when_higher():

@@ -12,6 +12,8 @@ from resample_cli.text.phrases import cause
 
 # The column that holds why an item has no mark, where a harness records that.
 ERROR = "error"
+# The column that says whether anything checked the answer.
+GRADED = "graded"
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Log:
     model_column: str | None = None
     # A column whose values are different ways to mark the same answers.
     marking: str | None = None
+    # The marks that mean nothing in a row that was not graded.
+    graded: tuple[str, ...] = ()
 
 
 def digest_of(question: Any) -> str:

@@ -4,12 +4,20 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from resample_cli.results.logs.log import ERROR, Log, digest_of, laid_out_as, unfinished_error
+from resample_cli.results.logs.log import (
+    ERROR,
+    GRADED,
+    Log,
+    digest_of,
+    laid_out_as,
+    unfinished_error,
+)
 
 Record = dict[str, Any]
 
 # The `failureReason` of an error. A failed assertion has 1, and fills in `error` too.
 _ERROR_REASON = 2
+_VERDICTS = ("score", "success")
 _COPIED = ("testIdx", "promptIdx", "score", "success", "namedScores", "cost", "latencyMs", "vars")
 
 
@@ -32,7 +40,7 @@ def read_document(document: Mapping[str, Any], source: str) -> tuple[list[Record
             own = {"test": test, "try": tries[row["promptIdx"], test]}
             records.append(own | {"model": names[row["promptIdx"]]} | _record(row))
         _check_finished(document, len({row["testIdx"] for row in rows}), source)
-    return records, Log("test", "question", {"score": "score"}, "try", "model")
+    return records, Log("test", "question", {"score": "score"}, "try", "model", graded=_VERDICTS)
 
 
 def _record(row: Record) -> Record:
@@ -44,6 +52,8 @@ def _record(row: Record) -> Record:
         "metadata": row["testCase"].get("metadata") or {},
         "question": digest_of(row["vars"]),
         "tokens": (row.get("tokenUsage") or {}).get("total"),
+        # promptfoo passes a test without assertions, with the score 1.
+        GRADED: (row.get("gradingResult") or {}).get("reason") != "No assertions",
         ERROR: (row.get("error") or "unknown") if row["failureReason"] == _ERROR_REASON else None,
     }
 
