@@ -106,8 +106,9 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
         is_met = all(HOLDS[sign](interval.estimate, bound) for sign, bound in rule.sides)
         advice += f". A {'pass' if is_met else 'failure'} is the likelier outcome"
     reason = f"{stated}, only part of which is {wanted}; {advice}."
-    first = "Try more --repeats first. " if measurement.has_few_splits else ""
-    return Decision("inconclusive", reason, figure, first + sentence(advice), needed)
+    if measurement.has_few_splits:
+        advice = f"try more --repeats first. Without them, {advice}"
+    return Decision("inconclusive", reason, figure, sentence(advice), needed)
 
 
 def _lead_in(rule: Rule) -> str:
