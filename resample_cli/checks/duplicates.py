@@ -77,7 +77,7 @@ def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> It
         return np.concatenate([pd.Series(hashes[split.test]).duplicated() for split in splits])
 
     target = dataset.target
-    remedy = "Remove the copies, or give each row and its copies one id for --group."
+    remedy = "Remove the copies, or add a group column that gives a row and its copies one id."
     tested = [split.test for split in (plan.splits if plan.has_single_rows else splits)]
     truth = target.values if plan.has_single_rows else target.values[np.concatenate(tested)]
     # Oversampling copies only the rare class, whose rows are few among all.

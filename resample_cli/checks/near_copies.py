@@ -55,7 +55,7 @@ def near_copy_findings(design: Design) -> Iterator[Finding]:
                 f"Of {len(rows)} test rows that were examined, {made} all but equal a training "
                 "row, or lie exactly between two, and share their target.",
                 remedy="Augment or oversample in a step of the model, so that only training rows "
-                "are used. Or give each row and its copies one id for --group.",
+                "are used. Or add a group column that gives a row and its copies one id.",
             )
             return
 

@@ -110,8 +110,8 @@ class Code(Enum):
     POSSIBLE_MISSING = (
         "doubt",
         "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
-        " one model has losses of exactly 0, or failed calls all have the best mark. A feature "
-        "with such a value gives a note",
+        " one model has losses of exactly 0, or failed calls or tests without assertions all "
+        "have the best mark. A feature with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
@@ -133,7 +133,8 @@ class Code(Enum):
     UNEQUAL_TRIES = (
         "doubt",
         "The number of tries at an item is related to its mark. Or a file holds runs with "
-        "clearly unlike means, or marks that only rise from try to try",
+        "clearly unlike means, marks that only rise from try to try, or only the last "
+        "`attempt` of each item",
         "Keep every try of one model, also those that failed")
     UNEQUAL_SELECTION = (
         "doubt",
@@ -154,8 +155,8 @@ class Code(Enum):
     ALREADY_FITTED = (
         "doubt",
         "A part of a model keeps an earlier fit, as a `FrozenEstimator` does. Or your code holds "
-        "a fitted model, names the file of one, or never opens `{train}`. Or the first fold has "
-        "over five times the errors of the later ones",
+        "a fitted model, names the file of one, or learns nothing from `{train}`. Or the first "
+        "fold has over five times the errors of the later ones",
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
