@@ -23,7 +23,7 @@ FEWEST_COPIES = 3
 # The first repeat's splits are looked at, up to this many.
 SPLITS = 5
 # Features with fewer combinations than this for each row repeat by design.
-COMBINATIONS_PER_ROW = 20
+COMBINATIONS_PER_ROW = 5
 # So do the factors of an experiment, which may use only a fraction of their combinations.
 FACTORS, FACTOR_LEVELS = 8, 12
 # Copies share their target. Beyond chance, this share of rows with equal features must do so.
@@ -31,6 +31,8 @@ AGREEMENT = 0.8
 # Copies may differ in this many of the most varied columns. One may be the time at which a row was
 # loaded, or have had noise added.
 DIFFERING = 2
+# A column with this share of distinct values is such a stamp.
+NEARLY_DISTINCT = 0.95
 # A column's distinct values are counted in this many rows.
 SAMPLED = 30_000
 
@@ -40,7 +42,7 @@ def duplicate_findings(design: Design) -> list[Finding]:
     features = _features(design)
     findings = []
     for finding in chain(
-        _copies(design, list(features.values()), ""),
+        _copies(design, list(features.values()), "", COPIED),
         _copies_but_for_some_columns(design, features),
         near_copy_findings(design),
     ):
@@ -54,14 +56,21 @@ def _copies_but_for_some_columns(
     design: Design, features: Mapping[str, NDArray[Any]]
 ) -> Iterator[Finding]:
     rows = np.sort(np.random.default_rng(0).permutation(len(design.dataset))[:SAMPLED])
-    by_variety = sorted(features, key=lambda name: -len(pd.unique(features[name][rows])))
+    variety = {name: len(pd.unique(values[rows])) for name, values in features.items()}
+    by_variety = sorted(features, key=lambda name: -variety[name])
     for count in range(1, min(DIFFERING, (len(features) - 1) // 2) + 1):
         differing = listing(map(quoted, by_variety[:count]))
         others = [features[name] for name in by_variety[count:]]
-        yield from _copies(design, others, f" Copies differ only in {differing}.")
+        # Some rows differ in one measurement by chance, so it takes many more of those.
+        are_stamps = variety[by_variety[count - 1]] >= NEARLY_DISTINCT * len(rows)
+        remark = f" Copies differ only in {differing}."
+        yield from _copies(design, others, remark, COPIED if are_stamps else REPEATED)
 
 
-def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> Iterator[Finding]:
+def _copies(
+    design: Design, features: Sequence[NDArray[Any]], remark: str, least: float
+) -> Iterator[Finding]:
+    """`least` is the share of the tested rows from which copies of training rows are reported."""
     dataset, plan = design.dataset, design.plan
     # Rows that differ in a few columns cannot be copies, and most files end here.
     if not features or len(dataset) - len(pd.unique(_hashes(features[:3]))) < FEWEST_COPIES:
@@ -88,7 +97,7 @@ def _copies(design: Design, features: Sequence[NDArray[Any]], remark: str) -> It
     repeat = sum(len(split.test) for split in plan.splits if split.repeat == 0)
     for which, subset in subsets.items():
         if plan.train_size and subset.any():
-            share = _share(has_trained_copy, subset, features, target.values, COPIED)
+            share = _share(has_trained_copy, subset, features, target.values, least)
             if share is None:
                 continue
             # Copies add at most share/2 to an accuracy, whose standard error is at most 1/(2√n).

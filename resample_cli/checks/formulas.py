@@ -1,6 +1,7 @@
 """Columns that give the target away together, although none does alone.
 
-Of such columns, the last in the file is named, since it is the likeliest to be derived.
+Of such columns, the last in the file is named, since it is the likeliest to be derived. A lag of
+the target is known in time, so it is named only if all of them are lags.
 """
 
 from collections.abc import Iterator
@@ -54,31 +55,46 @@ def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
             agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
         for first, second in np.argwhere(agrees.mean(axis=2) > PAIR_HOLDS):
             formula = f"{quoted(names[first])} {sign} {quoted(names[second])}"
-            yield names[max(first, second)], formula
+            yield _blamed(dataset, [names[first], names[second]]), formula
 
 
 def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     """As a rolling mean that includes the target gives with the lags, or a price per unit does."""
     truth, (categories, numbers) = dataset.target.values[rows], _terms(dataset, rows)
     formula, needed = "a weighted sum", _needed_for_a_sum(categories | numbers, truth)
+    logs = {name: np.log(values) for name, values in numbers.items() if np.nanmin(values) > 0}
     if not needed and truth.min() > 0:
-        logs = {name: np.log(values) for name, values in numbers.items() if np.nanmin(values) > 0}
         formula = "a product or a ratio"
         needed = _needed_for_a_sum(categories | logs, np.log(truth))
+    if not needed:
+        formula = "the logarithm of a product or a ratio"
+        needed = _needed_for_a_sum(categories | logs, truth)
     if needed:
-        yield needed[-1], f"{formula} of {listing(map(quoted, needed), 4)}"
+        yield _blamed(dataset, needed), f"{formula} of {listing(map(quoted, needed), 4)}"
     elif len(numbers) <= FACTORS:
-        yield from islice(_multiples_of_a_sum(numbers, truth), 1)
+        for names, formula in islice(_multiples_of_a_sum(numbers, truth), 1):
+            yield _blamed(dataset, names), formula
 
 
-def _multiples_of_a_sum(numbers: dict[str, Floats], truth: Floats) -> Iterator[tuple[str, str]]:
+def _blamed(dataset: Dataset, names: list[str]) -> str:
+    def is_lag(name: str) -> bool:
+        if dataset.time is None or name not in dataset.numbers:
+            return False
+        return bool(np.isin(dataset.numbers[name], dataset.target.values).mean() > PAIR_HOLDS)
+
+    order = {name: place for place, name in enumerate(dataset.features)}
+    return max(names, key=lambda name: (name in dataset.numbers and not is_lag(name), order[name]))
+
+
+def _multiples_of_a_sum(
+    numbers: dict[str, Floats], truth: Floats
+) -> Iterator[tuple[list[str], str]]:
     """As a total is price × (1 − discount), or a wage rate × (hours + overtime)."""
     for factor, values in numbers.items():
         terms = {name: values if name == factor else values * own for name, own in numbers.items()}
         if needed := _needed_for_a_sum(terms, truth):
             others = listing((quoted(name) for name in needed if name != factor), 4)
-            last = max([factor, *needed], key=list(numbers).index)
-            yield last, f"{quoted(factor)} times a weighted sum of {others}"
+            yield [factor, *needed], f"{quoted(factor)} times a weighted sum of {others}"
 
 
 def _needed_for_a_sum(terms: dict[str, Floats], truth: Floats) -> list[str]:

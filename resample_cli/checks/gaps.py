@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from resample_cli.records import Dataset, Floats, Ints
+from resample_cli.records import Dataset, Floats, Ints, Mask
 from resample_cli.text.phrases import quoted
 
 # Only the start of a long table is examined, and a class's commonest value is sought in a sample.
@@ -13,48 +13,53 @@ MOST_ROWS, SAMPLE_ROWS = 200_000, 3_000
 FEWEST_ROWS, FEWEST_EVENTS = 100, 50
 # A filler stands out among so many other values, if it occurs so often.
 FEWEST_VALUES, FEWEST_FILLED = 10, 10
-# Blanks in one class alone matter from this share of its rows.
-BLANK_SHARE = 0.25
+# Blanks, or values, in one class alone matter from this share of its rows.
+ONE_CLASS_SHARE = 0.25
 
 
 def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each such column, and the evidence in words."""
-    if (positive := dataset.target.positive) is not None:
-        events, others = _events_and_others(dataset)
-        label = quoted(dataset.target.class_names[positive])
-        if len(others) >= FEWEST_ROWS and len(events) >= FEWEST_EVENTS:
-            for name in _filled_only_in(events, others, dataset):
-                yield name, f"varies only in the rows of the class {label}"
-            for name in _blank_only_in(events, others, dataset):
-                yield name, f"is blank only in rows of the class {label}"
+    target = dataset.target
+    if target.positive is not None:
+        is_event = target.values == target.positive
+        which = f"rows of the class {quoted(target.class_names[target.positive])}"
+    else:
+        # A grade, a count or an amount is often 0.
+        is_event, which = target.values != 0, "rows whose target is not 0"
+    events, others = _events_and_others(dataset, is_event)
+    has_events = target.positive is not None or target.classes is None
+    if has_events and len(others) >= FEWEST_ROWS and len(events) >= FEWEST_EVENTS:
+        for name in _filled_only_in(events, others, dataset):
+            yield name, f"varies only in the {which}"
+        for name in _blank_only_in(events, others, dataset):
+            yield name, f"is blank only in {which}"
     for name in _filled_by_class(dataset):
         yield name, "seems to have gaps that were filled with each class's average"
 
 
-def _events_and_others(dataset: Dataset) -> tuple[Ints, Ints]:
-    """The rows of the positive class and the rest, with one row for each group."""
+def _events_and_others(dataset: Dataset, is_event: Mask) -> tuple[Ints, Ints]:
+    """The rows with the event and those without. Each group has at most one row of either kind."""
     rows = np.arange(min(len(dataset), MOST_ROWS))
     if dataset.group is not None:
-        rows = np.unique(dataset.group.codes[rows], return_index=True)[1]
-    is_event = dataset.target.values[rows] == dataset.target.positive
-    return rows[is_event], rows[~is_event]
+        rows = np.unique(2 * dataset.group.codes[rows] + is_event[rows], return_index=True)[1]
+    return rows[is_event[rows]], rows[~is_event[rows]]
 
 
 def _blank_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[str]:
     """Columns that are wiped after the event, as when an account is closed."""
     for name, values in dataset.numbers.items():
-        is_often_blank = np.isnan(values[events[:SAMPLE_ROWS]]).mean() > BLANK_SHARE
+        is_often_blank = np.isnan(values[events[:SAMPLE_ROWS]]).mean() > ONE_CLASS_SHARE
         if is_often_blank and not np.isnan(values[others]).any():
             yield name
 
 
 def _filled_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[str]:
-    """Columns such as a refund, which are blank or 0 until the event, and then mostly filled."""
+    """Columns such as a refund, which are blank or 0 until the event, and then often filled."""
     for name, values in dataset.features.items():
         # The first rows rule out nearly every column.
         if all(len(pd.unique(values[own])) == 1 for own in (others[:FEWEST_ROWS], others)):
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
-            if np.mean(codes[1:] > 0) > 0.5:
+            if np.mean(codes[1:] > 0) > ONE_CLASS_SHARE:
                 yield name
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, combinations, compress, islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.windows import UNSHIFTED, unshifted_windows
+from resample_cli.data.encodings import is_an_encoding
 from resample_cli.engine.model import Model
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of
@@ -25,8 +26,8 @@ from resample_cli.text.phrases import quoted
 # A sample shows so strong a pattern as well as the whole file, if it has enough of a rare class.
 SAMPLE_ROWS, RARE_ROWS, MOST_ROWS = 3_000, 50, 200_000
 FEWEST_ROWS = 20
-# With fewer values, a mean of the target owes little to any one row.
-ENCODED_LEVELS, SMOOTHED_LEVELS = 10, 14
+# The durations between so many columns of dates are examined.
+DATES = 6
 # A part of the rows is examined by itself from this size, and so many subgroups of each column.
 PART_ROWS, SUBGROUPS = 100, 20
 # Words are sought for up to this many classes, in so many characters of each text.
@@ -48,8 +49,11 @@ def leakage_findings(
         for name, left in _leaking_columns(dataset, rows).items():
             text = f"gives away {min(1 - left, 1):.0%} of the target's variation{where}"
             evidence.setdefault(name, text)
-    for name in _means_of_the_target(dataset):
-        evidence.setdefault(name, "is a mean of the target that includes each row's own")
+    for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
+        if is_an_encoding(values, dataset.target):
+            evidence.setdefault(name, "is a mean of the target that includes each row's own")
+    for earlier, later in _telling_durations(dataset):
+        evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
     for name in unshifted_windows(dataset, dataset.numbers):
@@ -100,33 +104,16 @@ def _leaking_columns(dataset: Dataset, rows: Ints) -> dict[str, float]:
     return dict(sorted(left.items(), key=lambda entry: entry[1]))
 
 
-def _means_of_the_target(dataset: Dataset) -> Iterator[str]:
-    """Target encodings of the whole file, plain or smoothed."""
-    target = dataset.target
-    if len(target.class_names) > 2 or len(dataset) < PART_ROWS:
+def _telling_durations(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Two dates whose difference is a leak, as those of admission and discharge are of a stay."""
+    pairs = list(combinations(islice(dataset.dates, DATES), 2))
+    shuffled = np.random.default_rng(0).permutation(len(dataset) if pairs else 0)
+    if not pairs or (sample := _Sample.of(dataset, shuffled)) is None:
         return
-    truths = [target.values, 1 - target.values] if target.classes else [target.values]
-    near = target.values.std() / 20
-    for name, values in dataset.numbers.items():
-        for truth in (one for one in truths if abs(values.mean() - one.mean()) < near):
-            if _is_an_encoding(values, truth):
-                yield name
-
-
-def _is_an_encoding(values: Floats, truth: Floats) -> bool:
-    """Each value is the mean of its own rows' targets, or lies between that and the overall mean.
-
-    A mean of other rows would fall on either side of theirs, where it is within their noise.
-    """
-    codes, levels = pd.factorize(values)
-    sizes, spread = np.bincount(codes), truth.std()
-    means = np.bincount(codes, truth) / sizes
-    if len(levels) >= ENCODED_LEVELS and np.abs(means - levels).max() < spread / 50:
-        return True
-    lowest, highest = np.minimum(means, truth.mean()), np.maximum(means, truth.mean())
-    is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
-    is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
-    return bool(is_between.all() and is_within_noise.sum() >= SMOOTHED_LEVELS)
+    for first, second in pairs:
+        days = (dataset.numeric[second] - dataset.numeric[first])[sample.rows]
+        if sample.unexplained(days, True) < (LEAK_OF_CLASSES if sample.classes else LEAK_OF_VALUES):
+            yield (second, first) if (days < 0).sum() > (days > 0).sum() else (first, second)
 
 
 def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:

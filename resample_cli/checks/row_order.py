@@ -85,7 +85,7 @@ def block_doubts(design: Design) -> Iterator[Finding]:
     if columns and np.median([_at_lag(likeness.ranks_of(own), 1) for own in columns]) >= IN_BLOCKS:
         yield Finding(
             Code.POSSIBLE_GROUP,
-            f"Neighbouring rows have like features and like targets (correlation {alike:.2f}), "
+            f"Neighbouring rows have similar features and targets (correlation {alike:.2f}), "
             "unlike rows that are further apart. They may be of one subject, which a model can "
             "remember.",
             remedy="Add the column that names the subject or the time, and declare its role.",

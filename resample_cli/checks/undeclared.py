@@ -68,6 +68,24 @@ def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding
     yield from time_findings(mixed, targets)
     yield from time_notes(mixed)
     yield from _training_row_doubts(design, models)
+    yield from _unused_weight_doubts(design)
+
+
+def _unused_weight_doubts(design: Design) -> Iterator[Finding]:
+    """Weights that undo a balancing of the classes show that the real rows are not balanced."""
+    target = design.dataset.target
+    for name, weights in design.suspects.weights.items() if target.classes is not None else ():
+        real = np.bincount(target.values, weights) / weights.sum()
+        label = int(real.argmax())
+        if 1 - real[label] < (1 - (share := np.mean(target.values == label))) / 2:
+            yield Finding(
+                Code.UNEVEN_WEIGHTS,
+                f"The class {quoted(target.class_names[label])} has {share:.0%} of the rows, but "
+                f"{real[label]:.0%} of {quoted(name)}, which is not used.",
+                advice=[{"weight": name}],
+                remedy="Declare it as the weight.",
+                column=name,
+            )
 
 
 def _training_row_doubts(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
@@ -218,9 +236,9 @@ def group_findings(suspects: Sequence[Suspect], evidence: Evidence) -> list[Find
         text = _repeats(suspect)
         if suspect.fixes:
             verb = "changes" if len(suspect.fixes) == 1 else "change"
-            text += f", {listing(map(quoted, suspect.fixes), 3)} never {verb} within one"
+            text += f", {listing(map(quoted, suspect.fixes), 3)} never {verb} within a subject"
         text += (
-            f", and rows of one have like {evidence.noun} (correlation "
+            f", and a subject's rows have similar {evidence.noun} (correlation "
             f"{alike[suspect].correlation:.2f}). For new subjects, the score may be too good, and "
             "its interval too narrow"
         )
@@ -233,7 +251,7 @@ def group_notes(suspects: Sequence[Suspect]) -> list[Finding]:
     for suspect in suspects:
         is_no_count = not suspect.is_numeric or _lies_together(suspect)
         if suspect.named_like == "identifier" or (suspect.named_like == "subject" and is_no_count):
-            text = f"{_repeats(suspect)}, with no strong sign that rows of one are alike"
+            text = f"{_repeats(suspect)}, with no strong sign that a subject's rows are alike"
             return [replace(_group_finding(suspect, text), is_only_a_note=True)]
     return []
 
@@ -254,9 +272,9 @@ def time_findings(suspects: Sequence[Suspect], evidence: Evidence) -> Iterator[F
         found = likeness.in_order(suspect.codes[known], values)
         if found.is_clear(STRONG_TIME if suspect.is_numeric else likeness.LEAST_LIKENESS):
             message = (
-                f"{quoted(suspect.name)} looks like a time, and rows that are near in it have like "
-                f"{evidence.noun} (correlation {found.correlation:.2f}). They were treated as "
-                "unordered, so for later rows the score may be too good, and its interval too "
+                f"{quoted(suspect.name)} looks like a time, and rows that are near in it have "
+                f"similar {evidence.noun} (correlation {found.correlation:.2f}). They were treated "
+                "as unordered, so for later rows the score may be too good, and its interval too "
                 "narrow."
             )
             yield replace(_time_finding(suspect, message), models=evidence.models)
@@ -285,8 +303,8 @@ def _identifier_findings(
         message = f"{quoted(suspect.name)} only numbers the rows, and yet it is a feature."
         if found.is_clear(FAINT):
             message += (
-                f" Rows with near numbers have like targets (correlation {found.correlation:.2f}), "
-                "which new rows will not share unless it is a real trend."
+                f" Rows with near numbers have similar targets (correlation "
+                f"{found.correlation:.2f}), which new rows will not share unless it is a trend."
             )
         yield Finding(
             Code.POSSIBLE_ID,

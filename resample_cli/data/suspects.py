@@ -47,6 +47,8 @@ _OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
 _GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
 # A column that says no where nobody has checked the target.
 _CHECKED = re.compile(r"(?i)review|verif|check|audit|confirm|human|manual")
+# A bare `weight` is mostly in kilograms.
+_WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|design|row)[ _.-]?(weight|wt)s?|ipw")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
 _DATE_PARTS = ("year", "quarter", "month", "week", "day", "hour")
 
@@ -64,7 +66,17 @@ def find_suspects(
         identifiers=list(_identifiers(builder, dataset)),
         training_rows=list(_training_rows(builder, dataset, names)),
         guessed_targets=list(_guessed_targets(builder, dataset, names)),
+        weights={} if dataset.target.weights else dict(_weights(builder, dataset, names)),
     )
+
+
+def _weights(
+    builder: DatasetBuilder, dataset: Dataset, names: list[str]
+) -> Iterator[tuple[str, Floats]]:
+    for name in filter(builder.table.holds_numbers, filter(_WEIGHT.fullmatch, names)):
+        values = builder.cells_at(name, np.arange(len(dataset))).to_numpy(float, na_value=np.nan)
+        if np.isfinite(values).all() and values.min() > 0:
+            yield name, values
 
 
 def _training_rows(

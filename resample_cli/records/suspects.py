@@ -1,10 +1,10 @@
 """Columns that look like a group, a time or an identifier, although nobody declared them so."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
-from resample_cli.records.arrays import Ints, Mask
+from resample_cli.records.arrays import Floats, Ints, Mask
 
 # A name like patient_id, like patient, or like city.
 Naming = Literal["identifier", "subject", "place"]
@@ -48,3 +48,5 @@ class Suspects:
     training_rows: Sequence[MarkedRows] = ()
     # Rows whose target is said to come from a model.
     guessed_targets: Sequence[MarkedRows] = ()
+    # The columns that are named like sampling weights.
+    weights: Mapping[str, Floats] = field(default_factory=dict)

@@ -194,8 +194,9 @@ class Code(Enum):
         "Test on more groups")
     UNEVEN_WEIGHTS = (
         "doubt",
-        "A few heavy rows dominate, by the test of `few-groups`",
-        "Cap the largest weights, or test on more rows like the heavy ones")
+        "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
+        "would unbalance the classes",
+        "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",
         "An interval for [future periods](methods.md#time) rests on one time value. Or two "

@@ -11,13 +11,11 @@ def test_a_smoothed_encoding_of_the_whole_file_is_a_leak(smoothing):
     rng = np.random.default_rng(0)
     town = rng.integers(0, 300, 4000)
     y = pd.Series(rng.random(4000) < rng.beta(3, 6, 300)[town]).astype(int)
-    for source, found in ((slice(2000), ["leakage"]), (slice(2000, None), [])):
+    for source, is_leak in ((slice(2000), True), (slice(2000, None), False)):
         by_town, mean = y[source].groupby(town[source]), y[source].mean()
         rates = (by_town.sum() + smoothing * mean) / (by_town.size() + smoothing)
         table(rate=rates.reindex(town[:2000], fill_value=mean).round(4).to_numpy(), y=y[:2000])
-        assert ("leakage" in doubt_codes("cv data.csv GaussianNB --target y --dry-run")) == bool(
-            found
-        )
+        assert ("leakage" in doubt_codes("cv data.csv GaussianNB --target y --dry-run")) == is_leak
 
 
 @pytest.mark.parametrize(("drift", "found"), [(1, ["possible-time"]), (0, [])])
@@ -39,3 +37,64 @@ def test_blocks_of_like_rows_are_subjects_although_no_column_names_them():
     for key in ("y", "a"):
         classes(720, signal=4).sort_values(key).to_csv("data.csv", index=False)
         assert not doubt_codes(line)
+
+
+DRY = "cv data.csv GaussianNB --target y --dry-run"
+
+
+def test_monthly_snapshots_of_a_customer_are_copies():
+    rng = np.random.default_rng(0)
+    fixed = {name: rng.integers(0, size, 2000) for name, size in {"a": 40, "b": 9, "c": 30}.items()}
+    rows = pd.DataFrame({**fixed, "d": rng.integers(0, 2, 2000), "y": rng.integers(0, 2, 2000)})
+    varying = {"months": rng.integers(0, 90, 2000), "charge": rng.normal(size=2000).round(2)}
+    table(**rows, **varying)
+    assert not doubt_codes(DRY)
+    table(**{name: np.tile(own[:500], 4) for name, own in rows.items()}, **varying)
+    assert doubt_codes(DRY) == ["duplicate-rows"]
+
+
+def test_the_days_between_two_dates_may_not_give_the_class_away():
+    rng = np.random.default_rng(0)
+    came = pd.Timestamp("2023-01-01") + pd.to_timedelta(rng.integers(0, 365, 800), "D")
+    stay = rng.integers(1, 15, 800)
+    dates = {"left": came + pd.to_timedelta(stay, "D"), "came": came}
+    table(**dates, y=(stay > 7).astype(int))
+    assert "'left' gives the target away" in warning(report(DRY), "leakage")
+    table(**dates, y=(stay + rng.normal(0, 4, 800) > 7).astype(int))
+    assert not doubt_codes(DRY)
+
+
+def test_a_logarithm_does_not_hide_a_product():
+    rng, line = np.random.default_rng(0), "cv data.csv Ridge --target y --dry-run"
+    area, rate = rng.lognormal(4, 0.5, (2, 400)).round(1)
+    table(area=area, rate=rate, y=np.log(area * rate).round(3))
+    assert "the logarithm of a product" in warning(report(line), "leakage")
+    table(area=area, rate=rate, y=np.log(area * rate) + rng.normal(0, 0.2, 400))
+    assert not doubt_codes(line)
+
+
+def test_the_change_is_blamed_and_not_the_lag():
+    y = pd.Series(100 + np.random.default_rng(0).normal(0, 9, 400)).round(2)
+    frame = pd.DataFrame({"day": range(400), "y": y, "change": y.diff(), "lag": y.shift()})
+    frame.dropna().to_csv("data.csv", index=False)
+    found = report("cv data.csv Ridge --target y --time day --dry-run")["warnings"]
+    assert [one["column"] for one in found if one["code"] == "leakage"] == ["change"]
+
+
+@pytest.mark.parametrize(("elsewhere", "found"), [(0, ["leakage"]), (0.05, [])])
+def test_a_column_that_is_filled_only_for_some_nonzero_targets_is_a_leak(elsewhere, found):
+    rng = np.random.default_rng(0)
+    grade = rng.binomial(3, 0.1, 1500)
+    is_filled = rng.random(1500) < np.where(grade > 0, 0.35, elsewhere)
+    table(a=rng.normal(size=1500), dwell=is_filled * rng.gamma(2, 9, 1500), y=grade)
+    assert doubt_codes("cv data.csv Ridge --target y --dry-run") == found
+
+
+def test_weights_that_undo_a_balancing_must_be_used():
+    frame = classes(400)
+    frame.assign(sample_weight=np.where(frame.y == "no", 9, 1)).to_csv("data.csv", index=False)
+    line = f"{DRY} --feature a --positive yes"
+    assert "--weight 'sample_weight'" in warning(report(line), "uneven-weights")
+    assert "uneven-weights" not in doubt_codes(f"{line} --weight sample_weight")
+    frame.assign(sample_weight=np.exp(frame.b / 4)).to_csv("data.csv", index=False)
+    assert not doubt_codes(line)

@@ -3,8 +3,9 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
-from harness import doubt_codes, values, write
+from harness import doubt_codes, table, values, write
 
 STARTS = """
     import csv, json, os, sys
@@ -78,3 +79,31 @@ def test_a_pipeline_may_not_be_built_from_the_whole_table(at_import, in_build, f
         """,
     )
     assert doubt_codes("cv data.csv team:build --target y --repeats 1") == found
+
+
+@pytest.mark.parametrize(("step", "found"), [("stored", ["leakage"]), ("learned", [])])
+def test_a_pipeline_may_not_look_up_means_of_the_tested_targets(step, found):
+    rng = np.random.default_rng(0)
+    frame = table(town=rng.integers(0, 60, 600), y=rng.normal(size=600))
+    frame.groupby("town").y.mean().to_json("means.json")
+    write(
+        "team.py",
+        """
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer, StandardScaler, TargetEncoder
+
+        MEANS = pd.read_json("means.json", typ="series")
+
+        def look_up(rows):
+            return rows.assign(town=rows.town.map(MEANS))
+
+        def stored():
+            return make_pipeline(FunctionTransformer(look_up), StandardScaler(), Ridge())
+
+        def learned():
+            return make_pipeline(FunctionTransformer(lambda rows: rows), TargetEncoder(), Ridge())
+        """,
+    )
+    assert doubt_codes(f"cv data.csv team:{step} --target y --repeats 1") == found

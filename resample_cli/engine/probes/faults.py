@@ -3,13 +3,16 @@
 import inspect
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.pipeline import Pipeline
 
+from resample_cli.data.encodings import is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
@@ -22,10 +25,13 @@ from resample_cli.text.phrases import quoted
 PROBED_SPLITS = 2
 # Of a batch of so many rows, every so many-th is also asked about alone.
 BATCH, EVERY = 48, 4
+# A table of up to so many rows is searched for means of the target, each of up to so many rows.
+ENCODED_ROWS, ROWS_PER_MEAN = 20_000, 200
 # Their estimators treat each row by itself.
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
+ENCODES_TEST_ROWS = "encodes_test_rows"
 # Each message continues the model's name.
 FAULTS = {
     DEPENDS_ON_BATCH: Finding(
@@ -33,6 +39,11 @@ FAULTS = {
         "predicts a row otherwise alone than among others, or cannot predict it alone. So its "
         "scores hold only for batches like these.",
         remedy="Let each step learn what it needs in `fit`, and not from the rows to be predicted.",
+    ),
+    ENCODES_TEST_ROWS: Finding(
+        Code.LEAKAGE,
+        "makes a feature that is a mean of the target, and includes the test rows' own.",
+        remedy="Let it learn that mean in `fit`, as TargetEncoder does.",
     ),
     IGNORES_TRAINING: Finding(
         Code.ALREADY_FITTED,
@@ -47,6 +58,7 @@ def faults_of(fitted: Fitted) -> Arrays:
     """An array under the name of each fault that was found."""
     found = {
         DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
+        ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
         IGNORES_TRAINING: getattr(fitted.estimator, "ignored_training", False) is True,
     }
     return {name: np.array(True) for name, is_found in found.items() if is_found}
@@ -60,14 +72,40 @@ def fault_findings(model: str, names: Iterable[str]) -> list[Finding]:
     ]
 
 
-def _steps_depend_on_batch(fitted: Fitted) -> bool:
-    pipeline, dataset = fitted.estimator, fitted.dataset
+def _own_steps(fitted: Fitted) -> Pipeline | None:
+    """The steps before the estimator of the user's pipeline, if any runs the user's code."""
+    pipeline = fitted.estimator
     if not isinstance(pipeline, Pipeline) or fitted.candidate.is_encoded or fitted.steps:
+        return None
+    return pipeline[:-1] if len(pipeline) > 1 and may_run_own_code(pipeline[:-1]) else None
+
+
+def _steps_depend_on_batch(fitted: Fitted) -> bool:
+    if (steps := _own_steps(fitted)) is None:
         return False
-    if len(pipeline) < 2 or not may_run_own_code(pipeline[:-1]):
+    rows = some_of(np.arange(len(fitted.dataset)))
+    frame = frame_for(fitted.dataset, fitted.candidate, rows)
+    return depends_on_batch(lambda batch: steps.transform(batch), frame)
+
+
+def _steps_encode_test_rows(fitted: Fitted) -> bool:
+    """Means of the training rows differ from those of all rows, if enough rows are tested and each
+    mean is of few."""
+    dataset, count = fitted.dataset, len(fitted.dataset)
+    if (steps := _own_steps(fitted)) is None or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
         return False
-    frame = frame_for(dataset, fitted.candidate, some_of(np.arange(len(dataset))))
-    return depends_on_batch(lambda rows: pipeline[:-1].transform(rows), frame)
+    frame = frame_for(dataset, fitted.candidate, np.arange(count))
+    with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
+        # A later step may scale the feature, so each step's output is examined.
+        for step in steps:
+            frame = step.transform(frame) if hasattr(step, "transform") else frame
+            if sparse.issparse(frame):
+                break
+            for _, column in pd.DataFrame(frame).infer_objects().select_dtypes("number").items():
+                is_encoding = is_an_encoding(column.to_numpy(float), dataset.target)
+                if is_encoding and column.nunique() >= count / ROWS_PER_MEAN:
+                    return True
+    return False
 
 
 def some_of(rows: Ints) -> Ints:

@@ -1,0 +1,36 @@
+"""Whether a column of numbers is a target encoding that includes each row's own target."""
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.records import Floats, Target
+
+# With fewer values, a mean of the target owes little to any one row.
+FEWEST_LEVELS = 10
+# So many values do not all lie on one side of their rows' means by chance.
+SMOOTHED_LEVELS = 14
+
+
+def is_an_encoding(values: Floats, target: Target) -> bool:
+    """`values` has a number for each row of the target."""
+    if len(target.class_names) > 2:
+        return False
+    truths = [target.values, 1 - target.values] if target.classes else [target.values]
+    mean, near = values.mean(), target.values.std() / 20
+    return any(abs(mean - one.mean()) < near and _has_own_means(values, one) for one in truths)
+
+
+def _has_own_means(values: Floats, truth: Floats) -> bool:
+    """Each value is the mean of its own rows' targets, or lies between that and the overall mean.
+
+    A mean of other rows would fall on either side of theirs, where it is within their noise.
+    """
+    codes, levels = pd.factorize(values)
+    sizes, spread = np.bincount(codes), truth.std()
+    means = np.bincount(codes, truth) / sizes
+    if len(levels) >= FEWEST_LEVELS and np.abs(means - levels).max() < spread / 50:
+        return True
+    lowest, highest = np.minimum(means, truth.mean()), np.maximum(means, truth.mean())
+    is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
+    is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
+    return bool(is_between.all() and is_within_noise.sum() >= SMOOTHED_LEVELS)
