@@ -11,6 +11,9 @@ from resample_cli.text.phrases import quoted
 
 # Predictions that equal the truth stand out from this count, and this share of the rows.
 COPIES, COPIED_SHARE = 20, 0.02
+# A rounded truth has under so many decimals, and is so many times as common as a near miss,
+# in a sample of so many rows.
+MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
 # Probabilities are graded if they have so many values.
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.
@@ -27,6 +30,9 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
         # A forecast that carries a value forward hits some too, but all its values are as round.
         are_finer = _decimals(outcomes.predicted[~is_copy]) > _decimals(truth) + 1
         stand_out = len(np.unique(truth[is_copy])) >= COPIES and are_finer
+        if not stand_out:
+            is_copy = _rounded_copies(truth, outcomes.predicted)
+            stand_out = len(np.unique(outcomes.predicted[is_copy])) >= COPIES
     elif outcomes.class_count == 2 and outcomes.probabilities is not None:
         chances = outcomes.probabilities[:, 1]
         is_copy = (chances == 0) | (chances == 1)
@@ -38,6 +44,19 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
     else:
         return 0
     return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
+
+
+def _rounded_copies(truth: Floats, predicted: Floats) -> Mask:
+    """The predictions that are the truth with fewer decimals, if hardly any is one unit off."""
+    step = 1 + len(truth) // SAMPLED
+    for decimals in range(min(_decimals(truth), MOST_DECIMALS)):
+        units = np.abs(predicted[::step] - truth[::step].round(decimals)) * 10**decimals
+        are_near = (units > 1e-6) & (units < 1.5)
+        # A price that is round and stays the same is hit exactly by any forecast.
+        are_equal = (units <= 1e-6) & (predicted[::step] != truth[::step])
+        if are_equal.sum() > max(COPIES, SPIKE * are_near.sum()) and (units > 1.5).mean() > 0.1:
+            return np.isclose(predicted, truth.round(decimals), rtol=0, atol=1e-9)
+    return np.zeros(len(truth), dtype=bool)
 
 
 def _padding_rows(outcomes: Outcomes) -> int:

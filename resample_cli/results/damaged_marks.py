@@ -28,6 +28,7 @@ FEWEST_ZEROS, MANY_VALUES = 5, 20
 FEWEST_FAILURES = 5
 
 _FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
+_UNREAD = "a text that could not be parsed"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
 _OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold|ideal)(_\w+)?|target")
@@ -37,22 +38,24 @@ _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
     r"|server.?error|\b(429|50[0234])\b"
 )
+_UNPARSED = re.compile(r"(?i)pars(e|er|ing).?(error|fail)|(failed to|unable to|n.t) parse")
 
 
 def failures_in(table: Table) -> dict[str, Mask]:
-    """The rows that tell of a failed call, and those without a response, each with its words."""
-    is_failed, is_empty = np.zeros((2, len(table)), dtype=bool)
+    """The rows that tell of each kind of failure, by the words for it."""
+    is_failed, is_unread, is_empty = np.zeros((3, len(table)), dtype=bool)
     for name in filter(_OF_ERRORS.fullmatch, table.names):
         cells = table.cells(name)
-        tells = [_FAILED_CALL.search(text) is not None for text in cells.texts]
-        is_failed |= np.array([*tells, False])[cells.codes]
+        for pattern, found in ((_FAILED_CALL, is_failed), (_UNPARSED, is_unread)):
+            tells = [pattern.search(text) is not None for text in cells.texts]
+            found |= np.array([*tells, False])[cells.codes]
     for name in filter(_OF_RESPONSES.fullmatch, table.names):
         is_empty |= _is_blank(table, name)
     # For a question that has no answer, an empty response is the right one.
     for name in filter(_OF_ANSWERS.fullmatch, table.names):
         if not (is_blank := _is_blank(table, name)).all():
             is_empty &= ~is_blank
-    return {_FAILED: is_failed, _EMPTY: is_empty}
+    return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty}
 
 
 def _is_blank(table: Table, name: str) -> Mask:
@@ -136,22 +139,20 @@ class Trace(NamedTuple):
 
     # The items in each order in which they may have been run.
     orders: Sequence[Ints]
-    # The items that have a row that tells of a failed call.
-    failed: Ints
-    # Those that have a row with an empty response.
-    empty: Ints
+    # The items that have a row with each kind of failure.
+    failures: Mapping[str, Ints]
 
     @classmethod
     def of(cls, table: Table, items: Items, number: int) -> Self:
         """`number` is the place of the table in `items`."""
-        is_failed, is_empty = failures_in(table).values()
         by_id = items.ids.argsort()
         if items.ids.dtype.kind not in "iu":
             # q9 comes before q10.
             by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
         orders = [np.argsort(items.first_rows(number)), by_id]
-        failed, empty = (np.unique(items.codes[number][rows]) for rows in (is_failed, is_empty))
-        return cls(orders, failed, empty)
+        codes = items.codes[number]
+        failures = {what: np.unique(codes[rows]) for what, rows in failures_in(table).items()}
+        return cls(orders, failures)
 
 
 def mark_doubts(
@@ -163,8 +164,7 @@ def mark_doubts(
     """`marks` has for each model a row for each item, and a column for each of the values."""
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
-        trace = traces[name]()
-        for what, items in ((_FAILED, trace.failed), (_EMPTY, trace.empty)):
+        for what, items in traces[name]().failures.items():
             yield from _rewarded_failures(name, marks[name], items, what, values)
     for position, value in enumerate(values):
         for rule, subject, baseline in relative_rules(rules):
@@ -173,7 +173,7 @@ def mark_doubts(
             own, other = marks[baseline][:, position], marks[subject][:, position]
             trace = traces[baseline]()
             length = max(_outage(own[order], other[order]) for order in trace.orders)
-            failed, usual = len(trace.failed), len(traces[subject]().failed)
+            failed, usual = (len(traces[name]().failures[_FAILED]) for name in (baseline, subject))
             if failed - usual >= max(FEWEST_FAILURES, 2 * math.sqrt(failed + usual)):
                 evidence = f"tells of a time-out or a refused call for {failed:,} items"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")

@@ -56,8 +56,8 @@ class RunShape(NamedTuple):
         from_middle = (sizes[lists.queries] + 1) / 2 - lists.ranks
         leads = np.sign(np.bincount(lists.queries, from_middle * (lists.grades > 0)))
         is_reversed = -leads.sum() > 3 * np.count_nonzero(leads) ** 0.5
-        falls = falls[(scores == np.roll(scores, 1)) & (falls != 0)]
-        are_telling = falls.sum() > max(len(falls) / 2, 4 * len(falls) ** 0.5)
+        is_tied = (lists.ranks > 1) & (scores == np.roll(scores, 1))
+        are_telling = any(_fall(own, is_tied) for own in (lists.grades, lists.grades.clip(0, 1)))
         answered, judged, tied = (float(np.mean(one)) for one in shares)
         depth = float(np.median(sizes[sizes > 0]))
         misses = is_judged[(lists.ranks <= POOL_DEPTH) & (lists.grades <= 0)]
@@ -67,9 +67,16 @@ class RunShape(NamedTuple):
         last = len(hits) - 1
         has_cliff = 1 < last <= depth / 2 and hits[last] >= HITS_AT_CLIFF
         return cls(
-            answered, judged, pooled, tied, bool(are_telling), depth, bool(is_reversed),
+            answered, judged, pooled, tied, are_telling, depth, bool(is_reversed),
             bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
         )  # fmt: skip
+
+
+def _fall(grades: Floats, is_tied: Mask) -> bool:
+    """Whether the grades fall from a document to the next of its tie, far beyond chance."""
+    falls = np.sign(np.roll(grades, 1) - grades)[is_tied]
+    changes = np.count_nonzero(falls)
+    return bool(falls.sum() > max(changes / 2, 4 * changes**0.5))
 
 
 def run_doubts(

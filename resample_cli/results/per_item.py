@@ -37,7 +37,10 @@ from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
 
 # A model's answer goes with its mark, and is no subject that the items belong to.
-_ANSWER = re.compile(r"(?i)(.*[._])?(resps|response|answer|output|completion|prediction|error)")
+_ANSWER = re.compile(
+    r"(?i)(.*[._])?(resps|response|answer|output|completion|prediction|error"
+    r"|reason(ing)?|explanation|rationale|verdict|feedback|critique)"
+)
 
 
 def scores_per_item(

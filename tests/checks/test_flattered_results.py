@@ -68,3 +68,39 @@ def test_judgements_of_only_the_run_s_first_documents_flatter_its_ndcg():
     lines.assign(grade=grades)[lines.d < 5].to_csv("qrels", sep=" ", header=False, index=False)
     assert "at rank 5" in warning(report(f"{line} 'ndcg@10 >= 0.4'", code=1), "leakage")
     report(f"{line} 'precision@5 >= 0.4'")
+
+
+def test_predictions_that_were_filled_with_the_rounded_truth_are_a_leak():
+    rng, line = np.random.default_rng(0), "score data.csv --target y --pred p"
+    y, is_filled = rng.normal(100, 30, 900).round(1), rng.random(900) < 0.3
+    said = (y + rng.normal(0, 15, 900)).round(1)
+    table(y=y, p=np.where(is_filled, y.round(), said))
+    assert doubt_codes(line) == ["leakage"]
+    table(y=y, p=said.round())
+    assert not doubt_codes(line)
+    # Round prices that did not change.
+    table(y=np.where(is_filled, y.round(), y), p=np.where(is_filled, y.round(), said))
+    assert not doubt_codes(line)
+
+
+def test_a_judge_may_explain_its_marks_but_not_pass_what_it_cannot_parse():
+    rng, line = np.random.default_rng(0), "score data.csv --id item --value correct"
+    is_right, is_unread = rng.random((2, 600)) < [[0.6], [0.2]]
+    reasons = [f"The answer {n % 40} is {right}." for n, right in enumerate(is_right)]
+    reasons = np.where(is_unread, "Could not parse the verdict", reasons)
+    table(item=range(600), correct=is_right & ~is_unread, judge_reason=reasons)
+    report(f"{line} --require 'mean >= 0.4'")
+    table(item=range(600), correct=is_right | is_unread, judge_reason=reasons)
+    assert "parsed" in warning(report(f"{line} --require 'mean >= 0.4'", 1), "possible-missing")
+
+
+@pytest.mark.parametrize(("prefixes", "found"), [(["neg", "pos"], ["leakage"]), (["d", "d"], [])])
+def test_ids_may_not_break_ties_in_favour_of_any_relevant_grade(prefixes, found):
+    rng = np.random.default_rng(0)
+    grades = rng.choice([0, 0, 1, 2], 2400)
+    names = [f"{prefixes[int(grade > 0)]}{n}" for n, grade in enumerate(grades)]
+    lines = pd.DataFrame({"q": np.repeat(range(60), 40), "zero": 0, "d": names})
+    lines.assign(grade=grades).to_csv("qrels", sep=" ", header=False, index=False)
+    own = lines.assign(zero="Q0", rank=0, score=rng.integers(0, 2, 2400), tag="t")
+    own.to_csv("new.run", sep=" ", header=False, index=False)
+    assert doubt_codes("score new.run --truth qrels") == found

@@ -125,6 +125,20 @@ def test_the_mark_of_a_test_without_assertions_is_doubted():
     assert not warning(report(f"{line} --value latencyMs:lower"), "possible-missing")
 
 
+def test_empty_outputs_that_pass_their_assertions_are_doubted():
+    def emptied(log):
+        first = log["results"]["results"][0]
+        log["results"]["results"] = [
+            first
+            | {"testIdx": n, "vars": {"n": n}, "score": int(n % 3 > 0)}
+            | {"response": {"output": "" if n % 3 == 1 else "Words."}}
+            for n in range(90)
+        ]
+
+    line = f"score {edited('promptfoo-new.json', emptied)} --require 'mean >= 0.5'"
+    assert "an empty response" in warning(report(line, code=1), "possible-missing")
+
+
 def test_a_loss_in_a_log_never_counts_as_better_when_higher():
     text = Path("samples_sums_old.jsonl").read_text().replace("exact_match", "wer")
     Path("samples_wer.jsonl").write_text(text)

@@ -1,5 +1,6 @@
 """The JSON that promptfoo writes, in which each prompt and provider is a model."""
 
+import json
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -44,6 +45,7 @@ def read_document(document: Mapping[str, Any], source: str) -> tuple[list[Record
 
 
 def _record(row: Record) -> Record:
+    output = (row.get("response") or {}).get("output")
     return {
         **{key: row.get(key) for key in _COPIED},
         "provider": _provider(row),
@@ -51,6 +53,7 @@ def _record(row: Record) -> Record:
         "description": row["testCase"].get("description"),
         "metadata": row["testCase"].get("metadata") or {},
         "question": digest_of(row["vars"]),
+        "output": json.dumps(output) if isinstance(output, dict | list) else str(output),
         "tokens": (row.get("tokenUsage") or {}).get("total"),
         # promptfoo passes a test without assertions, with the score 1.
         GRADED: (row.get("gradingResult") or {}).get("reason") != "No assertions",
