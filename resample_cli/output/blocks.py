@@ -22,6 +22,10 @@ class Axis:
     labels: tuple[str, str]
 
 
+# How a rule's bound is drawn on a bar.
+BOUND = "▲"
+
+
 @dataclass(frozen=True)
 class Bar:
     """An interval, drawn."""
@@ -31,6 +35,8 @@ class Bar:
     high: float
     axis: Axis
     labelled: bool = False
+    # The bounds of the rules on it.
+    bounds: Sequence[float] = ()
 
 
 Cell = str | Styled | Bar | Axis

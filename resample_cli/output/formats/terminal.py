@@ -9,6 +9,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from resample_cli.output.blocks import (
+    BOUND,
     Axis,
     Bar,
     Block,
@@ -155,7 +156,8 @@ def _bar(bar: Bar, width: int) -> Text:
 
     low, middle, high = position(bar.low), position(bar.estimate), position(bar.high)
     marks = ["─" if low <= place <= high else "·" for place in range(width)]
-    for place, mark in ((low, "├"), (high, "┤"), (middle, "●")):
+    bounds = [(position(bound), BOUND) for bound in bar.bounds]
+    for place, mark in ((low, "├"), (high, "┤"), *bounds, (middle, "●")):
         if 0 <= place < width:
             marks[place] = mark
     if not 0 <= middle < width:

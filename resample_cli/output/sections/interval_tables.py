@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.inference.variance import ORIGINS
-from resample_cli.output.blocks import Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
+from resample_cli.output.blocks import BOUND, Axis, Bar, Cell, Column, Paragraph, Styled, TextTable
 from resample_cli.output.view import View
 from resample_cli.records import Term
 from resample_cli.report import Interval, PlanSummary, ReportData, Score
@@ -52,10 +52,12 @@ def axis_for(intervals: Sequence[Interval], also: Sequence[float] = ()) -> Axis 
     )
 
 
-def bar(interval: Interval, axis: Axis | None, labelled: bool = False) -> Cell:
+def bar(
+    interval: Interval, axis: Axis | None, labelled: bool = False, bounds: Sequence[float] = ()
+) -> Cell:
     if axis is None or interval.estimate is None or interval.low is None or interval.high is None:
         return ""
-    return Bar(interval.low, interval.estimate, interval.high, axis, labelled)
+    return Bar(interval.low, interval.estimate, interval.high, axis, labelled, bounds)
 
 
 def interval_cells(interval: Interval, decimals: int, signed: bool = False) -> list[Cell]:
@@ -98,10 +100,12 @@ def one_model_table(scores: Mapping[str, Score], view: View, model: str) -> Text
         decimals = decimals_for(score)
         axis = shared if _is_share(score) else axis_for([score], [0.0, *bounds[name]])
         train = [_train_cell(score, decimals)] if with_train else []
-        cells = [*interval_cells(score, decimals), *train, bar(score, axis, labelled=True)]
+        drawn = bar(score, axis, labelled=True, bounds=bounds[name])
+        cells = [*interval_cells(score, decimals), *train, drawn]
         rows.append([report.label(name), *cells])
     train_column = Column.numbers("train") if with_train else []
-    return TextTable([Column("metric"), *interval_columns(report.level), *train_column, BAR], rows)
+    plot = Column(f"plot ({BOUND} rule)", drawn=True) if any(bounds.values()) else BAR
+    return TextTable([Column("metric"), *interval_columns(report.level), *train_column, plot], rows)
 
 
 def side_by_side_table(
