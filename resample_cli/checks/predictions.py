@@ -96,10 +96,11 @@ def contradicted_labels(board: Scoreboard) -> Iterator[Finding]:
             outcomes = replace(outcomes, margins=None)
         for label in np.unique(outcomes.predicted):
             if _lead_in_rank(outcomes.ranking(label), outcomes.predicted == label) < CONTRADICTED:
+                said = quoted(outcomes.target.class_names[label])
                 yield Finding(
                     Code.MODEL_DIFFERS,
-                    f"{quoted(name)} predicts {quoted(outcomes.target.class_names[label])} for "
-                    "rows that it scores low for that class. Its labels contradict its scores.",
+                    f"The labels of {quoted(name)} contradict its scores: it predicts {said} where "
+                    f"its scores make {said} unlikely.",
                     remedy="Check the order of its classes, and how it turns scores into labels.",
                     models=[name],
                 )

@@ -153,7 +153,7 @@ def test_what_git_cannot_give_is_named_with_its_remedy(folder, monkeypatch):
     refused("compare data.csv spec.yaml --against origin/main", "no revision", "git fetch")
     refused("compare data.csv spec.yaml --against=--help", "no revision")
     refused("compare data.csv later.yaml --against main", "did not exist at 'main'")
-    refused("compare data.csv SVC --target y --against main", "one spec")
+    refused("compare data.csv SVC --target y --against main", "one YAML spec")
     git("rm", "--cached", "-f", "team/features.py")
     git("commit", "-m", "Forget a file")
     found = report("compare data.csv spec.yaml --against main --repeats 1", code=4)

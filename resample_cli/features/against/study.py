@@ -160,8 +160,9 @@ def _only_spec(request: Request) -> str:
         or not specs.specs[0].document.lines
     ):
         raise InputError(
-            "--against takes one spec, as a file and without a name of its own.",
-            "Give the spec's path alone. Its models are then `new`, and the revision's `old`.",
+            "--against needs the models in one YAML spec, given without a name of its own.",
+            "Commit a spec, and give its path alone. Its models are then `new`, and the "
+            "revision's `old`.",
         )
     return specs.specs[0].document.source
 

@@ -113,7 +113,7 @@ def on_enough_repeats(
 def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
     plan = whole.plans[MAIN]
     splits = [split for split in plan.splits if split.repeat < repeats]
-    description = f"{plan.one_repeat} × {counted(repeats, 'repeat')} (no more were needed)"
+    description = f"{plan.one_repeat} × {counted(repeats, 'repeat')} (the answer was clear by then)"
     plan = replace(plan, splits=splits, description=description)
     return replace(
         whole,
