@@ -5,11 +5,13 @@ from contextlib import suppress
 from filecmp import cmp
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from resample_cli.checks.likeness import Likeness, ranks_of, within_groups
 from resample_cli.errors import InputError
 from resample_cli.features.against.revision import Revision
-from resample_cli.records import Finding
+from resample_cli.records import Finding, Ints
 from resample_cli.report import Code
 from resample_cli.tables.cells import Table
 from resample_cli.tables.reading import read_table
@@ -18,9 +20,16 @@ from resample_cli.text.phrases import quoted
 # A column is emptied if under this share of the cells that were not its commonest value are left.
 # It must have had so many of them.
 LEFT, FEWEST = 0.1, 30
+# A column predicts the target from this intraclass correlation, within so many bands of its values.
+PREDICTS, BANDS = 0.01, 10
+# It has lost that if so many times less is left.
+LOST = 5
+ROWS = 20_000
 
 
-def emptied_column_doubts(revision: Revision, tables: Sequence[Table]) -> Iterator[Finding]:
+def changed_table_doubts(
+    revision: Revision, tables: Sequence[Table], target: str
+) -> Iterator[Finding]:
     today, old = revision.untracked.today, revision.untracked.old
     for table in tables:
         file = Path(table.source).resolve()
@@ -30,21 +39,57 @@ def emptied_column_doubts(revision: Revision, tables: Sequence[Table]) -> Iterat
         if earlier.is_file() and not cmp(earlier, file, shallow=False):
             # The earlier file may well need other flags.
             with suppress(InputError):
-                yield from _emptied(read_table(str(earlier), table.options), table, revision.name)
+                before = read_table(str(earlier), table.options)
+                losses = dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
+                yield from (_doubt(name, loss, revision) for name, loss in losses.items())
 
 
-def _emptied(earlier: Table, table: Table, revision: str) -> Iterator[Finding]:
+def _doubt(column: str, loss: str, revision: Revision) -> Finding:
+    return Finding(
+        Code.SHARED_CODE,
+        f"Since {quoted(revision.name)}, {quoted(column)} {loss}. Both sides get today's table, so "
+        "this comparison cannot show that loss.",
+        remedy="Mend the table, or gate a fixed bound.",
+        column=column,
+    )
+
+
+def _emptied(earlier: Table, table: Table) -> Iterator[tuple[str, str]]:
     for name in (name for name in table.names if name in earlier.names):
         before, now = _unusual_share(earlier.frame[name]), _unusual_share(table.frame[name])
         if now < LEFT * before and before * min(len(earlier), len(table)) >= FEWEST:
-            yield Finding(
-                Code.SHARED_CODE,
-                f"{quoted(name)} varied at {quoted(revision)}, and today {1 - now:.0%} of its "
-                "cells are blank or the same. Both sides get today's table, so this comparison "
-                "cannot show that loss.",
-                remedy="Mend the table, or gate a fixed bound.",
-                column=name,
-            )
+            yield name, f"has become blank or the same in {1 - now:.0%} of its cells"
+
+
+def _unrelated(earlier: Table, table: Table, target: str) -> Iterator[tuple[str, str]]:
+    """Columns that predicted the target, and are gone or no longer do, as after a wrong join."""
+    if target not in earlier.names:
+        return
+    before, now = (_links(one.frame, target) for one in (earlier, table))
+    # A new column may be the old one under another name.
+    best_new = max((now[name].correlation for name in now if name not in before), default=0.0)
+    for name, link in before.items():
+        left = now[name].correlation if name in now else best_new
+        # A smaller table may not show a faint link.
+        is_clear = link.is_clear(max(PREDICTS, BANDS * LOST / len(table)))
+        if is_clear and left < link.correlation / LOST:
+            yield name, "no longer predicts the target" if name in now else "has left the table"
+
+
+def _links(frame: pd.DataFrame, target: str) -> dict[str, Likeness]:
+    """How alike the targets are among the rows with similar values of each other column."""
+    frame = frame[frame[target].notna()].sample(frac=1, random_state=0).head(ROWS)
+    targets = ranks_of(pd.factorize(frame[target], sort=True)[0].astype(float))
+    return {
+        str(name): within_groups(_bands(column), targets)
+        for name, column in frame.drop(columns=target).items()
+    }
+
+
+def _bands(column: pd.Series) -> Ints:
+    if column.dtype.kind in "iuf" and column.nunique() > BANDS:
+        column = column.rank(pct=True) * BANDS // 1
+    return np.asarray(pd.factorize(column, use_na_sentinel=False)[0])
 
 
 def _unusual_share(column: pd.Series) -> float:

@@ -90,7 +90,8 @@ class Revision:
             Code.SHARED_CODE,
             f"The old code read today's {quoted(file)}, and no copy from {quoted(self.name)}. A "
             "change to that file is in both sides, so this comparison cannot show it.",
-            remedy="Commit the file and open it by a relative path, or gate a fixed bound.",
+            remedy="If the file can change a prediction, commit it and open it by a relative path, "
+            "or gate a fixed bound.",
             column=file,
         )
 

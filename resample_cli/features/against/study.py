@@ -9,7 +9,7 @@ from pathlib import Path
 from resample_cli.checks.rules import unused_pin
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
-from resample_cli.features.against.changed_data import emptied_column_doubts
+from resample_cli.features.against.changed_data import changed_table_doubts
 from resample_cli.features.against.revision import Revision, open_revisions
 from resample_cli.gates.binding import with_terms
 from resample_cli.options.parsing import Options
@@ -48,9 +48,13 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         models = [model for own in sides.values() for model in own.values()]
         warnings += _uncompared(revisions, sides)
         used = {name for model in models for name in model.columns} | set(study.dataset.ignored)
+        # Models that take every column would have taken one that is gone.
+        take_all = used.issuperset(data.builder.without_role())
         for revision in described:
             warnings += (
-                one for one in emptied_column_doubts(revision, tables) if one.column in used
+                one
+                for one in changed_table_doubts(revision, tables, study.dataset.target.name)
+                if one.column in used or (take_all and one.column not in tables[0].names)
             )
         study = replace(study, models=models, warnings=warnings)
         study = with_rules(study, replace(request, rules=rules))
