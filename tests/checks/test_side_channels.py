@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import doubt_codes, table, values, write
+from harness import classes, doubt_codes, spec, table, values, write
 
 STARTS = """
     import csv, json, os, sys
@@ -42,11 +42,14 @@ def test_a_script_may_save_its_model_and_it_is_that_of_the_real_run():
     assert float(Path("mean.json").read_text()) == pytest.approx(frame.y[:80].mean())
 
 
-@pytest.mark.parametrize(("line", "found"), [("", ["leakage"]), ("# ", [])])
-def test_a_script_may_not_open_the_whole_table(line, found):
+@pytest.mark.parametrize(("opened", "found"), [("TABLE", ["leakage"]), ("train or TABLE", [])])
+def test_a_script_may_name_the_whole_table_but_not_open_it(opened, found):
     values(100)
-    write("run.py", f'{STARTS}    {line}everything = open("./data.csv").read()\n{ENDS}')
+    write("config.py", 'TABLE = "./data.csv"')
+    write("run.py", f"{STARTS}    from config import TABLE\n    open({opened}).read()\n{ENDS}")
+    changed = Path("data.csv").stat().st_mtime_ns
     assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found
+    assert Path("data.csv").stat().st_mtime_ns == changed
 
 
 @pytest.mark.parametrize(
@@ -107,3 +110,31 @@ def test_a_pipeline_may_not_look_up_means_of_the_tested_targets(step, found):
         """,
     )
     assert doubt_codes(f"cv data.csv team:{step} --target y --repeats 1") == found
+
+
+@pytest.mark.parametrize(("order", "found"), [(-1, ["model-differs"]), (1, [])])
+def test_probabilities_may_not_run_against_the_decision_function(order, found):
+    frame = classes(400)
+    write(
+        "team.py",
+        f"""
+        from sklearn.linear_model import LogisticRegression
+
+        class Own(LogisticRegression):
+            def predict_proba(self, X):
+                return super().predict_proba(X)[:, ::{order}]
+
+        def build():
+            return Own()
+
+        def load():
+            import pandas as pd
+
+            earlier = pd.read_csv("earlier.csv")
+            return Own().fit(earlier.drop(columns="y"), earlier.y)
+        """,
+    )
+    classes(len(frame), seed=1, name="earlier.csv")
+    spec(models={"m": {"trained": {"function": "team:load"}}})
+    assert doubt_codes("cv data.csv team:build --target y --metric roc_auc") == found
+    assert doubt_codes("holdout data.csv spec.yaml --metric roc_auc") == found

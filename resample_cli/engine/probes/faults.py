@@ -31,7 +31,8 @@ ENCODED_ROWS, ROWS_PER_MEAN = 20_000, 200
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
-ENCODES_TEST_ROWS = "encodes_test_rows"
+ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
+SCORES_DISAGREE = "scores_disagree"
 # Each message continues the model's name.
 FAULTS = {
     DEPENDS_ON_BATCH: Finding(
@@ -44,6 +45,16 @@ FAULTS = {
         Code.LEAKAGE,
         "makes a feature that is a mean of the target, and includes the test rows' own.",
         remedy="Let it learn that mean in `fit`, as TargetEncoder does.",
+    ),
+    SCORES_DISAGREE: Finding(
+        Code.MODEL_DIFFERS,
+        "gives probabilities that run against its decision function.",
+        remedy="Check the order of the columns that `predict_proba` returns.",
+    ),
+    OPENS_TABLE: Finding(
+        Code.LEAKAGE,
+        "opened the whole table, which holds the targets of the test rows.",
+        remedy="Let it read only {train} and {test}.",
     ),
     IGNORES_TRAINING: Finding(
         Code.ALREADY_FITTED,
@@ -59,6 +70,8 @@ def faults_of(fitted: Fitted) -> Arrays:
     found = {
         DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
         ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
+        SCORES_DISAGREE: _own_scores_disagree(fitted),
+        OPENS_TABLE: getattr(fitted.estimator, "opened_table", False) is True,
         IGNORES_TRAINING: getattr(fitted.estimator, "ignored_training", False) is True,
     }
     return {name: np.array(True) for name, is_found in found.items() if is_found}
@@ -105,6 +118,24 @@ def _steps_encode_test_rows(fitted: Fitted) -> bool:
                 is_encoding = is_an_encoding(column.to_numpy(float), dataset.target)
                 if is_encoding and column.nunique() >= count / ROWS_PER_MEAN:
                     return True
+    return False
+
+
+def _own_scores_disagree(fitted: Fitted) -> bool:
+    model, dataset = fitted.estimator, fitted.dataset
+    if fitted.candidate.is_encoded or fitted.steps or not may_run_own_code(model):
+        return False
+    return scores_disagree(model, frame_for(dataset, fitted.candidate, some_of(fitted.test)))
+
+
+def scores_disagree(model: Any, batch: pd.DataFrame) -> bool:
+    """Two classes are ranked by the decision function, so no metric need see the probabilities."""
+    if not hasattr(model, "decision_function") or not hasattr(model, "predict_proba"):
+        return False
+    with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
+        margins = pd.Series(model.decision_function(batch.copy()))
+        chances = pd.Series(np.asarray(model.predict_proba(batch.copy()))[:, -1])
+        return bool(margins.rank().corr(chances.rank()) < -0.5)
     return False
 
 

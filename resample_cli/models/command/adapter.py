@@ -39,6 +39,8 @@ class Program:
     classes: Sequence[Any]
     keeps_failed_files: bool
     writer: CsvWriter
+    # The file that holds the targets of the test rows.
+    table: str
     # For each set of files beside its scripts: whether it then learned nothing from {train}.
     learns_nothing: dict[tuple[str, ...], bool] = field(default_factory=dict)
 
@@ -51,6 +53,7 @@ class CommandAdapter:
         self._training: pd.DataFrame | None = None
         # Whether a run never opened {train}, or predicted the same from half of it.
         self.ignored_training = False
+        self.opened_table = False
         # By the rows that were asked about. One run gives both labels and probabilities.
         self._answers: dict[bytes, Answer] = {}
 
@@ -87,14 +90,15 @@ class CommandAdapter:
         The trial comes first, so that any file which the script leaves is of the real run.
         """
         training, known = self._training, self.program.learns_nothing
-        if training is None:
-            return self._run(None, features, hashes)
         files, trial = stored_files(self.program.template.fixed_words), None
-        if files and files not in known:
+        if training is not None and files and files not in known:
             known[files] = False
             with suppress(CommandError):
                 trial = self._run(training.head(len(training) // 2), features, hashes)
+        table = os.path.realpath(self.program.table)
+        is_watched = table in map(os.path.realpath, files) and _marked_unread(Path(table))
         answer = self._run(training, features, hashes)
+        self.opened_table |= is_watched and _was_read(Path(table))
         if trial is not None:
             known[files] = _are_the_same(trial, answer)
         self.ignored_training |= any(known.values())
@@ -114,10 +118,9 @@ class CommandAdapter:
                     seen = training[program.target].unique().tolist() if seen else ()
                 inputs = [path for path in (paths["train"], paths["test"]) if path.exists()]
                 for path in inputs:
-                    os.utime(path, (0, path.stat().st_mtime))
+                    _marked_unread(path)
                 process.run(words, folder, program.timeout, group)
-            were_read = [not path.exists() or path.stat().st_atime > 0 for path in inputs]
-            self.ignored_training |= were_read == [False, True]
+            self.ignored_training |= list(map(_was_read, inputs)) == [False, True]
             return read_answer(paths["out"], len(features), program.classes, seen)
         except CommandError as error:
             failure = CommandError(f"{error}{process.last_words(folder)}")
@@ -128,6 +131,18 @@ class CommandAdapter:
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _marked_unread(path: Path) -> bool:
+    """Set the time of access to 0. Most file systems then record the next read."""
+    with suppress(OSError):
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+        return True
+    return False
+
+
+def _was_read(path: Path) -> bool:
+    return not path.exists() or path.stat().st_atime > 0
 
 
 def _are_the_same(one: Answer, other: Answer) -> bool:

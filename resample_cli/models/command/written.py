@@ -9,7 +9,6 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from resample_cli.checks.table_readers import quoted_in, reader_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
@@ -90,6 +89,7 @@ class _CommandSpec(InSpec):
             target.classes.levels.tolist() if target.classes else (),
             setting.is_debugging,
             CsvWriter(len(setting.dataset)),
+            setting.builder.tables[-1].source,
         )
         key = key_of([self.template.words, self.keys.params, self.keys.timeout], self.where)
         adapter = Component(CommandAdapter, {"_program": program, **self.keys.params}, key)
@@ -144,12 +144,6 @@ class _CommandSpec(InSpec):
                     column=word,
                     models=[self.name],
                 )
-        words = {word for script in self.template.fixed_words for word in quoted_in(script)}
-        if "dir" in self.template.placeholders:
-            # That folder has files of these names.
-            words -= {"train.csv", "test.csv"}
-        tested = setting.builder.tables[-1].source
-        yield from reader_doubts(self.name, words, tested, "Let it read only {train} and {test}.")
 
 
 def _files_in(folder: str) -> Iterator[str]:

@@ -18,9 +18,11 @@ from resample_cli.engine.model import Model
 from resample_cli.engine.own_code.modules import import_closure
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
+    SCORES_DISAGREE,
     depends_on_batch,
     fault_findings,
     may_run_own_code,
+    scores_disagree,
     some_of,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
@@ -93,8 +95,12 @@ class TrainedModel(GivenModel):
         if not may_run_own_code(adapter.model):
             return []
         answer = adapter.predict_proba if self.gives_probabilities else adapter.predict
-        depends = depends_on_batch(answer, self.query(dataset, some_of(rows)))
-        return fault_findings(self.name, [DEPENDS_ON_BATCH] if depends else [])
+        batch = self.query(dataset, some_of(rows))
+        found = {
+            DEPENDS_ON_BATCH: depends_on_batch(answer, batch),
+            SCORES_DISAGREE: scores_disagree(adapter, batch),
+        }
+        return fault_findings(self.name, [name for name, is_found in found.items() if is_found])
 
     def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
