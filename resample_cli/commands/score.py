@@ -37,6 +37,7 @@ from resample_cli.output.formats.predictions_file import write_changes
 from resample_cli.records import Acceptance, Finding, Progress, Rule, digest
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.changes import ItemResults
+from resample_cli.results.filters import success_filter_doubts
 from resample_cli.results.gather import gather
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.steps.default_metrics import default_metrics
@@ -60,6 +61,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
     known += swapped_columns(given.dataset.target.name, [model.name for model in given.models])
+    known += success_filter_doubts(given.dataset, options)
     known += given.doubts_about(rules) if given.doubts_about else ()
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)

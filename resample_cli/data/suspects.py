@@ -39,8 +39,10 @@ _IDENTIFIER = re.compile(
 )
 _TRAINING = re.compile(r"(?i)train(ing)?")
 _SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?out")
-# A column of yes and no. A bare `train` may be a vehicle, and `is_test` may mark a test account.
-_FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out)([ _.-]?set)?")
+# A column of yes and no. A bare `train` may be a vehicle.
+_FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out|test)([ _.-]?set)?")
+# `is_test` may also mark a few test accounts, or one half of an experiment.
+TEST_SHARES = 0.1, 0.4
 _YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
 # A column that may say where a target came from, and the words for a model.
 _OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
@@ -87,7 +89,10 @@ def _training_rows(
             cells = builder.cells_at(name, np.arange(len(dataset))).astype(str).str.strip()
             answers = _YES if _TRAINING.fullmatch(flag["side"]) else _NO
             is_training = cells.str.lower().isin(answers).to_numpy()
-            if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
+            is_split = flag["side"].lower() != "test" or (
+                TEST_SHARES[0] <= 1 - is_training.mean() <= TEST_SHARES[1]
+            )
+            if is_split and is_training.any() and cells.str.lower().isin(_YES + _NO).all():
                 yield MarkedRows(name, cells.iloc[int(is_training.argmax())], is_training)
         elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
             codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))

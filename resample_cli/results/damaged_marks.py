@@ -38,6 +38,7 @@ _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
     r"|server.?error|\b(429|50[0234])\b"
 )
+_OPENS_WITH_ERROR = re.compile(r"(?i)^\W*\w*(?:error|exception)\b")
 _UNPARSED = re.compile(r"(?i)pars(e|er|ing).?(error|fail)|(failed to|unable to|n.t) parse")
 
 
@@ -51,11 +52,18 @@ def failures_in(table: Table) -> dict[str, Mask]:
             found |= np.array([*tells, False])[cells.codes]
     for name in filter(_OF_RESPONSES.fullmatch, table.names):
         is_empty |= _is_blank(table, name)
+        is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
     # For a question that has no answer, an empty response is the right one.
     for name in filter(_OF_ANSWERS.fullmatch, table.names):
         if not (is_blank := _is_blank(table, name)).all():
             is_empty &= ~is_blank
     return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty}
+
+
+def _is_an_error_message(response: object) -> bool:
+    """An answer may well speak of time-outs, but does not open with "Error"."""
+    start = str(response)[:200]
+    return bool(_OPENS_WITH_ERROR.match(start) and _FAILED_CALL.search(start))
 
 
 def _is_blank(table: Table, name: str) -> Mask:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, report, table, warning
+from harness import doubt_codes, report, table, values, warning
 
 BACKTEST = "score data.csv --target y --pred p --group shop --time month --fold-column cutoff"
 
@@ -104,3 +104,31 @@ def test_ids_may_not_break_ties_in_favour_of_any_relevant_grade(prefixes, found)
     own = lines.assign(zero="Q0", rank=0, score=rng.integers(0, 2, 2400), tag="t")
     own.to_csv("new.run", sep=" ", header=False, index=False)
     assert doubt_codes("score new.run --truth qrels") == found
+
+
+@pytest.mark.parametrize(
+    ("where", "is_doubted"),
+    [("status=ok", True), ("status!=timeout", True), ("p!=", True), ("status=timeout", False)],
+)
+def test_a_filter_may_not_drop_the_calls_that_failed(where, is_doubted):
+    frame, has_failed = values(300), np.arange(300) % 4 == 0
+    said = np.where(has_failed & (where == "p!="), np.nan, 20 + 2 * frame.a)
+    table(y=frame.y, p=said, status=np.where(has_failed, "timeout", "ok"))
+    found = doubt_codes(f"score data.csv --target y --pred p --where '{where}'")
+    assert found == ["unequal-selection"] * is_doubted
+
+
+@pytest.mark.parametrize(("text", "code"), [("Error 429: rate limit", 1), ("Add a timeout.", 0)])
+def test_a_baseline_whose_responses_are_errors_is_broken(text, code):
+    is_right, has_failed = np.random.default_rng(0).random((2, 600)) < [[0.7], [0.3]]
+    responses = np.where(has_failed, text, "Words.")
+    table("old.csv", item=range(600), correct=is_right & ~has_failed, output=responses)
+    table("new.csv", item=range(600), correct=is_right, output="Words.")
+    report("score old.csv new.csv --id item --value correct --require 'new.mean >= old.mean'", code)
+
+
+@pytest.mark.parametrize(("every", "found"), [(5, ["duplicate-rows"]), (2, []), (50, [])])
+def test_is_test_marks_a_split_only_at_the_usual_size_of_one(every, found):
+    frame = values(300)
+    table(y=frame.y, p=20 + 2 * frame.a, is_test=np.arange(300) % every == 0)
+    assert doubt_codes("score data.csv --target y --pred p") == found

@@ -1,0 +1,42 @@
+"""A --where that keeps only the calls which succeeded."""
+
+import re
+from collections.abc import Iterator
+
+from resample_cli.options.parsing import Options
+from resample_cli.records import Dataset, Finding
+from resample_cli.report import Code
+from resample_cli.tables.selection import Condition
+from resample_cli.text.phrases import quoted
+
+# Fewer rows than this share can hardly move a score.
+LEAST_SHARE = 0.02
+
+_OF_CALLS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status)([._ ].*)?")
+_SUCCESS = re.compile(r"(?i)ok|success|succeeded|200")
+_FAILURE = re.compile(r"(?i)error|time.?out|failed")
+
+
+def success_filter_doubts(dataset: Dataset, options: Options) -> Iterator[Finding]:
+    left_out = sum(origin.unselected for origin in dataset.origins.values())
+    share = left_out / (left_out + len(dataset))
+    outputs = [*options.predictions.preds, *options.predictions.probas]
+    for text in options.file.where if share >= LEAST_SHARE else ():
+        condition = Condition.parse(text)
+        if _drops_failures(condition, condition.column in outputs):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"--where {quoted(text)} leaves out the calls that failed, and the rest flatter "
+                "the model.",
+                remedy="Give a failure its mark, and keep its row.",
+                column=condition.column,
+            )
+
+
+def _drops_failures(condition: Condition, is_output: bool) -> bool:
+    column, is_negated, value = condition
+    if is_output:
+        return is_negated and not value
+    if not _OF_CALLS.fullmatch(column):
+        return False
+    return bool(_FAILURE.fullmatch(value) if is_negated else not value or _SUCCESS.fullmatch(value))
