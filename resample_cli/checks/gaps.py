@@ -33,6 +33,8 @@ def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
             yield name, f"varies only in the {which}"
         for name in _blank_only_in(events, others, dataset):
             yield name, f"is blank only in {which}"
+        for name, value in _only_in(events, others, dataset):
+            yield name, f"is {quoted(value)} only in {which}"
     for name in _filled_by_class(dataset):
         yield name, "seems to have gaps that were filled with each class's average"
 
@@ -61,6 +63,15 @@ def _filled_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[st
             codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
             if np.mean(codes[1:] > 0) > ONE_CLASS_SHARE:
                 yield name
+
+
+def _only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """A category such as "cancelled", which many rows with a rare event have, and no other."""
+    for name, column in dataset.categorical.items() if len(events) < len(others) else ():
+        counts = pd.Series(column.codes[events]).value_counts()
+        for code in counts.index[counts > max(ONE_CLASS_SHARE * len(events), FEWEST_EVENTS)]:
+            if not (column.codes[others] == code).any():
+                yield name, column.name_of(code)
 
 
 def _filled_by_class(dataset: Dataset) -> Iterator[str]:

@@ -98,3 +98,12 @@ def test_weights_that_undo_a_balancing_must_be_used():
     assert "uneven-weights" not in doubt_codes(f"{line} --weight sample_weight")
     frame.assign(sample_weight=np.exp(frame.b / 4)).to_csv("data.csv", index=False)
     assert not doubt_codes(line)
+
+
+@pytest.mark.parametrize(("elsewhere", "found"), [(0, ["leakage"]), (0.02, [])])
+def test_a_category_that_only_the_event_has_is_a_leak(elsewhere, found):
+    rng = np.random.default_rng(0)
+    y = rng.random(1500) < 0.25
+    is_closed = rng.random(1500) < np.where(y, 0.4, elsewhere)
+    table(ticket=np.where(is_closed, "closed", rng.choice(["bill", "bug"], 1500)), y=y.astype(int))
+    assert doubt_codes(DRY) == found
