@@ -104,7 +104,7 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     advice, needed = _what_would_settle(measurement, interval, growths)
     if needed is not None:
         is_met = all(HOLDS[sign](interval.estimate, bound) for sign, bound in rule.sides)
-        advice += f". A {'pass' if is_met else 'failure'} is the likelier outcome"
+        advice += f". With those, the rule would probably {'pass' if is_met else 'fail'}"
     reason = f"{stated}, only part of which is {wanted}; {advice}."
     if measurement.has_few_splits:
         advice = f"try more --repeats first. Without them, {advice}"

@@ -139,7 +139,8 @@ class Code(Enum):
     UNEQUAL_SELECTION = (
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
-        "unequal tries. Or, with `--unpaired`, one file has only some of the other's items",
+        "unequal tries. Or it kept only successful calls. Or, with `--unpaired`, one file has "
+        "only some of the other's items",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",
@@ -161,8 +162,8 @@ class Code(Enum):
     SHARED_CODE = (
         "doubt",
         "Both sides are one file, one run or one commit, or two specs share a module of yours. "
-        "With `--against`, also a shared untracked file, or a column that is now empty or "
-        "constant. A note if a fixed bound also judges the model",
+        "With `--against`, also a shared untracked file, or a column that is now gone, empty "
+        "or unrelated. A note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",

@@ -122,4 +122,4 @@ class Unsplit:
             options.refuse(("repeats",), "a trained model is tested once, on every row")
         if options.test_data is not None or options.given("fold_column"):
             return planner.holdout(rows, 1)
-        return Plan("all-rows", "every row is a test row", "test-set", [Split.of(rows[:0], rows)])
+        return Plan("all-rows", "tested on all rows", "test-set", [Split.of(rows[:0], rows)])

@@ -5,7 +5,7 @@ from resample_cli.topics.reference import Reference, Topic
 
 EFFECTS = {
     "stop": "A stop ends the run with exit 2, since going on would be a guess.",
-    "doubt": "A doubt blocks each rule that rests on it: exit 1, and no model is saved.",
+    "doubt": "The rules that it affects cannot pass: exit 1, and no model is saved.",
     "note": "A note changes nothing, except under --strict.",
 }
 

@@ -56,7 +56,7 @@ def test_what_changes_the_meaning_is_shown():
     frame = classes(200, g=np.arange(200) // 4, w=1 + np.arange(200) % 3, site=list("ab") * 100)
     table(**frame.assign(y=frame["y"].mask(frame.index < 4)))
     text = flat(run(f"{CV} --group g --weight w --where site=a --drop b --positive no").out)
-    for phrase in ("where site=a", "groups of g", "weighted by w", "positive: no"):
+    for phrase in ("where site=a", "groups of g", "weighted by w", "positive class: no"):
         assert phrase in text
     assert re.search(
         r"Left out: 2 rows without a target; 100 rows by --where; the columns? .*b", text

@@ -19,7 +19,7 @@ _TONES: dict[str, Tone] = {
 }
 _WHY = {
     "fail": "{} failed.",
-    "blocked": "a suspect score blocks {}.",
+    "blocked": "a check found a problem, which blocks {}.",
     "inconclusive": "the data cannot decide {}.",
 }
 # Of more passed gates than this, as a rule on every subgroup gives, only the number is shown.
@@ -80,7 +80,7 @@ def answer_of(report: ReportData) -> Answer:
         worst = unmet[-1]
         count = sum(gate.outcome == worst.outcome for gate in unmet)
         why = _WHY[worst.outcome].format(_share(count, report))
-        next_step = worst.advice or "Mend the cause that its line gives."
+        next_step = worst.advice or "The line of each rule says why."
         return Answer(NOT_YET if is_only_undecided else NO, why, next_step)
     if undecided := sum(gate.outcome != "pass" for gate in report.gates):
         why = f"no rule failed, but {_WHY['inconclusive'].format(_share(undecided, report))}"

@@ -57,7 +57,7 @@ def _target(view: View, data: DataSummary) -> Iterator[str]:
         return
     yield f"; target {data.target}"
     if data.positive is not None:
-        yield f" (positive: {data.positive}{_thresholds(view)})"
+        yield f" (positive class: {data.positive}{_thresholds(view)})"
     elif data.classes:
         yield f" ({len(data.classes):,} classes)"
 

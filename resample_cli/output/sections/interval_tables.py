@@ -104,7 +104,9 @@ def one_model_table(scores: Mapping[str, Score], view: View, model: str) -> Text
         cells = [*interval_cells(score, decimals), *train, drawn]
         rows.append([report.label(name), *cells])
     train_column = Column.numbers("train") if with_train else []
-    plot = Column(f"plot ({BOUND} rule)", drawn=True) if any(bounds.values()) else BAR
+    marked = [bound for own in bounds.values() for bound in own]
+    key = f"{marked[0]:g}" if len(marked) == 1 else "bound"
+    plot = Column(f"plot ({BOUND} = {key})", drawn=True) if marked else BAR
     return TextTable([Column("metric"), *interval_columns(report.level), *train_column, plot], rows)
 
 
