@@ -49,8 +49,9 @@ def leakage_findings(
         for name, left in _leaking_columns(dataset, rows).items():
             text = f"gives away {min(1 - left, 1):.0%} of the target's variation{where}"
             evidence.setdefault(name, text)
+    tested = np.arange(dataset.first_file_rows, len(dataset)) if dataset.test_file_rows else None
     for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
-        if is_an_encoding(values, dataset.target):
+        if is_an_encoding(values, dataset.target, tested):
             evidence.setdefault(name, "is a mean of the target that includes each row's own")
     for earlier, later in _telling_durations(dataset):
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from resample_cli.records import Floats, Target
+from resample_cli.records import Floats, Ints, Target
 
 # With fewer values, a mean of the target owes little to any one row.
 FEWEST_LEVELS = 10
@@ -11,16 +11,24 @@ FEWEST_LEVELS = 10
 SMOOTHED_LEVELS = 14
 
 
-def is_an_encoding(values: Floats, target: Target) -> bool:
-    """`values` has a number for each row of the target."""
+def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -> bool:
+    """`values` has a number for each row of the target.
+
+    An encoding of only the rows that are not `tested` is fair, although it can look much the same.
+    """
     if len(target.class_names) > 2:
         return False
     truths = [target.values, 1 - target.values] if target.classes else [target.values]
     mean, near = values.mean(), target.values.std() / 20
-    return any(abs(mean - one.mean()) < near and _has_own_means(values, one) for one in truths)
+    for truth in truths:
+        if abs(mean - truth.mean()) < near and _has_own_means(values, truth):
+            return tested is None or not _has_own_means(
+                np.delete(values, tested), np.delete(truth, tested), fewest_smoothed=0
+            )
+    return False
 
 
-def _has_own_means(values: Floats, truth: Floats) -> bool:
+def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHED_LEVELS) -> bool:
     """Each value is the mean of its own rows' targets, or lies between that and the overall mean.
 
     A mean of other rows would fall on either side of theirs, where it is within their noise.
@@ -33,4 +41,4 @@ def _has_own_means(values: Floats, truth: Floats) -> bool:
     lowest, highest = np.minimum(means, truth.mean()), np.maximum(means, truth.mean())
     is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
     is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
-    return bool(is_between.all() and is_within_noise.sum() >= SMOOTHED_LEVELS)
+    return bool(is_between.all() and is_within_noise.sum() >= fewest_smoothed)

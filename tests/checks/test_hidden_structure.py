@@ -1,9 +1,13 @@
 """Groups, times and means of the target that no column names as such."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from harness import classes, doubt_codes, report, table, warning
+
+from resample_cli.data.encodings import is_an_encoding
 
 
 @pytest.mark.parametrize("smoothing", [2, 20])
@@ -16,6 +20,22 @@ def test_a_smoothed_encoding_of_the_whole_file_is_a_leak(smoothing):
         rates = (by_town.sum() + smoothing * mean) / (by_town.size() + smoothing)
         table(rate=rates.reindex(town[:2000], fill_value=mean).round(4).to_numpy(), y=y[:2000])
         assert ("leakage" in doubt_codes("cv data.csv GaussianNB --target y --dry-run")) == is_leak
+
+
+@pytest.mark.parametrize("smoothing", [0, 20, 100])
+def test_an_encoding_of_the_training_rows_is_fair(smoothing):
+    rng, tested = np.random.default_rng(0), np.arange(2400, 3000)
+    found = {"fair": 0, "leaky": 0}
+    for _ in range(100):
+        town = rng.integers(0, 400, 3000)
+        y = pd.Series(rng.random(3000) < rng.beta(3, 6, 400)[town]).astype(float)
+        target = SimpleNamespace(values=y.to_numpy(), classes=None, class_names=[])
+        for kind, rows in (("fair", slice(2400)), ("leaky", slice(None))):
+            by_town, mean = y[rows].groupby(town[rows]), y[rows].mean()
+            rates = (by_town.sum() + smoothing * mean) / (by_town.size() + smoothing)
+            column = rates.reindex(town, fill_value=mean).to_numpy()
+            found[kind] += is_an_encoding(column, target, tested)
+    assert found["fair"] == 0 and found["leaky"] > 70
 
 
 @pytest.mark.parametrize(("drift", "found"), [(1, ["possible-time"]), (0, [])])

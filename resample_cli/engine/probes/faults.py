@@ -102,8 +102,7 @@ def _steps_depend_on_batch(fitted: Fitted) -> bool:
 
 
 def _steps_encode_test_rows(fitted: Fitted) -> bool:
-    """Means of the training rows differ from those of all rows, if enough rows are tested and each
-    mean is of few."""
+    """It takes many tested rows, and small means, to tell those of all rows from fair ones."""
     dataset, count = fitted.dataset, len(fitted.dataset)
     if (steps := _own_steps(fitted)) is None or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
         return False
@@ -115,7 +114,7 @@ def _steps_encode_test_rows(fitted: Fitted) -> bool:
             if sparse.issparse(frame):
                 break
             for _, column in pd.DataFrame(frame).infer_objects().select_dtypes("number").items():
-                is_encoding = is_an_encoding(column.to_numpy(float), dataset.target)
+                is_encoding = is_an_encoding(column.to_numpy(float), dataset.target, fitted.test)
                 if is_encoding and column.nunique() >= count / ROWS_PER_MEAN:
                     return True
     return False
