@@ -22,6 +22,7 @@ from resample_cli.models.command.process import CommandError
 from resample_cli.models.command.template import Template
 from resample_cli.records import Floats
 
+# So many different predictions do not all agree by chance.
 MANY_VALUES = 20
 
 

@@ -5,10 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from resample_cli.checks.table_readers import LARGEST_SCRIPT
-
-# Data are not read for names.
+# Data are not read for names, and a larger file is data.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
+LARGEST_SCRIPT = 200_000
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
 
 

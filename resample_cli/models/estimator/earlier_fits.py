@@ -1,4 +1,4 @@
-"""Finding what an estimator learned before this run: a fitted part, or a file that it reads."""
+"""Finding what an estimator learned before this run: a fitted part, or a trained model's file."""
 
 import dis
 import inspect
@@ -6,11 +6,9 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
-import pandas as pd
-
-from resample_cli.checks.table_readers import quoted_in
 from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.introspection import is_estimator
@@ -18,8 +16,6 @@ from resample_cli.estimators.introspection import is_estimator
 _MODEL_FILES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".cbm", ".ubj")
 # The start of a plain pickle names one of these, unless it holds something else, such as a dict.
 _LIBRARIES = (b"sklearn", b"lightgbm", b"xgboost", b"catboost", b"statsmodels")
-# A function that uses one of these reads a table for the names and types of its columns.
-_OF_COLUMNS = ("nrows", "dtypes", "select_dtypes")
 
 
 def fitted_part(value: Any) -> Any:
@@ -33,17 +29,10 @@ def model_file(value: Any) -> str | None:
     return next((str(text) for text in texts if _holds_a_model(str(text))), None)
 
 
-def files_named(value: Any) -> Iterator[str]:
-    """The texts in the user's functions. If one holds a table, also those in its module."""
+def own_functions(value: Any) -> Iterator[tuple[CodeType, list[Any]]]:
+    """The code of each function of the user's within, and the values of its outer variables."""
     for function in filter(_is_own_function, _within(value, set())):
-        code, named = function.__code__, _variables_of(function)
-        keywords = [word for one in code.co_consts if isinstance(one, tuple) for word in one]
-        if any(word in _OF_COLUMNS for word in (*code.co_names, *keywords)):
-            continue
-        texts = (one for one in (*named, *code.co_consts) if isinstance(one, str | os.PathLike))
-        yield from map(str, texts)
-        if any(isinstance(one, pd.Series | pd.DataFrame) for one in named):
-            yield from quoted_in(code.co_filename)
+        yield function.__code__, _variables_of(function)
 
 
 def _within(value: Any, seen: set[int]) -> Iterator[Any]:

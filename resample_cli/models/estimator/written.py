@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from resample_cli.checks.table_readers import reader_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
 from resample_cli.engine.model import Model
@@ -27,8 +26,8 @@ from resample_cli.models.estimator.checks import (
     range_warnings,
 )
 from resample_cli.models.estimator.components import ComponentReader
-from resample_cli.models.estimator.earlier_fits import files_named
 from resample_cli.models.estimator.model import EstimatorModel
+from resample_cli.models.estimator.table_readers import reader_doubts
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.records import (
@@ -154,12 +153,8 @@ class EstimatorSpec(InSpec):
         model = models[self.name]
         assert isinstance(model, EstimatorModel)
         yield from fitted_warnings(model)
-        yield from reader_doubts(
-            self.name,
-            files_named([self.loaded, model.built_parts()]),
-            setting.builder.tables[-1].source,
-            "Let it learn only in `fit`, from the rows that it is given.",
-        )
+        tested = setting.builder.tables[-1].source
+        yield from reader_doubts(self.name, [self.loaded, model.built_parts()], tested)
         yield from range_warnings(model.name, model.assumed_whole)
         if setting.takes_trained:
             yield from discarded_fit_warnings(self, self.loaded, model)
