@@ -30,7 +30,7 @@ def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
     has_events = target.positive is not None or target.classes is None
     if has_events and len(others) >= FEWEST_ROWS and len(events) >= FEWEST_EVENTS:
         for name in _filled_only_in(events, others, dataset):
-            yield name, f"varies only in the {which}"
+            yield name, f"varies only in the {which}, which suggests a leak"
         for name in _blank_only_in(events, others, dataset):
             yield name, f"is blank only in {which}"
         for name, value in _only_in(events, others, dataset):

@@ -187,7 +187,7 @@ def test_auto_is_the_default_unless_every_split_is_needed():
     line = "cv data.csv Ridge --target y --require 'r2 > 0.1'"
     found = report(line)
     assert without_timing(found) == without_timing(report(f"{line} --repeats auto"))
-    assert found["plan"]["description"] == "5 folds × 1 repeat (the answer was clear by then)"
+    assert found["plan"]["description"] == "5 folds × 1 repeat (further repeats were not needed)"
     assert "at most 25 fits" in report(f"{line} --dry-run")["answer"]
     for flags in ("--repeats 5", "--predictions p.csv"):
         whole = metric(report(f"{line} {flags}"), "r2")["scores"]

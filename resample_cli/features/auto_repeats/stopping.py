@@ -113,7 +113,9 @@ def on_enough_repeats(
 def _first_repeats(whole: Schedule, repeats: int) -> Schedule:
     plan = whole.plans[MAIN]
     splits = [split for split in plan.splits if split.repeat < repeats]
-    description = f"{plan.one_repeat} × {counted(repeats, 'repeat')} (the answer was clear by then)"
+    description = (
+        f"{plan.one_repeat} × {counted(repeats, 'repeat')} (further repeats were not needed)"
+    )
     plan = replace(plan, splits=splits, description=description)
     return replace(
         whole,

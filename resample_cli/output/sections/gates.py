@@ -58,7 +58,7 @@ def in_order(gates: Sequence[Gate]) -> list[tuple[Gate, str]]:
     for place, gate in enumerate(ordered):
         is_repeated = gate.blocked_by and any(gate.figure == g.figure for g in ordered[place + 1 :])
         whose = ", ".join(filter(None, [gate.model, gate.subgroup]))
-        short = f"{gate.rule}: for {whose}, by the doubt below"
+        short = f"{gate.rule}: for {whose}, for the reason below"
         found.append((gate, short if is_repeated else line_of(gate)))
     return found
 
