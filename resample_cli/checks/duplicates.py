@@ -55,6 +55,10 @@ def duplicate_findings(design: Design) -> list[Finding]:
 def _copies_but_for_some_columns(
     design: Design, features: Mapping[str, NDArray[Any]]
 ) -> Iterator[Finding]:
+    # Copies agree in at least one of three sets of columns, and most wide files end here.
+    columns = list(features.values())
+    if len(columns) >= 9 and not any(_have_repeats(columns[at : at + 3]) for at in (0, 3, 6)):
+        return
     rows = np.sort(np.random.default_rng(0).permutation(len(design.dataset))[:SAMPLED])
     variety = {name: len(pd.unique(values[rows])) for name, values in features.items()}
     by_variety = sorted(features, key=lambda name: -variety[name])
@@ -73,7 +77,7 @@ def _copies(
     """`least` is the share of the tested rows from which copies of training rows are reported."""
     dataset, plan = design.dataset, design.plan
     # Rows that differ in a few columns cannot be copies, and most files end here.
-    if not features or len(dataset) - len(pd.unique(_hashes(features[:3]))) < FEWEST_COPIES:
+    if not features or not _have_repeats(features[:3]):
         return
     splits = [split for split in plan.splits[:SPLITS] if split.repeat == 0]
 
@@ -138,6 +142,10 @@ def _hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
         hashes *= np.uint64(1_000_003)
         hashes ^= pd.util.hash_array(column, categorize=False)
     return hashes
+
+
+def _have_repeats(columns: Sequence[NDArray[Any]]) -> bool:
+    return len(columns[0]) - len(pd.unique(_hashes(columns))) >= FEWEST_COPIES
 
 
 def _repeat_by_design(features: Sequence[NDArray[Any]], target: NDArray[Any]) -> bool:

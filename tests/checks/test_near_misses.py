@@ -62,6 +62,13 @@ def test_copies_with_rounded_noise_in_one_column_are_found():
     assert doubts(copies.assign(a=noisy)) == {("duplicate-rows", None)}
 
 
+def test_copies_that_differ_in_two_of_many_columns_are_found():
+    rng = np.random.default_rng(1)
+    rows = noise(400).assign(**dict(zip("efghijk", rng.normal(size=(7, 400)), strict=True)))
+    copies = pd.concat([rows] * 3).assign(a=rng.normal(size=1_200), d=rng.normal(size=1_200))
+    assert doubts(copies) == {("duplicate-rows", None)}
+
+
 def test_the_column_in_which_copies_differ_is_found_in_a_long_file():
     rows = noise(40_000)
     copies = pd.concat([rows, rows.head(4_000)])
