@@ -69,8 +69,8 @@ class TrainedModel(GivenModel):
     came_trained: bool = True
     # The columns in the form that it expects.
     own_columns: Mapping[str, RawColumn]
-    # Whether its sketch of the training rows has shown some of the tested ones already.
-    knows_the_rows: bool = False
+    # The share of the tested rows that its sketch of the training rows shows, if it shows any.
+    sketched_share: float | None = None
 
     def _as_it_reads(self, dataset: Dataset) -> Dataset:
         return replace(dataset, raw={**dataset.raw, **self.own_columns})
@@ -104,7 +104,7 @@ class TrainedModel(GivenModel):
 
     def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
-        if self.knows_the_rows:
+        if self.sketched_share is not None:
             return []
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         share = seen_share(adapter.model, adapter.query(frame), lambda: self._modesty(frame, truth))
@@ -226,13 +226,13 @@ class Matched(InSpec):
         written = self.keys.trained
         reads_by_itself = adapter.cells is not None or self.keys.preprocess == "none"
         preprocess: Preprocess = "none" if self.keys.preprocess == "none" else "raw"
-        share = self.provenance and share_seen(self.name, self.provenance, builder)
+        known = self.provenance
         return TrainedModel(
             name=self.name,
             predictor=adapter,
             is_constant=type(adapter.model).__module__ == "sklearn.dummy",
             own_columns={} if reads_by_itself else self._own_columns(builder),
-            knows_the_rows=bool(share),
+            sketched_share=None if known is None else share_seen(self.name, known, builder),
             source=source,
             candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
             gives_probabilities=gives_probabilities,
@@ -263,8 +263,11 @@ class Matched(InSpec):
                 f"file's order is: {flags}{' ...' if len(self.taken) > 20 else ''}"
             )
             yield Finding(Code.COLUMN_ORDER, message, models=[self.name])
+        model = models[self.name]
+        assert isinstance(model, TrainedModel)
         if self.provenance is not None:
-            yield from overlap_findings(self.name, self.provenance, setting.builder)
+            share = model.sketched_share
+            yield from overlap_findings(self.name, self.provenance, share, setting.builder)
         else:
             builder = setting.builder
             tested = (builder.raw_parts(name)[-1] for name in self.taken)
@@ -273,13 +276,10 @@ class Matched(InSpec):
         for name, scale in scales_learned(self.loaded.model, self.taken).items():
             yield from other_unit_findings(name, *scale, setting.builder.raw_parts(name)[-1])
         dataset = setting.dataset
-        yield from self._unseen_categories(
-            models[self.name], dataset.test_file_rows or len(dataset)
-        )
+        yield from self._unseen_categories(model, dataset.test_file_rows or len(dataset))
 
-    def _unseen_categories(self, model: Model, tested: int) -> Iterator[Finding]:
+    def _unseen_categories(self, model: TrainedModel, tested: int) -> Iterator[Finding]:
         """`tested` counts the rows of the last table."""
-        assert isinstance(model, TrainedModel)
         columns = {
             name: (self.expected[name].categories, column.parts[-1])
             for name, column in model.own_columns.items()

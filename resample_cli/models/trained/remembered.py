@@ -19,9 +19,15 @@ from resample_cli.text.phrases import quoted
 MANY_VALUES = 20
 
 
-def overlap_findings(model: str, known: Provenance, builder: DatasetBuilder) -> list[Finding]:
+def overlap_findings(
+    model: str, known: Provenance, share: float | None, builder: DatasetBuilder
+) -> list[Finding]:
+    """`share` is what `share_seen` gave."""
     findings: list[Finding] = []
-    for check in (_seen_rows, _seen_groups, _seen_times):
+    if share is not None:
+        rows = f"{_about(share)} of the rows of {builder.tables[-1].source}"
+        findings.append(seen_rows(model, share, rows))
+    for check in (_seen_groups, _seen_times):
         # The table may lack these columns, as when a wrapper of the user's makes them.
         with suppress(InputError):
             findings += check(model, known, builder)
@@ -71,12 +77,6 @@ def share_seen(model: str, known: Provenance, builder: DatasetBuilder) -> float 
     except InputError:
         return None
     return known.seen_share([builder.raw_parts(name)[-1] for name in names])
-
-
-def _seen_rows(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
-    if (share := share_seen(model, known, builder)) is not None:
-        rows = f"{_about(share)} of the rows of {builder.tables[-1].source}"
-        yield seen_rows(model, share, rows)
 
 
 def seen_rows(model: str, share: float, rows: str) -> Finding:
