@@ -21,22 +21,26 @@ def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each such column, and the evidence in words."""
     target = dataset.target
     if target.positive is not None:
-        is_event = target.values == target.positive
         which = f"rows of the class {quoted(target.class_names[target.positive])}"
-    else:
+        yield from _with_the_event(dataset, target.values == target.positive, which)
+    elif target.classes is None:
         # A grade, a count or an amount is often 0.
-        is_event, which = target.values != 0, "rows whose target is not 0"
-    events, others = _events_and_others(dataset, is_event)
-    has_events = target.positive is not None or target.classes is None
-    if has_events and len(others) >= FEWEST_ROWS and len(events) >= FEWEST_EVENTS:
-        for name in _filled_only_in(events, others, dataset):
-            yield name, f"varies only in the {which}, which suggests a leak"
-        for name in _blank_only_in(events, others, dataset):
-            yield name, f"is blank only in {which}"
-        for name, value in _only_in(events, others, dataset):
-            yield name, f"is {quoted(value)} only in {which}"
+        yield from _with_the_event(dataset, target.values != 0, "rows whose target is not 0")
     for name in _filled_by_class(dataset):
         yield name, "seems to have gaps that were filled with each class's average"
+
+
+def _with_the_event(dataset: Dataset, is_event: Mask, which: str) -> Iterator[tuple[str, str]]:
+    """`which` names the rows with the event."""
+    events, others = _events_and_others(dataset, is_event)
+    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
+        return
+    for name in _filled_only_in(events, others, dataset):
+        yield name, f"varies only in the {which}, which suggests a leak"
+    for name in _blank_only_in(events, others, dataset):
+        yield name, f"is blank only in {which}"
+    for name, value in _category_only_in(events, others, dataset):
+        yield name, f"is {quoted(value)} only in {which}"
 
 
 def _events_and_others(dataset: Dataset, is_event: Mask) -> tuple[Ints, Ints]:
@@ -65,7 +69,7 @@ def _filled_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[st
                 yield name
 
 
-def _only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[tuple[str, str]]:
+def _category_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[tuple[str, str]]:
     """A category such as "cancelled", which many rows with a rare event have, and no other."""
     for name, column in dataset.categorical.items() if len(events) < len(others) else ():
         counts = pd.Series(column.codes[events]).value_counts()

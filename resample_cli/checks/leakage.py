@@ -108,8 +108,10 @@ def _leaking_columns(dataset: Dataset, rows: Ints) -> dict[str, float]:
 def _telling_durations(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Two dates whose difference is a leak, as those of admission and discharge are of a stay."""
     pairs = list(combinations(islice(dataset.dates, DATES), 2))
-    shuffled = np.random.default_rng(0).permutation(len(dataset) if pairs else 0)
-    if not pairs or (sample := _Sample.of(dataset, shuffled)) is None:
+    if not pairs:
+        return
+    sample = _Sample.of(dataset, np.random.default_rng(0).permutation(len(dataset)))
+    if sample is None:
         return
     for first, second in pairs:
         days = (dataset.numeric[second] - dataset.numeric[first])[sample.rows]

@@ -86,10 +86,11 @@ def contradicted_labels(board: Scoreboard) -> Iterator[Finding]:
     """A rule on the scores says nothing of labels that run against those scores."""
     # The metrics decide, since a page or the cache adds scores that nothing else reads.
     reads = {metric.reads for metric in board.metrics}
+    if not reads & {"ranking", "probabilities"}:
+        return
     for name, held_out in board.held_outs.items():
         outcomes = held_out.repeats[0].outcomes
-        has_scores = outcomes.probabilities is not None or outcomes.margins is not None
-        if not has_scores or not reads & {"ranking", "probabilities"}:
+        if outcomes.probabilities is None and outcomes.margins is None:
             continue
         outcomes = outcomes.take(slice(None, None, 1 + len(outcomes) // LABELLED_ROWS))
         if "ranking" not in reads:

@@ -12,7 +12,7 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Dataset, Finding, Floats, History, Ints, Plan
+from resample_cli.records import Categories, Dataset, Finding, Floats, History, Ints, Plan
 from resample_cli.report import Code
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
@@ -81,10 +81,16 @@ def history_doubts(dataset: Dataset, source: str) -> Iterator[Finding]:
     return missing_code_warnings({dataset.target.name: dataset.history.values}, lambda _: source)
 
 
+def _cutoffs(dataset: Dataset) -> Categories | None:
+    """The fold column, if its name says that it holds the time at which each forecast was made."""
+    folds = dataset.folds
+    return folds if folds is not None and "cutoff" in folded(folds.name) else None
+
+
 def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
     """A forecast cannot correct its error at one step in the next, since neither was known yet."""
-    time, folds = dataset.time, dataset.folds
-    if time is None or folds is None or "cutoff" not in folded(folds.name):
+    time, folds = dataset.time, _cutoffs(dataset)
+    if time is None or folds is None:
         return
     order = np.lexsort((time.codes, folds.codes, dataset.series))
     follows = (np.diff(dataset.series[order]) == 0) & (np.diff(folds.codes[order]) == 0)
@@ -107,8 +113,8 @@ def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterato
 
 def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
     """A forecast for a time before its cutoff was made with the truth at hand."""
-    time, folds = dataset.time, dataset.folds
-    if time is None or folds is None or "cutoff" not in folded(folds.name):
+    time, folds = dataset.time, _cutoffs(dataset)
+    if time is None or folds is None:
         return
     if builder.content(folds.name) == "words":
         return
