@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
-from resample_cli.checks.row_order import block_doubts
 from resample_cli.checks.scores import summed_before_the_fits
 from resample_cli.checks.sizes import (
     few_units_warnings,

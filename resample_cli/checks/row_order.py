@@ -1,14 +1,9 @@
-"""What the order of the rows gives away: predictions that only follow it, or a subject's rows."""
+"""Predictions that only follow the order of the rows, in a file that is sorted by the target."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
-import pandas as pd
 
-from resample_cli.checks import likeness
-from resample_cli.checks.undeclared import group_findings, targets_of
-from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.queries import grades_of, scores_to_rank
 from resample_cli.records import Finding, Floats, Mask, Outcomes
@@ -17,9 +12,7 @@ from resample_cli.text.phrases import quoted
 
 # So many steps from one row to the next do not go one way by chance, even with a few exceptions.
 LEAST_STEPS, ONE_WAY = 30, 0.98
-ROWS, COLUMNS = 50_000, 20
-# Rows lie in blocks from this correlation between neighbours, if it is gone so many rows later.
-IN_BLOCKS, FAR = 0.5, 50
+ROWS = 50_000
 
 
 def _direction(values: Floats, follows: Mask, least: int) -> int:
@@ -65,34 +58,3 @@ def row_order_doubts(board: Scoreboard) -> Iterator[Finding]:
                 remedy="Shuffle the rows, and check that each prediction is on its own row's line.",
                 models=[name],
             )
-
-
-def block_doubts(design: Design) -> Iterator[Finding]:
-    """A subject's rows may follow one another in a file that no longer names the subject.
-
-    In a file that is sorted by its target, or by a slow time, rows far apart are alike too.
-    """
-    dataset, count = design.dataset, min(design.dataset.first_file_rows, ROWS)
-    has_role = dataset.group or dataset.time or design.suspects.times or design.plan.is_from_column
-    if has_role or not design.plan.train_size or dataset.test_file_rows or count < 5 * FAR:
-        return
-    targets = likeness.columns_of(dataset.target, np.arange(count))
-    if (alike := _at_lag(targets, 1)) < IN_BLOCKS or abs(_at_lag(targets, FAR)) > alike / 4:
-        return
-    if group_findings(design.suspects.groups, targets_of(dataset.target)):
-        return
-    columns = [values[:count] for values in islice(dataset.numbers.values(), COLUMNS)]
-    if columns and np.median([_at_lag(likeness.ranks_of(own), 1) for own in columns]) >= IN_BLOCKS:
-        yield Finding(
-            Code.POSSIBLE_GROUP,
-            f"Neighbouring rows have similar features and targets (correlation {alike:.2f}), "
-            "unlike rows that are further apart. They may be of one subject, which a model can "
-            "remember.",
-            remedy="Add the column that names the subject or the time, and declare its role.",
-        )
-
-
-def _at_lag(values: Floats, lag: int) -> float:
-    """The correlation of each row with the one so many rows later."""
-    centred = np.nan_to_num(values - pd.DataFrame(values).mean().to_numpy())
-    return float((centred[lag:] * centred[:-lag]).sum() / max((centred**2).sum(), 1e-300))
