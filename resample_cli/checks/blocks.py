@@ -8,7 +8,7 @@ import pandas as pd
 
 from resample_cli.checks import likeness
 from resample_cli.checks.undeclared import group_findings, targets_of
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from resample_cli.inference.comparisons.paired_tests import Pair, TestResult
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design, HeldOut
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.methods import default_test, run_test
 from resample_cli.inference.scoreboard import Scoreboard

@@ -18,7 +18,7 @@ from resample_cli.checks.undeclared import before_the_fits
 from resample_cli.checks.units import check_whole_units
 from resample_cli.checks.wandering import wandering_doubts
 from resample_cli.engine.model import Model
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.undefined import class_gaps
 from resample_cli.metrics import Metric
 from resample_cli.records import Finding

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.checks.near_copies import near_copy_findings
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Finding, Ints, Mask
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted

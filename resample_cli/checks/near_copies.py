@@ -10,7 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Dataset, Finding, Floats, Ints, Mask, Plan
 from resample_cli.report import Code
 

@@ -20,8 +20,8 @@ from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
 from resample_cli.checks.windows import window_doubts
 from resample_cli.errors import InputError
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.estimands.pooling import loss_by_pooling
 from resample_cli.inference.estimands.undefined import why_undefined

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from resample_cli.engine.model import Model
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.options.values import BATCH_MEANS, CONSERVATIVE_Z, DEFAULT_FOLDS
 from resample_cli.records import (
     MAX_CATEGORIES,

@@ -13,7 +13,7 @@ import numpy as np
 from resample_cli.checks import likeness
 from resample_cli.checks.likeness import Likeness
 from resample_cli.engine.model import Model
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Ints, Split, Suspect, Suspects, Target
 from resample_cli.report import Code

@@ -6,8 +6,8 @@ import numpy as np
 
 from resample_cli.checks.rules import MISSING_TARGETS
 from resample_cli.errors import InputError
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of

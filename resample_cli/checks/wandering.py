@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.engine.model import Model
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.options.values import BATCH_MEANS
 from resample_cli.records import Finding, Floats, Ints
 from resample_cli.report import Code

@@ -29,7 +29,7 @@ from resample_cli.features.search.tuners import inner_tuner
 from resample_cli.gates.binding import statistic_name
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement
-from resample_cli.inference.estimands.held_out import Conditions
+from resample_cli.inference.estimands.design import Conditions
 from resample_cli.inference.methods import INTERVALS, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.calls import families_of

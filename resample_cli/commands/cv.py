@@ -6,7 +6,7 @@ from resample_cli.features.permutations import permutation_tests, with_permutati
 from resample_cli.features.search.outer import fit_tuning_outside, undefined_for_tuning
 from resample_cli.features.search.tuners import outer_tuner
 from resample_cli.features.shipping import check_saving, shipped
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options

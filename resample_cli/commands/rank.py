@@ -18,7 +18,7 @@ from resample_cli.gates.syntax import flagged_rules
 from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.inference.comparisons.score_table import ScoreTable
 from resample_cli.inference.comparisons.verdict import verdict_of
-from resample_cli.inference.estimands.held_out import Conditions
+from resample_cli.inference.estimands.design import Conditions
 from resample_cli.inference.methods import INTERVALS, TESTS, valid_names, why_invalid
 from resample_cli.metrics.items import Value
 from resample_cli.options.arguments import Inputs

@@ -24,7 +24,8 @@ from resample_cli.errors import InputError
 from resample_cli.features.comparison import compare_models, compared_metric
 from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.gates.syntax import flagged_rules
-from resample_cli.inference.estimands.held_out import Design, HeldOut
+from resample_cli.inference.estimands.design import Design
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.methods import check_interval
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric

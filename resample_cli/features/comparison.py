@@ -13,7 +13,7 @@ from resample_cli.inference import textbook
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.comparisons.pairwise import PairTests
 from resample_cli.inference.comparisons.verdict import verdict_of
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.undefined import ranking_obstacle, why_undefined
 from resample_cli.inference.methods import TESTS, default_test, run_test, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard

@@ -13,8 +13,9 @@ from resample_cli.inference.comparisons import paired_tests as tests
 from resample_cli.inference.comparisons.paired_tests import IDENTICAL, SAME_SCORES, Pair, TestResult
 from resample_cli.inference.default import Found
 from resample_cli.inference.estimands import intervals
+from resample_cli.inference.estimands.design import Basis, Conditions, Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Basis, Clustering, Conditions, Design
+from resample_cli.inference.estimands.held_out import Clustering
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.limits import UNDEFINED, Limits
 from resample_cli.metrics import Metric

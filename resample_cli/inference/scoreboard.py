@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.diagnostics import confusion_of
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design, HeldOut
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.undefined import why_missing
 from resample_cli.inference.methods import score_of
 from resample_cli.inference.subgroups import Side, gap_of, why_too_small

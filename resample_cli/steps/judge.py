@@ -14,8 +14,8 @@ from resample_cli.errors import InputError
 from resample_cli.gates.inconclusive import with_remedies
 from resample_cli.gates.judge import judge
 from resample_cli.gates.measure import Measurement, measure
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.diagnostics import diagnostics_of
-from resample_cli.inference.estimands.held_out import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.metrics.requests import Predictor

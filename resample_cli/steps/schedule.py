@@ -9,7 +9,7 @@ from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import check_engine_options
 from resample_cli.engine.tuning.tuner import Tuner
 from resample_cli.errors import InputError
-from resample_cli.inference.estimands.held_out import Design
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.methods import INTERVALS, check_interval, why_invalid
 from resample_cli.options.flags import flag_name
 from resample_cli.options.values import CONSERVATIVE_Z

@@ -11,8 +11,8 @@ from calibration.parts import PARTS
 from calibration.populations import POPULATIONS
 from calibration.summary import summarise
 from calibration.trial import Trial
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Estimand
-from resample_cli.inference.estimands.held_out import Design
 
 pytestmark = pytest.mark.slow
 

@@ -17,8 +17,9 @@ from resample_cli.features.search.checks import (
     failure_warnings,
     selection_bias_warning,
 )
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design, HeldOut
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.estimands.undefined import ranking_obstacle
 from resample_cli.inference.methods import score_of
 from resample_cli.metrics import Metric

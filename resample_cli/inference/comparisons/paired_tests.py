@@ -10,8 +10,9 @@ import numpy as np
 from resample_cli.inference import default, limits, textbook
 from resample_cli.inference.components import halving_variance
 from resample_cli.inference.estimands import reduction
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Estimand, Evaluation, delong_variance
-from resample_cli.inference.estimands.held_out import Clustering, Design
+from resample_cli.inference.estimands.held_out import Clustering
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.limits import UNDEFINED, Limits, quantile, two_sided_p
 from resample_cli.options.values import ADJUSTED_T, CONSERVATIVE_Z

@@ -9,8 +9,9 @@ import numpy as np
 
 from resample_cli.inference.components import CREDITED_SPLITS, analytic_variance, by_unit
 from resample_cli.inference.estimands import draws
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.errors import tail_of
-from resample_cli.inference.estimands.held_out import Clustering, Design, HeldOut, units_of
+from resample_cli.inference.estimands.held_out import Clustering, HeldOut, units_of
 from resample_cli.inference.reach import Shape
 from resample_cli.inference.tails import Tail
 from resample_cli.metrics import Metric

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
-from resample_cli.inference.estimands.held_out import Design
 from resample_cli.metrics import Metric
 from resample_cli.records import Outcomes
 from resample_cli.report import Score
