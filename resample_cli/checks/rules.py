@@ -59,6 +59,7 @@ def rule_findings(
         if metric is not None:
             findings += _guessed_positive(rule, metric, dataset.target, models)
     findings += [*_unjudged_new(rules, models), *_unused_pins(rules, models)]
+    findings += _asked_of_old_only(rules)
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
 
 
@@ -78,6 +79,20 @@ def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterat
                 f"No rule judges {quoted(model.name)}, so the run would pass whatever that model "
                 "does. Add a rule that has it on the left.",
             )
+
+
+def _asked_of_old_only(rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A bound on the baseline is a fair check of it, if the new model is judged on that too."""
+    judged = {(rule.subject, replace(term, model=None)) for rule in rules for term in rule.terms}
+    for new in dict.fromkeys(filter(is_named_new, (rule.subject or "" for rule in rules))):
+        for rule in rules:
+            is_of_old = (rule.subject or "").casefold() in _OLD and not rule.is_of_two_models
+            if is_of_old and (new, replace(rule.left, model=None)) not in judged:
+                yield Finding(
+                    Code.UNPAIRED_MODEL,
+                    f"The rule {quoted(rule.text)} judges {quoted(rule.subject)}, and no rule asks "
+                    f"that of {quoted(new)}. Name `{new}` in it, or add such a rule.",
+                )
 
 
 def _unused_pins(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
