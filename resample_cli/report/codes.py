@@ -130,8 +130,8 @@ class Code(Enum):
     UNUSED_ROWS = (
         "doubt",
         "The table goes on after the last row that `--splits` names, by over 1% of its rows. For "
-        "a fixed bound, also if a fifth of the series in `--train-data` have no forecast, or "
-        "Inspect skipped a fifth of an unshuffled task",
+        "a fixed bound, also if a numbered fold is missing, a fifth of the series in "
+        "`--train-data` have no forecast, or Inspect skipped a fifth of an unshuffled task",
         "Test them too, unless they are kept back on purpose")
     UNEQUAL_TRIES = (
         "doubt",

@@ -13,6 +13,7 @@ from resample_cli.report import Code
 from resample_cli.results.given import GIVEN, ExternalPredictions
 from resample_cli.results.items import Results, ids_of, labels_of
 from resample_cli.results.reading import RowColumns
+from resample_cli.results.unscored import lost_fold_doubts
 from resample_cli.splits.given import given_folds, members
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
@@ -72,7 +73,9 @@ def out_of_fold(
         plan = replace(plan, is_from_column=False, is_k_fold=True)
     description += ", predicted elsewhere"
     plan = replace(plan, scheme=GIVEN, description=description, splits=splits)
-    return replace(first, dataset=dataset, plan=plan, tested=tested)
+    assert first.dataset.folds is not None
+    warnings = [*first.warnings, *lost_fold_doubts(first.dataset.folds)]
+    return replace(first, dataset=dataset, plan=plan, tested=tested, warnings=warnings)
 
 
 def _have_same_rows(one: ExternalPredictions, other: ExternalPredictions) -> bool:

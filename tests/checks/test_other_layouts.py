@@ -350,3 +350,27 @@ def test_a_small_subgroup_is_told_how_many_of_its_rows_count():
     table(y=y, p=y ^ (np.arange(208) % 10 == 9), site=["a"] * 8 + ["b"] * 200)
     found = report("score data.csv --target y --pred p --require 'recall[site=a] >= 0.1'", code=3)
     assert "8 tested rows, of which 3 count for recall" in found["gates"][0]["reason"]
+
+
+@pytest.mark.parametrize("also", ["", "--require 'new.mean[topic=a] >= old.mean[topic=a] - 0.2'"])
+def test_what_is_asked_of_old_must_be_asked_of_new(rng, also):
+    old, new = rng.random((2, 600)) < 0.9
+    table(id=range(600), old=old, new=new, topic=list("ab") * 300)
+    line = "score data.csv --id id --value old --value new --require 'new.mean[topic=b] >= 0.8'"
+    line += f" --require 'old.mean[topic=a] >= 0.8' {also}"
+    assert report(line) if also else refused(line, "[unpaired-model]", "judges 'old'")
+
+
+@pytest.mark.parametrize(
+    ("column", "folds", "found"),
+    [
+        ("fold", [0, 1, 3, 4], ["unused-rows"]),
+        ("Resample", ["Fold2", "Fold3", "Fold4", "Fold5"], ["unused-rows"]),
+        ("fold", [1, 2, 3, 4], []),
+        ("site", [1, 2, 5, 7], []),
+    ],
+)
+def test_numbered_folds_have_no_gap(rng, column, folds, found):
+    y, is_wrong = rng.random((2, 400)) < [[0.5], [0.2]]
+    table(y=y, p=y ^ is_wrong, **{column: folds * 100})
+    assert doubt_codes(f"score data.csv --target y --pred p --fold-column {column}") == found
