@@ -67,7 +67,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known += other_level_stops(options.predictions, metrics)
     known += swapped_columns(given.dataset.target.name, [model.name for model in given.models])
     known += success_filter_doubts(given.dataset, metrics, options)
-    known += given.doubts_about(rules) if given.doubts_about else ()
+    known += (found for check in given.rule_checks for found in check(rules))
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)
     design, comparison = board.design, _comparison(given, board, rules, options)

@@ -24,6 +24,9 @@ from resample_cli.report import Params, QueryCounts
 # The scheme of every plan whose predictions were made elsewhere.
 GIVEN = "given"
 
+# Gives the findings that depend on what the rules judge.
+RuleCheck = Callable[[Sequence[Rule]], Iterator[Finding]]
+
 
 @dataclass(frozen=True)
 class ExternalModel:
@@ -78,8 +81,7 @@ class ExternalPredictions:
     # For results without a truth beside them: their metrics, and any counts of their queries.
     of_items: MarkMetrics | None = None
     queries: QueryCounts | None = None
-    # The findings that depend on which model a rule judges.
-    doubts_about: Callable[[Sequence[Rule]], Iterator[Finding]] | None = None
+    rule_checks: Sequence[RuleCheck] = ()
 
     def as_one_test_set(self) -> "ExternalPredictions":
         rows = np.arange(len(self.dataset))

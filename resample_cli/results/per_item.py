@@ -29,11 +29,17 @@ from resample_cli.results.damaged_marks import (
     ungraded_doubts,
 )
 from resample_cli.results.external import ExternalReader, own_prediction_error
-from resample_cli.results.given import ExternalModel, ExternalPredictions
+from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleCheck
 from resample_cli.results.items import stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.shown_answers import shown_answer_doubts
-from resample_cli.results.tries import best_so_far, reducer_doubts, unequal_tries, unlike_runs
+from resample_cli.results.tries import (
+    best_so_far,
+    reducer_doubts,
+    replay_doubts,
+    unequal_tries,
+    unlike_runs,
+)
 from resample_cli.results.unscored import unrun_item_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
@@ -57,6 +63,7 @@ def scores_per_item(
     means: dict[str, Floats] = {}
     graded: set[str] = set()
     traces: dict[str, Callable[[], Trace]] = {}
+    replays: list[RuleCheck] = []
     for number, results in enumerate(joined.results, joined.start):
         tries = items.tries(number)
         for own in [[value] for value in values] if are_models else [values]:
@@ -82,6 +89,7 @@ def scores_per_item(
                 findings += cached_doubts(name, results, value, each)
             findings += reducer_doubts(name, results, MEAN if len(own) == 1 else own[0].column)
             findings += unrun_item_doubts(name, results)
+            replays.append(partial(replay_doubts, name, items.codes[number], results.table))
     builder = DatasetBuilder([joined.base.take(items.first_rows(0))], roles)
     target = Target(weights=builder.weights())
     unknown = np.full(len(items.ids), np.nan)
@@ -106,7 +114,7 @@ def scores_per_item(
         metrics,
         np.arange(len(dataset)),
         joined.id_frame,
-        doubts_about=partial(mark_doubts, marks, traces, metrics),
+        rule_checks=[partial(mark_doubts, marks, traces, metrics), *replays],
     )
 
 

@@ -243,7 +243,7 @@ def read_runs(
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),
-        doubts_about=partial(run_doubts, shapes, _depth_of, _counts_misses),
+        rule_checks=[partial(run_doubts, shapes, _depth_of, _counts_misses)],
         queries=QueryCounts(
             scored=count,
             nothing_relevant=int((runs[0].relevant == 0).sum()),

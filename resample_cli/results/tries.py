@@ -10,7 +10,7 @@ from scipy import special
 
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
-from resample_cli.records import Finding, Floats, Ints
+from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
 from resample_cli.results.items import Results, ids_of, labels_of, values_of
 from resample_cli.results.reading import RowColumns
@@ -25,10 +25,13 @@ FEW_KINDS = 10
 LEAST_CORRELATION, CHANCE = 0.1, 0.001
 # So many changes between tries do not all go up by chance.
 RISES = 12
+# With fewer different times, tries may share one by rounding.
+MANY_TIMES = 20
 
 _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|run|epoch)(?![a-z])")
 _QUESTION = re.compile(r"(?i)(.*\.)?(question|input|doc_hash)")
 _OF_MODELS = re.compile(r"(?i)\.?model(_name|_id)?")
+_OF_TIME = re.compile(r"(?i)(latency|duration|elapsed|(total|working)_time).{0,8}")
 _SUMMARIES = ("all", "mean", "average", "total", "overall")
 
 
@@ -236,6 +239,27 @@ def best_so_far(model: str, items: Ints, marks: Floats) -> Iterator[Finding]:
             remedy="Give each try its own mark.",
             models=[model],
         )
+
+
+def replay_doubts(
+    model: str, items: Ints, table: Table, rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    """`items` has the item of each row. A model may repeat its answer, but not the time it took."""
+    concerned = [r for r in rules if r.subject == model and r.left.measure.startswith("pass_all(")]
+    is_tried_again = np.bincount(items) > 1
+    for name in filter(table.holds_numbers, filter(_OF_TIME.fullmatch, table.names)):
+        if not concerned or table.frame[name].nunique() < max(MANY_TIMES, items.max() / 4):
+            continue
+        is_replayed = table.frame[name].groupby(items).nunique()[is_tried_again] == 1
+        if is_replayed.mean() > 0.5:
+            yield Finding(
+                Code.UNEQUAL_TRIES,
+                f"At {is_replayed.mean():.0%} of the items, all tries of {quoted(model)} have the "
+                f"very same {quoted(name)}. One answer seems to have been replayed from a cache.",
+                remedy="Run the tries again without the cache.",
+                column=name,
+                rules=concerned,
+            )
 
 
 def own_model_name(table: Table) -> str:

@@ -75,7 +75,7 @@ def unpaired(
         # Each sample numbers its own items, so an id that recurs is no subject.
         groups = [one for one in whole.suspects.groups if folded(one.name) != folded(item_ids[0])]
         whole = replace(whole, suspects=replace(whole.suspects, groups=groups))
-    whole = replace(whole, doubts_about=None, plan=plan, tested=tested)
+    whole = replace(whole, rule_checks=[], plan=plan, tested=tested)
     return replace(whole, dataset=dataset, models=models, warnings=warnings)
 
 

@@ -374,3 +374,13 @@ def test_numbered_folds_have_no_gap(rng, column, folds, found):
     y, is_wrong = rng.random((2, 400)) < [[0.5], [0.2]]
     table(y=y, p=y ^ is_wrong, **{column: folds * 100})
     assert doubt_codes(f"score data.csv --target y --pred p --fold-column {column}") == found
+
+
+@pytest.mark.parametrize(("times", "code"), [(1, 1), (3, 0)])
+def test_tries_that_took_the_same_time_were_replayed(rng, times, code):
+    latency = np.resize(rng.uniform(100, 900, 300 * times), 900)
+    table(id=[*range(300)] * 3, correct=np.tile(rng.random(300) < 0.8, 3), latency_ms=latency)
+    line = "score data.csv --id id --value correct --require"
+    found = report(f"{line} 'pass_all(k=3) >= 0.6'", code)
+    assert ("replayed" in warning(found, "unequal-tries")) == bool(code)
+    assert report(f"{line} 'mean >= 0.6'")
