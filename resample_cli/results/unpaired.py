@@ -1,8 +1,9 @@
 """--unpaired: files that hold different rows are read as one table, and then told apart again."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import permutations
 
 import numpy as np
@@ -10,8 +11,9 @@ import pandas as pd
 
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
+from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
-from resample_cli.records import Finding
+from resample_cli.records import Categories, Finding, Floats, Ints, Predictions, Rule
 from resample_cli.report import Code
 from resample_cli.results.damaged_marks import free_failure_doubts
 from resample_cli.results.given import ExternalPredictions
@@ -21,12 +23,14 @@ from resample_cli.tables import columns as cells
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.tables.loaded import Loaded
 from resample_cli.tables.reading import from_frame
-from resample_cli.text.phrases import folded, listing
+from resample_cli.text.phrases import folded, listing, quoted
 
 # The column that says which sample a row is of.
 SAMPLE = "(sample)"
 # With this share of its items in another file, a file is no independent sample.
 SHARED = 0.9
+# Two mixes of subgroups differ from so many standard errors.
+CLEARLY = 3.3
 
 Read = Callable[[Sequence[Results], RowColumns, Roles], ExternalPredictions]
 
@@ -75,7 +79,8 @@ def unpaired(
         # Each sample numbers its own items, so an id that recurs is no subject.
         groups = [one for one in whole.suspects.groups if folded(one.name) != folded(item_ids[0])]
         whole = replace(whole, suspects=replace(whole.suspects, groups=groups))
-    whole = replace(whole, rule_checks=[], plan=plan, tested=tested)
+    checks = [partial(_mix_doubts, subgroups, tested, whole.values)]
+    whole = replace(whole, rule_checks=checks, plan=plan, tested=tested)
     return replace(whole, dataset=dataset, models=models, warnings=warnings)
 
 
@@ -105,6 +110,55 @@ def _thinned_doubts(results: Sequence[Results], columns: RowColumns) -> Iterator
                 "hardly any other. The missing ones may be those that failed.",
                 remedy="Give each missing item its mark, and leave --unpaired out.",
             )
+
+
+def _mix_doubts(
+    subgroups: Mapping[str, Categories],
+    tested: Mapping[str, Predictions],
+    values: Sequence[Value],
+    rules: Sequence[Rule],
+) -> Iterator[Finding]:
+    """A sample with more of the easy rows looks better, even if it is worse on every kind."""
+    for rule in (rule for rule in rules if rule.is_of_two_models and rule.left.column is None):
+        subject = str(rule.subject)
+        baseline = next((str(one.model) for one in rule.terms if one.model != subject), subject)
+        sides = tested[subject], tested[baseline]
+        losses = [_losses(side, values, rule) for side in sides]
+        for name, column in subgroups.items():
+            codes = [column.codes[side.rows] for side in sides]
+            if _gains_by_mix(codes, losses):
+                yield Finding(
+                    Code.UNEQUAL_SELECTION,
+                    f"By {quoted(name)}, {quoted(subject)} was tested on clearly easier rows than "
+                    f"{quoted(baseline)}.",
+                    remedy=f"Compare them within each subgroup, by {rule.left.measure}[{name}=*].",
+                    column=name,
+                    rules=[rule],
+                )
+
+
+def _losses(side: Predictions, values: Sequence[Value], rule: Rule) -> Floats:
+    """For each row, a number that is higher where the model did worse by the rule."""
+    if (marks := side.outcomes.marks) is None:
+        return side.outcomes.errors
+    columns = [value.column for value in values]
+    position = columns.index(rule.left.measure) if rule.left.measure in columns else 0
+    return marks[:, position] * -(values[position].sign or 1)
+
+
+def _gains_by_mix(codes: Sequence[Ints], losses: Sequence[Floats]) -> bool:
+    """Whether the first side's subgroups explain a lead of over one standard error, beyond chance.
+
+    A row's difficulty is the mean loss in its subgroup, over both sides.
+    """
+    usual = pd.Series(np.concatenate(losses)).groupby(np.concatenate(codes)).mean()
+    difficulties = [usual[own].to_numpy(np.float64) for own in codes]
+    lead = difficulties[1].mean() - difficulties[0].mean()
+
+    def standard_error(sides: Sequence[Floats]) -> float:
+        return float(np.sqrt(sum(side.var() / len(side) for side in sides)))
+
+    return bool(lead > max(CLEARLY * standard_error(difficulties), standard_error(losses)) + 1e-9)
 
 
 def _of_each_sample(finding: Finding, names: dict[str, list[str]]) -> Finding:

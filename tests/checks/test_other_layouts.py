@@ -384,3 +384,15 @@ def test_tries_that_took_the_same_time_were_replayed(rng, times, code):
     found = report(f"{line} 'pass_all(k=3) >= 0.6'", code)
     assert ("replayed" in warning(found, "unequal-tries")) == bool(code)
     assert report(f"{line} 'mean >= 0.6'")
+
+
+@pytest.mark.parametrize(("easy", "code"), [(0.85, 1), (0.5, 0), (0.4, 0)])
+@pytest.mark.parametrize("scored", ["--value correct", "--target y --pred p"])
+def test_an_unpaired_sample_may_not_win_by_easier_rows(rng, easy, code, scored):
+    for name, share in (("old.csv", 0.5), ("new.csv", easy)):
+        is_easy, y = rng.random((2, 1500)) < [[share], [0.5]]
+        correct = rng.random(1500) < np.where(is_easy, 0.9, 0.6)
+        table(name, easy=is_easy, correct=correct, y=y, p=y == correct)
+    rule = NO_WORSE if "value" in scored else NO_WORSE.replace("mean", "accuracy")
+    found = report(f"score old.csv new.csv --unpaired {scored} --by easy {rule}", code)
+    assert ("easier rows" in warning(found, "unequal-selection")) == bool(code)
