@@ -10,7 +10,7 @@ from resample_cli.data import unusable
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import feature_code_warnings, missing_code_warnings
 from resample_cli.data.numbers_as_text import measurements_in, numbers_as_text_warning
-from resample_cli.records import Dataset, Finding, Floats, Mask
+from resample_cli.records import Categories, Dataset, Finding, Floats, Mask
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -22,6 +22,7 @@ def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Findi
         *_numbers_as_text(builder, dataset),
         *_unseen_categories(dataset),
         *_other_units(dataset),
+        *_split_groups(dataset.group),
     ]
 
 
@@ -44,6 +45,28 @@ def _numbers_as_text(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Find
             continue
         if (found := measurements_in(builder.table, name)) is not None:
             yield numbers_as_text_warning(builder.table, name, found, name not in left_out)
+
+
+# The share of the groups that may be written in two ways by chance.
+TWICE_WRITTEN = 0.02
+
+
+def _split_groups(group: Categories | None) -> Iterator[Finding]:
+    """P-0099 and P99 are one patient, who would be on both sides of a split."""
+    if group is None or group.levels.dtype.kind not in "OU":
+        return
+    names = pd.Series(group.names[:100_000], dtype=object)
+    # What stands between two numbers is kept, since 1-11 is not 11-1.
+    keys = names.str.replace(r"(?<=[^\W\d_])[-_ .]*0*(?=\d)", "", regex=True).str.casefold()
+    if (is_again := keys.duplicated()).sum() >= max(2, TWICE_WRITTEN * len(names)):
+        example = listing(map(quoted, names[keys == keys[is_again].iloc[0]]), 2)
+        yield Finding(
+            Code.POSSIBLE_GROUP,
+            f"In {quoted(group.name)}, {is_again.sum():,} groups seem to be written in several "
+            f"ways, such as {example}. Each way counts as a group of its own.",
+            remedy="Write each group in one way.",
+            column=group.name,
+        )
 
 
 def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:

@@ -96,7 +96,8 @@ class Code(Enum):
         "doubt",
         "Rows with one value of a column, such as a patient, [are "
         "alike](#the-evidence-for-an-undeclared-role). Or a saved model was trained on the tested"
-        " groups. A column's name alone gives a note",
+        " groups, or groups are written in two ways, as P-07 and P7. A column's name alone gives a "
+        "note",
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",

@@ -396,3 +396,15 @@ def test_an_unpaired_sample_may_not_win_by_easier_rows(rng, easy, code, scored):
     rule = NO_WORSE if "value" in scored else NO_WORSE.replace("mean", "accuracy")
     found = report(f"score old.csv new.csv --unpaired {scored} --by easy {rule}", code)
     assert ("easier rows" in warning(found, "unequal-selection")) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("forms", "found"),
+    [(("P-{:04}", "P{}"), ["possible-group"]), (("P-{}", "Q-{}"), []), (("1-{}", "1{}"), [])],
+)
+def test_a_group_is_written_in_one_way(rng, forms, found):
+    x, noise = rng.normal(size=(2, 200))
+    patient = [form.format(number) for form in forms for number in range(50)] * 2
+    table(patient=patient, x=x, y=x + noise)
+    assert doubt_codes("cv data.csv Ridge --target y --group patient") == found
+    assert doubt_codes("score data.csv --target y --pred x --group patient") == found
