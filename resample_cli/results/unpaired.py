@@ -152,7 +152,7 @@ def _gains_by_mix(codes: Sequence[Ints], losses: Sequence[Floats]) -> bool:
     A row's difficulty is the mean loss in its subgroup, over both sides.
     """
     usual = pd.Series(np.concatenate(losses)).groupby(np.concatenate(codes)).mean()
-    difficulties = [usual[own].to_numpy(np.float64) for own in codes]
+    difficulties = [np.asarray(usual[own], np.float64) for own in codes]
     lead = difficulties[1].mean() - difficulties[0].mean()
 
     def standard_error(sides: Sequence[Floats]) -> float:
