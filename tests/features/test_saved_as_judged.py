@@ -105,7 +105,7 @@ def test_new_is_saved_although_more_rules_judge_old():
     classes(400)
     rules = "--require 'old.roc_auc > 0.6' --require 'old.f1 > 0.5' --require 'new.roc_auc > 0.7'"
     line = "compare data.csv old=GaussianNB new=LogisticRegression --target y --positive yes"
-    report(f"{line} {rules} --save-model m.joblib")
+    report(f"{line} {rules} --ignore unpaired-model --save-model m.joblib")
     assert "LogisticRegression" in repr(joblib.load("m.joblib"))
 
 
