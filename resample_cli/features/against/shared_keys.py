@@ -10,24 +10,28 @@ from resample_cli.text.phrases import quoted
 
 # These decide only what a search chooses.
 _OF_SEARCHES = ("select", "inner_folds", "validation_size")
+# And these, how many rows the model of --save-model learns from.
+_OF_SAVING = ("test_size", "final_test")
 
 
 def training_keys(keys: SpecKeys) -> dict[str, object]:
     roles = {"weight": keys.weight, "time": keys.time, "positive": keys.positive}
-    return roles | {key: keys.plan.get(key) for key in ("window", *_OF_SEARCHES)}
+    return roles | {key: keys.plan.get(key) for key in ("window", *_OF_SEARCHES, *_OF_SAVING)}
 
 
-def _has_effect(key: str, old: Model) -> bool:
+def _has_effect(key: str, old: Model, is_saved: bool) -> bool:
+    if key in _OF_SAVING and not is_saved:
+        return False
     if key == "positive":
         return any(one.threshold is not None for one in old.candidates)
     return old.searched if key in _OF_SEARCHES else old.can_refit
 
 
 def changed_key_doubts(
-    old: Model, then: Mapping[str, object], now: Mapping[str, object]
+    old: Model, then: Mapping[str, object], now: Mapping[str, object], is_saved: bool
 ) -> Iterator[Finding]:
     for key, value in now.items():
-        if value != then[key] and _has_effect(key, old):
+        if value != then[key] and _has_effect(key, old, is_saved):
             yield Finding(
                 Code.SHARED_CODE,
                 f"The spec's `{key}` has changed, but {quoted(old.name)} is run with today's too. "
