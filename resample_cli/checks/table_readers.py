@@ -24,8 +24,7 @@ _QUOTED = re.compile(r"""["']([^"'\s]+)["']""")
 
 def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
     """A doubt if a text in the code of the model's parts is the path of the table."""
-    name, real = Path(table).name, os.path.realpath(table)
-    if any(text.endswith(name) and os.path.realpath(text) == real for text in _texts_in(parts)):
+    if any(_is_path_of(text, Path(table).resolve()) for text in _texts_in(parts)):
         yield Finding(
             Code.LEAKAGE,
             f"The code of {quoted(model)} names {quoted(table)}, which holds the targets of the "
@@ -34,6 +33,13 @@ def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
             column=table,
             models=[model],
         )
+
+
+def _is_path_of(text: str, table: Path) -> bool:
+    """A pattern such as data/*.csv counts too."""
+    if re.fullmatch(r"[\w./-]+/[\w.-]*\*[\w.-]*", text):
+        return table.match(os.path.realpath(text))
+    return text.endswith(table.name) and os.path.realpath(text) == str(table)
 
 
 def _texts_in(parts: Any) -> Iterator[str]:

@@ -343,3 +343,38 @@ def test_both_sides_of_a_revision_would_read_an_untracked_parquet_file():
     git("commit", "--allow-empty", "-m", "Change it")
     found = report("compare data.csv spec.yaml --against HEAD~1 --repeats 1")
     assert "'guess.parquet'" in warning(found, "shared-code")
+
+
+@pytest.mark.parametrize(("flags", "found"), [("--save-model m.joblib", ["shared-code"]), ("", [])])
+def test_a_changed_final_test_changes_the_rows_of_the_saved_model(flags, found):
+    values(400)
+    spec(models={"line": "Ridge"})
+    git("init", "-b", "main")
+    git("add", "spec.yaml")
+    git("commit", "-m", "Add the model")
+    spec(models={"line": "Ridge"}, plan={"final_test": 0.8})
+    assert doubt_codes(f"compare data.csv spec.yaml --against HEAD {flags}") == found
+
+
+@pytest.mark.parametrize(("read", "found"), [("tested", ["leakage"]), ("earlier", [])])
+def test_code_may_read_the_tested_table_by_a_pattern(read, found):
+    for seed, name in enumerate(("tested", "earlier")):
+        Path(name).mkdir()
+        values(seed=seed, name=f"{name}/data.csv")
+    write(
+        "team.py",
+        f"""
+        import glob
+        import pandas as pd
+        from sklearn.compose import make_column_transformer
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+
+        rows = pd.concat(map(pd.read_csv, glob.glob("{read}/*.csv")))
+        BEST = [rows.drop(columns="y").corrwith(rows.y).idxmax()]
+
+        def build():
+            return make_pipeline(make_column_transformer(("passthrough", BEST)), Ridge())
+        """,
+    )
+    assert doubt_codes("cv tested/data.csv team:build --target y") == found
