@@ -226,3 +226,38 @@ def test_a_trained_model_is_not_saved_after_a_test_with_other_gaps():
     report(line)
     table(a=later.a.where(later.b < 1, -999), y=later.y)
     assert "the gaps of --na in 'a'" in warning(report(line, code=1), "model-differs")
+
+
+OWN_CLASSIFIER = """
+    from pathlib import Path
+    from sklearn.linear_model import LogisticRegression
+
+    class Own(LogisticRegression):
+        def fit(self, X, y):
+            super().fit(X, y)
+            {fit}
+            return self
+
+        def decision_function(self, X):
+            return super().decision_function(X) + {offset}
+
+    def build():
+        return Own()
+"""
+
+
+@pytest.mark.parametrize(
+    ("fit", "offset", "evidence"),
+    [
+        ("Path('state.txt').write_text('0')", "float(Path('state.txt').read_text())", "state.txt"),
+        ("Path('log.txt').write_text('fitted')", "0", ""),
+        ("self.intercept_ += len(y) == 1000", "0", "mean probability"),
+    ],
+    ids=["reads its own file", "only writes one", "shifts on all rows"],
+)
+def test_a_saved_classifier_is_whole_and_keeps_its_calibration(fit, offset, evidence):
+    classes(1_000, labels=(0, 1))
+    write("team.py", OWN_CLASSIFIER.format(fit=fit, offset=offset))
+    line = "cv data.csv team:build --target y --require '0.8 <= oe_ratio <= 1.2' -j 1"
+    found = warning(report(f"{line} --save-model m.joblib", int(bool(evidence))), "model-differs")
+    assert evidence in found

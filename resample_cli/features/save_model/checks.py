@@ -1,12 +1,14 @@
 """Holds the model that is to be saved against the fits that were tested."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
@@ -16,24 +18,39 @@ from resample_cli.engine.probes.faults import (
     some_of,
 )
 from resample_cli.features.save_model.reloading import reloading_doubts
-from resample_cli.records import Finding, Outcomes, Predictions, Target
+from resample_cli.records import Finding, Floats, Outcomes, Predictions, Target
 from resample_cli.report import Code
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import quoted
 
 # A refit is spoilt if it errs so many times as much, and in more rows by so many standard errors.
 SPOILT, LEAD = 1.25, 4
+# A refit's mean probability of the rarer class has shifted from this share of the tested fits'.
+SHIFTED = 0.2
+
+_AS_TRAINED = "Test it as it is to be trained, with one setting and the real shares of the classes."
 
 
-def serving_doubts(name: str, pipeline: Any, frame: pd.DataFrame, target: Target) -> list[Finding]:
-    """Whether it predicts the same row by row, and in a new process."""
+def serving_doubts(
+    name: str, pipeline: Any, frame: pd.DataFrame, target: Target, written: Collection[str]
+) -> list[Finding]:
+    """Whether it predicts the same row by row, in a new process, and on another machine.
+
+    `written` has the absolute path of each file that its fit wrote.
+    """
     answer = probabilities_by if hasattr(pipeline, "predict_proba") else predicted_by
 
     def predict(rows: pd.DataFrame) -> Any:
         return answer(pipeline, rows, target, len(rows))
 
     # A pipeline that cannot predict at all must not be saved.
-    predict(frame)
+    with (prediction := Watch()).watching():
+        predict(frame)
+    for path in prediction.opened:
+        if str(Path(path).absolute()) in written:
+            message = f"{quoted(name)} keeps a part of what it learns in {quoted(path)}."
+            remedy = "Keep that on `self`, since the saved model does not include other files."
+            return [Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[name])]
     batch = frame.iloc[some_of(np.arange(len(frame)))]
     if depends_on_batch(predict, batch):
         return fault_findings(name, [DEPENDS_ON_BATCH])
@@ -46,7 +63,11 @@ def refit_doubts(
     """For a model that has learned from more rows than any tested fit, among them these."""
     held_out = tested.outcomes
     own = replace(held_out, predicted=predicted_by(pipeline, frame, held_out.target, len(frame)))
-    return [*_spoilt(name, own, held_out), *_shifted_labels(name, own, held_out, study)]
+    found = [*_spoilt(name, own, held_out), *_shifted_labels(name, own, held_out, study)]
+    if held_out.probabilities is not None and held_out.target.positive is not None:
+        risks = probabilities_by(pipeline, frame, held_out.target, len(frame))
+        found += _shifted_risks(name, risks, held_out, study)
+    return found
 
 
 def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes) -> list[Finding]:
@@ -91,10 +112,27 @@ def _shifted_labels(
                 f"Fitted again to be saved, {quoted(name)} predicts the positive class far "
                 f"{'more' if signs.sum() > 0 else 'less'} often than when it was tested, and has "
                 f"a {metric.name} of {score:.3g} on its own rows.",
-                remedy="Test it as it is to be trained, with one setting and the real shares of "
-                "the classes.",
+                remedy=_AS_TRAINED,
                 rules=[rule],
             )
+
+
+def _shifted_risks(name: str, own: Floats, held_out: Outcomes, study: Study) -> Iterator[Finding]:
+    """Knowing its rows makes a model's probabilities sharper, but leaves their mean."""
+    assert held_out.probabilities is not None
+    positive = held_out.target.positive
+    refit, tested = own[:, positive], held_out.probabilities[:, positive]
+    shift, error = abs(np.mean(refit - tested)), np.std(refit - tested) / np.sqrt(len(refit))
+    metrics = [metric.name for metric in study.metrics if metric.reads == "probabilities"]
+    if metrics and shift > max(LEAD * error, SHIFTED * min(tested.mean(), 1 - tested.mean())):
+        yield Finding(
+            Code.MODEL_DIFFERS,
+            f"Fitted again to be saved, {quoted(name)} has a mean probability of "
+            f"{refit.mean():.3g} on its own rows, where the tested fits had {tested.mean():.3g}.",
+            remedy=_AS_TRAINED,
+            models=[name],
+            metrics=metrics,
+        )
 
 
 def differences(name: str, pipeline: Any, frame: Any, tested: Predictions) -> list[Finding]:

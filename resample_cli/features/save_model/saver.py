@@ -11,6 +11,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.inner_search import search_inside
 from resample_cli.engine.model import Model
@@ -92,7 +93,8 @@ def _model_of(
     choice = _choice_on(train, fitter, run) if tested is None else tested.results[0].choice
     candidate = run.model.candidates[choice]
     assert study.builder is not None
-    pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
+    with (fit := Watch()).watching():
+        pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
     _provenance_of(study, schedule, model, candidate, train).attach_to(pipeline)
     lines = tested.predictions if tested else _last_tested(run.plans[MAIN].predictions, train)
     rows = lines.rows if len(lines.rows) else train[:CHECKED_ROWS]
@@ -100,7 +102,9 @@ def _model_of(
     if reads_cells(pipeline):
         names = [feature.name for feature in candidate.features]
         frame = study.builder.cells_frame(names).iloc[rows]
-    found = [] if model.is_constant else serving_doubts(model.name, pipeline, frame, target)
+    found = []
+    if not model.is_constant:
+        found += serving_doubts(model.name, pipeline, frame, target, fit.written)
     if tested is not None:
         found += differences(model.name, pipeline, frame, lines)
     # The scores of a ranker are no estimates of the target, and so have no errors.
