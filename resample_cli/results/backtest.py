@@ -16,12 +16,15 @@ from resample_cli.records import Categories, Dataset, Finding, Floats, History, 
 from resample_cli.report import Code
 from resample_cli.results.unscored import unforecast_series_doubts
 from resample_cli.tables.cells import Table
+from resample_cli.tables.selection import Condition
 from resample_cli.text.phrases import folded, quoted
 
 STEP = "step"
 # The factors by which the history may differ from the tested values: at the same times and, where
 # it has none of those, in its latest values.
 REVISED, GROWN, LATEST = 1.1, 20, 12
+# And the factor by which all of a series' past may exceed all of its tested values.
+HIGHER = 1.5
 # In so many steps, a forecast's changes follow its errors from this correlation. Noise in the
 # forecast alone gives up to 1/√2.
 STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
@@ -61,11 +64,18 @@ def history_of(
     is_tested = np.arange(len(both)) >= start
     before = parts[0][both.time.codes[parts[0]] < period_of.min()]
     units = _changed_unit_stops(both, series, before, earlier.source)
-    doubts = [*codes, *units]
-    # --where may well leave whole series out.
-    if not tested.unselected:
+    higher = _higher_history_stops(both, series, before, parts[1], earlier.source)
+    doubts = [*codes, *units, *higher]
+    if not _may_select_series(tested, roles):
         doubts += unforecast_series_doubts(both, is_tested, earlier.source)
     return history, doubts
+
+
+def _may_select_series(tested: Table, roles: Roles) -> bool:
+    """A --where on a region leaves whole series out, unlike one on the model or the cutoff."""
+    own = [folded(role.text) for role in (roles.time, roles.fold_column) if role]
+    names = (folded(Condition.parse(one).column) for one in tested.options.where)
+    return any(name not in (*own, "model", "step", "horizon") for name in names)
 
 
 def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) -> None:
@@ -103,6 +113,22 @@ def _changed_unit_stops(both: Dataset, series: Ints, rows: Ints, source: str) ->
             Code.UNLIKE_SCALES,
             f"In {source}, most series once had about {fall:.0f} times their latest values, which "
             "makes every scaled error look small. Write them in one unit.",
+            column=both.target.name,
+        )
+
+
+def _higher_history_stops(
+    both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
+) -> Iterator[Finding]:
+    """Series do not all fall, just where the backtest starts, far below anything in their past."""
+    sizes = pd.Series(np.abs(both.target.values), series)
+    past, own = (sizes.iloc[rows].groupby(level=0) for rows in (before, tested))
+    is_higher = (past.min() / own.max()).dropna() > HIGHER
+    if len(is_higher) and is_higher.mean() > 0.5:
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            f"In {source}, most series always had over {HIGHER} times their largest tested value, "
+            "which makes every scaled error look small. Write them in one unit.",
             column=both.target.name,
         )
 

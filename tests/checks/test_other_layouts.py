@@ -408,3 +408,28 @@ def test_a_group_is_written_in_one_way(rng, forms, found):
     table(patient=patient, x=x, y=x + noise)
     assert doubt_codes("cv data.csv Ridge --target y --group patient") == found
     assert doubt_codes("score data.csv --target y --pred x --group patient") == found
+
+
+BACKTEST = "score data.csv --target y --pred p --group shop --time month --train-data past.csv"
+
+
+@pytest.fixture
+def shops(rng):
+    shop, month = np.divmod(np.arange(200), 20)
+    return pd.DataFrame({"shop": shop, "month": month, "y": rng.normal(100, 9, 200), "p": 100})
+
+
+@pytest.mark.parametrize("factor", [2.5, 4, 1.2])
+def test_a_history_may_not_lie_far_above_every_tested_value(shops, factor):
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    shops[shops.month <= 14].eval(f"y = y * {factor}").to_csv("past.csv", index=False)
+    assert refused(BACKTEST, "[unlike-scales]") if factor > 2 else report(BACKTEST)
+
+
+@pytest.mark.parametrize(("column", "found"), [("model", ["unused-rows"]), ("region", [])])
+def test_choosing_a_model_s_rows_does_not_excuse_its_missing_series(shops, column, found):
+    shops[column] = np.where(shops.shop < 5, "a", "b")
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    shops[shops.month <= 14].to_csv("past.csv", index=False)
+    codes = doubt_codes(f"{BACKTEST} --where {column}=a")
+    assert [code for code in codes if code == "unused-rows"] == found
