@@ -110,9 +110,14 @@ def overall(formula: Formula) -> Callable[[Outcomes], Scorer]:
 
 
 def of_positive(ratio: Ratio) -> Callable[[Outcomes], Scorer]:
-    return lambda outcomes: TallyScorer(
-        outcomes, lambda tally: divide(*ratio(tally))[..., outcomes.target.positive]
-    )
+    def scorer(outcomes: Outcomes) -> Scorer:
+        if ratio in (specificity, fpr, npv):
+            outcomes = outcomes.with_unknown_labels_wrong()
+        return TallyScorer(
+            outcomes, lambda tally: divide(*ratio(tally))[..., outcomes.target.positive]
+        )
+
+    return scorer
 
 
 class WeightedKappaScorer(Scorer):

@@ -125,7 +125,7 @@ def cost(amounts: Mapping[str, float | Floats], outcomes: Outcomes) -> LossScore
         for amount in (amounts[cell] for cell in ("tp", "fp", "fn", "tn"))
     )
     positive = outcomes.truth == outcomes.target.positive
-    flagged = outcomes.predicted == outcomes.target.positive
+    flagged = outcomes.with_unknown_labels_wrong().predicted == outcomes.target.positive
     return _of_decisions(flagged, np.where(positive, tp, fp), np.where(positive, fn, tn))
 
 

@@ -47,6 +47,14 @@ class Outcomes:
     def errors(self) -> Floats:
         return self.target.errors(self.truth, self.predicted)
 
+    def with_unknown_labels_wrong(self) -> "Outcomes":
+        """A label such as ERROR becomes a false alarm. It would pass for a true negative."""
+        target = self.target
+        if target.is_real_class.all():
+            return self
+        is_alarm = ~target.is_real_class[self.predicted] & (self.truth != target.positive)
+        return replace(self, predicted=np.where(is_alarm, target.positive or 0, self.predicted))
+
     def of_rows(self, column: NDArray[Any]) -> NDArray[Any]:
         """Each line's value in a column that a metric reads, which goes wherever the label goes."""
         assert self.rows is not None

@@ -1,12 +1,13 @@
 """What is predicted. Each kind of target is a subclass, and data/target.py has its reader."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from resample_cli.records.arrays import Floats, Ints
+from resample_cli.records.arrays import Floats, Ints, Mask
 from resample_cli.records.columns import Categories, Weights
 
 Task = Literal["classification", "regression"]
@@ -73,6 +74,11 @@ class Target:
     @property
     def class_names(self) -> tuple[str, ...]:
         return () if self.classes is None else self.classes.names
+
+    @cached_property
+    def is_real_class(self) -> Mask:
+        """For each class: whether the truth has it, unlike a label that is only predicted."""
+        return np.bincount(self.values, minlength=len(self.class_names)) > 0
 
     @property
     def positive_name(self) -> str | None:
