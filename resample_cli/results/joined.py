@@ -13,9 +13,12 @@ from resample_cli.data.subgroups import factors_of
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Ints
-from resample_cli.results.items import Items, Results, labels_of, match_items
+from resample_cli.results.items import ANSWER, Items, Results, labels_of, match_items
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.text.phrases import counted, folded, quoted
+
+# Among so many items, this share of the texts may have moved, and this share counts as all of them.
+MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,7 @@ def join(
     for name in filter(None, named):
         _check_constant(name, tables[:1] if truth is not None else tables, items)
     _check_questions(results, items, len(tables) - len(results), id_columns)
+    _check_pairing(tables, items, id_columns)
     start = 0 if truth is None else 1
     return Joined(results, tables[0].table, items, start, id_columns)
 
@@ -89,6 +93,29 @@ def _check_questions(
                 "--unpaired.",
                 one.table.at(int(differs.argmax())),
             )
+
+
+def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) -> None:
+    """Two files that hold the same texts for other items have numbered their rows differently."""
+    first = tables[0].table
+    if len(items.ids) < MANY_ITEMS:
+        return
+    for number, one in enumerate(tables[1:], 1):
+        for name in (name for name in first.names if name in one.table.names and name not in ids):
+            if ANSWER.fullmatch(name) or first.holds_numbers(name):
+                continue
+            texts = first.frame[name].iloc[items.first_rows(0)]
+            own = one.table.frame[name].iloc[items.first_rows(number)]
+            if not texts.head(1_000).is_unique:
+                continue
+            is_moved = own.to_numpy(object, na_value="") != texts.to_numpy(object, na_value="")
+            if is_moved.mean() > MOVED and own.isin(texts).mean() > SAME_TEXTS:
+                raise InputError(
+                    f"{one.title} has the same values of {quoted(name)} as {tables[0].title}, but "
+                    f"{is_moved.mean():.0%} of them at other items. The rows would be paired "
+                    "wrongly.",
+                    f"Pair them with --id {quoted(name)}.",
+                )
 
 
 def _check_constant(name: Name, tables: Sequence[Results], items: Items) -> None:

@@ -30,7 +30,7 @@ from resample_cli.results.damaged_marks import (
 )
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleCheck
-from resample_cli.results.items import stem, values_of
+from resample_cli.results.items import ANSWER, stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.shown_answers import shown_answer_doubts
 from resample_cli.results.tries import (
@@ -44,12 +44,6 @@ from resample_cli.results.unscored import unrun_item_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, quoted
-
-# A model's answer goes with its mark, and is no subject that the items belong to.
-_ANSWER = re.compile(
-    r"(?i)(.*[._])?(resps|response|answer|output|completion|prediction|error"
-    r"|reason(ing)?|explanation|rationale|verdict|feedback|critique)"
-)
 
 
 def scores_per_item(
@@ -103,7 +97,8 @@ def scores_per_item(
     if are_models:
         metrics = [values[0]._replace(is_binary=not graded)]
     scored = [joined.results[0].column(value.column) for value in values]
-    scored += filter(_ANSWER.fullmatch, joined.base.names)
+    # A model's answer goes with its mark, and is no subject that the items belong to.
+    scored += filter(ANSWER.fullmatch, joined.base.names)
     scored += (name for name in joined.base.names if _holds_topics(joined.base, name))
     return ExternalPredictions(
         dataset,
