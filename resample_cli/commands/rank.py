@@ -43,7 +43,7 @@ from resample_cli.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
-from resample_cli.results.unlike_files import percentages_in_some_rows
+from resample_cli.results.unlike_files import negated_loss_stops, percentages_in_some_rows
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part, data_summary
 from resample_cli.tables import columns
@@ -126,6 +126,9 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
     warnings += percentages_in_some_rows(read) if sign >= 0 else ()
+    if sign < 0:
+        measure = found.metric or [*options.items.value, METRIC][0].removesuffix(":lower")
+        warnings += negated_loss_stops(measure, np.concatenate([*read.values()]), source.source)
     marks = {name: own[:, None] for name, own in read.items()}
     warnings += free_failure_doubts(marks, [Value(METRIC, sign)])
     warnings += [one for rule in rules for one in form_findings(rule, None, sign)]

@@ -25,7 +25,8 @@ class Code(Enum):
     BACKWARD_RULE = (
         "stop",
         "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
-        "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`. "
+        "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`, "
+        "or a loss is always negative. "
         "Or the names of two files or columns look swapped. "
         "Gaps, statistics and metrics of unknown direction are exempt",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "

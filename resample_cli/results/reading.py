@@ -150,6 +150,7 @@ def row_columns_of(results: Sequence[Results], options: Options) -> RowColumns:
                 results[0].table.source,
             )
         values = [_undirected(next(iter(log.values)), options)]
+    values = [one._replace(sign=one.sign or int(one.column in log.gains)) for one in values]
     return RowColumns(items.id or [log.id], items.try_column or log.try_column, values)
 
 

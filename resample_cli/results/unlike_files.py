@@ -10,7 +10,6 @@ import numpy as np
 from scipy import special
 
 from resample_cli.errors import InputError
-from resample_cli.metrics import METRICS, canonical
 from resample_cli.options.arguments import paths_in
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats
@@ -32,6 +31,8 @@ CLUSTER = 10
 
 # What is measured in a run, and so differs in the next.
 _TIMING = re.compile(r"(?i)(.*[._])?(latency|elapsed|(total|working|response)_?time).*")
+# What is better low, and yet often lies under 0.
+_MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
 
 
 def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
@@ -100,17 +101,21 @@ def mixed_scales(results: Sequence[Results], columns: RowColumns) -> Iterator[Fi
 
 
 def negated_losses(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
-    """scikit-learn negates its losses, and a script may save them under their plain names."""
     for value, one in product(columns.values, results):
-        metric = METRICS.get(canonical(value.column))
-        is_a_loss = value.sign < 0 and metric is not None and metric.lowest == 0
-        if is_a_loss and values_of(one.table, Name(one.column(value.column))).max() < 0:
-            yield Finding(
-                Code.BACKWARD_RULE,
-                f"In {one.title}, every {quoted(value.column)} is negative, so the worst would "
-                "count as the best. Write them without the sign.",
-                column=value.column,
-            )
+        if value.sign < 0:
+            losses = values_of(one.table, Name(one.column(value.column)))
+            yield from negated_loss_stops(value.column, losses, one.title)
+
+
+def negated_loss_stops(name: str, losses: Floats, source: str) -> Iterator[Finding]:
+    """scikit-learn negates its losses, and a script may save them under their plain names."""
+    if losses.max() < 0 and not _MAY_BE_NEGATIVE.search(name):
+        yield Finding(
+            Code.BACKWARD_RULE,
+            f"In {source}, every {quoted(name)} is negative. If that is a negated loss or a "
+            "log-likelihood, the worst would count as the best. Declare that higher is better.",
+            column=name,
+        )
 
 
 def _beyond_right_and_wrong(marks: Floats) -> str | None:

@@ -1,8 +1,10 @@
 """Results whose plain reading gives a wrong number."""
 
+import json
+
 import numpy as np
 import pytest
-from harness import metric, report, table
+from harness import metric, refused, report, table, write
 from sklearn.metrics import precision_score, recall_score
 
 
@@ -25,3 +27,35 @@ def test_a_failed_call_is_no_true_negative():
     for name, value in expected.items():
         found = report(f"score data.csv --target y --pred p --positive unsafe --metric '{name}'")
         assert metric(found, name)["estimate"] == pytest.approx(value)
+
+
+@pytest.mark.parametrize(("factor", "code"), [(0.8, 0), (1.5, 1)])
+def test_lm_eval_s_perplexity_is_a_log_likelihood(rng, factor, code):
+    likelihoods = -rng.gamma(4, 0.4, 300)
+    for name, own in (("old", likelihoods), ("new", factor * likelihoods)):
+        shared = {"filter": "none", "metrics": ["perplexity"]}
+        lines = (
+            json.dumps({"doc_id": n, "doc_hash": f"h{n}", **shared, "perplexity": value})
+            for n, value in enumerate(own)
+        )
+        write(f"{name}.jsonl", "\n".join(lines))
+    report("score old.jsonl new.jsonl --require 'new.mean >= old.mean - 0.05'", code)
+    refused("score old.jsonl new.jsonl --value perplexity:lower", "[backward-rule]", "negative")
+
+
+def test_losses_that_are_all_negative_were_negated(rng):
+    old, new = -rng.normal([[10], [13]], 1, (2, 10))
+    table(fold=range(10), old=old, new=new)
+    refused("rank data.csv --rows folds --lower-is-better", "[backward-rule]")
+    table(fold=[*range(10)] * 2, model=["old"] * 10 + ["new"] * 10, aic=[*old, *new])
+    assert report("rank data.csv --rows folds --model-column model --value aic:lower")
+
+
+def test_the_same_prompts_in_another_order_are_not_paired_by_position(rng):
+    prompts = [f"Translate sentence {n}" for n in range(100)]
+    old = table("old.csv", id=range(100), prompt=prompts, correct=rng.random(100) < 0.8)
+    old.sample(frac=1, random_state=0).assign(id=range(100)).to_csv("new.csv", index=False)
+    refused("score old.csv new.csv --value correct --id id", "--id 'prompt'")
+    assert report("score old.csv new.csv --value correct --id prompt")
+    old.assign(prompt="Please: " + old.prompt).to_csv("new.csv", index=False)
+    assert report("score old.csv new.csv --value correct --id id")

@@ -13,7 +13,9 @@ def log_of(table: Table) -> Log | None:
     listed = re.findall(r"'([^']+)'", " ".join(table.cells("metrics").texts))
     # For a metric of the whole corpus, such as BLEU, a line holds texts and no mark.
     marks = [name for name in listed if name in table.names and not _holds_lists(table, name)]
-    return Log("doc_id", "doc_hash", {name: name for name in marks}, marking="filter")
+    # Under `perplexity`, a line holds its log-likelihood. The task's figure is exp(−mean).
+    values, gains = {name: name for name in marks}, ("perplexity",)
+    return Log("doc_id", "doc_hash", values, marking="filter", gains=gains)
 
 
 def _holds_lists(table: Table, name: str) -> bool:

@@ -31,6 +31,8 @@ class Log:
     marking: str | None = None
     # The marks that mean nothing in a row that was not graded.
     graded: tuple[str, ...] = ()
+    # The marks that are better high, whatever their names suggest.
+    gains: tuple[str, ...] = ()
     # For a column of marks: the options of its scorer, as text.
     scorers: Mapping[str, str] = field(default_factory=dict)
     # How the harness made one mark of an item's tries, if not by their mean.
