@@ -145,7 +145,7 @@ class Code(Enum):
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
         "unequal tries. Or it kept only successful calls. Or, with `--unpaired`, one file has "
-        "only some of the other's items, or easier ones by a column of `--by`",
+        "only some of the other's items, or easier ones by their class or a column of `--by`",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",

@@ -79,6 +79,7 @@ def unpaired(
         # Each sample numbers its own items, so an id that recurs is no subject.
         groups = [one for one in whole.suspects.groups if folded(one.name) != folded(item_ids[0])]
         whole = replace(whole, suspects=replace(whole.suspects, groups=groups))
+    warnings += _other_unit_stops(tested)
     checks = [partial(_mix_doubts, subgroups, tested, whole.values)]
     whole = replace(whole, rule_checks=checks, plan=plan, tested=tested)
     return replace(whole, dataset=dataset, models=models, warnings=warnings)
@@ -112,6 +113,24 @@ def _thinned_doubts(results: Sequence[Results], columns: RowColumns) -> Iterator
             )
 
 
+def _other_unit_stops(tested: Mapping[str, Predictions]) -> Iterator[Finding]:
+    """Errors have the unit of their truth, and each sample brings its own."""
+    sizes = {
+        name: np.quantile(np.abs(one.outcomes.truth), [0.1, 0.5, 0.9])
+        for name, one in tested.items()
+        if one.outcomes.target.exists and not one.outcomes.class_count
+    }
+    for (small, lower), (large, higher) in permutations(sizes.items(), 2):
+        if higher[0] > lower[2] and higher[1] > 2 * lower[1]:
+            target = tested[small].outcomes.target.name
+            yield Finding(
+                Code.UNLIKE_SCALES,
+                f"{quoted(target)} is about {lower[1]:.3g} for {quoted(small)}, but "
+                f"{higher[1]:.3g} for {quoted(large)}. Write both in one unit.",
+                column=target,
+            )
+
+
 def _mix_doubts(
     subgroups: Mapping[str, Categories],
     tested: Mapping[str, Predictions],
@@ -124,7 +143,12 @@ def _mix_doubts(
         baseline = next((str(one.model) for one in rule.terms if one.model != subject), subject)
         sides = tested[subject], tested[baseline]
         losses = [_losses(side, values, rule) for side in sides]
-        for name, column in subgroups.items():
+        # A share of right rows also depends on the mix of the classes.
+        classes = sides[0].outcomes.target.classes
+        columns = dict(subgroups)
+        if classes is not None and rule.left.measure in ("accuracy", "error"):
+            columns[classes.name] = classes
+        for name, column in columns.items():
             codes = [column.codes[side.rows] for side in sides]
             if _gains_by_mix(codes, losses):
                 yield Finding(

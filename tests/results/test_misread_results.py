@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import metric, refused, report, table, write
+from harness import metric, refused, report, table, warning, write
 from sklearn.metrics import precision_score, recall_score
 
 
@@ -59,3 +59,22 @@ def test_the_same_prompts_in_another_order_are_not_paired_by_position(rng):
     assert report("score old.csv new.csv --value correct --id prompt")
     old.assign(prompt="Please: " + old.prompt).to_csv("new.csv", index=False)
     assert report("score old.csv new.csv --value correct --id id")
+
+
+@pytest.mark.parametrize("unit", [np.log, lambda y: y / 100, np.abs], ids=["log", "/100", "same"])
+def test_unpaired_samples_have_their_truth_in_one_unit(rng, unit):
+    for name, change in (("old.csv", np.abs), ("new.csv", unit)):
+        y = rng.normal(100, 15, 300)
+        table(name, y=change(y), p=change(y + rng.normal(0, 5, 300)))
+    line = "score old.csv new.csv --unpaired --target y --pred p"
+    assert report(line) if unit is np.abs else refused(line, "[unlike-scales]")
+
+
+@pytest.mark.parametrize(("share", "code"), [(0.2, 1), (0.5, 0)])
+def test_an_unpaired_accuracy_may_not_win_by_an_easier_mix_of_classes(rng, share, code):
+    for name, positives in (("old.csv", 0.5), ("new.csv", share)):
+        y = rng.random(1500) < positives
+        table(name, y=y, p=y == (rng.random(1500) < np.where(y, 0.6, 0.95)))
+    line = "score old.csv new.csv --unpaired --target y --pred p"
+    found = report(f"{line} --require 'new.accuracy >= old.accuracy - 0.06'", code)
+    assert ("easier rows" in warning(found, "unequal-selection")) == bool(code)
