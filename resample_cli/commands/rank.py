@@ -43,6 +43,7 @@ from resample_cli.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
+from resample_cli.results.score_layouts import check_all_are_held_out
 from resample_cli.results.unlike_files import negated_loss_stops, percentages_in_some_rows
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part, data_summary
@@ -65,6 +66,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     level, is_naive = options.intervals.level, options.intervals.interval == "t"
     found = own or _read(inputs, options)
     source, read = found.table, found.by_model
+    check_all_are_held_out(source, found.labels)
     sign = -1 if options.score_table.lower_is_better else found.sign
     folds = None
     if kind == "folds":

@@ -15,6 +15,7 @@ from resample_cli.text.phrases import listing, quoted
 
 # Scores whose median is this many times another's, and which never meet, lie apart.
 APART = 2.5
+_TRAINING = re.compile(r"(?i)train(ing)?(.?(set|score))?|in.?sample")
 _AVERAGE = re.compile(r"(?i)\W*(average|avg|mean)\b.*")
 
 
@@ -38,6 +39,19 @@ def without_averages(table: Table) -> tuple[Table, dict[str, str]]:
     if start is None:
         return table, {}
     return table.take(np.arange(start)), dict.fromkeys(labels[start:], "a row that sums up others")
+
+
+def check_all_are_held_out(table: Table, labels: Sequence[str]) -> None:
+    """A mean over the scores of training and of test rows rewards a model for overfitting."""
+    for name in (name for name in labels if not table.holds_numbers(name)):
+        texts = table.cells(name).texts
+        trained = [text for text in texts if _TRAINING.fullmatch(text)]
+        if trained and 1 < len(texts) <= 3:
+            raise InputError(
+                f"By {quoted(name)}, some scores are of training rows.",
+                f"Leave those out with --where {quoted(f'{name}!={trained[0]}', 200)}.",
+                table.source,
+            )
 
 
 def check_kinds_of_rows(table: Table, words: Sequence[str], numbered: Sequence[str]) -> None:

@@ -78,3 +78,12 @@ def test_an_unpaired_accuracy_may_not_win_by_an_easier_mix_of_classes(rng, share
     line = "score old.csv new.csv --unpaired --target y --pred p"
     found = report(f"{line} --require 'new.accuracy >= old.accuracy - 0.06'", code)
     assert ("easier rows" in warning(found, "unequal-selection")) == bool(code)
+
+
+def test_rank_does_not_average_scores_of_training_rows(rng):
+    old, new = rng.uniform(0.7, 0.9, (2, 24))
+    table(dataset=[f"d{n // 2}" for n in range(24)], split=["train", "test"] * 12, old=old, new=new)
+    line = "rank data.csv --rows datasets --id dataset --id split"
+    refused(line, "--where 'split!=train'")
+    found = report(f"{line} --where split!=train")
+    assert metric(found, "score", "old")["estimate"] == pytest.approx(old[1::2].mean())
