@@ -16,7 +16,7 @@ from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT, RowColumns
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.text.phrases import counted, listing, quoted
 
 # Beside marks from 0 to 1, marks that are this many times as large are on another scale.
 OTHER_SCALE = 20
@@ -94,7 +94,7 @@ def mixed_scales(results: Sequence[Results], columns: RowColumns) -> Iterator[Fi
         elif IS_RIGHT.fullmatch(value.column):
             evidence = _beyond_right_and_wrong(marks)
         else:
-            evidence = _shares_and_grades(marks)
+            evidence = _shares_and_grades(marks) or _beyond_a_ceiling(marks)
         if evidence:
             message = f"In {one.title}, {quoted(value.column)} {evidence}. Write all on one scale."
             yield Finding(Code.UNLIKE_SCALES, message, column=value.column)
@@ -130,6 +130,17 @@ def _shares_and_grades(marks: Floats) -> str | None:
     if not are_grades or marks.min() < 0 or np.mean(marks % 1 > 0) < 0.5:
         return None
     return f"is mostly a fraction, but {len(above):,} marks are whole numbers up to {above.max():g}"
+
+
+def _beyond_a_ceiling(marks: Floats) -> str | None:
+    """Many marks reach the top of a scale of grades, and the few above it are all far above."""
+    for top in CEILINGS[1:]:
+        above = marks[marks > top]
+        is_ceiling = np.count_nonzero(marks == top) >= max(len(marks) / 20, 2 * CLUSTER)
+        if is_ceiling and 0 < len(above) < len(marks) / 5 and above.min() > 1.5 * top:
+            rows = counted(len(above), "row")
+            return f"mostly ends at {top}, but goes up to {above.max():g} in {rows}"
+    return None
 
 
 def percentages_in_some_rows(scores: Mapping[str, Floats]) -> Iterator[Finding]:
