@@ -29,6 +29,8 @@ RISES = 12
 MANY_TIMES = 20
 
 _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|run|epoch)(?![a-z])")
+# The parts of one try, whose costs add up.
+_COUNTS_PARTS = re.compile(r"(?i)(step|turn|call|chunk|span)(.?(no|id|idx|index|number))?")
 _QUESTION = re.compile(r"(?i)(.*\.)?(question|input|doc_hash)")
 _OF_MODELS = re.compile(r"(?i)\.?model(_name|_id)?")
 _OF_TIME = re.compile(r"(?i)(latency|duration|elapsed|(total|working)_time).{0,8}")
@@ -99,6 +101,8 @@ def _check_kinds(
         )
         # The first attempt has every item, and a retry only those that failed.
         commonest = shown[table.cells(name).counts().argsort(kind="stable")[-1]]
+        if _COUNTS_PARTS.fullmatch(name):
+            remedy = f"For the parts of one try, write one row with their total. {remedy}"
         remedy = (
             f"For one kind, add --where {quoted(f'{name}={commonest}', 200)}. For models, add "
             f"--model-column {quoted(name)}. {remedy}"
@@ -110,6 +114,8 @@ def _numbers_tries(cells: pd.Series, items: Ints, marks: Floats | None) -> bool:
     """Whether a column looks like a counter or a seed, and its values have like marks."""
     codes, levels = pd.factorize(cells, sort=True)
     texts = [str(level) for level in levels]
+    if _COUNTS_PARTS.fullmatch(str(cells.name)):
+        return False
     if len({re.sub(r"\d+", "0", text) for text in texts}) > 1 or codes.min() < 0:
         return False
     counts_up = cells.dtype.kind in "iu" and levels[0] in (0, 1) and np.ptp(levels) < len(levels)

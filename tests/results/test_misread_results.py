@@ -87,3 +87,18 @@ def test_rank_does_not_average_scores_of_training_rows(rng):
     refused(line, "--where 'split!=train'")
     found = report(f"{line} --where split!=train")
     assert metric(found, "score", "old")["estimate"] == pytest.approx(old[1::2].mean())
+
+
+def test_a_judge_may_not_answer_a_few_items_out_of_100(rng):
+    grades = rng.integers(1, 6, 600)
+    table(grade=np.where(rng.random(600) < 0.05, 20 * grades, grades))
+    refused("score data.csv --value grade", "[unlike-scales]", "mostly ends at 5")
+    for marks in (grades, rng.poisson(3, 600), rng.geometric(0.3, 600)):
+        table(grade=marks)
+        assert report("score data.csv --value grade")
+
+
+def test_the_steps_of_an_agent_are_no_tries(rng):
+    table(id=np.repeat(range(50), 3), step=[0, 1, 2] * 50, cost=rng.uniform(1, 2, 150))
+    refused("score data.csv --id id --value cost:lower", "one row with their total")
+    assert report("score data.csv --id id --value cost:lower --try-column step")
