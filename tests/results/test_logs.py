@@ -158,10 +158,13 @@ def test_a_run_of_only_a_task_s_first_samples_blocks_a_bound(is_shuffled):
     report(f"score old=inspect-old.eval new={log} --require 'new.mean >= old.mean - 0.3'")
 
 
-def test_a_grader_that_could_not_be_reached_is_an_error():
+@pytest.mark.parametrize(
+    "sign", [{"metadata": {"graderError": True}}, {"reason": "API error: 429"}]
+)
+def test_a_grader_that_could_not_be_reached_is_an_error(sign):
     def fail(log):
         grade = log["results"]["results"][0]["gradingResult"]["componentResults"][0]
-        grade["metadata"] = {"graderError": True}
+        grade.update(sign)
 
     refused(f"score {edited('promptfoo-old.json', fail)}", "ended in an error")
 

@@ -20,6 +20,8 @@ Record = dict[str, Any]
 
 # The `failureReason` of an error. A failed assertion has 1, and fills in `error` too.
 _ERROR_REASON = 2
+# How a provider's error begins, which then stands as the grader's reason.
+_FAILED_CALL = ("API error", "API call error")
 _VERDICTS = ("score", "success")
 _COPIED = ("testIdx", "promptIdx", "score", "success", "namedScores", "cost", "latencyMs", "vars")
 
@@ -66,9 +68,14 @@ def _record(row: Record) -> Record:
 
 
 def _has_no_verdict(row: Record) -> bool:
-    """A grader that could not be reached fails its assertion, but tags it."""
+    """A grader that could not be reached fails its assertion. Not every version tags it."""
     parts = (row.get("gradingResult") or {}).get("componentResults") or ()
-    is_ungraded = any((part.get("metadata") or {}).get("graderError") for part in parts if part)
+    is_ungraded = any(
+        (part.get("metadata") or {}).get("graderError")
+        or str(part.get("reason")).startswith(_FAILED_CALL)
+        for part in parts
+        if part
+    )
     return is_ungraded or row["failureReason"] == _ERROR_REASON
 
 
