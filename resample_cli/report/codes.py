@@ -175,7 +175,7 @@ class Code(Enum):
         "doubt",
         "A row's prediction depends on its batch, or on that batch's order. Or the model of "
         "`--save-model` is [not the tested one](models.md#saving-the-winner). Or its labels "
-        "contradict its scores",
+        "or its TREC ranks contradict its scores",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",

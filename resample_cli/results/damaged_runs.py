@@ -85,6 +85,16 @@ def _fall(grades: Floats, is_tied: Mask) -> bool:
     return bool(falls.sum() > max(changes / 2, 4 * changes**0.5))
 
 
+def other_ranks_doubt(name: str) -> Finding:
+    return Finding(
+        Code.MODEL_DIFFERS,
+        f"The ranks of {quoted(name)} contradict its scores. As in trec_eval, only the scores "
+        "count, so another order is judged than the ranks give.",
+        remedy="Write scores that fall with the rank.",
+        models=[name],
+    )
+
+
 def run_doubts(
     shapes: Mapping[str, RunShape],
     depth_of: Callable[[str], float],

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -28,7 +29,7 @@ from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Floats, Ints, Mask, Outcomes, Target
 from resample_cli.report import QueryCounts
-from resample_cli.results.damaged_runs import RunShape, run_doubts
+from resample_cli.results.damaged_runs import RunShape, other_ranks_doubt, run_doubts
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import stem
 from resample_cli.results.reading import check_names_apart
@@ -38,6 +39,7 @@ from resample_cli.text.phrases import quoted
 # The fields of a line. The number that counts is the grade, or the score.
 _JUDGEMENT = ("query", "0", "document", "grade")
 _RESULT = ("query", "Q0", "document", "rank", "score", "tag")
+CHECKED_LINES = 20_000
 
 
 def are_judgements(file: files.File) -> bool:
@@ -57,6 +59,8 @@ class _Lines(NamedTuple):
     numbers: Floats
     # The last field of the first line, in which a run names itself.
     tag: str
+    # Whether its ranks order most lists otherwise than its scores do.
+    is_ranked_otherwise: bool = False
 
 
 def _read(
@@ -90,7 +94,17 @@ def _read(
         query, document = lines.query_names[pair // len(names)], names[pair % len(names)]
         problem = f"The query {quoted(query)} has the document {quoted(document)} twice."
         raise InputError(problem, "Keep one of the lines.", source)
-    return lines
+    return lines._replace(is_ranked_otherwise=number and _ranks_contradict(content, lines))
+
+
+def _ranks_contradict(content: bytes, run: _Lines) -> bool:
+    """Whether the score often rises from one rank to the next, among the first lines."""
+    first = itertools.islice(filter(bytes.strip, io.BytesIO(content)), CHECKED_LINES)
+    ranks = pd.to_numeric([line.split()[3].decode() for line in first], "coerce").astype(float)
+    order = np.lexsort((ranks, run.queries[: len(ranks)]))
+    follows = (np.diff(run.queries[order]) == 0) & (np.diff(ranks[order]) == 1)
+    rises = np.diff(run.numbers[order])[follows] > 0
+    return bool(rises.sum() >= max(20, len(rises) / 5))
 
 
 def _bad_line(content: bytes, source: str, fields: Sequence[str], at: int) -> InputError:
@@ -213,6 +227,7 @@ def read_runs(
     runs, models, unanswered, unjudged = [], [], {}, {}
     shapes: dict[str, RunShape] = {}
     tags: dict[str, str] = {}
+    doubts = []
     items, unknown, target = np.arange(count), np.full(count, np.nan), Target()
     for at, (name, (_, path)) in enumerate(zip(names, labelled, strict=True)):
         run = _read(
@@ -221,6 +236,7 @@ def read_runs(
         lists, scores, is_judged = _rankings(run, judged)
         runs.append(lists)
         tags[name] = run.tag
+        doubts += [other_ranks_doubt(name)] if run.is_ranked_otherwise else []
         shapes[name] = RunShape.of(lists, scores, is_judged)
         # Two runs are one if they have the same scores, and the same grades at each rank.
         sums = [
@@ -239,7 +255,7 @@ def read_runs(
         Dataset(judged.source, items, target, totals, files=sizes, items=count),
         models,
         _no_column,
-        list(swapped_sides(tags)),
+        [*swapped_sides(tags), *doubts],
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),

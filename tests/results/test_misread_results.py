@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import metric, refused, report, table, warning, write
+from harness import doubt_codes, metric, refused, report, table, warning, write
 from sklearn.metrics import precision_score, recall_score
 
 
@@ -102,3 +102,17 @@ def test_the_steps_of_an_agent_are_no_tries(rng):
     table(id=np.repeat(range(50), 3), step=[0, 1, 2] * 50, cost=rng.uniform(1, 2, 150))
     refused("score data.csv --id id --value cost:lower", "one row with their total")
     assert report("score data.csv --id id --value cost:lower --try-column step")
+
+
+@pytest.mark.parametrize("ranks", ["by score", "reranked", "all 0"])
+def test_the_ranks_of_a_trec_run_agree_with_its_scores(rng, ranks):
+    judged, lines = [], []
+    for query in range(30):
+        scores = rng.normal(size=20)
+        by = {"by score": -scores, "reranked": rng.normal(size=20)}.get(ranks)
+        places = np.zeros(20, int) if by is None else by.argsort().argsort() + 1
+        judged += [f"{query} 0 d{n} {int(s + rng.normal() > 1)}" for n, s in enumerate(scores)]
+        lines += [f"{query} Q0 d{n} {places[n]} {s} x" for n, s in enumerate(scores)]
+    write("qrels", "\n".join(judged))
+    write("new.run", "\n".join(lines))
+    assert doubt_codes("score new.run --truth qrels") == ["model-differs"] * (ranks == "reranked")
