@@ -12,19 +12,15 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Categories, Dataset, Finding, Floats, History, Ints, Plan
+from resample_cli.records import Categories, Dataset, Finding, Floats, History, Plan
 from resample_cli.report import Code
+from resample_cli.results.damaged_history import history_findings
 from resample_cli.results.unscored import unforecast_series_doubts
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import Condition
 from resample_cli.text.phrases import folded, quoted
 
 STEP = "step"
-# The factors by which the history may differ from the tested values: at the same times and, where
-# it has none of those, in its latest values.
-REVISED, GROWN, LATEST = 1.1, 20, 12
-# And the factor by which all of a series' past may exceed all of its tested values.
-HIGHER = 1.5
 # In so many steps, a forecast's changes follow its errors from this correlation. Noise in the
 # forecast alone gives up to 1/√2.
 STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
@@ -58,16 +54,11 @@ def history_of(
         raise InputError(problem, "Name the series alike in both files.", earlier.source)
     parts = [np.flatnonzero(is_known[:start]), start + np.flatnonzero(is_known[start:])]
     history = History.of_parts(both, parts, series, period_of)
-    _check_one_unit(both, series, *parts)
     # A code such as −999 among the earlier values makes every scaled error look small.
     codes = missing_code_warnings({dataset.target.name: history.values}, lambda _: earlier.source)
-    is_tested = np.arange(len(both)) >= start
-    before = parts[0][both.time.codes[parts[0]] < period_of.min()]
-    units = _changed_unit_stops(both, series, before, earlier.source)
-    higher = _higher_history_stops(both, series, before, parts[1], earlier.source)
-    doubts = [*codes, *units, *higher]
+    doubts = [*codes, *history_findings(both, series, parts[0], parts[1], earlier.source)]
     if not _may_select_series(tested, roles):
-        doubts += unforecast_series_doubts(both, is_tested, earlier.source)
+        doubts += unforecast_series_doubts(both, np.arange(len(both)) >= start, earlier.source)
     return history, doubts
 
 
@@ -76,61 +67,6 @@ def _may_select_series(tested: Table, roles: Roles) -> bool:
     own = [folded(role.text) for role in (roles.time, roles.fold_column) if role]
     names = (folded(Condition.parse(one).column) for one in tested.options.where)
     return any(name not in (*own, "model", "step", "horizon") for name in names)
-
-
-def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) -> None:
-    """A history in other units would make any error look small, or large."""
-    assert both.time is not None
-    sizes = pd.Series(np.abs(both.target.values), [series, both.time.codes])
-    known, own = (sizes.iloc[rows].groupby(level=[0, 1]).first() for rows in (earlier, tested))
-    ratios, most = (known / own).replace([0, np.inf], np.nan).dropna(), REVISED
-    lowest, highest = ratios.groupby(level=0).min(), ratios.groupby(level=0).max()
-    are_off = ((lowest > GROWN) | (highest < 1 / GROWN)) & (highest < REVISED * lowest)
-    if are_off.any():
-        # A few series in another unit leave the median of all at 1.
-        ratios = lowest[are_off]
-    elif ratios.empty:
-        latest = known.groupby(level=0).tail(LATEST).groupby(level=0).mean()
-        ratios = (latest / own.groupby(level=0).mean()).replace([0, np.inf], np.nan).dropna()
-        most = GROWN
-    if not ratios.empty and not 1 / most < (ratio := ratios.median()) < most:
-        raise InputError(
-            f"Its values of {quoted(both.target.name)} are about {ratio:.3g} times those of "
-            "tested rows, so they cannot scale their errors.",
-            "Write both files in one unit, and name the series alike.",
-            both.source,
-        )
-
-
-def _changed_unit_stops(both: Dataset, series: Ints, rows: Ints, source: str) -> Iterator[Finding]:
-    """A history that was once kept in cents has the errors of those years as its scale."""
-    assert both.time is not None
-    rows = rows[np.argsort(both.time.codes[rows], kind="stable")]
-    sizes = pd.Series(np.abs(both.target.values[rows]), series[rows]).groupby(level=0)
-    falls = sizes.max() / sizes.tail(LATEST).groupby(level=0).median()
-    if (fall := falls.replace(np.inf, 1).median()) > 2 * GROWN:
-        yield Finding(
-            Code.UNLIKE_SCALES,
-            f"In {source}, most series once had about {fall:.0f} times their latest values, which "
-            "makes every scaled error look small. Write them in one unit.",
-            column=both.target.name,
-        )
-
-
-def _higher_history_stops(
-    both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
-) -> Iterator[Finding]:
-    """Series do not all fall, just where the backtest starts, far below anything in their past."""
-    sizes = pd.Series(np.abs(both.target.values), series)
-    past, own = (sizes.iloc[rows].groupby(level=0) for rows in (before, tested))
-    is_higher = (past.min() / own.max()).dropna() > HIGHER
-    if len(is_higher) and is_higher.mean() > 0.5:
-        yield Finding(
-            Code.UNLIKE_SCALES,
-            f"In {source}, most series always had over {HIGHER} times their largest tested value, "
-            "which makes every scaled error look small. Write them in one unit.",
-            column=both.target.name,
-        )
 
 
 def _cutoffs(dataset: Dataset) -> Categories | None:

@@ -433,3 +433,11 @@ def test_choosing_a_model_s_rows_does_not_excuse_its_missing_series(shops, colum
     shops[shops.month <= 14].to_csv("past.csv", index=False)
     codes = doubt_codes(f"{BACKTEST} --where {column}=a")
     assert [code for code in codes if code == "unused-rows"] == found
+
+
+@pytest.mark.parametrize(("months", "found"), [([7, 8], ["possible-missing"]), ([3, 10, 17], [])])
+def test_an_outage_in_the_history_is_no_regular_closing(shops, months, found):
+    shops.loc[shops.month.isin(months), "y"] = 0
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    shops[shops.month <= 14].to_csv("past.csv", index=False)
+    assert [code for code in doubt_codes(BACKTEST) if code == "possible-missing"] == found

@@ -1,0 +1,116 @@
+"""Earlier values of --train-data that would make every scaled error look small."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.errors import InputError
+from resample_cli.records import Dataset, Finding, Ints
+from resample_cli.report import Code
+from resample_cli.text.phrases import counted, quoted
+
+# The factors by which the history may differ from the tested values: at the same times and, where
+# it has none of those, in its latest values.
+REVISED, GROWN, LATEST = 1.1, 20, 12
+# And the factor by which all of a series' past may exceed all of its tested values.
+HIGHER = 1.5
+# So many series are not all 0 at one time by chance.
+SILENT_SERIES = 5
+
+
+def history_findings(
+    both: Dataset, series: Ints, earlier: Ints, tested: Ints, source: str
+) -> Iterator[Finding]:
+    """`both` has the rows of the history and the tested ones, and `series` the series of each."""
+    assert both.time is not None
+    _check_one_unit(both, series, earlier, tested)
+    before = earlier[both.time.codes[earlier] < both.time.codes[tested].min()]
+    yield from _changed_unit_stops(both, series, before, source)
+    yield from _higher_history_stops(both, series, before, tested, source)
+    yield from _outage_doubts(both, series, before, tested, source)
+
+
+def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) -> None:
+    """A history in other units would make any error look small, or large."""
+    assert both.time is not None
+    sizes = pd.Series(np.abs(both.target.values), [series, both.time.codes])
+    known, own = (sizes.iloc[rows].groupby(level=[0, 1]).first() for rows in (earlier, tested))
+    ratios, most = (known / own).replace([0, np.inf], np.nan).dropna(), REVISED
+    lowest, highest = ratios.groupby(level=0).min(), ratios.groupby(level=0).max()
+    are_off = ((lowest > GROWN) | (highest < 1 / GROWN)) & (highest < REVISED * lowest)
+    if are_off.any():
+        # A few series in another unit leave the median of all at 1.
+        ratios = lowest[are_off]
+    elif ratios.empty:
+        latest = known.groupby(level=0).tail(LATEST).groupby(level=0).mean()
+        ratios = (latest / own.groupby(level=0).mean()).replace([0, np.inf], np.nan).dropna()
+        most = GROWN
+    if not ratios.empty and not 1 / most < (ratio := ratios.median()) < most:
+        raise InputError(
+            f"Its values of {quoted(both.target.name)} are about {ratio:.3g} times those of "
+            "tested rows, so they cannot scale their errors.",
+            "Write both files in one unit, and name the series alike.",
+            both.source,
+        )
+
+
+def _changed_unit_stops(both: Dataset, series: Ints, rows: Ints, source: str) -> Iterator[Finding]:
+    """A history that was once kept in cents has the errors of those years as its scale."""
+    assert both.time is not None
+    rows = rows[np.argsort(both.time.codes[rows], kind="stable")]
+    sizes = pd.Series(np.abs(both.target.values[rows]), series[rows]).groupby(level=0)
+    falls = sizes.max() / sizes.tail(LATEST).groupby(level=0).median()
+    if (fall := falls.replace(np.inf, 1).median()) > 2 * GROWN:
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            f"In {source}, most series once had about {fall:.0f} times their latest values, which "
+            "makes every scaled error look small. Write them in one unit.",
+            column=both.target.name,
+        )
+
+
+def _higher_history_stops(
+    both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
+) -> Iterator[Finding]:
+    """Series do not all fall, just where the backtest starts, far below anything in their past."""
+    sizes = pd.Series(np.abs(both.target.values), series)
+    past, own = (sizes.iloc[rows].groupby(level=0) for rows in (before, tested))
+    is_higher = (past.min() / own.max()).dropna() > HIGHER
+    if len(is_higher) and is_higher.mean() > 0.5:
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            f"In {source}, most series always had over {HIGHER} times their largest tested value, "
+            "which makes every scaled error look small. Write them in one unit.",
+            column=both.target.name,
+        )
+
+
+def _outage_doubts(
+    both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
+) -> Iterator[Finding]:
+    """Times at which all series are 0 count as errors of the naive forecast, and so ease a MASE.
+
+    Regular closing days do not, since the backtest has them too.
+    """
+    assert both.time is not None
+    values, times = both.target.values, both.time.codes
+    is_silent = np.bincount(times, values != 0) == 0
+    is_silent &= np.bincount(times) >= SILENT_SERIES
+    rows = before[np.lexsort((times[before], series[before]))]
+    if is_silent[times[tested]].any() or not is_silent[times[rows]].any():
+        return
+
+    def scales(rows: Ints) -> pd.Series:
+        changes = pd.Series(values[rows], series[rows]).groupby(level=0).diff().abs()
+        return changes.groupby(level=0).mean()
+
+    if (scales(rows) / scales(rows[~is_silent[times[rows]]])).median() > REVISED:
+        yield Finding(
+            Code.POSSIBLE_MISSING,
+            f"In {source}, every series is 0 at {counted(int(is_silent.sum()), 'time')}, which "
+            "makes every scaled error look small.",
+            remedy="If nothing was recorded then, leave those rows out.",
+            column=both.target.name,
+            is_only_for_bounds=True,
+        )
