@@ -234,11 +234,18 @@ SCALES = """
     ("said", "found"),
     [
         ("scale(asked, asked)", ["model-differs"]),
+        ("[sorted(asked).index(one) for one in asked]", ["model-differs"]),
         ("scale(asked, known)", []),
         ("[one + random.random() for one in scale(asked, known)]", []),
         ("[one + step / 9 for step, one in enumerate(scale(asked, known))]", []),
     ],
-    ids=["by the test rows", "by the training rows", "unseeded", "by the step ahead"],
+    ids=[
+        "by the test rows",
+        "by their order",
+        "by the training rows",
+        "unseeded",
+        "by the step ahead",
+    ],
 )
 def test_a_script_may_not_scale_by_its_batch(said, found):
     values(100)

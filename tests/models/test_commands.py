@@ -168,13 +168,14 @@ def test_it_is_cached_only_with_deps_and_run_again_when_one_changes():
         report(line)
         return len(calls())
 
+    # The second run of each is the trial on a few rows.
     spec(models=logged())
-    assert (runs(), runs()) == (1, 1)
+    assert (runs(), runs()) == (2, 2)
     spec(models=logged(deps=["src"]))
-    assert (runs(), runs()) == (1, 0)
+    assert (runs(), runs()) == (2, 0)
     for name, text in (("src/helper.txt", "two"), ("src/new", ""), ("logging_model.py", LOGGING)):
         write(name, f"{text}\n")
-        assert (runs(), runs()) == (1, 0)
+        assert (runs(), runs()) == (2, 0)
 
 
 @pytest.mark.slow

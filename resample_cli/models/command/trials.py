@@ -16,22 +16,15 @@ FEW_ROWS = 6
 # A prediction has moved from this share of the spread of all predictions.
 MOVED = 0.1
 
-# A run costs a training, so only a script that may learn from the test rows is tried again.
-_LEARNS_FROM_ROWS = re.compile(
-    r"\b(scale|fit_transform|zscore|std|sd|rank|qcut|factorize|get_dummies)\(|\.cat\.codes"
-)
+# A script with one of these may give its answers in another order than that of the rows.
 _REORDERS = re.compile(r"\b(merge|arrange|sort_values)\(")
 
 # Gives the places of the rows to ask about again, among so many test rows.
 BatchTrial = Callable[[int], Ints]
 
 
-def batch_trial(words: Iterable[str], has_time: bool) -> BatchTrial | None:
-    """Most scripts need none."""
-    text = scripts_text(words)
-    if _REORDERS.search(text) and not has_time:
-        return _backwards
-    return _first if _LEARNS_FROM_ROWS.search(text) else None
+def batch_trial(words: Iterable[str], has_time: bool) -> BatchTrial:
+    return _backwards if not has_time and _REORDERS.search(scripts_text(words)) else _first
 
 
 def _first(count: int) -> Ints:
