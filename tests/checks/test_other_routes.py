@@ -206,21 +206,48 @@ def test_the_cache_sees_a_new_variable_where_a_model_goes_through_all(monkeypatc
     assert metric(report(line), "mae")["estimate"] > before + 40
 
 
-@pytest.mark.parametrize(("name", "found"), [("cut", ["model-differs"]), ("alpha", [])])
-def test_an_attribute_that_a_clone_drops_is_not_tested(name, found):
-    values()
-    write(
-        "team.py",
-        f"""
-        from sklearn.linear_model import Ridge
+WRAPPER = """
+    import time
+    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.linear_model import Ridge
 
-        def build():
-            model = Ridge()
-            model.{name} = 0.9
-            return model
-        """,
-    )
-    assert doubt_codes("cv data.csv team:build --target y --dry-run") == found
+    class Own(RegressorMixin, BaseEstimator):
+        def __init__(self, named=1, **kwargs):
+            self.named, self.kwargs, self.cut, self.made = named, kwargs, 0.5, time.time_ns()
+            self.inner = Ridge()
+
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return X.a
+
+    def build():
+        {}
+        return model
+
+    model = build()
+"""
+
+
+@pytest.mark.parametrize("given", ["build", "model"])
+@pytest.mark.parametrize(
+    ("code", "is_lost"),
+    [
+        ("model = Own(alpha=5)", True),
+        ("model = Own(); model.cut = 0.8", True),
+        ("model = Own(); model.offset = 2", True),
+        ("model = Own(); model.inner.set_params(alpha=5)", True),
+        ("model = Own(named=5)", False),
+        ("model = Ridge(); model.owner = 'risk'; model.alpha = 2", False),
+        ("import lightgbm; model = lightgbm.LGBMRegressor().set_params(num_leaves=4)", False),
+    ],
+)
+def test_a_setting_that_a_clone_drops_is_not_tested(given, code, is_lost):
+    values()
+    write("team.py", WRAPPER.format(code))
+    found = doubt_codes(f"cv data.csv team:{given} --target y --dry-run")
+    assert found == ["model-differs"] * is_lost
 
 
 def test_a_rule_does_not_judge_the_built_in_metric_in_the_place_of_the_user_s():

@@ -1,10 +1,15 @@
 """What can be said against a model before it is fitted."""
 
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
+
+from sklearn.base import clone
 
 from resample_cli import limits
 from resample_cli.engine.own_code.held import fitted_part, model_file
+from resample_cli.engine.own_code.modules import is_users_own
 from resample_cli.errors import InputError
 from resample_cli.estimators.introspection import is_estimator, parts_of
 from resample_cli.models.estimator.model import EstimatorModel
@@ -62,25 +67,46 @@ def fitted_warnings(model: EstimatorModel) -> list[Finding]:
     return [Finding(Code.ALREADY_FITTED, message, remedy=remedy, models=[model.name])]
 
 
-def lost_attribute_doubts(model: EstimatorModel) -> Iterator[Finding]:
-    """Each split gets a clone, which has only what `__init__` was given."""
-    estimator = model.candidates[0].estimator
-    if isinstance(estimator.factory, type) and estimator.prototype is None:
+def lost_attribute_doubts(given: Any, model: EstimatorModel) -> Iterator[Finding]:
+    """Each split gets a clone, which has only the parameters that `__init__` names.
+
+    `given` is the user's class, function or object.
+    """
+    if isinstance(given, type):
         return
-    given = estimator.constructed() if estimator.prototype is None else estimator.prototype
-    parts = parts_of(given), parts_of(estimator.build())
-    for made, cloned in zip(*parts, strict=False):
-        kept = getattr(cloned, "__dict__", {})
-        for name, value in getattr(made, "__dict__", {}).items():
-            is_a_setting = isinstance(value, int | float | str) and name == name.strip("_")
-            if is_a_setting and type(made) is type(cloned) and name not in kept:
+    made = given if is_estimator(given) else model.candidates[0].estimator.constructed()
+    # What a fit has learned is meant to go.
+    if fitted_part(made) is not None:
+        return
+    # Two clones also differ from each other in such things as the time of their making.
+    clones = (parts_of(clone(made, safe=False)) for _ in range(2))
+    for part, first, second in zip(parts_of(made), *clones, strict=False):
+        if type(part) is not type(first):
+            return
+        own, kept, again = map(_settings_of, (part, first, second))
+        if (module := type(part).__module__) != "__main__" and not is_users_own(module):
+            # A library never reads a label such as `owner`, and looks after its private values.
+            own = {name: own[name] for name in own if name in kept and name[0] != "_"}
+        for name, value in own.items():
+            if value != kept.get(name) == again.get(name):
                 yield Finding(
                     Code.MODEL_DIFFERS,
-                    f"{quoted(model.name)} sets {quoted(name)} on its {type(made).__name__}, but "
-                    "scikit-learn's clone drops that, so another model would be tested.",
-                    remedy="Make it a parameter of `__init__`.",
+                    f"In {quoted(model.name)}, {quoted(name)} of the {type(part).__name__} is "
+                    f"{quoted(value)}, but scikit-learn's clone drops that, so another model "
+                    "would be tested.",
+                    remedy="Make it a named parameter of your class's `__init__`.",
                     models=[model.name],
                 )
+
+
+def _settings_of(part: Any) -> dict[str, str]:
+    """Its attributes that are plain values, or lists or dicts of those, each as text."""
+    settings = {}
+    for name, value in getattr(part, "__dict__", {}).items():
+        with suppress(TypeError, ValueError):
+            if not name.endswith("_"):
+                settings[name] = json.dumps(value)
+    return settings
 
 
 def check_memory(

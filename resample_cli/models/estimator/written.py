@@ -154,7 +154,7 @@ class EstimatorSpec(InSpec):
         model = models[self.name]
         assert isinstance(model, EstimatorModel)
         yield from fitted_warnings(model)
-        yield from lost_attribute_doubts(model)
+        yield from lost_attribute_doubts(self.loaded, model)
         tested = setting.builder.tables[-1].source
         yield from reader_doubts(self.name, [self.loaded, model.built_parts()], tested)
         yield from range_warnings(model.name, model.assumed_whole)
