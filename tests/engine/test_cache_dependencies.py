@@ -1,7 +1,9 @@
 """The cache serves nothing that a fresh run would not give, however the code finds things."""
 
 import importlib
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -219,3 +221,20 @@ def test_files_that_a_vectorizer_of_sklearn_opens_are_watched():
     spec(models={"m": {"estimator": "MultinomialNB", "preprocess": "raw", "steps": steps}})
     assert accuracy(["good", "bad"])["estimate"] == 1
     assert accuracy(["same", "same"])["estimate"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("opened", "mode"),
+    [("'file:my%20store.db?mode=ro', uri=True", "delete"), ("'my store.db'", "wal")],
+)
+def test_a_database_is_watched_by_its_uri_and_in_its_log(opened, mode):
+    values()
+    fit = f"(self.level_,) = sqlite3.connect({opened}).execute('select x from t').fetchone()"
+    write("guess.py", MODEL.format(top="", fit=fit))
+    spec(models={"m": "guess.Guess"})
+    line = "holdout data.csv spec.yaml --cache cache -j 1"
+    with closing(sqlite3.connect("my store.db", isolation_level=None)) as writer:
+        writer.executescript(f"pragma journal_mode={mode}; create table t as select 20 as x")
+        assert metric(report(line), "mae")["estimate"] < 5
+        writer.execute("update t set x = 70")
+        assert metric(report(line), "mae")["estimate"] > 40

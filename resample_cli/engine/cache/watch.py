@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 from types import FrameType
 from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.records import digest
@@ -93,7 +94,12 @@ class Watch:
         if not isinstance(arguments[0], str | bytes | os.PathLike):
             return
         path = os.fsdecode(arguments[0])
-        if event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
+        if event == "sqlite3.connect":
+            file = unquote(urlsplit(path).path) if path.startswith("file:") else path
+            # The latest changes may be only in the write-ahead log.
+            for name in (file, f"{file}-wal"):
+                self.opened.setdefault(name, _stamp(name))
+        elif event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             self.written.add(str(Path(path).absolute()))
             # Unless it is only added to, what the fit reads back from it is the fit's own.
             if not arguments[2] & os.O_APPEND:
