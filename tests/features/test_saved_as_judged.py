@@ -261,3 +261,13 @@ def test_a_saved_classifier_is_whole_and_keeps_its_calibration(fit, offset, evid
     line = "cv data.csv team:build --target y --require '0.8 <= oe_ratio <= 1.2' -j 1"
     found = warning(report(f"{line} --save-model m.joblib", int(bool(evidence))), "model-differs")
     assert evidence in found
+
+
+def test_a_refit_may_not_lose_its_ranking_of_a_rare_class():
+    x, luck = np.random.default_rng(0).normal(size=(2, 2_000))
+    table(x=x, y=(x + luck > 1.8).astype(int))
+    # On the whole table, it learns nothing but the share of the classes.
+    fit = "len(y) == 2000 and super().fit(X, y[::-1])"
+    write("team.py", OWN_CLASSIFIER.format(fit=fit, offset=0))
+    line = "cv data.csv team:build --target y --require 'roc_auc >= 0.75' --save-model m.joblib"
+    assert "lead over a constant guess" in warning(report(line, 1), "model-differs")

@@ -64,9 +64,12 @@ def refit_doubts(
     held_out = tested.outcomes
     own = replace(held_out, predicted=predicted_by(pipeline, frame, held_out.target, len(frame)))
     found = [*_spoilt(name, own, held_out), *_shifted_labels(name, own, held_out, study)]
-    if held_out.probabilities is not None and held_out.target.positive is not None:
+    if held_out.probabilities is not None:
         risks = probabilities_by(pipeline, frame, held_out.target, len(frame))
-        found += _shifted_risks(name, risks, held_out, study)
+        found += [
+            *_lost_skill(name, risks, held_out),
+            *_shifted_risks(name, risks, held_out, study),
+        ]
     return found
 
 
@@ -87,6 +90,28 @@ def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes) -> list[Finding]:
             models=[name],
         )
     ]
+
+
+def _lost_skill(name: str, own: Floats, held_out: Outcomes) -> Iterator[Finding]:
+    """Where a class is rare, a useless model has nearly the labels of a good one.
+
+    So this holds the Brier scores against each other, and against that of a constant guess.
+    """
+    assert held_out.probabilities is not None
+    truth = held_out.truth[:, None] == np.arange(held_out.class_count)
+    refit, tested, guess = (
+        ((truth - said) ** 2).sum(axis=1) for said in (own, held_out.probabilities, truth.mean(0))
+    )
+    loss, error = np.mean(refit - tested), np.std(refit - tested) / np.sqrt(len(refit))
+    skill = np.mean(guess - tested)
+    if skill > 0 and loss > max(skill / 2, LEAD * error):
+        yield Finding(
+            Code.MODEL_DIFFERS,
+            f"Fitted again to be saved, {quoted(name)} has lost {min(loss / skill, 1):.0%} of the "
+            "tested fits' lead over a constant guess, even on its own training rows.",
+            remedy="Look for code that treats a larger table otherwise.",
+            models=[name],
+        )
 
 
 def _shifted_labels(
@@ -120,7 +145,8 @@ def _shifted_labels(
 def _shifted_risks(name: str, own: Floats, held_out: Outcomes, study: Study) -> Iterator[Finding]:
     """Knowing its rows makes a model's probabilities sharper, but leaves their mean."""
     assert held_out.probabilities is not None
-    positive = held_out.target.positive
+    if (positive := held_out.target.positive) is None:
+        return
     refit, tested = own[:, positive], held_out.probabilities[:, positive]
     shift, error = abs(np.mean(refit - tested)), np.std(refit - tested) / np.sqrt(len(refit))
     metrics = [metric.name for metric in study.metrics if metric.reads == "probabilities"]

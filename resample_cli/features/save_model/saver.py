@@ -35,7 +35,7 @@ from resample_cli.steps.study import Study
 from resample_cli.text.phrases import cause, listing, quoted
 
 # A model that is fitted again is checked on about so many rows.
-FEWEST_CHECKED_ROWS, CHECKED_ROWS = 100, 1_000
+FEWEST_CHECKED_ROWS, CHECKED_ROWS = 100, 2_000
 
 
 def check_serialisable(model: Model, path: str) -> None:
@@ -96,7 +96,9 @@ def _model_of(
     with (fit := Watch()).watching():
         pipeline, reasons = fit_pipeline(fitter.job([]), study.builder, candidate, train)
     _provenance_of(study, schedule, model, candidate, train).attach_to(pipeline)
-    lines = tested.predictions if tested else _last_tested(run.plans[MAIN].predictions, train)
+    lines = run.plans[MAIN].predictions
+    if tested is None:
+        lines = _last_tested(lines, train, study.dataset.time is not None)
     rows = lines.rows if len(lines.rows) else train[:CHECKED_ROWS]
     frame = pandas_frame(study.builder, candidate.features).iloc[rows]
     if reads_cells(pipeline):
@@ -128,10 +130,10 @@ def _lost_marks(study: Study, model: Model) -> list[Finding]:
     return [Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[model.name])]
 
 
-def _last_tested(predictions: Predictions, train: Ints) -> Predictions:
-    """The last lines of those rows. In time order, only the last split is like today's data."""
+def _last_tested(predictions: Predictions, train: Ints, has_time: bool) -> Predictions:
+    """The last lines of those rows. In time order, only the last split is like today."""
     is_late = predictions.splits == predictions.splits[-1]
-    is_late[-FEWEST_CHECKED_ROWS:] = True
+    is_late[-(FEWEST_CHECKED_ROWS if has_time else min(CHECKED_ROWS, len(train))) :] = True
     lines = predictions.take(is_late & np.isin(predictions.rows, train))
     return lines.take(slice(-CHECKED_ROWS, None))
 
