@@ -30,7 +30,7 @@ LEAST_FACTOR, MOST_FACTOR = 0.1, 50
 # Marks whose median is this high are percentages, and no shares.
 PERCENTAGES = 20
 # What teams call the model that is to be shipped.
-_NEW = ("new", "candidate", "challenger")
+_NEW = ("new", "candidate", "challenger", "proposed")
 # And the model that it is to replace.
 _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
 # And a fixed release that each change is held against.

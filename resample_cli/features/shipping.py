@@ -1,6 +1,5 @@
 """Which model goes on to the final test, and is saved: the one that the rules judged."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,7 +13,7 @@ from resample_cli.gates.measure import measure
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
-from resample_cli.records import Finding, Rule
+from resample_cli.records import Finding, Rule, Term
 from resample_cli.report import Code, Contents, FinalTest, Gate
 from resample_cli.steps.fit import Fits, FittedStudy
 from resample_cli.steps.part import Part
@@ -37,7 +36,8 @@ def shipped(fitted: FittedStudy, tied: Sequence[str] = ()) -> Part:
 def eligible(study: Study) -> list[str]:
     """The models that could be shipped, in the order of the specs.
 
-    With rules, that is a judged model named like `new`, or else the subjects of the most rules.
+    With rules, that is a judged model named like `new`, or else those that the rules
+    judge by every metric that they ask of any.
     A constant baseline counts only where it is alone.
     """
     models = [model for model in study.models if not model.is_constant] or study.models
@@ -51,9 +51,14 @@ def eligible(study: Study) -> list[str]:
     references = {t.model for rule in study.rules for t in rule.terms if t.model != rule.subject}
     judged = [name for name in judged if name not in references] or judged
     judged = [name for name in judged if is_named_new(name)] or judged
-    counts = Counter(rule.subject for rule in study.rules)
-    most = max((counts[name] for name in judged), default=0)
-    return [name for name in judged if counts[name] == most]
+    # A model that was spared a rule may be far worse by it, and yet tie by the first metric.
+    asked = {name: _asked_of(name, study.rules) for name in judged}
+    complete = [name for name in judged if all(asked[name] >= other for other in asked.values())]
+    return complete if study.options.output.save_model else complete or judged
+
+
+def _asked_of(model: str, rules: Sequence[Rule]) -> set[Term]:
+    return {replace(rule.left, model=None) for rule in rules if rule.subject == model}
 
 
 def _in_order_of_choice(study: Study, ranked: Sequence[str], tied: Sequence[str]) -> list[str]:
@@ -150,10 +155,10 @@ def check_saving(study: Study) -> None:
         )
     if not eligible(study):
         raise InputError(
-            "--save-model has nothing to save: only a model that is fitted here, and that a rule "
-            "judges, can be saved, and never a constant baseline beside another model.",
-            "Add a rule on the model to be saved. Of two models in a rule, it is the one named "
-            "`new`, or else the one on the left.",
+            "--save-model has nothing to save: only a model that is fitted here, and that the "
+            "rules judge by all their metrics, can be saved, and never a constant baseline beside "
+            "another model.",
+            "Name the model to be saved `new`, and add a rule on it.",
         )
     for model in study.to_fit:
         if model.can_be_saved:

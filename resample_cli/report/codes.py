@@ -57,7 +57,7 @@ class Code(Enum):
         "Give it as `trained`, or in Python as `Trained(model)`")
     UNPAIRED_MODEL = (
         "stop",
-        "No rule judges a model named `new`, `candidate` or `challenger`. Or the rules judge only"
+        "No rule judges a model named `new`, `candidate` or the like. Or the rules judge only"
         " a model like `old`, or forget a pin such as `release`. With `--against`, also a renamed"
         " model without a rule; any other model without one is a note",
         "A rule that names both in full, or a fixed bound")

@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, classes, metric, report, spec, table, values, warning, write
+from harness import ROOT, classes, metric, refused, report, spec, table, values, warning, write
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -271,3 +271,12 @@ def test_a_refit_may_not_lose_its_ranking_of_a_rare_class():
     write("team.py", OWN_CLASSIFIER.format(fit=fit, offset=0))
     line = "cv data.csv team:build --target y --require 'roc_auc >= 0.75' --save-model m.joblib"
     assert "lead over a constant guess" in warning(report(line, 1), "model-differs")
+
+
+def test_a_model_that_was_spared_a_rule_is_not_saved():
+    classes(400)
+    line = "compare data.csv a=LogisticRegression b=GaussianNB --target y --positive yes"
+    line += " --require 'a.roc_auc > 0.7' --require 'b.recall > 0.6' --save-model m.joblib"
+    refused(line, "nothing to save")
+    report(f"{line} --require 'b.roc_auc > 0.7'")
+    assert "GaussianNB" in repr(joblib.load("m.joblib"))
