@@ -405,3 +405,15 @@ def test_code_may_read_the_tested_table_by_a_pattern(read, found):
         """,
     )
     assert doubt_codes("cv tested/data.csv team:build --target y") == found
+
+
+@pytest.mark.parametrize(("flags", "found"), [("--metric mae", ["shared-code"]), ("", [])])
+def test_a_flag_would_hide_that_the_spec_tunes_by_another_metric(flags, found):
+    values(200)
+    models = {"line": {"estimator": "Ridge", "search": {"alpha": [1, 9]}}}
+    spec(models=models, metrics=["mae"])
+    git("init", "-b", "main")
+    git("add", "spec.yaml")
+    git("commit", "-m", "Add the model")
+    spec(models=models, metrics=["rmse"])
+    assert doubt_codes(f"compare data.csv spec.yaml --against HEAD {flags}") == found

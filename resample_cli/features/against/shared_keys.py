@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from resample_cli.engine.model import Model
+from resample_cli.options.parsing import Options
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.spec.keys import SpecKeys
@@ -16,26 +17,30 @@ _OF_SAVING = ("test_size", "final_test")
 
 def training_keys(keys: SpecKeys) -> dict[str, object]:
     roles = {"weight": keys.weight, "time": keys.time, "positive": keys.positive}
-    return roles | {key: keys.plan.get(key) for key in ("window", *_OF_SEARCHES, *_OF_SAVING)}
+    plan = {key: keys.plan.get(key) for key in ("window", *_OF_SEARCHES, *_OF_SAVING)}
+    return roles | plan | {"metrics": repr(keys.metrics[:1])}
 
 
-def _has_effect(key: str, old: Model, is_saved: bool) -> bool:
-    if key in _OF_SAVING and not is_saved:
-        return False
+def _has_effect(key: str, old: Model, options: Options) -> bool:
     if key == "positive":
         return any(one.threshold is not None for one in old.candidates)
+    if key == "metrics":
+        # Without the flag, each side is tuned by its own spec's first metric.
+        return old.searched and bool(options.metrics.metrics)
+    if key in _OF_SAVING:
+        return old.can_refit and options.output.save_model is not None
     return old.searched if key in _OF_SEARCHES else old.can_refit
 
 
 def changed_key_doubts(
-    old: Model, then: Mapping[str, object], now: Mapping[str, object], is_saved: bool
+    old: Model, then: Mapping[str, object], now: Mapping[str, object], options: Options
 ) -> Iterator[Finding]:
     for key, value in now.items():
-        if value != then[key] and _has_effect(key, old, is_saved):
+        if value != then[key] and _has_effect(key, old, options):
             yield Finding(
                 Code.SHARED_CODE,
-                f"The spec's `{key}` has changed, but {quoted(old.name)} is run with today's too. "
-                "So this comparison cannot show that change.",
+                f"The spec's `{key}` has changed, but {quoted(old.name)} and `new` are run with "
+                "the same. So this comparison cannot show that change.",
                 remedy="Add a fixed bound, or run each spec by itself.",
                 column=key,
                 models=[old.name],

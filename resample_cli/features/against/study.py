@@ -49,9 +49,8 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         models = [model for own in sides.values() for model in own.values()]
         warnings += _uncompared(revisions, sides)
         now = training_keys(request.specs.specs[0].keys)
-        is_saved = request.options.output.save_model is not None
         for old in (model for model in models if isinstance(model, OldModel)):
-            warnings += changed_key_doubts(old, old.training_keys, now, is_saved)
+            warnings += changed_key_doubts(old, old.training_keys, now, request.options)
         used = {name for model in models for name in model.columns} | set(study.dataset.ignored)
         # Models that take every column would have taken one that is gone.
         take_all = used.issuperset(data.builder.without_role())
