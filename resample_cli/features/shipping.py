@@ -1,6 +1,7 @@
 """Which model goes on to the final test, and is saved: the one that the rules judged."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +10,7 @@ from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.gates.judge import judge
-from resample_cli.gates.measure import measure
+from resample_cli.gates.measure import Measurement, measure
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.options.groups import GateOptions
@@ -99,8 +100,9 @@ def _final_test(fitted: FittedStudy, choices: Sequence[str]) -> tuple[Part, Fits
         metrics=board.scores(winner),
         selected=run.model.params(run.plans[MAIN].results[0].choice) or None,
     )
-    overruled = _clear_failures(study, board)
-    doubts = list(_drift_doubts(fitted, board))
+    measured = {rule: measure(rule, board, None) for rule in study.rules}
+    overruled = _clear_failures(measured, design.level)
+    doubts = list(_drift_doubts(fitted, measured, summary.rows))
     return Part(Contents(final_test=summary), doubts, overruled=overruled, log=final.log), final
 
 
@@ -108,29 +110,35 @@ def _as_shipped(run: ModelRun) -> Model:
     return run.model if run.chosen_on_all is None else run.model.fixed(run.chosen_on_all.choice)
 
 
-def _clear_failures(study: Study, board: Scoreboard) -> dict[Rule, Gate]:
+def _clear_failures(measured: Mapping[Rule, Measurement], level: float) -> dict[Rule, Gate]:
     """The rules that clearly fail on these rows, which are too few to ask a clear pass of."""
     failures = {}
-    for rule in study.rules:
-        found = measure(rule, board, None)
+    for rule, found in measured.items():
         if found.interval is not None and found.interval.low is not None:
             found = replace(found, subject=f"{found.subject} on the final test")
-            gate = judge(rule, found, GateOptions(), board.design.level)
+            gate = judge(rule, found, GateOptions(), level)
             if gate.outcome == "fail":
                 figure = f"{gate.figure}, on the final test"
                 failures[rule] = gate.model_copy(update={"figure": figure})
     return failures
 
 
-def _drift_doubts(fitted: FittedStudy, final: Scoreboard) -> Iterator[Finding]:
-    """In time order, the rules' intervals predict the next stretch, and the final test is one."""
+def _drift_doubts(
+    fitted: FittedStudy, measured: Mapping[Rule, Measurement], rows: int
+) -> Iterator[Finding]:
+    """In time order, the rules' intervals predict the next stretch, and the final test is one.
+
+    A final test that is shorter than a window is noisier, and must also lie beyond that noise.
+    """
     design = fitted.board.design
-    is_as_long = len(final.design.plan.splits[0].test) >= len(design.plan.splits[-1].test)
-    if not design.is_of_next_stretch or not is_as_long:
+    if not design.is_of_next_stretch:
         return
-    for rule in fitted.study.rules:
-        found = measure(rule, final, None)
+    noise = math.sqrt(len(design.plan.splits[-1].test) / rows)
+    for rule, found in measured.items():
         if found.interval is None or found.interval.estimate is None:
+            continue
+        windows = measure(rule, fitted.board, None)
+        if noise > 1 and not _is_beyond(found.interval.estimate, windows, noise):
             continue
         if judge(rule, found, GateOptions(gate_on="estimate"), design.level).outcome == "fail":
             yield Finding(
@@ -140,6 +148,14 @@ def _drift_doubts(fitted: FittedStudy, final: Scoreboard) -> Iterator[Finding]:
                 remedy="Test a model that follows the change, as with --window.",
                 rules=[rule],
             )
+
+
+def _is_beyond(score: float, windows: Measurement, factor: float) -> bool:
+    """Whether a score lies outside the windows' interval, once that is so many times as wide."""
+    own = windows.interval
+    if own is None or own.estimate is None or own.low is None or own.high is None:
+        return False
+    return not own.low <= own.estimate + (score - own.estimate) / factor <= own.high
 
 
 def check_saving(study: Study) -> None:

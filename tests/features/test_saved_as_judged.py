@@ -280,3 +280,11 @@ def test_a_model_that_was_spared_a_rule_is_not_saved():
     refused(line, "nothing to save")
     report(f"{line} --require 'b.roc_auc > 0.7'")
     assert "GaussianNB" in repr(joblib.load("m.joblib"))
+
+
+@pytest.mark.parametrize(("noise", "code"), [(2.4, 1), (1, 0)])
+def test_a_short_final_test_that_clearly_differs_shows_a_drift(noise, code):
+    (x, luck), day = np.random.default_rng(0).normal(size=(2, 2_000)), np.arange(2_000)
+    table(day=day, x=x, y=3 * x + luck * np.where(day < 1_940, 1, noise))
+    line = "cv data.csv Ridge --target y --time day --final-test 60 --require 'mae <= 1.5'"
+    assert bool(warning(report(line, code), "wandering-series")) == bool(code)
