@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 import xgboost
 from harness import classes, git, refused, report, run, spec, table, values, warning, write
+from imblearn.pipeline import make_pipeline as sampled
+from imblearn.under_sampling import RandomUnderSampler
 from sklearn.base import clone, is_regressor
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyClassifier
@@ -219,6 +221,7 @@ def scaled(model, scaler=MinMaxScaler):
     [
         (scaled(LogisticRegression(), StandardScaler), slice(600, None)),
         (scaled(KNeighborsClassifier()), slice(None)),
+        (sampled(RandomUnderSampler(random_state=0), KNeighborsClassifier()), slice(None)),
         (scaled(SVC()), slice(None)),
         (scaled(RandomForestClassifier(5, random_state=0)), slice(600, None)),
         (RandomForestClassifier(5, random_state=0), slice(700, None)),
@@ -249,6 +252,7 @@ def test_a_model_that_holds_the_tested_rows_is_not_scored_on_them(model, rows):
         HistGradientBoostingRegressor(max_iter=30),
         lightgbm.LGBMClassifier(n_estimators=30, subsample=0.8, subsample_freq=1, verbose=-1),
         xgboost.XGBClassifier(n_estimators=30),
+        xgboost.XGBClassifier(n_estimators=30, scale_pos_weight=3),
         xgboost.XGBRegressor(n_estimators=30),
         catboost.CatBoostClassifier(30, 0.3, verbose=0, allow_writing_files=False),
         DecisionTreeClassifier(min_samples_leaf=3, random_state=0),

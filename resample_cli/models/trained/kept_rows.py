@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.trees import Tree, reader_of
-from resample_cli.records import Floats
+from resample_cli.records import Floats, Mask
 
 # The attributes in which neighbours, support vector machines and kernel models keep rows.
 _ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_")
@@ -26,9 +26,10 @@ FOREST, DRAWS = 10, 50
 MODESTY_OF_MANY, MODESTY_OF_ONE = 2, -2
 
 
-def seen_share(model: Any, tested: Any, modesty: Callable[[], float]) -> float:
+def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], float]) -> float:
     """The least share of these rows that the model was trained on. 0 where nothing shows that.
 
+    `is_second` marks the rows of the model's second class.
     `modesty` gives `modesty_of` the model's predictions.
     """
     model = getattr(model, "best_estimator_", model)
@@ -41,13 +42,13 @@ def seen_share(model: Any, tested: Any, modesty: Callable[[], float]) -> float:
     with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
         read_trees = reader_of(last)
         needs_rows = kept or read_trees or inner
-        rows = model[:-1].transform(tested) if is_pipeline and needs_rows else tested
+        rows = _prepared(model, tested) if is_pipeline and needs_rows else tested
         if inner:
-            return max(seen_share(one, rows, modesty) for one in inner)
+            return max(seen_share(one, rows, is_second, modesty) for one in inner)
         if read_trees is None:
             copies = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
             return max(copies, default=0.0)
-        trees = list(read_trees(last, rows))
+        trees = [tree.for_classes(is_second) for tree in read_trees(last, rows)]
         # Unless the trees drew their rows, all count the same rows, and one says enough.
         if share := _share_by_fit(trees[: FOREST if getattr(last, "bootstrap", False) else 1]):
             return share
@@ -56,6 +57,13 @@ def seen_share(model: Any, tested: Any, modesty: Callable[[], float]) -> float:
         if share and modesty() > (MODESTY_OF_MANY if len(trees) > 1 else MODESTY_OF_ONE):
             return share
     return 0.0
+
+
+def _prepared(pipeline: Pipeline, rows: Any) -> Any:
+    """What its last step gets. A step that resamples, such as SMOTE, acts only in the fit."""
+    for _, step in pipeline.steps[:-1]:
+        rows = step.transform(rows) if hasattr(step, "transform") else rows
+    return rows
 
 
 def _models_within(model: Any) -> list[Any]:

@@ -85,7 +85,8 @@ class TrainedModel(GivenModel):
             return []
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         tested, modesty = adapter.query(frame), cache(lambda: self._modesty(frame, truth))
-        share = max(seen_share(one, tested, modesty) for one in with_held(adapter.model))
+        is_second = truth == (adapter.classes_[-1] if self.gives_probabilities else None)
+        share = max(seen_share(one, tested, is_second, modesty) for one in with_held(adapter.model))
         in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
         return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
 

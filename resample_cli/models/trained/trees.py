@@ -1,5 +1,6 @@
 """The leaves of a trained model's trees: how large each was in training, and which rows it gets."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.estimators.introspection import library_of
-from resample_cli.records import Floats, Ints
+from resample_cli.records import Floats, Ints, Mask
 
 # Up to so many trees are read, from as many first rounds as keep rounds × rows under the budget.
 TREES, BUDGET = 60, 10_000_000
@@ -22,6 +23,13 @@ class Tree(NamedTuple):
     leaves: Ints
     # XGBoost counts a row by the second derivative of its loss. The others count it as 1.
     weights: Floats | None = None
+    # And a row of the second class so many times more, by its `scale_pos_weight`.
+    positive_weight: float = 1.0
+
+    def for_classes(self, is_second: Mask) -> "Tree":
+        if self.weights is None:
+            return self
+        return self._replace(weights=self.weights * np.where(is_second, self.positive_weight, 1))
 
     @property
     def places(self) -> Ints:
@@ -93,7 +101,8 @@ def _xgboost(model: Any, rows: Any) -> Iterator[Tree]:
     import xgboost
 
     booster = model.get_booster() if hasattr(model, "get_booster") else model
-    objective = re.findall(r'"objective":\{"name":"(.*?)"', booster.save_config())[0]
+    settings = json.loads(booster.save_config())["learner"]["objective"]
+    objective = settings["name"]
     dumps = booster.get_dump(with_stats=True)
     if objective not in ("binary:logistic", "reg:squarederror"):
         return
@@ -108,7 +117,8 @@ def _xgboost(model: Any, rows: Any) -> Iterator[Tree]:
             yield Tree(sizes, leaves[:, number])
         elif number:
             earlier = booster.predict(matrix, iteration_range=(0, number))
-            yield Tree(sizes, leaves[:, number], earlier * (1 - earlier))
+            positive_weight = float(settings["reg_loss_param"]["scale_pos_weight"])
+            yield Tree(sizes, leaves[:, number], earlier * (1 - earlier), positive_weight)
 
 
 def _catboost(model: Any, rows: Any) -> Iterator[Tree]:
