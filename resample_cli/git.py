@@ -38,12 +38,15 @@ def current_commit() -> str | None:
         return None
 
 
+def differing(commit: str, root: Path) -> list[Path]:
+    """The tracked files that are not in the working tree as they are in this commit."""
+    names = _git("diff", "--name-only", "--no-renames", "-z", commit, "--", folder=root)
+    return [root / name for name in names.split("\0") if name]
+
+
 def changes_since(commit: str, root: Path) -> list[Path] | None:
-    """The tracked files that differ from this commit. None unless the commit is HEAD."""
-    if _git("rev-parse", "HEAD", folder=root) != commit:
-        return None
-    status = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-    return [root / entry[3:] for entry in _git(*status, folder=root).split("\0") if entry]
+    """None unless the commit is HEAD."""
+    return differing(commit, root) if _git("rev-parse", "HEAD", folder=root) == commit else None
 
 
 def is_dirty() -> bool | None:

@@ -417,3 +417,20 @@ def test_a_flag_would_hide_that_the_spec_tunes_by_another_metric(flags, found):
     git("commit", "-m", "Add the model")
     spec(models=models, metrics=["rmse"])
     assert doubt_codes(f"compare data.csv spec.yaml --against HEAD {flags}") == found
+
+
+@pytest.mark.parametrize(("start", "code"), [("{}/", 1), ("", 0)], ids=["absolute", "relative"])
+def test_the_old_script_may_not_read_today_s_changed_file(start, code):
+    values()
+    write("shift.txt", "20 as it was")
+    shift = f'-v shift="$(head -c 2 "{start.format(Path.cwd())}shift.txt")"'
+    write("run.sh", f"""awk {shift} '{{ print NR == 1 ? "prediction" : shift }}' "$1" > "$2" """)
+    spec(models={"m": {"command": "sh run.sh {test} {out}"}})
+    git("init", "-b", "main")
+    git("add", "spec.yaml", "run.sh", "shift.txt")
+    git("commit", "-m", "Add the model")
+    write("shift.txt", "20 as it is now")
+    git("commit", "-am", "Change the file")
+    line = "compare data.csv spec.yaml --against HEAD^ --require 'new.mae <= old.mae + 0.1'"
+    found = report(f"{line} --ignore no-better-than-constant", code)
+    assert ("today's 'shift.txt' was read" in warning(found, "shared-code")) == bool(code)

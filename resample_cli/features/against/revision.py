@@ -14,12 +14,13 @@ from typing import Any
 import cloudpickle
 
 from resample_cli import git
+from resample_cli.access_times import mark_unread, was_read
 from resample_cli.data.roles import Roles
 from resample_cli.engine.fitting.predict import Needs
 from resample_cli.engine.gather import ModelRun, Order
 from resample_cli.engine.model import Backend, Model
 from resample_cli.errors import InputError, ModelError, ResampleError
-from resample_cli.features.against.untracked import Untracked
+from resample_cli.features.against.untracked import MOST_FILES, Untracked
 from resample_cli.options.parsing import Options
 from resample_cli.records import Finding, Plan, Progress
 from resample_cli.report import Code, ModelSource
@@ -44,6 +45,8 @@ class Revision:
     changed_files: list[Path] | None
     # Today's files that the old code has read so far.
     shared_files: set[str] = field(default_factory=set)
+    # Today's tracked files that differ from its own, and that were read while its programs ran.
+    read_meanwhile: set[Path] = field(default_factory=set)
 
     @property
     def is_checked_out(self) -> bool:
@@ -76,7 +79,9 @@ class Revision:
     def run(self, models: Sequence["OldModel"], order: Order) -> list[ModelRun]:
         names = [model.written_name for model in models]
         question = Run(names, order.plans, order.job.needs, order.job.threads)
+        watched = self._watch() if any(model.starts_programs for model in models) else {}
         runs, shared, doubts = self.ask(question, order.progress)
+        self.read_meanwhile |= {source for file, source in watched.items() if was_read(file)}
         self.shared_files |= shared
         sides = [model.name for model in models]
         doubts += map(self._shared, sorted(self.shared_files))
@@ -86,13 +91,22 @@ class Revision:
             for name, model in zip(names, models, strict=True)
         ]
 
+    def _watch(self) -> dict[Path, Path]:
+        """Mark today's changed files as unread. Python may read only their bytecode."""
+        return {
+            file: source
+            for source in git.differing(self.commit, self.untracked.today)[:MOST_FILES]
+            for file in (source, *source.parent.glob(f"__pycache__/{source.stem}.*.pyc"))
+            if mark_unread(file)
+        }
+
     def _shared(self, file: str) -> Finding:
         return Finding(
             Code.SHARED_CODE,
             f"The old code read today's {quoted(file)}, and no copy from {quoted(self.name)}. A "
             "change to that file is in both sides, so this comparison cannot show it.",
-            remedy="If the file can change a prediction, commit it and open it by a relative path, "
-            "or gate a fixed bound.",
+            remedy="If the file can change a prediction, gate a fixed bound. Or, unless it holds "
+            "secrets, commit it and open it by a relative path.",
             column=file,
         )
 

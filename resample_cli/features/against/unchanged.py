@@ -1,28 +1,26 @@
-"""A revision that is the working tree in all but files which no model uses."""
+"""Signs that the two sides of --against predict alike only because they ran the same code."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from resample_cli.checks.rules import weighed_by_rules
-from resample_cli.features.against.revision import OldModel
+from resample_cli.features.against.revision import OldModel, Revision
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.steps.fit import FittedStudy
+from resample_cli.steps.study import Study
 from resample_cli.text.phrases import listing, quoted
 
 
 def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
-    """A step of CI may rewrite a lock file, after which HEAD is no longer the working tree."""
     study, board = fitted.study, fitted.board
-    if len(study.options.revision.against) != 1:
-        return
-    named = {Path(file).resolve() for model in study.models for file in model.named_files}
     for model in study.models:
         if not isinstance(model, OldModel) or model.revision is None:
             continue
-        changed, spec = model.revision.changed_files, Path(model.revision.spec).resolve()
-        if not changed or any(one.suffix == ".py" or one in (spec, *named) for one in changed):
+        finding = _only_unused_changes(model.revision, study) or _todays_copy(model.revision)
+        if finding is None:
             continue
         for rule in study.rules:
             names = {term.model for term in rule.terms}
@@ -31,12 +29,37 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
                 continue
             first, second = map(board.evaluation, rule.terms)
             if Pair(first, second).is_identical:
-                finding = Finding(
-                    Code.SHARED_CODE,
-                    f"The working tree differs from {quoted(model.revision.name)} only in "
-                    f"{listing((quoted(one.name) for one in changed), 3)}, and the predictions are "
-                    "identical, so nothing is compared.",
-                    remedy="Name the revision before the change, or gate a fixed bound.",
-                    rules=[rule],
-                )
-                yield from weighed_by_rules([finding], study.rules)
+                yield from weighed_by_rules([replace(finding, rules=[rule])], study.rules)
+
+
+def _only_unused_changes(revision: Revision, study: Study) -> Finding | None:
+    """A step of CI may rewrite a lock file, after which HEAD is no longer the working tree."""
+    changed = revision.changed_files
+    if not changed or len(study.options.revision.against) != 1:
+        return None
+    named = [revision.spec, *(file for model in study.models for file in model.named_files)]
+    used = {Path(file).resolve() for file in named}
+    if any(one.suffix == ".py" or one in used for one in changed):
+        return None
+    return Finding(
+        Code.SHARED_CODE,
+        f"The working tree differs from {quoted(revision.name)} only in "
+        f"{listing((quoted(one.name) for one in changed), 3)}, and the predictions are identical, "
+        "so nothing is compared.",
+        remedy="Name the revision before the change, or gate a fixed bound.",
+    )
+
+
+def _todays_copy(revision: Revision) -> Finding | None:
+    """An editor or a parallel job may read those files too, but does not make the sides equal."""
+    names = sorted(
+        str(one.relative_to(revision.untracked.today)) for one in revision.read_meanwhile
+    )
+    if not names:
+        return None
+    return Finding(
+        Code.SHARED_CODE,
+        f"While the program of {quoted(revision.name)} ran, today's "
+        f"{listing(map(quoted, names), 3)} was read, and the predictions are identical.",
+        remedy="Let it find its files by relative paths, or gate a fixed bound.",
+    )

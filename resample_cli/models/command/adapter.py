@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resample_cli.access_times import mark_unread, was_read
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
@@ -103,9 +104,9 @@ class CommandAdapter(NotesFaults):
             rows, program.batch_trial = program.batch_trial(len(features)), None
             alone = self._trial(training, features.iloc[rows], hashes[rows])
         table = os.path.realpath(program.table)
-        is_watched = table in map(os.path.realpath, files) and _marked_unread(Path(table))
+        is_watched = table in map(os.path.realpath, files) and mark_unread(Path(table))
         answer = self._run(training, features, hashes)
-        if is_watched and _was_read(Path(table)):
+        if is_watched and was_read(Path(table)):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
             self.faults.add(IGNORES_TRAINING)
@@ -138,9 +139,9 @@ class CommandAdapter(NotesFaults):
                     seen = training[program.target].unique().tolist() if seen else ()
                 inputs = [path for path in (paths["train"], paths["test"]) if path.exists()]
                 for path in inputs:
-                    _marked_unread(path)
+                    mark_unread(path)
                 process.run(words, folder, program.timeout, group)
-            if list(map(_was_read, inputs)) == [False, True]:
+            if list(map(was_read, inputs)) == [False, True]:
                 self.faults.add(IGNORES_TRAINING)
             return read_answer(paths["out"], len(features), program.classes, seen)
         except CommandError as error:
@@ -152,15 +153,3 @@ class CommandAdapter(NotesFaults):
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
-
-
-def _marked_unread(path: Path) -> bool:
-    """Set the time of access to 0. Most file systems then record the next read."""
-    with suppress(OSError):
-        os.utime(path, ns=(0, path.stat().st_mtime_ns))
-        return True
-    return False
-
-
-def _was_read(path: Path) -> bool:
-    return not path.exists() or path.stat().st_atime > 0

@@ -1,0 +1,20 @@
+"""What another program has read shows only in the files' times of access."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+
+def mark_unread(path: Path) -> bool:
+    """Set the time of access to 0, and say whether that worked.
+
+    Most file systems then record the next read.
+    """
+    with suppress(OSError):
+        os.utime(path, ns=(0, path.stat().st_mtime_ns))
+        return True
+    return False
+
+
+def was_read(path: Path) -> bool:
+    return not path.exists() or path.stat().st_atime > 0
