@@ -4,9 +4,11 @@ import importlib
 from pathlib import Path
 
 import joblib
+import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 from harness import (
     classes,
     doubt_codes,
@@ -434,3 +436,27 @@ def test_the_old_script_may_not_read_today_s_changed_file(start, code):
     line = "compare data.csv spec.yaml --against HEAD^ --require 'new.mae <= old.mae + 0.1'"
     found = report(f"{line} --ignore no-better-than-constant", code)
     assert ("today's 'shift.txt' was read" in warning(found, "shared-code")) == bool(code)
+
+
+@pytest.mark.parametrize("file", ["first.txt", "first.json", "first.bst", "columns.json"])
+def test_a_booster_s_own_file_is_a_fitted_model(file):
+    frame = values()
+    first = lightgbm.LGBMRegressor(n_estimators=2).fit(frame[["a"]], frame.y)
+    first.booster_.save_model("first.txt")
+    booster = xgboost.XGBRegressor(n_estimators=2).fit(frame[["a"]], frame.y)
+    booster.save_model("first.json")
+    Path("first.bst").write_bytes(booster.get_booster().save_raw("ubj"))
+    write("columns.json", '["a"]')
+    write(
+        "team.py",
+        f"""
+        from sklearn.linear_model import Ridge
+
+        class Stack(Ridge):
+            def fit(self, X, y):
+                self.first_ = open("{file}", "rb").read()
+                return super().fit(X, y)
+        """,
+    )
+    found = doubt_codes("cv data.csv team.Stack --target y --dry-run")
+    assert found == ["already-fitted"] * file.startswith("first")

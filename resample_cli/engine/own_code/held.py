@@ -3,6 +3,7 @@
 import dis
 import inspect
 import os
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,10 @@ from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.introspection import is_estimator
 
-_MODEL_FILES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".cbm", ".ubj")
+_MODEL_FILES = (".joblib", ".pkl", ".pickle", ".sav", ".skops", ".cbm", ".ubj", ".onnx")
+# These hold a model only if they start as LightGBM's or XGBoost's files do.
+_MAY_BE_MODELS = (".txt", ".json", ".model", ".bst", ".lgb", ".xgb")
+_BOOSTER = re.compile(rb'tree\s+version=|\{\s*"learner"|\{L\0{7}\x07learner')
 # The start of a plain pickle names one of these, unless it holds something else, such as a dict.
 _LIBRARIES = (b"sklearn", b"lightgbm", b"xgboost", b"catboost", b"statsmodels")
 
@@ -116,8 +120,10 @@ def _is_fitted(value: Any) -> bool:
 
 
 def _holds_a_model(path: str) -> bool:
-    if not path.endswith(_MODEL_FILES) or not os.path.isfile(path):  # noqa: PTH113
+    if not path.endswith(_MODEL_FILES + _MAY_BE_MODELS) or not os.path.isfile(path):  # noqa: PTH113
         return False
     with Path(path).open("rb") as file:
         start = file.read(2**16)
+    if path.endswith(_MAY_BE_MODELS):
+        return _BOOSTER.match(start) is not None
     return not start.startswith(b"\x80") or any(library in start for library in _LIBRARIES)
