@@ -460,3 +460,33 @@ def test_a_booster_s_own_file_is_a_fitted_model(file):
     )
     found = doubt_codes("cv data.csv team.Stack --target y --dry-run")
     assert found == ["already-fitted"] * file.startswith("first")
+
+
+@pytest.mark.parametrize("call", ["xgboost.Booster(model_file=PATH)", "booster.load_model(PATH)"])
+def test_the_cache_is_not_stale_after_xgboost_s_file_has_changed(call):
+    frame = values()
+    write(
+        "team.py",
+        f"""
+        import os
+        import xgboost
+
+        PATH = os.path.join("ref", "first" + ".json")
+
+        class Guess:
+            def fit(self, X, y):
+                return self
+
+            def predict(self, X):
+                booster = xgboost.Booster()
+                return ({call} or booster).inplace_predict(X[:, :1])
+        """,
+    )
+    Path("ref").mkdir()
+    errors = []
+    for shift in (0, 70):
+        booster = xgboost.XGBRegressor(n_estimators=2).fit(frame[["a"]].values, frame.y + shift)
+        booster.save_model("ref/first.json")
+        found = report("holdout data.csv team.Guess --target y --cache cache")
+        errors.append(metric(found, "mae")["estimate"])
+    assert errors[1] > errors[0] + 60

@@ -69,16 +69,19 @@ def _names_of_readers(nodes: list[ast.AST]) -> set[str]:
 
 def _reads(call: ast.Call, readers: set[str]) -> bool:
     parts = ast.unparse(call.func).split(".")
-    # pandas hands this one to pyarrow.
-    if parts[-1] == "read_parquet":
+    # pandas hands the first to pyarrow. XGBoost and CatBoost open their files in compiled code.
+    if parts[-1] == "read_parquet" or (parts[-1] == "load_model" and len(parts) > 1):
         return True
+    if parts[-1] == "Booster" and not parts[0].startswith(("lgb", "lightgbm")):
+        return any(one.arg == "model_file" for one in call.keywords)
     is_dotted_name = all(part.isidentifier() for part in parts)
     return is_dotted_name and parts[0] in readers and _READING.fullmatch(parts[-1]) is not None
 
 
 def _names_a_file(call: ast.Call, constants: dict[str, str]) -> bool:
-    if not call.args:
+    given = [*call.args, *(one.value for one in call.keywords if one.arg == "model_file")]
+    if not given:
         return False
-    first = call.args[0]
+    first = given[0]
     text = constants.get(first.id) if isinstance(first, ast.Name) else _text_of(first)
     return text is not None and os.path.isfile(text)  # noqa: PTH113
