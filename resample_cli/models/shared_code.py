@@ -42,17 +42,23 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
 
 
 def _copies(models: Sequence[Model]) -> Iterator[Finding]:
-    """Trained files with the same bytes, as when a training step did not write its new model."""
-    names: dict[object, list[str]] = {}
+    """A training step may not have written its new model, and a loader may keep its first one."""
+    names: dict[tuple[str, object, float | None], list[str]] = {}
     for model in models:
+        signs: dict[str, object] = {}
         if model.source is not None and model.source.digest is not None:
-            names.setdefault((model.source.digest, model.threshold), []).append(model.name)
-    for own in names.values():
+            signs["their files have the same bytes"] = model.source.digest
+        if model.came_trained and model.can_be_saved:
+            signs["they are the very same object"] = id(model.trained_object())
+        for evidence, sign in signs.items():
+            names.setdefault((evidence, sign, model.threshold), []).append(model.name)
+    for (evidence, *_), own in names.items():
         if len(own) > 1:
             yield Finding(
                 Code.SHARED_CODE,
-                f"{listing(map(quoted, own))} are one model: their files have the same bytes.",
-                remedy="Check that the new file was written, or add a rule with a fixed bound.",
+                f"{listing(map(quoted, own))} are one model: {evidence}.",
+                remedy="Check that the new file was written and loaded, or add a rule with a fixed "
+                "bound.",
                 models=own,
                 is_between_models=True,
             )

@@ -25,6 +25,7 @@ from harness import (
 )
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier, VotingClassifier
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
 FOREST = RandomForestClassifier(20, min_samples_leaf=3, random_state=0)
@@ -490,3 +491,19 @@ def test_the_cache_is_not_stale_after_xgboost_s_file_has_changed(call):
         found = report("holdout data.csv team.Guess --target y --cache cache")
         errors.append(metric(found, "mae")["estimate"])
     assert errors[1] > errors[0] + 60
+
+
+@pytest.mark.parametrize(("key", "is_one"), [("'model'", True), ("path", False)])
+def test_a_loader_may_not_hand_out_one_model_for_both_files(key, is_one):
+    frame = values(seed=1)
+    for name, alpha in (("old", 1), ("new", 999)):
+        joblib.dump(Ridge(alpha).fit(frame[["a"]], frame.y), f"{name}.joblib")
+    values()
+    loader = f"def load(path):\n    return LOADED.setdefault({key}, joblib.load(path))"
+    write("serve.py", f"import joblib\nLOADED = {{}}\n{loader}")
+    trained = {
+        n: {"function": "serve:load", "params": {"path": f"{n}.joblib"}} for n in ("old", "new")
+    }
+    spec(models={name: {"trained": keys} for name, keys in trained.items()})
+    found = report("compare data.csv spec.yaml")
+    assert ("very same object" in warning(found, "shared-code")) == is_one
