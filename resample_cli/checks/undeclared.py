@@ -70,6 +70,23 @@ def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding
     yield from time_notes(mixed)
     yield from _training_row_doubts(design, models)
     yield from _unused_weight_doubts(design)
+    yield from _unused_fold_doubts(design)
+
+
+def _unused_fold_doubts(design: Design) -> Iterator[Finding]:
+    """Random folds have like targets. Folds that differ keep sites or subjects apart."""
+    for folds in design.suspects.unused_folds:
+        targets = likeness.columns_of(design.dataset.target, folds.rows)
+        are_unlike = likeness.within_groups(folds.codes, targets).is_clear(0)
+        if are_unlike and design.plan.train_size and _is_on_both_sides(folds, design):
+            yield Finding(
+                Code.POSSIBLE_GROUP,
+                f"The spec's folds in {quoted(folds.name)} clearly differ in their targets, but "
+                "this run mixes their rows.",
+                advice=[{"group": folds.name}],
+                remedy="Use `resample cv`, which keeps them apart.",
+                column=folds.name,
+            )
 
 
 def _unused_weight_doubts(design: Design) -> Iterator[Finding]:

@@ -68,8 +68,16 @@ def find_suspects(
         identifiers=list(_identifiers(builder, dataset)),
         training_rows=list(_training_rows(builder, dataset, names)),
         guessed_targets=list(_guessed_targets(builder, dataset, names)),
+        unused_folds=list(_unused_folds(builder, dataset)),
         weights={} if dataset.target.weights else dict(_weights(builder, dataset, names)),
     )
+
+
+def _unused_folds(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect]:
+    if builder.roles.fold_column is not None and dataset.folds is None:
+        name, rows = builder.table.find(builder.roles.fold_column), _independent_rows(dataset, ROWS)
+        if all(name in table.names for table in builder.tables):
+            yield _suspect(name, builder.cells_at(name, rows), rows, is_numeric=False)
 
 
 def _weights(

@@ -48,5 +48,7 @@ class Suspects:
     training_rows: Sequence[MarkedRows] = ()
     # Rows whose target is said to come from a model.
     guessed_targets: Sequence[MarkedRows] = ()
+    # A spec's fold column that this run does not split by.
+    unused_folds: Sequence[Suspect] = ()
     # The columns that are named like sampling weights.
     weights: Mapping[str, Floats] = field(default_factory=dict)

@@ -96,9 +96,9 @@ class Code(Enum):
     POSSIBLE_GROUP = (
         "doubt",
         "Rows with one value of a column, such as a patient, [are "
-        "alike](#the-evidence-for-an-undeclared-role). Or a saved model was trained on the tested"
-        " groups, or groups are written in two ways, as P-07 and P7. A column's name alone gives a "
-        "note",
+        "alike](#the-evidence-for-an-undeclared-role). Or a saved model was trained on the tested "
+        "groups, or groups are written in two ways, as P-07 and P7, or a run mixes the unlike "
+        "folds of a spec. A column's name alone gives a note",
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",

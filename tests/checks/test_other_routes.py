@@ -507,3 +507,13 @@ def test_a_loader_may_not_hand_out_one_model_for_both_files(key, is_one):
     spec(models={name: {"trained": keys} for name, keys in trained.items()})
     found = report("compare data.csv spec.yaml")
     assert ("very same object" in warning(found, "shared-code")) == is_one
+
+
+@pytest.mark.parametrize("command", ["holdout", "bootstrap --draws 20", "cv --folds 5"])
+@pytest.mark.parametrize(("effect", "found"), [(1, ["possible-group"]), (0, [])])
+def test_a_run_may_not_mix_the_unlike_folds_of_a_spec(command, effect, found):
+    frame = values(400, block=np.arange(400) % 5)
+    table(**frame.assign(y=frame.y + effect * frame.block))
+    spec(plan={"fold_column": "block"}, models={"m": "Ridge"})
+    assert doubt_codes(f"{command} data.csv spec.yaml") == found
+    assert not doubt_codes("cv data.csv spec.yaml")
