@@ -51,10 +51,13 @@ def serving_doubts(
             message = f"{quoted(name)} keeps a part of what it learns in {quoted(path)}."
             remedy = "Keep that on `self`, since the saved model does not include other files."
             return [Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[name])]
+    # A library's model differs by batch at most in how it breaks ties.
+    if not may_run_own_code(pipeline):
+        return []
     batch = frame.iloc[some_of(np.arange(len(frame)))]
     if depends_on_batch(predict, batch):
         return fault_findings(name, [DEPENDS_ON_BATCH])
-    return reloading_doubts(name, pipeline, batch) if may_run_own_code(pipeline) else []
+    return reloading_doubts(name, pipeline, batch)
 
 
 def refit_doubts(
