@@ -235,6 +235,7 @@ SCALES = """
     [
         ("scale(asked, asked)", ["model-differs"]),
         ("[sorted(asked).index(one) for one in asked]", ["model-differs"]),
+        ("[one + random.random() / 999 for one in scale(asked, asked)]", ["model-differs"]),
         ("scale(asked, known)", []),
         ("[one + random.random() for one in scale(asked, known)]", []),
         ("[one + step / 9 for step, one in enumerate(scale(asked, known))]", []),
@@ -242,6 +243,7 @@ SCALES = """
     ids=[
         "by the test rows",
         "by their order",
+        "with noise",
         "by the training rows",
         "unseeded",
         "by the step ahead",

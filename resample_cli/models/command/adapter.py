@@ -110,10 +110,9 @@ class CommandAdapter(NotesFaults):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
             self.faults.add(IGNORES_TRAINING)
-        # A script that is random anyway shows nothing.
         if alone is not None and trials.have_moved(alone, answer, rows):
-            again = self._trial(training, features.iloc[rows], hashes[rows])
-            if trials.are_the_same(alone, again):
+            again = (self._trial(training, features.iloc[rows], hashes[rows]) for _ in range(2))
+            if trials.is_beyond_noise(alone, answer, rows, again):
                 self.faults.add(DEPENDS_ON_BATCH)
         return answer
 

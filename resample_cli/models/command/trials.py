@@ -15,6 +15,8 @@ MANY_VALUES = 20
 FEW_ROWS = 6
 # A prediction has moved from this share of the spread of all predictions.
 MOVED = 0.1
+# And by so many times what its randomness alone does.
+BEYOND_NOISE = 5
 
 # A script with one of these may give its answers in another order than that of the rows.
 _REORDERS = re.compile(r"\b(merge|arrange|sort_values)\(")
@@ -57,3 +59,16 @@ def have_moved(few: Answer, whole: Answer, rows: Ints) -> bool:
         return False
     is_moved = np.abs(alone - together[rows]) > MOVED * together.std(axis=0) + 1e-9
     return bool(is_moved.reshape(FEW_ROWS, -1).any(axis=1).mean() >= 0.5)
+
+
+def is_beyond_noise(few: Answer, whole: Answer, rows: Ints, again: Iterable[Answer | None]) -> bool:
+    """Whether these rows moved far more than they do between runs of a script that is random."""
+    alone = _numbers(few)
+    moved = np.abs(alone - _numbers(whole)[rows]).mean()
+    for other in again:
+        if other is None or _numbers(other).shape != alone.shape:
+            return False
+        noise = np.abs(_numbers(other) - alone).mean()
+        if noise == 0 or BEYOND_NOISE * noise > moved:
+            return bool(noise == 0)
+    return True
