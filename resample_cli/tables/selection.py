@@ -86,7 +86,11 @@ def _has_value(table: Table, name: str, value: str) -> Mask:
     if columns.content(table, name) == "numbers" and numbers.is_number(value):
         is_padded = any(re.match(r"0\d", text) for text in (value, *table.head_cells(name)))
         if not is_padded and (plain := numbers.plain(value, ".")):
-            return np.asarray(columns.loose_numbers(table, name) == float(plain))
+            is_equal = np.asarray(columns.loose_numbers(table, name) == float(plain))
+            # Where a file has both 3.1 and 3.10, or 1 and 01, they are codes. 2.0 is still 2.
+            spellings = (cells.texts[code] for code in np.unique(cells.codes[is_equal]))
+            if len({re.sub(r"[.,]0+$", "", text) for text in spellings}) < 2:
+                return is_equal
     wanted = {folded(value)}
     if set(map(folded, cells.texts)) <= YES | NO:
         wanted = next((words for words in (YES, NO) if wanted <= words), wanted)

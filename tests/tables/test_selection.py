@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, refused, report, run, table
+from harness import classes, metric, refused, report, run, table, write
 
 CODES = np.tile(["01", "1", "02", "1"], 30)
 
@@ -47,3 +47,12 @@ def test_a_condition_that_cannot_be_meant_is_refused():
     refused(f"{line} 'mark>=3'", "COL=VALUE or COL!=VALUE")
     refused(f"{line} place=north", "There is no column 'place'")
     refused(f"{line} site=north --where site!=north", "No row meets")
+
+
+@pytest.mark.parametrize(
+    ("condition", "mean"), [("v=3.10", 2), ("v=3.1", 1), ("v!=3.1", 11 / 3), ("v=2", 4.5)]
+)
+def test_versions_that_are_one_number_stay_apart(condition, mean):
+    write("data.csv", "v,mark\n" + "3.1,1\n3.10,2\n2,4\n2.0,5\n" * 5)
+    found = report(f"score data.csv --value mark --where {condition}")
+    assert metric(found, "mean")["estimate"] == pytest.approx(mean)
