@@ -156,9 +156,11 @@ def observed_over_expected(outcomes: Outcomes) -> LossScorer:
 
 
 def top_k_hits(k: int, outcomes: Outcomes) -> LossScorer:
-    """Of two classes with equal scores the later ranks higher, as in scikit-learn."""
+    """Classes that tie at the cut share the places that are left, so their names do not matter."""
     scores = np.column_stack([outcomes.ranking(label) for label in range(outcomes.class_count)])
-    among = np.zeros(scores.shape)
-    np.put_along_axis(among, np.argsort(scores, axis=1, kind="stable")[:, -k:], 1.0, axis=1)
+    cut = np.sort(scores, axis=1)[:, -k:][:, :1]
+    is_above, is_tied = scores > cut, scores == cut
+    left = min(k, outcomes.class_count) - is_above.sum(axis=1, keepdims=True)
+    among = is_above + is_tied * left / is_tied.sum(axis=1, keepdims=True)
     hits = among[np.arange(len(outcomes)), outcomes.truth]
     return LossScorer(hits, lambda: among.mean(axis=0)[outcomes.truth])

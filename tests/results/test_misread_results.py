@@ -116,3 +116,14 @@ def test_the_ranks_of_a_trec_run_agree_with_its_scores(rng, ranks):
     write("qrels", "\n".join(judged))
     write("new.run", "\n".join(lines))
     assert doubt_codes("score new.run --truth qrels") == ["model-differs"] * (ranks == "reranked")
+
+
+@pytest.mark.parametrize("classes", ["abcd", "dcba"])
+def test_top_k_does_not_break_ties_by_the_names_of_the_classes(classes):
+    y, said = np.array(list(classes))[[[0, 1, 2, 3, 3, 3], [0, 1, 0, 0, 0, 0]]]
+    table(y=y, **{f"p_{name}": (said == name) * 1.0 for name in "abcd"})
+    found = report("score data.csv --target y --proba-prefix p_ --metric top_k_accuracy")
+    # Two rows are right. In the others, three classes share the second place.
+    assert next(iter(found["models"]["p_"]["metrics"].values()))["estimate"] == pytest.approx(
+        (2 + 4 / 3) / 6
+    )
