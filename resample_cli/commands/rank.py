@@ -125,6 +125,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
             judge(rule, _measure(rule, table, test, models), options.gates, level) for rule in rules
         ],
     )
+    warnings += found.findings
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
     warnings += percentages_in_some_rows(read) if sign >= 0 else ()

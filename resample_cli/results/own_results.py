@@ -1,6 +1,6 @@
 """For `rank`: resample's own JSON results, one for each data set, as a table of scores."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,19 @@ from resample_cli.errors import InputError
 from resample_cli.options.arguments import paths_in
 from resample_cli.options.names import Name, find
 from resample_cli.options.parsing import Options
-from resample_cli.report import ReportData
+from resample_cli.records import Finding
+from resample_cli.report import CODES, Code, ReportData
 from resample_cli.results.score_columns import LABELS, Scores
 from resample_cli.tables import files
 from resample_cli.tables.loaded import Loaded
 from resample_cli.tables.reading import from_frame
 from resample_cli.text.phrases import listing, quoted
+
+# These doubts are about a run's rules or its intervals, and `rank` has its own of both.
+_OF_RULES = (
+    Code.NO_BETTER_THAN_CONSTANT, Code.UNBALANCED_ACCURACY, Code.DOMINATED_LOSS, Code.FEW_GROUPS,
+    Code.FEW_PERIODS,
+)  # fmt: skip
 
 
 def read_own_results(arguments: Sequence[Any], options: Options) -> Scores | None:
@@ -56,9 +63,18 @@ def read_own_results(arguments: Sequence[Any], options: Options) -> Scores | Non
         for model in models
     }
     table = from_frame(Loaded(pd.DataFrame({"file": paths})), listing(paths, 4), options.file)
-    return Scores(
-        table, scores, {"file": LABELS}, 1 if first.higher_is_better[metric] else -1, metric
-    )
+    doubts = [one for own in zip(reports, paths, strict=True) for one in _doubts(*own, metric)]
+    sign = 1 if first.higher_is_better[metric] else -1
+    return Scores(table, scores, {"file": LABELS}, sign, metric, doubts)
+
+
+def _doubts(report: ReportData, path: str, metric: str) -> Iterator[Finding]:
+    """A score is no more to be trusted here than in the run that made it."""
+    for one in report.warnings:
+        is_of_scores = one.code in CODES and CODES[one.code] not in _OF_RULES
+        if one.level == "doubt" and is_of_scores and metric in (one.metrics or [metric]):
+            message = f"In {path}: {one.message}"
+            yield Finding(CODES[one.code], message, column=one.column, models=one.models)
 
 
 def _estimate(report: ReportData, path: str, model: str, metric: str) -> float:

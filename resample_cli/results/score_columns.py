@@ -10,7 +10,7 @@ import pandas as pd
 
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
-from resample_cli.records import Floats, Ints
+from resample_cli.records import Finding, Floats, Ints
 from resample_cli.results.items import Results, labels_of, match_items, values_of
 from resample_cli.results.reading import RowColumns
 from resample_cli.results.score_layouts import (
@@ -43,6 +43,7 @@ class Scores(NamedTuple):
     sign: int = 0
     # What the scores are of, where the files said so and the user did not.
     metric: str | None = None
+    findings: Sequence[Finding] = ()
 
     @property
     def labels(self) -> list[str]:

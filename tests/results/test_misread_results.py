@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import doubt_codes, metric, refused, report, table, warning, write
+from harness import doubt_codes, metric, refused, report, spec, table, values, warning, write
 from sklearn.metrics import precision_score, recall_score
 
 
@@ -127,3 +127,14 @@ def test_top_k_does_not_break_ties_by_the_names_of_the_classes(classes):
     assert next(iter(found["models"]["p_"]["metrics"].values()))["estimate"] == pytest.approx(
         (2 + 4 / 3) / 6
     )
+
+
+def test_rank_keeps_the_doubts_of_the_results_that_it_reads():
+    spec(models={"old": {"estimator": "Ridge", "drop": ["leak"]}, "new": "Ridge"})
+    for seed in range(4):
+        frame = values(seed=seed)
+        table(**frame, leak=frame.y + 0.01 * frame.b)
+        report(f"cv data.csv spec.yaml --metric mae --repeats 1 -o r{seed}.json")
+    line = "rank r0.json r1.json r2.json r3.json --require 'new.score <= old.score'"
+    assert report(line, 1)["gates"][0]["blocked_by"] == ["leakage"]
+    assert report(f"{line} --ignore leakage")
