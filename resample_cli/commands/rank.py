@@ -29,7 +29,7 @@ from resample_cli.options.values import FIVE_BY_TWO
 from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
 from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
 from resample_cli.results.damaged_marks import free_failure_doubts
-from resample_cli.results.filters import selected_measures
+from resample_cli.results.filters import selected_measures, success_filter_doubts
 from resample_cli.results.own_results import read_own_results
 from resample_cli.results.reading import is_labelled, read_results, row_columns_of
 from resample_cli.results.score_columns import (
@@ -125,7 +125,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
             judge(rule, _measure(rule, table, test, models), options.gates, level) for rule in rules
         ],
     )
-    warnings += found.findings
+    warnings += [*found.findings, *success_filter_doubts(dataset, (), options)]
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
     warnings += percentages_in_some_rows(read) if sign >= 0 else ()

@@ -20,7 +20,7 @@ from resample_cli.results.score_layouts import (
     holds_words,
     without_averages,
 )
-from resample_cli.results.tries import check_one_metric, check_rows
+from resample_cli.results.tries import check_one_metric, check_rows, unequal_tries
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, listing, quoted
@@ -161,9 +161,16 @@ def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
         for value in named.values
     }
     _check_size(scores, first.source)
+    tries = (items.tries(number) for number in range(len(results)) for _ in named.values)
+    doubts = [
+        doubt
+        for (name, own), counts in zip(scores.items(), tries, strict=True)
+        for doubt in unequal_tries(name, counts, own)
+    ]
     table = first.take(items.first_rows(0))
     ignored = dict.fromkeys(ids, LABELS) | averages
-    return Scores(replace(table, frame=table.frame[ids]), scores, ignored, named.values[0].sign)
+    table = replace(table, frame=table.frame[ids])
+    return Scores(table, scores, ignored, named.values[0].sign, findings=doubts)
 
 
 def stated_folds(table: Table) -> int | None:

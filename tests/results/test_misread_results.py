@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from harness import doubt_codes, metric, refused, report, spec, table, values, warning, write
 from sklearn.metrics import precision_score, recall_score
@@ -138,3 +139,24 @@ def test_rank_keeps_the_doubts_of_the_results_that_it_reads():
     line = "rank r0.json r1.json r2.json r3.json --require 'new.score <= old.score'"
     assert report(line, 1)["gates"][0]["blocked_by"] == ["leakage"]
     assert report(f"{line} --ignore leakage")
+
+
+def test_rank_doubts_a_filter_that_drops_the_failures(rng):
+    old, new = rng.uniform(0.8, 0.9, (2, 20))
+    status = ["failed", "ok", "ok", "ok"] * 5
+    table(dataset=range(20), status=status, old=old, new=np.where(np.equal(status, "ok"), new, 0))
+    line = "rank data.csv --rows datasets --where status=ok"
+    assert doubt_codes(line) == ["unequal-selection"]
+
+
+@pytest.mark.parametrize(("is_by_score", "found"), [(True, ["unequal-tries"]), (False, [])])
+def test_rank_doubts_seeds_that_were_lost_on_the_hard_data_sets(rng, is_by_score, found):
+    rows = [
+        (f"d{n}", model, seed, 0.6 + n / 70 + rng.normal(0, 0.01))
+        for n in range(20)
+        for model in ("old", "new")
+        for seed in range(5 if model == "old" else 1 + (n // 4 if is_by_score else n % 2))
+    ]
+    pd.DataFrame(rows, columns=["dataset", "model", "seed", "acc"]).to_csv("data.csv", index=False)
+    line = "rank data.csv --rows datasets --id dataset --model-column model --value acc"
+    assert doubt_codes(f"{line} --try-column seed") == found
