@@ -28,7 +28,7 @@ from resample_cli.options.parsing import Options
 from resample_cli.options.values import FIVE_BY_TWO
 from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
 from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
-from resample_cli.results.damaged_marks import free_failure_doubts
+from resample_cli.results.damaged_marks import free_failure_doubts, zero_baseline_doubts
 from resample_cli.results.filters import selected_measures, success_filter_doubts
 from resample_cli.results.own_results import read_own_results
 from resample_cli.results.reading import is_labelled, read_results, row_columns_of
@@ -128,7 +128,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     warnings += [*found.findings, *success_filter_doubts(dataset, (), options)]
     codes = missing_code_warnings(read, lambda row: f"score {row + 1}")
     warnings += [replace(one, models=[one.column or ""]) for one in codes]
-    warnings += percentages_in_some_rows(read) if sign >= 0 else ()
+    if sign >= 0:
+        warnings += [*percentages_in_some_rows(read), *zero_baseline_doubts(read, rules)]
     if sign < 0:
         measure = found.metric or [*options.items.value, METRIC][0].removesuffix(":lower")
         warnings += negated_loss_stops(measure, np.concatenate([*read.values()]), source.source)

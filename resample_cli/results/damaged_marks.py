@@ -206,13 +206,12 @@ def mark_doubts(
         for what, items in traces[name]().failures.items():
             yield from _rewarded_failures(name, marks[name], items, what, values)
     for position, value in enumerate(values):
-        for rule in rules:
-            if len(values) == 1 or rule.left.measure == value.column:
-                yield from share_of_marks_stops(rule, marks[str(rule.subject)][:, position])
-        for rule, subject, baseline in relative_rules(rules):
-            if len(values) > 1 and rule.left.measure != value.column:
-                continue
-            own, other = marks[baseline][:, position], marks[subject][:, position]
+        of_value = [rule for rule in rules if len(values) == 1 or rule.left.measure == value.column]
+        scores = {name: own[:, position] for name, own in marks.items()}
+        for rule in of_value:
+            yield from share_of_marks_stops(rule, scores[str(rule.subject)])
+        for rule, subject, baseline in relative_rules(of_value):
+            own, other = scores[baseline], scores[subject]
             trace = traces[baseline]()
             length = max(_outage(own[order], other[order]) for order in trace.orders)
             if evidence := _more_failures(trace, traces[subject](), own * (value.sign or 1)):
@@ -220,6 +219,8 @@ def mark_doubts(
             elif length and value.sign >= 0:
                 evidence = f"has the lowest mark, {own.min():g}, for {length:,} items in a row"
                 yield broken_baseline(rule, baseline, evidence, "Run those items again")
+            elif value.sign >= 0:
+                yield from zero_baseline_doubts(scores, [rule])
 
 
 def _more_failures(baseline: Trace, subject: Trace, marks: Floats) -> str | None:
@@ -277,15 +278,30 @@ def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
     if all((own <= 0).any() for own in losses.values()):
         return
     for name, own in losses.items():
-        rest, zeros = own[own != 0], np.count_nonzero(own == 0)
-        # A count or a grade may well be 0. Values that never repeat are measured.
-        is_measured = len(np.unique(rest)) >= min(MANY_VALUES, max(len(rest), FEWEST_ZEROS))
-        if zeros >= FEWEST_ZEROS and is_measured and rest.min() > np.median(rest) / 10:
+        if zeros := _stray_zeros(own):
             yield Finding(
                 Code.POSSIBLE_MISSING,
                 f"Only {quoted(name)} has losses of exactly 0, for {zeros:,} items. Its other "
-                f"values start at {rest.min():.3g}.",
+                f"values start at {own[own != 0].min():.3g}.",
                 remedy="If those items failed, fill in what a failure should count as.",
                 column=column,
                 models=[name],
             )
+
+
+def zero_baseline_doubts(scores: Mapping[str, Floats], rules: Sequence[Rule]) -> Iterator[Finding]:
+    """For scores that are better high: a baseline's failed runs were written as 0."""
+    for rule, subject, baseline in relative_rules(rules):
+        own = scores[baseline]
+        if (zeros := _stray_zeros(own)) and scores[subject].min() > 0:
+            evidence = f"has exactly 0 for {zeros:,} items, and at least {own[own != 0].min():.3g}"
+            yield broken_baseline(rule, baseline, f"{evidence} elsewhere", "Run those items again")
+
+
+def _stray_zeros(values: Floats) -> int:
+    """How many are exactly 0, if those are several and lie far from all the others."""
+    rest, zeros = values[values != 0], np.count_nonzero(values == 0)
+    # A count or a grade may well be 0. Values that never repeat are measured.
+    is_measured = len(np.unique(rest)) >= min(MANY_VALUES, max(len(rest), FEWEST_ZEROS))
+    are_apart = is_measured and rest.min() > np.median(rest) / 10
+    return int(zeros) if zeros >= FEWEST_ZEROS and are_apart else 0

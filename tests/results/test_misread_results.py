@@ -160,3 +160,17 @@ def test_rank_doubts_seeds_that_were_lost_on_the_hard_data_sets(rng, is_by_score
     pd.DataFrame(rows, columns=["dataset", "model", "seed", "acc"]).to_csv("data.csv", index=False)
     line = "rank data.csv --rows datasets --id dataset --model-column model --value acc"
     assert doubt_codes(f"{line} --try-column seed") == found
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rank data.csv --rows datasets --require 'new.score >= old.score - 0.02'",
+        "score data.csv --value old --value new --require 'new.mean >= old.mean - 0.02'",
+    ],
+    ids=["rank", "score"],
+)
+def test_a_baseline_s_failed_runs_may_not_count_as_0(rng, line):
+    old = rng.uniform(0.8, 0.9, 20)
+    table(dataset=range(20), old=np.where(np.arange(20) % 2, old, 0), new=old - 0.1)
+    assert report(line, 1)["gates"][0]["blocked_by"] == ["broken-baseline"]
