@@ -29,7 +29,7 @@ from resample_cli.options.values import FIVE_BY_TWO
 from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, Rule
 from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
 from resample_cli.results.damaged_marks import free_failure_doubts, zero_baseline_doubts
-from resample_cli.results.filters import selected_measures, success_filter_doubts
+from resample_cli.results.filters import success_filter_doubts
 from resample_cli.results.own_results import read_own_results
 from resample_cli.results.reading import is_labelled, read_results, row_columns_of
 from resample_cli.results.score_columns import (
@@ -139,7 +139,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     measures = [Value(text.removesuffix(":lower"), sign) for text in options.items.value]
     if not sign:
         # Columns such as new_rmse name the measure too.
-        measures += [*selected_measures(options), *map(Value, () if measures else scores)]
+        measures += [*found.measures, *map(Value, () if measures else scores)]
     warnings += assumed_direction(measures)
     return Part(contents, warnings, Appendix(rules=rules))
 

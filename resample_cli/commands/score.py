@@ -39,7 +39,7 @@ from resample_cli.records import Acceptance, Finding, Progress, Rule, digest
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.bounds import other_level_stops
 from resample_cli.results.changes import ItemResults
-from resample_cli.results.filters import selected_measures, success_filter_doubts
+from resample_cli.results.filters import success_filter_doubts
 from resample_cli.results.gather import gather
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.steps.default_metrics import default_metrics
@@ -62,8 +62,6 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known = list(weighed_by_rules(given.warnings, rules))
     known += rule_findings(rules, metrics, given.dataset, given.models)
     known += assumed_direction(given.values)
-    if [value.sign for value in given.values] == [0]:
-        known += assumed_direction(selected_measures(options))
     known += other_level_stops(options.predictions, metrics)
     known += swapped_columns(given.dataset.target.name, [model.name for model in given.models])
     known += success_filter_doubts(given.dataset, metrics, options)

@@ -1,4 +1,4 @@
-"""What a --where says of results: which measure they are of, or that failures are left out."""
+"""What the chosen rows of results are: of which measure, and whether without the failures."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,7 @@ from resample_cli.options.parsing import Options
 from resample_cli.records import Dataset, Finding
 from resample_cli.report import Code
 from resample_cli.results.reading import IS_RIGHT
+from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import NO, YES, Condition
 from resample_cli.text.phrases import quoted
 
@@ -58,11 +59,8 @@ def _drops_failures(condition: Condition, is_output: bool) -> bool:
     return bool(_FAILURE.fullmatch(value) if is_negated else not value or _SUCCESS.fullmatch(value))
 
 
-def selected_measures(options: Options) -> list[Value]:
-    """In a long table, --where metric=rmse names the measure that the column of values holds."""
-    conditions = map(Condition.parse, options.file.where)
-    return [
-        Value(value)
-        for column, is_negated, value in conditions
-        if _OF_MEASURES.fullmatch(column) and not is_negated
-    ]
+def named_measures(table: Table) -> list[Value]:
+    """In a long table, a column such as `metric` names what the column of values holds."""
+    names = (name for name in table.names if _OF_MEASURES.fullmatch(name))
+    kinds = (table.cells(name).texts for name in names if not table.holds_numbers(name))
+    return [Value(texts[0]) for texts in kinds if len(texts) == 1]

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from resample_cli.checks.rules import swapped_sides
+from resample_cli.checks.rules import assumed_direction, swapped_sides
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Source
@@ -18,6 +18,7 @@ from resample_cli.results.backtest import STEP, with_steps
 from resample_cli.results.bounds import check_bounds
 from resample_cli.results.damaged_marks import right_failures
 from resample_cli.results.external import ExternalReader
+from resample_cli.results.filters import named_measures
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
@@ -117,6 +118,8 @@ def _tables(
         *unlike_scorers(results, columns),
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]
+    if columns.values and not any(value.sign for value in columns.values):
+        findings += assumed_direction(named_measures(results[0].table))
     if len(results) == 1:
         outputs = map(Name, [*columns.ids, *options.predictions.preds, *options.predictions.probas])
         findings += pooled_model_doubts(results[0].table, [*outputs, roles.group, *roles.subgroups])

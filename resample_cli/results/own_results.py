@@ -65,7 +65,7 @@ def read_own_results(arguments: Sequence[Any], options: Options) -> Scores | Non
     table = from_frame(Loaded(pd.DataFrame({"file": paths})), listing(paths, 4), options.file)
     doubts = [one for own in zip(reports, paths, strict=True) for one in _doubts(*own, metric)]
     sign = 1 if first.higher_is_better[metric] else -1
-    return Scores(table, scores, {"file": LABELS}, sign, metric, doubts)
+    return Scores(table, scores, {"file": LABELS}, sign, metric, findings=doubts)
 
 
 def _doubts(report: ReportData, path: str, metric: str) -> Iterator[Finding]:

@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.errors import InputError
+from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats, Ints
+from resample_cli.results.filters import named_measures
 from resample_cli.results.items import Results, labels_of, match_items, values_of
 from resample_cli.results.reading import RowColumns
 from resample_cli.results.score_layouts import (
@@ -43,6 +45,8 @@ class Scores(NamedTuple):
     sign: int = 0
     # What the scores are of, where the files said so and the user did not.
     metric: str | None = None
+    # What a column such as `metric` says that they are.
+    measures: Sequence[Value] = ()
     findings: Sequence[Finding] = ()
 
     @property
@@ -80,7 +84,7 @@ def scores_by_column(table: Table, ids: Sequence[Name], drop: Sequence[Name]) ->
     scores = {name: _complete(table, name) for name in numbered}
     left_out = listing(f"{quoted(name)} ({why})" for name, why in ignored.items())
     _check_size(scores, table.source, f" Left out: {left_out}." if left_out else "")
-    found = Scores(table, scores, ignored | averages)
+    found = Scores(table, scores, ignored | averages, measures=named_measures(table))
     check_last_row(table, scores, found.labels)
     check_are_alike(scores, table.source, "model", "If all are, give each as a --value.")
     return found
@@ -170,7 +174,7 @@ def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
     table = first.take(items.first_rows(0))
     ignored = dict.fromkeys(ids, LABELS) | averages
     table = replace(table, frame=table.frame[ids])
-    return Scores(table, scores, ignored, named.values[0].sign, findings=doubts)
+    return Scores(table, scores, ignored, named.values[0].sign, None, named_measures(first), doubts)
 
 
 def stated_folds(table: Table) -> int | None:

@@ -174,3 +174,11 @@ def test_a_baseline_s_failed_runs_may_not_count_as_0(rng, line):
     old = rng.uniform(0.8, 0.9, 20)
     table(dataset=range(20), old=np.where(np.arange(20) % 2, old, 0), new=old - 0.1)
     assert report(line, 1)["gates"][0]["blocked_by"] == ["broken-baseline"]
+
+
+@pytest.mark.parametrize("command", ["score", "rank --rows datasets"])
+def test_a_column_may_say_that_the_values_are_losses(rng, command):
+    table(id=range(40), metric="wer", old=rng.random(40), new=rng.random(40))
+    line = f"{command} data.csv --id id --value old --value new"
+    refused(line, "[backward-rule]", "'wer'")
+    assert report(f"{line} --lower-is-better")
