@@ -114,7 +114,7 @@ class Code(Enum):
         "doubt",
         "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
         " one model has losses of exactly 0, or failed calls or tests without assertions all "
-        "have the best mark. Or `--train-data` has times at which every series is 0. "
+        "have the best mark. Or `--train-data` has zeros, unlike the tested rows. "
         "A feature with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (

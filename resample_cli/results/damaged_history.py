@@ -15,8 +15,6 @@ from resample_cli.text.phrases import counted, quoted
 REVISED, GROWN, LATEST = 1.1, 20, 12
 # And the factor by which all of a series' past may exceed all of its tested values.
 HIGHER = 1.5
-# So many series are not all 0 at one time by chance.
-SILENT_SERIES = 5
 
 
 def history_findings(
@@ -28,7 +26,7 @@ def history_findings(
     before = earlier[both.time.codes[earlier] < both.time.codes[tested].min()]
     yield from _changed_unit_stops(both, series, before, source)
     yield from _higher_history_stops(both, series, before, tested, source)
-    yield from _outage_doubts(both, series, before, tested, source)
+    yield from _filled_zero_doubts(both, series, before, tested, source)
 
 
 def _check_one_unit(both: Dataset, series: Ints, earlier: Ints, tested: Ints) -> None:
@@ -86,30 +84,28 @@ def _higher_history_stops(
         )
 
 
-def _outage_doubts(
+def _filled_zero_doubts(
     both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
 ) -> Iterator[Finding]:
-    """Times at which all series are 0 count as errors of the naive forecast, and so ease a MASE.
+    """Zeros for an outage, or for the time before a launch, are errors of the naive forecast.
 
-    Regular closing days do not, since the backtest has them too.
+    Closing days and slow sellers are no such thing, since the backtest has their zeros too.
     """
     assert both.time is not None
-    values, times = both.target.values, both.time.codes
-    is_silent = np.bincount(times, values != 0) == 0
-    is_silent &= np.bincount(times) >= SILENT_SERIES
-    rows = before[np.lexsort((times[before], series[before]))]
-    if is_silent[times[tested]].any() or not is_silent[times[rows]].any():
+    values = both.target.values
+    rows = before[np.lexsort((both.time.codes[before], series[before]))]
+    if not values[tested].all() or values[rows].all():
         return
 
     def scales(rows: Ints) -> pd.Series:
         changes = pd.Series(values[rows], series[rows]).groupby(level=0).diff().abs()
         return changes.groupby(level=0).mean()
 
-    if (scales(rows) / scales(rows[~is_silent[times[rows]]])).median() > REVISED:
+    if (scales(rows) / scales(rows[values[rows] != 0])).replace(np.inf, 1).mean() > REVISED:
         yield Finding(
             Code.POSSIBLE_MISSING,
-            f"In {source}, every series is 0 at {counted(int(is_silent.sum()), 'time')}, which "
-            "makes every scaled error look small.",
+            f"{source} has {counted(np.count_nonzero(values[rows] == 0), 'zero')}, and the tested "
+            "rows have none. That makes the scaled errors look small.",
             remedy="If nothing was recorded then, leave those rows out.",
             column=both.target.name,
             is_only_for_bounds=True,

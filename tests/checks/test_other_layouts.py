@@ -441,3 +441,10 @@ def test_an_outage_in_the_history_is_no_regular_closing(shops, months, found):
     shops[shops.month > 14].to_csv("data.csv", index=False)
     shops[shops.month <= 14].to_csv("past.csv", index=False)
     assert [code for code in doubt_codes(BACKTEST) if code == "possible-missing"] == found
+
+
+def test_a_history_may_not_be_padded_with_zeros_before_each_launch(shops):
+    shops.loc[shops.month < shops.shop % 4 + 2, "y"] = 0
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    shops[shops.month <= 14].to_csv("past.csv", index=False)
+    assert "possible-missing" in doubt_codes(BACKTEST)
