@@ -130,6 +130,11 @@ class Code(Enum):
         "failed calls. Or its TREC run is reversed, cut short or mostly unjudged, or lacks many "
         "queries",
         "Mend it, or add a fixed bound on the same metric")
+    TWO_TRUTHS = (
+        "doubt",
+        "In `score`, `--truth` and the predictions' own file, or a backtest and `--train-data`, "
+        "disagree on many targets, and the model does clearly better on those that are scored",
+        "Find out which are right")
     UNUSED_ROWS = (
         "doubt",
         "The table goes on after the last row that `--splits` names, by over 1% of its rows. For "
@@ -205,7 +210,7 @@ class Code(Enum):
     UNEVEN_WEIGHTS = (
         "doubt",
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
-        "would unbalance the classes, or `--weight` only balances them",
+        "would unbalance the classes, or `--weight` only balances them, or is 0 for failures",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",

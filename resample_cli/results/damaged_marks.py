@@ -16,9 +16,8 @@ from resample_cli.checks.baselines import (
     relative_rules,
 )
 from resample_cli.checks.rules import share_of_marks_stops
-from resample_cli.data import labels
 from resample_cli.metrics.items import Value
-from resample_cli.records import Finding, Floats, Ints, Mask, Rule
+from resample_cli.records import Finding, Floats, Ints, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
@@ -27,8 +26,6 @@ from resample_cli.text.phrases import counted, quoted
 
 # An outage is this unlikely by chance.
 CHANCE = 1e-6
-# And so unlikely, corrections of labels that all favour one model.
-CHANCE_OF_CORRECTIONS = 0.001
 # So many zeros among at least so many different losses are no accident.
 FEWEST_ZEROS, MANY_VALUES = 5, 20
 
@@ -119,7 +116,7 @@ def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
     for column in filter(table.holds_numbers, filter(_OF_ATTEMPTS.fullmatch, table.names)):
         attempts = table.frame[column]
         early = np.flatnonzero(attempts < attempts.max())
-        if _all_have_the_best(marks, early):
+        if all_have_the_best(marks, early):
             yield Finding(
                 Code.UNEQUAL_TRIES,
                 f"All {len(early):,} rows with {quoted(column)} under {attempts.max():g} have the "
@@ -131,11 +128,27 @@ def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
             )
 
 
+def weightless_failures(name: str, outcomes: Outcomes) -> Iterator[Finding]:
+    """A weight such as the count of tokens is 0 for a failed call, which then does not count."""
+    if outcomes.weights is None:
+        return
+    weightless, results = np.flatnonzero(outcomes.weights == 0), outcomes.errors
+    # Marks stand in the place of errors, and are mostly better high.
+    if all_have_the_best(results if outcomes.target.exists else -results, weightless):
+        yield Finding(
+            Code.UNEVEN_WEIGHTS,
+            f"{len(weightless):,} rows have the weight 0, and {quoted(name)} has its worst result "
+            "in each of them.",
+            remedy="Give failures a weight too.",
+            models=[name],
+        )
+
+
 def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Iterator[Finding]:
     """For predictions: a failed call fell back to the truth. `errors` are those of the `rows`."""
     for what, is_failed in failures_in(table).items():
         failed = np.flatnonzero(is_failed[rows])
-        if _all_have_the_best(-errors, failed):
+        if all_have_the_best(-errors, failed):
             yield Finding(
                 Code.LEAKAGE,
                 f"{len(failed):,} rows of {quoted(name)} have {what}, and yet each is right.",
@@ -144,28 +157,7 @@ def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Itera
             )
 
 
-def changed_truths(
-    name: str, errors: Floats, truths: Sequence[tuple[Table, str]]
-) -> Iterator[Finding]:
-    """`truths` has the column of --truth, and the one that the file of predictions brought along.
-
-    Labels that were corrected at random do not all turn out as the model said.
-    """
-    both, _ = labels.read_labels(truths)
-    scored, brought = np.split(both.codes, 2)
-    changed = np.flatnonzero((scored != brought) & np.isin(brought, scored))
-    if _all_have_the_best(-errors, changed, CHANCE_OF_CORRECTIONS):
-        yield Finding(
-            Code.LEAKAGE,
-            f"In {len(changed):,} rows, {truths[0][0].source} has another {quoted(truths[0][1])} "
-            f"than {truths[1][0].source}, and each time it is what {quoted(name)} predicts.",
-            remedy="Check whether those labels were taken from the model, or only its errors were "
-            "reviewed.",
-            models=[name],
-        )
-
-
-def _all_have_the_best(marks: Floats, failed: Ints, chance: float = CHANCE) -> bool:
+def all_have_the_best(marks: Floats, failed: Ints, chance: float = CHANCE) -> bool:
     """Whether these items all have the highest mark, and that is no chance."""
     if not FEWEST_FAILURES <= len(failed) < len(marks) or marks[failed].min() < marks.max():
         return False
@@ -241,7 +233,7 @@ def _rewarded_failures(
     """A judge that fails open gives every failed call the best mark."""
     for position, value in enumerate(values):
         own = marks[:, position]
-        if _all_have_the_best(-own if value.sign < 0 else own, failed):
+        if all_have_the_best(-own if value.sign < 0 else own, failed):
             yield Finding(
                 Code.POSSIBLE_MISSING,
                 f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the best "

@@ -33,6 +33,7 @@ from resample_cli.results.backtest import (
     peeking_doubts,
 )
 from resample_cli.results.given import ExternalModel, ExternalPredictions
+from resample_cli.results.two_truths import revised_truths
 from resample_cli.results.unscored import selective_target_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
@@ -111,6 +112,8 @@ class ExternalReader:
             }
             forecasts = {model.name: model.outcomes.predicted for model in models}
             self.warnings += peeking_doubts(dataset, forecasts)
+            if self.earlier is not None:
+                self.warnings += revised_truths(dataset, history, forecasts, self.earlier.source)
         models = [replace(m, outcomes=replace(m.outcomes, target=target)) for m in models]
         warnings = [
             *self.warnings,

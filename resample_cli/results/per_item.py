@@ -22,7 +22,6 @@ from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Targe
 from resample_cli.results.damaged_marks import (
     Trace,
     cached_doubts,
-    changed_truths,
     mark_doubts,
     retry_doubts,
     right_failures,
@@ -40,6 +39,7 @@ from resample_cli.results.tries import (
     unequal_tries,
     unlike_runs,
 )
+from resample_cli.results.two_truths import changed_truths
 from resample_cli.results.unscored import unrun_item_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
@@ -123,7 +123,7 @@ def predictions_per_item(
 ) -> ExternalPredictions:
     """Put every model's predictions beside the truth. Tries share their item's weight."""
     assert roles.target is not None
-    typed_names = map(folded, [*options.preds, *options.probas])
+    typed_names = set(map(folded, [*options.preds, *options.probas]))
     # A file of truths may well have the name that the files of predictions have for theirs.
     if joined.start == 0 and folded(roles.target.text) in typed_names:
         raise own_prediction_error(roles.target.text)
@@ -178,7 +178,8 @@ def predictions_per_item(
         warnings += unequal_tries(model.name, tries[model.name][scored], marks)
         source, own = sources[model.name]
         warnings += right_failures(model.name, model.outcomes.errors, source, own[reader.rows])
-        if joined.start and reader.truth in source.names and model.outcomes.class_count:
+        brings_truth = reader.truth in source.names and folded(reader.truth) not in typed_names
+        if joined.start and brings_truth and model.outcomes.class_count:
             truths = [
                 (table.take(reader.rows), reader.truth),
                 (source.take(own[reader.rows]), reader.truth),

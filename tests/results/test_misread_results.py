@@ -182,3 +182,30 @@ def test_a_column_may_say_that_the_values_are_losses(rng, command):
     line = f"{command} data.csv --id id --value old --value new"
     refused(line, "[backward-rule]", "'wer'")
     assert report(f"{line} --lower-is-better")
+
+
+@pytest.mark.parametrize(("share", "found"), [(0.3, ["two-truths"]), (0.04, [])])
+def test_two_files_may_not_disagree_on_many_labels(rng, share, found):
+    y, is_wrong, is_changed = rng.random((3, 900)) < [[0.5], [0.2], [share]]
+    table("truth.csv", id=range(900), y=y)
+    table(id=range(900), y=y ^ is_changed, p=y ^ is_wrong)
+    assert doubt_codes("score data.csv --truth truth.csv --id id --target y --pred p") == found
+
+
+@pytest.mark.parametrize(("pull", "found"), [(0.6, ["two-truths"]), (0.05, [])])
+def test_a_backtest_s_actuals_may_not_be_drawn_to_its_forecasts(rng, pull, found):
+    shop, month = np.divmod(np.arange(200), 20)
+    past = table("past.csv", shop=shop, month=month, y=rng.normal(100, 9, 200))
+    table(**past[month > 14].assign(p=100, y=past.y + pull * (100 - past.y)))
+    line = "score data.csv --target y --pred p --group shop --time month --train-data past.csv"
+    assert doubt_codes(line) == found
+
+
+@pytest.mark.parametrize("scored", ["--value ok", "--target y --pred p"])
+@pytest.mark.parametrize("is_by_result", [True, False])
+def test_failures_may_not_weigh_nothing(rng, scored, is_by_result):
+    y, is_right, is_weighted = rng.random((3, 600)) < [[0.5], [0.9], [0.7]]
+    ok = is_right & is_weighted if is_by_result else is_right
+    table(y=y, p=y == ok, ok=ok, tokens=rng.integers(50, 100, 600) * is_weighted)
+    found = doubt_codes(f"score data.csv {scored} --weight tokens")
+    assert found == ["uneven-weights"] * is_by_result
