@@ -25,8 +25,8 @@ FEW_KINDS = 10
 LEAST_CORRELATION, CHANCE = 0.1, 0.001
 # So many changes between tries do not all go up by chance.
 RISES = 12
-# With fewer different times, tries may share one by rounding.
-MANY_TIMES = 20
+# Among so many different times, under this share of an item's later tries repeat one by chance.
+MANY_TIMES, REPLAYED = 20, 0.4
 
 _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|run|epoch)(?![a-z])")
 # The parts of one try, whose costs add up.
@@ -251,18 +251,18 @@ def replay_doubts(
     model: str, items: Ints, table: Table, rules: Sequence[Rule]
 ) -> Iterator[Finding]:
     """`items` has the item of each row. A model may repeat its answer, but not the time it took."""
-    concerned = [r for r in rules if r.subject == model and r.left.measure.startswith("pass_all(")]
-    is_tried_again = np.bincount(items) > 1
+    concerned = [r for r in rules if r.subject == model and r.left.measure.startswith("pass_")]
     for name in filter(table.holds_numbers, filter(_OF_TIME.fullmatch, table.names)):
-        if not concerned or table.frame[name].nunique() < max(MANY_TIMES, items.max() / 4):
+        times = table.frame[name]
+        if not concerned or times.nunique() < max(MANY_TIMES, items.max() / 4):
             continue
-        is_replayed = table.frame[name].groupby(items).nunique()[is_tried_again] == 1
-        if is_replayed.mean() > 0.5:
+        is_again = pd.DataFrame({"item": items, "time": times.to_numpy()}).dropna().duplicated()
+        if is_again.sum() > REPLAYED * (len(items) - items.max() - 1):
             yield Finding(
                 Code.UNEQUAL_TRIES,
-                f"At {is_replayed.mean():.0%} of the items, all tries of {quoted(model)} have the "
-                f"very same {quoted(name)}. One answer seems to have been replayed from a cache.",
-                remedy="Run the tries again without the cache.",
+                f"{is_again.sum():,} tries of {quoted(model)} have the very same {quoted(name)} as "
+                "another at their item. They seem to be copies, or replayed from a cache.",
+                remedy="Keep each try once, and run the others without the cache.",
                 column=name,
                 rules=concerned,
             )

@@ -376,7 +376,7 @@ def test_numbered_folds_have_no_gap(rng, column, folds, found):
     assert doubt_codes(f"score data.csv --target y --pred p --fold-column {column}") == found
 
 
-@pytest.mark.parametrize(("times", "code"), [(1, 1), (3, 0)])
+@pytest.mark.parametrize(("times", "code"), [(1, 1), (2, 1), (3, 0)])
 def test_tries_that_took_the_same_time_were_replayed(rng, times, code):
     latency = np.resize(rng.uniform(100, 900, 300 * times), 900)
     table(id=[*range(300)] * 3, correct=np.tile(rng.random(300) < 0.8, 3), latency_ms=latency)
