@@ -1,5 +1,6 @@
 """TREC runs whose scores say more about their files than about their systems."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Self
 
@@ -9,7 +10,7 @@ from resample_cli.checks.baselines import broken_baseline, relative_rules
 from resample_cli.metrics.retrieval import Rankings
 from resample_cli.records import Finding, Floats, Mask, Rule
 from resample_cli.report import Code
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import listing, quoted
 
 ENOUGH = 0.9
 # So many queries without a result are not the last ones by chance.
@@ -20,6 +21,8 @@ FLAWLESS_QUERIES = 50
 POOL_DEPTH = 5
 # So many relevant documents at one rank are not followed by none at all.
 HITS_AT_CLIFF = 15
+# More tags than this in one run name something else than systems.
+FEW_SYSTEMS = 10
 
 
 class RunShape(NamedTuple):
@@ -85,14 +88,24 @@ def _fall(grades: Floats, is_tied: Mask) -> bool:
     return bool(falls.sum() > max(changes / 2, 4 * changes**0.5))
 
 
-def other_ranks_doubt(name: str) -> Finding:
-    return Finding(
-        Code.MODEL_DIFFERS,
-        f"The ranks of {quoted(name)} contradict its scores. As in trec_eval, only the scores "
-        "count, so another order is judged than the ranks give.",
-        remedy="Write scores that fall with the rank.",
-        models=[name],
-    )
+def line_doubts(name: str, tags: Sequence[str], is_ranked_otherwise: bool) -> Iterator[Finding]:
+    """From the fields of a run that are not scored."""
+    # Shards may number their tags.
+    if 1 < len({re.sub(r"[-_.]\d+$", "", tag) for tag in tags}) <= FEW_SYSTEMS:
+        yield Finding(
+            Code.UNEQUAL_TRIES,
+            f"The lines of {quoted(name)} have several tags: {listing(map(quoted, tags), 4)}.",
+            remedy="Keep the lines of one system.",
+            models=[name],
+        )
+    if is_ranked_otherwise:
+        yield Finding(
+            Code.MODEL_DIFFERS,
+            f"The ranks of {quoted(name)} contradict its scores. As in trec_eval, only the scores "
+            "count, so another order is judged than the ranks give.",
+            remedy="Write scores that fall with the rank.",
+            models=[name],
+        )
 
 
 def run_doubts(

@@ -27,9 +27,9 @@ from resample_cli.metrics.retrieval import (
 from resample_cli.metrics.scorers import LossScorer
 from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
-from resample_cli.records import Dataset, Floats, Ints, Mask, Outcomes, Target
+from resample_cli.records import Dataset, Finding, Floats, Ints, Mask, Outcomes, Target
 from resample_cli.report import QueryCounts
-from resample_cli.results.damaged_runs import RunShape, other_ranks_doubt, run_doubts
+from resample_cli.results.damaged_runs import RunShape, line_doubts, run_doubts
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.items import stem
 from resample_cli.results.reading import check_names_apart
@@ -57,8 +57,8 @@ class _Lines(NamedTuple):
     document_names: pd.Index
     documents: Ints
     numbers: Floats
-    # The last field of the first line, in which a run names itself.
-    tag: str
+    # The values of the last field, in which a run names itself.
+    tags: Sequence[str]
     # Whether its ranks order most lists otherwise than its scores do.
     is_ranked_otherwise: bool = False
 
@@ -87,7 +87,7 @@ def _read(
     lines = _Lines(
         source, queries.categories, np.asarray(queries.codes, np.intp),
         pd.Index(names, dtype=object), documents, frame[at].to_numpy(float),
-        str(frame.iloc[0, -1]),
+        frame.iloc[:, -1].cat.categories.tolist() if number else (),
     )  # fmt: skip
     pairs = np.sort(lines.queries * len(names) + documents)
     for pair in pairs[1:][pairs[1:] == pairs[:-1]][:1]:
@@ -227,7 +227,7 @@ def read_runs(
     runs, models, unanswered, unjudged = [], [], {}, {}
     shapes: dict[str, RunShape] = {}
     tags: dict[str, str] = {}
-    doubts = []
+    doubts: list[Finding] = []
     items, unknown, target = np.arange(count), np.full(count, np.nan), Target()
     for at, (name, (_, path)) in enumerate(zip(names, labelled, strict=True)):
         run = _read(
@@ -235,8 +235,8 @@ def read_runs(
         )
         lists, scores, is_judged = _rankings(run, judged)
         runs.append(lists)
-        tags[name] = run.tag
-        doubts += [other_ranks_doubt(name)] if run.is_ranked_otherwise else []
+        tags[name] = run.tags[0]
+        doubts += line_doubts(name, run.tags, run.is_ranked_otherwise)
         shapes[name] = RunShape.of(lists, scores, is_judged)
         # Two runs are one if they have the same scores, and the same grades at each rank.
         sums = [

@@ -209,3 +209,13 @@ def test_failures_may_not_weigh_nothing(rng, scored, is_by_result):
     table(y=y, p=y == ok, ok=ok, tokens=rng.integers(50, 100, 600) * is_weighted)
     found = doubt_codes(f"score data.csv {scored} --weight tokens")
     assert found == ["uneven-weights"] * is_by_result
+
+
+@pytest.mark.parametrize(
+    ("tags", "found"), [(["dense", "bm25"], ["unequal-tries"]), (["a-0", "a-1"], [])]
+)
+def test_a_trec_run_is_of_one_system(tags, found):
+    write("qrels", "\n".join(f"{query} 0 d{query % 3} 1" for query in range(20)))
+    lines = (f"{q} Q0 d{n} {n + 1} {-n} {tags[q // 10]}" for q in range(20) for n in range(3))
+    write("new.run", "\n".join(lines))
+    assert doubt_codes("score new.run --truth qrels") == found
