@@ -91,7 +91,8 @@ class ExternalReader:
         if self.truth in scored:
             raise own_prediction_error(self.truth)
         if not options.probas:
-            options.refuse(("threshold",), "it turns --proba scores into labels")
+            remedy = "Give the scores of the positive class with --proba, or leave it out."
+            options.refuse(("threshold",), "it turns --proba scores into labels", remedy)
         regression = (options.task or self._task()) == "regression"
         target, models = self._regression() if regression else self._classification()
         builder = DatasetBuilder([self.table], replace(self.roles, target=None))

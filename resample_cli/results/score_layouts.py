@@ -56,6 +56,7 @@ def check_all_are_held_out(table: Table, labels: Sequence[str]) -> None:
 
 def check_kinds_of_rows(table: Table, words: Sequence[str], numbered: Sequence[str]) -> None:
     """`words` are the columns of words that label nothing. One that repeats may name the models."""
+    check_all_are_held_out(table, words)
     repeating = [name for name in words if 1 < table.frame[name].nunique() < len(table)]
     if not repeating:
         return

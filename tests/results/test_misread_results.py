@@ -86,6 +86,7 @@ def test_rank_does_not_average_scores_of_training_rows(rng):
     table(dataset=[f"d{n // 2}" for n in range(24)], split=["train", "test"] * 12, old=old, new=new)
     line = "rank data.csv --rows datasets --id dataset --id split"
     refused(line, "--where 'split!=train'")
+    refused("rank data.csv --rows datasets", "--where 'split!=train'")
     found = report(f"{line} --where split!=train")
     assert metric(found, "score", "old")["estimate"] == pytest.approx(old[1::2].mean())
 
