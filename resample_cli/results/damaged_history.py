@@ -104,7 +104,7 @@ def _filled_zero_doubts(
     if (scales(rows) / scales(rows[values[rows] != 0])).replace(np.inf, 1).mean() > REVISED:
         yield Finding(
             Code.POSSIBLE_MISSING,
-            f"{source} has {counted(np.count_nonzero(values[rows] == 0), 'zero')}, and the tested "
+            f"{source} has {counted(int(np.sum(values[rows] == 0)), 'zero')}, and the tested "
             "rows have none. That makes the scaled errors look small.",
             remedy="If nothing was recorded then, leave those rows out.",
             column=both.target.name,

@@ -60,7 +60,7 @@ def revised_truths(
     known = np.where(np.isnan(known), truth, known)
     for name, forecast in forecasts.items():
         scored, other = (np.abs(forecast - one).mean() for one in (truth, known))
-        if other > FLATTERED * scored:
+        if np.mean(known != truth) > CORRECTED and other > FLATTERED * scored:
             yield Finding(
                 Code.TWO_TRUTHS,
                 f"{source} has other values of {quoted(dataset.target.name)} for "

@@ -266,7 +266,8 @@ def test_corrected_labels_that_all_favour_the_model_are_a_leak():
     table("run.csv", item=range(1500), y=frame.y, p=said)
     table("truth.csv", item=range(1500), y=np.where(is_reviewed, said, frame.y))
     assert "it is what 'p' predicts" in warning(report(line, code=1), "leakage")
-    table("run.csv", item=range(1500), y=np.where(is_reviewed, "no", frame.y), p=said)
+    was_wrong = np.arange(1500) % 7 == 0
+    table("run.csv", item=range(1500), y=np.where(was_wrong, "no", frame.y), p=said)
     table("truth.csv", item=range(1500), y=frame.y)
     report(line)
 
