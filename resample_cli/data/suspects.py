@@ -14,6 +14,7 @@ from resample_cli.data.column_reader import ColumnReader
 from resample_cli.errors import InputError
 from resample_cli.records import Dataset, Floats, Ints, Suspect, Suspects
 from resample_cli.records.suspects import MarkedRows, Naming
+from resample_cli.tables.cells import Table
 
 # Enough of each file to see the pattern, however long or wide the file is.
 ROWS, COLUMNS, TIMES = 20_000, 200, 5
@@ -108,6 +109,14 @@ def _training_rows(
             training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
             if training and all(map(_SIDE.fullmatch, texts)):
                 yield MarkedRows(name, texts[training[0]], np.isin(codes, training))
+
+
+def marks_training_rows(table: Table, name: str) -> bool:
+    """Whether a column such as `split` has the word train."""
+    column = table.frame[name]
+    if not _SIDE.fullmatch(str(column.iloc[0]).strip()):
+        return False
+    return any(_TRAINING.fullmatch(str(word).strip()) for word in column.unique())
 
 
 def _guessed_targets(

@@ -72,7 +72,11 @@ def _may_select_series(tested: Table, roles: Roles) -> bool:
 def _cutoffs(dataset: Dataset) -> Categories | None:
     """The fold column, if its name says that it holds the time at which each forecast was made."""
     folds = dataset.folds
-    return folds if folds is not None and "cutoff" in folded(folds.name) else None
+    return folds if folds is not None and is_cutoff(folds.name) else None
+
+
+def is_cutoff(name: str) -> bool:
+    return "cutoff" in folded(name)
 
 
 def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
@@ -101,22 +105,25 @@ def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterato
 
 def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
     """A forecast for a time before its cutoff was made with the truth at hand."""
-    time, folds = dataset.time, _cutoffs(dataset)
-    if time is None or folds is None:
+    if (time := dataset.time) is None:
         return
-    if builder.content(folds.name) == "words":
-        return
-    cutoffs = builder.moments(folds.name)
-    if (time.levels.dtype.kind == "U") != (cutoffs.levels.dtype.kind == "U"):
-        return
-    if (is_late := cutoffs.levels[cutoffs.codes] > time.levels[time.codes]).any():
-        yield Finding(
-            Code.LEAKAGE,
-            f"In {is_late.mean():.0%} of the rows, {quoted(time.name)} is earlier than "
-            f"{quoted(folds.name)}, so the truth was known when they were predicted.",
-            remedy="Keep only the rows after their cutoff.",
-            column=folds.name,
-        )
+    for name in filter(is_cutoff, builder.table.names):
+        # A column without a role may hold anything, such as a threshold or a gap.
+        if builder.content(name) != builder.content(time.name) or builder.content(name) == "words":
+            continue
+        if builder.table.frame[name].isna().any():
+            continue
+        cutoffs = builder.moments(name)
+        if (time.levels.dtype.kind == "U") != (cutoffs.levels.dtype.kind == "U"):
+            continue
+        if (is_late := cutoffs.levels[cutoffs.codes] > time.levels[time.codes]).any():
+            yield Finding(
+                Code.LEAKAGE,
+                f"In {is_late.mean():.0%} of the rows, {quoted(time.name)} is earlier than "
+                f"{quoted(name)}, so the truth was known when they were predicted.",
+                remedy="Keep only the rows after their cutoff.",
+                column=name,
+            )
 
 
 def with_steps(dataset: Dataset, plan: Plan) -> Dataset:

@@ -23,7 +23,7 @@ from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
 from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes
-from resample_cli.results.per_item import predictions_per_item, scores_per_item
+from resample_cli.results.per_item import output_columns, predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
 from resample_cli.results.saved import from_saved, several_splits_error, with_saved_roles
 from resample_cli.results.tries import check_rows, own_model_name, pooled_model_doubts
@@ -244,10 +244,6 @@ def _with_saved_weights(results: Sequence[Results], roles: Roles) -> Roles:
 
 
 def _differing_between_tries(table: Table, options: Options) -> list[str]:
-    own = options.predictions
-    named = [*own.preds, *own.probas, *own.lows, *own.highs, options.splits.fold_column]
-    names = {folded(name) for name in named if name}
-    prefixes = tuple(map(folded, options.predictions.proba_prefixes))
-    return [
-        name for name in table.names if folded(name) in names or folded(name).startswith(prefixes)
-    ]
+    fold = folded(options.splits.fold_column or "")
+    folds = [name for name in table.names if folded(name) == fold]
+    return [*output_columns(table, options.predictions), *folds]

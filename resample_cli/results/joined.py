@@ -1,6 +1,6 @@
 """For `score`: the tables of several models, matched by item, and checked against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,9 +10,11 @@ import pandas as pd
 from resample_cli.data import labels
 from resample_cli.data.roles import Roles
 from resample_cli.data.subgroups import factors_of
+from resample_cli.data.suspects import COLUMNS, marks_training_rows
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Ints
+from resample_cli.results.backtest import is_cutoff
 from resample_cli.results.items import ANSWER, Items, Results, labels_of, match_items
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.text.phrases import counted, folded, quoted
@@ -35,6 +37,22 @@ class Joined:
         if results.name and columns_count > 1:
             return f"{results.name}.{column}"
         return results.name or column
+
+    def table_of(self, items: Ints, outputs: Mapping[str, Any], scored: Collection[str]) -> Table:
+        """The base's row for each of these items, with what only a model's file says of them.
+
+        `outputs` are further columns, and `scored` the files' own names for them.
+        """
+        own: dict[str, Any] = {}
+        for number, results in enumerate(self.results, self.start):
+            table, rows = results.table, self.items.first_rows(number)[items]
+            for name in table.names[:COLUMNS] if number else ():
+                is_new = folded(name) not in map(folded, self.base.names)
+                if name not in scored and (is_new or marks_training_rows(table, name)):
+                    own[name] = table.frame[name].to_numpy()[rows]
+                elif is_cutoff(name):
+                    own[f"{name} of {results.name}"] = table.frame[name].to_numpy()[rows]
+        return self.base.take(self.items.first_rows(0)[items], own | dict(outputs))
 
     def id_frame(self, items: Ints) -> pd.DataFrame:
         """The id's columns for these items or, without an id, their rows."""

@@ -84,7 +84,9 @@ def scores_per_item(
             findings += reducer_doubts(name, results, MEAN if len(own) == 1 else own[0].column)
             findings += unrun_item_doubts(name, results)
             replays.append(partial(replay_doubts, name, items.codes[number], results.table))
-    builder = DatasetBuilder([joined.base.take(items.first_rows(0))], roles)
+    scored = [joined.results[0].column(value.column) for value in values]
+    table = joined.table_of(np.arange(len(items.ids)), {}, scored)
+    builder = DatasetBuilder([table], roles)
     target = Target(weights=builder.weights())
     unknown = np.full(len(items.ids), np.nan)
     dataset = joined.summarised(replace(builder.build(), target=target, numeric=means))
@@ -96,10 +98,9 @@ def scores_per_item(
     metrics = [value._replace(is_binary=value.column not in graded) for value in values]
     if are_models:
         metrics = [values[0]._replace(is_binary=not graded)]
-    scored = [joined.results[0].column(value.column) for value in values]
     # A model's answer goes with its mark, and is no subject that the items belong to.
-    scored += filter(ANSWER.fullmatch, joined.base.names)
-    scored += (name for name in joined.base.names if _holds_topics(joined.base, name))
+    scored += filter(ANSWER.fullmatch, table.names)
+    scored += (name for name in table.names if _holds_topics(table, name))
     return ExternalPredictions(
         dataset,
         models,
@@ -157,7 +158,8 @@ def predictions_per_item(
     threshold = options.threshold
     if isinstance(threshold, list) and len(threshold) == len(options.probas):
         threshold = threshold * len(joined.results)
-    table = joined.base.take(joined.items.first_rows(0)[lines], more)
+    scored = [name for one in joined.results for name in output_columns(one.table, options)]
+    table = joined.table_of(lines, more, scored)
     reader = ExternalReader(
         table, roles, options.with_defaults({**flagged, "threshold": threshold}), earlier
     )
@@ -172,10 +174,10 @@ def predictions_per_item(
     ]
     warnings, items = list(found.warnings), lines[reader.rows]
     sizes = np.bincount(items)
-    scored = np.flatnonzero(sizes)
+    kept = np.flatnonzero(sizes)
     for model in models:
-        marks = np.bincount(items, model.outcomes.errors)[scored] / sizes[scored]
-        warnings += unequal_tries(model.name, tries[model.name][scored], marks)
+        marks = np.bincount(items, model.outcomes.errors)[kept] / sizes[kept]
+        warnings += unequal_tries(model.name, tries[model.name][kept], marks)
         source, own = sources[model.name]
         warnings += right_failures(model.name, model.outcomes.errors, source, own[reader.rows])
         brings_truth = reader.truth in source.names and folded(reader.truth) not in typed_names
@@ -187,6 +189,13 @@ def predictions_per_item(
             warnings += changed_truths(model.name, model.outcomes.errors, truths)
     found = replace(found, items=items, id_frame=joined.id_frame)
     return replace(found, dataset=dataset, models=models, warnings=warnings)
+
+
+def output_columns(table: Table, options: PredictionOptions) -> list[str]:
+    """Those that the flags name as a model's predictions."""
+    names = set(map(folded, [*options.preds, *options.probas, *options.lows, *options.highs]))
+    prefixes = tuple(map(folded, options.proba_prefixes))
+    return [one for one in table.names if folded(one) in names or folded(one).startswith(prefixes)]
 
 
 def _lines(joined: Joined) -> tuple[Ints, list[Ints]]:

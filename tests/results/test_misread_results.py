@@ -220,3 +220,37 @@ def test_a_trec_run_is_of_one_system(tags, found):
     lines = (f"{q} Q0 d{n} {n + 1} {-n} {tags[q // 10]}" for q in range(20) for n in range(3))
     write("new.run", "\n".join(lines))
     assert doubt_codes("score new.run --truth qrels") == found
+
+
+PAIRED = "--id id --target y --proba p"
+
+
+@pytest.mark.parametrize(
+    "files", ["old.csv new.csv", "new.csv old.csv", "new.csv --truth truth.csv", "test.csv new.csv"]
+)
+def test_a_column_of_any_file_may_mark_training_rows(rng, files):
+    y, p = rng.random((2, 400))
+    old = table("old.csv", id=range(400), y=y < p, p=p)
+    table("truth.csv", id=old.id, y=old.y)
+    table("test.csv", **old, split="test")
+    table("new.csv", **old, split=["train", "test"] * 200)
+    assert doubt_codes(f"score {files} {PAIRED}") == ["duplicate-rows"]
+
+
+def test_a_column_beside_the_predictions_may_name_the_group(rng):
+    document = np.arange(600) % 12
+    y, is_right = rng.random((2, 600)) < [np.full(600, 0.5), np.where(document < 3, 0.5, 0.97)]
+    table("truth.csv", id=range(600), y=y)
+    table(id=range(600), doc_id=document, p=y == is_right)
+    line = "score data.csv --truth truth.csv --id id --target y --pred p"
+    assert doubt_codes(line) == ["possible-group"]
+
+
+@pytest.mark.parametrize(("cutoff", "found"), [(19, ["leakage"]), (9, [])])
+@pytest.mark.parametrize("files", ["new.csv", "old.csv new.csv --id shop --id month"])
+def test_any_file_s_cutoff_lies_before_its_forecasts(rng, files, cutoff, found):
+    shop, month = np.divmod(np.arange(200), 10)
+    y = rng.normal(100, 9, 200)
+    for name, own in (("old.csv", 9), ("new.csv", cutoff)):
+        table(name, shop=shop, month=month + 10, cutoff=own, y=y, p=y + rng.normal(0, 5, 200))
+    assert doubt_codes(f"score {files} --target y --pred p --group shop --time month") == found
