@@ -1,5 +1,6 @@
 """For `score`: what a table of forecasts lacks, which is its history and each row's step."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -72,11 +73,12 @@ def _may_select_series(tested: Table, roles: Roles) -> bool:
 def _cutoffs(dataset: Dataset) -> Categories | None:
     """The fold column, if its name says that it holds the time at which each forecast was made."""
     folds = dataset.folds
-    return folds if folds is not None and is_cutoff(folds.name) else None
+    return folds if folds is not None and "cutoff" in folded(folds.name) else None
 
 
 def is_cutoff(name: str) -> bool:
-    return "cutoff" in folded(name)
+    """Unlike `score_cutoff`, which is a threshold. A second file's column is `cutoff of new`."""
+    return bool(re.fullmatch(r"(?i)((forecast|train).?)?cutoff(.?(date|time))?( of .*)?", name))
 
 
 def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
@@ -107,7 +109,10 @@ def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Fi
     """A forecast for a time before its cutoff was made with the truth at hand."""
     if (time := dataset.time) is None:
         return
-    for name in filter(is_cutoff, builder.table.names):
+    folds = _cutoffs(dataset)
+    for name in builder.table.names:
+        if not is_cutoff(name) and (folds is None or name != folds.name):
+            continue
         # A column without a role may hold anything, such as a threshold or a gap.
         if builder.content(name) != builder.content(time.name) or builder.content(name) == "words":
             continue
