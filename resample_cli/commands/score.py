@@ -46,6 +46,7 @@ from resample_cli.results.given import ExternalPredictions
 from resample_cli.steps.default_metrics import default_metrics
 from resample_cli.steps.judge import find_baseline, judged
 from resample_cli.steps.part import Part, data_summary, joined, plan_summary
+from resample_cli.text.phrases import quoted
 
 
 def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
@@ -104,6 +105,12 @@ def _check_units(given: ExternalPredictions, metrics: Sequence[Metric]) -> None:
         if metric.has_whole_units and has_tries:
             problem = f"{metric.name} ranks each document once, but some --id has several rows."
             raise InputError(problem, "Name both the query and the document with --id.")
+        if metric.has_whole_units and (name := given.repeated_document):
+            raise InputError(
+                f"{metric.name} ranks each document once, but a query has one {quoted(name)} in "
+                "several rows.",
+                "Keep the first of those rows. If they are different documents, rename the column.",
+            )
         if metric.unit and not metric.unit.is_whole and given.dataset.history is None:
             problem = f"{metric.name} scales the errors by each series' earlier values."
             raise InputError(problem, "Give those with --train-data FILE.")

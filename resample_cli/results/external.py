@@ -1,10 +1,12 @@
 """For `score`: a table of predictions made elsewhere becomes a Dataset and its Outcomes."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.data import labels
@@ -18,6 +20,7 @@ from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name, find
 from resample_cli.records import (
     Categories,
+    Dataset,
     Finding,
     Floats,
     Ints,
@@ -38,6 +41,8 @@ from resample_cli.results.unscored import selective_target_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
+
+_DOCUMENT = re.compile(r"(?i)(doc(ument)?|item|product|passage).?(id|no)?|url")
 
 
 def own_prediction_error(name: str) -> InputError:
@@ -132,8 +137,25 @@ class ExternalReader:
             by_item = replace(dataset, group=labels.from_values("", items[self.rows]))
         suspects = find_suspects(builder, by_item, [self.truth, *scored])
         return ExternalPredictions(
-            dataset, models, builder.metric_column, warnings, suspects, locate=builder.locate
+            dataset,
+            models,
+            builder.metric_column,
+            warnings,
+            suspects,
+            locate=builder.locate,
+            repeated_document=self._repeated_document(dataset),
         )
+
+    def _repeated_document(self, dataset: Dataset) -> str | None:
+        if dataset.group is None:
+            return None
+        for name in filter(_DOCUMENT.fullmatch, self.table.names):
+            pairs = pd.DataFrame(
+                {0: dataset.group.codes, 1: self.table.cells(name).codes[self.rows]}
+            )
+            if name != dataset.group.name and pairs[pairs[1] >= 0].duplicated().any():
+                return name
+        return None
 
     def _task(self) -> Task:
         options = self.options

@@ -81,6 +81,8 @@ class ExternalPredictions:
     # For results without a truth beside them: their metrics, and any counts of their queries.
     of_items: MarkMetrics | None = None
     queries: QueryCounts | None = None
+    # A column such as `doc_id`, of which a value occurs twice within one group.
+    repeated_document: str | None = None
     rule_checks: Sequence[RuleCheck] = ()
 
     def as_one_test_set(self) -> "ExternalPredictions":

@@ -254,3 +254,12 @@ def test_any_file_s_cutoff_lies_before_its_forecasts(rng, files, cutoff, found):
     for name, own in (("old.csv", 9), ("new.csv", cutoff)):
         table(name, shop=shop, month=month + 10, cutoff=own, y=y, p=y + rng.normal(0, 5, 200))
     assert doubt_codes(f"score {files} --target y --pred p --group shop --time month") == found
+
+
+def test_a_ranking_lists_each_document_once(rng):
+    query, grade, score = np.arange(400) // 10, rng.random(400) < 0.3, rng.random(400)
+    line = "score data.csv --target grade --group query --pred score --metric precision@5"
+    table(query=query, doc=np.arange(400) % 10, grade=grade * 1, score=score)
+    assert report(line)
+    table(query=query, doc=np.arange(400) % 5, grade=grade * 1, score=score)
+    refused(line, "ranks each document once", "'doc'")
