@@ -1,5 +1,6 @@
 """For `score`: the tables of several models, matched by item, and checked against each other."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +22,8 @@ from resample_cli.text.phrases import counted, folded, quoted
 
 # Among so many items, this share of the texts may have moved, and this share counts as all of them.
 MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
+# The right answer to an item. A prompt may differ between two runs, but that may not.
+_GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +123,16 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
         return
     for number, one in enumerate(tables[1:], 1):
         for name in (name for name in first.names if name in one.table.names and name not in ids):
-            if ANSWER.fullmatch(name) or first.holds_numbers(name):
+            if not _GOLD.fullmatch(name) and (ANSWER.fullmatch(name) or first.holds_numbers(name)):
                 continue
             texts = first.frame[name].iloc[items.first_rows(0)]
             own = one.table.frame[name].iloc[items.first_rows(number)]
+            if _GOLD.fullmatch(name) and np.mean(_plain(texts) != _plain(own)) > 0.5:
+                raise InputError(
+                    f"For most items, {one.title} has another {quoted(name)} than "
+                    f"{tables[0].title}, so their ids do not name the same questions.",
+                    "Run both models on the same questions, or add --unpaired.",
+                )
             if not texts.head(1_000).is_unique:
                 continue
             is_moved = own.to_numpy(object, na_value="") != texts.to_numpy(object, na_value="")
@@ -134,6 +143,12 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
                     "wrongly.",
                     f"Pair them with --id {quoted(name)}.",
                 )
+
+
+def _plain(answers: pd.Series) -> Any:
+    """As text in which 7 and 7.0, and Paris and paris, are equal."""
+    texts = answers.astype(str).str.strip().str.casefold().str.removesuffix(".0")
+    return texts.to_numpy(object, na_value="")
 
 
 def _check_constant(name: Name, tables: Sequence[Results], items: Items) -> None:

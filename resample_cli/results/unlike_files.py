@@ -31,6 +31,7 @@ CLUSTER = 10
 
 # What is measured in a run, and so differs in the next.
 _TIMING = re.compile(r"(?i)(.*[._])?(latency|elapsed|(total|working|response)_?time).*")
+_JUDGE = re.compile(r"(?i)(judge|grader)(.?(model|name))?")
 # What is better low, and yet often lies under 0.
 _MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
 
@@ -74,6 +75,15 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
 
 def unlike_scorers(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
     """A laxer scorer, or another judge, raises the marks of the same answers."""
+    for name in filter(_JUDGE.fullmatch, results[0].table.names) if columns.values else ():
+        named = [one.table.cells(name).texts for one in results if name in one.table.names]
+        if all(len(own) == 1 for own in named) and len({own[0] for own in named}) > 1:
+            yield Finding(
+                Code.UNLIKE_SCALES,
+                f"The marks are of different judges, by {quoted(name)}: "
+                f"{listing(quoted(own[0]) for own in named)}. Score all alike.",
+                column=name,
+            )
     for value in columns.values:
         known = (one.log.scorers.get(one.column(value.column)) for one in results if one.log)
         if len(options := list(dict.fromkeys(filter(None, known)))) > 1:

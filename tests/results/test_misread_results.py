@@ -263,3 +263,19 @@ def test_a_ranking_lists_each_document_once(rng):
     assert report(line)
     table(query=query, doc=np.arange(400) % 5, grade=grade * 1, score=score)
     refused(line, "ranks each document once", "'doc'")
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"expected": range(100, 200)}, "another 'expected'"),
+        ({"judge": "lenient"}, "different judges"),
+        ({"expected": np.arange(100.0), "input": "reworded"}, None),
+    ],
+)
+def test_two_runs_have_the_same_right_answers_and_judge(rng, change, problem):
+    shared = {"id": range(100), "expected": range(100), "judge": "strict", "input": "asked"}
+    table("old.csv", **shared, correct=rng.random(100) < 0.8)
+    table("new.csv", **(shared | change), correct=rng.random(100) < 0.8)
+    line = "score old.csv new.csv --id id --value correct"
+    assert refused(line, problem) if problem else report(line)
