@@ -73,7 +73,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
         _check_are_folds(found)
         scores, (folds, warnings) = read, _folds(source, options.splits, test)
     else:
-        scores, warnings = _by_dataset(found)
+        scores, warnings = _by_dataset(found, bool(flagged_rules(options.gates)))
     table = ScoreTable(scores, sign or 1, level, folds)
     rules = _rules(options.gates, list(scores))
     baseline = find_baseline(options.comparison, list(scores))
@@ -191,7 +191,7 @@ def _check_methods(kind: Literal["folds", "datasets"], options: Options) -> None
         options.splits.refuse(("folds",), "the rows are data sets")
 
 
-def _by_dataset(found: Scores) -> tuple[dict[str, Floats], list[Finding]]:
+def _by_dataset(found: Scores, has_rules: bool) -> tuple[dict[str, Floats], list[Finding]]:
     """One score per data set: the mean of its rows, where it has several."""
     scores = found.by_model
     if (name := dataset_column(found)) is not None:
@@ -203,7 +203,7 @@ def _by_dataset(found: Scores) -> tuple[dict[str, Floats], list[Finding]]:
         "which makes p too small. For folds of one data set, use --rows folds; for several, add a "
         "column `dataset`."
     )
-    return scores, [Finding(Code.MISLEADING_TEST, message)]
+    return scores, [Finding(Code.ASSUMED_FOLDS if has_rules else Code.MISLEADING_TEST, message)]
 
 
 def _check_are_folds(found: Scores) -> None:

@@ -71,8 +71,9 @@ class Code(Enum):
         "Return a mean")
     ASSUMED_FOLDS = (
         "stop",
-        "`rank` would treat more than 10 rows as the folds of one run",
-        "`--folds K`")
+        "`rank` would treat more than 10 rows as the folds of one run, or judge a rule with folds "
+        "as data sets",
+        "`--folds K`, or `--rows folds`")
     UNLIKE_SCALES = (
         "stop",
         "In `score`, the marks are on different scales, such as 0.8 and 80, or from unlike "

@@ -154,7 +154,7 @@ def _beyond_a_ceiling(marks: Floats) -> str | None:
 
 
 def percentages_in_some_rows(scores: Mapping[str, Floats]) -> Iterator[Finding]:
-    """For `rank`: in some rows, one model has a share and another a percentage."""
+    """For `rank`: some scores are shares, and the others percentages."""
     table = np.column_stack(list(scores.values()))
     low, high = table.min(axis=1), table.max(axis=1)
     is_mixed = (low > 0.2) & (low <= 1) & (high > OTHER_SCALE) & (high <= 100)
@@ -163,6 +163,13 @@ def percentages_in_some_rows(scores: Mapping[str, Floats]) -> Iterator[Finding]:
         yield Finding(
             Code.UNLIKE_SCALES,
             f"One row has both {low[row]:.3g} and {high[row]:.3g}. Write all scores on one scale.",
+        )
+    are_shares, are_percentages = (low > 0.2) & (high <= 1), (low > OTHER_SCALE) & (high <= 100)
+    if are_shares.any() and are_percentages.any() and (are_shares | are_percentages).all():
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            "Some rows hold shares, and others percentages, which would outweigh them. Write all "
+            "scores on one scale.",
         )
 
 

@@ -279,3 +279,17 @@ def test_two_runs_have_the_same_right_answers_and_judge(rng, change, problem):
     table("new.csv", **(shared | change), correct=rng.random(100) < 0.8)
     line = "score old.csv new.csv --id id --value correct"
     assert refused(line, problem) if problem else report(line)
+
+
+def test_rank_does_not_add_shares_to_percentages(rng):
+    old, new = rng.uniform(0.6, 0.9, (2, 12)) * np.repeat([1, 100], 6)
+    table(dataset=range(12), old=old, new=new)
+    refused("rank data.csv --rows datasets", "[unlike-scales]")
+
+
+def test_rank_judges_no_rule_with_folds_as_data_sets(rng):
+    old, new = rng.uniform(0.8, 0.9, (2, 10))
+    table(fold=range(10), old=old, new=new)
+    line = "rank data.csv --rows datasets"
+    assert warning(report(line), "misleading-test")
+    refused(f"{line} --require 'new.score >= old.score - 0.1'", "[assumed-folds]")
