@@ -141,6 +141,27 @@ def in_the_results(board: Scoreboard) -> Iterator[Finding]:
         results = _numbers("results", errors, [name])
         yield from group_findings(groups, results)
         yield from time_findings(times, results)
+    yield from _weighted_result_doubts(board)
+
+
+def _weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """A column of sampling weights that is not used, although the results depend on it."""
+    for column, weights in board.design.suspects.weights.items():
+        for name, held_out in board.held_outs.items():
+            own = held_out.repeats[0]
+            results, shares = own.outcomes.errors, weights[own.rows] / weights[own.rows].mean()
+            shifts = (shares - 1) * (results - results.mean())
+            least = max(4 * shifts.std() / np.sqrt(len(shifts)), results.std() / 10)
+            if abs(shifts.mean()) > least:
+                yield Finding(
+                    Code.UNEVEN_WEIGHTS,
+                    f"{quoted(column)} is not used, but would clearly change the score of "
+                    f"{quoted(name)}.",
+                    advice=[{"weight": column}],
+                    remedy="Declare it as the weight.",
+                    column=column,
+                    models=[name],
+                )
 
 
 def training_item_doubts(board: Scoreboard) -> Iterator[Finding]:

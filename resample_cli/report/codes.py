@@ -212,7 +212,8 @@ class Code(Enum):
     UNEVEN_WEIGHTS = (
         "doubt",
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
-        "would unbalance the classes, or `--weight` only balances them, or is 0 for failures",
+        "would unbalance the classes or change a score, or `--weight` only balances them, or is 0 "
+        "for failures",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",

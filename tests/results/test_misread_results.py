@@ -293,3 +293,11 @@ def test_rank_judges_no_rule_with_folds_as_data_sets(rng):
     line = "rank data.csv --rows datasets"
     assert warning(report(line), "misleading-test")
     refused(f"{line} --require 'new.score >= old.score - 0.1'", "[assumed-folds]")
+
+
+@pytest.mark.parametrize("is_related", [True, False])
+def test_an_unused_weight_may_not_change_the_score(rng, is_related):
+    is_heavy, luck = rng.random(1_000) < 0.2, rng.random(1_000)
+    correct = luck < np.where(is_heavy & is_related, 0.5, 0.95)
+    table(sample_weight=np.where(is_heavy, 12, 1), correct=correct)
+    assert doubt_codes("score data.csv --value correct") == ["uneven-weights"] * is_related
