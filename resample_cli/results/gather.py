@@ -178,12 +178,15 @@ def _truth(options: Options, file: files.File | None) -> Table | None:
 
 def _earlier(options: Options) -> Table | None:
     earlier = options.predictions.train_data
+    if earlier is None:
+        return None
     every_row = options.file.with_defaults({"where": []})
-    return (
-        None
-        if earlier is None
-        else read_checked_table(earlier, every_row, None, options.roles.target)
-    )
+    table = read_checked_table(earlier, every_row, None, options.roles.target)
+    # A condition on the time chooses what is tested, and must not cut the history.
+    time = folded(options.roles.time or "")
+    where = [one for one in options.file.where if _is_of(one, table)]
+    where = [one for one in where if folded(Condition.parse(one).column) != time]
+    return selected(replace(table, options=table.options.with_defaults({"where": where})), where)
 
 
 def _with_selected_items(
