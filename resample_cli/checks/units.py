@@ -146,3 +146,23 @@ def unscaled_doubts(board: Scoreboard) -> Iterator[Finding]:
                 remedy="Give each series over a season of earlier values.",
                 metrics=[name],
             )
+        else:
+            yield from _unscaled_error_doubts(board, evaluation.metric)
+
+
+def _unscaled_error_doubts(board: Scoreboard, metric: Metric) -> Iterator[Finding]:
+    """A few series without a scale may hold most of a model's errors."""
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.predictions.outcomes
+        scorer = metric.base(outcomes)
+        assert isinstance(scorer, LossScorer)
+        lost, total = outcomes.errors[scorer.bases == 0].sum(), outcomes.errors.sum()
+        if lost > total / 2:
+            yield Finding(
+                Code.MISSING_TARGETS,
+                f"{metric.name} leaves out the series whose earlier values are too few, or flat, "
+                f"and those have {lost / total:.0%} of the errors of {quoted(name)}.",
+                remedy="Gate those series by another metric.",
+                models=[name],
+                metrics=[metric.name],
+            )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, refused, report, run, table, warning
+from harness import doubt_codes, metric, refused, report, run, table, warning
 
 NO_WORSE = "--require 'new.mean >= old.mean - 0.1'"
 
@@ -430,7 +430,7 @@ def test_a_history_may_not_lie_far_above_every_tested_value(shops, factor):
 def test_choosing_a_model_s_rows_does_not_excuse_its_missing_series(shops, column, found):
     shops[column] = np.where(shops.shop < 5, "a", "b")
     shops[shops.month > 14].to_csv("data.csv", index=False)
-    shops[shops.month <= 14].to_csv("past.csv", index=False)
+    shops[shops.month <= 14].drop(columns=column).to_csv("past.csv", index=False)
     codes = doubt_codes(f"{BACKTEST} --where {column}=a")
     assert [code for code in codes if code == "unused-rows"] == found
 
@@ -448,3 +448,22 @@ def test_a_history_may_not_be_padded_with_zeros_before_each_launch(shops):
     shops[shops.month > 14].to_csv("data.csv", index=False)
     shops[shops.month <= 14].to_csv("past.csv", index=False)
     assert "possible-missing" in doubt_codes(BACKTEST)
+
+
+def test_where_chooses_from_the_history_too(shops):
+    both = pd.concat([shops.assign(kind="units"), shops.assign(kind="money", y=9 * shops.y)])
+    scores = []
+    for rows, flags in ((both, "--where kind=units"), (shops, "")):
+        rows[rows.month > 14].to_csv("data.csv", index=False)
+        rows[rows.month <= 14].to_csv("past.csv", index=False)
+        scores.append(metric(report(f"{BACKTEST} --metric mase {flags}"), "mase")["estimate"])
+    assert scores[0] == pytest.approx(scores[1])
+
+
+@pytest.mark.parametrize(("forecast", "found"), [(3_000, ["missing-targets"]), (100, [])])
+def test_a_series_without_a_scale_may_not_hold_most_errors(shops, forecast, found):
+    shops.loc[shops.shop == 0, ["y", "p"]] = 100, forecast
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    shops[shops.month <= 14].to_csv("past.csv", index=False)
+    codes = doubt_codes(f"{BACKTEST} --metric mase")
+    assert [code for code in codes if code == "missing-targets"] == found
