@@ -182,10 +182,13 @@ def _earlier(options: Options) -> Table | None:
         return None
     every_row = options.file.with_defaults({"where": []})
     table = read_checked_table(earlier, every_row, None, options.roles.target)
-    # A condition on the time chooses what is tested, and must not cut the history.
-    time = folded(options.roles.time or "")
+    # `split=test` must not cut the history. `kind=units` chooses one of several values at a time.
+    roles = (folded(name) for name in (options.roles.group, options.roles.time) if name)
+    keys = [name for role in roles for name in table.names if folded(name) == role]
+    if not keys or not table.frame.duplicated(keys).any():
+        return table
     where = [one for one in options.file.where if _is_of(one, table)]
-    where = [one for one in where if folded(Condition.parse(one).column) != time]
+    where = [one for one in where if folded(Condition.parse(one).column) not in map(folded, keys)]
     return selected(replace(table, options=table.options.with_defaults({"where": where})), where)
 
 

@@ -467,3 +467,13 @@ def test_a_series_without_a_scale_may_not_hold_most_errors(shops, forecast, foun
     shops[shops.month <= 14].to_csv("past.csv", index=False)
     codes = doubt_codes(f"{BACKTEST} --metric mase")
     assert [code for code in codes if code == "missing-targets"] == found
+
+
+def test_a_where_on_the_split_leaves_the_history_whole(shops):
+    shops["split"] = np.where(shops.month > 14, "test", "train")
+    for name in ("data.csv", "past.csv"):
+        shops.to_csv(name, index=False)
+    found = report(f"{BACKTEST} --metric mase --where split=test")
+    changes = shops[shops.month <= 14].groupby("shop").y.agg(lambda y: y.diff().abs().mean())
+    errors = (shops.y - shops.p).abs()[shops.month > 14].groupby(shops.shop).mean()
+    assert metric(found, "mase")["estimate"] == pytest.approx((errors / changes).mean())
