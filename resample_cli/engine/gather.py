@@ -16,7 +16,7 @@ from resample_cli.engine.inner_search import chosen_by
 from resample_cli.engine.job import Job, SplitResult
 from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import Runner
-from resample_cli.engine.probes.faults import fault_findings
+from resample_cli.engine.probes.faults import fault_findings, faults_in
 from resample_cli.engine.shortcuts import leave_one_out
 from resample_cli.engine.task import InnerWork, Work
 from resample_cli.metrics import Metric
@@ -205,9 +205,8 @@ class Gatherer:
         model, results = self.job.models[position], self._results[position]
         if (failure := self._failure(position)) is not None:
             return ModelRun(model, failure=failure)
-        faults = fault_findings(
-            model.name, (name for one in results.values() for name in one.probed)
-        )
+        probed = ([results[one].probed for one in own] for own in self._numbers.values())
+        faults = fault_findings(model.name, (name for own in probed for name in faults_in(own)))
         plans = {
             name: self._plan_run(plan, [results.pop(number) for number in self._numbers[name]])
             for name, plan in self.order.plans.items()

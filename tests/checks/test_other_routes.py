@@ -517,3 +517,30 @@ def test_a_run_may_not_mix_the_unlike_folds_of_a_spec(command, effect, found):
     spec(plan={"fold_column": "block"}, models={"m": "Ridge"})
     assert doubt_codes(f"{command} data.csv spec.yaml") == found
     assert not doubt_codes("cv data.csv spec.yaml")
+
+
+@pytest.mark.parametrize(("key", "found"), [("0", ["already-fitted"]), ("X.a.sum()", [])])
+def test_a_model_may_not_reuse_one_fit_in_every_split(key, found):
+    values(200)
+    write(
+        "team.py",
+        f"""
+        from sklearn.base import BaseEstimator, RegressorMixin
+        from sklearn.linear_model import Ridge
+
+        class Own(RegressorMixin, BaseEstimator):
+            def fit(self, X, y):
+                import memory
+
+                self.inner_ = memory.FITS.setdefault({key}, Ridge().fit(X, y))
+                return self
+
+            def predict(self, X):
+                return self.inner_.predict(X)
+
+        def build():
+            return Own()
+        """,
+    )
+    write("memory.py", "FITS = {}")
+    assert doubt_codes("cv data.csv team:build --target y --repeats 1 -j 1") == found

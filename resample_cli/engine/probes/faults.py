@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.data.encodings import is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.own_code.held import fitted_part
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
@@ -32,7 +33,9 @@ _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "re
 
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
-SCORES_DISAGREE = "scores_disagree"
+SCORES_DISAGREE, REUSES_FIT = "scores_disagree", "reuses_fit"
+# This array is no fault by itself.
+ANSWERS = "answers"
 # Each message continues the model's name.
 FAULTS = {
     DEPENDS_ON_BATCH: Finding(
@@ -55,6 +58,12 @@ FAULTS = {
         Code.LEAKAGE,
         "opened the whole table, which holds the targets of the test rows.",
         remedy="Let it read only {train} and {test}.",
+    ),
+    REUSES_FIT: Finding(
+        Code.ALREADY_FITTED,
+        "holds a fitted estimator, and predicts the same whichever rows it is trained on. So it "
+        "may have learned from the tested rows before.",
+        remedy="Let it train afresh in each `fit`, without a checkpoint or a cache.",
     ),
     IGNORES_TRAINING: Finding(
         Code.ALREADY_FITTED,
@@ -79,7 +88,28 @@ def faults_of(fitted: Fitted) -> Arrays:
         SCORES_DISAGREE: _own_scores_disagree(fitted),
     }
     names = [*(name for name in found if found[name]), *noted_faults(fitted.estimator)]
-    return {name: np.array(True) for name in names}
+    return {name: np.array(True) for name in names} | _answers(fitted)
+
+
+def _answers(fitted: Fitted) -> Arrays:
+    """What the user's own model says of the same few rows in every split, if it holds a fit."""
+    model, dataset = fitted.estimator, fitted.dataset
+    if fitted.candidate.is_encoded or fitted.steps or not may_run_own_code(model):
+        return {}
+    if fitted_part(parts_of(model, with_clones=True)[1:]) is None:
+        return {}
+    frame = frame_for(dataset, fitted.candidate, some_of(np.arange(len(dataset))))
+    with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
+        return {ANSWERS: np.asarray(getattr(model, "predict_proba", model.predict)(frame), float)}
+    return {}
+
+
+def faults_in(probed: Sequence[Arrays]) -> list[str]:
+    """The names of the faults in the splits of one plan, and of any that they show together."""
+    answers = [one[ANSWERS] for one in probed if ANSWERS in one]
+    is_graded = len(answers) > 1 and len(np.unique(answers[0])) > BATCH / 2
+    is_reused = is_graded and all(np.array_equal(answers[0], one) for one in answers)
+    return [*(name for one in probed for name in one), *([REUSES_FIT] if is_reused else [])]
 
 
 def noted_faults(estimator: Any) -> list[str]:
