@@ -53,7 +53,9 @@ def test_an_encoding_that_depends_on_the_batch_is_a_doubt(name, codes, is_traine
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("reads", "codes"), [("", ["already-fitted"]), ("open(train).read()", [])])
+@pytest.mark.parametrize(
+    ("reads", "codes"), [("0", ["already-fitted"]), ("len(open(train).read())", [])]
+)
 def test_a_command_must_open_its_training_rows(reads, codes):
     values(100)
     write(
@@ -62,8 +64,7 @@ def test_a_command_must_open_its_training_rows(reads, codes):
         import csv, sys
 
         train, test, out = sys.argv[1:]
-        {reads}
-        said = [20 + 2 * float(row["a"]) for row in csv.DictReader(open(test))]
+        said = [20 + {reads} / 1e6 + 2 * float(row["a"]) for row in csv.DictReader(open(test))]
         print("prediction", *said, sep="\\n", file=open(out, "w"))
         """,
     )

@@ -226,7 +226,7 @@ SCALES = """
         return [(one - statistics.mean(by)) / statistics.stdev(by) for one in values]
 
     known, asked = ([float(row["a"]) for row in csv.DictReader(open(f))] for f in (train, test))
-    print("prediction", *SAID, sep="\\n", file=open(out, "w"))
+    print("prediction", *(one + len(known) / 1e4 for one in SAID), sep="\\n", file=open(out, "w"))
 """
 
 
@@ -260,4 +260,18 @@ def test_a_script_may_not_reorder_its_rows(said, found):
     values(100).sort_values("a").to_csv("data.csv", index=False)
     defines = "    def merge(rows):\n        return sorted(rows)\n"
     write("run.py", STARTS + defines + SCALES.replace("SAID", said))
+    assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found
+
+
+@pytest.mark.parametrize(("source", "found"), [("asked", ["model-differs"]), ("known", [])])
+def test_a_script_may_not_fill_gaps_from_its_batch(source, found):
+    frame = values(200)
+    table(**frame.assign(a=frame.a.mask(frame.index % 10 == 9)))
+    body = f"""
+    known, asked = ([row["a"] for row in csv.DictReader(open(f))] for f in (train, test))
+    mean = sum(float(one) for one in {source} if one) / sum(map(bool, {source}))
+    said = (float(one or mean) + len(known) / 1e4 for one in asked)
+    print("prediction", *said, sep="\\n", file=open(out, "w"))
+    """
+    write("run.py", STARTS + body)
     assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found

@@ -135,8 +135,9 @@ def test_it_gets_the_features_any_weight_and_only_the_training_targets():
     rows = np.arange(30)
     frame = values(30, w=1 + rows % 3, site=rows % 6, note=['a, "b"', "é", None] * 10)
     spec(models=logged(), weight="w", group="site")
-    report(f"cv data.csv spec.yaml {FEW}")
-    for train, test, folder, files, _ in calls():
+    report(f"cv data.csv spec.yaml {FEW} -j 1")
+    # The first call is the trial on half the rows.
+    for train, test, folder, files, _ in calls()[1:]:
         train, test = (pd.read_csv(io.StringIO(text)) for text in (train, test))
         assert list(train) == ["a", "b", "note", "w", "y"] and list(test) == ["a", "b", "note"]
         both = pd.concat([train, test]).sort_values("a", ignore_index=True)
@@ -144,7 +145,7 @@ def test_it_gets_the_features_any_weight_and_only_the_training_targets():
         pd.testing.assert_frame_equal(both[list(test)], expected[list(test)], check_dtype=False)
         assert train["y"].to_numpy() == pytest.approx(frame["y"][frame["a"].isin(train["a"])])
         assert "model.bin" not in files and not Path(folder).exists()
-    assert len({call[2] for call in calls()}) == len(calls()) == 3
+    assert len({call[2] for call in calls()}) == len(calls()) == 4
 
 
 def test_a_parameter_is_one_argument_and_never_shell_code():
@@ -168,14 +169,14 @@ def test_it_is_cached_only_with_deps_and_run_again_when_one_changes():
         report(line)
         return len(calls())
 
-    # The second run of each is the trial on a few rows.
+    # Two of the runs are trials, on half the training rows and on a few test rows.
     spec(models=logged())
-    assert (runs(), runs()) == (2, 2)
+    assert (runs(), runs()) == (3, 3)
     spec(models=logged(deps=["src"]))
-    assert (runs(), runs()) == (2, 0)
+    assert (runs(), runs()) == (3, 0)
     for name, text in (("src/helper.txt", "two"), ("src/new", ""), ("logging_model.py", LOGGING)):
         write(name, f"{text}\n")
-        assert (runs(), runs()) == (2, 0)
+        assert (runs(), runs()) == (3, 0)
 
 
 @pytest.mark.slow

@@ -95,13 +95,13 @@ class CommandAdapter(NotesFaults):
         """The trials come first, so that any file which the script leaves is of the real run."""
         program, training = self.program, self._training
         files, halved, alone = stored_files(program.template.fixed_words), None, None
-        # A file that a script mentions may be a checkpoint. A trial on half the rows shows that.
-        if training is not None and files and files not in program.tried_files:
+        # A trial on half the rows shows a checkpoint, also one that the first run has left.
+        if training is not None and files not in program.tried_files:
             program.tried_files.add(files)
             halved = self._trial(training.head(len(training) // 2), features, hashes)
         rows = np.empty(0, np.intp)
         if program.batch_trial is not None and len(features) >= trials.MANY_VALUES:
-            rows, program.batch_trial = program.batch_trial(len(features)), None
+            rows, program.batch_trial = program.batch_trial(features), None
             alone = self._trial(training, features.iloc[rows], hashes[rows])
         table = os.path.realpath(program.table)
         is_watched = table in map(os.path.realpath, files) and mark_unread(Path(table))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.models.command.files import Answer
 from resample_cli.models.command.mentions import scripts_text
@@ -21,21 +22,33 @@ BEYOND_NOISE = 5
 # A script with one of these may give its answers in another order than that of the rows.
 _REORDERS = re.compile(r"\b(merge|arrange|sort_values)\(")
 
-# Gives the places of the rows to ask about again, among so many test rows.
-BatchTrial = Callable[[int], Ints]
+# Gives the places of the rows to ask about again, among these test rows.
+BatchTrial = Callable[[pd.DataFrame], Ints]
 
 
 def batch_trial(words: Iterable[str], has_time: bool) -> BatchTrial:
-    return _backwards if not has_time and _REORDERS.search(scripts_text(words)) else _first
+    if has_time:
+        return _first
+    return _backwards if _REORDERS.search(scripts_text(words)) else _with_gaps
 
 
-def _first(count: int) -> Ints:
+def _first(rows: pd.DataFrame) -> Ints:
     """A forecast needs its rows in their own places."""
-    return np.arange(min(FEW_ROWS, count))
+    return np.arange(min(FEW_ROWS, len(rows)))
 
 
-def _backwards(count: int) -> Ints:
-    return np.linspace(count - 1, 0, FEW_ROWS).astype(np.intp)
+def _backwards(rows: pd.DataFrame) -> Ints:
+    return np.linspace(len(rows) - 1, 0, FEW_ROWS).astype(np.intp)
+
+
+def _with_gaps(rows: pd.DataFrame) -> Ints:
+    """A script may fill gaps with its batch's mean. So all but one row have a gap, if any do."""
+    numbers = rows.select_dtypes("number")
+    gaps = numbers.isna().sum()[numbers.notna().any()]
+    if gaps.empty or gaps.max() < FEW_ROWS - 1:
+        return _first(rows)
+    column = numbers[gaps.idxmax()].to_numpy(float, na_value=np.nan)
+    return np.append(np.flatnonzero(np.isnan(column))[: FEW_ROWS - 1], np.nanargmax(column))
 
 
 def _numbers(answer: Answer) -> Floats:
