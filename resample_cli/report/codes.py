@@ -176,7 +176,7 @@ class Code(Enum):
         "doubt",
         "Both sides are one file, one run or one commit, or two specs share a module of yours. "
         "With `--against`, also a shared untracked file, a changed environment variable, or a "
-        "column that is now gone, empty or unrelated. A note if a fixed bound also judges "
+        "column that is now gone, far emptier or unrelated. A note if a fixed bound also judges "
         "the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (

@@ -544,3 +544,14 @@ def test_a_model_may_not_reuse_one_fit_in_every_split(key, found):
     )
     write("memory.py", "FITS = {}")
     assert doubt_codes("cv data.csv team:build --target y --repeats 1 -j 1") == found
+
+
+@pytest.mark.parametrize(("share", "found"), [(0.4, ["shared-code"]), (0.05, [])])
+def test_a_change_may_not_blank_much_of_a_column(share, found):
+    frame = values(400)
+    spec(models={"line": "Ridge"})
+    git("init", "-b", "main")
+    git("add", "spec.yaml", "data.csv")
+    git("commit", "-m", "Add the model")
+    table(**frame.assign(a=frame.a.mask(frame.index < share * 400)))
+    assert doubt_codes("compare data.csv spec.yaml --against HEAD --repeats 1") == found

@@ -20,6 +20,8 @@ from resample_cli.text.phrases import quoted
 # A column is emptied if under this share of the cells that were not its commonest value are left.
 # It must have had so many of them.
 LEFT, FEWEST = 0.1, 30
+# Or if its share of blanks has grown by this much.
+MORE_GAPS = 0.2
 # A column predicts the target from this intraclass correlation, within so many bands of its values.
 PREDICTS, BANDS = 0.01, 10
 # It has lost that if so many times less is left.
@@ -57,8 +59,15 @@ def _doubt(column: str, loss: str, revision: Revision) -> Finding:
 def _emptied(earlier: Table, table: Table) -> Iterator[tuple[str, str]]:
     for name in (name for name in table.names if name in earlier.names):
         before, now = _unusual_share(earlier.frame[name]), _unusual_share(table.frame[name])
-        if now < LEFT * before and before * min(len(earlier), len(table)) >= FEWEST:
+        lost, rows = _gaps(table, name) - _gaps(earlier, name), min(len(earlier), len(table))
+        if now < LEFT * before and before * rows >= FEWEST:
             yield name, f"has become blank or the same in {1 - now:.0%} of its cells"
+        elif lost > MORE_GAPS and lost * rows >= FEWEST:
+            yield name, f"has become blank in {lost:.0%} more of its cells"
+
+
+def _gaps(table: Table, name: str) -> float:
+    return float(table.frame[name].isna().mean())
 
 
 def _unrelated(earlier: Table, table: Table, target: str) -> Iterator[tuple[str, str]]:
