@@ -432,9 +432,10 @@ def test_the_old_script_may_not_read_today_s_changed_file(start, code):
     git("init", "-b", "main")
     git("add", "spec.yaml", "run.sh", "shift.txt")
     git("commit", "-m", "Add the model")
-    write("shift.txt", "20 as it is now")
+    write("shift.txt", "21 as it is now")
+    write("run.sh", Path("run.sh").read_text().replace(": shift", ": shift + 0.01"))
     git("commit", "-am", "Change the file")
-    line = "compare data.csv spec.yaml --against HEAD^ --require 'new.mae <= old.mae + 0.1'"
+    line = "compare data.csv spec.yaml --against HEAD^ --require 'new.mae <= old.mae + 1'"
     found = report(f"{line} --ignore no-better-than-constant", code)
     assert ("today's 'shift.txt' was read" in warning(found, "shared-code")) == bool(code)
 

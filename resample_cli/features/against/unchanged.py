@@ -1,10 +1,11 @@
-"""Signs that the two sides of --against predict alike only because they ran the same code."""
+"""Signs that the two sides of --against ran the same code."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from resample_cli.checks.rules import weighed_by_rules
+from resample_cli.engine.own_code.file_names import script_text
 from resample_cli.features.against.revision import OldModel, Revision
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.records import Finding
@@ -28,8 +29,16 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
             if not is_judged or model.name not in names:
                 continue
             first, second = map(board.evaluation, rule.terms)
-            if Pair(first, second).is_identical:
+            if _names_the_checkout(model) or Pair(first, second).is_identical:
                 yield from weighed_by_rules([replace(finding, rules=[rule])], study.rules)
+
+
+def _names_the_checkout(model: OldModel) -> bool:
+    """Whether an old script has the absolute path of today's files, and one of them was read."""
+    revision = model.revision
+    assert revision is not None
+    texts = (script_text(revision.folder / file) for file in model.named_files)
+    return bool(revision.read_meanwhile) and any(str(revision.untracked.today) in t for t in texts)
 
 
 def _only_unused_changes(revision: Revision, study: Study) -> Finding | None:
@@ -51,7 +60,7 @@ def _only_unused_changes(revision: Revision, study: Study) -> Finding | None:
 
 
 def _todays_copy(revision: Revision) -> Finding | None:
-    """An editor or a parallel job may read those files too, but does not make the sides equal."""
+    """An editor or a parallel job may read those files too, so this needs a second sign."""
     names = sorted(
         str(one.relative_to(revision.untracked.today)) for one in revision.read_meanwhile
     )
@@ -60,6 +69,6 @@ def _todays_copy(revision: Revision) -> Finding | None:
     return Finding(
         Code.SHARED_CODE,
         f"While the program of {quoted(revision.name)} ran, today's "
-        f"{listing(map(quoted, names), 3)} was read, and the predictions are identical.",
+        f"{listing(map(quoted, names), 3)} was read. So both sides have that change.",
         remedy="Let it find its files by relative paths, or gate a fixed bound.",
     )
