@@ -224,7 +224,7 @@ class Code(Enum):
     WANDERING_SERIES = (
         "doubt",
         "A fitted model is tested on fewer than 5 time windows, and the [level of the target "
-        "wanders](methods.md#time). Or a final test in time order misses a rule",
+        "wanders](methods.md#time). Or a final test in time order misses a rule, beyond its noise",
         "`cv`; or predict the change, and not the level")
     DOMINATED_LOSS = (
         "doubt",

@@ -556,3 +556,16 @@ def test_a_change_may_not_blank_much_of_a_column(share, found):
     git("commit", "-m", "Add the model")
     table(**frame.assign(a=frame.a.mask(frame.index < share * 400)))
     assert doubt_codes("compare data.csv spec.yaml --against HEAD --repeats 1") == found
+
+
+@pytest.mark.parametrize(("file", "found"), [(".env", []), ("settings.txt", ["shared-code"])])
+def test_both_sides_may_read_the_machine_s_dotenv(file, found):
+    values()
+    write(file, "LOG_LEVEL=info")
+    write("team.py", f"from sklearn.linear_model import Ridge\nopen({file!r}).read()\nm = Ridge()")
+    spec(models={"m": {"estimator": "team:m"}})
+    git("init", "-b", "main")
+    git("add", "spec.yaml", "team.py")
+    git("commit", "-m", "Add the model")
+    git("commit", "--allow-empty", "-m", "Change it")
+    assert doubt_codes("compare data.csv spec.yaml --against HEAD^ --repeats 1") == found

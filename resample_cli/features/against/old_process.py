@@ -140,7 +140,8 @@ def _todays_files(asked: Describe, study: Study, paths: Iterable[str]) -> set[st
     has_program = any(model.starts_programs for model in study.to_run)
     names |= {name for name in asked.untracked.opened() if has_program or name.endswith(_COMPILED)}
     data = {asked.untracked.todays_name(table.source) for table in asked.tables}
-    return {name for name in names - data if name is not None}
+    # A .env file holds this machine's variables, which both sides share in any case.
+    return {name for name in names - data if name is not None and Path(name).name != ".env"}
 
 
 def _is_a_tool(file: str) -> bool:
