@@ -27,8 +27,6 @@ class OldCode:
         sys.path[:] = [str(self._counterpart(Path(entry)) or entry) for entry in sys.path]
         sys.path_importer_cache.clear()
         projects = {file.parent for name in _PROJECT_FILES for file in self.old.rglob(name)}
-        # A .pth file can install `src` without any such file.
-        projects.add(self.old)
         self._packaged = [
             str(folder) for project in sorted(projects) for folder in (project / "src", project)
         ]

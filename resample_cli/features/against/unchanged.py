@@ -34,11 +34,13 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
 
 
 def _names_the_checkout(model: OldModel) -> bool:
-    """Whether an old script has the absolute path of today's files, and one of them was read."""
+    """Whether a changed file was read, and an old script or a .pth file has the way to it."""
     revision = model.revision
     assert revision is not None
-    texts = (script_text(revision.folder / file) for file in model.named_files)
-    return bool(revision.read_meanwhile) and any(str(revision.untracked.today) in t for t in texts)
+    today = revision.untracked.today
+    files = [revision.folder / file for file in model.named_files]
+    files += today.glob("*/lib/python*/site-packages/*.pth")
+    return bool(revision.read_meanwhile) and any(str(today) in script_text(one) for one in files)
 
 
 def _only_unused_changes(revision: Revision, study: Study) -> Finding | None:
