@@ -96,7 +96,10 @@ def _answers(fitted: Fitted) -> Arrays:
     model, dataset = fitted.estimator, fitted.dataset
     if fitted.candidate.is_encoded or fitted.steps or not may_run_own_code(model):
         return {}
-    if fitted_part(parts_of(model, with_clones=True)[1:]) is None:
+    # A formula of the user's may well learn nothing, unlike a library's model.
+    inner = parts_of(model, with_clones=True)[1:]
+    learners = [one for one in inner if hasattr(one, "predict") and not may_run_own_code(one)]
+    if fitted_part(learners) is None:
         return {}
     frame = frame_for(dataset, fitted.candidate, some_of(np.arange(len(dataset))))
     with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
