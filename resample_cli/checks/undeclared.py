@@ -12,6 +12,7 @@ import numpy as np
 
 from resample_cli.checks import likeness
 from resample_cli.checks.likeness import Likeness
+from resample_cli.checks.unused_weights import unbalancing_weight_doubts, weighted_result_doubts
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
@@ -69,7 +70,7 @@ def before_the_fits(design: Design, models: Sequence[Model]) -> Iterator[Finding
     yield from time_findings(mixed, targets)
     yield from time_notes(mixed)
     yield from _training_row_doubts(design, models)
-    yield from _unused_weight_doubts(design)
+    yield from unbalancing_weight_doubts(design)
     yield from _unused_fold_doubts(design)
 
 
@@ -86,23 +87,6 @@ def _unused_fold_doubts(design: Design) -> Iterator[Finding]:
                 advice=[{"group": folds.name}],
                 remedy="Use `resample cv`, which keeps them apart.",
                 column=folds.name,
-            )
-
-
-def _unused_weight_doubts(design: Design) -> Iterator[Finding]:
-    """Weights that undo a balancing of the classes show that the real rows are not balanced."""
-    target = design.dataset.target
-    for name, weights in design.suspects.weights.items() if target.classes is not None else ():
-        real = np.bincount(target.values, weights) / weights.sum()
-        label = int(real.argmax())
-        if 1 - real[label] < (1 - (share := np.mean(target.values == label))) / 2:
-            yield Finding(
-                Code.UNEVEN_WEIGHTS,
-                f"The class {quoted(target.class_names[label])} has {share:.0%} of the rows, but "
-                f"{real[label]:.0%} of {quoted(name)}, which is not used.",
-                advice=[{"weight": name}],
-                remedy="Declare it as the weight.",
-                column=name,
             )
 
 
@@ -141,27 +125,7 @@ def in_the_results(board: Scoreboard) -> Iterator[Finding]:
         results = _numbers("results", errors, [name])
         yield from group_findings(groups, results)
         yield from time_findings(times, results)
-    yield from _weighted_result_doubts(board)
-
-
-def _weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
-    """A column of sampling weights that is not used, although the results depend on it."""
-    for column, weights in board.design.suspects.weights.items():
-        for name, held_out in board.held_outs.items():
-            own = held_out.repeats[0]
-            results, shares = own.outcomes.errors, weights[own.rows] / weights[own.rows].mean()
-            shifts = (shares - 1) * (results - results.mean())
-            least = max(4 * shifts.std() / np.sqrt(len(shifts)), results.std() / 10)
-            if abs(shifts.mean()) > least:
-                yield Finding(
-                    Code.UNEVEN_WEIGHTS,
-                    f"{quoted(column)} is not used, but would clearly change the score of "
-                    f"{quoted(name)}.",
-                    advice=[{"weight": column}],
-                    remedy="Declare it as the weight.",
-                    column=column,
-                    models=[name],
-                )
+    yield from weighted_result_doubts(board)
 
 
 def training_item_doubts(board: Scoreboard) -> Iterator[Finding]:

@@ -1,12 +1,10 @@
 """For `score`: a table of predictions made elsewhere becomes a Dataset and its Outcomes."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.data import labels
@@ -20,7 +18,6 @@ from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name, find
 from resample_cli.records import (
     Categories,
-    Dataset,
     Finding,
     Floats,
     Ints,
@@ -35,14 +32,13 @@ from resample_cli.results.backtest import (
     late_cutoff_doubts,
     peeking_doubts,
 )
+from resample_cli.results.documents import repeated_document
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.two_truths import revised_truths
 from resample_cli.results.unscored import selective_target_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, folded, listing, quoted
-
-_DOCUMENT = re.compile(r"(?i)(doc(ument)?|item|product|passage).?(id|no)?|url")
 
 
 def own_prediction_error(name: str) -> InputError:
@@ -143,19 +139,8 @@ class ExternalReader:
             warnings,
             suspects,
             locate=builder.locate,
-            repeated_document=self._repeated_document(dataset),
+            repeated_document=repeated_document(self.table, self.rows, dataset.group),
         )
-
-    def _repeated_document(self, dataset: Dataset) -> str | None:
-        if dataset.group is None:
-            return None
-        for name in filter(_DOCUMENT.fullmatch, self.table.names):
-            pairs = pd.DataFrame(
-                {0: dataset.group.codes, 1: self.table.cells(name).codes[self.rows]}
-            )
-            if name != dataset.group.name and pairs[pairs[1] >= 0].duplicated().any():
-                return name
-        return None
 
     def _task(self) -> Task:
         options = self.options

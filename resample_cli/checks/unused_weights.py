@@ -1,0 +1,51 @@
+"""A column that is named like sampling weights, and that the run does not use."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from resample_cli.inference.estimands.design import Design
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Finding
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# The weights must move the mean result by so many standard errors, and this share of its spread.
+CLEARLY, LEAST_SHIFT = 4, 0.1
+
+
+def unbalancing_weight_doubts(design: Design) -> Iterator[Finding]:
+    """Weights that undo a balancing of the classes show that the real rows are not balanced."""
+    target = design.dataset.target
+    for name, weights in design.suspects.weights.items() if target.classes is not None else ():
+        real = np.bincount(target.values, weights) / weights.sum()
+        label = int(real.argmax())
+        if 1 - real[label] < (1 - (share := np.mean(target.values == label))) / 2:
+            yield Finding(
+                Code.UNEVEN_WEIGHTS,
+                f"The class {quoted(target.class_names[label])} has {share:.0%} of the rows, but "
+                f"{real[label]:.0%} of {quoted(name)}, which is not used.",
+                advice=[{"weight": name}],
+                remedy="Declare it as the weight.",
+                column=name,
+            )
+
+
+def weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """The results of the heavy rows differ from those of the others."""
+    for column, weights in board.design.suspects.weights.items():
+        for name, held_out in board.held_outs.items():
+            own = held_out.repeats[0]
+            results, shares = own.outcomes.errors, weights[own.rows] / weights[own.rows].mean()
+            shifts = (shares - 1) * (results - results.mean())
+            least = max(CLEARLY * shifts.std() / np.sqrt(len(shifts)), LEAST_SHIFT * results.std())
+            if abs(shifts.mean()) > least:
+                yield Finding(
+                    Code.UNEVEN_WEIGHTS,
+                    f"{quoted(column)} is not used, but would clearly change the score of "
+                    f"{quoted(name)}.",
+                    advice=[{"weight": column}],
+                    remedy="Declare it as the weight.",
+                    column=column,
+                    models=[name],
+                )
