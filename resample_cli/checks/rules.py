@@ -41,7 +41,8 @@ _TRUTH = re.compile(r"(?i)y|(y_?)?(true|truth|test|actuals?|observed|labels?|tar
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
     r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors"
-    r"|jailbr(eak|oken)|unsafe|harmful|violations?)(_(usd|ms|s|seconds|rate))?"
+    r"|brier|ece|eer|ter|fid|nll|bpb|bits_per_(byte|char|character)"
+    r"|jailbr(eak|oken)|unsafe|harmful|violations?)(_(usd|ms|s|seconds|rate|score))?"
 )
 
 

@@ -301,3 +301,9 @@ def test_an_unused_weight_may_not_change_the_score(rng, is_related):
     correct = luck < np.where(is_heavy & is_related, 0.5, 0.95)
     table(sample_weight=np.where(is_heavy, 12, 1), correct=correct)
     assert doubt_codes("score data.csv --value correct") == ["uneven-weights"] * is_related
+
+
+@pytest.mark.parametrize("name", ["brier_score", "ece", "ter", "nll", "bits_per_byte"])
+def test_the_name_of_a_loss_needs_its_direction(rng, name):
+    table(**{name: rng.random(50)})
+    refused(f"score data.csv --value {name}", "[backward-rule]")
