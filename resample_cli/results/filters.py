@@ -3,11 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from resample_cli.metrics import Metric
 from resample_cli.metrics.items import Value
+from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import Dataset, Finding
 from resample_cli.report import Code
+from resample_cli.results.damaged_marks import all_have_the_best
+from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import NO, YES, Condition
@@ -45,6 +50,27 @@ def success_filter_doubts(
                 f"--where {quoted(text)} leaves out the failures, and the rest flatter the model.",
                 remedy="Give a failure its mark, and keep its row.",
                 column=condition.column,
+            )
+
+
+def dropped_mark_doubts(results: Results, values: Sequence[Value]) -> Iterator[Finding]:
+    """Whatever a --where names: the rows that it left out all have the worst mark."""
+    table = results.table
+    if table.left_out is None or table.unselected < LEAST_SHARE * len(table):
+        return
+    for value in values:
+        name = results.column(value.column)
+        if table.left_out[name].dtype.kind not in "biuf":
+            continue
+        dropped = table.left_out[name].dropna().to_numpy(float)
+        marks = np.concatenate([dropped, values_of(table, Name(name))])
+        if all_have_the_best(marks if value.sign < 0 else -marks, np.arange(len(dropped))):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"The rows that --where leaves out of {results.title} all have the worst "
+                f"{quoted(name)}, {dropped[0]:g}, and the rest flatter the model.",
+                remedy="Keep the rows of the failures.",
+                column=Condition.parse(table.options.where[0]).column,
             )
 
 

@@ -150,6 +150,13 @@ def values_of(table: Table, named: Name) -> Floats:
     name = table.find(named)
     texts = [] if table.holds_numbers(name) else table.cells(name).texts
     marks = np.array([_MARKS.get(text, _MARKS.get(text.lower(), np.nan)) for text in texts])
+    if set(texts) == {"P", "N"}:
+        raise InputError(
+            f"In {quoted(name)}, P and N could be positive and negative, or Inspect's marks for "
+            "partly correct and no answer.",
+            "Write the marks as numbers.",
+            table.source,
+        )
     if np.isnan(marks).all():
         values = columns.read_numbers(table, name, may_lack=False)
     else:

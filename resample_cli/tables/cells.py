@@ -70,6 +70,8 @@ class Table:
     # After --where: each row's number among the file's, and how many others there were.
     file_rows: Ints | None = None
     unselected: int = 0
+    # Some of those others, from all over the file.
+    left_out: pd.DataFrame | None = None
     # For tables that were put one below the other: those, which know their lines.
     parts: "Sequence[Table]" = ()
     # For the columns whose unit another table has decided.

@@ -16,6 +16,8 @@ from resample_cli.text.phrases import folded, listing, nearest, quoted, suggesti
 
 # In a column of only these, each stands for the others of its set.
 YES, NO = {"true", "yes", "1"}, {"false", "no", "0"}
+# Up to so many of the rows that are left out are kept for the checks.
+KEPT_ASIDE = 1_000
 
 
 class Condition(NamedTuple):
@@ -60,7 +62,9 @@ def selected(table: Table, written: Sequence[str]) -> Table:
         raise InputError(
             f"No row meets {listing(map(quoted, written))}.", "Loosen --where.", table.source
         )
-    return replace(table.take(rows), file_rows=rows, unselected=len(table) - len(rows))
+    others = np.delete(np.arange(len(table)), rows)
+    left_out = table.frame.take(others[:: len(others) // KEPT_ASIDE + 1])
+    return replace(table.take(rows), file_rows=rows, unselected=len(others), left_out=left_out)
 
 
 def _check_not_mistyped(table: Table, name: str, value: str) -> None:

@@ -307,3 +307,16 @@ def test_an_unused_weight_may_not_change_the_score(rng, is_related):
 def test_the_name_of_a_loss_needs_its_direction(rng, name):
     table(**{name: rng.random(50)})
     refused(f"score data.csv --value {name}", "[backward-rule]")
+
+
+@pytest.mark.parametrize("is_by_result", [True, False])
+def test_a_where_of_any_name_may_not_drop_just_the_failures(rng, is_by_result):
+    is_kept, is_right = rng.random((2, 600)) < [[0.7], [0.85]]
+    table(parsed=is_kept, correct=(is_right & is_kept if is_by_result else is_right) * 1)
+    found = doubt_codes("score data.csv --value correct --where parsed=True")
+    assert found == ["unequal-selection"] * is_by_result
+
+
+def test_p_and_n_alone_are_no_marks_of_inspect():
+    table(mark=list("PNN") * 20)
+    refused("score data.csv --value mark", "positive and negative")
