@@ -43,7 +43,7 @@ from resample_cli.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
-from resample_cli.results.score_layouts import check_all_are_held_out
+from resample_cli.results.score_layouts import check_all_are_held_out, check_are_no_runs
 from resample_cli.results.unlike_files import negated_loss_stops, percentages_in_some_rows
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part, data_summary
@@ -196,6 +196,7 @@ def _by_dataset(found: Scores, has_rules: bool) -> tuple[dict[str, Floats], list
     scores = found.by_model
     if (name := dataset_column(found)) is not None:
         return means_by_dataset(scores, found.table.cells(name).codes), []
+    check_are_no_runs(found.table, found.labels)
     if not names_folds(found.table):
         return scores, []
     message = (
@@ -233,7 +234,13 @@ def _check_are_folds(found: Scores) -> None:
 def _folds(source: Table, options: SplitOptions, test: str) -> tuple[int, list[Finding]]:
     """The folds in one repeat: from --folds, from the table, from the test, or else all rows."""
     five_by_two, rows, warnings = test in FIVE_BY_TWO, len(source), []
-    known = rows if options.folds == "loo" else options.folds or stated_folds(source)
+    stated = stated_folds(source)
+    known = rows if options.folds == "loo" else options.folds or stated
+    if known and stated and known > stated:
+        raise InputError(
+            f"--folds is {known}, but the table's own columns show {stated} folds in a repeat.",
+            "Leave --folds out.",
+        )
     if known is None and five_by_two:
         known = 2
     folds = known or rows

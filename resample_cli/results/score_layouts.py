@@ -11,11 +11,12 @@ from resample_cli.records import Floats
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.tables.edges import check_totals
-from resample_cli.text.phrases import listing, quoted
+from resample_cli.text.phrases import counted, listing, quoted
 
 # Scores whose median is this many times another's, and which never meet, lie apart.
 APART = 2.5
 _TRAINING = re.compile(r"(?i)train(ing)?(.?(set|score))?|in.?sample")
+_RUN = re.compile(r"(?i)(.+)[-_ /](seed|fold|run|rep|repeat)[-_ =]?\d+")
 _AVERAGE = re.compile(r"(?i)\W*(average|avg|mean)\b.*")
 
 
@@ -50,6 +51,19 @@ def check_all_are_held_out(table: Table, labels: Sequence[str]) -> None:
             raise InputError(
                 f"By {quoted(name)}, some scores are of training rows.",
                 f"Leave those out with --where {quoted(f'{name}!={trained[0]}', 200)}.",
+                table.source,
+            )
+
+
+def check_are_no_runs(table: Table, labels: Sequence[str]) -> None:
+    """Labels such as iris_seed0 and iris_seed1 are of one data set."""
+    for name in (name for name in labels if not table.holds_numbers(name)):
+        found = [_RUN.fullmatch(text) for text in table.cells(name).texts]
+        if all(found) and (count := len({one[1] for one in found if one})) < len(found):
+            raise InputError(
+                f"By {quoted(name)}, these {len(found):,} rows are runs on only "
+                f"{counted(count, 'data set')}.",
+                "Add a column `dataset` without the run's number, so that each counts once.",
                 table.source,
             )
 

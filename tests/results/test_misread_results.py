@@ -320,3 +320,12 @@ def test_a_where_of_any_name_may_not_drop_just_the_failures(rng, is_by_result):
 def test_p_and_n_alone_are_no_marks_of_inspect():
     table(mark=list("PNN") * 20)
     refused("score data.csv --value mark", "positive and negative")
+
+
+def test_rank_counts_neither_seeds_nor_repeats_as_new_evidence(rng):
+    old, new = rng.uniform(0.8, 0.9, (2, 20))
+    table(dataset=[f"d{n // 5}_seed{n % 5}" for n in range(20)], old=old, new=new)
+    refused("rank data.csv --rows datasets", "only 4 data sets")
+    table(repeat=np.arange(20) // 5, fold=np.arange(20) % 5, old=old, new=new)
+    refused("rank data.csv --folds 20", "show 5 folds")
+    assert report("rank data.csv --folds 5")
