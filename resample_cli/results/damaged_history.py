@@ -15,6 +15,8 @@ from resample_cli.text.phrases import counted, quoted
 REVISED, GROWN, LATEST = 1.1, 20, 12
 # And the factor by which all of a series' past may exceed all of its tested values.
 HIGHER = 1.5
+# Among so many series, the past and the tested levels have at least this rank correlation.
+MANY_SERIES, LEAST_LIKENESS = 10, 0.5
 
 
 def history_findings(
@@ -26,6 +28,7 @@ def history_findings(
     before = earlier[both.time.codes[earlier] < both.time.codes[tested].min()]
     yield from _changed_unit_stops(both, series, before, source)
     yield from _higher_history_stops(both, series, before, tested, source)
+    yield from _other_series_stops(both, series, before, tested, source)
     yield from _filled_zero_doubts(both, series, before, tested, source)
 
 
@@ -80,6 +83,23 @@ def _higher_history_stops(
             Code.UNLIKE_SCALES,
             f"In {source}, most series always had over {HIGHER} times their largest tested value, "
             "which makes every scaled error look small. Write them in one unit.",
+            column=both.target.name,
+        )
+
+
+def _other_series_stops(
+    both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
+) -> Iterator[Finding]:
+    """Series that lie far apart in the backtest were in about that order before it."""
+    values = pd.Series(both.target.values, series)
+    past, own = (values.iloc[rows].groupby(level=0) for rows in (before, tested))
+    are_apart = own.ngroups >= MANY_SERIES and own.mean().std() > 2 * own.std().mean()
+    levels = pd.DataFrame({"past": past.mean(), "tested": own.mean()})
+    if are_apart and levels.corr("spearman").past.tested < LEAST_LIKENESS:
+        yield Finding(
+            Code.UNLIKE_SCALES,
+            f"The levels of the series in {source} are unrelated to their tested levels. Check "
+            "that each value is written under its own series.",
             column=both.target.name,
         )
 

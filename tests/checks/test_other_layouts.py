@@ -477,3 +477,14 @@ def test_a_where_on_the_split_leaves_the_history_whole(shops):
     changes = shops[shops.month <= 14].groupby("shop").y.agg(lambda y: y.diff().abs().mean())
     errors = (shops.y - shops.p).abs()[shops.month > 14].groupby(shops.shop).mean()
     assert metric(found, "mase")["estimate"] == pytest.approx((errors / changes).mean())
+
+
+@pytest.mark.parametrize("is_scrambled", [True, False])
+def test_the_history_s_values_belong_to_their_series(rng, shops, is_scrambled):
+    shops.y += 20 * shops.shop
+    shops[shops.month > 14].to_csv("data.csv", index=False)
+    past = shops[shops.month <= 14]
+    past.assign(y=rng.permutation(past.y) if is_scrambled else past.y).to_csv(
+        "past.csv", index=False
+    )
+    assert refused(BACKTEST, "are unrelated") if is_scrambled else report(BACKTEST)
