@@ -17,6 +17,8 @@ ENOUGH = 0.9
 LOST_QUERIES = 3
 # A perfect order of so many queries is no luck.
 FLAWLESS_QUERIES = 50
+# Nor is it, if so many lists hold all of their judged documents and no other.
+MANY_QUERIES = 20
 # Judges are given at least so many of the first documents of each run in their pool.
 POOL_DEPTH = 5
 # So many relevant documents at one rank are not followed by none at all.
@@ -49,9 +51,11 @@ class RunShape(NamedTuple):
     has_only_hits: bool
     # The rank at which the relevant documents end abruptly, in far longer lists. Otherwise 0.
     cliff: int
+    # If many lists hold exactly the judged documents: the longest one's length. Otherwise 0.
+    whole_pool: int
 
     @classmethod
-    def of(cls, lists: Rankings, scores: Floats, is_judged: Mask) -> Self:
+    def of(cls, lists: Rankings, scores: Floats, is_judged: Mask, judged_count: int) -> Self:
         def counts(lines: Mask) -> Floats:
             return np.bincount(lists.queries, lines, lists.count).astype(float)
 
@@ -73,11 +77,13 @@ class RunShape(NamedTuple):
         hits = np.bincount(lists.ranks[lists.grades > 0], minlength=1)
         last = len(hits) - 1
         has_cliff = 1 < last <= depth / 2 and hits[last] >= HITS_AT_CLIFF
+        is_pool = is_judged.all() and len(is_judged) == judged_count and lists.count >= MANY_QUERIES
         lacking = int(np.count_nonzero(sizes == 0))
         is_cut_short = lacking >= LOST_QUERIES and not sizes[-lacking:].any()
         return cls(
             answered, is_cut_short, judged, pooled, tied, are_telling, depth, bool(is_reversed),
             bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
+            int(sizes.max()) if is_pool else 0,
         )  # fmt: skip
 
 
@@ -129,6 +135,16 @@ def run_doubts(
                 f"{shape.cliff}. Only its own first documents seem to have been judged.",
                 remedy=f"Judge more documents, or gate precision@{shape.cliff}.",
                 rules=flattered,
+                models=[name],
+            )
+        recalls = [rule for rule in bounds if rule.left.measure.startswith("recall")]
+        if met := [one for one in recalls if 0 < shape.whole_pool <= depth_of(one.left.measure)]:
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                f"Just the documents that {quoted(name)} lists were judged, so any order of them "
+                "has this recall.",
+                remedy="Judge documents that it did not find too.",
+                rules=met,
                 models=[name],
             )
         if shape.tied > shape.answered / 2:

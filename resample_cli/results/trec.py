@@ -237,7 +237,7 @@ def read_runs(
         runs.append(lists)
         tags[name] = run.tags[0]
         doubts += line_doubts(name, run.tags, run.is_ranked_otherwise)
-        shapes[name] = RunShape.of(lists, scores, is_judged)
+        shapes[name] = RunShape.of(lists, scores, is_judged, len(judged.queries))
         # Two runs are one if they have the same scores, and the same grades at each rank.
         sums = [
             np.bincount(lists.queries, own / lists.ranks, count) for own in (scores, lists.grades)

@@ -329,3 +329,14 @@ def test_rank_counts_neither_seeds_nor_repeats_as_new_evidence(rng):
     table(repeat=np.arange(20) // 5, fold=np.arange(20) % 5, old=old, new=new)
     refused("rank data.csv --folds 20", "show 5 folds")
     assert report("rank data.csv --folds 5")
+
+
+@pytest.mark.parametrize(("judged", "code"), [(10, 1), (12, 0)])
+def test_recall_needs_judgements_beyond_the_run_s_own_list(rng, judged, code):
+    grades = (rng.random((40, 12)) < np.linspace(0.8, 0.05, 12)).astype(int)
+    write(
+        "qrels", "\n".join(f"{q} 0 d{n} {grades[q, n]}" for q in range(40) for n in range(judged))
+    )
+    write("new.run", "\n".join(f"{q} Q0 d{n} {n + 1} {-n} x" for q in range(40) for n in range(10)))
+    found = report("score new.run --truth qrels --require 'recall@10 >= 0.8'", code)
+    assert ("any order" in warning(found, "no-better-than-constant")) == bool(code)
