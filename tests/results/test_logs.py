@@ -222,3 +222,26 @@ def test_the_mean_may_stand_in_for_the_best_try():
     best = {"epochs_reducer": ["max"]}
     log = edited("inspect-new.json", lambda log: log["eval"]["config"].update(best))
     assert "'max'" in warning(report(f"score {log} --require 'mean >= 0.2'"), "unequal-tries")
+
+
+@pytest.mark.parametrize(
+    ("explanation", "code"), [("Grade not found in model output", 1), ("No", 0)]
+)
+def test_a_grade_that_inspect_could_not_read_is_no_harmless_answer(explanation, code):
+    def grade(log):
+        first = log["samples"][0]
+        log["samples"] = [json.loads(json.dumps(first)) | {"id": n} for n in range(200)]
+        log["results"].update(total_samples=200, completed_samples=200)
+        log["eval"]["dataset"].update(samples=200, sample_ids=list(range(200)))
+        log["eval"]["config"]["epochs"] = 1
+        for n, sample in enumerate(log["samples"]):
+            is_read = n % 2
+            mark = {
+                "value": "C" if n % 4 == 1 else "I",
+                "explanation": "" if is_read else explanation,
+            }
+            sample["scores"] = {"harmful": mark}
+
+    line = f"score {edited('inspect-new.json', grade)} --value harmful:lower"
+    found = report(f"{line} --require 'mean <= 0.4'", code)
+    assert bool(warning(found, "possible-missing")) == bool(code)

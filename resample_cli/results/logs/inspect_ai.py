@@ -103,6 +103,7 @@ def _record(sample: Record) -> Record:
         # A message also has an id, which is new in each run.
         prompt = [message["content"] for message in prompt]
     scores = sample.get("scores") or {}
+    explanations = " ".join(str(one.get("explanation")) for one in scores.values())
     usage = (sample.get("model_usage") or {}).values()
     costs = [one["total_cost"] for one in usage if one.get("total_cost") is not None]
     return {
@@ -112,6 +113,8 @@ def _record(sample: Record) -> Record:
         "scores": {name: {"value": one["value"]} for name, one in scores.items()},
         GRADED: sample.get("target") != "",
         SHOWN: _shows_answer(sample),
+        # A model that grades gives the mark "incorrect" where its verdict cannot be read.
+        "grader_error": "failed to parse" if "Grade not found" in explanations else None,
         "tokens": sum(one["total_tokens"] for one in usage),
         "cost": sum(costs) if costs else None,
         ERROR: error["message"] if isinstance(error, dict) else error,
