@@ -206,7 +206,7 @@ def _fit(fitter: Fitter, coefficients: bool, is_bca: bool) -> tuple[Fits, Fits, 
     for run in linear_runs:
         (full,) = coefficients_of(apparent.runs[run.model.name])
         drawn.append(Drawn(full, coefficients_of(run), left_out.get(run.model.name)))
-    return apparent, Fits(fits.runs, replace(log, findings=warnings)), drawn
+    return apparent, Fits(fits.runs, replace(log, findings=[*log.findings, *warnings])), drawn
 
 
 def _out_of_bag_only(fitter: Fitter) -> Fitter:

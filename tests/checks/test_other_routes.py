@@ -569,3 +569,29 @@ def test_both_sides_may_read_the_machine_s_dotenv(file, found):
     git("commit", "-m", "Add the model")
     git("commit", "--allow-empty", "-m", "Change it")
     assert doubt_codes("compare data.csv spec.yaml --against HEAD^ --repeats 1") == found
+
+
+@pytest.mark.parametrize(
+    "command", ["holdout", "cv", "nested", "bootstrap --draws 20", "compare", "curve", "explain"]
+)
+def test_every_command_reports_what_its_fits_have_shown(command):
+    values(200)
+    write(
+        "team.py",
+        """
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer
+
+        def centred(X):
+            return X - X.mean()
+
+        def build(alpha=1):
+            return make_pipeline(FunctionTransformer(centred), Ridge(alpha))
+        """,
+    )
+    own = {"estimator": "team:build"} | (
+        {"search": {"alpha": [1, 2]}} if command == "nested" else {}
+    )
+    spec(models={"own": own} | ({"line": "Ridge"} if command == "compare" else {}))
+    assert doubt_codes(f"{command} data.csv spec.yaml") == ["model-differs"]
