@@ -18,3 +18,8 @@ def mark_unread(path: Path) -> bool:
 
 def was_read(path: Path) -> bool:
     return not path.exists() or path.stat().st_atime > 0
+
+
+def was_read_then_written(path: Path) -> bool:
+    """For a file that was marked as unread. A read after its last write would have a later time."""
+    return path.exists() and 0 < path.stat().st_atime_ns < path.stat().st_mtime_ns

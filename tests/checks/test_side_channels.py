@@ -275,3 +275,14 @@ def test_a_script_may_not_fill_gaps_from_its_batch(source, found):
     """
     write("run.py", STARTS + body)
     assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found
+
+
+@pytest.mark.parametrize(("is_scratch", "found"), [(False, ["already-fitted"]), (True, [])])
+def test_a_script_may_not_resume_from_an_earlier_job_s_checkpoint(is_scratch, found):
+    values(100)
+    write("state.bin", "0")
+    keep = 'time.sleep(0.05); open("state.bin", "w").write("1"); time.sleep(0.05)'
+    load = 'open("state.bin").read()'
+    steps = "; ".join(["import time", *([keep, load] if is_scratch else [load, keep])])
+    write("run.py", STARTS + f"    {steps}\n" + SCALES.replace("SAID", "asked"))
+    assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1 -j 1") == found

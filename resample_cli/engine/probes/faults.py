@@ -33,7 +33,7 @@ _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "re
 
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
-SCORES_DISAGREE, REUSES_FIT = "scores_disagree", "reuses_fit"
+SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -58,6 +58,12 @@ FAULTS = {
         Code.LEAKAGE,
         "opened the whole table, which holds the targets of the test rows.",
         remedy="Let it read only {train} and {test}.",
+    ),
+    RESUMES: Finding(
+        Code.ALREADY_FITTED,
+        "reads a file that an earlier run left, and writes it again. So it may have learned from "
+        "the tested rows before.",
+        remedy="Let it train afresh in each run, and keep its files in {dir}.",
     ),
     REUSES_FIT: Finding(
         Code.ALREADY_FITTED,

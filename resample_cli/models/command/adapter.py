@@ -14,12 +14,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from resample_cli.access_times import mark_unread, was_read
+from resample_cli.access_times import mark_unread, was_read, was_read_then_written
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
     IGNORES_TRAINING,
     OPENS_TABLE,
+    RESUMES,
     NotesFaults,
 )
 from resample_cli.models.command import process, trials
@@ -28,6 +29,8 @@ from resample_cli.models.command.mentions import stored_files
 from resample_cli.models.command.process import CommandError
 from resample_cli.models.command.template import Template
 from resample_cli.records import Floats
+
+_TEXTS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".db", ".sqlite")
 
 
 @dataclass(eq=False)
@@ -105,7 +108,12 @@ class CommandAdapter(NotesFaults):
             alone = self._trial(training, features.iloc[rows], hashes[rows])
         table = os.path.realpath(program.table)
         is_watched = table in map(os.path.realpath, files) and mark_unread(Path(table))
+        # A table or a log may rightly be read, and written again with one more line.
+        states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
+        states = list(filter(mark_unread, states))
         answer = self._run(training, features, hashes)
+        if any(map(was_read_then_written, states)):
+            self.faults.add(RESUMES)
         if is_watched and was_read(Path(table)):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
