@@ -182,8 +182,9 @@ class Code(Enum):
     MODEL_DIFFERS = (
         "doubt",
         "A row's prediction depends on its batch, or on that batch's order. Or the model of "
-        "`--save-model` is [not the tested one](models.md#saving-the-winner). Or its labels "
-        "or its TREC ranks contradict its scores",
+        "`--save-model` is [not the tested one](models.md#saving-the-winner). Or another file of "
+        "its name lies beside its spec, or under `src`. Or its labels or its TREC ranks "
+        "contradict its scores",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",

@@ -595,3 +595,31 @@ def test_every_command_reports_what_its_fits_have_shown(command):
     )
     spec(models={"own": own} | ({"line": "Ridge"} if command == "compare" else {}))
     assert doubt_codes(f"{command} data.csv spec.yaml") == ["model-differs"]
+
+
+@pytest.mark.parametrize(("alpha", "found"), [(999, ["model-differs"]), (1, [])])
+@pytest.mark.parametrize("kind", ["trained", "estimator"])
+def test_another_file_of_the_model_s_name_may_lie_beside_its_spec(kind, alpha, found):
+    frame = values(seed=1)
+    Path("v2").mkdir()
+    for place, own in ((".", 1), ("v2", alpha)):
+        joblib.dump(Ridge(own).fit(frame[["a"]], frame.y), f"{place}/model.joblib")
+        write(f"{place}/team.py", f"from sklearn.linear_model import Ridge\nm = Ridge({own})")
+    values()
+    spec("v2/gate.yaml", models={"m": {kind: "model.joblib" if kind == "trained" else "team:m"}})
+    assert doubt_codes("holdout data.csv v2/gate.yaml") == found
+
+
+@pytest.mark.parametrize(("edit", "found"), [("m.alpha = 9", ["model-differs"]), ("", [])])
+def test_an_installed_copy_may_not_be_older_than_its_source(monkeypatch, edit, found):
+    values()
+    for place, more in (("lib/team", ""), ("src/team", edit)):
+        Path(place).mkdir(parents=True)
+        write(
+            f"{place}/__init__.py", f"from sklearn.linear_model import Ridge\nm = Ridge()\n{more}"
+        )
+    Path("lib/team-1.dist-info").mkdir()
+    write("lib/team-1.dist-info/METADATA", "Name: team\nVersion: 1")
+    write("lib/team-1.dist-info/RECORD", "team/__init__.py,,")
+    monkeypatch.syspath_prepend(Path("lib").resolve())
+    assert doubt_codes("holdout data.csv team:m --target y") == found

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from resample_cli.checks.table_readers import reader_doubts
+from resample_cli.checks.twin_files import module_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.roles import FeatureChoice
 from resample_cli.engine.model import Model
@@ -155,6 +156,8 @@ class EstimatorSpec(InSpec):
         assert isinstance(model, EstimatorModel)
         yield from fitted_warnings(model)
         yield from lost_attribute_doubts(self.loaded, model)
+        modules = model.candidates[0].estimator.modules
+        yield from module_doubts(self.name, self.document.source, modules)
         tested = setting.builder.tables[-1].source
         yield from reader_doubts(self.name, [self.loaded, model.built_parts()], tested)
         yield from range_warnings(model.name, model.assumed_whole)

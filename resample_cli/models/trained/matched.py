@@ -8,6 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from resample_cli.checks.table_readers import reader_doubts
+from resample_cli.checks.twin_files import beside_spec_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.labels import label_key
 from resample_cli.data.misreadings import other_unit_findings, unseen_warnings
@@ -189,6 +190,8 @@ class Matched(InSpec):
         assert isinstance(model, TrainedModel)
         source = setting.builder.tables[-1].source
         yield from reader_doubts(self.name, self._own_code(), source)
+        file = self.loaded.source.file
+        yield from beside_spec_doubts(self.name, self.document.source, [file] if file else [])
         if self.provenance is not None:
             share = model.sketched_share
             yield from overlap_findings(self.name, self.provenance, share, setting.builder)

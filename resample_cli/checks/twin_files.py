@@ -1,0 +1,47 @@
+"""A model's file or module has a twin of the same name, which may be the one that was meant."""
+
+from collections.abc import Iterable, Iterator
+from filecmp import cmp
+from pathlib import Path
+
+from resample_cli.engine.own_code.modules import file_of, is_installed
+from resample_cli.records import Finding
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+
+def beside_spec_doubts(model: str, spec: str, files: Iterable[str]) -> Iterator[Finding]:
+    """A spec's paths start in the working directory, and not in the spec's own folder."""
+    for file in map(Path, files):
+        if _differ(file, twin := Path(spec).parent / file):
+            yield Finding(
+                Code.MODEL_DIFFERS,
+                f"{quoted(model)} uses {quoted(str(file))} of the working directory, but another "
+                f"lies beside its spec: {quoted(str(twin), 200)}.",
+                remedy="Name the one that is meant by its path from the working directory.",
+                column=str(file),
+                models=[model],
+            )
+
+
+def module_doubts(model: str, spec: str, modules: Iterable[str]) -> Iterator[Finding]:
+    """After `pip install .`, an edit reaches the model only with the next install."""
+    for package in sorted({module.partition(".")[0] for module in modules}):
+        yield from beside_spec_doubts(model, spec, [f"{package}.py"])
+        source = Path("src", package)
+        if not source.is_dir() or (file := file_of(package)) is None or not is_installed(file):
+            continue
+        own = sorted(source.rglob("*.py"))
+        if stale := [one for one in own if _differ(one, file.parent / one.relative_to(source))]:
+            yield Finding(
+                Code.MODEL_DIFFERS,
+                f"{quoted(model)} runs an installed copy of {quoted(package)}, which differs from "
+                f"{quoted(str(stale[0]), 200)}.",
+                remedy="Install it again, or with `pip install -e`.",
+                column=package,
+                models=[model],
+            )
+
+
+def _differ(one: Path, other: Path) -> bool:
+    return one.is_file() and other.is_file() and not cmp(one, other, shallow=False)
