@@ -1,10 +1,11 @@
 """A model's file or module has a twin of the same name, which may be the one that was meant."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from filecmp import cmp
 from pathlib import Path
 
-from resample_cli.engine.own_code.modules import file_of, is_installed
+from resample_cli.engine.own_code.modules import file_of, is_installed, is_users_own
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -25,14 +26,18 @@ def beside_spec_doubts(model: str, spec: str, files: Iterable[str]) -> Iterator[
 
 
 def module_doubts(model: str, spec: str, modules: Iterable[str]) -> Iterator[Finding]:
-    """After `pip install .`, an edit reaches the model only with the next install."""
-    for package in sorted({module.partition(".")[0] for module in modules}):
-        yield from beside_spec_doubts(model, spec, [f"{package}.py"])
-        source = Path("src", package)
-        if not source.is_dir() or (file := file_of(package)) is None or not is_installed(file):
+    own = sorted(module.partition(".")[0] for module in modules)
+    yield from beside_spec_doubts(model, spec, [f"{package}.py" for package in own])
+    if not any(is_users_own(package) or Path("src", package).is_dir() for package in own):
+        return
+    # After `pip install .`, an edit reaches the model only with the next install.
+    for source in sorted(Path("src").glob("*/")):
+        package = source.name
+        file = file_of(package) if package in sys.modules else None
+        if file is None or not is_installed(file):
             continue
-        own = sorted(source.rglob("*.py"))
-        if stale := [one for one in own if _differ(one, file.parent / one.relative_to(source))]:
+        files = sorted(source.rglob("*.py"))
+        if stale := [one for one in files if _differ(one, file.parent / one.relative_to(source))]:
             yield Finding(
                 Code.MODEL_DIFFERS,
                 f"{quoted(model)} runs an installed copy of {quoted(package)}, which differs from "

@@ -622,4 +622,6 @@ def test_an_installed_copy_may_not_be_older_than_its_source(monkeypatch, edit, f
     write("lib/team-1.dist-info/METADATA", "Name: team\nVersion: 1")
     write("lib/team-1.dist-info/RECORD", "team/__init__.py,,")
     monkeypatch.syspath_prepend(Path("lib").resolve())
-    assert doubt_codes("holdout data.csv team:m --target y") == found
+    write("main.py", "from team import m")
+    for name in ("team:m", "main:m"):
+        assert doubt_codes(f"holdout data.csv {name} --target y") == found
