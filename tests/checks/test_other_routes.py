@@ -625,3 +625,28 @@ def test_an_installed_copy_may_not_be_older_than_its_source(monkeypatch, edit, f
     write("main.py", "from team import m")
     for name in ("team:m", "main:m"):
         assert doubt_codes(f"holdout data.csv {name} --target y") == found
+
+
+@pytest.mark.parametrize(
+    ("start", "found"), [("pass", ["already-fitted"]), ("self.lines = []", [])]
+)
+def test_the_fits_of_a_class_may_not_share_a_list(start, found):
+    values()
+    write(
+        "team.py",
+        f"""
+        from sklearn.linear_model import Ridge
+
+        class Bag:
+            lines = []
+
+            def fit(self, X, y):
+                {start}
+                self.lines.append(Ridge().fit(X, y))
+                return self
+
+            def predict(self, X):
+                return sum(line.predict(X) for line in self.lines) / len(self.lines)
+        """,
+    )
+    assert doubt_codes("bootstrap data.csv team.Bag --target y --draws 20") == found

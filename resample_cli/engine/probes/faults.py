@@ -34,6 +34,7 @@ _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "re
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
+SHARES_FITS = "shares_fits"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -65,6 +66,11 @@ FAULTS = {
         "the tested rows before.",
         remedy="Let it train afresh in each run, and keep its files in {dir}.",
     ),
+    SHARES_FITS: Finding(
+        Code.ALREADY_FITTED,
+        "keeps fitted estimators in a list of its class, which all splits share.",
+        remedy="Make that list anew in `fit`.",
+    ),
     REUSES_FIT: Finding(
         Code.ALREADY_FITTED,
         "holds a fitted estimator, and predicts the same whichever rows it is trained on. So it "
@@ -92,6 +98,7 @@ def faults_of(fitted: Fitted) -> Arrays:
         DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
         ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
         SCORES_DISAGREE: _own_scores_disagree(fitted),
+        SHARES_FITS: _class_holds_fits(fitted.estimator),
     }
     names = [*(name for name in found if found[name]), *noted_faults(fitted.estimator)]
     return {name: np.array(True) for name in names} | _answers(fitted)
@@ -167,6 +174,13 @@ def _steps_encode_test_rows(fitted: Fitted) -> bool:
                 if is_encoding and column.nunique() >= count / ROWS_PER_MEAN:
                     return True
     return False
+
+
+def _class_holds_fits(model: Any) -> bool:
+    """As `trees = []` in the body of a class does, which every instance appends to."""
+    classes = {type(part) for part in parts_of(model) if may_run_own_code(part)}
+    shared = [one for own in classes for one in vars(own).values() if isinstance(one, list)]
+    return fitted_part(shared) is not None
 
 
 def _own_scores_disagree(fitted: Fitted) -> bool:
