@@ -288,3 +288,12 @@ def test_a_short_final_test_that_clearly_differs_shows_a_drift(noise, code):
     table(day=day, x=x, y=3 * x + luck * np.where(day < 1_940, 1, noise))
     line = "cv data.csv Ridge --target y --time day --final-test 60 --require 'mae <= 1.5'"
     assert bool(warning(report(line, code), "wandering-series")) == bool(code)
+
+
+def test_a_saved_model_takes_padded_codes_as_numbers_and_as_text():
+    frame = values(200, k=["001", "002"] * 100)
+    table(a=frame.a, k=["001", "002"] * 100, y=frame.y + 9 * frame.k)
+    report("cv data.csv Ridge --target y --categorical k --save-model m.joblib")
+    model, y = joblib.load("m.joblib"), pd.read_csv("data.csv").y
+    for kind in (int, str):
+        assert (model.predict(pd.read_csv("data.csv", dtype={"k": kind})) - y).abs().mean() < 1.2

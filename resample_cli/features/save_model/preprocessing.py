@@ -102,7 +102,9 @@ def _reads_alike(feature: Feature, raw: pd.Series, typed: pd.Series, keeps_types
         return all(isinstance(a, str) and a.strip() == b for a, b in zip(cells, typed, strict=True))
     # In a batch without the few other labels, pandas would read 01 as 1, and true as True.
     are_rewritten = raw.dtype.kind == "O" and raw.astype(str).str.fullmatch(_REWRITTEN).mean() > 0.5
-    if keeps_types or are_rewritten:
+    # Codes such as 007 are numbers to pandas, and text to a service that knows them.
+    are_padded = raw.dtype.kind != "O" and typed.cat.categories.astype(str).str.match(r"0\d").any()
+    if keeps_types or are_rewritten or are_padded:
         return False
     codes = pd.factorize(raw.astype(object), sort=True)[0]
     return bool((codes == typed.cat.codes.to_numpy()).all())
