@@ -205,8 +205,12 @@ class Gatherer:
         model, results = self.job.models[position], self._results[position]
         if (failure := self._failure(position)) is not None:
             return ModelRun(model, failure=failure)
-        probed = ([results[one].probed for one in own] for own in self._numbers.values())
-        faults = fault_findings(model.name, (name for own in probed for name in faults_in(own)))
+        names = [
+            fault
+            for name, plan in self.order.plans.items()
+            for fault in faults_in([results[one].probed for one in self._numbers[name]], plan)
+        ]
+        faults = fault_findings(model.name, names)
         plans = {
             name: self._plan_run(plan, [results.pop(number) for number in self._numbers[name]])
             for name, plan in self.order.plans.items()

@@ -545,6 +545,10 @@ def test_a_model_may_not_reuse_one_fit_in_every_split(key, found):
     )
     write("memory.py", "FITS = {}")
     assert doubt_codes("cv data.csv team:build --target y --repeats 1 -j 1") == found
+    lines = [(n, row, "train") for n in (0, 1) for row in range(100)]
+    lines += [(row % 2, row, "test") for row in range(100, 200)]
+    pd.DataFrame(lines, columns=["split", "row", "part"]).to_csv("splits.csv", index=False)
+    assert not doubt_codes("cv data.csv team:build --target y --splits splits.csv -j 1")
 
 
 @pytest.mark.parametrize(("share", "found"), [(0.4, ["shared-code"]), (0.05, [])])

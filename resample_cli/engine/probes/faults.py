@@ -18,7 +18,7 @@ from resample_cli.engine.own_code.held import fitted_part
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
-from resample_cli.records import Finding, Floats, Ints
+from resample_cli.records import Finding, Floats, Ints, Plan
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -120,11 +120,13 @@ def _answers(fitted: Fitted) -> Arrays:
     return {}
 
 
-def faults_in(probed: Sequence[Arrays]) -> list[str]:
+def faults_in(probed: Sequence[Arrays], plan: Plan) -> list[str]:
     """The names of the faults in the splits of one plan, and of any that they show together."""
     answers = [one[ANSWERS] for one in probed if ANSWERS in one]
     is_graded = len(answers) > 1 and len(np.unique(answers[0])) > BATCH / 2
     is_reused = is_graded and all(np.array_equal(answers[0], one) for one in answers)
+    # Supplied splits may all have the same training rows.
+    is_reused = is_reused and not np.array_equal(plan.splits[0].train(), plan.splits[1].train())
     return [*(name for one in probed for name in one), *([REUSES_FIT] if is_reused else [])]
 
 
