@@ -17,7 +17,8 @@ from resample_cli.text.phrases import counted, listing, quoted
 APART = 2.5
 _TRAINING = re.compile(r"(?i)train(ing)?(.?(set|score))?|in.?sample")
 _RUN = re.compile(r"(?i)(.+)[-_ /](seed|fold|run|rep|repeat)[-_ =]?\d+")
-_AVERAGE = re.compile(r"(?i)\W*(average|avg|mean)\b.*")
+# Unlike a data set named "Average speed".
+_AVERAGE = re.compile(r"(?i)\W*(average|avg|mean)\W*((rank|score|acc|std|over |of ).*|\(.*)?")
 
 
 def holds_words(table: Table, name: str) -> bool:

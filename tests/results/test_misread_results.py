@@ -340,3 +340,13 @@ def test_recall_needs_judgements_beyond_the_run_s_own_list(rng, judged, code):
     write("new.run", "\n".join(f"{q} Q0 d{n} {n + 1} {-n} x" for q in range(40) for n in range(10)))
     found = report("score new.run --truth qrels --require 'recall@10 >= 0.8'", code)
     assert ("any order" in warning(found, "no-better-than-constant")) == bool(code)
+
+
+@pytest.mark.parametrize(
+    ("label", "rows"), [("Average speed", 12), ("Avg. rank", 11), ("Mean", 11)]
+)
+def test_a_data_set_may_be_named_like_a_mean(rng, label, rows):
+    old, new = rng.uniform(0.6, 0.9, (2, 12))
+    table(dataset=[*"abcdefghijk", label], old=old, new=new)
+    found = report("rank data.csv --rows datasets")
+    assert metric(found, "score", "new")["estimate"] == pytest.approx(new[:rows].mean())
