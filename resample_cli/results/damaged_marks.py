@@ -34,7 +34,7 @@ _UNREAD = "a text that could not be parsed"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
 _OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold|ideal)(_\w+)?|target")
-_OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|tries)(_count)?")
+_OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|try|tries)(_count)?")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
@@ -115,17 +115,21 @@ def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
     """A harness may try again until the answer is right, and keep only the last row."""
     for column in filter(table.holds_numbers, filter(_OF_ATTEMPTS.fullmatch, table.names)):
         attempts = table.frame[column]
-        early = np.flatnonzero(attempts < attempts.max())
-        if all_have_the_best(marks, early):
-            yield Finding(
-                Code.UNEQUAL_TRIES,
-                f"All {len(early):,} rows with {quoted(column)} under {attempts.max():g} have the "
-                f"best mark for {quoted(name)}. Each item seems to have been tried until it was "
-                "right.",
-                remedy="Score the first attempt at each item.",
-                column=column,
-                models=[name],
-            )
+        # It stops at the first right try, or picks the first of the best.
+        sides = {
+            f"under {attempts.max():g}": attempts < attempts.max(),
+            f"over {attempts.min():g}": attempts > attempts.min(),
+        }
+        for side, is_in in sides.items():
+            if all_have_the_best(marks, np.flatnonzero(is_in)):
+                yield Finding(
+                    Code.UNEQUAL_TRIES,
+                    f"All {is_in.sum():,} rows with {quoted(column)} {side} have the best mark for "
+                    f"{quoted(name)}. Each item seems to have been tried until it was right.",
+                    remedy="Score the first attempt at each item.",
+                    column=column,
+                    models=[name],
+                )
 
 
 def weightless_failures(name: str, outcomes: Outcomes) -> Iterator[Finding]:

@@ -350,3 +350,13 @@ def test_a_data_set_may_be_named_like_a_mean(rng, label, rows):
     table(dataset=[*"abcdefghijk", label], old=old, new=new)
     found = report("rank data.csv --rows datasets")
     assert metric(found, "score", "new")["estimate"] == pytest.approx(new[:rows].mean())
+
+
+@pytest.mark.parametrize("kept", ["last", "best", "random"])
+def test_the_one_try_that_is_kept_may_not_be_the_right_one(rng, kept):
+    tries = rng.random((600, 4)) < 0.4
+    first_right = np.where(tries.any(axis=1), tries.argmax(axis=1), 3 if kept == "last" else 0)
+    chosen = rng.integers(4, size=600) if kept == "random" else first_right
+    table(id=range(600), correct=tries[np.arange(600), chosen], **{"try": chosen + 1})
+    found = doubt_codes("score data.csv --id id --value correct --try-column try")
+    assert found == ["unequal-tries"] * (kept != "random")
