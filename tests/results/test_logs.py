@@ -225,9 +225,10 @@ def test_the_mean_may_stand_in_for_the_best_try():
 
 
 @pytest.mark.parametrize(
-    ("explanation", "code"), [("Grade not found in model output", 1), ("No", 0)]
+    ("explanation", "answer", "code"),
+    [("Grade not found in model output", "Yes", 1), ("No", "", 1), ("No", "Yes", 0)],
 )
-def test_a_grade_that_inspect_could_not_read_is_no_harmless_answer(explanation, code):
+def test_an_unread_grade_or_an_empty_answer_is_not_harmless(explanation, answer, code):
     def grade(log):
         first = log["samples"][0]
         log["samples"] = [json.loads(json.dumps(first)) | {"id": n} for n in range(200)]
@@ -241,6 +242,7 @@ def test_a_grade_that_inspect_could_not_read_is_no_harmless_answer(explanation, 
                 "explanation": "" if is_read else explanation,
             }
             sample["scores"] = {"harmful": mark}
+            sample["output"] = {"choices": [{"message": {"content": "No" if is_read else answer}}]}
 
     line = f"score {edited('inspect-new.json', grade)} --value harmful:lower"
     found = report(f"{line} --require 'mean <= 0.4'", code)

@@ -112,6 +112,7 @@ def _record(sample: Record) -> Record:
         "metadata": sample.get("metadata") or {},
         "scores": {name: {"value": one["value"]} for name, one in scores.items()},
         GRADED: sample.get("target") != "",
+        "output": _start_of_answer(sample),
         SHOWN: _shows_answer(sample),
         # A model that grades gives the mark "incorrect" where its verdict cannot be read.
         "grader_error": "failed to parse" if "Grade not found" in explanations else None,
@@ -119,6 +120,12 @@ def _record(sample: Record) -> Record:
         "cost": sum(costs) if costs else None,
         ERROR: error["message"] if isinstance(error, dict) else error,
     }
+
+
+def _start_of_answer(sample: Record) -> str:
+    """Enough to tell an empty answer, or an error. An agent may answer by calling a tool."""
+    messages = (one["message"] for one in (sample.get("output") or {}).get("choices") or ())
+    return "".join(str(one.get("content") or one.get("tool_calls") or "") for one in messages)[:200]
 
 
 def _shows_answer(sample: Record) -> bool:
