@@ -22,6 +22,8 @@ from resample_cli.text.phrases import counted, folded, quoted
 
 # Among so many items, this share of the texts may have moved, and this share counts as all of them.
 MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
+# Under this share of lm-evaluation-harness's targets may have been corrected between two runs.
+CHANGED_TARGETS = 0.1
 # The right answer to an item. A prompt may differ between two runs, but that may not.
 _GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
 
@@ -133,6 +135,11 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
                     f"{tables[0].title}, so their ids do not name the same questions.",
                     "Run both models on the same questions, or add --unpaired.",
                 )
+            if name == "target_hash" and not _are_one_key(texts, own):
+                raise InputError(
+                    f"{one.title} was marked by other targets than {tables[0].title}.",
+                    "Mend the task's targets, and run both models on it.",
+                )
             if not texts.head(1_000).is_unique:
                 continue
             is_moved = own.to_numpy(object, na_value="") != texts.to_numpy(object, na_value="")
@@ -143,6 +150,13 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
                     "wrongly.",
                     f"Pair them with --id {quoted(name)}.",
                 )
+
+
+def _are_one_key(one: pd.Series, other: pd.Series) -> bool:
+    """Another prompt may write every target otherwise, as B for 1, but merges no two of them."""
+    pairs = pd.DataFrame({"one": _plain(one), "other": _plain(other)})
+    is_renaming = len(pairs.drop_duplicates()) == pairs.one.nunique() == pairs.other.nunique()
+    return bool(is_renaming or np.mean(pairs.one != pairs.other) < CHANGED_TARGETS)
 
 
 def _plain(answers: pd.Series) -> Any:

@@ -360,3 +360,16 @@ def test_the_one_try_that_is_kept_may_not_be_the_right_one(rng, kept):
     table(id=range(600), correct=tries[np.arange(600), chosen], **{"try": chosen + 1})
     found = doubt_codes("score data.csv --id id --value correct --try-column try")
     assert found == ["unequal-tries"] * (kept != "random")
+
+
+@pytest.mark.parametrize(("key", "is_sound"), [("0000", False), ("ABCD", True), ("0123", True)])
+def test_two_runs_of_lm_eval_have_one_answer_key(rng, key, is_sound):
+    for name, own in (("old", "0123"), ("new", key)):
+        shared = {"filter": "none", "metrics": ["acc"]}
+        lines = (
+            {"doc_id": n, "doc_hash": f"h{n}", "target_hash": f"t{own[n % 4]}", "acc": mark}
+            for n, mark in enumerate(rng.integers(2, size=100).tolist())
+        )
+        write(f"{name}.jsonl", "\n".join(json.dumps(line | shared) for line in lines))
+    line = "score old.jsonl new.jsonl"
+    assert report(line) if is_sound else refused(line, "other targets")
