@@ -286,3 +286,16 @@ def test_a_script_may_not_resume_from_an_earlier_job_s_checkpoint(is_scratch, fo
     steps = "; ".join(["import time", *([keep, load] if is_scratch else [load, keep])])
     write("run.py", STARTS + f"    {steps}\n" + SCALES.replace("SAID", "asked"))
     assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1 -j 1") == found
+
+
+@pytest.mark.parametrize(("source", "found"), [("asked", ["model-differs"]), ("known", [])])
+def test_a_script_may_not_number_its_batch_s_categories(source, found):
+    values(120, plan=["basic", "plus", "pro"] * 40)
+    body = f"""
+    known, asked = (list(csv.DictReader(open(f))) for f in (train, test))
+    plans = sorted({{row["plan"] for row in {source}}})
+    said = (plans.index(row["plan"]) + float(row["a"]) + len(known) / 1e4 for row in asked)
+    print("prediction", *said, sep="\\n", file=open(out, "w"))
+    """
+    write("run.py", STARTS + body)
+    assert doubt_codes(f"{COMMAND} --folds 2 --repeats 1") == found

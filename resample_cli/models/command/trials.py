@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -46,9 +47,20 @@ def _with_gaps(rows: pd.DataFrame) -> Ints:
     numbers = rows.select_dtypes("number")
     gaps = numbers.isna().sum()[numbers.notna().any()]
     if gaps.empty or gaps.max() < FEW_ROWS - 1:
-        return _first(rows)
+        return _of_one_category(rows)
     column = numbers[gaps.idxmax()].to_numpy(float, na_value=np.nan)
     return np.append(np.flatnonzero(np.isnan(column))[: FEW_ROWS - 1], np.nanargmax(column))
+
+
+def _of_one_category(rows: pd.DataFrame) -> Ints:
+    """A script may number its batch's categories. So these rows have the last ones, if any."""
+    words = rows.select_dtypes(exclude=["number", "datetime"]).reset_index(drop=True).astype(str)
+    categories: list[Any] = [
+        name for name in words if words[name].nunique() <= len(rows) / FEW_ROWS
+    ]
+    if not categories:
+        return _first(rows)
+    return np.sort(words.sort_values(categories, ascending=False, kind="stable").index[:FEW_ROWS])
 
 
 def _numbers(answer: Answer) -> Floats:
