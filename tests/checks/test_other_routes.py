@@ -654,3 +654,25 @@ def test_the_fits_of_a_class_may_not_share_a_list(start, found):
         """,
     )
     assert doubt_codes("bootstrap data.csv team.Bag --target y --draws 20") == found
+
+
+@pytest.mark.parametrize(
+    ("call", "found"), [("dump(self, PATH)", []), ("load(PATH)", ["already-fitted"])]
+)
+def test_a_model_may_name_the_file_that_it_only_writes(call, found):
+    frame = values()
+    joblib.dump(Ridge().fit(frame[["a"]], frame.y), "prod.joblib")
+    write(
+        "team.py",
+        f"""
+        import joblib
+        from sklearn.linear_model import Ridge
+
+        PATH = "prod.joblib"
+
+        class Own(Ridge):
+            def other(self):
+                return joblib.{call}
+        """,
+    )
+    assert doubt_codes("cv data.csv team.Own --target y --dry-run") == found

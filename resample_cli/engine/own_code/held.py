@@ -101,6 +101,10 @@ def _named_by(function: Any) -> list[Any]:
     if not _is_own_function(function):
         return held
     named += function.__code__.co_consts
+    calls = " ".join(function.__code__.co_names).lower()
+    if re.search("dump|save", calls) and not re.search("load|read|booster|fit|train", calls):
+        # A method that only writes a model may name the file of an earlier one.
+        named = list(filter(_is_own_function, named))
     texts = [one for one in named if isinstance(one, str | os.PathLike)]
     return [*held, *texts, *filter(_is_own_function, named)]
 
