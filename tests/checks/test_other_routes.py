@@ -676,3 +676,28 @@ def test_a_model_may_name_the_file_that_it_only_writes(call, found):
         """,
     )
     assert doubt_codes("cv data.csv team.Own --target y --dry-run") == found
+
+
+@pytest.mark.parametrize(("own", "found"), [("FOREST", ["already-fitted"]), ("clone(FOREST)", [])])
+def test_the_fits_may_not_share_their_module_s_estimator(own, found):
+    values()
+    write(
+        "team.py",
+        f"""
+        from sklearn.base import clone
+        from sklearn.ensemble import RandomForestRegressor
+
+        FOREST = RandomForestRegressor(2, warm_start=True)
+
+        class Grower:
+            def fit(self, X, y):
+                self.forest = {own}
+                self.forest.n_estimators += 1
+                self.forest.fit(X, y)
+                return self
+
+            def predict(self, X):
+                return self.forest.predict(X)
+        """,
+    )
+    assert doubt_codes("bootstrap data.csv team.Grower --target y --draws 20 --metric mae") == found

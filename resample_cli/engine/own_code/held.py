@@ -27,6 +27,13 @@ def fitted_part(value: Any) -> Any:
     return next((part for part in _within(value, set()) if _is_fitted(part)), None)
 
 
+def shared_by_instances(kind: type) -> list[Any]:
+    """What the user's class holds itself, and what its methods use of their module."""
+    members = list(vars(kind).values())
+    used = [one for method in filter(_is_own_function, members) for one in _variables_of(method)]
+    return [one for one in (*members, *used) if isinstance(one, list | dict) or is_estimator(one)]
+
+
 def held_estimators(value: Any) -> list[Any]:
     """The estimators that a function or an object of the user's holds directly."""
     return list(filter(is_estimator, _held_by(value)))

@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.data.encodings import is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
-from resample_cli.engine.own_code.held import fitted_part
+from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
@@ -68,8 +68,8 @@ FAULTS = {
     ),
     SHARES_FITS: Finding(
         Code.ALREADY_FITTED,
-        "keeps fitted estimators in a list of its class, which all splits share.",
-        remedy="Make that list anew in `fit`.",
+        "keeps a fitted estimator in its class or its module, which all splits share.",
+        remedy="Make it anew in `fit`, unless it learned from other data.",
     ),
     REUSES_FIT: Finding(
         Code.ALREADY_FITTED,
@@ -181,8 +181,7 @@ def _steps_encode_test_rows(fitted: Fitted) -> bool:
 def _class_holds_fits(model: Any) -> bool:
     """As `trees = []` in the body of a class does, which every instance appends to."""
     classes = {type(part) for part in parts_of(model) if may_run_own_code(part)}
-    shared = [one for own in classes for one in vars(own).values() if isinstance(one, list)]
-    return fitted_part(shared) is not None
+    return fitted_part(list(map(shared_by_instances, classes))) is not None
 
 
 def _own_scores_disagree(fitted: Fitted) -> bool:
