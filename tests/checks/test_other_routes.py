@@ -576,9 +576,20 @@ def test_both_sides_may_read_the_machine_s_dotenv(file, found):
 
 
 @pytest.mark.parametrize(
-    "command", ["holdout", "cv", "nested", "bootstrap --draws 20", "compare", "curve", "explain"]
+    "command",
+    [
+        "holdout",
+        "holdout --test-data test.csv",
+        "cv",
+        "nested",
+        "bootstrap --draws 20",
+        "compare",
+        "curve",
+        "explain",
+    ],
 )
 def test_every_command_reports_what_its_fits_have_shown(command):
+    values(200, seed=1, name="test.csv")
     values(200)
     write(
         "team.py",

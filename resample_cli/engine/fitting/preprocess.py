@@ -205,9 +205,12 @@ def typed_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd
 
 def given_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd.DataFrame:
     """The columns as the caller or pandas has them, with their own labels, types and index."""
-    parts = [dataset.raw[feature.name].parts for feature in features]
-    # No split mixes the rows of a test frame with the others on one side.
-    side = int(rows[0] >= len(parts[0][0]))
+    parts = [list(dataset.raw[feature.name].parts) for feature in features]
+    is_later = rows >= len(parts[0][0])
+    # No split mixes the rows of a test frame with the others on one side, but a check may.
+    if is_later.any() != is_later.all():
+        parts = [[pd.concat(part)] for part in parts]
+    side = int(is_later.all())
     columns = [part[side].take(rows - side * len(part[0])) for part in parts]
     frame = pd.DataFrame({column.name: column.reset_index(drop=True) for column in columns})
     return frame.set_axis(columns[0].index)
