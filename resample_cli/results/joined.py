@@ -49,10 +49,12 @@ class Joined:
         `outputs` are further columns, and `scored` the files' own names for them.
         """
         own: dict[str, Any] = {}
-        for number, results in enumerate(self.results, self.start):
+        known = set(map(folded, self.base.names))
+        # Without a file of truths, the first model's table is the base.
+        for number, results in enumerate(self.results[1 - self.start :], 1):
             table, rows = results.table, self.items.first_rows(number)[items]
-            for name in table.names[:COLUMNS] if number else ():
-                is_new = folded(name) not in map(folded, self.base.names)
+            for name in table.names[:COLUMNS]:
+                is_new = folded(name) not in known
                 if name not in scored and (is_new or marks_training_rows(table, name)):
                     own[name] = table.frame[name].to_numpy()[rows]
                 elif is_cutoff(name):
@@ -119,37 +121,47 @@ def _check_questions(
 
 
 def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) -> None:
-    """Two files that hold the same texts for other items have numbered their rows differently."""
-    first = tables[0].table
-    if len(items.ids) < MANY_ITEMS:
+    """The texts and the right answers of two files show whether an id names one item in both."""
+    if len(tables) < 2 or len(items.ids) < MANY_ITEMS:
         return
-    for number, one in enumerate(tables[1:], 1):
-        for name in (name for name in first.names if name in one.table.names and name not in ids):
-            if not _GOLD.fullmatch(name) and (ANSWER.fullmatch(name) or first.holds_numbers(name)):
-                continue
-            texts = first.frame[name].iloc[items.first_rows(0)]
-            own = one.table.frame[name].iloc[items.first_rows(number)]
-            if _GOLD.fullmatch(name) and np.mean(_plain(texts) != _plain(own)) > 0.5:
-                raise InputError(
-                    f"For most items, {one.title} has another {quoted(name)} than "
-                    f"{tables[0].title}, so their ids do not name the same questions.",
-                    "Run both models on the same questions, or add --unpaired.",
-                )
-            if name == "target_hash" and not _are_one_key(texts, own):
-                raise InputError(
-                    f"{one.title} was marked by other targets than {tables[0].title}.",
-                    "Mend the task's targets, and run both models on it.",
-                )
-            if not texts.head(1_000).is_unique:
-                continue
-            is_moved = own.to_numpy(object, na_value="") != texts.to_numpy(object, na_value="")
-            if is_moved.mean() > MOVED and own.isin(texts).mean() > SAME_TEXTS:
-                raise InputError(
-                    f"{one.title} has the same values of {quoted(name)} as {tables[0].title}, but "
-                    f"{is_moved.mean():.0%} of them at other items. The rows would be paired "
-                    "wrongly.",
-                    f"Pair them with --id {quoted(name)}.",
-                )
+    first, first_rows = tables[0], items.first_rows(0)
+    compared = [
+        name
+        for name in first.table.names
+        if name not in ids
+        and (
+            _GOLD.fullmatch(name) or not (ANSWER.fullmatch(name) or first.table.holds_numbers(name))
+        )
+    ]
+    for number, one in enumerate(tables[1:], 1) if compared else ():
+        rows = items.first_rows(number)
+        for name in (name for name in compared if name in one.table.names):
+            texts, own = first.table.frame[name].iloc[first_rows], one.table.frame[name].iloc[rows]
+            _check_column(name, texts, own, first.title, one.title)
+
+
+def _check_column(name: str, texts: pd.Series, own: pd.Series, first: str, title: str) -> None:
+    """`texts` has each item's cell in the file `first`, and `own` that in the file `title`."""
+    if _GOLD.fullmatch(name) and np.mean(_plain(texts) != _plain(own)) > 0.5:
+        raise InputError(
+            f"For most items, {title} has another {quoted(name)} than {first}, so their ids do not "
+            "name the same questions.",
+            "Run both models on the same questions, or add --unpaired.",
+        )
+    if name == "target_hash" and not _are_one_key(texts, own):
+        raise InputError(
+            f"{title} was marked by other targets than {first}.",
+            "Mend the task's targets, and run both models on it.",
+        )
+    if not texts.head(1_000).is_unique:
+        return
+    is_moved = own.to_numpy(object, na_value="") != texts.to_numpy(object, na_value="")
+    if is_moved.mean() > MOVED and own.isin(texts).mean() > SAME_TEXTS:
+        raise InputError(
+            f"{title} has the same values of {quoted(name)} as {first}, but "
+            f"{is_moved.mean():.0%} of them at other items. The rows would be paired wrongly.",
+            f"Pair them with --id {quoted(name)}.",
+        )
 
 
 def _are_one_key(one: pd.Series, other: pd.Series) -> bool:
