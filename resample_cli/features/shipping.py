@@ -137,8 +137,8 @@ def _drift_doubts(
     for rule, found in measured.items():
         if found.interval is None or found.interval.estimate is None:
             continue
-        windows = measure(rule, fitted.board, None)
-        if noise > 1 and not _is_beyond(found.interval.estimate, windows, noise):
+        score = found.interval.estimate
+        if noise > 1 and not _is_beyond(score, measure(rule, fitted.board, None), noise):
             continue
         if judge(rule, found, GateOptions(gate_on="estimate"), design.level).outcome == "fail":
             yield Finding(
