@@ -24,7 +24,8 @@ _QUOTED = re.compile(r"""["']([^"'\s]+)["']""")
 
 def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
     """A doubt if a text in the code of the model's parts is the path of the table."""
-    if any(_is_path_of(text, Path(table).resolve()) for text in _texts_in(parts)):
+    name, real = Path(table).name, Path(table).resolve()
+    if any(_is_path_of(text, name, real) for text in _texts_in(parts)):
         yield Finding(
             Code.LEAKAGE,
             f"The code of {quoted(model)} names {quoted(table)}, which holds the targets of the "
@@ -35,11 +36,11 @@ def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
         )
 
 
-def _is_path_of(text: str, table: Path) -> bool:
-    """A pattern such as data/*.csv counts too."""
+def _is_path_of(text: str, name: str, real: Path) -> bool:
+    """A pattern such as data/*.csv counts too. `name` may be that of a link to the `real` file."""
     if re.fullmatch(r"[\w./-]+/[\w.-]*\*[\w.-]*", text):
-        return table.match(os.path.realpath(text))
-    return text.endswith(table.name) and os.path.realpath(text) == str(table)
+        return real.match(os.path.realpath(text))
+    return text.endswith((name, real.name)) and os.path.realpath(text) == str(real)
 
 
 def _texts_in(parts: Any) -> Iterator[str]:

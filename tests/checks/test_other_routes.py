@@ -712,3 +712,19 @@ def test_the_fits_may_not_share_their_module_s_estimator(own, found):
         """,
     )
     assert doubt_codes("bootstrap data.csv team.Grower --target y --draws 20 --metric mae") == found
+
+
+def test_code_may_read_the_tested_table_through_its_link():
+    values(name="v3.csv")
+    Path("data.csv").symlink_to("v3.csv")
+    write(
+        "team.py",
+        """
+        import pandas as pd
+        from sklearn.linear_model import Ridge
+
+        def build():
+            return Ridge(pd.read_csv("data.csv").y.mean())
+        """,
+    )
+    assert doubt_codes("cv data.csv team:build --target y --dry-run") == ["leakage"]
