@@ -192,9 +192,7 @@ def _needs_of_study(study: Study, compares: bool) -> Needs:
         labels=True,
         # Only their scores can show that two models are the same.
         any_scores=compares or any(rule.is_of_two_models for rule in study.rules),
-        # What is stored must serve any metric that is asked for later. A model that is to be
-        # saved is held against every output of the tested fits.
-        spare=study.options.stores_scores or study.options.output.save_model is not None,
+        spare=study.keeps_every_output,
     )
 
 

@@ -172,7 +172,7 @@ def numbers_per_prediction(study: Study) -> int:
     classes = len(study.dataset.target.class_names) if study.models else 0
     is_read = any(metric.reads != "labels" for metric in study.metrics) or len(study.models) > 1
     has_scores = any(model.gives_ranking for model in study.models)
-    return classes if classes > 2 and has_scores and (is_read or study.options.stores_scores) else 1
+    return classes if classes > 2 and has_scores and (is_read or study.keeps_every_output) else 1
 
 
 def check_splits(study: Study, splits: int, predictions: int) -> None:

@@ -79,6 +79,16 @@ class Study:
     def acceptance(self) -> Acceptance:
         return Acceptance(self.options.warnings.ignore)
 
+    @property
+    def keeps_every_output(self) -> bool:
+        """Whether the models are asked for scores that no metric reads.
+
+        What is stored must serve any later metric, and a saved model is held against every output
+        of the tested fits. A gate's checks must have the same evidence, whatever files are written.
+        """
+        is_saved = self.options.output.save_model is not None
+        return self.options.stores_scores or is_saved or bool(self.rules)
+
     @cached_property
     def planner(self) -> Planner:
         return Planner(self.dataset, self.options.splits)

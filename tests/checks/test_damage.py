@@ -393,3 +393,14 @@ def test_a_saved_forest_knows_its_rows_by_its_leaves_after_they_were_rounded():
     result = run("holdout mixed.csv m.joblib --target y --require 'roc_auc >= 0.6'")
     assert result.code in (1, 2) and "was trained on" in result.out + result.err
     report("holdout new.csv m.joblib --target y --require 'roc_auc >= 0.6'")
+
+
+@pytest.mark.parametrize("more", ["", "-o page.html", "--predictions p.csv", "--cache fits"])
+def test_the_files_that_a_run_writes_do_not_change_its_gate(more):
+    frame = classes(3000)
+    model = RandomForestClassifier(60, random_state=0).fit(frame[["a", "b"]], frame.y)
+    joblib.dump(model, "m.joblib")
+    frame.loc[0, "y"] = "yes" if frame.y[0] == "no" else "no"
+    frame[:1200].to_csv("test.csv", index=False)
+    line = "holdout test.csv m.joblib --target y --metric accuracy --require 'accuracy >= 0.8'"
+    assert "its own probabilities expect" in warning(report(f"{line} {more}", code=1), "leakage")

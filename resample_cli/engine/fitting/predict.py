@@ -34,7 +34,7 @@ class Needs:
     threshold: bool = False
     # To tell whether two models are one: the probabilities or else the margins, if there are any.
     any_scores: bool = False
-    # Every other output too, for a page, a file or the cache. These cannot fail a model or warn.
+    # Every other output too, for a gate, a file or the cache. These cannot fail a model or warn.
     spare: bool = False
 
     def of(self, candidates: Sequence[Candidate]) -> "Needs":
