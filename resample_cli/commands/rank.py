@@ -113,7 +113,10 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     )
     contents = Contents(
         data=data_summary(dataset).model_copy(
-            update={"values": list(filter(None, [found.metric]))}
+            update={
+                "values": list(filter(None, [found.metric])),
+                "summary_rows": list(found.summary_rows),
+            }
         ),
         plan=_plan_summary(dataset, table, kind),
         higher_is_better={METRIC: table.sign > 0},

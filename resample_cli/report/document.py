@@ -46,6 +46,7 @@ class DataSummary(JsonObject):
     rows_without_target: int = 0
     where: list[str] = Field([], description="The conditions of --where.")
     rows_not_selected: int = Field(0, description="The rows that did not meet them.")
+    summary_rows: list[str] = Field([], description="For `rank`: rows such as Average, left out.")
     files: dict[str, int] = Field({}, description="With several files: each one's rows.")
     items: int | None = Field(None, description="For results that were joined by item.")
     values: list[str] = Field(

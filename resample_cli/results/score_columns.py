@@ -39,7 +39,7 @@ class Scores(NamedTuple):
     # A row for each score of a model, with the columns that label it.
     table: Table
     by_model: dict[str, Floats]
-    # The columns and rows that hold no scores, each with the reason.
+    # The columns that hold no scores, each with the reason.
     ignored: dict[str, str]
     # 1 where higher is better, −1 where lower is, and 0 where nobody has said.
     sign: int = 0
@@ -48,6 +48,8 @@ class Scores(NamedTuple):
     # What a column such as `metric` says that they are.
     measures: Sequence[Value] = ()
     findings: Sequence[Finding] = ()
+    # The labels of the rows that were left out, such as Average rank.
+    summary_rows: Sequence[str] = ()
 
     @property
     def labels(self) -> list[str]:
@@ -84,7 +86,7 @@ def scores_by_column(table: Table, ids: Sequence[Name], drop: Sequence[Name]) ->
     scores = {name: _complete(table, name) for name in numbered}
     left_out = listing(f"{quoted(name)} ({why})" for name, why in ignored.items())
     _check_size(scores, table.source, f" Left out: {left_out}." if left_out else "")
-    found = Scores(table, scores, ignored | averages, measures=named_measures(table))
+    found = Scores(table, scores, ignored, measures=named_measures(table), summary_rows=averages)
     check_last_row(table, scores, found.labels)
     check_are_alike(scores, table.source, "model", "If all are, give each as a --value.")
     return found
@@ -143,7 +145,7 @@ def scores_by_row(table: Table, model_column: Name, drop: Sequence[Name]) -> Sco
 def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
     """Read several files or a long table. Without --id, a fold or a data set names the item."""
     kept = [without_averages(one.table) for one in results]
-    averages = {label: why for _, left_out in kept for label, why in left_out.items()}
+    averages = list(dict.fromkeys(label for _, labels in kept for label in labels))
     results = [replace(one, table=table) for one, (table, _) in zip(results, kept, strict=True)]
     first = results[0].table
     if not named.values:
@@ -172,9 +174,15 @@ def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
         for doubt in unequal_tries(name, counts, own)
     ]
     table = first.take(items.first_rows(0))
-    ignored = dict.fromkeys(ids, LABELS) | averages
-    table = replace(table, frame=table.frame[ids])
-    return Scores(table, scores, ignored, named.values[0].sign, None, named_measures(first), doubts)
+    return Scores(
+        replace(table, frame=table.frame[ids]),
+        scores,
+        ignored=dict.fromkeys(ids, LABELS),
+        sign=named.values[0].sign,
+        measures=named_measures(first),
+        findings=doubts,
+        summary_rows=averages,
+    )
 
 
 def stated_folds(table: Table) -> int | None:

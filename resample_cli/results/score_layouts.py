@@ -30,17 +30,17 @@ def holds_words(table: Table, name: str) -> bool:
     return sum(map(bool, are_scores)) <= len(texts) / 2
 
 
-def without_averages(table: Table) -> tuple[Table, dict[str, str]]:
+def without_averages(table: Table) -> tuple[Table, list[str]]:
     """Leave out a row such as Average rank, and those below it. Also return their labels."""
     first = table.names[0]
     if table.options.keep_last_row or table.holds_numbers(first):
-        return table, {}
+        return table, []
     labels = table.frame[first].astype(str).tolist()
     later = range(max(len(table) // 2, 2), len(table))
     start = next((row for row in later if _AVERAGE.fullmatch(labels[row])), None)
     if start is None:
-        return table, {}
-    return table.take(np.arange(start)), dict.fromkeys(labels[start:], "a row that sums up others")
+        return table, []
+    return table.take(np.arange(start)), labels[start:]
 
 
 def check_all_are_held_out(table: Table, labels: Sequence[str]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import metric, refused, report, spec, values
+from harness import metric, refused, report, run, spec, values
 from scipy.stats import wilcoxon
 
 RNG = np.random.default_rng(2)
@@ -23,7 +23,7 @@ def ranked(frame, flags=""):
     found = report(f"rank scores.csv --rows datasets {flags}")
     assert list(found["models"]) == ["a", "b"] and found["plan"]["splits"] == 8
     assert found["comparisons"][0]["p"] == pytest.approx(wilcoxon(WIDE["a"], WIDE["b"]).pvalue)
-    return found["data"]["ignored"]
+    return [*found["data"]["ignored"], *found["data"].get("summary_rows", [])]
 
 
 def refusal(frame, *phrases):
@@ -72,6 +72,8 @@ def test_a_baseline_may_be_called_mean():
 )
 def test_a_summary_row_is_left_out(row):
     assert row[0] in ranked(pd.concat([WIDE, pd.DataFrame([row], columns=WIDE.columns)]))
+    text = " ".join(run("rank scores.csv --rows datasets").out.split())
+    assert f"Left out: the summary row {row[0]}; the column dataset." in text
 
 
 def test_a_long_table_is_named_and_then_read():

@@ -97,6 +97,9 @@ def _left_out(data: DataSummary) -> Iterator[str]:
         yield f"{counted(data.rows_without_target, 'row')} without a target"
     if data.rows_not_selected:
         yield f"{counted(data.rows_not_selected, 'row')} by --where"
+    if data.summary_rows:
+        noun = "row" if len(data.summary_rows) == 1 else "rows"
+        yield f"the summary {noun} {listing(data.summary_rows, NAMED_COLUMNS)}"
     if data.ignored:
         noun = "column" if len(data.ignored) == 1 else "columns"
         yield f"the {noun} {listing(data.ignored, NAMED_COLUMNS)}"

@@ -135,8 +135,9 @@ def _data_facts(data: DataSummary) -> Iterator[tuple[str, str]]:
     if data.missing:
         most = sorted(data.missing.items(), key=lambda entry: -entry[1])
         yield "Missing", listing((f"{counted(n, 'cell')} of {name}" for name, n in most), 4)
-    if data.ignored:
-        yield "Left out", listing((f"{name} ({why})" for name, why in data.ignored.items()), 6)
+    left_out = {**data.ignored, **dict.fromkeys(data.summary_rows, "a row that sums up others")}
+    if left_out:
+        yield "Left out", listing((f"{name} ({why})" for name, why in left_out.items()), 6)
 
 
 def _plan_facts(plan: PlanSummary) -> Iterator[tuple[str, str]]:
