@@ -57,6 +57,8 @@ class Method:
     symbol: str | None = "t"
     # False for a test of whether the predictions differ, and not of whose are better.
     ranks_models: bool = True
+    # What p is for, where that is not the difference that stands beside it.
+    p_is_for: str = ""
 
     @property
     def is_signed(self) -> bool:
@@ -134,7 +136,8 @@ TESTS: dict[str, Method] = {
                            source=_NADEAU_BENGIO),
     # It is only for a table of scores, which has its own function.
     "wilcoxon": Method("Wilcoxon's signed-rank test", bases=("datasets",), symbol="W",
-                       source="Wilcoxon 1945"),
+                       source="Wilcoxon 1945",
+                       p_is_for="the ranks of the differences. The interval is for their mean"),
     "paired-t": Method(
         "the paired t test", test=tests.paired_t, bases=(*_SPLITS, "folds", "datasets"),
         caveat="is too optimistic: it takes splits that share their rows for independent, and so "
@@ -159,7 +162,9 @@ TESTS: dict[str, Method] = {
         "the test of two proportions", test=tests.proportions, symbol="z",
         caveat="ignores that both models were scored on the same rows, so its p is off"),
     "stuart-maxwell": Method("the Stuart–Maxwell test", test=_stuart_maxwell, symbol="χ²",
-                             needs_independent_rows=True, needs_classes=True, ranks_models=False),
+                             needs_independent_rows=True, needs_classes=True, ranks_models=False,
+                             p_is_for="whether the classes are predicted at different rates, not "
+                             "for the difference"),
     "mover": Method("Zou and Donner's MOVER for independent samples", test=_mover, symbol="z",
                     takes_factor=True, is_unpaired=True, source="Zou and Donner 2008"),
 }

@@ -177,3 +177,9 @@ def test_a_model_that_failed_twice_and_rows_of_several_metrics_are_refused():
 def test_a_mean_under_any_label_is_refused():
     last = pd.DataFrame([["Promedio", *WIDE[["a", "b"]].mean().round(4)]], columns=WIDE.columns)
     refusal(pd.concat([WIDE, last]), "line 10", "--keep-last-row")
+
+
+def test_a_p_of_ranks_is_told_apart_from_the_interval_of_the_mean():
+    WIDE.to_csv("scores.csv", index=False)
+    assert "p is for the ranks" in run("rank scores.csv --rows datasets").out
+    assert "p is for" not in run("rank scores.csv --rows datasets --test paired-t").out

@@ -41,8 +41,7 @@ def pairs(view: View) -> Blocks:
     if view.is_verbose:
         yield from _tests_used(report, report.verdict)
     yield forests.of_differences(view) if view.has_pictures else _table(view)
-    if not TESTS[report.comparisons[0].test].ranks_models:
-        meaning = "whether the classes are predicted at different rates, not for the difference"
+    if meaning := TESTS[report.comparisons[0].test].p_is_for:
         yield Paragraph(f"p is for {meaning}.", "muted")
     yield from _notes(view, report.verdict.margin)
     if view.is_verbose:
