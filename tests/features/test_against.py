@@ -262,3 +262,24 @@ def test_it_works_from_a_hook_of_a_linked_worktree(folder, monkeypatch):
     monkeypatch.setenv("GIT_INDEX_FILE", os.environ["GIT_DIR"] + "/index")
     found = report("compare ../data.csv team/spec.yaml --against main --repeats 1")
     assert found["verdict"]["best"] == "old"
+
+
+@pytest.mark.usefixtures("forked_revisions")
+def test_an_untracked_folder_of_many_files_is_one_doubt():
+    project()
+    features = """
+        import pathlib
+
+        def pick(frame):
+            return frame[sorted({file.read_text() for file in pathlib.Path("memo").iterdir()})]
+    """
+    write("team/features.py", features)
+    git("commit", "-am", "Read the features from a folder")
+    git("switch", "-c", "change")
+    git("commit", "--allow-empty", "-m", "Change nothing")
+    Path("memo").mkdir()
+    for number in range(6):
+        Path(f"memo/{number}").write_text("a")
+    line = f"compare data.csv spec.yaml --against main {GATE}"
+    assert [one["column"] for one in report(line, code=1)["warnings"]] == ["memo"]
+    assert run(f"{line} --ignore shared-code:memo").code == 0

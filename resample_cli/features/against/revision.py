@@ -84,7 +84,7 @@ class Revision:
         self.read_meanwhile |= {source for file, source in watched.items() if was_read(file)}
         self.shared_files |= shared
         sides = [model.name for model in models]
-        doubts += map(self._shared, sorted(self.shared_files))
+        doubts += map(self._shared, self.untracked.by_folder(self.shared_files))
         findings = [replace(doubt, models=sides) for doubt in doubts]
         return [
             replace(runs[name], model=model, findings=findings)
@@ -100,14 +100,16 @@ class Revision:
             if mark_unread(file)
         }
 
-    def _shared(self, file: str) -> Finding:
+    def _shared(self, name: str) -> Finding:
+        remedy = "Or open it by a relative path."
+        if self.untracked.holder_of(name) is not None:
+            remedy = "Or, unless it holds secrets, commit it and open it by a relative path."
         return Finding(
             Code.SHARED_CODE,
-            f"The old code read today's {quoted(file)}, and no copy from {quoted(self.name)}. A "
-            "change to that file is in both sides, so this comparison cannot show it.",
-            remedy="If the file can change a prediction, gate a fixed bound. Or, unless it holds "
-            "secrets, commit it and open it by a relative path.",
-            column=file,
+            f"The old code read today's {quoted(name)}, and no copy from {quoted(self.name)}. A "
+            "change to it is in both sides, so this comparison cannot show that change.",
+            remedy=f"If it can change a prediction, gate a fixed bound. {remedy}",
+            column=name,
         )
 
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from typing import Any
 COPIED_BYTES = 512 * 2**20
 # A folder with more files than this is linked as a whole.
 MOST_FILES = 10_000
+# A cache has many files, whose names change, so it can be accepted only as a whole.
+NAMED_FILES = 3
 # These stay links, by which the old side's imports see that git does not hold them.
 CODE = (".py", ".so", ".pyd")
 # The audit events that change a file, each with the positions of the paths in its arguments.
@@ -66,11 +69,24 @@ class Untracked:
         file = Path(path).resolve()
         if file.is_relative_to(self.old):
             name = file.relative_to(self.old)
-            is_lent = any(part.as_posix() in self.names for part in (name, *name.parents))
+            is_lent = self.holder_of(name.as_posix()) is not None
             return name.as_posix() if is_lent and (self.today / name).is_file() else None
         if file.is_relative_to(self.today) and file.is_file():
             return file.relative_to(self.today).as_posix()
         return None
+
+    def holder_of(self, name: str) -> str | None:
+        """The one of `names` that is this file, or a folder above it."""
+        places = (place.as_posix() for place in (Path(name), *Path(name).parents))
+        return next((place for place in places if place in self.names), None)
+
+    def by_folder(self, files: Collection[str]) -> list[str]:
+        """The names of these files. Many in one untracked folder are named by that folder."""
+        holders = {file: self.holder_of(file) or file for file in files}
+        counts = Counter(holders.values())
+        return sorted(
+            {holder if counts[holder] > NAMED_FILES else file for file, holder in holders.items()}
+        )
 
     def protect(self, cache: str | None) -> None:
         """From now on, this process changes nothing in the working tree but the cache."""
