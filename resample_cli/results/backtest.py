@@ -1,7 +1,7 @@
 """For `score`: what a table of forecasts lacks, which is its history and each row's step."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -70,10 +70,20 @@ def _may_select_series(tested: Table, roles: Roles) -> bool:
     return any(name not in (*own, "model", "step", "horizon") for name in names)
 
 
-def _cutoffs(dataset: Dataset) -> Categories | None:
-    """The fold column, if its name says that it holds the time at which each forecast was made."""
-    folds = dataset.folds
-    return folds if folds is not None and "cutoff" in folded(folds.name) else None
+def cutoffs_of(builder: DatasetBuilder, dataset: Dataset) -> list[Categories]:
+    """The columns that hold the time at which each forecast was made, with or without a role."""
+    if (time := dataset.time) is None:
+        return []
+    found = []
+    for name in builder.table.names:
+        is_fold = dataset.folds is not None and name == dataset.folds.name
+        if not (is_cutoff(name) or (is_fold and "cutoff" in folded(name))):
+            continue
+        # A column without a role may hold anything, such as a threshold or a gap.
+        is_alike = builder.content(name) == builder.content(time.name) != "words"
+        if is_alike and builder.table.frame[name].notna().all():
+            found.append(builder.moments(name))
+    return found
 
 
 def is_cutoff(name: str) -> bool:
@@ -81,10 +91,12 @@ def is_cutoff(name: str) -> bool:
     return bool(re.fullmatch(r"(?i)((forecast|train).?)?cutoff(.?(date|time))?( of .*)?", name))
 
 
-def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
+def peeking_doubts(
+    dataset: Dataset, cutoffs: Sequence[Categories], forecasts: Mapping[str, Floats]
+) -> Iterator[Finding]:
     """A forecast cannot correct its error at one step in the next, since neither was known yet."""
-    time, folds = dataset.time, _cutoffs(dataset)
-    if time is None or folds is None:
+    time, folds = dataset.time, next(iter(cutoffs), dataset.folds)
+    if time is None or folds is None or "cutoff" not in folded(folds.name):
         return
     order = np.lexsort((time.codes, folds.codes, dataset.series))
     follows = (np.diff(dataset.series[order]) == 0) & (np.diff(folds.codes[order]) == 0)
@@ -105,20 +117,11 @@ def peeking_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterato
             )
 
 
-def late_cutoff_doubts(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Finding]:
+def late_cutoff_doubts(dataset: Dataset, columns: Sequence[Categories]) -> Iterator[Finding]:
     """A forecast for a time before its cutoff was made with the truth at hand."""
-    if (time := dataset.time) is None:
-        return
-    folds = _cutoffs(dataset)
-    for name in builder.table.names:
-        if not is_cutoff(name) and (folds is None or name != folds.name):
-            continue
-        # A column without a role may hold anything, such as a threshold or a gap.
-        if builder.content(name) != builder.content(time.name) or builder.content(name) == "words":
-            continue
-        if builder.table.frame[name].isna().any():
-            continue
-        cutoffs = builder.moments(name)
+    for cutoffs in columns:
+        time, name = dataset.time, cutoffs.name
+        assert time is not None
         if (time.levels.dtype.kind == "U") != (cutoffs.levels.dtype.kind == "U"):
             continue
         if (is_late := cutoffs.levels[cutoffs.codes] > time.levels[time.codes]).any():

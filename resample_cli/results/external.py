@@ -28,6 +28,7 @@ from resample_cli.records import (
     ValueTarget,
 )
 from resample_cli.results.backtest import (
+    cutoffs_of,
     history_of,
     late_cutoff_doubts,
     peeking_doubts,
@@ -107,13 +108,14 @@ class ExternalReader:
             history, doubts = history_of(self.earlier, self.table, self.roles, dataset)
             dataset = replace(dataset, history=history)
             self.warnings += doubts
+        cutoffs = cutoffs_of(builder, dataset)
         if regression:
             builder.other_numbers |= {
                 name: model.outcomes.predicted
                 for name, model in zip(self.preds.values(), models, strict=True)
             }
             forecasts = {model.name: model.outcomes.predicted for model in models}
-            self.warnings += peeking_doubts(dataset, forecasts)
+            self.warnings += peeking_doubts(dataset, cutoffs, forecasts)
             if self.earlier is not None:
                 self.warnings += revised_truths(dataset, history, forecasts, self.earlier.source)
         models = [replace(m, outcomes=replace(m.outcomes, target=target)) for m in models]
@@ -121,7 +123,7 @@ class ExternalReader:
             *self.warnings,
             *builder.reader.warnings,
             *misreading_warnings(builder, dataset),
-            *late_cutoff_doubts(builder, dataset),
+            *late_cutoff_doubts(dataset, cutoffs),
             *selective_target_doubts(self.table, self.truth, self.rows, scored),
         ]
         scored += [self.table.find(Name(name)) for name in (*options.lows, *options.highs)]

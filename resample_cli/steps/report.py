@@ -109,8 +109,9 @@ def dry_run(study: Study, schedule: Schedule) -> Part:
 
 def nothing_fitted(study: Study, fits: int, advice: str = "", may_stop: bool = False) -> Part:
     count = f"{'at most ' if may_stop else ''}{counted(fits, 'fit')}"
+    judged = ", judged" if study.rules else ""
     answer = (
         f"The inputs can be used. The run would take {count} of "
-        f"{counted(len(study.to_fit), 'model')}; nothing was fitted or written. {advice}"
+        f"{counted(len(study.to_fit), 'model')}; nothing was fitted{judged} or written. {advice}"
     )
     return Part(Contents(answer=answer.strip()))
