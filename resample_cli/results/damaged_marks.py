@@ -277,8 +277,7 @@ def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
         if zeros := _stray_zeros(own):
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"Only {quoted(name)} has losses of exactly 0, for {zeros:,} items. Its other "
-                f"values start at {own[own != 0].min():.3g}.",
+                f"Only {quoted(name)} has losses of exactly 0, for {zeros}.",
                 remedy="If those items failed, fill in what a failure should count as.",
                 column=column,
                 models=[name],
@@ -289,15 +288,21 @@ def zero_baseline_doubts(scores: Mapping[str, Floats], rules: Sequence[Rule]) ->
     """For scores that are better high: a baseline's failed runs were written as 0."""
     for rule, subject, baseline in relative_rules(rules):
         own = scores[baseline]
-        if (zeros := _stray_zeros(own)) and scores[subject].min() > 0:
-            evidence = f"has exactly 0 for {zeros:,} items, and at least {own[own != 0].min():.3g}"
-            yield broken_baseline(rule, baseline, f"{evidence} elsewhere", "Run those items again")
+        is_all_zero = not own.any() and scores[subject].any()
+        if (zeros := _stray_zeros(own)) and (is_all_zero or scores[subject].min() > 0):
+            evidence = f"has exactly 0 for {zeros}"
+            yield broken_baseline(rule, baseline, evidence, "Run those items again")
 
 
-def _stray_zeros(values: Floats) -> int:
-    """How many are exactly 0, if those are several and lie far from all the others."""
+def _stray_zeros(values: Floats) -> str | None:
+    """In words: the values that are exactly 0, if they are several and far from all others."""
     rest, zeros = values[values != 0], np.count_nonzero(values == 0)
+    if zeros < FEWEST_ZEROS:
+        return None
+    if not len(rest):
+        return f"all {zeros:,} items"
     # A count or a grade may well be 0. Values that never repeat are measured.
-    is_measured = len(np.unique(rest)) >= min(MANY_VALUES, max(len(rest), FEWEST_ZEROS))
+    fewest = 1 if (rest * 4 % 1).any() else FEWEST_ZEROS
+    is_measured = len(np.unique(rest)) >= min(MANY_VALUES, max(len(rest), fewest))
     are_apart = is_measured and rest.min() > np.median(rest) / 10
-    return int(zeros) if zeros >= FEWEST_ZEROS and are_apart else 0
+    return f"{zeros:,} items, and at least {rest.min():.3g} elsewhere" if are_apart else None
