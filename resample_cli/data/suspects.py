@@ -148,10 +148,10 @@ def _independent_rows(dataset: Dataset, count: int) -> Ints:
 
 def _suspect(name: str, values: pd.Series | Floats, rows: Ints, is_numeric: bool) -> Suspect:
     codes = pd.factorize(values, sort=is_numeric)[0]
-    return Suspect(name, rows[codes >= 0], codes[codes >= 0], is_numeric, _named_like(name))
+    return Suspect(name, rows[codes >= 0], codes[codes >= 0], is_numeric, named_like(name))
 
 
-def _named_like(name: str) -> Naming | None:
+def named_like(name: str) -> Naming | None:
     if _IDENTIFIER.fullmatch(name):
         return "identifier"
     if _PLACE.fullmatch(name):
@@ -300,6 +300,6 @@ def _identifiers(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect]
     for name, values in dataset.numbers.items():
         if name in dataset.dates or builder.has_role(name) or unusable.names_a_time(name):
             continue
-        is_numbered = _named_like(name) is not None and unusable.are_serial_numbers(values[rows])
+        is_numbered = named_like(name) is not None and unusable.are_serial_numbers(values[rows])
         if is_numbered or unusable.counts_the_rows(values[:training], len(builder.table)):
             yield _suspect(name, values[rows], rows, is_numeric=True)

@@ -26,7 +26,12 @@ from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes
 from resample_cli.results.per_item import output_columns, predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
 from resample_cli.results.saved import from_saved, several_splits_error, with_saved_roles
-from resample_cli.results.tries import check_rows, own_model_name, pooled_model_doubts
+from resample_cli.results.tries import (
+    check_rows,
+    copied_item_doubts,
+    own_model_name,
+    pooled_model_doubts,
+)
 from resample_cli.results.unlike_files import (
     mixed_scales,
     negated_losses,
@@ -124,6 +129,8 @@ def _tables(
     if len(results) == 1:
         outputs = map(Name, [*columns.ids, *options.predictions.preds, *options.predictions.probas])
         findings += pooled_model_doubts(results[0].table, [*outputs, roles.group, *roles.subgroups])
+    if not columns.ids and not options.given("group", "fold_column"):
+        findings += (found for one in results for found in copied_item_doubts(one.table))
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1
     read = partial(_one_test_set, options, truth, _earlier(options), is_plain, are_models)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from resample_cli.data.suspects import named_like
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats, Ints, Rule
@@ -27,6 +28,8 @@ LEAST_CORRELATION, CHANCE = 0.1, 0.001
 RISES = 12
 # Among so many different times, under this share of an item's later tries repeat one by chance.
 MANY_TIMES, REPLAYED = 20, 0.4
+# In so many first rows, this share of copies counts, under an id with so many values.
+MOST_ROWS, COPIED_SHARE, FEWEST_KEYS = 20_000, 0.02, 50
 
 _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|run|epoch)(?![a-z])")
 # The parts of one try, whose costs add up.
@@ -304,3 +307,22 @@ def reducer_doubts(name: str, results: Results, metric: str) -> Iterator[Finding
             is_only_a_note=results.log.reducer.startswith(("max", "pass_at")),
             is_only_for_bounds=True,
         )
+
+
+def copied_item_doubts(table: Table) -> Iterator[Finding]:
+    """Without --id: a join has repeated whole rows, as the column that numbers the items shows."""
+    first = table.frame.head(MOST_ROWS)
+    for name in (name for name in table.names[:COLUMNS] if named_like(name) == "identifier"):
+        is_again = first[name].duplicated()
+        is_key = first[name].notna().all() and (~is_again).sum() >= FEWEST_KEYS
+        if not is_key or is_again.mean() < COPIED_SHARE:
+            continue
+        if is_again.equals(first.astype(str).duplicated()):
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"{is_again.sum():,} of {len(first):,} rows repeat another in every cell, also in "
+                f"{quoted(name)}.",
+                remedy=f"Remove the repeats, or add --id {quoted(name)}.",
+                column=name,
+            )
+            return

@@ -1,8 +1,9 @@
 """What the other columns of a file of results show, each beside a sound twin."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from harness import doubt_codes, report, table
+from harness import doubt_codes, report, table, warning
 
 
 @pytest.fixture
@@ -28,3 +29,12 @@ def test_a_baseline_that_failed_in_most_folds_or_in_all(rng, command, zeros):
     line = f"{command} --value old --value new --require 'new.{name} >= old.{name} - 0.02'"
     gate = report(line, code=int(zeros > 0))["gates"][0]
     assert gate.get("blocked_by", []) == ["broken-baseline"] * (zeros > 0)
+
+
+@pytest.mark.parametrize("flags", ["--target y --pred p", "--value p"])
+def test_rows_that_a_join_repeated_with_their_id(rng, flags):
+    y = rng.random(400) < 0.5
+    once = table(id=range(400), y=y, p=y ^ (rng.random(400) < 0.2))
+    assert not doubt_codes(f"score data.csv {flags}")
+    pd.concat([once, once[once.y == once.p][:80]]).to_csv("data.csv", index=False)
+    assert "80 of 480 rows repeat" in warning(report(f"score data.csv {flags}"), "duplicate-rows")
