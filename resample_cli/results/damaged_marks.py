@@ -22,6 +22,7 @@ from resample_cli.report import Code
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
 from resample_cli.tables.cells import Table
+from resample_cli.tables.selection import YES
 from resample_cli.text.phrases import counted, quoted
 
 # An outage is this unlikely by chance.
@@ -41,7 +42,11 @@ _FAILED_CALL = re.compile(
     r"|server.?error|\b(429|50[0234])\b"
 )
 _OPENS_WITH_ERROR = re.compile(r"(?i)^\W*\w*(?:error|exception)\b")
-_UNPARSED = re.compile(r"(?i)pars(e|er|ing).?(error|fail)|(failed to|unable to|n.t) parse")
+_UNPARSED = re.compile(
+    r"(?i)(pars(e|er|ing)|decod(e|ing)|validation).?(error|fail|exception)|invalid json"
+    r"|(failed to|unable to|n.t|not) (parse|decode)"
+)
+_OF_CACHE = re.compile(rf"(?i)(is_|was_)?{CACHED}|cache_?hit|from_?cache")
 
 
 def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
@@ -96,9 +101,10 @@ def ungraded_doubts(name: str, results: Results, values: Sequence[Value]) -> Ite
 
 def cached_doubts(name: str, results: Results, value: Value, marks: Floats) -> Iterator[Finding]:
     """An answer from a harness's own cache takes no time and costs nothing."""
-    if results.log is None or CACHED not in results.table.names or value.sign >= 0:
+    column = next(filter(_OF_CACHE.fullmatch, results.table.names), None)
+    if column is None or value.sign >= 0:
         return
-    is_cached = (results.table.frame[CACHED].astype(str).str.lower() == "true").to_numpy()
+    is_cached = results.table.frame[column].astype(str).str.lower().isin(YES).to_numpy()
     cached, fresh = marks[is_cached], marks[~is_cached]
     if len(cached) >= FEWEST_FAILURES and len(fresh) and np.median(cached) < np.median(fresh) / 5:
         yield Finding(
@@ -106,7 +112,7 @@ def cached_doubts(name: str, results: Results, value: Value, marks: Floats) -> I
             f"{len(cached):,} answers of {quoted(name)} came from the harness's cache, and have a "
             f"far lower {quoted(value.column)}.",
             remedy="Run it again without its cache.",
-            column=CACHED,
+            column=column,
             models=[name],
         )
 

@@ -38,3 +38,19 @@ def test_rows_that_a_join_repeated_with_their_id(rng, flags):
     assert not doubt_codes(f"score data.csv {flags}")
     pd.concat([once, once[once.y == once.p][:80]]).to_csv("data.csv", index=False)
     assert "80 of 480 rows repeat" in warning(report(f"score data.csv {flags}"), "duplicate-rows")
+
+
+@pytest.mark.parametrize("error", ["JSONDecodeError", "ValidationError", "could not parse"])
+@pytest.mark.parametrize(("mark", "code"), [(1, 1), (0, 0)])
+def test_a_judge_that_passes_what_it_cannot_read(rng, error, mark, code):
+    is_unread = rng.random(400) < 0.2
+    correct = np.where(is_unread, mark, rng.random(400) < 0.7)
+    table(correct=correct, judge_error=np.where(is_unread, error, ""))
+    report("score data.csv --value correct --require 'mean >= 0.4'", code)
+
+
+@pytest.mark.parametrize(("share", "code"), [(0.5, 1), (0, 0)])
+def test_cached_answers_in_a_plain_table_are_not_quick(rng, share, code):
+    is_cached = rng.random(400) < share
+    table(latency=np.where(is_cached, 2, rng.gamma(9, 50, 400)), cache_hit=is_cached)
+    report("score data.csv --value latency:lower --require 'mean <= 600'", code)
