@@ -4,22 +4,25 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.metrics import Metric
 from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
-from resample_cli.records import Dataset, Finding
+from resample_cli.records import Dataset, Finding, Floats
 from resample_cli.report import Code
 from resample_cli.results.damaged_marks import all_have_the_best
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import NO, YES, Condition
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import folded, quoted
 
 # Fewer rows than this share can hardly move a score.
 LEAST_SHARE = 0.02
+# The worst errors are those that under this share of the kept rows reach.
+WORST_SHARE = 0.25
 
 _OF_CALLS = re.compile(
     r"(?i)(?!review|label|annot)"
@@ -72,6 +75,40 @@ def dropped_mark_doubts(results: Results, values: Sequence[Value]) -> Iterator[F
                 remedy="Keep the rows of the failures.",
                 column=Condition.parse(table.options.where[0]).column,
             )
+
+
+def dropped_error_doubts(table: Table, options: Options) -> Iterator[Finding]:
+    """Whatever a --where names: each row that it left out is among the worst predicted."""
+    known = {folded(name): name for name in table.names}
+    truth = known.get(folded(options.roles.target or ""))
+    if table.left_out is None or table.unselected < LEAST_SHARE * len(table) or truth is None:
+        return
+    outputs = map(folded, [*options.predictions.preds, *options.predictions.probas])
+    for name in (known[output] for output in outputs if output in known):
+        dropped = table.left_out[[truth, name]].dropna()
+        errors = _errors(pd.concat([dropped, table.frame[[truth, name]].dropna()]))
+        is_as_bad = errors >= errors[: len(dropped)].min(initial=np.inf)
+        is_rare = np.count_nonzero(is_as_bad[len(dropped) :]) < WORST_SHARE * len(table)
+        if is_rare and all_have_the_best(is_as_bad.astype(float), np.arange(len(dropped))):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"The rows that --where leaves out are all among the worst errors of "
+                f"{quoted(name)}, and the rest flatter it.",
+                remedy="Choose rows only by what is known before the prediction.",
+                column=Condition.parse(table.options.where[0]).column,
+            )
+
+
+def _errors(pairs: pd.DataFrame) -> Floats:
+    """Of a frame with the truth and then the prediction, which may be of a probability."""
+    truth, said = pairs.iloc[:, 0], pairs.iloc[:, 1]
+    if truth.dtype.kind in "biuf" and said.dtype.kind in "biuf":
+        return np.asarray(np.abs(truth.to_numpy(float) - said.to_numpy(float)))
+    if said.dtype.kind == "f":
+        truth = truth.astype(str).str.lower()
+        is_known = truth.isin(YES | NO).all()
+        return np.asarray(np.abs(truth.isin(YES) - said) if is_known else np.zeros(len(pairs)))
+    return np.asarray(truth.astype(str) != said.astype(str), dtype=float)
 
 
 def _drops_failures(condition: Condition, is_output: bool) -> bool:

@@ -18,7 +18,7 @@ from resample_cli.results.backtest import STEP, with_steps
 from resample_cli.results.bounds import check_bounds
 from resample_cli.results.damaged_marks import right_failures
 from resample_cli.results.external import ExternalReader
-from resample_cli.results.filters import dropped_mark_doubts, named_measures
+from resample_cli.results.filters import dropped_error_doubts, dropped_mark_doubts, named_measures
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
@@ -124,6 +124,7 @@ def _tables(
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]
     findings += (found for one in results for found in dropped_mark_doubts(one, columns.values))
+    findings += (found for one in results for found in dropped_error_doubts(one.table, options))
     if columns.values and not any(value.sign for value in columns.values):
         findings += assumed_direction(named_measures(results[0].table))
     if len(results) == 1:

@@ -54,3 +54,20 @@ def test_cached_answers_in_a_plain_table_are_not_quick(rng, share, code):
     is_cached = rng.random(400) < share
     table(latency=np.where(is_cached, 2, rng.gamma(9, 50, 400)), cache_hit=is_cached)
     report("score data.csv --value latency:lower --require 'mean <= 600'", code)
+
+
+@pytest.mark.parametrize("kind", ["values", "numbered classes", "words", "probabilities"])
+def test_a_selection_that_was_made_by_the_errors(rng, kind):
+    y, noise = rng.normal(size=(2, 600))
+    is_poor = np.abs(noise) > 1.5 if kind == "values" else (y > 0) != (y + noise > 0)
+    words = np.where([y > 0, y + noise > 0], "yes", "no")
+    truth, said, flag = {
+        "values": (y, y + noise, "--pred"),
+        "numbered classes": (1 * (y > 0), 1 * (y + noise > 0), "--pred"),
+        "words": (*words, "--pred"),
+        "probabilities": (words[0], 1 / (1 + np.exp(-y - noise)), "--proba"),
+    }[kind]
+    table(y=truth, p=said, kept=~(is_poor & (rng.random(600) < 0.8)), new=rng.random(600) < 0.7)
+    line = f"score data.csv --target y {flag} p --where"
+    assert doubt_codes(f"{line} kept=True") == ["unequal-selection"]
+    assert doubt_codes(f"{line} new=True") == []
