@@ -22,7 +22,7 @@ from resample_cli.text.phrases import counted, folded, quoted
 
 # Among so many items, this share of the texts may have moved, and this share counts as all of them.
 MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
-# Under this share of lm-evaluation-harness's targets may have been corrected between two runs.
+# Under this share of the right answers may have been corrected between two runs.
 CHANGED_TARGETS = 0.1
 # The right answer to an item. A prompt may differ between two runs, but that may not.
 _GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
@@ -142,11 +142,11 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
 
 def _check_column(name: str, texts: pd.Series, own: pd.Series, first: str, title: str) -> None:
     """`texts` has each item's cell in the file `first`, and `own` that in the file `title`."""
-    if _GOLD.fullmatch(name) and np.mean(_plain(texts) != _plain(own)) > 0.5:
+    if _GOLD.fullmatch(name) and (share := np.mean(_plain(texts) != _plain(own))) > CHANGED_TARGETS:
         raise InputError(
-            f"For most items, {title} has another {quoted(name)} than {first}, so their ids do not "
-            "name the same questions.",
-            "Run both models on the same questions, or add --unpaired.",
+            f"For {share:.0%} of the items, {title} has another {quoted(name)} than {first}.",
+            "Mark both models by the same questions and answers. If the questions are meant to "
+            "differ, add --unpaired.",
         )
     if name == "target_hash" and not _are_one_key(texts, own):
         raise InputError(

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, report, table, warning
+from harness import doubt_codes, refused, report, table, warning
 
 
 @pytest.fixture
@@ -71,3 +71,12 @@ def test_a_selection_that_was_made_by_the_errors(rng, kind):
     line = f"score data.csv --target y {flag} p --where"
     assert doubt_codes(f"{line} kept=True") == ["unequal-selection"]
     assert doubt_codes(f"{line} new=True") == []
+
+
+def test_right_answers_that_changed_between_two_runs(rng):
+    old = table("old.csv", id=range(200), expected=range(200), correct=rng.random(200) < 0.7)
+    line = "score old.csv new.csv --id id --value correct"
+    old.assign(expected=old.expected + 900 * (old.id < 6)).to_csv("new.csv", index=False)
+    assert report(line)
+    old.assign(expected=old.expected + 900 * (old.id < 50)).to_csv("new.csv", index=False)
+    refused(line, "For 25% of the items", "'expected'")
