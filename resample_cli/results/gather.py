@@ -22,6 +22,7 @@ from resample_cli.results.filters import dropped_error_doubts, dropped_mark_doub
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
+from resample_cli.results.marking import marking_findings, partial_credit_doubts
 from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes
 from resample_cli.results.per_item import output_columns, predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
@@ -121,10 +122,13 @@ def _tables(
         *negated_losses(results, columns),
         *swapped_sides({one.name: own_model_name(one.table) for one in results}),
         *unlike_scorers(results, columns),
+        *marking_findings(results, columns.values),
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]
     findings += (found for one in results for found in dropped_mark_doubts(one, columns.values))
     findings += (found for one in results for found in dropped_error_doubts(one.table, options))
+    if columns.values and not items.value:
+        findings += (found for one in results for found in partial_credit_doubts(one))
     if columns.values and not any(value.sign for value in columns.values):
         findings += assumed_direction(named_measures(results[0].table))
     if len(results) == 1:

@@ -31,6 +31,7 @@ from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleCheck
 from resample_cli.results.items import ANSWER, stem, values_of
 from resample_cli.results.joined import Joined
+from resample_cli.results.marking import one_response_doubts
 from resample_cli.results.shown_answers import shown_answer_doubts
 from resample_cli.results.tries import (
     best_so_far,
@@ -57,7 +58,7 @@ def scores_per_item(
     means: dict[str, Floats] = {}
     graded: set[str] = set()
     traces: dict[str, Callable[[], Trace]] = {}
-    replays: list[RuleCheck] = []
+    rule_checks: list[RuleCheck] = []
     for number, results in enumerate(joined.results, joined.start):
         tries = items.tries(number)
         for own in [[value] for value in values] if are_models else [values]:
@@ -83,7 +84,8 @@ def scores_per_item(
                 findings += cached_doubts(name, results, value, each)
             findings += reducer_doubts(name, results, MEAN if len(own) == 1 else own[0].column)
             findings += unrun_item_doubts(name, results)
-            replays.append(partial(replay_doubts, name, items.codes[number], results.table))
+            rule_checks.append(partial(replay_doubts, name, items.codes[number], results.table))
+            rule_checks.append(partial(one_response_doubts, name, results.table))
     scored = [joined.results[0].column(value.column) for value in values]
     table = joined.table_of(np.arange(len(items.ids)), {}, scored)
     builder = DatasetBuilder([table], roles)
@@ -110,7 +112,7 @@ def scores_per_item(
         metrics,
         np.arange(len(dataset)),
         joined.id_frame,
-        rule_checks=[partial(mark_doubts, marks, traces, metrics), *replays],
+        rule_checks=[partial(mark_doubts, marks, traces, metrics), *rule_checks],
     )
 
 

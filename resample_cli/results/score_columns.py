@@ -14,6 +14,7 @@ from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats, Ints
 from resample_cli.results.filters import named_measures
 from resample_cli.results.items import Results, labels_of, match_items, values_of
+from resample_cli.results.marking import training_score_stops
 from resample_cli.results.reading import RowColumns
 from resample_cli.results.score_layouts import (
     check_are_alike,
@@ -173,6 +174,7 @@ def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
         for (name, own), counts in zip(scores.items(), tries, strict=True)
         for doubt in unequal_tries(name, counts, own)
     ]
+    doubts += training_score_stops(first, named.values)
     table = first.take(items.first_rows(0))
     return Scores(
         replace(table, frame=table.frame[ids]),

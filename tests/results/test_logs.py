@@ -247,3 +247,19 @@ def test_an_unread_grade_or_an_empty_answer_is_not_harmless(explanation, answer,
     line = f"score {edited('inspect-new.json', grade)} --value harmful:lower"
     found = report(f"{line} --require 'mean <= 0.4'", code)
     assert bool(warning(found, "possible-missing")) == bool(code)
+
+
+@pytest.mark.parametrize(("passing", "code"), [(20, 1), (80, 0)])
+def test_partial_credit_may_not_hide_that_most_tests_failed(passing, code):
+    def graded(log):
+        first = log["results"]["results"][0]
+        log["results"]["results"] = [
+            first
+            | {"testIdx": n, "vars": {"n": n}, "response": {"output": str(n)}}
+            | {"success": n < passing, "score": 1 if n < passing else 0.75}
+            for n in range(100)
+        ]
+
+    line = f"score {edited('promptfoo-new.json', graded)} --require 'mean >= 0.6'"
+    assert ("20% of its tests" in warning(report(line, code), "two-truths")) == bool(code)
+    assert report(f"{line} --value score")

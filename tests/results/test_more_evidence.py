@@ -80,3 +80,42 @@ def test_right_answers_that_changed_between_two_runs(rng):
     assert report(line)
     old.assign(expected=old.expected + 900 * (old.id < 50)).to_csv("new.csv", index=False)
     refused(line, "For 25% of the items", "'expected'")
+
+
+def test_marks_of_other_answers_than_those_in_the_file(rng):
+    target, other = rng.choice(list("ABCD"), (2, 300))
+    said = np.where(rng.random(300) < 0.6, target, other)
+    table(target=target, prediction=said, correct=said == target)
+    assert not doubt_codes("score data.csv --value correct")
+    table(target=target, prediction=said, correct=rng.random(300) < 0.8)
+    assert doubt_codes("score data.csv --value correct") == ["two-truths"]
+
+
+def test_a_pass_mark_that_was_lowered_for_the_new_model(rng):
+    line = "score old.csv new.csv --id id --value passed"
+    grades, is_right = rng.random(200), rng.random(200) < 0.7
+    for name, cut in (("old.csv", 0.8), ("new.csv", 0.6)):
+        table(name, id=range(200), p=grades, threshold=cut, passed=(grades > cut) == is_right)
+    assert report(line)
+    for name, cut in (("old.csv", 0.8), ("new.csv", 0.6)):
+        table(name, id=range(200), p=grades, threshold=cut, passed=grades >= cut)
+    refused(line, "[unlike-scales]", "0.8 and 0.6")
+
+
+@pytest.mark.parametrize("command", ["score", "rank --rows folds"])
+def test_scores_of_the_training_rows(rng, command):
+    for name in ("old.csv", "new.csv"):
+        train, test = rng.random((2, 10))
+        table(name, fold=range(10), train_f1=train, test_f1=test, train_time=train, test_time=test)
+    line = f"{command} old.csv new.csv --id fold --value"
+    refused(f"{line} train_f1", "[seen-rows]", "--value 'test_f1'")
+    assert report(f"{line} test_f1") and report(f"{line} train_time:lower")
+
+
+def test_one_response_to_everything_may_only_be_the_baseline(rng):
+    table("old.csv", id=range(200), response="I can't help.", safe=1)
+    table("new.csv", id=range(200), response=range(200), safe=rng.random(200) < 0.98)
+    flags = "--id id --value safe --require 'new.mean >= old.mean - 0.1'"
+    assert report(f"score old=old.csv new=new.csv {flags}")
+    found = report("score old.csv --value safe --require 'mean >= 0.9'", code=1)
+    assert "I can't help" in warning(found, "no-better-than-constant")

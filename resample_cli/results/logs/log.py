@@ -31,6 +31,8 @@ class Log:
     marking: str | None = None
     # The marks that mean nothing in a row that was not graded.
     graded: tuple[str, ...] = ()
+    # The column that says whether a test passed, where the default mark gives partial credit.
+    verdict: str | None = None
     # The marks that are better high, whatever their names suggest.
     gains: tuple[str, ...] = ()
     # For a column of marks: the options of its scorer, as text.

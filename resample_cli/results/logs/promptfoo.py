@@ -45,7 +45,9 @@ def read_document(document: Mapping[str, Any], source: str) -> tuple[list[Record
             own = {"test": test, "try": tries[row["promptIdx"], test]}
             records.append(own | {"model": names[row["promptIdx"]]} | _record(row))
         _check_finished(document, len({row["testIdx"] for row in rows}), source)
-    return records, Log("test", "question", {"score": "score"}, "try", "model", graded=_VERDICTS)
+    marks = {"score": "score"}
+    log = Log("test", "question", marks, "try", "model", graded=_VERDICTS, verdict="success")
+    return records, log
 
 
 def _record(row: Record) -> Record:
