@@ -38,6 +38,8 @@ from resample_cli.text.phrases import listing, quoted
 MEMORISED = {"optimism": 0.5, ".632": 0.25, ".632+": 0.25}
 # The loss of AUC by pooling from which folds that are not alike get a warning.
 LOST_BY_POOLING = 0.05
+# The error of a sum of floats, as a share of their size.
+ROUNDING = 1e-12
 
 NAIVE_T = Finding(
     Code.MISLEADING_INTERVAL,
@@ -201,8 +203,10 @@ def summed_findings(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[F
         scorer = metric.scorer(outcomes) if metric.function else None
         if scorer is None or scorer.value == 0:
             continue
-        ratio = float(scorer.weighted(np.full((1, scorer.size), 2.0))[0]) / scorer.value
-        if abs(ratio - 1) > 0.3:
+        doubled = float(scorer.weighted(np.full((1, scorer.size), 2.0))[0])
+        # A mean of signed errors may be 0 but for rounding.
+        is_rounding = abs(doubled - scorer.value) < ROUNDING * np.abs(outcomes.truth).mean()
+        if abs((ratio := doubled / scorer.value) - 1) > 0.3 and not is_rounding:
             yield Finding(
                 Code.SUMMED_METRIC,
                 f"{quoted(metric.name)} depends on the number of rows: with each row twice, it is "

@@ -197,7 +197,7 @@ class Matched(InSpec):
             yield from overlap_findings(self.name, self.provenance, share, setting.builder)
         else:
             tested = (setting.builder.raw_parts(name)[-1] for name in self.taken)
-            yield from same_mean_findings(self.name, self.loaded.model, tested, source)
+            yield from same_mean_findings(self.name, with_held(self.loaded.model), tested, source)
         for name, scale in scales_learned(self.loaded.model, self.taken).items():
             yield from other_unit_findings(name, *scale, setting.builder.raw_parts(name)[-1])
         dataset = setting.dataset

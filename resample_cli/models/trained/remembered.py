@@ -35,13 +35,13 @@ def overlap_findings(
 
 
 def same_mean_findings(
-    name: str, model: Any, columns: Iterable[pd.Series], source: str
+    name: str, models: Iterable[Any], columns: Iterable[pd.Series], source: str
 ) -> Iterator[Finding]:
     """scikit-learn's scalers and imputers keep their columns' means, and its neighbours the rows.
 
     Other rows would not have the same mean to ten digits, in a column of many values.
     """
-    parts = parts_of(model, with_clones=True)
+    parts = [part for model in models for part in parts_of(model, with_clones=True)]
     kept = [means for part in parts for means in _means_in(getattr(part, "__dict__", {}))]
     varied = [one for one in columns if one.dtype.kind in "iuf" and one.nunique() >= MANY_VALUES]
     means = [mean for one in varied if abs(mean := one.mean()) > 1e-6 * one.std()]

@@ -1,0 +1,51 @@
+"""Tests whose rows, columns or weights are not those that the model will meet."""
+
+import joblib
+import numpy as np
+import pytest
+from harness import doubt_codes, refused, report, spec, table, values, warning, write
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+
+def customers(name="data.csv", rows=1500, seed=0):
+    rng = np.random.default_rng(seed)
+    age, charge = rng.normal([[45], [70]], [[10], [25]], (2, rows))
+    y = (age - 45) / 10 + (charge - 70) / 25 + rng.normal(size=rows) > 1.2
+    return table(name, age=age, charge=charge, y=y.astype(int))
+
+
+def scaled_model():
+    return make_pipeline(StandardScaler(), LogisticRegression())
+
+
+@pytest.mark.parametrize("model", [HistGradientBoostingClassifier(), scaled_model()], ids=str)
+def test_a_wrapper_that_picks_its_columns_does_not_hide_the_training_rows(model):
+    write(
+        "serve.py",
+        """
+        import joblib
+
+        def load():
+            model = joblib.load("m.joblib")
+            return lambda frame: model.predict_proba(frame[["charge", "age"]])[:, 1]
+        """,
+    )
+    spec(models={"m": {"trained": "serve:load"}})
+    seen = customers()
+    joblib.dump(model.fit(seen[["charge", "age"]], seen.y), "m.joblib")
+    seen.assign(other=seen.age % 1).to_csv("data.csv", index=False)
+    refused("holdout data.csv spec.yaml", "[seen-rows]")
+    customers(seed=1).assign(other=seen.age % 1).to_csv("data.csv", index=False)
+    assert not doubt_codes("holdout data.csv spec.yaml")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mean_of_signed_errors_is_no_sum(seed):
+    values(300, seed)
+    write("own.py", "def bias(y, p): return (y - p).mean()\ndef total(y, p): return (y - p).sum()")
+    line = "cv data.csv LinearRegression --target y --repeats 1 --metric"
+    assert not warning(report(f"{line} own:bias:lower"), "summed-metric")
+    refused(f"{line} own:total:lower", "[summed-metric]")
