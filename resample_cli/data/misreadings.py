@@ -21,7 +21,7 @@ def misreading_warnings(builder: DatasetBuilder, dataset: Dataset) -> list[Findi
         *feature_code_warnings(_numeric_features(dataset), builder.locate),
         *_numbers_as_text(builder, dataset),
         *_unseen_categories(dataset),
-        *_other_units(dataset),
+        *_other_scales(dataset),
         *_split_groups(dataset.group),
     ]
 
@@ -89,24 +89,38 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
         yield from _blank_warnings(name, is_gap[start:], is_gap[:start].mean())
 
 
-def _other_units(dataset: Dataset) -> Iterator[Finding]:
+def _other_scales(dataset: Dataset) -> Iterator[Finding]:
     start = dataset.first_file_rows
     for name, values in _numeric_features(dataset).items() if dataset.test_file_rows else ():
         known = pd.Series(values[:start])
-        yield from other_unit_findings(name, known.mean(), known.std(), pd.Series(values[start:]))
+        yield from scale_findings(name, known.mean(), known.std(), pd.Series(values[start:]))
 
 
 # A unit changes the mean and the spread alike: by over the first factor, and within the second of
 # each other. It takes so many different values to tell.
 OTHER_UNIT, ALIKE, MANY_VALUES = 8, 2, 30
+# A column that may have been 0 in this share of the training rows may well be so in a test.
+MOST_ZEROS = 0.6
 
 
-def other_unit_findings(
+def scale_findings(
     name: str, mean: float, deviation: float, tested: pd.Series
 ) -> Iterator[Finding]:
-    """`mean` and `deviation` are those of the training rows."""
+    """A tested column in another unit, or zeroed. `mean` and `deviation` are those of training."""
     if tested.dtype.kind not in "iuf" or not abs(mean) > deviation / 3 > 0:
         return
+    # By Cantelli's inequality, at most this share of the training rows were 0.
+    usual = 1 / (1 + (mean / deviation) ** 2)
+    is_flag = abs(deviation**2 - mean * (1 - mean)) < 0.01 and 0 < mean < 1
+    zeros = float((tested == 0).mean())
+    if zeros >= 1 - TOLERATED and usual < MOST_ZEROS and len(tested) >= MANY_VALUES and not is_flag:
+        yield Finding(
+            Code.UNSEEN_CATEGORIES,
+            f"In {zeros:.0%} of the test rows, {quoted(name)} is 0, where the model learned from a "
+            f"mean of {mean:.3g}.",
+            remedy="Fill it in or, if it will not be known, train without it.",
+            column=name,
+        )
     factor = tested.mean() / mean
     is_alike = factor / ALIKE < tested.std() / deviation < factor * ALIKE
     if is_alike and not 1 / OTHER_UNIT < factor < OTHER_UNIT and tested.nunique() >= MANY_VALUES:

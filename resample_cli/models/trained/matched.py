@@ -11,7 +11,7 @@ from resample_cli.checks.table_readers import reader_doubts
 from resample_cli.checks.twin_files import beside_spec_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.labels import label_key
-from resample_cli.data.misreadings import other_unit_findings, unseen_warnings
+from resample_cli.data.misreadings import scale_findings, unseen_warnings
 from resample_cli.engine.model import Model
 from resample_cli.engine.probes.faults import (
     may_run_own_code,
@@ -20,6 +20,7 @@ from resample_cli.errors import InputError
 from resample_cli.estimators.introspection import libraries_of, reads_cells
 from resample_cli.models.trained.adapter import Adapter, Numbered, unwrapped
 from resample_cli.models.trained.classes import match_classes
+from resample_cli.models.trained.column_order import misplaced_stops
 from resample_cli.models.trained.expected import Expected
 from resample_cli.models.trained.loading import Loaded
 from resample_cli.models.trained.model import TrainedModel, with_held
@@ -198,8 +199,12 @@ class Matched(InSpec):
         else:
             tested = (setting.builder.raw_parts(name)[-1] for name in self.taken)
             yield from same_mean_findings(self.name, with_held(self.loaded.model), tested, source)
-        for name, scale in scales_learned(self.loaded.model, self.taken).items():
-            yield from other_unit_findings(name, *scale, setting.builder.raw_parts(name)[-1])
+        scales = scales_learned(self.loaded.model, self.taken)
+        columns = {name: setting.builder.raw_parts(name)[-1] for name in scales}
+        if self.adapter.by_position:
+            yield from misplaced_stops(self.name, scales, columns)
+        for name, scale in scales.items():
+            yield from scale_findings(name, *scale, columns[name])
         dataset = setting.dataset
         yield from self._unseen_categories(model, dataset.test_file_rows or len(dataset))
 
