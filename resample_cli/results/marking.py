@@ -43,7 +43,7 @@ def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
     if not IS_RIGHT.fullmatch(name) or said is None or right is None:
         return
     answers, keys = (
-        table.frame[column].head(MOST_ROWS).astype(str).str.strip().str.casefold()
+        table.frame[column].head(MOST_ROWS).astype(str).fillna("").str.strip().str.casefold()
         for column in (said, right)
     )
     is_choice = answers.isin(keys).to_numpy()
