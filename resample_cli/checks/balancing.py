@@ -1,4 +1,4 @@
-"""Weights that were made to train on balanced classes, and would also weight the scores."""
+"""Weights or test rows that were balanced for training, and would also flatter the scores."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,64 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.metrics import Metric
-from resample_cli.records import Finding, Target
+from resample_cli.records import Dataset, Finding, Target
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
 # These metrics rise with the share of the rare class.
 _OF_PREVALENCE = re.compile(r"precision|average_precision|f1|fbeta|jaccard|mcc|kappa|net_benefit")
-# The classes' totals of weight agree within the first factor. Their rows differ by the second.
-EQUAL, UNBALANCED = 1.01, 2
+# A class counts for far more from this many times its real share.
+RAISED = 1.4
+# Weights are those of the classes if the class explains this share of their variance.
+BY_CLASS = 0.8
+# The rows of balanced classes differ by under this factor, in at least so many tested rows.
+EQUAL, FEWEST_ROWS = 1.15, 200
 
 
-def balancing_weight_doubts(target: Target, metrics: Sequence[Metric]) -> Iterator[Finding]:
-    names = [metric.name for metric in metrics if _OF_PREVALENCE.match(metric.name)]
-    if target.weights is None or not names:
+def balancing_doubts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Finding]:
+    if names := [metric.name for metric in metrics if _OF_PREVALENCE.match(metric.name)]:
+        yield from _by_weights(dataset.target, names)
+        yield from _by_test_rows(dataset, names)
+
+
+def _by_weights(target: Target, names: Sequence[str]) -> Iterator[Finding]:
+    """Weights that undo a sampling make the rare class rarer, and not more common."""
+    if target.weights is None:
         return
-    rows, totals = np.bincount(target.values), np.bincount(target.values, target.weights.values)
-    is_by_class = np.allclose(target.weights.values, (totals / rows.clip(1))[target.values])
-    rows, totals = rows[rows > 0], totals[rows > 0]
-    if is_by_class and totals.max() < EQUAL * totals.min() and rows.max() > UNBALANCED * rows.min():
+    weights, rows = target.weights.values, np.bincount(target.values)
+    means = np.bincount(target.values, weights) / rows.clip(1)
+    rarest = int(np.where(rows > 0, rows, rows.sum()).argmin())
+    label = rarest if target.positive is None else target.positive
+    if label >= len(rows) or means[target.values].var() < BY_CLASS * weights.var():
+        return
+    if (factor := means[label] / weights.mean()) > RAISED:
+        share = rows[label] / rows.sum()
         yield Finding(
             Code.UNEVEN_WEIGHTS,
-            f"{quoted(target.weights.name)} gives every class the same total, although the rarest "
-            f"has {rows.min() / rows.sum():.0%} of the rows. That flatters {listing(names, 3)}.",
+            f"{quoted(target.weights.name)} goes by the class, and gives "
+            f"{quoted(target.class_names[label])} {factor * share:.0%} of the weight for "
+            f"{share:.0%} of the rows. That flatters {listing(names, 3)}.",
             remedy="Give such weights to the estimator, as class_weight, and not with --weight.",
             column=target.weights.name,
             metrics=names,
+        )
+
+
+def _by_test_rows(dataset: Dataset, names: Sequence[str]) -> Iterator[Finding]:
+    """A later period may have other shares of the classes, but hardly equal ones."""
+    target, start = dataset.target, dataset.first_file_rows
+    if dataset.test_file_rows < FEWEST_ROWS or target.is_weighted:
+        return
+    count = len(target.class_names)
+    parts = np.split(target.values, [start])
+    training, tested = (np.bincount(part, minlength=count) for part in parts)
+    share = training.min() / training.sum()
+    if tested.max() < EQUAL * tested.min() and RAISED * share < 1 / count:
+        yield Finding(
+            Code.UNEVEN_WEIGHTS,
+            f"The test rows have every class equally often, although the rarest has {share:.0%} of "
+            f"the training rows. That flatters {listing(names, 3)}.",
+            remedy="Test on the real shares of the classes.",
+            metrics=names,
+            is_only_for_bounds=True,
         )

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from resample_cli.checks.balancing import balancing_weight_doubts
+from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
 from resample_cli.checks.leakage import leakage_findings
@@ -46,7 +46,7 @@ def data_warnings(
     ]
     if design.dataset.target.classes is not None:
         warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.target, metrics)]
-        warnings += balancing_weight_doubts(design.dataset.target, metrics)
+        warnings += balancing_doubts(design.dataset, metrics)
     return warnings
 
 

@@ -143,7 +143,7 @@ def test_weights_that_only_balance_the_classes_flatter_precision():
     a, line = 2 * y + rng.normal(size=1_500), "cv data.csv GaussianNB --target y --weight w"
     table(a=a, y=y, w=np.where(y, 1 / y.mean(), 1 / (1 - y.mean())))
     found = report(f"{line} --require 'precision > 0.6'", code=1)
-    assert "same total" in warning(found, "uneven-weights")
+    assert "50% of the weight" in warning(found, "uneven-weights")
     report(f"{line} --require 'recall > 0.6'")
     table(a=a, y=y, w=np.where(y, 1, 3))
     assert not doubt_codes(f"{line} --metric precision")
