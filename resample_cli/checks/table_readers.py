@@ -1,9 +1,11 @@
-"""A model's own code that opens the tested table can read the targets of the test rows."""
+"""Own code that opens the tested table, or a copy, can read the targets of the test rows."""
 
 import ast
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from filecmp import cmp
 from pathlib import Path
 from typing import Any
 
@@ -24,23 +26,31 @@ _QUOTED = re.compile(r"""["']([^"'\s]+)["']""")
 
 def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
     """A doubt if a text in the code of the model's parts is the path of the table."""
-    name, real = Path(table).name, Path(table).resolve()
-    if any(_is_path_of(text, name, real) for text in _texts_in(parts)):
+    texts = (text for text in _texts_in(parts) if _is_path_of(text, table))
+    if (text := next(texts, None)) is not None:
         yield Finding(
             Code.LEAKAGE,
-            f"The code of {quoted(model)} names {quoted(table)}, which holds the targets of the "
-            "test rows.",
+            f"The code of {quoted(model)} names {quoted(text, 200)}, which holds the targets of "
+            "the test rows.",
             remedy="Let it learn only from its training rows.",
             column=table,
             models=[model],
         )
 
 
-def _is_path_of(text: str, name: str, real: Path) -> bool:
-    """A pattern such as data/*.csv counts too. `name` may be that of a link to the `real` file."""
+def _is_path_of(text: str, table: str) -> bool:
+    """A pattern such as data/*.csv counts too."""
     if re.fullmatch(r"[\w./-]+/[\w.-]*\*[\w.-]*", text):
-        return real.match(os.path.realpath(text))
-    return text.endswith((name, real.name)) and os.path.realpath(text) == str(real)
+        return Path(table).resolve().match(os.path.realpath(text))
+    return is_table_or_copy(text, table)
+
+
+def is_table_or_copy(path: str, table: str) -> bool:
+    if not os.path.isfile(path) or not os.path.isfile(table):  # noqa: PTH113
+        return False
+    with suppress(OSError):
+        return Path(path).samefile(table) or cmp(path, table, shallow=False)
+    return False
 
 
 def _texts_in(parts: Any) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A command, with the methods that the engine calls on an estimator."""
 
-import os
 import shlex
 import shutil
 import tempfile
@@ -15,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.access_times import mark_unread, was_read, was_read_then_written
+from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
@@ -106,15 +106,15 @@ class CommandAdapter(NotesFaults):
         if program.batch_trial is not None and len(features) >= trials.MANY_VALUES:
             rows, program.batch_trial = program.batch_trial(features), None
             alone = self._trial(training, features.iloc[rows], hashes[rows])
-        table = os.path.realpath(program.table)
-        is_watched = table in map(os.path.realpath, files) and mark_unread(Path(table))
+        tables = [Path(one) for one in files if is_table_or_copy(one, program.table)]
+        tables = list(filter(mark_unread, tables))
         # A table or a log may rightly be read, and written again with one more line.
         states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
         states = list(filter(mark_unread, states))
         answer = self._run(training, features, hashes)
         if any(map(was_read_then_written, states)):
             self.faults.add(RESUMES)
-        if is_watched and was_read(Path(table)):
+        if any(map(was_read, tables)):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
             self.faults.add(IGNORES_TRAINING)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
@@ -138,9 +139,8 @@ class _CommandSpec(InSpec):
 
     def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
         """A script that opens the whole table can read the targets of the test rows."""
-        tables = {os.path.realpath(table.source) for table in setting.builder.tables}
         for word in self.template.fixed_words:
-            if os.path.realpath(word) in tables:
+            if any(is_table_or_copy(word, table.source) for table in setting.builder.tables):
                 yield Finding(
                     Code.LEAKAGE,
                     f"The command of {quoted(self.name)} is given {quoted(word)}, which holds the "
