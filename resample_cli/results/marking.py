@@ -23,6 +23,8 @@ PARTIAL_CREDIT = 0.25
 
 _OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation|pred(iction)?)")
 _OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold)(_(answer|output))?|target|label")
+# What a log has in the place of responses that it may not keep.
+_WITHHELD = re.compile(r"(?i)\W*(none|redacted|omitted|hidden|removed)?\W*")
 _OF_THRESHOLDS = re.compile(r"(?i)(.*_)?(threshold|cutoff|tolerance)")
 _OF_TRAINING = re.compile(r"(?i)(?<![a-z])train(ing)?(?![a-z])")
 _OF_COSTS = re.compile(r"(?i)time|second|cost|size|rows|mem")
@@ -113,8 +115,7 @@ def one_response_doubts(name: str, table: Table, rules: Sequence[Rule]) -> Itera
     if column is None or not own or len(table) < FEWEST_ROWS:
         return
     responses = table.frame[column]
-    # A log that was saved without its responses has None in their place.
-    if (responses == responses.iloc[0]).all() and responses.iloc[0] != "None":
+    if (responses == responses.iloc[0]).all() and not _WITHHELD.fullmatch(str(responses.iloc[0])):
         yield Finding(
             Code.NO_BETTER_THAN_CONSTANT,
             f"Every {quoted(column)} of {quoted(name)} is {quoted(str(responses.iloc[0]))}.",

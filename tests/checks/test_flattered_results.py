@@ -126,7 +126,7 @@ def test_a_baseline_whose_responses_are_errors_is_broken(text, code):
     is_right, has_failed = np.random.default_rng(0).random((2, 600)) < [[0.7], [0.3]]
     responses = np.where(has_failed, text, "Words.")
     table("old.csv", item=range(600), correct=is_right & ~has_failed, output=responses)
-    table("new.csv", item=range(600), correct=is_right, output="Words.")
+    table("new.csv", item=range(600), correct=is_right, output=range(600))
     report("score old.csv new.csv --id item --value correct --require 'new.mean >= old.mean'", code)
 
 
@@ -215,7 +215,8 @@ def test_an_answer_that_was_not_parsed_may_not_match_its_target(target, found):
 
 def test_a_baseline_with_many_empty_responses_is_broken():
     is_empty, is_known = np.random.default_rng(0).random((2, 300)) < [[0.35], [0.9]]
-    table("new.csv", item=range(300), correct=is_known & (np.arange(300) % 4 > 0), response="a")
+    correct = is_known & (np.arange(300) % 4 > 0)
+    table("new.csv", item=range(300), correct=correct, response=np.where(correct, "a", "b"))
     line = "score old.csv new.csv --id item --value correct --require 'new.mean >= old.mean - 0.1'"
     old = {"item": range(300), "correct": is_known & ~is_empty}
     table("old.csv", **old, response=np.where(is_empty, "", "a"))

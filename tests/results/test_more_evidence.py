@@ -119,3 +119,5 @@ def test_one_response_to_everything_may_only_be_the_baseline(rng):
     assert report(f"score old=old.csv new=new.csv {flags}")
     found = report("score old.csv --value safe --require 'mean >= 0.9'", code=1)
     assert "I can't help" in warning(found, "no-better-than-constant")
+    table(response=["[REDACTED]"] * 200, safe=1)
+    assert report("score data.csv --value safe --require 'mean >= 0.9'")
