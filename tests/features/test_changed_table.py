@@ -15,6 +15,11 @@ def drawn(seed):
 
 CHANGES = {
     "a wrong join": (lambda frame: frame.assign(a=np.roll(frame.a, 1)), ["shared-code"]),
+    "a column that is mostly zeroed": (
+        lambda frame: frame.assign(b=frame.b * (frame.index % 10 < 4)),
+        ["shared-code"],
+    ),
+    "a rounded column": (lambda frame: frame.round({"a": 1, "b": 1}), None),
     "a lost column": (lambda frame: frame.drop(columns="a"), ["shared-code"]),
     "a renamed column": (lambda frame: frame.rename(columns={"a": "size"}), None),
     "a useless column less": (lambda frame: frame.drop(columns="noise"), None),

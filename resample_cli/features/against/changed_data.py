@@ -24,8 +24,8 @@ LEFT, FEWEST = 0.1, 30
 MORE_GAPS = 0.2
 # A column predicts the target from this intraclass correlation, within so many bands of its values.
 PREDICTS, BANDS = 0.01, 10
-# It has lost that if so many times less is left.
-LOST = 5
+# It has lost that if so many times less is left. On the very same rows, chance plays no part.
+LOST, LOST_ON_SAME_ROWS = 5, 1.5
 ROWS = 20_000
 
 
@@ -77,12 +77,15 @@ def _unrelated(earlier: Table, table: Table, target: str) -> Iterator[tuple[str,
     before, now = (_links(one.frame, target) for one in (earlier, table))
     # A new column may be the old one under another name.
     best_new = max((now[name].correlation for name in now if name not in before), default=0.0)
+    are_same_rows = earlier.frame[target].equals(table.frame[target])
     for name, link in before.items():
         left = now[name].correlation if name in now else best_new
         # A smaller table may not show a faint link.
         is_clear = link.is_clear(max(PREDICTS, BANDS * LOST / len(table)))
         if is_clear and left < link.correlation / LOST:
             yield name, "no longer predicts the target" if name in now else "has left the table"
+        elif is_clear and are_same_rows and left < link.correlation / LOST_ON_SAME_ROWS:
+            yield name, "says far less of the target" if name in now else "has left the table"
 
 
 def _links(frame: pd.DataFrame, target: str) -> dict[str, Likeness]:
