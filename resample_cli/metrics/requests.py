@@ -58,6 +58,12 @@ def request_from_flag(
                 "Give your function a `name` of its own.",
                 where,
             )
+        if function.endswith(f":{text}") and canonical(text) not in METRICS:
+            raise InputError(
+                f"There is no metric {quoted(text)}.",
+                f"If your {quoted(function)} is meant, give it `name: {text}` in the spec.",
+                where,
+            )
     return MetricRequest(MetricKeys(function=text), where)
 
 
