@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from resample_cli.checks.one_label import one_label_doubts
 from resample_cli.checks.rules import weighed_by_rules
 from resample_cli.checks.scores import reversed_warnings
 from resample_cli.gates.measure import Measurement
@@ -79,6 +80,7 @@ def _of_the_fits(fitted: FittedStudy, log: FitLog) -> Part:
             scores = with_train_scores(scores, main)
         if not run.model.can_refit:
             findings += reversed_warnings(name, scores, fitted.board.design)
+        findings += one_label_doubts(run.model, main.predictions.outcomes, fitted.study.rules)
         rounds = [split.rounds for split in main.results if split.rounds is not None]
         models[name] = ModelPart(metrics=scores, rounds=rounds)
     timings = fitted.fits.timings()

@@ -1,5 +1,7 @@
 """Tests whose rows, columns or weights are not those that the model will meet."""
 
+import sys
+
 import joblib
 import numpy as np
 import pytest
@@ -73,3 +75,99 @@ def test_a_scaler_shows_that_the_columns_are_named_in_another_order():
     line = "holdout data.csv m.joblib --target y"
     assert not doubt_codes(f"{line} --feature charge --feature age")
     refused(f"{line} --feature age --feature charge", "[column-order]", "spread of 'charge'")
+
+
+@pytest.mark.parametrize(("factor", "codes"), [(5, ["uneven-weights"]), (0.2, [])])
+def test_weights_by_class_may_only_make_the_positives_rarer(factor, codes):
+    frame = customers()
+    jitter = np.random.default_rng(0).uniform(0.9, 1.1, len(frame))
+    frame.assign(w=factor**frame.y * jitter).to_csv("data.csv", index=False)
+    line = "holdout data.csv LogisticRegression --target y --weight w --metric"
+    assert doubt_codes(f"{line} precision") == codes
+    assert doubt_codes(f"{line} roc_auc") == []
+
+
+def test_a_test_file_that_was_balanced():
+    customers()
+    tested = customers("test.csv", seed=1)
+    line = "holdout data.csv LogisticRegression --target y --test-data test.csv --metric precision"
+    assert doubt_codes(line) == []
+    tested.groupby("y").head(300).to_csv("test.csv", index=False)
+    assert doubt_codes(line) == ["uneven-weights"]
+
+
+@pytest.mark.parametrize(("seed", "codes"), [(0, ["leakage"]), (1, [])])
+def test_features_that_were_chosen_on_a_copy_of_the_table(seed, codes):
+    customers()
+    customers("raw.csv", seed=seed)
+    write(
+        "own.py",
+        """
+        import pandas as pd
+        from sklearn.compose import make_column_transformer
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+
+        BEST = list(pd.read_csv("raw.csv").corr().y.nlargest(2).index[1:])
+
+        def build():
+            chosen = make_column_transformer(("passthrough", BEST))
+            return make_pipeline(chosen, LogisticRegression())
+        """,
+    )
+    assert doubt_codes("holdout data.csv own:build --target y") == codes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("seed", "codes"), [(0, ["leakage"]), (1, [])])
+def test_a_command_that_also_trains_on_a_copy_of_the_table(seed, codes):
+    customers()
+    customers("raw.csv", seed=seed)
+    write(
+        "fit.py",
+        """
+        import csv, sys
+
+        rows = [*csv.DictReader(open(sys.argv[1])), *csv.DictReader(open("raw.csv"))]
+        mean = sum(float(row["charge"]) for row in rows) / len(rows)
+        said = [mean + float(row["age"]) for row in csv.DictReader(open(sys.argv[2]))]
+        open(sys.argv[3], "w").write("\\n".join(map(str, ["prediction", *said])))
+        """,
+    )
+    command = f"'{sys.executable} fit.py {{train}} {{test}} {{out}}'"
+    assert doubt_codes(f"holdout data.csv {command} --target charge") == codes
+
+
+@pytest.mark.parametrize(("threshold", "code"), [(0.3, 0), (0.99999, 1)])
+def test_a_threshold_that_no_row_reaches(threshold, code):
+    customers()
+    spec(models={"m": {"estimator": "LogisticRegression", "threshold": threshold}})
+    found = report("cv data.csv spec.yaml --require 'roc_auc >= 0.7'", code)
+    assert ("in every row" in warning(found, "model-differs")) == bool(code)
+
+
+@pytest.mark.parametrize(("times", "code"), [(1, 0), (2, 1)])
+def test_a_sigmoid_that_is_applied_twice(times, code):
+    customers()
+    write(
+        "serve.py",
+        f"""
+        from scipy.special import expit
+
+        def load():
+            return lambda rows: {"expit(" * times}(rows.charge - 95) / 25{")" * times}
+        """,
+    )
+    spec(models={"m": {"trained": {"function": "serve:load"}}})
+    found = report("holdout data.csv spec.yaml --require 'roc_auc >= 0.7'", code)
+    assert ("in every row" in warning(found, "model-differs")) == bool(code)
+
+
+def test_a_function_s_short_name_is_not_mistaken_for_a_misspelt_metric():
+    customers()
+    write("own.py", "def rec(y, p): return (y == p).mean()")
+    own = {"function": "own:rec", "direction": "higher"}
+    spec(models={"m": "LogisticRegression"}, metrics=[own])
+    refused("holdout data.csv spec.yaml --require 'rec >= 0.6'", "`name: rec`")
+    spec(models={"m": "LogisticRegression"}, metrics=[own | {"name": "rec"}])
+    assert report("holdout data.csv spec.yaml --require 'rec >= 0.6'")
