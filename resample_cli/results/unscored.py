@@ -15,6 +15,8 @@ from resample_cli.text.phrases import folded, listing, quoted
 
 # Fewer rows without a target show no pattern. Predictions with more values are scores.
 FEWEST_LOST, FEW_LABELS = 20, 20
+# Targets are missing by the prediction from such a share, if that is so many times the others'.
+SELECTIVE = (MISSING_TARGETS, 2), (0.05, 10)
 
 
 def unrun_item_doubts(name: str, results: Results) -> Iterator[Finding]:
@@ -95,7 +97,7 @@ def selective_target_doubts(
             own, others = is_lost[is_in], is_lost[~is_in]
             if own.sum() < FEWEST_LOST or not len(others):
                 continue
-            if own.mean() > max(MISSING_TARGETS, 2 * others.mean()):
+            if any(own.mean() > max(least, times * others.mean()) for least, times in SELECTIVE):
                 yield Finding(
                     Code.MISSING_TARGETS,
                     f"Where {quoted(name)} is {which}, {own.mean():.0%} of the rows have no "

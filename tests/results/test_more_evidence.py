@@ -121,3 +121,11 @@ def test_one_response_to_everything_may_only_be_the_baseline(rng):
     assert "I can't help" in warning(found, "no-better-than-constant")
     table(response=["[REDACTED]"] * 200, safe=1)
     assert report("score data.csv --value safe --require 'mean >= 0.9'")
+
+
+@pytest.mark.parametrize(("shares", "codes"), [((0.15, 0), ["missing-targets"]), ((0.15, 0.1), [])])
+def test_a_few_targets_that_are_missing_for_one_prediction_only(rng, shares, codes):
+    y = rng.random(1000) < 0.5
+    said = 1 * (y ^ (rng.random(1000) < 0.2))
+    table(y=np.where(rng.random(1000) < np.array(shares)[said], np.nan, y), p=said)
+    assert doubt_codes("score data.csv --target y --pred p") == codes
