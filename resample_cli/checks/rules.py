@@ -60,7 +60,7 @@ def rule_findings(
         if metric is not None:
             findings += _guessed_positive(rule, metric, dataset.target, models)
     findings += [*_unjudged_new(rules, models), *_unused_pins(rules, models)]
-    findings += _asked_of_old_only(rules)
+    findings += [*_asked_of_old_only(rules), *_of_one_subgroup(rules, dataset)]
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
 
 
@@ -94,6 +94,20 @@ def _asked_of_old_only(rules: Sequence[Rule]) -> Iterator[Finding]:
                     f"The rule {quoted(rule.text)} judges {quoted(rule.subject)}, and no rule asks "
                     f"that of {quoted(new)}. Name `{new}` in it, or add such a rule.",
                 )
+
+
+def _of_one_subgroup(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Finding]:
+    """A join may have left the column blank, and then * stands for all rows together."""
+    for rule in rules:
+        name = rule.left.column
+        if rule.is_of_every_subgroup and name and len(dataset.subgroups[name].occurring) == 1:
+            yield Finding(
+                Code.VACUOUS_RULE,
+                f"The rule {quoted(rule.text)} judges no subgroup apart: {quoted(name)} is "
+                f"{quoted(dataset.subgroups[name].occurring[0])} in every row. Fill the column in, "
+                "or name that one value in the rule.",
+                column=name,
+            )
 
 
 def _unused_pins(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:

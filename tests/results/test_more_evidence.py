@@ -129,3 +129,12 @@ def test_a_few_targets_that_are_missing_for_one_prediction_only(rng, shares, cod
     said = 1 * (y ^ (rng.random(1000) < 0.2))
     table(y=np.where(rng.random(1000) < np.array(shares)[said], np.nan, y), p=said)
     assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize("region", ["", "unknown"])
+def test_a_rule_on_every_subgroup_needs_two(rng, region):
+    line = "score data.csv --value correct --require 'mean[region=*] >= 0.6'"
+    table(correct=rng.random(400) < 0.8, region=region)
+    refused(line, "[vacuous-rule]", "in every row")
+    table(correct=rng.random(400) < 0.8, region=["east", "west"] * 200)
+    assert report(line)
