@@ -100,7 +100,11 @@ def _of_one_subgroup(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Findin
     """A join may have left the column blank, and then * stands for all rows together."""
     for rule in rules:
         name = rule.left.column
-        if rule.is_of_every_subgroup and name and len(dataset.subgroups[name].occurring) == 1:
+        if not rule.is_of_every_subgroup or name is None:
+            continue
+        # Subgroups that have no targets are the doubt `missing-targets`.
+        lacking = (one[1] for one in dataset.tested_without_target if one and one[0] == name)
+        if len({*dataset.subgroups[name].occurring, *lacking}) == 1:
             yield Finding(
                 Code.VACUOUS_RULE,
                 f"The rule {quoted(rule.text)} judges no subgroup apart: {quoted(name)} is "
