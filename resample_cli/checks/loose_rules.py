@@ -24,8 +24,8 @@ def accuracy_notes(target: Target, metrics: Sequence[Metric]) -> Iterator[Findin
     if _is_accuracy(metrics[0]) and share >= UNBALANCED:
         yield Finding(
             Code.UNBALANCED_ACCURACY,
-            f"{share:.1%} of the rows are {quoted(name)}, so always saying so has an accuracy of "
-            f"{share:.3f}.",
+            f"{_share_phrase(target, share)} {quoted(name)}, so always saying so has an accuracy "
+            f"of {share:.3f}.",
             remedy="Put balanced_accuracy or roc_auc first.",
             is_only_a_note=True,
         )
@@ -143,7 +143,11 @@ def _met_by_largest_class(board: Scoreboard, rule: Rule) -> str | None:
     name, share = target.largest_class(own.held_out.distinct_rows)
     if share < UNBALANCED or not _is_met(board, rule, target.class_names.index(name)):
         return None
-    return f"{share:.1%} of the rows are {quoted(name)}"
+    return f"{_share_phrase(target, share)} {quoted(name)}"
+
+
+def _share_phrase(target: Target, share: float) -> str:
+    return f"{share:.1%} of the {'weight is of' if target.is_weighted else 'rows are'}"
 
 
 def _is_met(board: Scoreboard, rule: Rule, label: int | None) -> bool:

@@ -128,11 +128,14 @@ def match_items(tables: Sequence[Results], id_columns: Sequence[str]) -> Items:
                     "would flatter it.",
                 )
             holder = next(number for number, other in enumerate(codes) if absent[0] in other)
+            remedy = "Add what is missing. Leaving out a model's failures would flatter it."
+            # A file of truths has no name.
+            if tables[0].name:
+                remedy += " For files of different rows, add --unpaired."
             raise InputError(
                 f"The item {quoted(ids[absent[0]])} is here, but not in {lacking.title}, which "
                 f"lacks {counted(len(absent), 'item')} of {len(ids):,}.",
-                "Add what is missing, or remove those items from every file. Leaving out a "
-                "model's failures would flatter it. For files of different rows, add --unpaired.",
+                remedy,
                 tables[holder].table.at(int((codes[holder] == absent[0]).argmax())),
             )
     return Items(ids, codes)

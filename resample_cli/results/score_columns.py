@@ -109,7 +109,8 @@ def _check_size(scores: Mapping[str, Floats], source: str, remark: str = "") -> 
     if len(scores) < 2 or len(next(iter(scores.values()))) < 2:
         raise InputError(
             f"There is nothing to compare.{remark}",
-            "It takes two or more models, each with two or more scores.",
+            "It takes two or more models, each with two or more scores. For one model, give its "
+            "predictions to `resample score`.",
             source,
         )
 

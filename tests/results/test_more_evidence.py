@@ -138,3 +138,10 @@ def test_a_rule_on_every_subgroup_needs_two(rng, region):
     refused(line, "[vacuous-rule]", "in every row")
     table(correct=rng.random(400) < 0.8, region=["east", "west"] * 200)
     assert report(line)
+
+
+def test_missing_predictions_are_not_to_be_left_out():
+    table("truth.csv", id=range(50), y=[0, 1] * 25)
+    table(id=range(40), p=[0, 1] * 20)
+    message = refused("score data.csv --truth truth.csv --id id --target y --pred p", "lacks 10")
+    assert "--unpaired" not in message and "remove" not in message
