@@ -52,6 +52,7 @@ _GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
 _CHECKED = re.compile(r"(?i)review|verif|check|audit|confirm|human|manual")
 # A bare `weight` is mostly in kilograms.
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|design|row)[ _.-]?(weight|wt)s?|ipw")
+_CHANCE_OF_ROW = re.compile(r"(?i)(sampl(e|ing)|inclusion)[ _.-]?(rate|prob(ability)?|frac(tion)?)")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
 _DATE_PARTS = ("year", "quarter", "month", "week", "day", "hour")
 
@@ -84,10 +85,16 @@ def _unused_folds(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect
 def _weights(
     builder: DatasetBuilder, dataset: Dataset, names: list[str]
 ) -> Iterator[tuple[str, Floats]]:
-    for name in filter(builder.table.holds_numbers, filter(_WEIGHT.fullmatch, names)):
+    for name in filter(builder.table.holds_numbers, names):
+        if not (_WEIGHT.fullmatch(name) or _CHANCE_OF_ROW.fullmatch(name)):
+            continue
         values = builder.cells_at(name, np.arange(len(dataset))).to_numpy(float, na_value=np.nan)
-        if np.isfinite(values).all() and values.min() > 0:
+        if not np.isfinite(values).all() or values.min() <= 0:
+            continue
+        if _WEIGHT.fullmatch(name):
             yield name, values
+        elif values.max() <= 1:
+            yield f"1 / {name}", 1 / values
 
 
 def _training_rows(

@@ -171,3 +171,13 @@ def test_a_function_s_short_name_is_not_mistaken_for_a_misspelt_metric():
     refused("holdout data.csv spec.yaml --require 'rec >= 0.6'", "`name: rec`")
     spec(models={"m": "LogisticRegression"}, metrics=[own | {"name": "rec"}])
     assert report("holdout data.csv spec.yaml --require 'rec >= 0.6'")
+
+
+def test_rows_that_were_sampled_at_a_stated_rate():
+    frame = customers(rows=3000).assign(p=lambda own: 1 * (own.charge > 80))
+    frame = frame[(frame.y == 1) | (frame.index % 4 == 0)]
+    frame.assign(sampling_rate=0.25 + 0.75 * frame.y).to_csv("data.csv", index=False)
+    line = "score data.csv --target y --pred p --metric precision"
+    assert "'1 / sampling_rate'" in warning(report(line), "uneven-weights")
+    frame.assign(sampling_rate=0.25).to_csv("data.csv", index=False)
+    assert doubt_codes(line) == []
