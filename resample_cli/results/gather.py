@@ -33,6 +33,7 @@ from resample_cli.results.tries import (
     own_model_name,
     pooled_model_doubts,
 )
+from resample_cli.results.two_truths import moved_subgroups
 from resample_cli.results.unlike_files import (
     mixed_scales,
     negated_losses,
@@ -177,8 +178,16 @@ def _one_test_set(
         return given
     joined = join(results, truth, columns.ids, roles)
     if columns.values:
-        return scores_per_item(joined, columns.values, roles, are_models)
-    return predictions_per_item(joined, roles, options.predictions, earlier)
+        given = scores_per_item(joined, columns.values, roles, are_models)
+    else:
+        given = predictions_per_item(joined, roles, options.predictions, earlier)
+    # A file of predictions may well have them under the name of the target.
+    names = [name for name in given.dataset.subgroups if name != given.dataset.target.name]
+    for number, one in enumerate(results, 1) if truth is not None and names else ():
+        rows = joined.items.first_rows(0), joined.items.first_rows(number)
+        found = moved_subgroups(joined.base, one.table, rows, names)
+        given = replace(given, warnings=[*given.warnings, *found])
+    return given
 
 
 def _truth(options: Options, file: files.File | None) -> Table | None:

@@ -1,12 +1,12 @@
-"""Two files that both hold the targets, and that disagree in the model's favour."""
+"""Two files that both hold the targets or the subgroups, and that disagree."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 from resample_cli.data import labels
-from resample_cli.records import Dataset, Finding, Floats, History
+from resample_cli.records import Dataset, Finding, Floats, History, Ints
 from resample_cli.report import Code
 from resample_cli.results.damaged_marks import all_have_the_best
 from resample_cli.tables.cells import Table
@@ -68,4 +68,21 @@ def revised_truths(
                 f"mean error of {other:.3g}, and not {scored:.3g}.",
                 remedy="Check which file has the final values.",
                 models=[name],
+            )
+
+
+def moved_subgroups(
+    truth: Table, results: Table, rows: tuple[Ints, Ints], names: Iterable[str]
+) -> Iterator[Finding]:
+    """`rows` has each item's row in --truth, and in a file of results. `names` are of subgroups."""
+    for name in (name for name in names if name in truth.names and name in results.names):
+        both, _ = labels.read_labels([(truth.take(rows[0]), name), (results.take(rows[1]), name)])
+        scored, brought = np.split(both.codes, 2)
+        if (share := np.mean((scored != brought) & np.isin(brought, scored))) > CORRECTED:
+            yield Finding(
+                Code.TWO_TRUTHS,
+                f"For {share:.0%} of the items, {truth.source} has another {quoted(name)} than "
+                f"{results.source}.",
+                remedy="Check which file has the current values.",
+                column=name,
             )

@@ -145,3 +145,13 @@ def test_missing_predictions_are_not_to_be_left_out():
     table(id=range(40), p=[0, 1] * 20)
     message = refused("score data.csv --truth truth.csv --id id --target y --pred p", "lacks 10")
     assert "--unpaired" not in message and "remove" not in message
+
+
+@pytest.mark.parametrize(("shift", "codes"), [(0, []), (1, ["two-truths"])])
+def test_subgroups_on_which_two_files_disagree(rng, shift, codes):
+    y, region = rng.random(300) < 0.5, rng.choice(["east", "west"], 300)
+    table("truth.csv", id=range(300), y=y, region=np.roll(region, shift))
+    own = table(id=range(300), p=y ^ (rng.random(300) < 0.2), region=region)
+    own[::-1].to_csv("data.csv", index=False)
+    line = "score data.csv --truth truth.csv --id id --target y --pred p --by region"
+    assert doubt_codes(line) == codes
