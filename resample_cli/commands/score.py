@@ -39,7 +39,6 @@ from resample_cli.records import Acceptance, Finding, Progress, Rule, digest
 from resample_cli.report import Code, Contents, ModelPart
 from resample_cli.results.bounds import other_level_stops
 from resample_cli.results.changes import ItemResults
-from resample_cli.results.damaged_marks import weightless_failures
 from resample_cli.results.filters import success_filter_doubts
 from resample_cli.results.gather import gather
 from resample_cli.results.given import ExternalPredictions
@@ -67,8 +66,6 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     known += other_level_stops(options.predictions, metrics)
     known += swapped_columns(given.dataset.target.name, [model.name for model in given.models])
     known += success_filter_doubts(given.dataset, metrics, options)
-    for name, tested in given.tested.items():
-        known += weightless_failures(name, tested.outcomes)
     known += (found for check in given.rule_checks for found in check(rules))
     Acceptance(options.warnings.ignore).stop_at(known)
     board = _scoreboard(given, metrics, options)

@@ -17,7 +17,7 @@ from resample_cli.checks.baselines import (
 )
 from resample_cli.checks.rules import share_of_marks_stops
 from resample_cli.metrics.items import Value
-from resample_cli.records import Finding, Floats, Ints, Mask, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
@@ -136,22 +136,6 @@ def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
                     column=column,
                     models=[name],
                 )
-
-
-def weightless_failures(name: str, outcomes: Outcomes) -> Iterator[Finding]:
-    """A weight such as the count of tokens is 0 for a failed call, which then does not count."""
-    if outcomes.weights is None:
-        return
-    weightless, results = np.flatnonzero(outcomes.weights == 0), outcomes.errors
-    # Marks stand in the place of errors, and are mostly better high.
-    if all_have_the_best(results if outcomes.target.exists else -results, weightless):
-        yield Finding(
-            Code.UNEVEN_WEIGHTS,
-            f"{len(weightless):,} rows have the weight 0, and {quoted(name)} has its worst result "
-            "in each of them.",
-            remedy="Give failures a weight too.",
-            models=[name],
-        )
 
 
 def right_failures(name: str, errors: Floats, table: Table, rows: Ints) -> Iterator[Finding]:

@@ -207,7 +207,7 @@ def test_weights_that_hide_the_errors_are_a_leak():
     assert ("leakage", "a") in doubts(rows.assign(w=((rows.a > 0) == rows.y) * 1), line)
     is_clear = (rows.a + rows.b).abs() > 0.3
     hidden = rows.assign(w=(is_clear & ((rows.a + rows.b > 0) == rows.y)) * 1)
-    assert doubts(hidden, line) == {("leakage", None)}
+    assert doubts(hidden, line) == {("leakage", None), ("uneven-weights", None)}
 
 
 WRAPPER = """

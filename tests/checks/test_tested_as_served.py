@@ -181,3 +181,20 @@ def test_rows_that_were_sampled_at_a_stated_rate():
     assert "'1 / sampling_rate'" in warning(report(line), "uneven-weights")
     frame.assign(sampling_rate=0.25).to_csv("data.csv", index=False)
     assert doubt_codes(line) == []
+
+
+@pytest.mark.parametrize(("is_lost", "codes"), [(True, ["uneven-weights"]), (False, [])])
+def test_rows_without_weight_in_which_a_fitted_model_fails(is_lost, codes):
+    frame = customers(rows=3000)
+    is_west = frame.index % 3 == 0
+    y = np.where(is_west & is_lost, np.random.default_rng(1).random(3000) < 0.5, frame.y)
+    frame.assign(y=y, w=1.0 * ~is_west).to_csv("data.csv", index=False)
+    assert doubt_codes("cv data.csv LogisticRegression --target y --weight w --repeats 1") == codes
+
+
+def test_a_weight_that_is_the_model_s_own_confidence():
+    frame = customers().assign(p=lambda own: 1 / (1 + np.exp((95 - own.charge) / 25)))
+    frame.assign(sure=(2 * frame.p - 1).abs()).to_csv("data.csv", index=False)
+    line = "score data.csv --target y --proba p --weight"
+    assert doubt_codes(f"{line} sure") == ["uneven-weights"]
+    assert doubt_codes(f"{line} age") == []
