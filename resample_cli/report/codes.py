@@ -33,7 +33,8 @@ class Code(Enum):
         "0.99`")
     VACUOUS_RULE = (
         "stop",
-        "A rule that judges nothing, such as `error <= 1`, or `mape <= 10` for 10%",
+        "A rule that judges nothing, such as `error <= 1`, `mape <= 10` for 10%, or `*` for one "
+        "subgroup",
         "Tighten it")
     GUESSED_POSITIVE = (
         "stop",
@@ -44,11 +45,12 @@ class Code(Enum):
     SEEN_ROWS = (
         "stop",
         "A trained model learned from most of the tested rows. Only [some "
-        "models](models.md#a-trained-model) show this",
+        "models](models.md#a-trained-model) show this. Or a `--value` is like `train_score`",
         "Test it on other rows")
     COLUMN_ORDER = (
         "stop",
-        "A trained model does not know its columns' names, and none are given",
+        "A trained model does not know its columns' names, and none are given, or its scaler "
+        "contradicts their order",
         "`--feature`, in the order of its training")
     FIT_DISCARDED = (
         "stop",
@@ -133,8 +135,9 @@ class Code(Enum):
         "Mend it, or add a fixed bound on the same metric")
     TWO_TRUTHS = (
         "doubt",
-        "In `score`, `--truth` and the predictions' own file, or a backtest and `--train-data`, "
-        "disagree on many targets, and the model does clearly better on those that are scored",
+        "In `score`, two sources disagree: `--truth` and the results on targets or subgroups, a "
+        "backtest and `--train-data`, marks and their answers, or promptfoo's `score` and "
+        "`success`",
         "Find out which are right")
     UNUSED_ROWS = (
         "doubt",
@@ -152,13 +155,13 @@ class Code(Enum):
     UNEQUAL_SELECTION = (
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
-        "unequal tries. Or it kept only successful calls. Or, with `--unpaired`, one file has "
+        "unequal tries. Or it dropped only failures. Or, with `--unpaired`, one file has "
         "only some of the other's items, or easier ones by their class or a column of `--by`",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",
         "A tenth of the tested rows have a category that the model never learned, beyond what "
-        "rare categories explain. Or a feature is blank in nine tenths of them, unlike in "
+        "rare categories explain. Or a feature is blank or 0 in nine tenths of them, unlike in "
         "training. It is checked for `--test-data`, and for a trained model that lists its "
         "categories",
         "Spell them as in training, or fill them in")
@@ -184,7 +187,7 @@ class Code(Enum):
         "A row's prediction depends on its batch, or on that batch's order. Or the model of "
         "`--save-model` is [not the tested one](models.md#saving-the-winner). Or another file of "
         "its name lies beside its spec, or under `src`. Or its labels or its TREC ranks "
-        "contradict its scores",
+        "contradict its scores, or it gives every row one label",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",
@@ -200,8 +203,8 @@ class Code(Enum):
     NO_BETTER_THAN_CONSTANT = (
         "doubt",
         "A constant guess would meet every rule on a model, and the model neither clearly beats "
-        "that guess nor halves its loss. Or a compared model has the mark 0 on every item. A note "
-        "if the best model of a comparison does not beat the guess, or if the best "
+        "that guess nor halves its loss. Or it has one response, or the mark 0, on every item. A "
+        "note if the best model of a comparison does not beat the guess, or if the best "
         "`net_benefit` does not clearly beat acting on every case",
         "A rule that a constant fails; better features, or more rows")
     FEW_GROUPS = (
@@ -213,8 +216,8 @@ class Code(Enum):
     UNEVEN_WEIGHTS = (
         "doubt",
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
-        "would unbalance the classes or change a score, or `--weight` only balances them, or is 0 "
-        "for failures",
+        "would unbalance the classes or change a score, or `--weight` hides failures. For "
+        "precision and the like, also weights or test rows that were balanced",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",
