@@ -74,8 +74,8 @@ def test_a_loader_does_not_hide_the_rows_that_a_saved_model_has_seen(served):
     assert not doubt_codes("holdout fresh.csv spec.yaml")
 
 
-@pytest.mark.parametrize(("start", "found"), [("LAST.get(0)", ["already-fitted"]), ("None", [])])
-def test_a_booster_may_not_go_on_from_the_fold_before(start, found):
+@pytest.mark.parametrize(("state", "found"), [("LAST", {"already-fitted"}), ("{}", set())])
+def test_a_booster_may_not_go_on_from_the_fold_before(state, found):
     noise = np.random.default_rng(1).normal(size=(5, 1_000))
     values(1_000, **dict(zip("cdefg", noise, strict=True)))
     write(
@@ -88,15 +88,15 @@ def test_a_booster_may_not_go_on_from_the_fold_before(start, found):
 
         class Warm:
             def fit(self, X, y):
-                LAST[0] = lightgbm.train(PARAMS, lightgbm.Dataset(X, y), 30, init_model={start})
-                self.booster = LAST[0]
+                state, rows = {state}, lightgbm.Dataset(X, y)
+                self.booster = state[0] = lightgbm.train(PARAMS, rows, 30, init_model=state.get(0))
                 return self
 
             def predict(self, X):
                 return self.booster.predict(X)
         """,
     )
-    assert doubt_codes("cv data.csv team.Warm --target y --repeats 1 --jobs 1") == found
+    assert set(doubt_codes("cv data.csv team.Warm --target y --repeats 1 --jobs 1")) == found
 
 
 @pytest.mark.parametrize(

@@ -198,3 +198,29 @@ def test_a_weight_that_is_the_model_s_own_confidence():
     line = "score data.csv --target y --proba p --weight"
     assert doubt_codes(f"{line} sure") == ["uneven-weights"]
     assert doubt_codes(f"{line} age") == []
+
+
+@pytest.mark.parametrize(("state", "codes"), [("self.shared", ["already-fitted"]), ("{}", [])])
+def test_a_booster_that_each_fit_takes_over_from_the_last(state, codes):
+    pytest.importorskip("lightgbm")
+    values(200)
+    write(
+        "own.py",
+        f"""
+        import lightgbm
+        from sklearn.base import BaseEstimator, RegressorMixin
+
+        class Boost(RegressorMixin, BaseEstimator):
+            shared = {{}}
+
+            def fit(self, X, y):
+                state, rows = {state}, lightgbm.Dataset(X, y)
+                self.model_ = lightgbm.train({{"verbose": -1}}, rows, 5, init_model=state.get(0))
+                state[0] = self.model_
+                return self
+
+            def predict(self, X):
+                return self.model_.predict(X)
+        """,
+    )
+    assert doubt_codes("holdout data.csv own.Boost --target y") == codes

@@ -119,7 +119,7 @@ def _named_by(function: Any) -> list[Any]:
 def _is_fitted(value: Any) -> bool:
     """By scikit-learn's trailing underscore. Boosters keep what they learn under other names."""
     if not is_estimator(value):
-        return False
+        return type(value).__name__ == "Booster" and booster_library(value) is not None
     if booster_library(value) == "catboost":
         return bool(value.is_fitted())
     members = getattr(value, "__dict__", {})
