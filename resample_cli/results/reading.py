@@ -118,17 +118,19 @@ def _check_one_marking(results: Sequence[Results], model_column: str | None) -> 
     log = results[0].log
     if log is None or log.marking in (None, model_column):
         return
-    tables = (one.table for one in results if log.marking in one.table.names)
+    tables = [one.table for one in results if log.marking in one.table.names]
     kinds = list(
         dict.fromkeys(text for one in tables for text in one.cells(str(log.marking)).texts)
     )
     if len(kinds) > 1:
+        mixed = [one.source for one in tables if len(one.cells(str(log.marking)).texts) > 1]
+        choice = f"Choose one, as with --where {quoted(f'{log.marking}={kinds[0]}', 200)}."
         raise InputError(
             f"The lines have different values of {quoted(log.marking)}: "
             f"{listing(map(quoted, kinds))}. Those mark the same answers in different ways, and "
             "cannot be mixed.",
-            f"Choose one, as with --where {quoted(f'{log.marking}={kinds[0]}', 200)}.",
-            results[0].table.source,
+            choice if mixed else "Run every model with one of them.",
+            listing(mixed or [one.source for one in tables]),
         )
 
 

@@ -1,9 +1,11 @@
 """What the other columns of a file of results show, each beside a sound twin."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, refused, report, table, warning
+from harness import doubt_codes, refused, report, table, warning, write
 
 
 @pytest.fixture
@@ -155,3 +157,14 @@ def test_subgroups_on_which_two_files_disagree(rng, shift, codes):
     own[::-1].to_csv("data.csv", index=False)
     line = "score data.csv --truth truth.csv --id id --target y --pred p --by region"
     assert doubt_codes(line) == codes
+
+
+def test_the_log_that_mixes_two_filters_is_the_one_named():
+    for name, filters in (("old", ["strict"]), ("new", ["strict", "loose"])):
+        lines = (
+            json.dumps({"doc_id": n, "doc_hash": "", "filter": one, "metrics": ["acc"], "acc": 1})
+            for one in filters
+            for n in range(5)
+        )
+        write(f"{name}.jsonl", "\n".join(lines))
+    assert "old.jsonl" not in refused("score old.jsonl new.jsonl", "new.jsonl", "'loose'")
