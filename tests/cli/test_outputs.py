@@ -145,6 +145,8 @@ def test_dry_run_counts_the_fits_and_does_none():
     found = report("nested data.csv spec.yaml --dry-run -o r.json")
     assert found["plan"]["fits"] == 10 + 11 * (3 * 5 + 1)
     assert not Path("r.json").exists()
+    gated = report("nested data.csv spec.yaml --dry-run --require 'rmse <= 2'")
+    assert "nothing was fitted, judged or written" in gated["answer"]
 
 
 FLAKY = """
