@@ -19,6 +19,7 @@ from resample_cli.checks.rules import share_of_marks_stops
 from resample_cli.metrics.items import Value
 from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
+from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
 from resample_cli.tables.cells import Table
@@ -33,8 +34,6 @@ FEWEST_ZEROS, MANY_VALUES = 5, 20
 _FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
 _UNREAD = "a text that could not be parsed"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
-_OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
-_OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold|ideal)(_\w+)?|target")
 _OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|try|tries)(_count)?")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
@@ -61,14 +60,14 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
         for pattern, found in ((_FAILED_CALL, is_failed), (_UNPARSED, is_unread)):
             tells = [pattern.search(text) is not None for text in cells.texts]
             found |= np.array([*tells, False])[cells.codes]
-    for name in filter(_OF_RESPONSES.fullmatch, table.names):
+    for name in columns_named(table, RESPONSE):
         is_empty |= _is_blank(table, name)
         is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
     # lm-evaluation-harness writes this where its filter finds no answer.
     for name in {"filtered_resps"}.intersection(table.names):
         is_unread |= table.frame[name].astype(str).str.contains("[invalid]", regex=False).to_numpy()
     # For a question that has no answer, an empty response is the right one.
-    for name in filter(_OF_ANSWERS.fullmatch, table.names):
+    for name in columns_named(table, GOLD, "target"):
         if not (is_blank := _is_blank(table, name)).all():
             is_empty &= ~is_blank
     return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty}

@@ -24,12 +24,6 @@ _MARKS = {
 }
 _EXTENSIONS = re.compile(r"(\.(gz|bz2|xz|zst|zip))?$", re.IGNORECASE)
 
-# The names of what a model, or its judge, has written.
-ANSWER = re.compile(
-    r"(?i)(.*[._])?(resps|response|answer|output|completion|prediction|error"
-    r"|reason(ing)?|explanation|rationale|verdict|feedback|critique)"
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Results:

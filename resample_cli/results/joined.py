@@ -1,6 +1,5 @@
 """For `score`: the tables of several models, matched by item, and checked against each other."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -16,7 +15,8 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Ints
 from resample_cli.results.backtest import is_cutoff
-from resample_cli.results.items import ANSWER, Items, Results, labels_of, match_items
+from resample_cli.results.column_names import ANSWER, GOLD
+from resample_cli.results.items import Items, Results, labels_of, match_items
 from resample_cli.tables.cells import Table, origins_of
 from resample_cli.text.phrases import counted, folded, quoted
 
@@ -24,8 +24,6 @@ from resample_cli.text.phrases import counted, folded, quoted
 MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
 # Under this share of the right answers may have been corrected between two runs.
 CHANGED_TARGETS = 0.1
-# The right answer to an item. A prompt may differ between two runs, but that may not.
-_GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +128,7 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
         for name in first.table.names
         if name not in ids
         and (
-            _GOLD.fullmatch(name) or not (ANSWER.fullmatch(name) or first.table.holds_numbers(name))
+            GOLD.fullmatch(name) or not (ANSWER.fullmatch(name) or first.table.holds_numbers(name))
         )
     ]
     for number, one in enumerate(tables[1:], 1) if compared else ():
@@ -142,7 +140,7 @@ def _check_pairing(tables: Sequence[Results], items: Items, ids: Sequence[str]) 
 
 def _check_column(name: str, texts: pd.Series, own: pd.Series, first: str, title: str) -> None:
     """`texts` has each item's cell in the file `first`, and `own` that in the file `title`."""
-    if _GOLD.fullmatch(name) and (share := np.mean(_plain(texts) != _plain(own))) > CHANGED_TARGETS:
+    if GOLD.fullmatch(name) and (share := np.mean(_plain(texts) != _plain(own))) > CHANGED_TARGETS:
         raise InputError(
             f"For {share:.0%} of the items, {title} has another {quoted(name)} than {first}.",
             "Mark both models by the same questions and answers. If the questions are meant to "

@@ -9,6 +9,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Rule
 from resample_cli.report import Code
+from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT
 from resample_cli.tables.cells import Table
@@ -21,8 +22,6 @@ CHOICES, MARKED_OTHERWISE = 10, 0.02
 # By so much, a mean score may lie above the share of tests that passed.
 PARTIAL_CREDIT = 0.25
 
-_OF_RESPONSES = re.compile(r"(?i)(model_)?(response|output|completion|generation|pred(iction)?)")
-_OF_ANSWERS = re.compile(r"(?i)(expected|reference|gold)(_(answer|output))?|target|label")
 # What a log has in the place of responses that it may not keep.
 _WITHHELD = re.compile(r"(?i)\W*(none|redacted|omitted|hidden|removed)?\W*")
 _OF_THRESHOLDS = re.compile(r"(?i)(.*_)?(threshold|cutoff|tolerance)")
@@ -41,7 +40,7 @@ def marking_findings(results: Sequence[Results], values: Sequence[Value]) -> Ite
 def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
     """Where the answers are choices, anyone can mark them again."""
     table = results.table
-    said, right = (_first_named(table, pattern) for pattern in (_OF_RESPONSES, _OF_ANSWERS))
+    said, right = _response(table), next(iter(columns_named(table, GOLD, "target", "label")), None)
     if not IS_RIGHT.fullmatch(name) or said is None or right is None:
         return
     answers, keys = (
@@ -64,8 +63,8 @@ def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
         )
 
 
-def _first_named(table: Table, pattern: re.Pattern[str]) -> str | None:
-    return next(filter(pattern.fullmatch, table.names), None)
+def _response(table: Table) -> str | None:
+    return next(iter(columns_named(table, RESPONSE, "pred", "prediction")), None)
 
 
 def _unlike_thresholds(results: Sequence[Results], value: Value) -> Iterator[Finding]:
@@ -111,7 +110,7 @@ def training_score_stops(table: Table, values: Sequence[Value]) -> Iterator[Find
 
 def one_response_doubts(name: str, table: Table, rules: Sequence[Rule]) -> Iterator[Finding]:
     """A model that refuses everything is safe. A baseline may well be a constant."""
-    column, own = _first_named(table, _OF_RESPONSES), [r for r in rules if r.subject == name]
+    column, own = _response(table), [r for r in rules if r.subject == name]
     if column is None or not own or len(table) < FEWEST_ROWS:
         return
     responses = table.frame[column]

@@ -19,6 +19,7 @@ from resample_cli.metrics.items import MEAN, Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
+from resample_cli.results.column_names import ANSWER
 from resample_cli.results.damaged_marks import (
     Trace,
     cached_doubts,
@@ -29,7 +30,7 @@ from resample_cli.results.damaged_marks import (
 )
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleCheck
-from resample_cli.results.items import ANSWER, stem, values_of
+from resample_cli.results.items import stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.marking import one_response_doubts
 from resample_cli.results.shown_answers import shown_answer_doubts

@@ -13,6 +13,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
+from resample_cli.results.column_names import TIMING, columns_named
 from resample_cli.results.items import Results, ids_of, labels_of, values_of
 from resample_cli.results.reading import RowColumns
 from resample_cli.tables.cells import Table
@@ -36,7 +37,6 @@ _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|ru
 _COUNTS_PARTS = re.compile(r"(?i)(step|turn|call|chunk|span)(.?(no|id|idx|index|number))?")
 _QUESTION = re.compile(r"(?i)(.*\.)?(question|input|doc_hash)")
 _OF_MODELS = re.compile(r"(?i)\.?model(_name|_id)?")
-_OF_TIME = re.compile(r"(?i)(latency|duration|elapsed|(total|working)_time).{0,8}")
 _SUMMARIES = ("all", "mean", "average", "total", "overall")
 
 
@@ -255,7 +255,8 @@ def replay_doubts(
 ) -> Iterator[Finding]:
     """`items` has the item of each row. A model may repeat its answer, but not the time it took."""
     concerned = [r for r in rules if r.subject == model and r.left.measure.startswith("pass_")]
-    for name in filter(table.holds_numbers, filter(_OF_TIME.fullmatch, table.names)):
+    timings = columns_named(table, TIMING, "duration", "duration_s", "duration_ms")
+    for name in filter(table.holds_numbers, timings):
         times = table.frame[name]
         if not concerned or times.nunique() < max(MANY_TIMES, items.max() / 4):
             continue

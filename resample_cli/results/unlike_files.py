@@ -14,6 +14,7 @@ from resample_cli.options.arguments import paths_in
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
+from resample_cli.results.column_names import TIMING, columns_named
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT, RowColumns
 from resample_cli.text.phrases import counted, listing, quoted
@@ -29,8 +30,6 @@ LEAST_SHARE, CHANCE = 0.02, 0.001
 # Each of two units has at least so many different amounts.
 CLUSTER = 10
 
-# What is measured in a run, and so differs in the next.
-_TIMING = re.compile(r"(?i)(.*[._])?(latency|elapsed|(total|working|response)_?time).*")
 _JUDGE = re.compile(r"(?i)(judge|grader)(.?(model|name))?")
 # What is better low, and yet often lies under 0.
 _MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
@@ -206,7 +205,7 @@ def same_run(
     """An unchanged model may repeat its answers, but not the time that each of them took."""
     for first, second in combinations(results, 2):
         frame = first.table.frame
-        timings = (name for name in first.table.names if _TIMING.fullmatch(name) and name != target)
+        timings = (name for name in columns_named(first.table, TIMING) if name != target)
         timing = next((name for name in timings if frame[name].nunique() >= CLUSTER), None)
         if timing is not None and _is_a_copy(first, second, timing, columns):
             yield Finding(
