@@ -1,6 +1,6 @@
 """For `score`: from the arguments and the flags to the predictions, in any layout."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -12,7 +12,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Source
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
-from resample_cli.records import PREDICTION_COLUMNS
+from resample_cli.records import PREDICTION_COLUMNS, Finding
 from resample_cli.results import trec
 from resample_cli.results.backtest import STEP, with_steps
 from resample_cli.results.bounds import check_bounds
@@ -26,7 +26,12 @@ from resample_cli.results.marking import marking_findings, partial_credit_doubts
 from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes
 from resample_cli.results.per_item import output_columns, predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
-from resample_cli.results.saved import from_saved, several_splits_error, with_saved_roles
+from resample_cli.results.saved import (
+    from_saved,
+    saved_doubts,
+    several_splits_error,
+    with_saved_roles,
+)
 from resample_cli.results.tries import (
     check_rows,
     copied_item_doubts,
@@ -126,17 +131,12 @@ def _tables(
         *marking_findings(results, columns.values),
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]
-    findings += (found for one in results for found in dropped_mark_doubts(one, columns.values))
-    findings += (found for one in results for found in dropped_error_doubts(one.table, options))
-    if columns.values and not items.value:
-        findings += (found for one in results for found in partial_credit_doubts(one))
+    findings += (found for one in results for found in _doubts_of_one(one, columns, options))
     if columns.values and not any(value.sign for value in columns.values):
         findings += assumed_direction(named_measures(results[0].table))
     if len(results) == 1:
         outputs = map(Name, [*columns.ids, *options.predictions.preds, *options.predictions.probas])
         findings += pooled_model_doubts(results[0].table, [*outputs, roles.group, *roles.subgroups])
-    if not columns.ids and not options.given("group", "fold_column"):
-        findings += (found for one in results for found in copied_item_doubts(one.table))
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1
     read = partial(_one_test_set, options, truth, _earlier(options), is_plain, are_models)
@@ -157,6 +157,17 @@ def _tables(
     if steps and given.plan is not None:
         given = replace(given, dataset=with_steps(given.dataset, given.plan))
     return replace(given, warnings=[*given.warnings, *findings])
+
+
+def _doubts_of_one(results: Results, columns: RowColumns, options: Options) -> Iterator[Finding]:
+    """What one model's rows show, before they are matched with any others."""
+    yield from saved_doubts(results.table)
+    yield from dropped_mark_doubts(results, columns.values)
+    yield from dropped_error_doubts(results.table, options)
+    if columns.values and not options.items.value:
+        yield from partial_credit_doubts(results)
+    if not columns.ids and not options.given("group", "fold_column"):
+        yield from copied_item_doubts(results.table)
 
 
 def _one_test_set(

@@ -1,15 +1,20 @@
 """For `score`: a file from --predictions, read as one test set."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NoReturn
+
+import pandas as pd
 
 from resample_cli.data import labels
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import (
+    PREDICTION_COLUMNS,
     Categories,
     Dataset,
+    Finding,
     Target,
     ValueTarget,
     Weights,
@@ -17,6 +22,7 @@ from resample_cli.records import (
 from resample_cli.records.arrays import label_array
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.saving.predictions import SavedPredictions
+from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
 
@@ -89,3 +95,15 @@ def with_saved_roles(saved: list[SavedPredictions], roles: Roles) -> Roles:
     return replace(
         roles, group=roles.group or group, time=roles.time or time, weight=roles.weight or weight
     )
+
+
+def saved_doubts(table: Table) -> Iterator[Finding]:
+    """Those of a file from --predictions that is read as a plain table."""
+    if not {"about", *PREDICTION_COLUMNS} <= set(table.names):
+        return
+    # Only a model's first line has them, and --where may have left that out.
+    lines = pd.concat([table.frame, table.left_out])
+    for name in table.frame["model"].unique():
+        own = lines[lines["model"] == name].astype(object).fillna("")
+        for doubt in SavedPredictions(str(name), table.source, own).doubts:
+            yield replace(doubt, models=[])
