@@ -35,9 +35,9 @@ from resample_cli.results.reading import is_labelled, read_results, row_columns_
 from resample_cli.results.score_columns import (
     Scores,
     dataset_column,
+    fold_columns,
     means_by_dataset,
     names_datasets,
-    names_folds,
     scores_by_column,
     scores_by_item,
     scores_by_row,
@@ -45,6 +45,7 @@ from resample_cli.results.score_columns import (
 )
 from resample_cli.results.score_layouts import check_all_are_held_out, check_are_no_runs
 from resample_cli.results.unlike_files import negated_loss_stops, percentages_in_some_rows
+from resample_cli.results.unscored import lost_fold_doubts
 from resample_cli.steps.judge import find_baseline
 from resample_cli.steps.part import Part, data_summary
 from resample_cli.tables import columns
@@ -72,6 +73,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     if kind == "folds":
         _check_are_folds(found)
         scores, (folds, warnings) = read, _folds(source, options.splits, test)
+        for name in fold_columns(source):
+            warnings += lost_fold_doubts(name, source.cells(name).texts)
     else:
         scores, warnings = _by_dataset(found, bool(flagged_rules(options.gates)))
     table = ScoreTable(scores, sign or 1, level, folds)
@@ -200,7 +203,7 @@ def _by_dataset(found: Scores, has_rules: bool) -> tuple[dict[str, Floats], list
     if (name := dataset_column(found)) is not None:
         return means_by_dataset(scores, found.table.cells(name).codes), []
     check_are_no_runs(found.table, found.labels)
-    if not names_folds(found.table):
+    if not fold_columns(found.table):
         return scores, []
     message = (
         "A column says that these rows are folds, but they were taken for independent data sets, "
@@ -219,7 +222,7 @@ def _check_are_folds(found: Scores) -> None:
             "Use --rows datasets, which takes the mean of each, or choose one with --where.",
             table.source,
         )
-    if names_folds(table):
+    if fold_columns(table):
         return
     for name in found.labels:
         cells = table.cells(name).texts
@@ -242,7 +245,7 @@ def _folds(source: Table, options: SplitOptions, test: str) -> tuple[int, list[F
     if known and stated and known > stated:
         raise InputError(
             f"--folds is {known}, but the table's own columns show {stated} folds in a repeat.",
-            "Leave --folds out.",
+            "Give the scores of every fold. If none is missing, leave --folds out.",
         )
     if known is None and five_by_two:
         known = 2

@@ -73,8 +73,9 @@ def out_of_fold(
         plan = replace(plan, is_from_column=False, is_k_fold=True)
     description += ", predicted elsewhere"
     plan = replace(plan, scheme=GIVEN, description=description, splits=splits)
-    assert first.dataset.folds is not None
-    warnings = [*first.warnings, *lost_fold_doubts(first.dataset.folds)]
+    folds = first.dataset.folds
+    assert folds is not None
+    warnings = [*first.warnings, *lost_fold_doubts(folds.name, folds.names)]
     return replace(first, dataset=dataset, plan=plan, tested=tested, warnings=warnings)
 
 

@@ -24,6 +24,7 @@ from resample_cli.results.score_layouts import (
     without_averages,
 )
 from resample_cli.results.tries import check_one_metric, check_rows, unequal_tries
+from resample_cli.results.unlike_files import unlike_scorers
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, listing, quoted
@@ -175,7 +176,7 @@ def scores_by_item(results: Sequence[Results], named: RowColumns) -> Scores:
         for (name, own), counts in zip(scores.items(), tries, strict=True)
         for doubt in unequal_tries(name, counts, own)
     ]
-    doubts += training_score_stops(first, named.values)
+    doubts += [*training_score_stops(first, named.values), *unlike_scorers(results, named)]
     table = first.take(items.first_rows(0))
     return Scores(
         replace(table, frame=table.frame[ids]),
@@ -196,8 +197,8 @@ def stated_folds(table: Table) -> int | None:
     return min((int(count) for count in counts if count > 1), default=None)
 
 
-def names_folds(table: Table) -> bool:
-    return any(_FOLD.fullmatch(name) for name in table.names)
+def fold_columns(table: Table) -> list[str]:
+    return list(filter(_FOLD.fullmatch, table.names))
 
 
 def dataset_column(found: Scores) -> str | None:

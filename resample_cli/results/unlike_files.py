@@ -30,7 +30,7 @@ LEAST_SHARE, CHANCE = 0.02, 0.001
 # Each of two units has at least so many different amounts.
 CLUSTER = 10
 
-_JUDGE = re.compile(r"(?i)(judge|grader)(.?(model|name))?")
+_JUDGE = re.compile(r"(?i)(judge|grader|scorer|metric)(.?(model|name))?")
 # What is better low, and yet often lies under 0.
 _MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
 
@@ -79,7 +79,7 @@ def unlike_scorers(results: Sequence[Results], columns: RowColumns) -> Iterator[
         if all(len(own) == 1 for own in named) and len({own[0] for own in named}) > 1:
             yield Finding(
                 Code.UNLIKE_SCALES,
-                f"The marks are of different judges, by {quoted(name)}: "
+                f"The marks were made in different ways, by {quoted(name)}: "
                 f"{listing(quoted(own[0]) for own in named)}. Score all alike.",
                 column=name,
             )

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.checks.rules import MISSING_TARGETS
-from resample_cli.records import Categories, Dataset, Finding, Ints, Mask
+from resample_cli.records import Dataset, Finding, Ints, Mask
 from resample_cli.report import Code
 from resample_cli.results.items import Results
 from resample_cli.tables.cells import Table
@@ -34,19 +34,19 @@ def unrun_item_doubts(name: str, results: Results) -> Iterator[Finding]:
         )
 
 
-def lost_fold_doubts(folds: Categories) -> Iterator[Finding]:
+def lost_fold_doubts(column: str, folds: Sequence[str]) -> Iterator[Finding]:
     """Folds are numbered without a gap, unlike the sites or the years that may serve as folds."""
-    found = [re.fullmatch(r"(?i)(?:fold\D?)?(\d{1,2})", name) for name in folds.names]
-    if "fold" not in folded(folds.name + folds.names[0]) or not all(found):
+    found = [re.fullmatch(r"(?i)(?:fold\D?)?(\d{1,2})", name) for name in folds]
+    if "fold" not in folded(column + folds[0]) or not all(found):
         return
     numbers = {int(match[1]) for match in found if match}
     if lost := sorted(set(range(1, max(numbers))) - numbers):
         yield Finding(
             Code.UNUSED_ROWS,
-            f"{quoted(folds.name)} counts up to {max(numbers)}, but no row is of fold "
+            f"{quoted(column)} counts up to {max(numbers)}, but no row is of fold "
             f"{listing(map(str, lost), 3)}. If a fit failed there, the rest flatter the model.",
-            remedy="Give the predictions of every fold.",
-            column=folds.name,
+            remedy="Give the results of every fold.",
+            column=column,
             is_only_for_bounds=True,
         )
 

@@ -269,7 +269,7 @@ def test_a_ranking_lists_each_document_once(rng):
     ("change", "problem"),
     [
         ({"expected": range(100, 200)}, "another 'expected'"),
-        ({"judge": "lenient"}, "different judges"),
+        ({"judge": "lenient"}, "different ways"),
         ({"expected": np.arange(100.0), "input": "reworded"}, None),
     ],
 )
