@@ -10,6 +10,8 @@ from resample_cli.engine.own_code.file_names import script_text
 # Data are not read for names.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
+# As in Sys.getenv("DEPTH"), ${DEPTH} and process.env.DEPTH.
+_VARIABLE = re.compile(r"""(?:["'$]|\$\{|ENV\{|env\.)([A-Za-z_]\w*)""")
 
 
 def with_mentioned(files: Iterable[str]) -> list[str]:
@@ -33,6 +35,12 @@ def stored_files(words: Iterable[str]) -> tuple[str, ...]:
 def scripts_text(words: Iterable[str]) -> str:
     """The text of a command's scripts, and of the files that they mention, other than data."""
     return "\n".join(_text_of(Path(one)) for one in with_mentioned(filter(os.path.isfile, words)))
+
+
+def variables_in(files: Iterable[str]) -> list[tuple[str, str]]:
+    """The environment variables that these scripts may read, each with its value."""
+    names = {name for file in files for name in _VARIABLE.findall(_text_of(Path(file)))}
+    return [(name, os.environ[name]) for name in sorted(names) if name in os.environ]
 
 
 def _text_of(script: Path) -> str:

@@ -19,7 +19,7 @@ from resample_cli.engine.model import Backend, Model
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
-from resample_cli.models.command.mentions import with_mentioned
+from resample_cli.models.command.mentions import variables_in, with_mentioned
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
 from resample_cli.models.estimator.candidates import Search
@@ -47,9 +47,10 @@ class CommandModel(Model):
         if not self.has_deps:
             raise Unseen("its command has no `deps`, so a change to its code could not be seen")
         program = shutil.which(self.template.words[0]) or ""
-        files = [(name, content_digest(name)) for name in with_mentioned(self.named_files)]
+        names = with_mentioned(self.named_files)
+        files = [(name, content_digest(name)) for name in names]
         keys = [candidate.estimator.key for candidate in self.candidates]
-        return [self.template.words, keys, content_digest(program), files]
+        return [self.template.words, keys, content_digest(program), files, variables_in(names)]
 
     def recipe(self, dataset: Dataset) -> Recipe:
         return self.recipe_of(f"the command `{self.template}`", [], dataset)
