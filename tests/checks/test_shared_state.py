@@ -3,7 +3,7 @@
 import sys
 
 import pytest
-from harness import metric, report, spec, values, write
+from harness import doubt_codes, metric, report, spec, values, write
 
 
 @pytest.mark.slow
@@ -28,3 +28,14 @@ def test_the_cache_knows_the_variables_that_a_script_reads(monkeypatch):
         return metric(found, "mae")["estimate"]
 
     assert error("20") < 3 < 15 < error("0")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "codes"),
+    [('cp old.csv "$2"', ["model-differs"]), ('cut -d, -f1 "$1" | sed 1s/a/prediction/ >"$2"', [])],
+)
+def test_a_command_that_only_copies_earlier_predictions(script, codes):
+    values(100).a.rename("prediction").to_csv("old.csv", index=False)
+    write("predict.sh", script)
+    assert doubt_codes("holdout data.csv 'sh predict.sh {test} {out}' --target y") == codes

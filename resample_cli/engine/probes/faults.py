@@ -34,7 +34,7 @@ _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "re
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
-SHARES_FITS = "shares_fits"
+SHARES_FITS, IGNORES_TEST_ROWS = "shares_fits", "ignores_test_rows"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -59,6 +59,11 @@ FAULTS = {
         Code.LEAKAGE,
         "opened the whole table, which holds the targets of the test rows.",
         remedy="Let it read only {train} and {test}.",
+    ),
+    IGNORES_TEST_ROWS: Finding(
+        Code.MODEL_DIFFERS,
+        "wrote more predictions than a short {test} had rows. So they may be of an earlier run.",
+        remedy="Let it predict the rows of {test}.",
     ),
     RESUMES: Finding(
         Code.ALREADY_FITTED,

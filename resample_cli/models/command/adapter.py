@@ -4,7 +4,6 @@ import shlex
 import shutil
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -18,6 +17,7 @@ from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
+    IGNORES_TEST_ROWS,
     IGNORES_TRAINING,
     OPENS_TABLE,
     RESUMES,
@@ -26,7 +26,7 @@ from resample_cli.engine.probes.faults import (
 from resample_cli.models.command import process, trials
 from resample_cli.models.command.files import Answer, CsvWriter, Hashes, hashes_of, read_answer
 from resample_cli.models.command.mentions import stored_files
-from resample_cli.models.command.process import CommandError
+from resample_cli.models.command.process import CommandError, SurplusLines
 from resample_cli.models.command.template import Template
 from resample_cli.records import Floats
 
@@ -128,8 +128,12 @@ class CommandAdapter(NotesFaults):
         self, training: pd.DataFrame | None, features: pd.DataFrame, hashes: Hashes
     ) -> Answer | None:
         """None if it fails, since only a real run must succeed."""
-        with suppress(CommandError):
+        try:
             return self._run(training, features, hashes)
+        except SurplusLines:
+            self.faults.add(IGNORES_TEST_ROWS)
+        except CommandError:
+            pass
         return None
 
     def _run(self, training: pd.DataFrame | None, features: pd.DataFrame, hashes: Hashes) -> Answer:
@@ -152,7 +156,7 @@ class CommandAdapter(NotesFaults):
                 self.faults.add(IGNORES_TRAINING)
             return read_answer(paths["out"], len(features), program.classes, seen)
         except CommandError as error:
-            failure = CommandError(f"{error}{process.last_words(folder)}")
+            failure = type(error)(f"{error}{process.last_words(folder)}")
             is_kept = program.keeps_failed_files
             if is_kept:
                 failure.add_note(f"Its files are kept. To run it by hand: {shlex.join(words)}")

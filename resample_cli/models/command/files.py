@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from resample_cli.data.labels import label_key
 from resample_cli.data.target import as_probabilities
 from resample_cli.engine.fitting.outputs import ROUNDING
-from resample_cli.models.command.process import CommandError
+from resample_cli.models.command.process import CommandError, SurplusLines
 from resample_cli.records import Floats
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -83,9 +83,8 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
         found = listing(map(quoted, table.columns), 4)
         raise CommandError(f"its {{out}} needs a header with {wanted}, but starts with {found}.")
     if len(table) != rows:
-        raise CommandError(
-            f"it wrote {counted(len(table), 'line')} for {counted(rows, 'test row')}."
-        )
+        kind = SurplusLines if len(table) > rows else CommandError
+        raise kind(f"it wrote {counted(len(table), 'line')} for {counted(rows, 'test row')}.")
     if not classes and scores:
         # The chances of grades, such as of a click, give the expected grade.
         return Answer(np.sum([int(name[2:]) * _numbers(table[name]) for name in scores], axis=0))

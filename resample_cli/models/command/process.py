@@ -20,6 +20,10 @@ class CommandError(FitFailure):
     """The command failed, or what it wrote cannot be used."""
 
 
+class SurplusLines(CommandError):
+    """It wrote more predictions than it was asked for."""
+
+
 def run(words: Sequence[str], folder: Path, timeout: float | None, group: int | None) -> None:
     """What the command prints goes into files of its folder."""
     with (folder / "stdout.txt").open("wb") as out, (folder / "stderr.txt").open("wb") as errors:
