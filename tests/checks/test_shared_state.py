@@ -2,6 +2,7 @@
 
 import sys
 
+import numpy as np
 import pytest
 from harness import doubt_codes, metric, report, spec, values, write
 
@@ -39,3 +40,34 @@ def test_a_command_that_only_copies_earlier_predictions(script, codes):
     values(100).a.rename("prediction").to_csv("old.csv", index=False)
     write("predict.sh", script)
     assert doubt_codes("holdout data.csv 'sh predict.sh {test} {out}' --target y") == codes
+
+
+KINDS_OF_STATE = {
+    "in the class": ("pass", ["already-fitted"]),
+    "on the instance": ("self.means = {}", []),
+}
+
+
+@pytest.mark.parametrize(("start", "codes"), KINDS_OF_STATE.values(), ids=KINDS_OF_STATE)
+def test_means_that_every_fit_shares(start, codes):
+    values(300, zone=np.arange(300) % 60)
+    write(
+        "team.py",
+        f"""
+        class Means:
+            means = {{}}
+            squares = {{}}
+
+            def fit(self, X, y):
+                {start}
+                for zone, value in zip(X.zone, y):
+                    self.means.setdefault(zone, value)
+                return self
+
+            def predict(self, X):
+                cached = [self.squares.setdefault(zone, zone**2 / 1e6) for zone in X.zone]
+                return X.zone.map(self.means).fillna(20) + cached
+        """,
+    )
+    spec(models={"m": {"estimator": "team.Means", "preprocess": "raw"}})
+    assert doubt_codes("cv data.csv spec.yaml --repeats 1") == codes

@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.data.encodings import is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.own_code.class_state import emptied, filled_containers
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
@@ -73,7 +74,7 @@ FAULTS = {
     ),
     SHARES_FITS: Finding(
         Code.ALREADY_FITTED,
-        "keeps a fitted estimator in its class or its module, which all splits share.",
+        "keeps what it has learned in its class or its module, which all splits share.",
         remedy="Make it anew in `fit`, unless it learned from other data.",
     ),
     REUSES_FIT: Finding(
@@ -103,7 +104,7 @@ def faults_of(fitted: Fitted) -> Arrays:
         DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
         ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
         SCORES_DISAGREE: _own_scores_disagree(fitted),
-        SHARES_FITS: _class_holds_fits(fitted.estimator),
+        SHARES_FITS: _class_holds_fits(fitted.estimator) or _class_holds_what_it_learned(fitted),
     }
     names = [*(name for name in found if found[name]), *noted_faults(fitted.estimator)]
     return {name: np.array(True) for name in names} | _answers(fitted)
@@ -187,6 +188,28 @@ def _class_holds_fits(model: Any) -> bool:
     """As `trees = []` in the body of a class does, which every instance appends to."""
     classes = {type(part) for part in parts_of(model) if may_run_own_code(part)}
     return fitted_part(list(map(shared_by_instances, classes))) is not None
+
+
+def _class_holds_what_it_learned(fitted: Fitted) -> bool:
+    """Without those containers it answers otherwise. A cache would just be filled again."""
+    model = fitted.estimator
+    if fitted.candidate.is_encoded or fitted.steps or not may_run_own_code(model):
+        return False
+    classes = {type(part) for part in parts_of(model)} or {type(model)}
+    if not (containers := [one for kind in classes for one in filled_containers(kind)]):
+        return False
+    frame = frame_for(fitted.dataset, fitted.candidate, some_of(fitted.test))
+
+    def answer() -> Any:
+        with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
+            said = getattr(model, "predict_proba", model.predict)(frame.copy())
+            return np.asarray(said).tolist()
+        return None
+
+    usual = answer()
+    with emptied(containers):
+        without = answer()
+    return usual is not None and usual == answer() != without
 
 
 def _own_scores_disagree(fitted: Fitted) -> bool:
