@@ -102,12 +102,14 @@ def dropped_error_doubts(table: Table, options: Options) -> Iterator[Finding]:
 def _errors(pairs: pd.DataFrame) -> Floats:
     """Of a frame with the truth and then the prediction, which may be of a probability."""
     truth, said = pairs.iloc[:, 0], pairs.iloc[:, 1]
+    if said.dtype.kind == "f" and said.between(0, 1).all() and truth.nunique() == 2:
+        # A model may well hand on the rows that it is unsure of, so only wrong ones count.
+        words = truth.astype(str).str.lower().str.removesuffix(".0")
+        if not words.isin(YES | NO).all():
+            return np.zeros(len(pairs))
+        return np.asarray(words.isin(YES) != (said > 0.5), dtype=float)
     if truth.dtype.kind in "biuf" and said.dtype.kind in "biuf":
         return np.asarray(np.abs(truth.to_numpy(float) - said.to_numpy(float)))
-    if said.dtype.kind == "f":
-        truth = truth.astype(str).str.lower()
-        is_known = truth.isin(YES | NO).all()
-        return np.asarray(np.abs(truth.isin(YES) - said) if is_known else np.zeros(len(pairs)))
     return np.asarray(truth.astype(str) != said.astype(str), dtype=float)
 
 

@@ -168,3 +168,9 @@ def test_the_log_that_mixes_two_filters_is_the_one_named():
         )
         write(f"{name}.jsonl", "\n".join(lines))
     assert "old.jsonl" not in refused("score old.jsonl new.jsonl", "new.jsonl", "'loose'")
+
+
+def test_a_model_may_hand_on_the_rows_that_it_is_unsure_of(rng):
+    p = rng.beta(0.5, 0.5, 2000)
+    table(y=1 * (rng.random(2000) < p), p=p, route=np.where(abs(p - 0.5) > 0.15, "auto", "desk"))
+    assert doubt_codes("score data.csv --target y --proba p --where route=auto") == []
