@@ -98,22 +98,26 @@ def ungraded_doubts(name: str, results: Results, values: Sequence[Value]) -> Ite
             )
 
 
-def cached_doubts(name: str, results: Results, value: Value, marks: Floats) -> Iterator[Finding]:
-    """An answer from a harness's own cache takes no time and costs nothing."""
-    column = next(filter(_OF_CACHE.fullmatch, results.table.names), None)
-    if column is None or value.sign >= 0:
+def free_call_doubts(name: str, table: Table, value: Value, marks: Floats) -> Iterator[Finding]:
+    """A call that is refused, or answered from a cache, takes no time and costs nothing."""
+    if value.sign >= 0:
         return
-    is_cached = results.table.frame[column].astype(str).str.lower().isin(YES).to_numpy()
-    cached, fresh = marks[is_cached], marks[~is_cached]
-    if len(cached) >= FEWEST_FAILURES and len(fresh) and np.median(cached) < np.median(fresh) / 5:
-        yield Finding(
-            Code.POSSIBLE_MISSING,
-            f"{len(cached):,} answers of {quoted(name)} came from the harness's cache, and have a "
-            f"far lower {quoted(value.column)}.",
-            remedy="Run it again without its cache.",
-            column=column,
-            models=[name],
-        )
+    kinds = [(value.column, failures_in(table)[_FAILED], f"have {_FAILED}", "Run them again.")]
+    for column in filter(_OF_CACHE.fullmatch, table.names):
+        is_cached = table.frame[column].astype(str).str.lower().isin(YES).to_numpy()
+        remedy = "Run it again without its cache."
+        kinds.append((column, is_cached, "came from the harness's cache", remedy))
+    for column, is_free, what, remedy in kinds:
+        free, others = marks[is_free], marks[~is_free]
+        if len(free) >= FEWEST_FAILURES and len(others) and np.median(free) < np.median(others) / 5:
+            yield Finding(
+                Code.POSSIBLE_MISSING,
+                f"{len(free):,} answers of {quoted(name)} {what}, with a far lower "
+                f"{quoted(value.column)}.",
+                remedy=remedy,
+                column=column,
+                models=[name],
+            )
 
 
 def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
@@ -223,19 +227,29 @@ def _more_failures(baseline: Trace, subject: Trace, marks: Floats) -> str | None
 def _rewarded_failures(
     name: str, marks: Floats, failed: Ints, what: str, values: Sequence[Value]
 ) -> Iterator[Finding]:
-    """A judge that fails open gives every failed call the best mark."""
+    """A judge that fails open gives every failed call the best mark, or a middling one."""
     for position, value in enumerate(values):
         own = marks[:, position]
-        if all_have_the_best(-own if value.sign < 0 else own, failed):
+        better_high = -own if value.sign < 0 else own
+        if all_have_the_best(better_high, failed) or _have_a_kind_default(better_high, failed):
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the best "
-                f"mark, {own[failed[0]]:g}.",
+                f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the good "
+                f"mark {own[failed[0]]:g}.",
                 remedy="Run those items again.",
                 column=value.column,
                 models=[name],
                 metrics=[value.column] if len(values) > 1 else [],
             )
+
+
+def _have_a_kind_default(marks: Floats, failed: Ints) -> bool:
+    """Whether these items all have one mark, which is better than the mean of the others."""
+    if not FEWEST_FAILURES <= len(failed) < len(marks) or np.ptp(marks[failed]):
+        return False
+    is_default = marks == marks[failed[0]]
+    is_kind = marks[failed[0]] > np.delete(marks, failed).mean()
+    return bool(is_kind) and all_have_the_best(is_default.astype(float), failed)
 
 
 def _outage(baseline: Floats, subject: Floats) -> int:

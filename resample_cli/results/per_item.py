@@ -22,7 +22,7 @@ from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Targe
 from resample_cli.results.column_names import ANSWER
 from resample_cli.results.damaged_marks import (
     Trace,
-    cached_doubts,
+    free_call_doubts,
     mark_doubts,
     retry_doubts,
     right_failures,
@@ -82,7 +82,7 @@ def scores_per_item(
             findings += shown_answer_doubts(name, results.table)
             findings += ungraded_doubts(name, results, own)
             for value, each in zip(own, read, strict=True):
-                findings += cached_doubts(name, results, value, each)
+                findings += free_call_doubts(name, results.table, value, each)
             findings += reducer_doubts(name, results, MEAN if len(own) == 1 else own[0].column)
             findings += unrun_item_doubts(name, results)
             rule_checks.append(partial(replay_doubts, name, items.codes[number], results.table))
