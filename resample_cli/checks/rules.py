@@ -27,8 +27,8 @@ MISSING_TARGETS = 0.2
 FAR_WORSE = 2
 # Beyond these, a factor was meant as a margin, or as a percentage.
 LEAST_FACTOR, MOST_FACTOR = 0.1, 50
-# Marks whose median is this high are percentages, and no shares.
-PERCENTAGES = 20
+# Marks whose median is this high are counts, grades or percentages, and no shares.
+NO_SHARES = 3
 # What teams call the model that is to be shipped.
 _NEW = ("new", "candidate", "challenger", "proposed")
 # And the model that it is to replace.
@@ -36,6 +36,7 @@ _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumb
 # And a fixed release that each change is held against.
 _PINS = ("release", "pin", "pinned")
 _PREDICTION = re.compile(r"(?i)\.?(y_?)?(pred(icted|ictions?)?|hat|forecast)(_\w+)?")
+_OF_A_MODEL = re.compile(r"(?i)(\w+_)?pred(icted|ictions?)?(_\w+)?")
 _TRUTH = re.compile(r"(?i)y|(y_?)?(true|truth|test|actuals?|observed|labels?|target|gold)")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
@@ -155,6 +156,18 @@ def swapped_columns(target: str, predictions: Sequence[str]) -> Iterator[Finding
             )
 
 
+def predicted_target_stops(target: str | None, columns: Sequence[str]) -> Iterator[Finding]:
+    """Two models may agree far more often than either is right."""
+    truth = next(filter(_TRUTH.fullmatch, columns), None)
+    if target and truth and _OF_A_MODEL.fullmatch(target):
+        yield Finding(
+            Code.BACKWARD_RULE,
+            f"The target {quoted(target)} is named like a prediction, and {quoted(truth)} like "
+            f"the truth. Use --target {quoted(truth)}.",
+            column=target,
+        )
+
+
 def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Finding]:
     """`sign` is 1 where higher is better, −1 where lower is, and 0 where that is not known."""
     if (reason := _why_vacuous(rule, metric)) is not None:
@@ -170,7 +183,7 @@ def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Find
 def share_of_marks_stops(rule: Rule, marks: Floats) -> Iterator[Finding]:
     """A bound such as 0.8 asks nothing of marks from 1 to 5, or of percentages."""
     is_a_share = rule.is_fixed_bound and _asks_for(rule) > 0 and 0 < rule.bound < 1
-    if is_a_share and marks.max() > 1 and (marks.min() >= 1 or np.median(marks) >= PERCENTAGES):
+    if is_a_share and marks.max() > 1 and (marks.min() >= 1 or np.median(marks) >= NO_SHARES):
         yield Finding(
             Code.VACUOUS_RULE,
             f"The rule {quoted(rule.text)} judges nothing: the marks run from {marks.min():g} to "

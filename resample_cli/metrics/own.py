@@ -5,6 +5,7 @@ import math
 import re
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,6 +23,8 @@ from resample_cli.spec import code
 from resample_cli.spec.keys import MetricKeys
 from resample_cli.text.phrases import cause, quoted
 
+_PREDICTED = re.compile(r"(y_?)?(pred\w*|hat|prob\w*|scores?)|outputs?")
+_TRUE = re.compile(r"y|(y_?)?(true|truth|targets?|labels?|actuals?)")
 _END = r"-?(?:inf|\d+(?:\.\d+)?)"
 _SUFFIX = re.compile(rf"(.+:.+):(higher|lower|probabilities|labels|pooled|({_END})\.\.({_END}))")
 
@@ -79,6 +82,7 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         )
     if not keys.range[0] < keys.range[1]:
         raise InputError("A range goes from low to high.", "Write it like [0, .inf].", where)
+    _check_order(function, name, where)
     named = {column: column for column in keys.columns}
     named |= {argument: text for argument, text in arguments.items() if isinstance(text, str)}
     columns = {argument: read_column(Name(text, where), False) for argument, text in named.items()}
@@ -154,3 +158,16 @@ def _takes_weights(function: Callable[..., Any]) -> bool:
     except ValueError:
         return False
     return any(one.name == "sample_weight" for one in parameters)
+
+
+def _check_order(function: Callable[..., Any], name: str, where: str) -> None:
+    """PyTorch's losses take the predictions first, which would turn a recall into a precision."""
+    with suppress(ValueError):
+        first, second, *_ = inspect.signature(function).parameters
+        if _PREDICTED.fullmatch(first) and _TRUE.fullmatch(second):
+            raise InputError(
+                f"The metric {quoted(name)} takes {quoted(first)} before {quoted(second)}, but is "
+                "called as function(truth, predictions).",
+                "Swap its first two parameters.",
+                where,
+            )

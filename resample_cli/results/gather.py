@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from resample_cli.checks.rules import assumed_direction, swapped_sides
+from resample_cli.checks.rules import assumed_direction, predicted_target_stops, swapped_sides
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Source
@@ -132,6 +132,10 @@ def _tables(
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]
     findings += (found for one in results for found in _doubts_of_one(one, columns, options))
+    if truth is None:
+        scored = output_columns(results[0].table, options.predictions)
+        unused = [name for name in results[0].table.names if name not in scored]
+        findings += predicted_target_stops(options.roles.target, unused)
     if columns.values and not any(value.sign for value in columns.values):
         findings += assumed_direction(named_measures(results[0].table))
     if len(results) == 1:

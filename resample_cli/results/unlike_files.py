@@ -31,6 +31,7 @@ LEAST_SHARE, CHANCE = 0.02, 0.001
 CLUSTER = 10
 
 _JUDGE = re.compile(r"(?i)(judge|grader|scorer|metric)(.?(model|name))?")
+_ERROR = re.compile(r"(?i)(.*_)?(err(or)?s?|resid(ual)?s?)")
 # What is better low, and yet often lies under 0.
 _MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
 
@@ -123,6 +124,13 @@ def negated_loss_stops(name: str, losses: Floats, source: str) -> Iterator[Findi
             Code.BACKWARD_RULE,
             f"In {source}, every {quoted(name)} is negative. If that is a negated loss or a "
             "log-likelihood, the worst would count as the best. Declare that higher is better.",
+            column=name,
+        )
+    elif _ERROR.fullmatch(name) and np.mean(losses < 0) > 0.1:
+        yield Finding(
+            Code.BACKWARD_RULE,
+            f"In {source}, {np.mean(losses < 0):.0%} of {quoted(name)} is negative, so errors "
+            "would cancel, and the lowest would count as the best. Give their absolute values.",
             column=name,
         )
 

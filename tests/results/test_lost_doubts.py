@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, doubt_codes, refused, report, run, table, warning
+from harness import classes, doubt_codes, refused, report, run, table, warning, write
 
 
 @pytest.fixture
@@ -50,3 +50,47 @@ def test_models_that_were_scored_in_different_ways(rng, command, column):
     assert not doubt_codes(line)
     table(**rows, **{column: np.repeat(["f1", "accuracy"], 10)})
     refused(line, "[unlike-scales]", "'f1' and 'accuracy'")
+
+
+@pytest.mark.parametrize(("waited", "code"), [(40, 1), (3000, 0)])
+def test_refused_calls_may_not_count_as_quick(rng, waited, code):
+    is_refused = rng.random(400) < 0.3
+    latency = np.where(is_refused, waited, 1000) * rng.uniform(0.5, 1.5, 400)
+    table(latency=latency, status=np.where(is_refused, 429, 200))
+    report("score data.csv --value latency:lower --require 'mean <= 2000'", code)
+
+
+@pytest.mark.parametrize(("default", "code"), [(3, 1), (1, 0)])
+def test_a_middling_grade_for_every_verdict_that_was_not_read(rng, default, code):
+    is_unread = rng.random(400) < 0.3
+    grades = np.where(is_unread, default, rng.choice([1, 2, 2, 2, 3, 5], 400))
+    table(grade=grades, reason=np.where(is_unread, "Could not parse; using default", "Fine"))
+    report("score data.csv --value grade --require 'mean >= 1.5'", code)
+
+
+def test_errors_with_a_sign_are_no_loss(rng):
+    table(error=(errors := rng.normal(size=200)), abs_error=np.abs(errors))
+    refused("score data.csv --value error:lower", "[backward-rule]", "would cancel")
+    assert report("score data.csv --value abs_error:lower")
+
+
+def test_a_count_of_passed_tests_is_no_share(rng):
+    table(passed=(counts := rng.binomial(7, 0.5, 600)), share=counts / 7)
+    refused("score data.csv --value passed --require 'mean >= 0.8'", "[vacuous-rule]")
+    report("score data.csv --value share --require 'mean >= 0.8'", code=1)
+
+
+def test_another_model_s_predictions_as_the_target(rng):
+    label, old, new = rng.random((3, 100)) < 0.5
+    table(label=label, old_pred=old, new_pred=new)
+    refused("score data.csv --target old_pred --pred new_pred", "--target 'label'")
+    table(old_pred=old, new_pred=new)
+    assert report("score data.csv --target old_pred --pred new_pred")
+
+
+def test_a_metric_that_takes_the_predictions_first():
+    classes()
+    write("own.py", "def hit(y_pred, y_true): return 1\ndef fine(y_true, y_pred): return 1")
+    line = "holdout data.csv LogisticRegression --target y --metric"
+    refused(f"{line} own:hit:higher", "Swap its first two")
+    assert report(f"{line} own:fine:higher")
