@@ -15,6 +15,7 @@ from resample_cli.metrics.requests import (
     MetricRequest,
     Predictor,
     choose_metrics,
+    is_short_for,
     request_from_flag,
 )
 from resample_cli.options.groups import GateOptions, SubgroupOptions
@@ -198,6 +199,9 @@ class Binder:
             )
         if json_key(measure) in self._metrics:
             measure = json_key(measure)
+        own = [name for name in self._metrics if is_short_for(measure, name)]
+        if measure not in self._metrics and len(own) == 1:
+            measure = own[0]
         if measure not in self._metrics:
             request = request_from_flag(measure, self.declared, rule.where)
             (metric,) = self._chosen([request])

@@ -58,13 +58,15 @@ def request_from_flag(
                 "Give your function a `name` of its own.",
                 where,
             )
-        if function.endswith(f":{text}") and canonical(text) not in METRICS:
-            raise InputError(
-                f"There is no metric {quoted(text)}.",
-                f"If your {quoted(function)} is meant, give it `name: {text}` in the spec.",
-                where,
-            )
+    own = [one for one in in_spec if not one.keys.name and is_short_for(text, one.keys.function)]
+    if len(own) == 1:
+        return own[0]
     return MetricRequest(MetricKeys(function=text), where)
+
+
+def is_short_for(text: str, function: object) -> bool:
+    """As `gini` is for the user's `costs:gini`, unless a built-in metric has that name."""
+    return str(function).endswith(f":{text}") and canonical(text) not in METRICS
 
 
 def prefer_values(names: Iterable[object]) -> bool:

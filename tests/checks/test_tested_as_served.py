@@ -163,14 +163,14 @@ def test_a_sigmoid_that_is_applied_twice(times, code):
     assert ("in every row" in warning(found, "model-differs")) == bool(code)
 
 
-def test_a_function_s_short_name_is_not_mistaken_for_a_misspelt_metric():
+@pytest.mark.parametrize("flags", ["", "--metric accuracy", "--metric own:rec:higher"])
+def test_a_rule_may_name_a_function_without_its_module(flags):
     customers()
     write("own.py", "def rec(y, p): return (y == p).mean()")
-    own = {"function": "own:rec", "direction": "higher"}
-    spec(models={"m": "LogisticRegression"}, metrics=[own])
-    refused("holdout data.csv spec.yaml --require 'rec >= 0.6'", "`name: rec`")
-    spec(models={"m": "LogisticRegression"}, metrics=[own | {"name": "rec"}])
-    assert report("holdout data.csv spec.yaml --require 'rec >= 0.6'")
+    declared = {} if ":" in flags else {"metrics": [{"function": "own:rec", "direction": "higher"}]}
+    spec(models={"m": "LogisticRegression"}, **declared)
+    found = report(f"holdout data.csv spec.yaml {flags} --require 'rec >= 0.6'")
+    assert found["gates"][0]["metric"] == "own:rec"
 
 
 def test_rows_that_were_sampled_at_a_stated_rate():
