@@ -2,6 +2,7 @@
 
 import bisect
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from resample_cli.gates.measure import Measurement, measure
@@ -28,9 +29,10 @@ def with_remedies(
     test: str | None,
     can_refit: bool,
 ) -> Gate:
-    """Add the remedies to the reason of a gate that a wider margin would pass."""
+    """Add to the reason of an inconclusive gate what may decide it."""
     if gate.margin_needed is None:
-        return gate
+        is_open = gate.outcome == "inconclusive"
+        return _with(gate, [_latest_period_sentence(rule, board)]) if is_open else gate
     interval = measurement.interval
     assert interval is not None
     sentences = [
@@ -41,9 +43,29 @@ def with_remedies(
     ]
     if rule.is_of_two_models:
         sentences += [MEASURE if can_refit else PLAN, _steadier_sentence(rule, board)]
+    return _with(gate, sentences)
+
+
+def _with(gate: Gate, sentences: Sequence[str | None]) -> Gate:
+    if not any(sentences):
+        return gate
     reason = " ".join(filter(None, [gate.reason, *sentences]))
     advice = " ".join(filter(None, [gate.advice, *sentences]))
     return gate.model_copy(update={"reason": reason, "advice": advice})
+
+
+def _latest_period_sentence(rule: Rule, board: Scoreboard) -> str | None:
+    """More periods are no remedy for a model that has just stopped working."""
+    if board.design.dataset.time is None or not rule.is_fixed_bound or rule.left.column:
+        return None
+    model = rule.left.model
+    if model is None or model not in board.held_outs or board.design.plan.repeat_count > 1:
+        return None
+    scores = board.scores(model)[rule.left.measure].scores or []
+    holds = [rule.holds([score]) for score in scores]
+    if len(holds) < 3 or holds[-1] or not all(holds[:-1]):
+        return None
+    return f"Only the latest period misses the rule, with {format_number(scores[-1], 3)}."
 
 
 def _clear_gap_sentence(rule: Rule, interval: Interval) -> str | None:

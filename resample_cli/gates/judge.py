@@ -15,6 +15,9 @@ from resample_cli.text.phrases import sentence
 _WORDS = {">=": "at least", ">": "above", "<=": "at most", "<": "below"}
 BEYOND_CHANCE = "The whole interval misses the bound, so this is not noise."
 MEND = "Mend the model or its data."
+# Beyond this growth, the estimate lies within about half a standard error of the bound, and says
+# little of the side on which the truth lies.
+TELLING_GROWTH = 144
 TOO_NEAR = "the estimate is so near the limit that no likely amount of data would settle it"
 FOR_THE_NEXT_STRETCH = (
     "more data may not help, since the interval predicts the next test window; to judge only the "
@@ -102,7 +105,7 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     open_bounds = [bound for (_, bound), met in zip(rule.sides, holds, strict=True) if not met]
     growths = [_growth(interval.estimate, limits, bound) for bound in open_bounds]
     advice, needed = _what_would_settle(measurement, interval, growths)
-    if needed is not None:
+    if needed is not None and max(filter(None, growths), default=1.0) <= TELLING_GROWTH:
         is_met = all(HOLDS[sign](interval.estimate, bound) for sign, bound in rule.sides)
         advice += f". With those, the rule would probably {'pass' if is_met else 'fail'}"
     reason = f"{stated}, only part of which is {wanted}; {advice}."

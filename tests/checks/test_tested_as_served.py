@@ -224,3 +224,21 @@ def test_a_booster_that_each_fit_takes_over_from_the_last(state, codes):
         """,
     )
     assert doubt_codes("holdout data.csv own.Boost --target y") == codes
+
+
+@pytest.mark.parametrize(
+    ("shuffled", "is_named"), [(slice(1250, None), True), (slice(500, 750), False)]
+)
+def test_an_inconclusive_gate_says_that_the_latest_period_collapsed(shuffled, is_named):
+    frame = customers().assign(day=range(1500))
+    frame.iloc[shuffled, 2] = np.random.default_rng(0).permutation(frame.y[shuffled])
+    frame.to_csv("data.csv", index=False)
+    line = "cv data.csv LogisticRegression --target y --time day --require 'roc_auc >= 0.75'"
+    assert ("Only the latest period" in report(line, code=3)["gates"][0]["reason"]) == is_named
+
+
+@pytest.mark.parametrize(("bound", "is_foretold"), [(0.77, True), (0.799, False)])
+def test_no_outcome_is_foretold_for_an_estimate_on_its_bound(bound, is_foretold):
+    table(correct=np.arange(400) % 5 > 0)
+    gate = report(f"score data.csv --value correct --require 'mean >= {bound}'", code=3)["gates"][0]
+    assert "would settle it" in gate["reason"] and ("probably" in gate["reason"]) == is_foretold
