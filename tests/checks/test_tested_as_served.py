@@ -242,3 +242,26 @@ def test_no_outcome_is_foretold_for_an_estimate_on_its_bound(bound, is_foretold)
     table(correct=np.arange(400) % 5 > 0)
     gate = report(f"score data.csv --value correct --require 'mean >= {bound}'", code=3)["gates"][0]
     assert "would settle it" in gate["reason"] and ("probably" in gate["reason"]) == is_foretold
+
+
+TREES = {
+    "lightgbm.LGBMClassifier": {"verbose": -1},
+    "xgboost.XGBClassifier": {},
+    "catboost.CatBoostClassifier": {"iterations": 50, "verbose": 0, "allow_writing_files": False},
+    "sklearn.ensemble.HistGradientBoostingClassifier": {},
+    "sklearn.ensemble.GradientBoostingClassifier": {},
+    "sklearn.ensemble.RandomForestClassifier": {"n_estimators": 10},
+}
+
+
+@pytest.mark.parametrize(("path", "params"), TREES.items(), ids=TREES)
+def test_trees_show_the_unit_in_which_they_learned_a_column(path, params):
+    module, _, name = path.rpartition(".")
+    model, training = getattr(pytest.importorskip(module), name)(**params), customers(seed=1)
+    joblib.dump(model.fit(training[["age", "charge"]], training.y), "m.joblib")
+    frame, line = customers(), "holdout data.csv m.joblib --target y"
+    frame.assign(age=frame.age * 1.5).to_csv("data.csv", index=False)
+    assert not doubt_codes(line)
+    for factor in (12, 0.01):
+        frame.assign(age=frame.age * factor).to_csv("data.csv", index=False)
+        refused(line, "[unlike-scales]", "'age'")

@@ -30,6 +30,7 @@ from resample_cli.models.trained.remembered import (
     same_mean_findings,
     share_seen,
 )
+from resample_cli.models.trained.split_points import other_unit_stops
 from resample_cli.models.trained.wrappers import scales_learned
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
@@ -199,14 +200,24 @@ class Matched(InSpec):
         else:
             tested = (setting.builder.raw_parts(name)[-1] for name in self.taken)
             yield from same_mean_findings(self.name, with_held(self.loaded.model), tested, source)
-        scales = scales_learned(self.loaded.model, self.taken)
-        columns = {name: setting.builder.raw_parts(name)[-1] for name in scales}
-        if self.adapter.by_position:
-            yield from misplaced_stops(self.name, scales, columns)
-        for name, scale in scales.items():
-            yield from scale_findings(name, *scale, columns[name])
+        yield from self._scale_findings(setting.builder)
         dataset = setting.dataset
         yield from self._unseen_categories(model, dataset.test_file_rows or len(dataset))
+
+    def _scale_findings(self, builder: DatasetBuilder) -> Iterator[Finding]:
+        """The tested columns, held against what its scaler or its trees learned of their sizes."""
+        model, columns = self.loaded.model, {n: builder.raw_parts(n)[-1] for n in self.taken}
+        scales = scales_learned(model, self.taken)
+        if self.adapter.by_position:
+            yield from misplaced_stops(self.name, scales, {name: columns[name] for name in scales})
+        for name, scale in scales.items():
+            yield from scale_findings(name, *scale, columns[name])
+        numbers = {
+            name: column
+            for name, column in columns.items()
+            if column.dtype.kind in "iuf" and name not in self.expected
+        }
+        yield from other_unit_stops(self.name, unwrapped(model), self.taken, numbers)
 
     def _own_code(self) -> list[Any]:
         """Its loader, and the model unless that is wholly a library's, which may be very large."""

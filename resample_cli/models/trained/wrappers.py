@@ -41,26 +41,26 @@ def inner_models(model: Any) -> list[Any]:
     return [getattr(model, name) for name in names if hasattr(model, name)][:1]
 
 
-def _reached(model: Any, sources: Sources) -> Iterator[tuple[Any, Sources]]:
+def reached(model: Any, sources: Sources) -> Iterator[tuple[Any, Sources]]:
     """Each fitted part that gets some of the table's columns unchanged, with those columns."""
     if isinstance(model, Pipeline):
         for step in (step for _, step in model.steps if step not in (None, "passthrough")):
-            yield from _reached(step, sources)
+            yield from reached(step, sources)
             if not any(sources := _passed_on(step, sources)):
                 break
     elif inner := inner_models(model):
         for one in inner:
-            yield from _reached(one, sources)
+            yield from reached(one, sources)
     elif hasattr(model, "transformers_"):
         for _, step, own in _parts(model, sources):
-            yield from _reached(step, own)
+            yield from reached(step, own)
     else:
         yield model, sources
 
 
 def expected_by(model: Any, sources: Sources, cells_of: CellsOf) -> Iterator[tuple[str, Expected]]:
     """What the records of the model's parts say of the table's columns."""
-    for part, own in _reached(model, sources):
+    for part, own in reached(model, sources):
         for at, expected in _of_one(part, own, cells_of).items():
             if at < len(own) and (name := own[at]):
                 yield name, expected
@@ -81,7 +81,7 @@ def scales_learned(model: Any, sources: Sources) -> dict[str, tuple[float, float
     """The mean and the standard deviation of each column that a StandardScaler saw."""
     return {
         name: (mean, deviation)
-        for part, own in _reached(model, sources)
+        for part, own in reached(model, sources)
         if isinstance(part, StandardScaler) and part.with_std
         for name, mean, deviation in zip(own, part.mean_, part.scale_, strict=False)
         if name
