@@ -1,5 +1,6 @@
 """--unpaired: files that hold different rows are read as one table, and then told apart again."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +16,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Finding, Floats, Ints, Predictions, Rule
 from resample_cli.report import Code
+from resample_cli.results.column_names import columns_named
 from resample_cli.results.damaged_marks import free_failure_doubts
 from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results
@@ -31,6 +33,9 @@ SAMPLE = "(sample)"
 SHARED = 0.9
 # Two mixes of subgroups differ from so many standard errors.
 CLEARLY = 3.3
+# A column with such a name sorts the items into at most so many kinds.
+MOST_KINDS = 100
+_KIND = re.compile(r"(?i)(.*\.)?(topic|domain|difficulty|language|segment|region|country|channel)")
 
 Read = Callable[[Sequence[Results], RowColumns, Roles], ExternalPredictions]
 
@@ -44,8 +49,9 @@ def unpaired(
             "--unpaired needs two samples.", "Give a file for each, or add --model-column."
         )
     ids = [SAMPLE, *columns.ids] if columns.ids else []
-    roles = replace(roles, subgroups=[*roles.subgroups, Name(SAMPLE)])
     stacked = Results("", _stacked([one.table for one in results]), results[0].log)
+    unasked = _kinds_of_item(stacked.table, roles, ids)
+    roles = replace(roles, subgroups=[*roles.subgroups, *map(Name, [*unasked, SAMPLE])])
     whole = read([stacked], replace(columns, ids=ids), roles).as_one_test_set()
     subgroups = dict(whole.dataset.subgroups)
     samples = subgroups.pop(SAMPLE)
@@ -61,7 +67,7 @@ def unpaired(
             names.setdefault(model.name, []).append(name)
     dataset = replace(
         whole.dataset,
-        subgroups=subgroups,
+        subgroups={name: one for name, one in subgroups.items() if name not in unasked},
         files={one.title: len(one.table) for one in results},
         origins=origins_of(one.table for one in results),
     )
@@ -83,6 +89,18 @@ def unpaired(
     checks = [partial(_mix_doubts, subgroups, tested, whole.values)]
     whole = replace(whole, rule_checks=checks, plan=plan, tested=tested)
     return replace(whole, dataset=dataset, models=models, warnings=warnings)
+
+
+def _kinds_of_item(table: Table, roles: Roles, ids: Sequence[str]) -> list[str]:
+    """The columns that sort the items before any model sees them, and that no flag names."""
+    named = {folded(one.text) for one in (roles.target, *roles.subgroups) if one}
+    return [
+        name
+        for name in columns_named(table, _KIND)
+        if folded(name) not in named
+        and table.frame[name].nunique() <= MOST_KINDS
+        and (not ids or not table.frame.duplicated([table.find(Name(one)) for one in ids]).any())
+    ]
 
 
 def _ids_of(results: Sequence[Results], columns: RowColumns) -> Sequence[str]:

@@ -94,3 +94,15 @@ def test_a_metric_that_takes_the_predictions_first():
     line = "holdout data.csv LogisticRegression --target y --metric"
     refused(f"{line} own:hit:higher", "Swap its first two")
     assert report(f"{line} own:fine:higher")
+
+
+@pytest.mark.parametrize(("easy", "code"), [(0.8, 1), (0.3, 0)])
+def test_an_easier_mix_is_seen_without_by(rng, easy, code):
+    for name, share in (("old.csv", 0.3), ("new.csv", easy)):
+        is_easy = rng.random(2000) < share
+        correct = rng.random(2000) < np.where(is_easy, 0.9, 0.5)
+        table(name, topic=np.where(is_easy, "sums", "law"), correct=correct)
+    line = "score old.csv new.csv --unpaired --value correct"
+    found = report(f"{line} --require 'new.mean >= old.mean - 0.08'", code)
+    assert ("By 'topic'" in warning(found, "unequal-selection")) == bool(code)
+    assert not found["models"]["new"].get("slices")
