@@ -59,6 +59,8 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
         evidence = None if metric.has_whole_units else _why_impossible(*pair)
         if metric.reads != "labels" and list(map(_gives_only_labels, pair)) == [True, False]:
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
+        if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
+            evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
         if evidence := evidence or _why_unrelated(*pair):
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
 
@@ -69,6 +71,14 @@ def _gives_only_labels(held_out: HeldOut) -> bool:
     if own.probabilities is None or held_out.design.plan.train_size:
         return False
     return bool(np.isin(own.probabilities, (0, 1)).all() and np.ptp(own.probabilities[:, 0]))
+
+
+def _always_says_the_rarer(held_out: HeldOut) -> bool:
+    """As after a second sigmoid."""
+    own = held_out.repeats[0].outcomes
+    if own.class_count != 2 or own.probabilities is None or len(own) < OUTAGE:
+        return False
+    return bool((own.probabilities[:, int(own.truth.mean() < 0.5)] > 0.5).all())
 
 
 def _share_in_range(own: Outcomes) -> float:

@@ -39,6 +39,8 @@ class RunShape(NamedTuple):
     pooled: float
     # With several documents, all of one score.
     tied: float
+    # Of its lines: the share with the score of the line before.
+    tied_lines: float
     # Whether the ids put the more relevant of two tied documents first, far beyond chance.
     are_ties_telling: bool
     # The median length of its lists.
@@ -81,8 +83,8 @@ class RunShape(NamedTuple):
         lacking = int(np.count_nonzero(sizes == 0))
         is_cut_short = lacking >= LOST_QUERIES and not sizes[-lacking:].any()
         return cls(
-            answered, is_cut_short, judged, pooled, tied, are_telling, depth, bool(is_reversed),
-            bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
+            answered, is_cut_short, judged, pooled, tied, float(is_tied.mean()), are_telling, depth,
+            bool(is_reversed), bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
             int(sizes.max()) if is_pool else 0,
         )  # fmt: skip
 
@@ -201,6 +203,8 @@ def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:
         return "has mostly unjudged documents at the top, unlike the other run"
     if baseline.depth <= min(read, subject.depth) / 2:
         return f"lists {baseline.depth:g} documents for a query, and the other {subject.depth:g}"
+    if baseline.tied_lines > ENOUGH and subject.tied_lines < 0.5 and baseline.tied <= 0.5:
+        return "ties nearly all its documents, as scores that were rounded would"
     if baseline.is_reversed:
         return "puts the relevant documents last, as distances in the place of scores would"
     return None
