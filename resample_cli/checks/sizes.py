@@ -84,7 +84,8 @@ def _uneven_weight_warnings(name: str, weights: Floats) -> Iterator[Finding]:
             Code.UNEVEN_WEIGHTS,
             f"The weights in {quoted(name)} are so uneven that {len(weights):,} tested rows count "
             f"as {round(exact)}. That is too few for an interval that can be trusted.",
-            remedy="Cap the largest weights, or test on more rows like the heavy ones.",
+            remedy="Cap the largest weights, or test on more rows like the heavy ones. If they "
+            "count like cases, give each case its own row.",
             column=name,
         )
 

@@ -335,13 +335,12 @@ class ExternalReader:
         ]
         # Rounding to two decimals leaves each class up to 0.005 off.
         slack = 0.005 * len(names) + 1e-9
-        self._refuse_rows(
-            (np.abs(probabilities.sum(axis=1) - 1) > slack) | (probabilities < -SLACK).any(axis=1),
-            f"The columns {listing(map(quoted, names))} are not probabilities that add up to 1.",
-            f"No row is of the class of {listing(map(quoted, others))}: add rows of it, or give "
-            "the predicted labels with --pred."
-            if others
-            else "Divide each row by its sum or, for logits, apply a softmax.",
-        )
+        problem = f"{listing(map(quoted, names))} are not probabilities that add up to 1."
+        remedy = "Divide each row by its sum or, for logits, apply a softmax."
+        if others:
+            problem = f"No row is of the class of {listing(map(quoted, others))}."
+            remedy = "Add rows of it, or give the predicted labels with --pred."
+        is_off = np.abs(probabilities.sum(axis=1) - 1) > slack
+        self._refuse_rows(is_off | (probabilities < -SLACK).any(axis=1), problem, remedy)
         predicted, probabilities = probabilities.argmax(axis=1), np.clip(probabilities, 0, 1)
         return ExternalModel(prefix, Outcomes(target, target.values, predicted, probabilities))
