@@ -34,6 +34,10 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
         if not stand_out:
             is_copy = _rounded_copies(truth, outcomes.predicted)
             stand_out = len(np.unique(outcomes.predicted[is_copy])) >= COPIES
+        if not stand_out:
+            # Or a missing truth was filled with the rounded prediction.
+            is_copy = _rounded_copies(outcomes.predicted, truth) & (_decimals(truth[~is_copy]) > 0)
+            stand_out = len(np.unique(truth[is_copy])) >= COPIES
     elif outcomes.class_count == 2 and outcomes.probabilities is not None:
         chances = outcomes.probabilities[:, 1]
         is_copy = (chances == 0) | (chances == 1)

@@ -49,6 +49,7 @@ def _weightless_failures(outcomes: Outcomes, weights: Floats) -> int:
 def _is_confidence(outcomes: Outcomes, weights: Floats) -> bool:
     if outcomes.probabilities is None or len(np.unique(weights[:MOST_ROWS])) < 20:
         return False
-    sureness = outcomes.probabilities[:MOST_ROWS].max(axis=1)
-    pairs = pd.DataFrame({"weight": weights[:MOST_ROWS], "sureness": sureness})
-    return bool(pairs.corr("spearman").to_numpy()[0, 1] > ONE_COLUMN)
+    chances = outcomes.probabilities[:MOST_ROWS]
+    of_truth = chances[np.arange(len(chances)), outcomes.truth[:MOST_ROWS]]
+    columns = pd.DataFrame(np.column_stack([weights[:MOST_ROWS], chances.max(axis=1), of_truth]))
+    return bool((columns.corr("spearman").to_numpy()[0, 1:] > ONE_COLUMN).any())

@@ -42,7 +42,8 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 Code.LEAKAGE,
                 f"{quoted(name)} gives exactly the truth in {counted(copies, 'row')}, and is far "
                 "from that in the others.",
-                remedy="Check whether missing predictions were filled with the truth.",
+                remedy="Check whether missing predictions were filled with the truth, or the "
+                "other way round.",
                 models=[name],
                 rules=own_rules,
             )

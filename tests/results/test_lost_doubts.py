@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import classes, doubt_codes, refused, report, run, table, warning, write
+from scipy.special import expit
 
 
 @pytest.fixture
@@ -106,3 +107,37 @@ def test_an_easier_mix_is_seen_without_by(rng, easy, code):
     found = report(f"{line} --require 'new.mean >= old.mean - 0.08'", code)
     assert ("By 'topic'" in warning(found, "unequal-selection")) == bool(code)
     assert not found["models"]["new"].get("slices")
+
+
+@pytest.mark.parametrize(("times", "code"), [(2, 1), (1, 0)])
+def test_a_baseline_that_went_through_a_sigmoid_twice(rng, times, code):
+    old = new = expit(rng.normal(-1.5, 1.5, 1000))
+    table(y=1 * (rng.random(1000) < new), old=expit(old) if times == 2 else old, new=0.99 * new)
+    line = "score data.csv --target y --proba old --proba new --require"
+    report(f"{line} 'new.log_loss <= old.log_loss + 0.02'", code)
+    report(f"{line} 'new.roc_auc >= old.roc_auc - 0.02'")
+
+
+@pytest.mark.parametrize(("decimals", "code"), [(0, 1), (4, 0)])
+def test_a_baseline_s_run_whose_scores_were_rounded(rng, decimals, code):
+    grades = rng.random((40, 50)) < 0.1
+    scores = np.clip(0.3 * grades + rng.random((40, 50)) * 0.7, 0, 1)
+    write("qrels", "".join(f"{q} 0 d{d} 1\n" for q, d in np.argwhere(grades)))
+    for name, own in (("old", scores.round(decimals)), ("new", scores)):
+        write(name, "".join(f"{q} Q0 d{d} 0 {v} {name}\n" for (q, d), v in np.ndenumerate(own)))
+    report("score old new --truth qrels --require 'new.ndcg@10 >= old.ndcg@10 - 0.1'", code)
+
+
+def test_a_weight_that_is_the_probability_of_the_truth(rng):
+    p = rng.random(500)
+    y = rng.random(500) < p
+    table(y=1 * y, p=p, w=np.where(y, p, 1 - p))
+    assert doubt_codes("score data.csv --target y --proba p --weight w") == ["uneven-weights"]
+
+
+@pytest.mark.parametrize(("share", "codes"), [(0.3, ["leakage"]), (0, [])])
+def test_missing_truths_that_were_filled_with_the_rounded_prediction(rng, share, codes):
+    said = rng.normal(500, 100, 1000)
+    y = np.where(rng.random(1000) < share, said.round(), said + rng.normal(0, 30, 1000))
+    table(y=y, p=said)
+    assert doubt_codes("score data.csv --target y --pred p") == codes
