@@ -95,7 +95,8 @@ def _training_row_doubts(design: Design, models: Sequence[Model]) -> Iterator[Fi
     given = [model.name for model in models if not model.can_refit]
     if not given and design.plan.train_size:
         return
-    yield from _marked_row_doubts(design, design.suspects.training_rows, given)
+    marked = [one for one in design.suspects.training_rows if one.is_sure]
+    yield from _marked_row_doubts(design, marked, given)
 
 
 def _marked_row_doubts(
@@ -126,11 +127,13 @@ def in_the_results(board: Scoreboard) -> Iterator[Finding]:
         yield from group_findings(groups, results)
         yield from time_findings(times, results)
     yield from weighted_result_doubts(board)
+    if design.dataset.target.exists and not design.plan.train_size:
+        yield from training_item_doubts(board, [m for m in suspects.training_rows if not m.is_sure])
 
 
-def training_item_doubts(board: Scoreboard) -> Iterator[Finding]:
+def training_item_doubts(board: Scoreboard, rows: Sequence[MarkedRows]) -> Iterator[Finding]:
     """A benchmark's split `train` may be new to a model, so its marks must also differ."""
-    for marked in board.design.suspects.training_rows:
+    for marked in rows:
         for name, held_out in board.held_outs.items():
             own = held_out.repeats[0]
             sides = marked.are_marked[own.rows].astype(np.intp)

@@ -165,7 +165,8 @@ def _as_given(given: ExternalPredictions, scores: Part, design: Design) -> Part:
 def _data_warnings(given: ExternalPredictions, board: Scoreboard) -> list[Finding]:
     if not given.dataset.target.exists:
         notes = group_notes(given.suspects.groups)
-        return [*few_units_warnings(board.design), *training_item_doubts(board), *notes]
+        doubts = training_item_doubts(board, given.suspects.training_rows)
+        return [*few_units_warnings(board.design), *doubts, *notes]
     unknown = list(unknown_label_warnings(board))
     others = data_warnings(board.design, board.metrics, ())
     # In one test set, a class is missing only if the truth never has it.

@@ -108,8 +108,9 @@ def _training_rows(
             is_split = flag["side"].lower() != "test" or (
                 TEST_SHARES[0] <= 1 - is_training.mean() <= TEST_SHARES[1]
             )
-            if is_split and is_training.any() and cells.str.lower().isin(_YES + _NO).all():
-                yield MarkedRows(name, cells.iloc[int(is_training.argmax())], is_training)
+            if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
+                word = cells.iloc[int(is_training.argmax())]
+                yield MarkedRows(name, word, is_training, is_sure=is_split)
         elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
             codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
             texts = [str(word).strip() for word in words]

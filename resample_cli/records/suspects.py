@@ -36,6 +36,8 @@ class MarkedRows:
     name: str
     word: str
     are_marked: Mask
+    # False where the word may mean something else, so that the results must bear it out.
+    is_sure: bool = True
 
 
 @dataclass(frozen=True)

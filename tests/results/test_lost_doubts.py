@@ -141,3 +141,10 @@ def test_missing_truths_that_were_filled_with_the_rounded_prediction(rng, share,
     y = np.where(rng.random(1000) < share, said.round(), said + rng.normal(0, 30, 1000))
     table(y=y, p=said)
     assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize(("error", "codes"), [(0.02, ["duplicate-rows"]), (0.25, [])])
+def test_half_of_the_rows_are_not_test_rows(rng, error, codes):
+    y, is_test = rng.random((2, 1000)) < 0.5
+    table(y=y, p=y ^ (rng.random(1000) < np.where(is_test, 0.25, error)), is_test=is_test)
+    assert doubt_codes("score data.csv --target y --pred p") == codes
