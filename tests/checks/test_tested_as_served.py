@@ -265,3 +265,20 @@ def test_trees_show_the_unit_in_which_they_learned_a_column(path, params):
     for factor in (12, 0.01):
         frame.assign(age=frame.age * factor).to_csv("data.csv", index=False)
         refused(line, "[unlike-scales]", "'age'")
+
+
+@pytest.mark.parametrize(
+    ("change", "more", "code"),
+    [
+        ({"threshold": 0.005}, "", 1),
+        ({"params": {"class_weight": {0: 1, 1: 200}}}, "", 1),
+        ({"threshold": 0.005}, "--require 'new.recall >= 0.95' --require 'new.fpr <= 0.95'", 0),
+        ({"params": {"class_weight": "balanced"}}, "", 0),
+    ],
+)
+def test_labels_that_collapse_under_a_rule_on_the_ranking(change, more, code):
+    customers()
+    spec(models={"old": "LogisticRegression", "new": {"estimator": "LogisticRegression", **change}})
+    line = "compare data.csv spec.yaml --require 'new.roc_auc >= old.roc_auc - 0.02'"
+    found = report(f"{line} {more}", code)
+    assert ("no rule judges them" in warning(found, "model-differs")) == bool(code)

@@ -1,0 +1,66 @@
+"""A model that ranks well may still give useless labels, which no rule on its scores sees."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from resample_cli.checks.baselines import relative_rules
+from resample_cli.engine.model import Model
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import METRICS
+from resample_cli.records import Finding, Outcomes, Rule
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# It takes so many rows of the other class to be sure that none would be found.
+FEWEST_OTHERS = 100
+# Labels are far worse from these losses of accuracy and of balanced accuracy, in so many rows.
+LOST = {"accuracy": 0.15, "balanced_accuracy": 0.03}
+FEWEST_ROWS = 200
+
+
+def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A sound model may never predict a rare class, unless it was given a threshold for that."""
+    own = [rule for rule in rules if rule.subject == model.name]
+    if not own or outcomes.class_count != 2 or outcomes.probabilities is None or model.is_constant:
+        return
+    if np.ptp(outcomes.predicted) or not np.ptp(outcomes.probabilities[:, 0]):
+        return
+    label = int(outcomes.predicted[0])
+    is_other = outcomes.truth != label
+    # Repeats test a row several times.
+    if min(is_other.sum(), np.sum(outcomes.target.values != label)) < FEWEST_OTHERS:
+        return
+    name = outcomes.target.class_names[label]
+    said = f"{quoted(model.name)} predicts {quoted(name)} in every row"
+    if model.threshold is not None and model.threshold != 0.5:
+        message, remedy = f"With its threshold of {model.threshold:g}, {said}.", "Choose another."
+    elif is_other.mean() > 0.6:
+        message = f"{said}, although {is_other.mean():.0%} are of the other class."
+        remedy = "Check how its probabilities are made."
+    else:
+        return
+    yield Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[model.name], rules=own)
+
+
+def worse_label_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """Weights that balance the classes cost accuracy too, but they gain balanced accuracy."""
+    of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
+    judged = {rule.subject for rule in rules if rule.left.measure in of_labels}
+    for rule, subject, baseline in relative_rules(rules):
+        if subject in judged or not {subject, baseline} <= set(board.held_outs):
+            continue
+        own, other = (board.held_outs[name].repeats[0].outcomes for name in (subject, baseline))
+        if not own.class_count or len(own) < FEWEST_ROWS or baseline in board.constants:
+            continue
+        scores = {name: [METRICS[name].score(one) for one in (own, other)] for name in LOST}
+        if all(before - now > LOST[name] for name, (now, before) in scores.items()):
+            now, before = scores["accuracy"]
+            yield Finding(
+                Code.MODEL_DIFFERS,
+                f"The labels of {quoted(subject)} have an accuracy of {now:.2f}, against "
+                f"{before:.2f} for {quoted(baseline)}, and no rule judges them.",
+                remedy="Check its threshold and class weights, or add a rule on its labels.",
+                rules=[rule],
+                models=[subject],
+            )
