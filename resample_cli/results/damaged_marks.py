@@ -190,6 +190,8 @@ def mark_doubts(
     rules: Sequence[Rule],
 ) -> Iterator[Finding]:
     """`marks` has for each model a row for each item, and a column for each of the values."""
+    # Each independent sample is checked by itself.
+    rules = [rule for rule in rules if rule.subject in marks]
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
         for what, items in traces[name]().failures.items():
@@ -200,6 +202,8 @@ def mark_doubts(
         for rule in of_value:
             yield from share_of_marks_stops(rule, scores[str(rule.subject)])
         for rule, subject, baseline in relative_rules(of_value):
+            if baseline not in marks:
+                continue
             own, other = scores[baseline], scores[subject]
             trace = traces[baseline]()
             length = max(_outage(own[order], other[order]) for order in trace.orders)

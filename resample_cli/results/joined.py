@@ -47,7 +47,9 @@ class Joined:
         `outputs` are further columns, and `scored` the files' own names for them.
         """
         own: dict[str, Any] = {}
-        known = set(map(folded, self.base.names))
+        # In a long table, a column may be filled only for one model.
+        is_filled = self.base.frame.notna().any()
+        known = {folded(name) for name in self.base.names if self.start or is_filled[name]}
         # Without a file of truths, the first model's table is the base.
         for number, results in enumerate(self.results[1 - self.start :], 1):
             table, rows = results.table, self.items.first_rows(number)[items]

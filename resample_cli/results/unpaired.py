@@ -51,8 +51,8 @@ def unpaired(
     ids = [SAMPLE, *columns.ids] if columns.ids else []
     stacked = Results("", _stacked([one.table for one in results]), results[0].log)
     unasked = _kinds_of_item(stacked.table, roles, ids)
-    roles = replace(roles, subgroups=[*roles.subgroups, *map(Name, [*unasked, SAMPLE])])
-    whole = read([stacked], replace(columns, ids=ids), roles).as_one_test_set()
+    sorted_roles = replace(roles, subgroups=[*roles.subgroups, *map(Name, [*unasked, SAMPLE])])
+    whole = read([stacked], replace(columns, ids=ids), sorted_roles).as_one_test_set()
     subgroups = dict(whole.dataset.subgroups)
     samples = subgroups.pop(SAMPLE)
     models, tested, names = [], {}, dict[str, list[str]]()
@@ -74,7 +74,9 @@ def unpaired(
     assert whole.plan is not None
     description = f"{len(results)} independent test sets, predicted elsewhere"
     plan = replace(whole.plan, description=description, is_unpaired=True)
-    warnings = [_of_each_sample(finding, names) for finding in whole.warnings]
+    alone = _each_alone(results, columns, roles, read)
+    warnings = [_of_each_sample(one, names) for one in whole.warnings if not (alone and one.models)]
+    warnings += (found for one in alone for found in one.warnings if found.models)
     warnings += _thinned_doubts(results, columns)
     marks = {
         name: one.outcomes.marks for name, one in tested.items() if one.outcomes.marks is not None
@@ -86,9 +88,22 @@ def unpaired(
         groups = [one for one in whole.suspects.groups if folded(one.name) != folded(item_ids[0])]
         whole = replace(whole, suspects=replace(whole.suspects, groups=groups))
     warnings += _other_unit_stops(tested)
-    checks = [partial(_mix_doubts, subgroups, tested, whole.values)]
+    checks = [check for one in alone for check in one.rule_checks]
+    checks.append(partial(_mix_doubts, subgroups, tested, whole.values))
     whole = replace(whole, rule_checks=checks, plan=plan, tested=tested)
     return replace(whole, dataset=dataset, models=models, warnings=warnings)
+
+
+def _each_alone(
+    results: Sequence[Results], columns: RowColumns, roles: Roles, read: Read
+) -> list[ExternalPredictions]:
+    """For the checks of one model's rows, whose evidence the other samples would water down.
+
+    Empty if a sample cannot be read by itself, as when it lacks one of three classes.
+    """
+    with suppress(InputError):
+        return [read([one], columns, roles) for one in results]
+    return []
 
 
 def _kinds_of_item(table: Table, roles: Roles, ids: Sequence[str]) -> list[str]:
