@@ -42,10 +42,10 @@ def test_a_constant_that_leads_by_the_first_metric_is_not_saved(command, rule):
 )
 def test_the_subject_of_the_rules_is_saved(command, rules):
     classes(400)
-    cuts = {"old": 0.5, "new": 0.1}
+    cuts = {"old": 0.5, "new": 0.2}
     spec(models={n: {"estimator": "GaussianNB", "threshold": cuts[n]} for n in cuts}, require=rules)
     assert saved(f"{command} data.csv spec.yaml") == "new"
-    assert joblib.load("m.joblib")[-1].threshold == 0.1
+    assert joblib.load("m.joblib")[-1].threshold == 0.2
 
 
 def test_where_no_model_can_qualify_the_run_is_refused():
