@@ -13,7 +13,7 @@ from resample_cli.tables.cells import Table
 from resample_cli.tables.files import File, read_file
 from resample_cli.tables.layout import Record
 from resample_cli.tables.reading import read_table
-from resample_cli.tables.selection import selected
+from resample_cli.tables.selection import Condition, selected
 from resample_cli.tables.shape import MORE_HEADERS
 from resample_cli.tables.workbook import WORKBOOKS
 from resample_cli.text.phrases import folded, listing, quoted
@@ -36,7 +36,11 @@ def read_checked_table(
     if not options.header:
         _check_header(table)
         _check_more_headers(table)
-    table = selected(table, options.where)
+    # Rows without a target are left out later anyway, where they are counted and checked.
+    has_target = Condition(folded(target or ""), True, "")
+    conditions = ((text, Condition.parse(text)) for text in options.where)
+    kept = [text for text, c in conditions if c._replace(column=folded(c.column)) != has_target]
+    table = selected(table, kept)
     if checks_totals and not (options.keep_last_row or isinstance(data, Frame)):
         check_totals(table)
     return table
