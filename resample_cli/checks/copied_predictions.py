@@ -16,6 +16,8 @@ COPIES, COPIED_SHARE = 20, 0.02
 # A rounded truth has under so many decimals, and is so many times as common as a near miss,
 # in a sample of so many rows.
 MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
+# Values with so many decimals were computed, and do not stay the same as a price does.
+UNROUNDED = 6
 # Probabilities are graded if they have so many values.
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.
@@ -55,7 +57,8 @@ def _stand_apart(outcomes: Outcomes, is_copy: Mask) -> bool:
     """A forecast that carries a value forward hits some too, but all its values are as round."""
     decimals = _decimals(outcomes.predicted[~is_copy])
     near_misses = np.sum(~is_copy & (outcomes.errors < 1.5 / 10**decimals))
-    return bool(decimals > _decimals(outcomes.truth) and is_copy.sum() > SPIKE * near_misses)
+    is_finer = decimals > _decimals(outcomes.truth) or decimals >= UNROUNDED
+    return bool(is_finer and not is_copy.all() and is_copy.sum() > SPIKE * near_misses)
 
 
 def _rounded_copies(truth: Floats, predicted: Floats) -> Mask:
@@ -124,6 +127,9 @@ def guessed_target_doubts(board: Scoreboard) -> Iterator[Finding]:
         for name, held_out in board.held_outs.items():
             are_marked = marked.are_marked[held_out.repeats[0].rows]
             errors = held_out.repeats[0].outcomes.errors
+            if not board.design.dataset.target.exists:
+                # Marks stand in the place of errors, and are mostly better high.
+                errors = errors.max() - errors
             if min(are_marked.sum(), (~are_marked).sum()) < COPIES:
                 continue
             own, others = errors[are_marked], errors[~are_marked]

@@ -148,3 +148,25 @@ def test_half_of_the_rows_are_not_test_rows(rng, error, codes):
     y, is_test = rng.random((2, 1000)) < 0.5
     table(y=y, p=y ^ (rng.random(1000) < np.where(is_test, 0.25, error)), is_test=is_test)
     assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize("command", ["score data.csv --pred p", "holdout data.csv Ridge"])
+def test_where_does_not_hide_that_many_targets_are_missing(rng, command):
+    p = rng.normal(size=400)
+    table(p=p, y=np.where(rng.random(400) < 0.4, np.nan, p + rng.normal(size=400)))
+    assert "missing-targets" in doubt_codes(f"{command} --target y --where Y!=")
+
+
+@pytest.mark.parametrize(("decimals", "codes"), [(12, ["leakage"]), (2, [])])
+def test_predictions_that_equal_an_unrounded_truth(rng, decimals, codes):
+    y = rng.normal(500, 100, 1000).round(decimals)
+    table(y=y, p=np.where(rng.random(1000) < 0.3, y, y + rng.normal(0, 30, 1000)).round(decimals))
+    assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize(("share", "codes"), [(1, ["leakage"]), (0.75, [])])
+def test_marks_by_labels_that_the_model_wrote(rng, share, codes):
+    is_guessed = rng.random(600) < 0.5
+    correct = rng.random(600) < np.where(is_guessed, share, 0.75)
+    table(correct=correct, label_source=np.where(is_guessed, "model", "human"))
+    assert doubt_codes("score data.csv --value correct") == codes

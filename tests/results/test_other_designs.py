@@ -46,7 +46,8 @@ def periods():
         p = 1 / (1 + np.exp(-signal * (y - 0.5) - rng.normal(size=rows)))
         more = {"site": rng.choice(["n", "s"], rows), "w": rng.uniform(1, 2, rows)}
         more |= {"user": np.arange(rows) // 2 + rows * 9, "t": np.arange(rows) // 9 - rows}
-        frames[name] = table(f"{name}.csv", y=np.where(y, "churn", "stay"), p=p, v=y + p, **more)
+        labels = np.where(y, "churn", "stay")
+        frames[name] = table(f"{name}.csv", y=labels, p=p, v=p + y - 0.1, **more)
     return frames
 
 
