@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from resample_cli.tables.cells import Table
 
 # What a model wrote.
@@ -20,3 +22,11 @@ ANSWER = re.compile(
 def columns_named(table: Table, pattern: re.Pattern[str], *others: str) -> list[str]:
     """Those whose whole name matches the pattern, or is one of `others` in any case."""
     return [name for name in table.names if pattern.fullmatch(name) or name.lower() in others]
+
+
+def as_if_alone(table: Table, model: str) -> Table:
+    """In a table with a column for each model, `output_old` is the `output` of the model `old`."""
+    affix = re.compile(rf"^{re.escape(model)}[._ ]|[._ ]{re.escape(model)}$")
+    own = {affix.sub("", name): name for name in table.names if affix.search(name)}
+    more = {plain: table.frame[name] for plain, name in own.items() if plain not in table.names}
+    return table.take(np.arange(len(table)), more) if more else table

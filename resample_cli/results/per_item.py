@@ -1,7 +1,7 @@
 """For `score`: results that were matched by item become one test set."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -19,7 +19,7 @@ from resample_cli.metrics.items import MEAN, Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
-from resample_cli.results.column_names import ANSWER
+from resample_cli.results.column_names import ANSWER, as_if_alone
 from resample_cli.results.damaged_marks import (
     Trace,
     free_call_doubts,
@@ -30,7 +30,7 @@ from resample_cli.results.damaged_marks import (
 )
 from resample_cli.results.external import ExternalReader, own_prediction_error
 from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleCheck
-from resample_cli.results.items import stem, values_of
+from resample_cli.results.items import Results, stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.marking import one_response_doubts
 from resample_cli.results.shown_answers import shown_answer_doubts
@@ -42,6 +42,7 @@ from resample_cli.results.tries import (
     unlike_runs,
 )
 from resample_cli.results.two_truths import changed_truths
+from resample_cli.results.unlike_files import unlike_judges
 from resample_cli.results.unscored import unrun_item_doubts
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
@@ -60,9 +61,14 @@ def scores_per_item(
     graded: set[str] = set()
     traces: dict[str, Callable[[], Trace]] = {}
     rule_checks: list[RuleCheck] = []
-    for number, results in enumerate(joined.results, joined.start):
+    apart: list[Results] = []
+    for number, whole in enumerate(joined.results, joined.start):
         tries = items.tries(number)
         for own in [[value] for value in values] if are_models else [values]:
+            results = whole
+            if are_models and len(values) > 1:
+                results = replace(whole, table=as_if_alone(whole.table, own[0].column))
+                apart.append(results)
             name = results.name or (own[0].column if len(own) == 1 else stem(results.table.source))
             read = [values_of(results.table, Name(results.column(one.column))) for one in own]
             tried = zip(own, read, strict=True)
@@ -87,6 +93,7 @@ def scores_per_item(
             findings += unrun_item_doubts(name, results)
             rule_checks.append(partial(replay_doubts, name, items.codes[number], results.table))
             rule_checks.append(partial(one_response_doubts, name, results.table))
+    findings += unlike_judges([one.table for one in apart])
     scored = [joined.results[0].column(value.column) for value in values]
     table = joined.table_of(np.arange(len(items.ids)), {}, scored)
     builder = DatasetBuilder([table], roles)
@@ -175,7 +182,7 @@ def predictions_per_item(
         replace(one, name=names[one.name], outcomes=replace(one.outcomes, target=dataset.target))
         for one in found.models
     ]
-    warnings, items = list(found.warnings), lines[reader.rows]
+    warnings, items = [_under(names, one) for one in found.warnings], lines[reader.rows]
     sizes = np.bincount(items)
     kept = np.flatnonzero(sizes)
     for model in models:
@@ -192,6 +199,14 @@ def predictions_per_item(
             warnings += changed_truths(model.name, model.outcomes.errors, truths)
     found = replace(found, items=items, id_frame=joined.id_frame)
     return replace(found, dataset=dataset, models=models, warnings=warnings)
+
+
+def _under(names: Mapping[str, str], finding: Finding) -> Finding:
+    """The reader knew each model only by the label of its column in the joined table."""
+    message = finding.message
+    for label, name in names.items():
+        message = message.replace(quoted(label), quoted(name))
+    return replace(finding.renamed(names), message=message)
 
 
 def output_columns(table: Table, options: PredictionOptions) -> list[str]:

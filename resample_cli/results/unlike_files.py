@@ -17,6 +17,7 @@ from resample_cli.report import Code
 from resample_cli.results.column_names import TIMING, columns_named
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT, RowColumns
+from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import counted, listing, quoted
 
 # Beside marks from 0 to 1, marks that are this many times as large are on another scale.
@@ -73,10 +74,10 @@ def unlike_values(results: Sequence[Results], columns: RowColumns) -> Iterator[F
             )
 
 
-def unlike_scorers(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
-    """A laxer scorer, or another judge, raises the marks of the same answers."""
-    for name in filter(_JUDGE.fullmatch, results[0].table.names) if columns.values else ():
-        named = [one.table.cells(name).texts for one in results if name in one.table.names]
+def unlike_judges(tables: Sequence[Table]) -> Iterator[Finding]:
+    """Another judge raises the marks of the same answers. Each table is of one model."""
+    for name in columns_named(tables[0], _JUDGE) if tables else ():
+        named = [table.cells(name).texts for table in tables if name in table.names]
         if all(len(own) == 1 for own in named) and len({own[0] for own in named}) > 1:
             yield Finding(
                 Code.UNLIKE_SCALES,
@@ -84,6 +85,12 @@ def unlike_scorers(results: Sequence[Results], columns: RowColumns) -> Iterator[
                 f"{listing(quoted(own[0]) for own in named)}. Score all alike.",
                 column=name,
             )
+
+
+def unlike_scorers(results: Sequence[Results], columns: RowColumns) -> Iterator[Finding]:
+    """So does a scorer with laxer options."""
+    if columns.values:
+        yield from unlike_judges([one.table for one in results])
     for value in columns.values:
         known = (one.log.scorers.get(one.column(value.column)) for one in results if one.log)
         if len(options := list(dict.fromkeys(filter(None, known)))) > 1:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report
+from harness import refused, report
 
 ROWS = np.arange(600)
 IS_ODD, IS_FAILED = ROWS % 2 == 1, ROWS % 5 == 0
@@ -67,3 +67,20 @@ def test_a_fault_blocks_in_every_layout(layout, made, code, sign, damage):
 @pytest.mark.parametrize("made", [marks, predictions])
 def test_sound_results_pass_in_every_layout(layout, made):
     assert gate(layout, made(0), made(1), code=0)["outcome"] == "pass"
+
+
+@pytest.mark.parametrize("fault", ["a judge that fails open", "one response", "retries"])
+@pytest.mark.parametrize("form", ["{}_new", "new.{}"])
+def test_a_fault_blocks_with_a_column_for_each_model(fault, form):
+    _, code, sign, damage = FAULTS[fault]
+    wide = pd.DataFrame({"old": marks(0).v, "new": np.where(*damage, marks(1).v)})
+    wide.assign(**{form.format(name): cells for name, cells in sign.items()}).to_csv("wide.csv")
+    line = "score wide.csv --value old --value new --require"
+    assert code in report(f"{line} 'new.mean >= 0.6'", code=1)["gates"][0]["blocked_by"]
+    assert report(f"{line} 'old.mean >= 0.6' --ignore unpaired-model")
+
+
+def test_two_judges_with_a_column_for_each_model():
+    wide = pd.DataFrame({"old": marks(0).v, "new": marks(1).v, "judge_old": "a", "judge_new": "b"})
+    wide.to_csv("wide.csv", index=False)
+    refused("score wide.csv --value old --value new", "[unlike-scales]")

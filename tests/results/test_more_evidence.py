@@ -13,13 +13,16 @@ def rng():
     return np.random.default_rng(0)
 
 
-@pytest.mark.parametrize(("peeks", "codes"), [(True, ["leakage"]), (False, [])])
-def test_a_cutoff_shows_a_peeking_forecast_without_being_the_fold_column(rng, peeks, codes):
+@pytest.mark.parametrize("ids", ["", "--id series --id t"])
+@pytest.mark.parametrize("peeks", [True, False])
+def test_a_cutoff_shows_a_peeking_forecast_without_being_the_fold_column(rng, peeks, ids):
     y = 100 + rng.normal(size=(30, 9)).cumsum(axis=1)
     said = y[:, :-1] if peeks else np.repeat(y[:, :1], 8, axis=1) + rng.normal(0, 0.1, (30, 8))
     series, steps = np.divmod(np.arange(240), 8)
     table(series=series, t=steps + 1, cutoff=0, y=y[:, 1:].ravel(), model=said.ravel())
-    assert doubt_codes("score data.csv --target y --pred model --group series --time t") == codes
+    line = f"score data.csv --target y --pred model --group series --time t {ids}"
+    found = report(f"{line} --interval batch-means --require 'mae <= 4'", code=int(peeks))
+    assert ("At each step, 'model' corrects" in warning(found, "leakage")) == peeks
 
 
 @pytest.mark.parametrize("command", ["rank data.csv --rows folds", "score data.csv"])

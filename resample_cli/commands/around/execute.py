@@ -94,7 +94,11 @@ def _judge(
     accepted = [one for one in findings if acceptance.accepts(one)]
     report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
     report.accepted = [one.notice() for one in accepted if one.level != "note"]
-    doubts = acceptance.open(findings, "doubt")
+    # A doubt that names none of the models must not go without effect.
+    doubts = [
+        one if report.models.keys() & set(one.models) else replace(one, models=())
+        for one in acceptance.open(findings, "doubt")
+    ]
     rules = result.appendix.rules
     gates = [
         gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
