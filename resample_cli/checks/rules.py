@@ -1,9 +1,8 @@
 """Rules and metrics that cannot mean what they say, or that rest on a guess."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -132,13 +131,13 @@ def unused_pin(name: str) -> Finding:
 
 def swapped_files(arguments: Sequence[Any]) -> Iterator[Finding]:
     labelled = {label: str(source) for label, source in map(split_label, arguments) if label}
-    return swapped_sides(labelled, lambda file: Path(file).stem)
+    return swapped_sides(labelled)
 
 
-def swapped_sides(own: Mapping[str, str], name_in: Callable[[str], str] = str) -> Iterator[Finding]:
-    """`own` has what each side is called by itself, as by its file or by a column."""
-    old, new = (name_in(own.get(side, "")).casefold() for side in ("old", "new"))
-    if old in _NEW and new in _OLD:
+def swapped_sides(own: Mapping[str, str]) -> Iterator[Finding]:
+    """`own` has what each side is called by itself, as by its path or by a column."""
+    old, new = (set(re.findall("[a-z]+", own.get(side, "").casefold())) for side in ("old", "new"))
+    if (old - new) & {*_NEW, "pr"} and (new - old) & {*_OLD, "main", "master"}:
         yield Finding(
             Code.BACKWARD_RULE,
             f"`old` is {quoted(own['old'])} and `new` is {quoted(own['new'])}, so the sides seem "

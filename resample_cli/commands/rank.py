@@ -43,7 +43,11 @@ from resample_cli.results.score_columns import (
     scores_by_row,
     stated_folds,
 )
-from resample_cli.results.score_layouts import check_all_are_held_out, check_are_no_runs
+from resample_cli.results.score_layouts import (
+    check_all_are_held_out,
+    check_are_no_runs,
+    copied_repeat_doubts,
+)
 from resample_cli.results.unlike_files import negated_loss_stops, percentages_in_some_rows
 from resample_cli.results.unscored import lost_fold_doubts
 from resample_cli.steps.judge import find_baseline
@@ -54,6 +58,7 @@ from resample_cli.tables.edges import read_checked_table
 from resample_cli.text.phrases import listing, quoted
 
 METRIC = "score"
+_STAGE = re.compile(r"(?i)epoch|(global_)?step|checkpoint")
 # What each kind of row gets by default.
 _DEFAULT_TESTS = {"folds": "corrected-t", "datasets": "wilcoxon"}
 _DEFAULT_INTERVALS = {"folds": "nadeau-bengio", "datasets": "t"}
@@ -73,6 +78,7 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     if kind == "folds":
         _check_are_folds(found)
         scores, (folds, warnings) = read, _folds(source, options.splits, test)
+        warnings += copied_repeat_doubts(read, folds)
         for name in fold_columns(source):
             warnings += lost_fold_doubts(name, source.cells(name).texts)
     else:
@@ -224,6 +230,12 @@ def _check_are_folds(found: Scores) -> None:
         )
     if fold_columns(table):
         return
+    for name in filter(_STAGE.fullmatch, found.labels):
+        raise InputError(
+            f"By {quoted(name)}, the rows are stages of one training run, and no folds.",
+            "Give each fold's final score.",
+            table.source,
+        )
     for name in found.labels:
         cells = table.cells(name).texts
         is_counted = len({re.sub(r"\d+", "0", cell) for cell in cells}) == 1

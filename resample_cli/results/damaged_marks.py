@@ -30,9 +30,12 @@ from resample_cli.text.phrases import counted, quoted
 CHANCE = 1e-6
 # So many zeros among at least so many different losses are no accident.
 FEWEST_ZEROS, MANY_VALUES = 5, 20
+# A baseline that ends in an error for this share of the items was not run as it should be.
+MANY_FAILURES = 0.1
 
 _FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
 _UNREAD = "a text that could not be parsed"
+_CRASHED, _CUT_OFF = "an error", "an answer that was cut off"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|try|tries)(_count)?")
 # Failures of the service. An error in the model's own answer is a fair mark.
@@ -40,6 +43,9 @@ _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
     r"|server.?error|\b(429|50[0234])\b"
 )
+# In a column of errors or a status, and in a `finish_reason`.
+_CRASH = re.compile(r"(?i)^(error|exception|failed|failure|crashed)$|out of memory|^RuntimeError")
+_CUT = re.compile(r"(?i)^(length|max_tokens)$")
 _OPENS_WITH_ERROR = re.compile(r"(?i)^\W*\w*(?:error|exception)\b")
 _UNPARSED = re.compile(
     r"(?i)(pars(e|er|ing)|decod(e|ing)|validation).?(error|fail|exception)|invalid json"
@@ -54,10 +60,11 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     `others` names the other models of this table. A column such as `old_error` is theirs.
     """
     names = [name for name in table.names if set(re.split(r"[._ ]", name)).isdisjoint(others)]
-    is_failed, is_unread, is_empty = np.zeros((3, len(table)), dtype=bool)
+    is_failed, is_unread, is_empty, is_crashed, is_cut = np.zeros((5, len(table)), dtype=bool)
     for name in filter(_OF_ERRORS.fullmatch, names):
         cells = table.cells(name)
-        for pattern, found in ((_FAILED_CALL, is_failed), (_UNPARSED, is_unread)):
+        kinds = (_FAILED_CALL, is_failed), (_UNPARSED, is_unread), (_CRASH, is_crashed)
+        for pattern, found in (*kinds, (_CUT, is_cut)):
             tells = [pattern.search(text) is not None for text in cells.texts]
             found |= np.array([*tells, False])[cells.codes]
     for name in columns_named(table, RESPONSE):
@@ -70,7 +77,8 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     for name in columns_named(table, GOLD, "target"):
         if not (is_blank := _is_blank(table, name)).all():
             is_empty &= ~is_blank
-    return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty}
+    others_too = {_CRASHED: is_crashed & ~is_failed & ~is_unread, _CUT_OFF: is_cut}
+    return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty, **others_too}
 
 
 def _is_an_error_message(response: object) -> bool:
@@ -225,6 +233,12 @@ def _more_failures(baseline: Trace, subject: Trace, marks: Floats) -> str | None
         # An empty response may be an answer, and then it earns a mark.
         if are_many and (what == _FAILED or marks[items].max() == marks.min()):
             return f"has {what} for {failed:,} items"
+    # These may be a model's own fault. It is broken if it has many, and the other none.
+    for what in (_UNREAD, _CRASHED, _CUT_OFF):
+        items = baseline.failures[what]
+        are_many = len(items) >= max(OUTAGE, MANY_FAILURES * len(marks))
+        if are_many and not len(subject.failures[what]) and marks[items].max() == marks.min():
+            return f"has {what} for {len(items):,} items"
     return None
 
 
@@ -299,6 +313,15 @@ def zero_baseline_doubts(scores: Mapping[str, Floats], rules: Sequence[Rule]) ->
         if (zeros := _stray_zeros(own)) and (is_all_zero or scores[subject].min() > 0):
             evidence = f"has exactly 0 for {zeros}"
             yield broken_baseline(rule, baseline, evidence, "Run those items again")
+        elif scores[subject].min() > 0.5 and _is_often_by_chance(own):
+            evidence = f"has exactly 0.5 for {np.sum(own == 0.5):,} items, and far more elsewhere"
+            yield broken_baseline(rule, baseline, evidence, "Run those items again")
+
+
+def _is_often_by_chance(scores: Floats) -> bool:
+    """An AUC of 0.5 may stand for a fit that failed. A constant baseline has it everywhere."""
+    rest = scores[scores != 0.5]
+    return bool(len(rest) and rest.min() > 0.6 and _stray_zeros(scores - 0.5))
 
 
 def _stray_zeros(values: Floats) -> str | None:

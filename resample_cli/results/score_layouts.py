@@ -1,13 +1,14 @@
 """For `rank`: refuses a table of scores whose rows or columns may be unlike, and asks."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
 
 from resample_cli.errors import InputError
-from resample_cli.records import Floats
+from resample_cli.records import Finding, Floats
+from resample_cli.report import Code
 from resample_cli.tables import columns
 from resample_cli.tables.cells import Table
 from resample_cli.tables.edges import check_totals
@@ -67,6 +68,18 @@ def check_are_no_runs(table: Table, labels: Sequence[str]) -> None:
                 "Add a column `dataset` without the run's number, so that each counts once.",
                 table.source,
             )
+
+
+def copied_repeat_doubts(scores: Mapping[str, Floats], folds: int) -> Iterator[Finding]:
+    """With one seed, every repeat has the same folds, and adds nothing."""
+    rows = np.column_stack(list(scores.values()))
+    distinct, counts = np.unique(rows, axis=0, return_counts=True)
+    if len(rows) > folds == len(distinct) and (counts == len(rows) // folds).all():
+        yield Finding(
+            Code.DUPLICATE_ROWS,
+            f"All {len(rows) // folds} repeats have the very same scores.",
+            remedy="Give each repeat its own seed, or keep only one.",
+        )
 
 
 def check_kinds_of_rows(table: Table, words: Sequence[str], numbered: Sequence[str]) -> None:

@@ -170,3 +170,40 @@ def test_marks_by_labels_that_the_model_wrote(rng, share, codes):
     correct = rng.random(600) < np.where(is_guessed, share, 0.75)
     table(correct=correct, label_source=np.where(is_guessed, "model", "human"))
     assert doubt_codes("score data.csv --value correct") == codes
+
+
+@pytest.mark.parametrize(
+    "sign", [{"status": "failed"}, {"error": "CUDA out of memory"}, {"finish_reason": "length"}]
+)
+@pytest.mark.parametrize(("shares", "code"), [((0.25, 0), 1), ((0.25, 0.05), 0), ((0.04, 0), 0)])
+def test_a_baseline_that_alone_ends_in_many_errors(rng, sign, shares, code):
+    is_known = rng.random(600) < 0.8
+    for name, share in zip(("old.csv", "new.csv"), shares, strict=True):
+        is_lost = rng.random(600) < share
+        signs = {column: np.where(is_lost, text, "ok") for column, text in sign.items()}
+        table(name, id=range(600), correct=is_known & ~is_lost, **signs)
+    report("score old.csv new.csv --id id --value correct --require 'new.mean >= old.mean'", code)
+
+
+@pytest.mark.parametrize(("failed", "code"), [(7, 1), (10, 0)])
+def test_a_baseline_that_is_exactly_at_chance_in_some_folds(rng, failed, code):
+    old, new = rng.normal(0.8, 0.005, (2, 10))
+    table(fold=range(10), old=np.where(np.arange(10) < failed, 0.5, old), new=new)
+    report("rank data.csv --rows folds --require 'new.score >= old.score - 0.02'", code)
+
+
+@pytest.mark.parametrize("names", [("run_candidate", "run_baseline"), ("pr", "main")])
+def test_files_whose_longer_names_show_that_the_sides_are_swapped(rng, names):
+    for name in names:
+        table(f"{name}.csv", id=range(50), correct=rng.random(50) < 0.5)
+    line = "score old={}.csv new={}.csv --id id --value correct"
+    refused(line.format(*names), "swapped")
+    assert report(line.format(*names[::-1]))
+
+
+def test_rows_of_scores_that_are_no_separate_folds(rng):
+    old, new = rng.normal(0.8, 0.01, (2, 5))
+    table(fold=[*range(5)] * 3, old=[*old] * 3, new=[*new] * 3)
+    assert doubt_codes("rank data.csv --rows folds") == ["duplicate-rows"]
+    table(epoch=range(5), old=old, new=new)
+    refused("rank data.csv --rows folds --id epoch", "stages of one training run")
