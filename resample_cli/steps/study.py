@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from resample_cli.checks.chosen_features import chosen_feature_doubts
 from resample_cli.checks.rules import rule_findings, weighed_by_rules
 from resample_cli.checks.sizes import MANY_FOLDS, needs_many_folds
 from resample_cli.data.builder import DatasetBuilder
@@ -194,6 +195,7 @@ def build_study(data: Data, request: Request) -> Study:
     models = list(by_name.values())
     warnings += [finding for one in written for finding in one.findings(by_name, setting)]
     warnings += shared_code_warnings(written, models)
+    warnings += chosen_feature_doubts(builder, dataset, models)
     check_not_replaced(
         [file for model in models for file in model.named_files], request.options.output
     )

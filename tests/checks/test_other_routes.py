@@ -728,3 +728,18 @@ def test_code_may_read_the_tested_table_through_its_link():
         """,
     )
     assert doubt_codes("cv data.csv team:build --target y --dry-run") == ["leakage"]
+
+
+@pytest.mark.parametrize(
+    ("signal", "rows", "codes"),
+    [(0, slice(200), ["leakage"]), (0, slice(200, None), []), (1, slice(200), [])],
+    ids=["noise chosen here", "noise chosen elsewhere", "real features"],
+)
+def test_features_that_were_chosen_on_the_tested_rows(signal, rows, codes):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(400, 300))).add_prefix("x")
+    y = signal * frame.iloc[:, :8].sum(axis=1) + rng.normal(size=400)
+    frame.assign(y=y)[:200].to_csv("data.csv", index=False)
+    best = frame[rows].corrwith(y[rows]).abs().nlargest(8).index
+    spec(features=list(best), models={"m": "Ridge"})
+    assert doubt_codes("cv data.csv spec.yaml --repeats 1") == codes
