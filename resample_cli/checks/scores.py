@@ -17,6 +17,7 @@ from resample_cli.checks.predictions import (
     too_good_warnings,
 )
 from resample_cli.checks.row_order import row_order_doubts
+from resample_cli.checks.seen_stretch import seen_stretch_doubts
 from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.uneven_folds import uneven_fold_doubts
 from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
@@ -73,6 +74,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *guessed_target_doubts(board),
         *flattering_weight_doubts(board),
         *row_order_doubts(board),
+        *seen_stretch_doubts(board),
         *uneven_fold_doubts(board),
         *window_doubts(board),
         *loose_rule_doubts(board, rules),

@@ -207,3 +207,18 @@ def test_rows_of_scores_that_are_no_separate_folds(rng):
     assert doubt_codes("rank data.csv --rows folds") == ["duplicate-rows"]
     table(epoch=range(5), old=old, new=new)
     refused("rank data.csv --rows folds --id epoch", "stages of one training run")
+
+
+@pytest.mark.parametrize("kind", ["classes", "values"])
+@pytest.mark.parametrize("order", ["first", "last", "shuffled", "by the prediction"])
+def test_a_file_that_starts_or_ends_with_the_training_rows(rng, kind, order):
+    y, noise = rng.normal(size=(2, 1200))
+    is_seen = np.arange(1200) < (0 if order == "by the prediction" else 500)
+    said = y + np.where(is_seen, 0.01, 0.6) * noise
+    frame = pd.DataFrame({"y": y, "p": said}).round(3)
+    rows = {"last": slice(None, None, -1), "shuffled": rng.permutation(1200)}
+    rows["by the prediction"] = np.argsort(said)
+    frame = frame.iloc[rows.get(order, slice(None))]
+    (frame if kind == "values" else frame > 0).to_csv("data.csv", index=False)
+    found = warning(report("score data.csv --target y --pred p"), "duplicate-rows")
+    assert (f"in the {order} 480" in found) if order in ("first", "last") else not found
