@@ -1,5 +1,6 @@
 """Warnings about the data and the splits: the mistakes that make a score a lie."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -37,6 +38,7 @@ def data_warnings(
         *leakage_findings(design.dataset, design.suspects.groups, metrics, models),
         *duplicate_findings(design),
         *_stale_splits(design),
+        *_backward_time(design),
         *before_the_fits(design, models),
         *block_doubts(design),
         *summed_before_the_fits(design, metrics),
@@ -72,6 +74,17 @@ def _stale_splits(design: Design) -> Iterator[Finding]:
             f"The last {unused:,} of the {count:,} rows are in no split. The splits may have been "
             "made for an earlier, shorter table.",
             remedy="Write them again for this one.",
+        )
+
+
+def _backward_time(design: Design) -> Iterator[Finding]:
+    time = design.dataset.time
+    if time is not None and design.plan.train_size and re.search(r"(?i:[ _.]ago)$|Ago$", time.name):
+        yield Finding(
+            Code.POSSIBLE_TIME,
+            f"{quoted(time.name)} counts backwards, so each model is trained on the future.",
+            remedy="Give a time that grows, such as a date.",
+            column=time.name,
         )
 
 

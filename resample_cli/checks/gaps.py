@@ -26,6 +26,8 @@ def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
     elif target.classes is None:
         # A grade, a count or an amount is often 0.
         yield from _with_the_event(dataset, target.values != 0, "rows whose target is not 0")
+    for name in _the_target_where_filled(dataset):
+        yield name, "equals the target wherever it is filled"
     for name in _filled_by_class(dataset):
         yield name, "seems to have gaps that were filled with each class's average"
 
@@ -76,6 +78,17 @@ def _category_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[
         for code in counts.index[counts > max(ONE_CLASS_SHARE * len(events), FEWEST_EVENTS)]:
             if not (column.codes[others] == code).any():
                 yield name, column.name_of(code)
+
+
+def _the_target_where_filled(dataset: Dataset) -> Iterator[str]:
+    truth = dataset.target.decode(dataset.target.values[:SAMPLE_ROWS])
+    for name, values in dataset.numbers.items() if truth.dtype.kind in "biuf" else ():
+        own = values[:SAMPLE_ROWS]
+        known = own[own == truth]
+        if not FEWEST_ROWS <= len(known) == np.count_nonzero(~np.isnan(own)) < len(own):
+            continue
+        if len(known) - np.unique(known, return_counts=True)[1].max() >= FEWEST_EVENTS:
+            yield name
 
 
 def _filled_by_class(dataset: Dataset) -> Iterator[str]:

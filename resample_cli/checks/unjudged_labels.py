@@ -17,6 +17,8 @@ FEWEST_OTHERS = 100
 # Labels are far worse from these losses of accuracy and of balanced accuracy, in so many rows.
 LOST = {"accuracy": 0.15, "balanced_accuracy": 0.03}
 FEWEST_ROWS = 200
+# Under another threshold, this loss of balanced accuracy is enough.
+LOST_BY_THRESHOLD = 0.1
 
 
 def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -43,8 +45,13 @@ def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) ->
     yield Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[model.name], rules=own)
 
 
-def worse_label_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+def worse_label_doubts(
+    board: Scoreboard, models: Sequence[Model], rules: Sequence[Rule]
+) -> Iterator[Finding]:
     """Weights that balance the classes cost accuracy too, but they gain balanced accuracy."""
+    if not all(model.gives_labels for model in models):
+        return
+    thresholds = {model.name: model.threshold for model in models}
     of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
     judged = {rule.subject for rule in rules if rule.left.measure in of_labels}
     for rule, subject, baseline in relative_rules(rules):
@@ -54,11 +61,13 @@ def worse_label_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
         if not own.class_count or len(own) < FEWEST_ROWS or baseline in board.constants:
             continue
         scores = {name: [METRICS[name].score(one) for one in (own, other)] for name in LOST}
-        if all(before - now > LOST[name] for name, (now, before) in scores.items()):
-            now, before = scores["accuracy"]
+        now, before = scores["balanced_accuracy"]
+        is_cut_anew = thresholds[subject] != thresholds[baseline]
+        is_cut_worse = is_cut_anew and before - now > LOST_BY_THRESHOLD
+        if is_cut_worse or all(old - new > LOST[name] for name, (new, old) in scores.items()):
             yield Finding(
                 Code.MODEL_DIFFERS,
-                f"The labels of {quoted(subject)} have an accuracy of {now:.2f}, against "
+                f"The labels of {quoted(subject)} have a balanced accuracy of {now:.2f}, against "
                 f"{before:.2f} for {quoted(baseline)}, and no rule judges them.",
                 remedy="Check its threshold and class weights, or add a rule on its labels.",
                 rules=[rule],

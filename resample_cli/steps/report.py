@@ -83,8 +83,7 @@ def _of_the_fits(fitted: FittedStudy, log: FitLog) -> Part:
         findings += one_label_doubts(run.model, main.predictions.outcomes, fitted.study.rules)
         rounds = [split.rounds for split in main.results if split.rounds is not None]
         models[name] = ModelPart(metrics=scores, rounds=rounds)
-    if all(model.gives_labels for model in fitted.study.models):
-        findings += worse_label_doubts(fitted.board, fitted.study.rules)
+    findings += worse_label_doubts(fitted.board, fitted.study.models, fitted.study.rules)
     timings = fitted.fits.timings()
     return Part(Contents(models=models), findings, log=log, timings=timings)
 

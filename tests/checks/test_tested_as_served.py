@@ -5,11 +5,21 @@ import sys
 import joblib
 import numpy as np
 import pytest
-from harness import doubt_codes, refused, report, spec, table, values, warning, write
+from harness import (
+    doubt_codes,
+    refused,
+    report,
+    spec,
+    table,
+    values,
+    warning,
+    write,
+)
+from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 
 def customers(name="data.csv", rows=1500, seed=0):
@@ -271,6 +281,8 @@ def test_trees_show_the_unit_in_which_they_learned_a_column(path, params):
     ("change", "more", "code"),
     [
         ({"threshold": 0.005}, "", 1),
+        ({"threshold": 0.97}, "", 1),
+        ({"threshold": 0.4}, "", 0),
         ({"params": {"class_weight": {0: 1, 1: 200}}}, "", 1),
         ({"threshold": 0.005}, "--require 'new.recall >= 0.95' --require 'new.fpr <= 0.95'", 0),
         ({"params": {"class_weight": "balanced"}}, "", 0),
@@ -282,3 +294,29 @@ def test_labels_that_collapse_under_a_rule_on_the_ranking(change, more, code):
     line = "compare data.csv spec.yaml --require 'new.roc_auc >= old.roc_auc - 0.02'"
     found = report(f"{line} {more}", code)
     assert ("no rule judges them" in warning(found, "model-differs")) == bool(code)
+
+
+@pytest.mark.parametrize(("flipped", "codes"), [(0, ["leakage"]), (0.2, [])])
+def test_a_feature_that_is_the_target_wherever_it_is_filled(flipped, codes):
+    frame, (first, second) = customers(), np.random.default_rng(1).random((2, 1500))
+    earlier = (frame.y ^ (first < flipped)).where(second < 0.5)
+    frame.assign(earlier=earlier).to_csv("data.csv", index=False)
+    assert doubt_codes("holdout data.csv LogisticRegression --target y") == codes
+
+
+@pytest.mark.parametrize(("start", "codes"), [(0, ["possible-group"]), (100, [])])
+def test_an_encoder_shows_that_the_declared_groups_were_learned(start, codes):
+    training = customers(seed=1).assign(patient=[f"p{n % 100}" for n in range(1500)])
+    encoder = (OneHotEncoder(handle_unknown="ignore"), ["patient"])
+    model = make_pipeline(make_column_transformer(encoder, remainder="passthrough"), Ridge())
+    joblib.dump(model.fit(training.drop(columns="charge"), training.charge), "m.joblib")
+    tested = customers().assign(patient=[f"p{start + n % 100}" for n in range(1500)])
+    tested.to_csv("data.csv", index=False)
+    line = "holdout data.csv m.joblib --target charge --group patient --ignore unseen-categories"
+    assert doubt_codes(line) == codes
+
+
+@pytest.mark.parametrize(("name", "codes"), [("days_ago", ["possible-time"]), ("chicago", [])])
+def test_a_time_that_counts_backwards(name, codes):
+    customers().assign(**{name: range(1500)}).to_csv("data.csv", index=False)
+    assert doubt_codes(f"holdout data.csv LogisticRegression --target y --time {name}") == codes

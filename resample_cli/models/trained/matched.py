@@ -28,6 +28,7 @@ from resample_cli.models.trained.reading import ColumnsReader
 from resample_cli.models.trained.remembered import (
     overlap_findings,
     same_mean_findings,
+    seen_groups,
     share_seen,
 )
 from resample_cli.models.trained.split_points import other_unit_stops
@@ -36,6 +37,7 @@ from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.records import (
     Categories,
+    Dataset,
     Feature,
     Finding,
     RawColumn,
@@ -202,7 +204,18 @@ class Matched(InSpec):
             yield from same_mean_findings(self.name, with_held(self.loaded.model), tested, source)
         yield from self._scale_findings(setting.builder)
         dataset = setting.dataset
+        if self.provenance is None:
+            yield from self._known_groups(model, dataset)
         yield from self._unseen_categories(model, dataset.test_file_rows or len(dataset))
+
+    def _known_groups(self, model: TrainedModel, dataset: Dataset) -> Iterator[Finding]:
+        """An encoder lists the groups that it learned. In time, they are meant to recur."""
+        name = dataset.group.name if dataset.group and dataset.time is None else ""
+        known = self.expected[name].categories if name in self.expected else None
+        if known is None or name not in model.own_columns:
+            return
+        if share := model.own_columns[name].parts[-1].drop_duplicates().isin(known).mean():
+            yield seen_groups(self.name, name, share)
 
     def _scale_findings(self, builder: DatasetBuilder) -> Iterator[Finding]:
         """The tested columns, held against what its scaler or its trees learned of their sizes."""

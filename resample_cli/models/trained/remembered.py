@@ -27,7 +27,7 @@ def overlap_findings(
     if share is not None:
         rows = f"{_about(share)} of the rows of {builder.tables[-1].source}"
         findings.append(seen_rows(model, share, rows))
-    for check in (_seen_groups, _seen_times):
+    for check in (_sketched_groups, _seen_times):
         # The table may lack these columns, as when a wrapper of the user's makes them.
         with suppress(InputError):
             findings += check(model, known, builder)
@@ -88,18 +88,22 @@ def seen_rows(model: str, share: float, rows: str) -> Finding:
     )
 
 
-def _seen_groups(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
+def _sketched_groups(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
     for name in (name for name in known.groups if name in builder.tables[-1].names):
         share = known.seen_share_of_groups(name, builder.raw_parts(name)[-1])
         if share is not None:
-            yield Finding(
-                Code.POSSIBLE_GROUP,
-                f"{quoted(model)} was trained on {_about(share)} of these values of "
-                f"{quoted(name)}. For new ones, its scores are too good.",
-                remedy="Test it on groups that it has never seen.",
-                column=name,
-                models=[model],
-            )
+            yield seen_groups(model, name, share)
+
+
+def seen_groups(model: str, column: str, share: float) -> Finding:
+    return Finding(
+        Code.POSSIBLE_GROUP,
+        f"{quoted(model)} was trained on {_about(share)} of these values of {quoted(column)}. For "
+        "new ones, its scores are too good.",
+        remedy="Test it on groups that it has never seen.",
+        column=column,
+        models=[model],
+    )
 
 
 def _seen_times(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
