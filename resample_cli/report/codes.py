@@ -27,7 +27,7 @@ class Code(Enum):
         "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
         "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`, "
         "or a loss is always negative. "
-        "Or the names of two files or columns look swapped. "
+        "Or errors have both signs, or the names of two files or columns look swapped. "
         "Gaps, statistics and metrics of unknown direction are exempt",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
         "0.99`")
@@ -79,8 +79,7 @@ class Code(Enum):
     UNLIKE_SCALES = (
         "stop",
         "In `score`, the marks are on different scales, such as 0.8 and 80, or from unlike "
-        "scorers. Or a "
-        "feature's mean and spread differ by a factor of 8 between the training and the test rows",
+        "scorers. Or a tested feature is in another unit than in training, as by a factor of 8",
         "Write both on one scale")
     DEFAULT_THRESHOLD = (
         "stop",
@@ -116,8 +115,8 @@ class Code(Enum):
     POSSIBLE_MISSING = (
         "doubt",
         "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
-        " one model has losses of exactly 0, or failed calls or tests without assertions all "
-        "have the best mark. Or `--train-data` has zeros, unlike the tested rows. "
+        " one model has losses of exactly 0, or failed calls, cached ones or tests without "
+        "assertions have good marks. Or `--train-data` has zeros, unlike the tested rows. "
         "A feature with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (
@@ -187,7 +186,7 @@ class Code(Enum):
         "A row's prediction depends on its batch, or on that batch's order. Or the model of "
         "`--save-model` is [not the tested one](models.md#saving-the-winner). Or another file of "
         "its name lies beside its spec, or under `src`. Or its labels or its TREC ranks "
-        "contradict its scores, or it gives every row one label",
+        "contradict its scores, or its labels collapse under a rule on its ranking",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",
