@@ -1,7 +1,7 @@
 """Whether a CSV's records have the right shape, and if not, on which line and why."""
 
 import csv
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from resample_cli.errors import InputError
 from resample_cli.tables.layout import Layout, Record
@@ -94,7 +94,16 @@ def check_records(layout: Layout) -> list[int]:
                 break
     if fault is not None:
         raise fault
-    return blank
+    return blank if layout.width > 1 else _without_missing_cells(layout, blank)
+
+
+def _without_missing_cells(layout: Layout, blank: list[int]) -> list[int]:
+    """In a single column, a missing value is a blank line, unless all lines are spaced so."""
+    written = [position for position, record in enumerate(layout.records()) if record.cells]
+    gaps = {later - earlier for earlier, later in pairwise(written)}
+    if gaps == {2} and len(written) > 2:
+        return blank
+    return [position for position in blank if not written or position > written[-1]]
 
 
 def _is_misfit(layout: Layout, record: Record) -> bool:
