@@ -110,6 +110,12 @@ def _by_repeat(results: Results, fold: Name, columns: RowColumns) -> list[Result
         repeats = pd.factorize(labels_of(table, Name(named, "--try-column")), sort=True)[0]
     elif pairs == len(table):
         repeats = _repeats_of_folds(items, folds)
+    if pairs == (items.max() + 1) * (folds.max() + 1) and named is None:
+        raise InputError(
+            f"Every item has a row for each {quoted(fold.text)}, so those are no folds.",
+            f"If they are tries, give --try-column {quoted(fold.text)} instead.",
+            table.source,
+        )
     if repeats is None or (np.bincount(repeats) != items.max() + 1).any():
         raise InputError(
             "Each row is tested in several folds, but it is not clear which folds make one repeat.",
