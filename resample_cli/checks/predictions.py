@@ -183,7 +183,10 @@ def _are_centred(bounds: Floats, truth: Floats, predicted: Floats) -> bool:
     """Whether the intervals' middles are far nearer to the truth than the predictions are."""
     of_middles, of_points = np.median(np.abs(truth - [bounds.mean(axis=1), predicted]), axis=1)
     is_varied = len(np.unique(truth[:MOST_ROWS])) >= FLAWLESS_OTHERS
-    return bool(is_varied and of_middles < of_points / 50)
+    # Or they reach further to one side, by a fixed amount or a fixed factor.
+    lows, truth = bounds[truth != 0, 0], truth[truth != 0]
+    is_fixed = is_varied and min(np.ptp(lows - truth), np.ptp(lows / truth)) < 1e-6
+    return bool((is_varied and of_middles < of_points / 50) or (is_fixed and lows.any()))
 
 
 def _is_in_order(truth: Floats, predicted: Floats) -> bool:

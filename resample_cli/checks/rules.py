@@ -37,6 +37,7 @@ _PINS = ("release", "pin", "pinned")
 _PREDICTION = re.compile(r"(?i)\.?(y_?)?(pred(icted|ictions?)?|hat|forecast)(_\w+)?")
 _OF_A_MODEL = re.compile(r"(?i)(\w+_)?pred(icted|ictions?)?(_\w+)?")
 _TRUTH = re.compile(r"(?i)y|(y_?)?(true|truth|test|actuals?|observed|labels?|target|gold)")
+_GAINS = ("accuracy", "acc", "auc", "roc_auc", "f1", "precision", "recall", "r2")
 # Beside the metrics that are better low: what else evaluations count, with a unit after it.
 _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
@@ -203,6 +204,12 @@ def assumed_direction(values: Sequence[Value]) -> Iterator[Finding]:
                 Code.BACKWARD_RULE,
                 f"{quoted(column)} is the name of a negated loss, which is better when higher. "
                 "Do not declare that lower is better.",
+                column=column,
+            )
+        elif sign < 0 and "_".join(words) in _GAINS:
+            yield Finding(
+                Code.BACKWARD_RULE,
+                f"{quoted(column)} is better when higher. Do not declare that lower is better.",
                 column=column,
             )
         elif is_loss and not sign and "neg" not in words:

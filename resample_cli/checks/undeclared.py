@@ -118,7 +118,9 @@ def _marked_row_doubts(
 def in_the_results(board: Scoreboard) -> Iterator[Finding]:
     """What each model's errors show."""
     design, suspects = board.design, board.design.suspects
-    groups = [one for one in suspects.groups if not _is_on_both_sides(one, design)]
+    # The targets have shown whether those on both sides matter, if there are targets.
+    is_judged = design.dataset.target.exists
+    groups = [one for one in suspects.groups if not (is_judged and _is_on_both_sides(one, design))]
     times = _unpurged_times(design)
     for name, held_out in board.held_outs.items() if groups or times else ():
         errors = np.full(len(design.dataset), np.nan)

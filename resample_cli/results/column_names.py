@@ -6,6 +6,8 @@ import numpy as np
 
 from resample_cli.tables.cells import Table
 
+# Which model a row is of.
+MODEL = re.compile(r"(?i)\.?model(_name|_id)?")
 # What a model wrote.
 RESPONSE = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
 # The right answer to an item. A prompt may differ between two runs, but that may not.

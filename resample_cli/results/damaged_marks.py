@@ -120,7 +120,7 @@ def free_call_doubts(name: str, table: Table, value: Value, marks: Floats) -> It
         if len(free) >= FEWEST_FAILURES and len(others) and np.median(free) < np.median(others) / 5:
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"{len(free):,} answers of {quoted(name)} {what}, with a far lower "
+                f"{len(free):,} rows of {quoted(name)} {what}, with a far lower "
                 f"{quoted(value.column)}.",
                 remedy=remedy,
                 column=column,

@@ -129,13 +129,16 @@ def run_doubts(
     for name, shape in shapes.items():
         bounds = [rule for rule in rules if rule.subject == name and rule.is_fixed_bound]
         flattered = [rule for rule in bounds if counts_misses(rule.left.measure)]
+        # A baseline's other documents were never judged, so any metric favours this run.
+        against = [(rule, other) for rule, own, other in relative_rules(rules) if own == name]
+        flattered += (rule for rule, other in against if _is_unpooled(shapes[other], shape))
         ungraded = [rule for rule in bounds if not rule.left.measure.startswith("ndcg")]
         if shape.cliff and flattered:
             yield Finding(
                 Code.LEAKAGE,
                 f"The relevant documents in the lists of {quoted(name)} end abruptly at rank "
                 f"{shape.cliff}. Only its own first documents seem to have been judged.",
-                remedy=f"Judge more documents, or gate precision@{shape.cliff}.",
+                remedy=f"Judge more documents, or put a fixed bound on precision@{shape.cliff}.",
                 rules=flattered,
                 models=[name],
             )
@@ -191,6 +194,11 @@ def run_doubts(
     for rule, subject, baseline in relative_rules(rules):
         if damage := _damage(shapes[baseline], shapes[subject], depth_of(rule.left.measure)):
             yield broken_baseline(rule, baseline, damage, "Mend its run or the judgements")
+
+
+def _is_unpooled(baseline: RunShape, subject: RunShape) -> bool:
+    """Unless `_damage` says so already, as it can where irrelevant documents were judged too."""
+    return not baseline.cliff and subject.pooled <= ENOUGH
 
 
 def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:

@@ -116,7 +116,7 @@ def _errors(pairs: pd.DataFrame) -> Floats:
 def _drops_failures(condition: Condition, is_output: bool) -> bool:
     column, is_negated, value = condition
     if IS_RIGHT.fullmatch(column) or column == "success":
-        return value.lower() in (NO if is_negated else YES)
+        return value.lower() in ({*NO, ""} if is_negated else YES)
     if is_output:
         return is_negated
     if not _OF_CALLS.fullmatch(column):

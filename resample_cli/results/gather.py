@@ -170,8 +170,8 @@ def _doubts_of_one(results: Results, columns: RowColumns, options: Options) -> I
     yield from dropped_error_doubts(results.table, options)
     if columns.values and not options.items.value:
         yield from partial_credit_doubts(results)
-    if not columns.ids and not options.given("group", "fold_column"):
-        yield from copied_item_doubts(results.table)
+    if not columns.ids:
+        yield from copied_item_doubts(results.table, options.roles.group)
 
 
 def _one_test_set(

@@ -9,7 +9,7 @@ from resample_cli.metrics.items import Value
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Rule
 from resample_cli.report import Code
-from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
+from resample_cli.results.column_names import GOLD, MODEL, RESPONSE, columns_named
 from resample_cli.results.items import Results, values_of
 from resample_cli.results.reading import IS_RIGHT
 from resample_cli.tables.cells import Table
@@ -35,6 +35,8 @@ def marking_findings(results: Sequence[Results], values: Sequence[Value]) -> Ite
         yield from _unlike_thresholds(results, value)
         for one in results:
             yield from _stale_marks(one, one.column(value.column))
+    for one in results if values else ():
+        yield from _two_runs(one)
 
 
 def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
@@ -61,6 +63,22 @@ def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
             column=name,
             models=[results.name] if results.name else [],
         )
+
+
+def _two_runs(results: Results) -> Iterator[Finding]:
+    """A run was resumed with another model. A router's choices would be mixed instead."""
+    for name in columns_named(results.table, MODEL):
+        cells = results.table.cells(name)
+        is_in_turn = np.count_nonzero(np.diff(cells.codes)) == 1 == len(cells.texts) - 1
+        # As many rows for each are a long table, which has its own doubt.
+        if is_in_turn and FEWEST_ROWS <= cells.counts().min() < cells.counts().max():
+            yield Finding(
+                Code.UNEQUAL_TRIES,
+                f"By {quoted(name)}, {results.title} holds a run of one model and then of another: "
+                f"{listing(map(quoted, cells.texts))}.",
+                remedy="Run every item with the model that is judged.",
+                column=name,
+            )
 
 
 def _response(table: Table) -> str | None:

@@ -13,7 +13,7 @@ from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
-from resample_cli.results.column_names import TIMING, columns_named
+from resample_cli.results.column_names import MODEL, TIMING, columns_named
 from resample_cli.results.items import Results, ids_of, labels_of, values_of
 from resample_cli.results.reading import RowColumns
 from resample_cli.tables.cells import Table
@@ -36,7 +36,6 @@ _COUNTS_TRIES = re.compile(r"(?i)seed|random.?state|(?<![a-z])(try|rep|repeat|ru
 # The parts of one try, whose costs add up.
 _COUNTS_PARTS = re.compile(r"(?i)(step|turn|call|chunk|span)(.?(no|id|idx|index|number))?")
 _QUESTION = re.compile(r"(?i)(.*\.)?(question|input|doc_hash)")
-_OF_MODELS = re.compile(r"(?i)\.?model(_name|_id)?")
 _SUMMARIES = ("all", "mean", "average", "total", "overall")
 
 
@@ -274,7 +273,7 @@ def replay_doubts(
 
 def own_model_name(table: Table) -> str:
     """What a column such as `model` says in every row. Otherwise empty."""
-    named = (table.cells(name).texts for name in table.names if _OF_MODELS.fullmatch(name))
+    named = (table.cells(name).texts for name in table.names if MODEL.fullmatch(name))
     return next((texts[0] for texts in named if len(texts) == 1), "")
 
 
@@ -282,7 +281,7 @@ def pooled_model_doubts(table: Table, roles: Iterable[Name | None]) -> Iterator[
     """A long table has as many rows for each model, unlike one of cars."""
     used = {folded(role.text) for role in roles if role}
     for name in table.names:
-        if _OF_MODELS.fullmatch(name) and folded(name) not in used:
+        if MODEL.fullmatch(name) and folded(name) not in used:
             cells = table.cells(name)
             if 1 < len(cells.texts) <= FEW_KINDS and np.ptp(cells.counts()) == 0:
                 yield Finding(
@@ -310,10 +309,12 @@ def reducer_doubts(name: str, results: Results, metric: str) -> Iterator[Finding
         )
 
 
-def copied_item_doubts(table: Table) -> Iterator[Finding]:
+def copied_item_doubts(table: Table, group: str | None) -> Iterator[Finding]:
     """Without --id: a join has repeated whole rows, as the column that numbers the items shows."""
     first = table.frame.head(MOST_ROWS)
     for name in (name for name in table.names[:COLUMNS] if named_like(name) == "identifier"):
+        if folded(name) == folded(group or ""):
+            continue
         is_again = first[name].duplicated()
         is_key = first[name].notna().all() and (~is_again).sum() >= FEWEST_KEYS
         if not is_key or is_again.mean() < COPIED_SHARE:

@@ -177,7 +177,7 @@ def test_answers_from_promptfoo_s_cache_may_not_count_as_quick(is_flattered):
             row["latencyMs"] = number + (3 if number < 5 and is_flattered else 900)
 
     found = report(f"score {edited('promptfoo-old.json', cache)} --value latencyMs:lower")
-    assert ("5 answers" in warning(found, "possible-missing")) == is_flattered
+    assert ("5 rows" in warning(found, "possible-missing")) == is_flattered
 
 
 def test_an_empty_target_is_found_in_any_answer():

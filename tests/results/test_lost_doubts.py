@@ -222,3 +222,71 @@ def test_a_file_that_starts_or_ends_with_the_training_rows(rng, kind, order):
     (frame if kind == "values" else frame > 0).to_csv("data.csv", index=False)
     found = warning(report("score data.csv --target y --pred p"), "duplicate-rows")
     assert (f"in the {order} 480" in found) if order in ("first", "last") else not found
+
+
+def test_where_may_not_drop_the_blank_marks_of_one_model(rng):
+    table(correct=np.where(rng.random(400) < 0.2, np.nan, rng.random(400) < 0.8))
+    assert doubt_codes("score data.csv --value correct --where correct!=") == ["unequal-selection"]
+
+
+@pytest.mark.parametrize("flags", ["", "--fold-column fold"])
+def test_repeated_questions_in_several_folds(rng, flags):
+    questions, folds = np.divmod(np.arange(900), 15)
+    correct = (rng.random(60) < 0.8)[questions]
+    table(question_id=questions, correct=correct, fold=folds)
+    assert "possible-group" in doubt_codes(f"score data.csv --value correct {flags}")
+
+
+def test_copied_rows_under_a_group_of_another_column(rng):
+    once = table(id=range(150), tag=rng.integers(0, 50, 150), correct=rng.random(150) < 0.8)
+    pd.concat([once, once[once.correct]]).to_csv("data.csv", index=False)
+    assert "duplicate-rows" in doubt_codes("score data.csv --value correct --group tag")
+
+
+@pytest.mark.parametrize(("is_routed", "codes"), [(False, ["unequal-tries"]), (True, [])])
+def test_a_run_that_was_resumed_with_another_model(rng, is_routed, codes):
+    models = np.where(np.arange(400) < 250, "large", "small")
+    table(model=rng.permutation(models) if is_routed else models, correct=rng.random(400) < 0.8)
+    assert doubt_codes("score data.csv --value correct") == codes
+
+
+def test_lower_is_better_was_left_on(rng):
+    table(accuracy=rng.random(50))
+    refused("score data.csv --value accuracy --lower-is-better", "[backward-rule]")
+
+
+@pytest.mark.parametrize(("source", "codes"), [("y", ["leakage"]), ("p", [])])
+def test_limits_that_are_multiples_of_the_truth(rng, source, codes):
+    frame = pd.DataFrame({"y": (y := rng.normal(100, 10, 300)), "p": y + rng.normal(0, 8, 300)})
+    frame.assign(lo=0.9 * frame[source], hi=1.3 * frame[source]).to_csv("data.csv", index=False)
+    assert doubt_codes("score data.csv --target y --pred p --low lo --high hi") == codes
+
+
+@pytest.mark.parametrize(("depth", "code"), [(10, 1), (40, 0)])
+def test_judgements_of_the_new_run_s_top_under_a_relative_rule(rng, depth, code):
+    is_relevant = rng.random((80, 40)) < 0.3
+    new = rng.random((80, 40)) + 0.3 * is_relevant
+    is_top = (-new).argsort(axis=1).argsort(axis=1) < depth
+    write("qrels", "".join(f"{q} 0 d{d} 1\n" for q, d in np.argwhere(is_relevant & is_top)))
+    for name, own in (("old", rng.random((80, 40))), ("new", new)):
+        write(name, "".join(f"{q} Q0 d{d} 0 {v} {name}\n" for (q, d), v in np.ndenumerate(own)))
+    report("score old new --truth qrels --require 'new.ndcg@10 >= old.ndcg@10 - 0.02'", code)
+
+
+@pytest.mark.parametrize("lines", ['1\n""\n0\n1\n', "1\n\n0\n1\n", '1\n0\n1\n""\n'])
+def test_a_blank_mark_in_a_file_of_one_column_is_not_dropped(lines):
+    write("data.csv", f"correct\n{lines}")
+    refused("score data.csv --value correct", "has no value here")
+
+
+@pytest.mark.parametrize("lines", ["1\n0\n1\n\n\n", "\n1\n\n0\n\n1\n\n"])
+def test_spacing_in_a_file_of_one_column_is_no_row(lines):
+    write("data.csv", f"correct\n{lines}")
+    assert report("score data.csv --value correct")["data"]["rows"] == 3
+
+
+def test_folds_that_each_hold_every_item(rng):
+    table(id=[*range(50)] * 3, fold=np.repeat(range(3), 50), correct=rng.random(150) < 0.8)
+    line = "score data.csv --value correct --id id"
+    refused(f"{line} --fold-column fold", "--try-column 'fold'")
+    assert report(f"{line} --try-column fold")
