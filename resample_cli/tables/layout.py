@@ -127,12 +127,13 @@ def find_layout(content: bytes, source: str, separator: str | None, options: Fil
     header = head.pop(0) if has_header else None
     if not head:
         raise InputError("The file has a header but no rows.", "Give a table with rows.", source)
-    above = list(islice(io.BytesIO(content), head[0].line - first_line))
+    # In a lone column, a blank line below the header may be a missing value.
+    is_lone = all(len(record.cells) == 1 for record in [header or head[0], *head])
+    line = header.last_line + 1 if header and is_lone else head[0].line
+    above = list(islice(io.BytesIO(content), line - first_line))
     own = above[header.line - first_line : header.last_line - first_line + 1] if header else []
     start, header_text = sum(map(len, above)), b"".join(own).removesuffix(b"\n")
-    layout = Layout(
-        source, separator, header, content, start, head[0].line, head, header_text, quoting
-    )
+    layout = Layout(source, separator, header, content, start, line, head, header_text, quoting)
     return _with_row_names(layout)
 
 

@@ -17,7 +17,12 @@ from resample_cli.tables.layout import HEAD_RECORDS, Layout, Record, check_width
 from resample_cli.tables.loaded import Loaded
 from resample_cli.tables.other_formats import check_is_delimited
 from resample_cli.tables.parsing import parse_body
-from resample_cli.tables.shape import check_header_width, check_records, check_stacked_header
+from resample_cli.tables.shape import (
+    check_header_width,
+    check_records,
+    check_stacked_header,
+    missing_cells,
+)
 from resample_cli.tables.workbook import WORKBOOKS, Workbook
 from resample_cli.text.phrases import cause, folded, quoted
 
@@ -139,7 +144,8 @@ def _from_layout(layout: Layout, options: FileOptions) -> Table:
     # pandas pads a short row with gaps, so a table with none in its last column needs no check.
     suspect = frame[layout.width - 1].isna().any() or len(frame) != layout.line_count
     if suspect or _may_repeat_header(layout, frame):
-        frame = frame.drop(index=check_records(layout), errors="ignore")
+        empty = set(check_records(layout)) - missing_cells(layout, options.skip_line)
+        frame = frame.drop(index=sorted(empty), errors="ignore")
     header = layout.header.cells if layout.header else []
     written = (header + [""] * layout.width)[: layout.width]
     check_stacked_header(layout)

@@ -1,6 +1,7 @@
 """Whether a CSV's records have the right shape, and if not, on which line and why."""
 
 import csv
+from collections.abc import Collection
 from itertools import pairwise, takewhile
 
 from resample_cli.errors import InputError
@@ -94,16 +95,20 @@ def check_records(layout: Layout) -> list[int]:
                 break
     if fault is not None:
         raise fault
-    return blank if layout.width > 1 else _without_missing_cells(layout, blank)
+    return blank
 
 
-def _without_missing_cells(layout: Layout, blank: list[int]) -> list[int]:
-    """In a single column, a missing value is a blank line, unless all lines are spaced so."""
-    written = [position for position, record in enumerate(layout.records()) if record.cells]
-    gaps = {later - earlier for earlier, later in pairwise(written)}
-    if gaps == {2} and len(written) > 2:
-        return blank
-    return [position for position in blank if not written or position > written[-1]]
+def missing_cells(layout: Layout, skipped_lines: Collection[int]) -> set[int]:
+    """The positions of the blank lines that are rows: in a lone column, those among the values.
+
+    A file in which every other line is blank is only spaced so.
+    """
+    records = list(layout.records()) if layout.width == 1 else []
+    written = [position for position, record in enumerate(records) if record.cells]
+    if len(written) > 2 and {later - earlier for earlier, later in pairwise(written)} == {2}:
+        return set()
+    among = enumerate(records[: max(written, default=-1) + 1])
+    return {at for at, record in among if record.blank and record.line not in skipped_lines}
 
 
 def _is_misfit(layout: Layout, record: Record) -> bool:

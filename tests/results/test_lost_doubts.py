@@ -273,7 +273,7 @@ def test_judgements_of_the_new_run_s_top_under_a_relative_rule(rng, depth, code)
     report("score old new --truth qrels --require 'new.ndcg@10 >= old.ndcg@10 - 0.02'", code)
 
 
-@pytest.mark.parametrize("lines", ['1\n""\n0\n1\n', "1\n\n0\n1\n", '1\n0\n1\n""\n'])
+@pytest.mark.parametrize("lines", ["\n1\n0\n1\n", '1\n""\n0\n1\n', "1\n\n0\n1\n", '1\n0\n1\n""\n'])
 def test_a_blank_mark_in_a_file_of_one_column_is_not_dropped(lines):
     write("data.csv", f"correct\n{lines}")
     refused("score data.csv --value correct", "has no value here")
@@ -290,3 +290,9 @@ def test_folds_that_each_hold_every_item(rng):
     line = "score data.csv --value correct --id id"
     refused(f"{line} --fold-column fold", "--try-column 'fold'")
     assert report(f"{line} --try-column fold")
+
+
+@pytest.mark.parametrize(("lines", "skipped"), [("(units)\n1\n0\n1", 2), ("1\n0\nodd\n1", 4)])
+def test_a_skipped_line_in_a_file_of_one_column_is_no_row(lines, skipped):
+    write("data.csv", f"correct\n{lines}")
+    assert report(f"score data.csv --value correct --skip-line {skipped}")["data"]["rows"] == 3
