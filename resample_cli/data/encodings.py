@@ -36,7 +36,8 @@ def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHE
     codes, levels = pd.factorize(values)
     sizes, spread = np.bincount(codes), truth.std()
     means = np.bincount(codes, truth) / sizes
-    if len(levels) >= FEWEST_LEVELS and np.abs(means - levels).max() < spread / 50:
+    # A few rows may have been dropped since the means were taken, as for a lag.
+    if len(levels) >= FEWEST_LEVELS and np.mean(np.abs(means - levels) < spread / 50) >= 0.95:
         return True
     lowest, highest = np.minimum(means, truth.mean()), np.maximum(means, truth.mean())
     is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)

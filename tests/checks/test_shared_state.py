@@ -71,3 +71,11 @@ def test_means_that_every_fit_shares(start, codes):
     )
     spec(models={"m": {"estimator": "team.Means", "preprocess": "raw"}})
     assert doubt_codes("cv data.csv spec.yaml --repeats 1") == codes
+
+
+@pytest.mark.parametrize(("shift", "codes"), [(0, ["leakage"]), (7, [])])
+def test_a_week_s_mean_of_the_target_after_the_first_row_was_dropped(shift, codes):
+    frame = values(700).assign(week=np.arange(700) // 7)
+    frame["usual"] = frame.groupby("week").y.transform("mean").shift(shift)
+    frame.drop(columns="week")[8:].to_csv("data.csv", index=False)
+    assert doubt_codes("holdout data.csv Ridge --target y") == codes
