@@ -13,6 +13,7 @@ import pandas as pd
 
 from resample_cli.engine.own_code.held import own_functions
 from resample_cli.engine.own_code.modules import syntax_tree
+from resample_cli.engine.own_code.settings import configured
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -59,12 +60,13 @@ def _texts_in(parts: Any) -> Iterator[str]:
         keywords = [word for one in code.co_consts if isinstance(one, tuple) for word in one]
         if any(word in _OF_COLUMNS for word in (*code.co_names, *keywords)):
             continue
-        texts = (one for one in (*named, *code.co_consts) if isinstance(one, str | os.PathLike))
-        yield from map(str, texts)
+        texts = [one for one in (*named, *code.co_consts) if isinstance(one, str | os.PathLike)]
+        yield from map(str, [*texts, *configured(texts, named)])
         source = _source_of(set(code.co_names), Path(code.co_filename))
         holds_a_table = any(isinstance(one, pd.Series | pd.DataFrame) for one in named)
         if holds_a_table or _LEARNS.search(source):
-            yield from _QUOTED.findall(source)
+            quoted_texts = _QUOTED.findall(source)
+            yield from [*quoted_texts, *configured(quoted_texts)]
 
 
 def _source_of(names: set[str], module: Path) -> str:

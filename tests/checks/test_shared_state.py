@@ -1,10 +1,22 @@
 """Models whose answers rest on something else than their training rows and the row at hand."""
 
+import json
 import sys
 
+import joblib
 import numpy as np
 import pytest
-from harness import doubt_codes, metric, report, spec, values, write
+from harness import (
+    doubt_codes,
+    metric,
+    refused,
+    report,
+    spec,
+    values,
+    write,
+)
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
 
 
 @pytest.mark.slow
@@ -79,3 +91,60 @@ def test_a_week_s_mean_of_the_target_after_the_first_row_was_dropped(shift, code
     frame["usual"] = frame.groupby("week").y.transform("mean").shift(shift)
     frame.drop(columns="week")[8:].to_csv("data.csv", index=False)
     assert doubt_codes("holdout data.csv Ridge --target y") == codes
+
+
+SETTINGS = {
+    "a model in the settings": ('joblib.load(CONFIG["paths"]["start"])', ["already-fitted"]),
+    "the table in the settings": ('pd.read_csv(CONFIG["paths"]["data"])', ["leakage"]),
+    "the table in a file": ('pd.read_csv(json.load(open("c.json"))["paths"]["data"])', ["leakage"]),
+    "another setting": ('CONFIG["alpha"]', []),
+}
+
+
+@pytest.mark.parametrize(("reading", "codes"), SETTINGS.values(), ids=SETTINGS)
+def test_paths_that_come_from_a_file_of_settings(reading, codes):
+    frame = values()
+    joblib.dump(Ridge().fit(frame[["a", "b"]], frame.y), "m.joblib")
+    write("c.json", json.dumps({"alpha": 1, "paths": {"data": "data.csv", "start": "m.joblib"}}))
+    write(
+        "team.py",
+        f"""
+        import json, joblib, pandas as pd
+        from sklearn.linear_model import Ridge
+
+        CONFIG = json.load(open("c.json"))
+
+        class Own(Ridge):
+            def fit(self, X, y):
+                {reading}
+                return super().fit(X, y)
+        """,
+    )
+    assert doubt_codes("holdout data.csv team.Own --target y") == codes
+
+
+@pytest.mark.parametrize("served", ["lambda rows: bundle['model'].predict(rows)", "Served(bundle)"])
+def test_a_bundle_does_not_hide_the_rows_that_its_model_has_seen(served):
+    frame = values(600)
+    joblib.dump({"model": KNeighborsRegressor().fit(frame[["a", "b"]], frame.y)}, "m.joblib")
+    write(
+        "serve.py",
+        f"""
+        import joblib
+
+        class Served:
+            def __init__(self, bundle):
+                self.bundle = bundle
+
+            def predict(self, rows):
+                return self.bundle["model"].predict(rows)
+
+        def load():
+            bundle = joblib.load("m.joblib")
+            return {served}
+        """,
+    )
+    spec(models={"m": {"trained": {"function": "serve:load"}}})
+    refused("holdout data.csv spec.yaml", "[seen-rows]")
+    values(600, seed=1)
+    assert not doubt_codes("holdout data.csv spec.yaml")

@@ -11,6 +11,7 @@ from types import CodeType
 from typing import Any
 
 from resample_cli.engine.own_code.modules import is_installed
+from resample_cli.engine.own_code.settings import configured
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.introspection import is_estimator
 
@@ -35,8 +36,11 @@ def shared_by_instances(kind: type) -> list[Any]:
 
 
 def held_estimators(value: Any) -> list[Any]:
-    """The estimators that a function or an object of the user's holds directly."""
-    return list(filter(is_estimator, _held_by(value)))
+    """The estimators that a function or an object of the user's holds, also in a dict or a list."""
+    held = [*_held_by(value), *(_variables_of(value) if inspect.isfunction(value) else ())]
+    bundles = (one for one in held if isinstance(one, list | tuple | dict))
+    found = [*held, *(member for bundle in bundles for member in _held_by(bundle))]
+    return list({id(one): one for one in found if is_estimator(one)}.values())
 
 
 def model_file(value: Any) -> str | None:
@@ -113,6 +117,7 @@ def _named_by(function: Any) -> list[Any]:
         # A method that only writes a model may name the file of an earlier one.
         named = list(filter(_is_own_function, named))
     texts = [one for one in named if isinstance(one, str | os.PathLike)]
+    texts += configured(texts, named)
     return [*held, *texts, *filter(_is_own_function, named)]
 
 
