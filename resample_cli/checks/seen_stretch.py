@@ -22,6 +22,10 @@ def seen_stretch_doubts(board: Scoreboard) -> Iterator[Finding]:
     design = board.design
     if design.plan.train_size or design.dataset.time is not None:
         return
+    # The report shows by itself that one subgroup is far easier, if the file is sorted by those.
+    for column in design.dataset.subgroups.values():
+        if 0 < np.count_nonzero(np.diff(column.codes)) <= len(column.levels):
+            return
     for name, held_out in board.held_outs.items() if design.dataset.target.exists else ():
         tested = held_out.repeats[0]
         outcomes = tested.outcomes.take(np.argsort(tested.rows, kind="stable"))
