@@ -10,7 +10,13 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.inference import limits, textbook
 from resample_cli.inference.comparisons import paired_tests as tests
-from resample_cli.inference.comparisons.paired_tests import IDENTICAL, SAME_SCORES, Pair, TestResult
+from resample_cli.inference.comparisons.paired_tests import (
+    IDENTICAL,
+    SAME_RANKING,
+    SAME_SCORES,
+    Pair,
+    TestResult,
+)
 from resample_cli.inference.default import Found
 from resample_cli.inference.estimands import intervals
 from resample_cli.inference.estimands.design import Basis, Conditions, Design
@@ -285,8 +291,10 @@ def run_test(name: str, pair: Pair) -> TestResult:
     result = method.test(pair)
     if pair.factor != 1:
         return result
-    if pair.is_identical and (method.ranks_models or result.p == 1):
+    is_identical = pair.is_identical
+    if (is_identical or pair.has_same_ranking) and (method.ranks_models or result.p == 1):
         note = IDENTICAL if pair.has_same_labels else SAME_SCORES
+        note = note if is_identical else SAME_RANKING
         result = replace(result, note=note, rules=("identical",))
         return replace(result, difference=0.0, limits=(0.0, 0.0), statistic=0.0, p=1.0)
     metric = pair.first.metric

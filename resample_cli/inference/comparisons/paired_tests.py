@@ -21,6 +21,9 @@ from resample_cli.report import Interval
 
 IDENTICAL = "identical predictions"
 SAME_SCORES = "identical scores"
+SAME_RANKING = "identical ranking"
+# Two models do not put so many different scores in one order by chance.
+MANY_SCORES = 50
 SAME_GAP = "the same difference every time, so there is no variance to test against"
 
 
@@ -137,6 +140,19 @@ class Pair:
             return True
         scores = _scores(outcomes)
         return scores is not None and (self.design.plan.train_size > 0 or _are_graded(scores))
+
+    @property
+    def has_same_ranking(self) -> bool:
+        """Whether the metric reads only an order, and one model is a recalibration of the other."""
+        one, other = self._outcomes
+        if self.first.metric.reads != "ranking" or one.class_count != 2:
+            return False
+        if self.design.plan.is_unpaired:
+            return False
+        first, second = one.ranking(1), other.ranking(1)
+        order = np.argsort(first, kind="stable")
+        steps = [np.sign(np.diff(scores[order])) for scores in (first, second)]
+        return bool(np.count_nonzero(steps[0]) >= MANY_SCORES and (steps[0] == steps[1]).all())
 
     @cached_property
     def right_wrong(self) -> Floats:
