@@ -6,15 +6,8 @@ import sys
 import joblib
 import numpy as np
 import pytest
-from harness import (
-    doubt_codes,
-    metric,
-    refused,
-    report,
-    spec,
-    values,
-    write,
-)
+from harness import classes, doubt_codes, metric, refused, report, spec, table, values, write
+from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -148,3 +141,33 @@ def test_a_bundle_does_not_hide_the_rows_that_its_model_has_seen(served):
     refused("holdout data.csv spec.yaml", "[seen-rows]")
     values(600, seed=1)
     assert not doubt_codes("holdout data.csv spec.yaml")
+
+
+@pytest.mark.parametrize(("rows", "is_zero"), [(1000, True), (30, False)])
+def test_a_recalibration_does_not_change_the_auc(rows, is_zero):
+    frame = classes(rows)
+    table(y=frame.y, old=expit(frame.a), new=expit(frame.a - 0.4))
+    line = "score data.csv --target y --proba old --proba new --metric"
+    difference = report(f"{line} roc_auc")["comparisons"][0]["difference"]
+    assert (difference["low"] == 0 == difference["high"]) == is_zero
+    assert report(f"{line} log_loss")["comparisons"][0]["difference"]["estimate"] != 0
+
+
+@pytest.mark.filterwarnings("ignore:The argument .eval_set. is deprecated")
+@pytest.mark.parametrize("library", ["xgboost", "lightgbm"])
+@pytest.mark.parametrize("kind", ["Classifier", "Regressor"])
+def test_a_booster_that_stopped_early_on_the_tested_rows(library, kind):
+    module = pytest.importorskip(library)
+    training, stopping, fresh = (values(500, seed) for seed in range(3))
+    if kind == "Classifier":
+        for frame in (training, stopping, fresh):
+            frame["y"] = 1 * (frame.y > 20)
+    if library == "xgboost":
+        model, more = getattr(module, f"XGB{kind}")(early_stopping_rounds=5), {"verbose": False}
+    else:
+        model, more = getattr(module, f"LGBM{kind}")(early_stopping_round=5, verbose=-1), {}
+    watched = [(stopping[["a", "b"]], stopping.y)]
+    joblib.dump(model.fit(training[["a", "b"]], training.y, eval_set=watched, **more), "m.joblib")
+    for frame, codes in ((stopping, ["leakage"]), (fresh, [])):
+        frame.to_csv("data.csv", index=False)
+        assert doubt_codes("holdout data.csv m.joblib --target y") == codes

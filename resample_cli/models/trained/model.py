@@ -1,6 +1,7 @@
 """A trained model as the engine sees it, and what the tested rows show about it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -25,6 +26,7 @@ from resample_cli.engine.probes.faults import (
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.adapter import Adapter, unwrapped
+from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
 from resample_cli.models.trained.columns import feature_names
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.remembered import (
@@ -66,7 +68,25 @@ class TrainedModel(GivenModel):
 
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
         rows = np.unique(np.concatenate([split.test for split in plan.splits]))
-        return [*self._seen_findings(dataset, rows), *self._batch_findings(dataset, rows)]
+        checks = (self._seen_findings, self._batch_findings, self._stopping_findings)
+        return [finding for check in checks for finding in check(dataset, rows)]
+
+    def _stopping_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
+        adapter, target = self.predictor, dataset.target
+        kept = [score for one in with_held(adapter.model) for score in best_scores(one)]
+        has_two_chances = len(target.class_names) == 2 and self.gives_probabilities
+        if not kept or not (target.classes is None or has_two_chances):
+            return []
+        frame, truth = self.query(dataset, rows), target.values[rows]
+        # A model that cannot take these rows is reported when it predicts.
+        with suppress(*USER_FAILURES):
+            if target.classes is None:
+                said = adapter.predict(frame).ravel()
+            else:
+                truth = target.decode(truth) == adapter.classes_[-1]
+                said = adapter.predict_proba(frame)[:, -1]
+            return list(stopped_on_doubts(self.name, kept, truth.astype(float), said.astype(float)))
+        return []
 
     def _batch_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
