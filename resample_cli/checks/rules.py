@@ -1,18 +1,14 @@
 """Rules and metrics that cannot mean what they say, or that rest on a guess."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from resample_cli.checks.names import unjudged_model_stops
 from resample_cli.gates.binding import RuledModel, range_of
 from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
-from resample_cli.metrics import METRICS, Metric
-from resample_cli.metrics.items import Value
-from resample_cli.metrics.registry import canonical
-from resample_cli.options.arguments import split_label
+from resample_cli.metrics import Metric
 from resample_cli.records import Dataset, Finding, Floats, Rule, Target
 from resample_cli.records.data import Subgroup
 from resample_cli.report import Code
@@ -28,23 +24,6 @@ FAR_WORSE = 2
 LEAST_FACTOR, MOST_FACTOR = 0.1, 50
 # Marks whose median is this high are counts, grades or percentages, and no shares.
 NO_SHARES = 3
-# What teams call the model that is to be shipped.
-_NEW = ("new", "candidate", "challenger", "proposed")
-# And the model that it is to replace.
-_OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
-# And a fixed release that each change is held against.
-_PINS = ("release", "pin", "pinned")
-_PREDICTION = re.compile(r"(?i)\.?(y_?)?(pred(icted|ictions?)?|hat|forecast)(_\w+)?")
-_OF_A_MODEL = re.compile(r"(?i)(\w+_)?pred(icted|ictions?)?(_\w+)?")
-_TRUTH = re.compile(r"(?i)y|(y_?)?(true|truth|test|actuals?|observed|labels?|target|gold)")
-_GAINS = ("accuracy", "acc", "auc", "roc_auc", "f1", "precision", "recall", "r2")
-# Beside the metrics that are better low: what else evaluations count, with a unit after it.
-_LOSS = re.compile(
-    r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
-    r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors"
-    r"|brier|ece|eer|ter|fid|nll|bpb|bits_per_(byte|char|character)"
-    r"|jailbr(eak|oken)|unsafe|harmful|violations?)(_(usd|ms|s|seconds|rate|score))?"
-)
 
 
 def rule_findings(
@@ -60,41 +39,8 @@ def rule_findings(
         )
         if metric is not None:
             findings += _guessed_positive(rule, metric, dataset.target, models)
-    findings += [*_unjudged_new(rules, models), *_unused_pins(rules, models)]
-    findings += [*_asked_of_old_only(rules), *_of_one_subgroup(rules, dataset)]
+    findings += [*unjudged_model_stops(rules, models), *_of_one_subgroup(rules, dataset)]
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
-
-
-def is_named_new(model: str) -> bool:
-    return model.casefold() in _NEW
-
-
-def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
-    subjects = {rule.subject for rule in rules}
-    is_only_old = all((name or "").casefold() in _OLD for name in subjects)
-    for model in models:
-        may_be_new = not model.is_constant and model.name.casefold() not in _OLD
-        is_new = is_named_new(model.name) or (is_only_old and may_be_new)
-        if rules and is_new and model.name not in subjects:
-            yield Finding(
-                Code.UNPAIRED_MODEL,
-                f"No rule judges {quoted(model.name)}, so the run would pass whatever that model "
-                "does. Add a rule that has it on the left.",
-            )
-
-
-def _asked_of_old_only(rules: Sequence[Rule]) -> Iterator[Finding]:
-    """A bound on the baseline is a fair check of it, if the new model is judged on that too."""
-    judged = {(rule.subject, replace(term, model=None)) for rule in rules for term in rule.terms}
-    for new in dict.fromkeys(filter(is_named_new, (rule.subject or "" for rule in rules))):
-        for rule in rules:
-            is_of_old = (rule.subject or "").casefold() in _OLD and not rule.is_of_two_models
-            if is_of_old and (new, replace(rule.left, model=None)) not in judged:
-                yield Finding(
-                    Code.UNPAIRED_MODEL,
-                    f"The rule {quoted(rule.text)} judges {quoted(rule.subject)}, and no rule asks "
-                    f"that of {quoted(new)}. Name `{new}` in it, or add such a rule.",
-                )
 
 
 def _of_one_subgroup(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Finding]:
@@ -113,59 +59,6 @@ def _of_one_subgroup(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Findin
                 "or name that one value in the rule.",
                 column=name,
             )
-
-
-def _unused_pins(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
-    compared = {term.model for rule in rules if rule.is_of_two_models for term in rule.terms}
-    for model in models:
-        if compared and model.name.casefold() in _PINS and model.name not in compared:
-            yield unused_pin(model.name)
-
-
-def unused_pin(name: str) -> Finding:
-    return Finding(
-        Code.UNPAIRED_MODEL,
-        f"No rule holds `new` against {quoted(name)}, so a loss since then would pass. "
-        f"Repeat the rule on `old`, with `{name}` in its place.",
-    )
-
-
-def swapped_files(arguments: Sequence[Any]) -> Iterator[Finding]:
-    labelled = {label: str(source) for label, source in map(split_label, arguments) if label}
-    return swapped_sides(labelled)
-
-
-def swapped_sides(own: Mapping[str, str]) -> Iterator[Finding]:
-    """`own` has what each side is called by itself, as by its path or by a column."""
-    old, new = (set(re.findall("[a-z]+", own.get(side, "").casefold())) for side in ("old", "new"))
-    if (old - new) & {*_NEW, "pr"} and (new - old) & {*_OLD, "main", "master"}:
-        yield Finding(
-            Code.BACKWARD_RULE,
-            f"`old` is {quoted(own['old'])} and `new` is {quoted(own['new'])}, so the sides seem "
-            "to be swapped.",
-        )
-
-
-def swapped_columns(target: str, predictions: Sequence[str]) -> Iterator[Finding]:
-    for name in predictions:
-        if _PREDICTION.fullmatch(target) and _TRUTH.fullmatch(name):
-            yield Finding(
-                Code.BACKWARD_RULE,
-                f"The truth is {quoted(target)} and the prediction is {quoted(name)}, so the "
-                "columns seem to be swapped.",
-            )
-
-
-def predicted_target_stops(target: str | None, columns: Sequence[str]) -> Iterator[Finding]:
-    """Two models may agree far more often than either is right."""
-    truth = next(filter(_TRUTH.fullmatch, columns), None)
-    if target and truth and _OF_A_MODEL.fullmatch(target):
-        yield Finding(
-            Code.BACKWARD_RULE,
-            f"The target {quoted(target)} is named like a prediction, and {quoted(truth)} like "
-            f"the truth. Use --target {quoted(truth)}.",
-            column=target,
-        )
 
 
 def form_findings(rule: Rule, metric: Metric | None, sign: int) -> Iterator[Finding]:
@@ -189,36 +82,6 @@ def share_of_marks_stops(rule: Rule, marks: Floats) -> Iterator[Finding]:
             f"The rule {quoted(rule.text)} judges nothing: the marks run from {marks.min():g} to "
             f"{marks.max():g}. Write its bound on that scale.",
         )
-
-
-def assumed_direction(values: Sequence[Value]) -> Iterator[Finding]:
-    """Scores made elsewhere count as better when higher, which is wrong for a column of losses."""
-    for column, sign, _ in values:
-        words = re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", column).lower())
-        endings = (canonical("_".join(words[start:])) for start in range(len(words)))
-        is_loss = _LOSS.fullmatch("_".join(words)) or any(
-            not METRICS[name].higher_is_better for name in endings if name in METRICS
-        )
-        if is_loss and sign < 0 and "neg" in words:
-            yield Finding(
-                Code.BACKWARD_RULE,
-                f"{quoted(column)} is the name of a negated loss, which is better when higher. "
-                "Do not declare that lower is better.",
-                column=column,
-            )
-        elif sign < 0 and "_".join(words) in _GAINS:
-            yield Finding(
-                Code.BACKWARD_RULE,
-                f"{quoted(column)} is better when higher. Do not declare that lower is better.",
-                column=column,
-            )
-        elif is_loss and not sign and "neg" not in words:
-            yield Finding(
-                Code.BACKWARD_RULE,
-                f"{quoted(column)} is the name of a loss, but higher scores would count as better. "
-                f"Add --lower-is-better or, if it is a --value, write {quoted(f'{column}:lower')}.",
-                column=column,
-            )
 
 
 def _asks_for(rule: Rule) -> int:

@@ -7,7 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from resample_cli.checks.rules import assumed_direction, form_findings
+from resample_cli.checks.names import assumed_direction
+from resample_cli.checks.rules import form_findings
 from resample_cli.checks.scores import NAIVE_T
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.errors import InputError

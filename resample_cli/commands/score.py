@@ -9,13 +9,9 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.checks.data import data_warnings
+from resample_cli.checks.names import assumed_direction, swapped_columns
 from resample_cli.checks.predictions import unknown_label_warnings
-from resample_cli.checks.rules import (
-    assumed_direction,
-    rule_findings,
-    swapped_columns,
-    weighed_by_rules,
-)
+from resample_cli.checks.rules import rule_findings, weighed_by_rules
 from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes, training_item_doubts

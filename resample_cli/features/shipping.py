@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from resample_cli.checks.rules import is_named_new
+from resample_cli.checks.names import is_named_new
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError

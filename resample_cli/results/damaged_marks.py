@@ -17,9 +17,9 @@ from resample_cli.checks.baselines import (
 )
 from resample_cli.checks.rules import share_of_marks_stops
 from resample_cli.metrics.items import Value
-from resample_cli.records import Finding, Floats, Ints, Mask, Rule
+from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
-from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
+from resample_cli.results.failed_calls import CRASHED, CUT_OFF, EMPTY, FAILED, UNREAD, failures_in
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
 from resample_cli.tables.cells import Table
@@ -33,62 +33,8 @@ FEWEST_ZEROS, MANY_VALUES = 5, 20
 # A baseline that ends in an error for this share of the items was not run as it should be.
 MANY_FAILURES = 0.1
 
-_FAILED, _EMPTY = "a time-out or a refused call", "an empty response"
-_UNREAD = "a text that could not be parsed"
-_CRASHED, _CUT_OFF = "an error", "an answer that was cut off"
-_OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|try|tries)(_count)?")
-# Failures of the service. An error in the model's own answer is a fair mark.
-_FAILED_CALL = re.compile(
-    r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
-    r"|server.?error|\b(429|50[0234])\b"
-)
-# In a column of errors or a status, and in a `finish_reason`.
-_CRASH = re.compile(r"(?i)^(error|exception|failed|failure|crashed)$|out of memory|^RuntimeError")
-_CUT = re.compile(r"(?i)^(length|max_tokens)$")
-_OPENS_WITH_ERROR = re.compile(r"(?i)^\W*\w*(?:error|exception)\b")
-_UNPARSED = re.compile(
-    r"(?i)(pars(e|er|ing)|decod(e|ing)|validation).?(error|fail|exception)|invalid json"
-    r"|(failed to|unable to|n.t|not) (parse|decode)"
-)
 _OF_CACHE = re.compile(rf"(?i)(is_|was_)?{CACHED}|cache_?hit|from_?cache")
-
-
-def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
-    """The rows that tell of each kind of failure, by the words for it.
-
-    `others` names the other models of this table. A column such as `old_error` is theirs.
-    """
-    names = [name for name in table.names if set(re.split(r"[._ ]", name)).isdisjoint(others)]
-    is_failed, is_unread, is_empty, is_crashed, is_cut = np.zeros((5, len(table)), dtype=bool)
-    for name in filter(_OF_ERRORS.fullmatch, names):
-        cells = table.cells(name)
-        kinds = (_FAILED_CALL, is_failed), (_UNPARSED, is_unread), (_CRASH, is_crashed)
-        for pattern, found in (*kinds, (_CUT, is_cut)):
-            tells = [pattern.search(text) is not None for text in cells.texts]
-            found |= np.array([*tells, False])[cells.codes]
-    for name in columns_named(table, RESPONSE):
-        is_empty |= _is_blank(table, name)
-        is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
-    # lm-evaluation-harness writes this where its filter finds no answer.
-    for name in {"filtered_resps"}.intersection(table.names):
-        is_unread |= table.frame[name].astype(str).str.contains("[invalid]", regex=False).to_numpy()
-    # For a question that has no answer, an empty response is the right one.
-    for name in columns_named(table, GOLD, "target"):
-        if not (is_blank := _is_blank(table, name)).all():
-            is_empty &= ~is_blank
-    others_too = {_CRASHED: is_crashed & ~is_failed & ~is_unread, _CUT_OFF: is_cut}
-    return {_FAILED: is_failed, _UNREAD: is_unread, _EMPTY: is_empty, **others_too}
-
-
-def _is_an_error_message(response: object) -> bool:
-    """An answer may well speak of time-outs, but does not open with "Error"."""
-    start = str(response)[:200]
-    return bool(_OPENS_WITH_ERROR.match(start) and _FAILED_CALL.search(start))
-
-
-def _is_blank(table: Table, name: str) -> Mask:
-    return np.asarray(table.frame[name].isna() | (table.frame[name] == ""))
 
 
 def ungraded_doubts(name: str, results: Results, values: Sequence[Value]) -> Iterator[Finding]:
@@ -110,7 +56,7 @@ def free_call_doubts(name: str, table: Table, value: Value, marks: Floats) -> It
     """A call that is refused, or answered from a cache, takes no time and costs nothing."""
     if value.sign >= 0:
         return
-    kinds = [(value.column, failures_in(table)[_FAILED], f"have {_FAILED}", "Run them again.")]
+    kinds = [(value.column, failures_in(table)[FAILED], f"have {FAILED}", "Run them again.")]
     for column in filter(_OF_CACHE.fullmatch, table.names):
         is_cached = table.frame[column].astype(str).str.lower().isin(YES).to_numpy()
         remedy = "Run it again without its cache."
@@ -226,15 +172,15 @@ def mark_doubts(
 
 def _more_failures(baseline: Trace, subject: Trace, marks: Floats) -> str | None:
     """In words: the failures that the baseline, whose marks these are, has far more of."""
-    for what in (_FAILED, _EMPTY):
+    for what in (FAILED, EMPTY):
         items = baseline.failures[what]
         failed, usual = len(items), len(subject.failures[what])
         are_many = are_far_more(failed, usual)
         # An empty response may be an answer, and then it earns a mark.
-        if are_many and (what == _FAILED or marks[items].max() == marks.min()):
+        if are_many and (what == FAILED or marks[items].max() == marks.min()):
             return f"has {what} for {failed:,} items"
     # These may be a model's own fault. It is broken if it has many, and the other none.
-    for what in (_UNREAD, _CRASHED, _CUT_OFF):
+    for what in (UNREAD, CRASHED, CUT_OFF):
         items = baseline.failures[what]
         are_many = len(items) >= max(OUTAGE, MANY_FAILURES * len(marks))
         if are_many and not len(subject.failures[what]) and marks[items].max() == marks.min():

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from resample_cli.checks.rules import assumed_direction, predicted_target_stops, swapped_sides
+from resample_cli.checks.names import assumed_direction, predicted_target_stops, swapped_sides
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.options.arguments import Inputs, Source

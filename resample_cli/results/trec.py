@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 import pandas as pd
 
-from resample_cli.checks.rules import swapped_sides
+from resample_cli.checks.names import swapped_sides
 from resample_cli.errors import InputError
 from resample_cli.metrics import Metric
 from resample_cli.metrics.calls import called, families_of

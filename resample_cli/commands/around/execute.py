@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from resample_cli import git
-from resample_cli.checks.rules import swapped_files
+from resample_cli.checks.names import swapped_files
 from resample_cli.commands.around.advice import advised
 from resample_cli.commands.around.output_files import check_destinations, write_failure, write_files
 from resample_cli.commands.around.own_inputs import outputs_unread

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from resample_cli.checks.rules import unused_pin
+from resample_cli.checks.names import unused_pin
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.features.against.changed_data import changed_table_doubts

@@ -1,0 +1,65 @@
+"""Finds the rows of results in which the call failed, by what their other columns say."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from resample_cli.records import Mask
+from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
+from resample_cli.tables.cells import Table
+
+FAILED, EMPTY = "a time-out or a refused call", "an empty response"
+UNREAD = "a text that could not be parsed"
+CRASHED, CUT_OFF = "an error", "an answer that was cut off"
+_OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
+# Failures of the service. An error in the model's own answer is a fair mark.
+_FAILED_CALL = re.compile(
+    r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
+    r"|server.?error|\b(429|50[0234])\b"
+)
+# In a column of errors or a status, and in a `finish_reason`.
+_CRASH = re.compile(r"(?i)^(error|exception|failed|failure|crashed)$|out of memory|^RuntimeError")
+_CUT = re.compile(r"(?i)^(length|max_tokens)$")
+_OPENS_WITH_ERROR = re.compile(r"(?i)^\W*\w*(?:error|exception)\b")
+_UNPARSED = re.compile(
+    r"(?i)(pars(e|er|ing)|decod(e|ing)|validation).?(error|fail|exception)|invalid json"
+    r"|(failed to|unable to|n.t|not) (parse|decode)"
+)
+
+
+def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
+    """The rows that tell of each kind of failure, by the words for it.
+
+    `others` names the other models of this table. A column such as `old_error` is theirs.
+    """
+    names = [name for name in table.names if set(re.split(r"[._ ]", name)).isdisjoint(others)]
+    is_failed, is_unread, is_empty, is_crashed, is_cut = np.zeros((5, len(table)), dtype=bool)
+    for name in filter(_OF_ERRORS.fullmatch, names):
+        cells = table.cells(name)
+        kinds = (_FAILED_CALL, is_failed), (_UNPARSED, is_unread), (_CRASH, is_crashed)
+        for pattern, found in (*kinds, (_CUT, is_cut)):
+            tells = [pattern.search(text) is not None for text in cells.texts]
+            found |= np.array([*tells, False])[cells.codes]
+    for name in columns_named(table, RESPONSE):
+        is_empty |= _is_blank(table, name)
+        is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
+    # lm-evaluation-harness writes this where its filter finds no answer.
+    for name in {"filtered_resps"}.intersection(table.names):
+        is_unread |= table.frame[name].astype(str).str.contains("[invalid]", regex=False).to_numpy()
+    # For a question that has no answer, an empty response is the right one.
+    for name in columns_named(table, GOLD, "target"):
+        if not (is_blank := _is_blank(table, name)).all():
+            is_empty &= ~is_blank
+    others_too = {CRASHED: is_crashed & ~is_failed & ~is_unread, CUT_OFF: is_cut}
+    return {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty, **others_too}
+
+
+def _is_an_error_message(response: object) -> bool:
+    """An answer may well speak of time-outs, but does not open with "Error"."""
+    start = str(response)[:200]
+    return bool(_OPENS_WITH_ERROR.match(start) and _FAILED_CALL.search(start))
+
+
+def _is_blank(table: Table, name: str) -> Mask:
+    return np.asarray(table.frame[name].isna() | (table.frame[name] == ""))
