@@ -19,7 +19,15 @@ from resample_cli.checks.rules import share_of_marks_stops
 from resample_cli.metrics.items import Value
 from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
-from resample_cli.results.failed_calls import CRASHED, CUT_OFF, EMPTY, FAILED, UNREAD, failures_in
+from resample_cli.results.failed_calls import (
+    CRASHED,
+    CUT_OFF,
+    EMPTY,
+    FAILED,
+    UNREAD,
+    failures_in,
+    mishaps_in,
+)
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
 from resample_cli.tables.cells import Table
@@ -132,7 +140,7 @@ class Trace(NamedTuple):
             by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
         orders = [np.argsort(items.first_rows(number)), by_id]
         codes = items.codes[number]
-        found = failures_in(table, others)
+        found = failures_in(table, others) | mishaps_in(table, others)
         failures = {what: np.unique(codes[rows]) for what, rows in found.items()}
         return cls(orders, failures)
 
@@ -148,7 +156,8 @@ def mark_doubts(
     rules = [rule for rule in rules if rule.subject in marks]
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
-        for what, items in traces[name]().failures.items():
+        for what in (FAILED, UNREAD, EMPTY):
+            items = traces[name]().failures[what]
             yield from _rewarded_failures(name, marks[name], items, what, values)
     for position, value in enumerate(values):
         of_value = [rule for rule in rules if len(values) == 1 or rule.left.measure == value.column]

@@ -33,14 +33,8 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
 
     `others` names the other models of this table. A column such as `old_error` is theirs.
     """
-    names = [name for name in table.names if set(re.split(r"[._ ]", name)).isdisjoint(others)]
-    is_failed, is_unread, is_empty, is_crashed, is_cut = np.zeros((5, len(table)), dtype=bool)
-    for name in filter(_OF_ERRORS.fullmatch, names):
-        cells = table.cells(name)
-        kinds = (_FAILED_CALL, is_failed), (_UNPARSED, is_unread), (_CRASH, is_crashed)
-        for pattern, found in (*kinds, (_CUT, is_cut)):
-            tells = [pattern.search(text) is not None for text in cells.texts]
-            found |= np.array([*tells, False])[cells.codes]
+    is_failed, is_unread = (_telling(table, others, one) for one in (_FAILED_CALL, _UNPARSED))
+    is_empty = np.zeros(len(table), dtype=bool)
     for name in columns_named(table, RESPONSE):
         is_empty |= _is_blank(table, name)
         is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
@@ -51,8 +45,25 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     for name in columns_named(table, GOLD, "target"):
         if not (is_blank := _is_blank(table, name)).all():
             is_empty &= ~is_blank
-    others_too = {CRASHED: is_crashed & ~is_failed & ~is_unread, CUT_OFF: is_cut}
-    return {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty, **others_too}
+    return {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty}
+
+
+def mishaps_in(table: Table, others: Collection[str]) -> dict[str, Mask]:
+    """The same for words that may also be a fair result, as `failed` is of an attack."""
+    return {CRASHED: _telling(table, others, _CRASH), CUT_OFF: _telling(table, others, _CUT)}
+
+
+def _telling(table: Table, others: Collection[str], pattern: re.Pattern[str]) -> Mask:
+    """The rows in which a column of errors has the pattern."""
+    found = np.zeros(len(table), dtype=bool)
+    for name in columns_named(table, _OF_ERRORS):
+        # An error of 0.429 is a loss, and no status.
+        is_measured = table.holds_numbers(name) and (table.frame[name] % 1 > 0).any()
+        if not is_measured and set(re.split(r"[._ ]", name)).isdisjoint(others):
+            cells = table.cells(name)
+            tells = [pattern.search(text) is not None for text in cells.texts]
+            found |= np.array([*tells, False])[cells.codes]
+    return found
 
 
 def _is_an_error_message(response: object) -> bool:

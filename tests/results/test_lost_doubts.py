@@ -296,3 +296,15 @@ def test_folds_that_each_hold_every_item(rng):
 def test_a_skipped_line_in_a_file_of_one_column_is_no_row(lines, skipped):
     write("data.csv", f"correct\n{lines}")
     assert report(f"score data.csv --value correct --skip-line {skipped}")["data"]["rows"] == 3
+
+
+def test_an_attack_that_failed_is_no_failed_call(rng):
+    is_harmful = rng.random(400) < 0.1
+    status = np.where(is_harmful | (rng.random(400) < 0.1), "answered", "failed")
+    table(harmful=is_harmful, status=status)
+    assert report("score data.csv --value harmful:lower --require 'mean <= 0.2'")
+
+
+def test_an_error_of_0_429_is_no_status(rng):
+    table(error=np.where(np.arange(400) < 50, 0.429, rng.uniform(5, 9, 400)))
+    assert report("score data.csv --value error:lower --require 'mean <= 9'")
