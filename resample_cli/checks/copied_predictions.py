@@ -17,7 +17,7 @@ COPIES, COPIED_SHARE = 20, 0.02
 # in a sample of so many rows.
 MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
 # Values with so many decimals were computed, and do not stay the same as a price does.
-UNROUNDED = 6
+UNROUNDED = 3
 # Probabilities are graded if they have so many values.
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.

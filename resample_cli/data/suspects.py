@@ -50,7 +50,8 @@ _OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
 _GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
 # A column that says no where nobody has checked the target.
 _CHECKED = re.compile(r"(?i)review|verif|check|audit|confirm|human|manual")
-# A bare `weight` is mostly in kilograms.
+# A bare `weight` is in kilograms, unless it has so few values.
+FEW_WEIGHTS = 2
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|design|row)[ _.-]?(weight|wt)s?|ipw")
 _CHANCE_OF_ROW = re.compile(r"(?i)(sampl(e|ing)|inclusion)[ _.-]?(rate|prob(ability)?|frac(tion)?)")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
@@ -86,12 +87,14 @@ def _weights(
     builder: DatasetBuilder, dataset: Dataset, names: list[str]
 ) -> Iterator[tuple[str, Floats]]:
     for name in filter(builder.table.holds_numbers, names):
-        if not (_WEIGHT.fullmatch(name) or _CHANCE_OF_ROW.fullmatch(name)):
+        is_bare = name.lower() == "weight" and builder.table.frame[name].nunique() <= FEW_WEIGHTS
+        is_weight = is_bare or _WEIGHT.fullmatch(name)
+        if not (is_weight or _CHANCE_OF_ROW.fullmatch(name)):
             continue
         values = builder.cells_at(name, np.arange(len(dataset))).to_numpy(float, na_value=np.nan)
         if not np.isfinite(values).all() or values.min() <= 0:
             continue
-        if _WEIGHT.fullmatch(name):
+        if is_weight:
             yield name, values
         elif values.max() <= 1:
             yield f"1 / {name}", 1 / values

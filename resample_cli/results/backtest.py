@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli import limits
+from resample_cli.checks.copied_predictions import SPIKE
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import missing_code_warnings
@@ -113,6 +114,30 @@ def peeking_doubts(
                 f"At each step, {quoted(name)} corrects its error at the step before (correlation "
                 f"{with_change['last']:.2f}). That error was not known at {quoted(folds.name)}.",
                 remedy="Forecast every step from the values up to its cutoff.",
+                models=[name],
+            )
+
+
+def copied_actual_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> Iterator[Finding]:
+    """A forecast may carry a value forward. It cannot hit many that its series has never had."""
+    if dataset.time is None:
+        return
+    order = np.lexsort((dataset.time.codes, dataset.series))
+    truth, series = dataset.target.values[order], dataset.series[order]
+    is_repeated = pd.DataFrame({"series": series, "truth": truth}).duplicated().to_numpy()
+    is_new = ~is_repeated & np.append(False, np.diff(series) == 0)
+    if (history := dataset.history) is not None:
+        is_new &= ~np.isin(truth, history.values[history.periods < history.period_of.min()])
+    step = np.diff(np.unique(truth)).min(initial=np.inf)
+    for name, forecast in forecasts.items():
+        errors = np.abs(forecast[order] - truth)[is_new]
+        hits, near = np.sum(errors == 0), np.sum((errors > 0) & (errors < 2.5 * step))
+        if hits >= max(STEPS, len(errors) / 10, SPIKE * near) and hits < len(errors):
+            yield Finding(
+                Code.LEAKAGE,
+                f"{quoted(name)} hits {hits:,} values exactly that their series never had before, "
+                "and is far from the others.",
+                remedy="Check whether missing forecasts were filled with the actuals.",
                 models=[name],
             )
 

@@ -28,6 +28,7 @@ from resample_cli.records import (
     ValueTarget,
 )
 from resample_cli.results.backtest import (
+    copied_actual_doubts,
     cutoffs_of,
     history_of,
     late_cutoff_doubts,
@@ -116,6 +117,7 @@ class ExternalReader:
             }
             forecasts = {model.name: model.outcomes.predicted for model in models}
             self.warnings += peeking_doubts(dataset, cutoffs, forecasts)
+            self.warnings += copied_actual_doubts(dataset, forecasts)
             if self.earlier is not None:
                 self.warnings += revised_truths(dataset, history, forecasts, self.earlier.source)
         models = [replace(m, outcomes=replace(m.outcomes, target=target)) for m in models]

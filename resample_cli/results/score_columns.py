@@ -74,6 +74,8 @@ def _first_labels_rows(table: Table) -> bool:
 def scores_by_column(table: Table, ids: Sequence[Name], drop: Sequence[Name]) -> Scores:
     """Read a table with a column for each model."""
     ignored = {table.find(name): "dropped" for name in drop}
+    # A column such as `metric` says what the scores are, also if it is dropped.
+    measures = named_measures(table)
     table, averages = without_averages(
         replace(table, frame=table.frame.drop(columns=list(ignored)))
     )
@@ -88,7 +90,7 @@ def scores_by_column(table: Table, ids: Sequence[Name], drop: Sequence[Name]) ->
     scores = {name: _complete(table, name) for name in numbered}
     left_out = listing(f"{quoted(name)} ({why})" for name, why in ignored.items())
     _check_size(scores, table.source, f" Left out: {left_out}." if left_out else "")
-    found = Scores(table, scores, ignored, measures=named_measures(table), summary_rows=averages)
+    found = Scores(table, scores, ignored, measures=measures, summary_rows=averages)
     check_last_row(table, scores, found.labels)
     check_are_alike(scores, table.source, "model", "If all are, give each as a --value.")
     return found

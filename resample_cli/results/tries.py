@@ -313,7 +313,8 @@ def copied_item_doubts(table: Table, group: str | None) -> Iterator[Finding]:
     """Without --id: a join has repeated whole rows, as the column that numbers the items shows."""
     first = table.frame.head(MOST_ROWS)
     for name in (name for name in table.names[:COLUMNS] if named_like(name) == "identifier"):
-        if folded(name) == folded(group or ""):
+        # As the group, it widens the interval. But each copy still counts in the score.
+        if folded(name) == folded(group or "") and first[name].value_counts().nunique() == 1:
             continue
         is_again = first[name].duplicated()
         is_key = first[name].notna().all() and (~is_again).sum() >= FEWEST_KEYS

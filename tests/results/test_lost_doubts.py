@@ -308,3 +308,36 @@ def test_an_attack_that_failed_is_no_failed_call(rng):
 def test_an_error_of_0_429_is_no_status(rng):
     table(error=np.where(np.arange(400) < 50, 0.429, rng.uniform(5, 9, 400)))
     assert report("score data.csv --value error:lower --require 'mean <= 9'")
+
+
+@pytest.mark.parametrize("is_filled", [True, False])
+def test_a_forecast_that_hits_prices_which_are_new(rng, is_filled):
+    changes = rng.normal(0, 5, (20, 31)) * (rng.random((20, 31)) < 0.5)
+    prices = (100 + changes.cumsum(axis=1)).round(2)
+    y, last = prices[:, 1:].ravel(), prices[:, :-1].ravel()
+    series, t = np.divmod(np.arange(600), 30)
+    table(series=series, t=t, y=y, p=np.where(is_filled & (rng.random(600) < 0.4), y, last))
+    found = warning(report("score data.csv --target y --pred p --group series --time t"), "leakage")
+    assert "never had before" in found if is_filled else not found
+
+
+def test_copies_under_their_own_id_as_the_group(rng):
+    once = table(id=range(400), correct=rng.random(400) < 0.7)
+    line = "score data.csv --value correct --group id"
+    pd.concat([once, once[once.correct]]).to_csv("data.csv", index=False)
+    assert "duplicate-rows" in doubt_codes(line)
+    pd.concat([once, once]).to_csv("data.csv", index=False)
+    assert doubt_codes(line) == []
+
+
+def test_a_dropped_column_still_says_that_the_scores_are_losses(rng):
+    table(fold=range(10), metric="rmse", old=rng.normal(5, 0.1, 10), new=rng.normal(6, 0.1, 10))
+    refused("rank data.csv --rows folds --drop metric", "[backward-rule]")
+
+
+def test_an_unused_weight_of_two_values(rng):
+    y, said = rng.random((2, 600)) < 0.5
+    table(y=1 * y, p=1 * said, weight=np.where(y, 1, 10))
+    assert doubt_codes("score data.csv --target y --pred p") == ["uneven-weights"]
+    table(y=1 * y, p=1 * said, weight=rng.normal(90 - 30 * y, 5))
+    assert doubt_codes("score data.csv --target y --pred p") == []
