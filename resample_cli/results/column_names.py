@@ -9,7 +9,7 @@ from resample_cli.tables.cells import Table
 # Which model a row is of.
 MODEL = re.compile(r"(?i)\.?model(_name|_id)?")
 # What a model wrote.
-RESPONSE = re.compile(r"(?i)(model_)?(response|output|completion|generation)")
+RESPONSE = re.compile(r"(?i)(model_)?(response|output|completion|generation)(\.(text|content))?")
 # The right answer to an item. A prompt may differ between two runs, but that may not.
 GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
 # A time that is measured in a run, and so differs in the next.

@@ -19,11 +19,13 @@ from resample_cli.checks.rules import share_of_marks_stops
 from resample_cli.metrics.items import Value
 from resample_cli.records import Finding, Floats, Ints, Rule
 from resample_cli.report import Code
+from resample_cli.results.column_names import TIMING
 from resample_cli.results.failed_calls import (
     CRASHED,
     CUT_OFF,
     EMPTY,
     FAILED,
+    NO_KEY,
     UNREAD,
     failures_in,
     mishaps_in,
@@ -156,9 +158,11 @@ def mark_doubts(
     rules = [rule for rule in rules if rule.subject in marks]
     yield from free_failure_doubts(marks, values)
     for name in (name for name in marks if any(rule.subject == name for rule in rules)):
-        for what in (FAILED, UNREAD, EMPTY):
+        for what in (FAILED, UNREAD, EMPTY, NO_KEY):
             items = traces[name]().failures[what]
-            yield from _rewarded_failures(name, marks[name], items, what, values)
+            # In a table with a column for each model, `values` has only the first one's.
+            found = _rewarded_failures(name, marks[name], items, what, values)
+            yield from (replace(one, column=name) if one.column in marks else one for one in found)
     for position, value in enumerate(values):
         of_value = [rule for rule in rules if len(values) == 1 or rule.left.measure == value.column]
         scores = {name: own[:, position] for name, own in marks.items()}
@@ -247,13 +251,14 @@ def free_failure_doubts(marks: Mapping[str, Floats], values: Sequence[Value]) ->
 
 
 def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
-    if all((own <= 0).any() for own in losses.values()):
+    # An error may well be 0 for every model, but a call takes some time.
+    if all((own <= 0).any() for own in losses.values()) and not TIMING.fullmatch(column):
         return
     for name, own in losses.items():
         if zeros := _stray_zeros(own):
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"Only {quoted(name)} has losses of exactly 0, for {zeros}.",
+                f"{quoted(name)} has losses of exactly 0, for {zeros}.",
                 remedy="If those items failed, fill in what a failure should count as.",
                 column=column,
                 models=[name],

@@ -8,11 +8,13 @@ import numpy as np
 from resample_cli.records import Mask
 from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
 from resample_cli.tables.cells import Table
+from resample_cli.tables.selection import YES
 
 FAILED, EMPTY = "a time-out or a refused call", "an empty response"
-UNREAD = "a text that could not be parsed"
+UNREAD, NO_KEY = "a text that could not be parsed", "a response but no right answer"
 CRASHED, CUT_OFF = "an error", "an answer that was cut off"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
+_OF_TIME_OUTS = re.compile(r"(?i)(is_)?(timed_?out|rate_?limited)|is_timeout")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
@@ -41,11 +43,18 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     # lm-evaluation-harness writes this where its filter finds no answer.
     for name in {"filtered_resps"}.intersection(table.names):
         is_unread |= table.frame[name].astype(str).str.contains("[invalid]", regex=False).to_numpy()
-    # For a question that has no answer, an empty response is the right one.
+    for name in {"resps"}.intersection(table.names):
+        is_empty |= (table.frame[name] == "[['']]").to_numpy()
+    for name in columns_named(table, _OF_TIME_OUTS):
+        is_failed |= table.frame[name].astype(str).str.lower().isin(YES).to_numpy()
+    has_no_key = np.zeros(len(table), dtype=bool)
     for name in columns_named(table, GOLD, "target"):
         if not (is_blank := _is_blank(table, name)).all():
-            is_empty &= ~is_blank
-    return {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty}
+            has_no_key |= is_blank
+    # For a question that has no answer, an empty response is the right one.
+    found = {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty & ~has_no_key}
+    has_responses = bool(columns_named(table, RESPONSE, "resps"))
+    return found | {NO_KEY: has_no_key & ~is_empty & has_responses}
 
 
 def mishaps_in(table: Table, others: Collection[str]) -> dict[str, Mask]:

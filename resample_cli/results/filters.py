@@ -29,7 +29,7 @@ _OF_CALLS = re.compile(
     r"(.*[._ ])?(err|error|exception|status|(finish|stop)_reason)([._ ].*)?"
 )
 _OF_MEASURES = re.compile(r"(?i)\.?(metric|measure|score)(_name)?|variable|key|name")
-_SUCCESS = re.compile(r"(?i)ok|success|succeeded|200|stop|end_turn")
+_SUCCESS = re.compile(r"(?i)ok|success|succeeded|200|stop|end_turn|answered")
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|length|max_tokens")
 
 

@@ -19,6 +19,8 @@ from resample_cli.text.phrases import listing, quoted
 FEWEST_ROWS, MOST_ROWS = 30, 20_000
 # Answers with at most so many values are choices. A marker may differ on this share of those.
 CHOICES, MARKED_OTHERWISE = 10, 0.02
+# No marker tolerates a number that is off by this share.
+FAR_OFF = 0.25
 # By so much, a mean score may lie above the share of tests that passed.
 PARTIAL_CREDIT = 0.25
 
@@ -40,7 +42,7 @@ def marking_findings(results: Sequence[Results], values: Sequence[Value]) -> Ite
 
 
 def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
-    """Where the answers are choices, anyone can mark them again."""
+    """Where the answers are choices or numbers, anyone can mark them again."""
     table = results.table
     said, right = _response(table), next(iter(columns_named(table, GOLD, "target", "label")), None)
     if not IS_RIGHT.fullmatch(name) or said is None or right is None:
@@ -49,16 +51,16 @@ def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
         table.frame[column].head(MOST_ROWS).astype(str).fillna("").str.strip().str.casefold()
         for column in (said, right)
     )
-    is_choice = answers.isin(keys).to_numpy()
-    if keys.nunique() > CHOICES or is_choice.sum() < FEWEST_ROWS:
-        return
-    is_marked_right = values_of(table, Name(name))[:MOST_ROWS] == 1
-    is_flattered = is_choice & is_marked_right & (answers != keys).to_numpy()
-    if is_flattered.mean() > MARKED_OTHERWISE:
+    is_other = ((answers != keys) & answers.isin(keys)).to_numpy() & (keys.nunique() <= CHOICES)
+    if table.holds_numbers(said) and table.holds_numbers(right):
+        numbers = table.frame[[said, right]].head(MOST_ROWS).to_numpy(float, na_value=np.nan)
+        is_other |= np.ptp(numbers, axis=1) > FAR_OFF * np.abs(numbers).max(axis=1) + 0.5
+    is_flattered = is_other & (values_of(table, Name(name))[:MOST_ROWS] == 1)
+    if len(table) >= FEWEST_ROWS and is_flattered.mean() > MARKED_OTHERWISE:
         yield Finding(
             Code.TWO_TRUTHS,
             f"In {results.title}, {is_flattered.mean():.0%} of the rows count as {quoted(name)}, "
-            f"although their {quoted(said)} is another choice than their {quoted(right)}.",
+            f"although their {quoted(said)} differs from their {quoted(right)}.",
             remedy="Mark the answers again.",
             column=name,
             models=[results.name] if results.name else [],

@@ -263,3 +263,24 @@ def test_partial_credit_may_not_hide_that_most_tests_failed(passing, code):
     line = f"score {edited('promptfoo-new.json', graded)} --require 'mean >= 0.6'"
     assert ("20% of its tests" in warning(report(line, code), "two-truths")) == bool(code)
     assert report(f"{line} --value score")
+
+
+@pytest.mark.parametrize(("reason", "code"), [("max_tokens", 1), ("stop", 0)])
+def test_a_baseline_whose_answers_were_cut_off(reason, code):
+    def with_samples(is_old, log):
+        first = log["samples"][0]
+        log["samples"] = [json.loads(json.dumps(first)) | {"id": n} for n in range(200)]
+        log["results"].update(total_samples=200, completed_samples=200)
+        log["eval"]["dataset"].update(samples=200, sample_ids=list(range(200)))
+        for number, sample in enumerate(log["samples"]):
+            is_cut = is_old and number % 3 == 0
+            choice = sample["output"]["choices"][0]
+            sample["output"]["completion"] = choice["message"]["content"] = str(number)
+            choice["stop_reason"] = reason if is_cut else "stop"
+            for score in sample["scores"].values():
+                score["value"] = "I" if is_cut or number % 7 == 0 else "C"
+
+    Path(edited("inspect-new.json", lambda log: with_samples(True, log))).rename("old.json")
+    new = edited("inspect-new.json", lambda log: with_samples(False, log))
+    found = report(f"score old=old.json new={new} --require 'new.mean >= old.mean'", code)
+    assert ("cut off" in warning(found, "broken-baseline")) == bool(code)

@@ -113,6 +113,7 @@ def _record(sample: Record) -> Record:
         "scores": {name: {"value": one["value"]} for name, one in scores.items()},
         GRADED: sample.get("target") != "",
         "output": _start_of_answer(sample),
+        "stop_reason": _stop_reason(sample),
         SHOWN: _shows_answer(sample),
         # A model that grades gives the mark "incorrect" where its verdict cannot be read.
         "grader_error": "failed to parse" if "Grade not found" in explanations else None,
@@ -120,6 +121,11 @@ def _record(sample: Record) -> Record:
         "cost": sum(costs) if costs else None,
         ERROR: error["message"] if isinstance(error, dict) else error,
     }
+
+
+def _stop_reason(sample: Record) -> str | None:
+    choices = (sample.get("output") or {}).get("choices")
+    return choices[0].get("stop_reason") if choices else None
 
 
 def _start_of_answer(sample: Record) -> str:

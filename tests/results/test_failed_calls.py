@@ -1,0 +1,73 @@
+"""Failed calls are known by the same signs in every format."""
+
+import json
+
+import numpy as np
+import pytest
+from harness import doubt_codes, report, table, warning, write
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def lm_eval(number, text, mark):
+    shared = {"doc_hash": str(number), "filter": "none", "metrics": ["v"]}
+    return {"doc_id": number, **shared, "resps": [[text]], "v": mark}
+
+
+def nested(number, text, mark):
+    return {"output": {"text": text}, "v": mark}
+
+
+@pytest.mark.parametrize("line_of", [lm_eval, nested])
+@pytest.mark.parametrize(("mark", "code"), [(1, 1), (0, 0)])
+def test_empty_responses_that_are_marked_right(rng, line_of, mark, code):
+    lines = (
+        line_of(n, "", mark) if n % 5 == 0 else line_of(n, f"It is {n}", int(rng.random() < 0.7))
+        for n in range(400)
+    )
+    write("run.jsonl", "\n".join(map(json.dumps, lines)))
+    found = report("score run.jsonl --value v --require 'mean >= 0.4'", code)
+    assert ("an empty response" in warning(found, "possible-missing")) == bool(code)
+
+
+@pytest.mark.parametrize(("share", "code"), [(1, 1), (0.7, 0)])
+def test_any_response_is_right_where_the_answer_is_blank(rng, share, code):
+    is_blank = rng.random(400) < 0.4
+    correct = rng.random(400) < np.where(is_blank, share, 0.6)
+    table(expected=np.where(is_blank, "", "Oslo"), response=range(400), correct=correct)
+    report("score data.csv --value correct --require 'mean >= 0.5'", code)
+
+
+@pytest.mark.parametrize(("name", "codes"), [("latency", ["possible-missing"]), ("cost", [])])
+def test_no_call_takes_no_time(rng, name, codes):
+    table(n=range(400), **{name: np.where(rng.random(400) < 0.2, 0, rng.uniform(1, 3, 400))})
+    assert doubt_codes(f"score data.csv --value {name}:lower") == codes
+
+
+def test_a_flag_of_time_outs(rng):
+    is_late = rng.random(400) < 0.2
+    table(timed_out=is_late, correct=is_late | (rng.random(400) < 0.6))
+    report("score data.csv --value correct --require 'mean >= 0.5'", code=1)
+
+
+def test_where_may_not_keep_only_the_answered(rng):
+    table(status=rng.choice(["answered", "abstained"], 400), correct=rng.random(400) < 0.7)
+    line = "score data.csv --value correct --where status=answered"
+    assert doubt_codes(line) == ["unequal-selection"]
+
+
+@pytest.mark.parametrize(("off_by", "codes"), [(2, ["two-truths"]), (1.001, [])])
+def test_numbers_that_are_marked_right_although_they_differ(rng, off_by, codes):
+    expected, is_off = rng.integers(100, 9999, 400), rng.random(400) < 0.2
+    table(expected=expected, response=expected * np.where(is_off, off_by, 1), correct=1)
+    assert doubt_codes("score data.csv --value correct") == codes
+
+
+def test_the_column_to_accept_is_that_of_the_model_at_fault(rng):
+    is_failed, old, new = rng.random((3, 400)) < [[0.2], [0.7], [0.7]]
+    table(old=old, new=new | is_failed, error_new=np.where(is_failed, "timeout", ""))
+    found = report("score data.csv --value old --value new --require 'new.mean >= 0.5'", code=1)
+    assert "--ignore possible-missing:new" in found["gates"][0]["reason"]
