@@ -32,7 +32,9 @@ class Adapter:
 
     @property
     def classes_(self) -> NDArray[Any]:
-        return self._in_the_files_words(self.model.classes_)
+        """Those of its columns of probabilities. If it does not say: its own labels, sorted."""
+        own = self.model.classes_ if hasattr(self.model, "classes_") else sorted(self.labels)
+        return self._in_the_files_words(own)
 
     def query(self, frame: pd.DataFrame) -> Any:
         """The columns as the model was trained on them."""

@@ -140,7 +140,7 @@ class Matched(InSpec):
         builder, target = setting.builder, setting.dataset.target
         if reads_cells(adapter.model):
             adapter = replace(adapter, cells=builder.cells_frame(self.taken))
-        gives_probabilities = hasattr(adapter, "predict_proba")
+        gives_probabilities = target.classes is not None and hasattr(adapter, "predict_proba")
         if self.keys.threshold is not None:
             check_threshold(self.name, target, gives_probabilities, self.at("threshold"))
         mapped = {

@@ -27,7 +27,7 @@ from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
-from resample_cli.models.trained.columns import feature_names
+from resample_cli.models.trained.columns import feature_count, feature_names, unused_names
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.remembered import (
     seen_rows,
@@ -107,9 +107,9 @@ class TrainedModel(GivenModel):
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         tested, modesty = adapter.query(frame), cache(lambda: self._modesty(frame, truth))
         is_second = truth == (adapter.classes_[-1] if self.gives_probabilities else None)
+        asked = ((one, _columns_of(one, tested)) for one in with_held(adapter.model))
         share = max(
-            seen_share(one, _columns_of(one, tested), is_second, modesty)
-            for one in with_held(adapter.model)
+            0.0 if own is None else seen_share(one, own, is_second, modesty) for one, own in asked
         )
         in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
         return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
@@ -132,10 +132,12 @@ class TrainedModel(GivenModel):
 
 
 def _columns_of(model: Any, tested: Any) -> Any:
-    """The user's wrapper may get the whole table, and hand a model only some of its columns."""
+    """The user's wrapper may hand a model only some columns. None if it makes others for it."""
     names = feature_names(model)
-    is_known = names and isinstance(tested, pd.DataFrame) and set(names) <= set(tested.columns)
-    return tested[names] if is_known else tested
+    if names and isinstance(tested, pd.DataFrame) and set(names) <= set(tested.columns):
+        return tested[names]
+    is_narrowed = bool(unused_names(model))
+    return tested if is_narrowed or feature_count(model) in (None, tested.shape[1]) else None
 
 
 def with_held(model: Any) -> list[Any]:
