@@ -159,9 +159,9 @@ def _blank_warnings(name: str, is_gap: Mask, usual: float) -> Iterator[Finding]:
 
 
 def unseen_warnings(
-    name: str, known: Collection[Any], tested: pd.Series, expected: float, gaps: float = 0.5
+    name: str, known: Collection[Any], tested: pd.Series, expected: float, gaps: float = 0.9
 ) -> Iterator[Finding]:
-    """`gaps` is their share of the training rows. Where those are not at hand, it is generous."""
+    """`gaps` is their share of the training rows. Without those, the column must be all blank."""
     yield from _blank_warnings(name, tested.isna().to_numpy(), gaps)
     tested = tested.astype(object)
     is_new = tested.notna() & ~tested.isin(list(known))
