@@ -27,7 +27,7 @@ from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
-from resample_cli.models.trained.columns import feature_count, feature_names, unused_names
+from resample_cli.models.trained.inner_rows import rows_given_to
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.remembered import (
     seen_rows,
@@ -107,9 +107,11 @@ class TrainedModel(GivenModel):
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         tested, modesty = adapter.query(frame), cache(lambda: self._modesty(frame, truth))
         is_second = truth == (adapter.classes_[-1] if self.gives_probabilities else None)
-        asked = ((one, _columns_of(one, tested)) for one in with_held(adapter.model))
+        model, *held = with_held(adapter.model)
+        asked = [(model, tested)]
+        asked += ((one, rows_given_to(one, lambda: adapter.predict(frame), tested)) for one in held)
         share = max(
-            0.0 if own is None else seen_share(one, own, is_second, modesty) for one, own in asked
+            seen_share(one, own, is_second, modesty) for one, own in asked if own is not None
         )
         in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
         return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
@@ -129,15 +131,6 @@ class TrainedModel(GivenModel):
         except USER_FAILURES:
             # What cannot be pickled, such as an ONNX session, came from no pickle either.
             return set()
-
-
-def _columns_of(model: Any, tested: Any) -> Any:
-    """The user's wrapper may hand a model only some columns. None if it makes others for it."""
-    names = feature_names(model)
-    if names and isinstance(tested, pd.DataFrame) and set(names) <= set(tested.columns):
-        return tested[names]
-    is_narrowed = bool(unused_names(model))
-    return tested if is_narrowed or feature_count(model) in (None, tested.shape[1]) else None
 
 
 def with_held(model: Any) -> list[Any]:
