@@ -10,6 +10,7 @@ import pandas as pd
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
+from resample_cli.records.target import UNBALANCED
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -61,6 +62,8 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
+        if list(map(_is_sure_and_wrong, pair)) == [True, False]:
+            evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if evidence := evidence or _why_unrelated(*pair):
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
 
@@ -79,6 +82,18 @@ def _always_says_the_rarer(held_out: HeldOut) -> bool:
     if own.class_count != 2 or own.probabilities is None or len(own) < OUTAGE:
         return False
     return bool((own.probabilities[:, int(own.truth.mean() < 0.5)] > 0.5).all())
+
+
+def _is_sure_and_wrong(held_out: HeldOut) -> bool:
+    """As a trained linear model is whose scaler was left behind."""
+    own = held_out.repeats[0].outcomes
+    if own.probabilities is None or held_out.design.plan.train_size or len(own) < OUTAGE:
+        return False
+    is_sure = np.mean(own.probabilities.max(axis=1) > 0.99) > 0.8
+    is_graded = len(np.unique(own.probabilities[:ROWS])) > OUTAGE
+    commonest = np.bincount(own.truth).max() / len(own)
+    # Where one class has nearly all rows, a sound model is sure of most, and no more accurate.
+    return bool(is_sure and is_graded and 1 - own.errors.mean() <= commonest < UNBALANCED)
 
 
 def _share_in_range(own: Outcomes) -> float:

@@ -113,12 +113,15 @@ def _copies(
                 remedy=remedy,
                 is_only_a_note=is_slight,
             )
-    if dataset.group is None and not plan.has_single_rows:
-        share = _share(repeats_another, subsets[""], features, target.values, REPEATED)
-        if share is not None:
+    if dataset.group is not None or plan.has_single_rows:
+        return
+    for which, subset in subsets.items():
+        if not subset.any():
+            continue
+        if share := _share(repeats_another, subset, features, target.values, REPEATED):
             yield Finding(
                 Code.DUPLICATE_ROWS,
-                f"{share:.0%} of the test rows repeat another test row. Each counts as new "
+                f"{share:.0%} of the test rows{which} repeat another test row. Each counts as new "
                 f"evidence, so the interval is too narrow.{remark}",
                 remedy=remedy,
             )

@@ -49,9 +49,7 @@ def reader_of(model: Any) -> Callable[[Any, Any], Iterator[Tree]] | None:
         return readers[library]
     if hasattr(model, "_predictors"):
         return _histogram
-    # Bagging gives each of its trees the columns in another order.
-    has_trees = hasattr(_members(model)[0], "tree_") and not hasattr(model, "estimators_features_")
-    return _sklearn if has_trees else None
+    return _sklearn if hasattr(_members(model)[0], "tree_") else None
 
 
 def _some(trees: int, rows: Any) -> range:
@@ -70,7 +68,10 @@ def _sklearn(model: Any, rows: Any) -> Iterator[Tree]:
     for number in _some(len(trees), rows):
         nodes = trees[number].tree_
         sizes = pd.Series(nodes.n_node_samples)[nodes.children_left < 0]
-        yield Tree(sizes, trees[number].apply(rows))
+        # Bagging gives each of its trees the columns in another order.
+        is_bagged = hasattr(model, "estimators_features_")
+        own = rows[:, model.estimators_features_[number]] if is_bagged else rows
+        yield Tree(sizes, trees[number].apply(own))
 
 
 def _histogram(model: Any, rows: Any) -> Iterator[Tree]:
@@ -122,8 +123,11 @@ def _xgboost(model: Any, rows: Any) -> Iterator[Tree]:
 
 
 def _catboost(model: Any, rows: Any) -> Iterator[Tree]:
+    import catboost
+
     sizes = np.split(model.get_leaf_weights(), np.cumsum(model.get_tree_leaf_counts())[:-1])
     wanted = _some(len(sizes), rows)
-    leaves = model.calc_leaf_indexes(rows, ntree_end=wanted.stop)
+    pool = catboost.Pool(rows, cat_features=model.get_cat_feature_indices())
+    leaves = model.calc_leaf_indexes(pool, ntree_end=wanted.stop)
     for number in wanted:
         yield Tree(pd.Series(sizes[number]), leaves[:, number])
