@@ -17,8 +17,8 @@ from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.tallies import tallies_of_the_target
-from resample_cli.checks.windows import UNSHIFTED, unshifted_windows
-from resample_cli.data.encodings import is_an_encoding
+from resample_cli.checks.windows import UNSHIFTED, is_a_lag, unshifted_windows
+from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
 from resample_cli.engine.model import Model
 from resample_cli.metrics import Metric
 from resample_cli.metrics.queries import grades_of
@@ -53,12 +53,16 @@ def leakage_findings(
     evidence: dict[str, str] = {}
     for where, rows in _parts(dataset):
         for name, left in _leaking_columns(dataset, rows).items():
+            if name in dataset.numbers and is_a_lag(dataset, dataset.numbers[name]):
+                continue
             text = f"looks like a leak: it explains {min(1 - left, 1):.0%} of the target{where}"
             evidence.setdefault(name, text)
     tested = np.arange(dataset.first_file_rows, len(dataset)) if dataset.test_file_rows else None
     for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
         if is_an_encoding(values, dataset.target, tested):
             evidence.setdefault(name, "is a mean of the target that includes each row's own")
+        elif is_never_wrong_at_its_ends(values, dataset.target):
+            evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
     for name, key in tallies_of_the_target(dataset, keys):
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
     for earlier, later in _telling_durations(dataset):

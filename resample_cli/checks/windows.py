@@ -56,6 +56,22 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
             yield name
 
 
+def is_a_lag(dataset: Dataset, values: Floats) -> bool:
+    """Whether the column is an earlier target of its series, wherever the target has changed."""
+    if dataset.time is None:
+        return False
+    order = _in_order_of_time(dataset)
+    targets, own = dataset.target.decode(dataset.target.values[order]), values[order]
+    series, times = dataset.series[order], dataset.time.codes[order]
+    for lag in range(1, REACH + 1):
+        is_earlier = (series[lag:] == series[:-lag]) & (times[lag:] > times[:-lag])
+        has_changed = is_earlier & (targets[lag:] != targets[:-lag])
+        are_equal = (own[lag:] == targets[:-lag])[has_changed]
+        if len(are_equal) >= MANY_VALUES and are_equal.mean() >= 1 - LEAVES:
+            return True
+    return False
+
+
 def _is_picked_from(windows: Floats, values: Floats, back: int) -> bool:
     """A rolling maximum, minimum or median is one of its window's targets, at times the row's own.
 

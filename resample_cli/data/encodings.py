@@ -9,6 +9,8 @@ from resample_cli.records import Floats, Ints, Target
 FEWEST_LEVELS = 10
 # So many values do not all lie on one side of their rows' means by chance.
 SMOOTHED_LEVELS = 14
+# Rows in which so many errors were to be expected do not have none by chance.
+EXPECTED_ERRORS = 15
 
 
 def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -> bool:
@@ -43,3 +45,21 @@ def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHE
     is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
     is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
     return bool(is_between.all() and is_within_noise.sum() >= fewest_smoothed)
+
+
+def is_never_wrong_at_its_ends(values: Floats, target: Target) -> bool:
+    """In a test file, that is what is left to see of a mean over all rows of the table.
+
+    A fair mean of a few rows is 0 or 1 at times too, and then errs as often as its neighbours do.
+    """
+    if len(target.class_names) != 2 or not 0 <= values.min() < values.max() <= 1:
+        return False
+    is_end = (values == 0) | (values == 1)
+    others, truth = values[~is_end], target.values[~is_end]
+    if len(np.unique(others)) < FEWEST_LEVELS or len(np.unique(values[is_end])) < 2:
+        return False
+    expected = 0.0
+    for label, distances in enumerate((others, 1 - others)):
+        nearest = np.argsort(distances)[: max(len(others) // 10, FEWEST_LEVELS)]
+        expected += np.sum(values == label) * np.mean(truth[nearest] != label)
+    return bool(expected >= EXPECTED_ERRORS and (values[is_end] == target.values[is_end]).all())

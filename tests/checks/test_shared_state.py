@@ -6,7 +6,18 @@ import sys
 import joblib
 import numpy as np
 import pytest
-from harness import classes, doubt_codes, metric, refused, report, spec, table, values, write
+from harness import (
+    classes,
+    doubt_codes,
+    metric,
+    refused,
+    report,
+    spec,
+    table,
+    values,
+    warning,
+    write,
+)
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
@@ -171,3 +182,14 @@ def test_a_booster_that_stopped_early_on_the_tested_rows(library, kind):
     for frame, codes in ((stopping, ["leakage"]), (fresh, [])):
         frame.to_csv("data.csv", index=False)
         assert doubt_codes("holdout data.csv m.joblib --target y") == codes
+
+
+@pytest.mark.parametrize(("lag", "is_blocked"), [(1, False), (0, True), (-1, True)])
+def test_the_last_value_of_a_steady_series_is_no_leak(lag, is_blocked):
+    rng = np.random.default_rng(0)
+    levels = (rng.uniform(40, 80, (60, 1)) + rng.normal(0, 0.3, (60, 14)).cumsum(axis=1)).round(2)
+    country, year = np.divmod(np.arange(720), 12)
+    known, y = levels[:, 1 - lag : 13 - lag].ravel(), levels[:, 1:13].ravel()
+    table(country=country, year=year, known=known, y=y)
+    found = report("cv data.csv Ridge --target y --time year --group country")
+    assert ("'known'" in warning(found, "leakage")) == is_blocked

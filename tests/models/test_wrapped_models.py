@@ -3,10 +3,16 @@
 import importlib
 
 import joblib
+import numpy as np
 import pytest
-from harness import classes, metric, report, run, write
+from harness import classes, doubt_codes, metric, report, run, table, warning, write
+from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 WRAPPER = """
     class Served:
@@ -45,3 +51,69 @@ def test_an_inner_model_is_not_asked_about_columns_that_it_does_not_take(monkeyp
     classes(300)
     result = run("holdout data.csv m.joblib --target y")
     assert result.code == 0 and "Fatal" not in capfd.readouterr().err + result.err
+
+
+@pytest.mark.parametrize(("filled", "codes"), [(0.04, []), (0, ["unseen-categories"])])
+def test_a_column_that_is_nearly_always_blank(filled, codes):
+    def with_extras(frame, share):
+        return frame.assign(extra=np.where(np.arange(600) % 100 < 100 * share, "pool", None))
+
+    training = with_extras(classes(600, 1), 0.04).fillna(np.nan)
+    encoder = (OneHotEncoder(handle_unknown="ignore"), ["extra"])
+    columns = make_column_transformer(encoder, remainder="passthrough")
+    model = make_pipeline(columns, LogisticRegression())
+    joblib.dump(model.fit(training.drop(columns="y"), training.y), "m.joblib")
+    with_extras(classes(600), filled).to_csv("data.csv", index=False)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == codes
+
+
+def test_a_test_file_whose_rare_class_was_oversampled():
+    training = classes(300, 1)
+    joblib.dump(LogisticRegression().fit(training[["a", "b"]], training.y), "m.joblib")
+    tested = classes(1500, labels=["no"] * 9 + ["yes"])
+    tested.iloc[[*range(1500), *np.flatnonzero(tested.y == "yes")]].to_csv("data.csv", index=False)
+    found = report("holdout data.csv m.joblib --target y")
+    assert "of the class 'yes' repeat" in warning(found, "duplicate-rows")
+
+
+@pytest.mark.parametrize("kind", ["bagging", "catboost"])
+def test_more_kinds_of_trees_show_their_training_rows(kind):
+    def rows(seed):
+        return classes(1500, seed, site=np.random.default_rng(seed).choice(list("uvw"), 1500))
+
+    model, columns = BaggingClassifier(random_state=0), ["a", "b"]
+    if kind == "catboost":
+        settings = {"iterations": 80, "verbose": 0, "allow_writing_files": False}
+        catboost = pytest.importorskip("catboost")
+        model = catboost.CatBoostClassifier(**settings, cat_features=["site"])
+        columns = ["a", "b", "site"]
+    training = rows(0)
+    joblib.dump(model.fit(training[columns], training.y), "m.joblib")
+    result = run("holdout data.csv m.joblib --target y")
+    assert "was trained on" in result.out + result.err
+    rows(1)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == []
+
+
+@pytest.mark.parametrize(("known", "codes"), [(slice(None), ["leakage"]), (slice(3000), [])])
+def test_a_test_file_with_means_of_the_target_over_the_whole_table(known, codes):
+    frame = classes(4500, zone=np.random.default_rng(1).integers(0, 900, 4500), labels=(0, 1))
+    frame["rate"] = frame.zone.map(frame[known].groupby("zone").y.mean()).fillna(0.5)
+    joblib.dump(LogisticRegression().fit(frame[["a", "rate"]][:3000], frame.y[:3000]), "m.joblib")
+    frame.drop(columns="zone")[3000:].to_csv("data.csv", index=False)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == codes
+
+
+@pytest.mark.parametrize(("scale", "code"), [(10, 1), (0, 0)])
+def test_a_baseline_that_lost_its_scaler(scale, code):
+    frame = classes(600, labels=(0, 1))
+    table(y=frame.y, old=expit(frame.a + frame.b + scale), new=expit(frame.a))
+    line = "score data.csv --target y --proba old --proba new"
+    report(f"{line} --require 'new.roc_auc >= old.roc_auc'", code)
+
+
+def test_a_wrapper_that_adds_a_column_does_not_hide_the_training_rows(monkeypatch):
+    save_wrapped(RandomForestClassifier(20), classes(600), monkeypatch)
+    assert "was trained on" in run("holdout data.csv m.joblib --target y").err
+    classes(600, 1)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == []
