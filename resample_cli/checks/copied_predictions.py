@@ -18,6 +18,8 @@ COPIES, COPIED_SHARE = 20, 0.02
 MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
 # Values with so many decimals were computed, and do not stay the same as a price does.
 UNROUNDED = 3
+# Under this share of such predictions are the truth of some other row.
+FEW_KNOWN = 0.2
 # Probabilities are graded if they have so many values.
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.
@@ -55,10 +57,14 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
 
 def _stand_apart(outcomes: Outcomes, is_copy: Mask) -> bool:
     """A forecast that carries a value forward hits some too, but all its values are as round."""
+    if is_copy.all():
+        return False
     decimals = _decimals(outcomes.predicted[~is_copy])
     near_misses = np.sum(~is_copy & (outcomes.errors < 1.5 / 10**decimals))
-    is_finer = decimals > _decimals(outcomes.truth) or decimals >= UNROUNDED
-    return bool(is_finer and not is_copy.all() and is_copy.sum() > SPIKE * near_misses)
+    # A full tree, or the nearest neighbour, predicts only values that the target has.
+    are_new = np.isin(outcomes.predicted[~is_copy][:1_000], outcomes.truth).mean() < FEW_KNOWN
+    is_finer = decimals > _decimals(outcomes.truth) or (decimals >= UNROUNDED and are_new)
+    return bool(is_finer and is_copy.sum() > SPIKE * near_misses)
 
 
 def _rounded_copies(truth: Floats, predicted: Floats) -> Mask:

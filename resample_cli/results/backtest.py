@@ -122,6 +122,9 @@ def copied_actual_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> I
     """A forecast may carry a value forward. It cannot hit many that its series has never had."""
     if dataset.time is None:
         return
+    # Where a time repeats without a group, the series are not known.
+    if dataset.group is None and len(dataset.time.levels) < len(dataset):
+        return
     order = np.lexsort((dataset.time.codes, dataset.series))
     truth, series = dataset.target.values[order], dataset.series[order]
     is_repeated = pd.DataFrame({"series": series, "truth": truth}).duplicated().to_numpy()

@@ -252,7 +252,8 @@ def free_failure_doubts(marks: Mapping[str, Floats], values: Sequence[Value]) ->
 
 def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
     # An error may well be 0 for every model, but a call takes some time.
-    if all((own <= 0).any() for own in losses.values()) and not TIMING.fullmatch(column):
+    is_time = TIMING.fullmatch(column) and all(own.any() for own in losses.values())
+    if all((own <= 0).any() for own in losses.values()) and not is_time:
         return
     for name, own in losses.items():
         if zeros := _stray_zeros(own):

@@ -165,7 +165,7 @@ def _tables(
 
 def _doubts_of_one(results: Results, columns: RowColumns, options: Options) -> Iterator[Finding]:
     """What one model's rows show, before they are matched with any others."""
-    yield from saved_doubts(results.table)
+    yield from saved_doubts(results.name, results.table)
     yield from dropped_mark_doubts(results, columns.values)
     yield from dropped_error_doubts(results.table, options)
     if columns.values and not options.items.value:

@@ -51,11 +51,15 @@ def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
         table.frame[column].head(MOST_ROWS).astype(str).fillna("").str.strip().str.casefold()
         for column in (said, right)
     )
+    is_right = values_of(table, Name(name))[:MOST_ROWS] == 1
     is_other = ((answers != keys) & answers.isin(keys)).to_numpy() & (keys.nunique() <= CHOICES)
     if table.holds_numbers(said) and table.holds_numbers(right):
         numbers = table.frame[[said, right]].head(MOST_ROWS).to_numpy(float, na_value=np.nan)
-        is_other |= np.ptp(numbers, axis=1) > FAR_OFF * np.abs(numbers).max(axis=1) + 0.5
-    is_flattered = is_other & (values_of(table, Name(name))[:MOST_ROWS] == 1)
+        is_far = np.ptp(numbers, axis=1) > FAR_OFF * np.abs(numbers).max(axis=1) + 0.5
+        # A target may also be a limit, which the response only has to keep.
+        is_met = np.isclose(numbers[:, 0], numbers[:, 1], rtol=0.01)
+        is_other |= is_far & (np.sum(is_met & is_right) > is_right.sum() / 2)
+    is_flattered = is_other & is_right
     if len(table) >= FEWEST_ROWS and is_flattered.mean() > MARKED_OTHERWISE:
         yield Finding(
             Code.TWO_TRUTHS,

@@ -97,7 +97,7 @@ def with_saved_roles(saved: list[SavedPredictions], roles: Roles) -> Roles:
     )
 
 
-def saved_doubts(table: Table) -> Iterator[Finding]:
+def saved_doubts(model: str, table: Table) -> Iterator[Finding]:
     """Those of a file from --predictions that is read as a plain table."""
     if not {"about", *PREDICTION_COLUMNS} <= set(table.names):
         return
@@ -106,4 +106,4 @@ def saved_doubts(table: Table) -> Iterator[Finding]:
     for name in table.frame["model"].unique():
         own = lines[lines["model"] == name].astype(object).fillna("")
         for doubt in SavedPredictions(str(name), table.source, own).doubts:
-            yield replace(doubt, models=[])
+            yield replace(doubt, models=[model] if model else [])

@@ -71,3 +71,14 @@ def test_the_column_to_accept_is_that_of_the_model_at_fault(rng):
     table(old=old, new=new | is_failed, error_new=np.where(is_failed, "timeout", ""))
     found = report("score data.csv --value old --value new --require 'new.mean >= 0.5'", code=1)
     assert "--ignore possible-missing:new" in found["gates"][0]["reason"]
+
+
+def test_a_target_that_is_a_limit_is_no_right_answer(rng):
+    response = rng.integers(20, 260, 400)
+    table(target=200, response=response, passed=response <= 200)
+    assert doubt_codes("score data.csv --value passed") == []
+
+
+def test_a_count_of_late_answers_may_be_0():
+    table(n=range(400), latency_breaches=0)
+    assert doubt_codes("score data.csv --value latency_breaches:lower") == []

@@ -341,3 +341,16 @@ def test_an_unused_weight_of_two_values(rng):
     assert doubt_codes("score data.csv --target y --pred p") == ["uneven-weights"]
     table(y=1 * y, p=1 * said, weight=rng.normal(90 - 30 * y, 5))
     assert doubt_codes("score data.csv --target y --pred p") == []
+
+
+def test_a_full_tree_hits_the_usual_values_of_a_logarithm(rng):
+    wage, said = np.log(10 + rng.integers(0, 40, 2000) + rng.integers(0, 4, (2, 2000)))
+    table(y=wage, p=said)
+    assert doubt_codes("score data.csv --target y --pred p") == []
+
+
+def test_prices_that_stay_the_same_in_a_table_without_series(rng):
+    last = rng.uniform(5, 500, 600).round(2)
+    y = np.where(rng.random(600) < 0.5, last, last * rng.uniform(0.5, 1.5, 600)).round(2)
+    table(week=np.arange(600) // 50, y=y, p=last)
+    assert doubt_codes("score data.csv --target y --pred p --time week") == []
