@@ -114,6 +114,11 @@ def _training_rows(
             if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
                 word = cells.iloc[int(is_training.argmax())]
                 yield MarkedRows(name, word, is_training, is_sure=is_split)
+        elif name.lower() in ("fold", "test_fold") and builder.table.holds_numbers(name):
+            # Some write −1 for the rows that only train, and others for the final test.
+            is_apart = (builder.cells_at(name, np.arange(len(dataset))) == -1).to_numpy()
+            if is_apart.any():
+                yield MarkedRows(name, "-1", is_apart, is_sure=False)
         elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
             codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
             texts = [str(word).strip() for word in words]
@@ -272,7 +277,9 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
             days = _days(builder, dataset, name, rows)
             suspect = _suspect(name, days, rows, is_numeric=True)
             # Beside marks, the times of a single day only say when a harness ran each item.
-            is_clock = not dataset.target.exists and np.nanmax(days) - np.nanmin(days) < 1
+            # Beside predictions, those of a minute only say when they were written.
+            longest = 1 if not dataset.target.exists else 0 if dataset.features else 1 / (24 * 60)
+            is_clock = np.nanmax(days) - np.nanmin(days) < longest
             if suspect.codes.any() and not is_clock:
                 found.append(replace(suspect, is_numeric=False))
         elif _TIME.fullmatch(name) and builder.table.holds_numbers(name):
