@@ -16,7 +16,7 @@ COPIES, COPIED_SHARE = 20, 0.02
 # A rounded truth has under so many decimals, and is so many times as common as a near miss,
 # in a sample of so many rows.
 MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
-# Values with so many decimals were computed, and do not stay the same as a price does.
+# Values with so many decimals do not stay the same from one time to the next, as a price does.
 UNROUNDED = 3
 # Under this share of such predictions are the truth of some other row.
 FEW_KNOWN = 0.2
@@ -28,13 +28,14 @@ REPEATED_VALUES, MOST_ROWS = 50, 200_000
 EXPECTED_ERRORS, FEWER_ERRORS = 10, 5
 
 
-def copies_of_the_truth(outcomes: Outcomes) -> int:
+def copies_of_the_truth(outcomes: Outcomes, has_time: bool) -> int:
     """How many predictions equal the truth, if the model's other predictions never could."""
     truth = outcomes.truth
     if not outcomes.class_count:
         # A copy may have passed through an array of float32.
         is_copy = np.isclose(outcomes.predicted, truth, rtol=1e-7, atol=0)
-        stand_out = len(np.unique(truth[is_copy])) >= COPIES and _stand_apart(outcomes, is_copy)
+        stand_out = len(np.unique(truth[is_copy])) >= COPIES
+        stand_out = stand_out and _stand_apart(outcomes, is_copy, has_time)
         if not stand_out:
             is_copy = _rounded_copies(truth, outcomes.predicted)
             stand_out = len(np.unique(outcomes.predicted[is_copy])) >= COPIES
@@ -55,7 +56,7 @@ def copies_of_the_truth(outcomes: Outcomes) -> int:
     return int(is_copy.sum()) if stand_out and is_copy.mean() >= COPIED_SHARE else 0
 
 
-def _stand_apart(outcomes: Outcomes, is_copy: Mask) -> bool:
+def _stand_apart(outcomes: Outcomes, is_copy: Mask, has_time: bool) -> bool:
     """A forecast that carries a value forward hits some too, but all its values are as round."""
     if is_copy.all():
         return False
@@ -63,7 +64,8 @@ def _stand_apart(outcomes: Outcomes, is_copy: Mask) -> bool:
     near_misses = np.sum(~is_copy & (outcomes.errors < 1.5 / 10**decimals))
     # A full tree, or the nearest neighbour, predicts only values that the target has.
     are_new = np.isin(outcomes.predicted[~is_copy][:1_000], outcomes.truth).mean() < FEW_KNOWN
-    is_finer = decimals > _decimals(outcomes.truth) or (decimals >= UNROUNDED and are_new)
+    fewest = UNROUNDED if has_time else UNROUNDED - 1
+    is_finer = decimals > _decimals(outcomes.truth) or (are_new and decimals >= fewest)
     return bool(is_finer and is_copy.sum() > SPIKE * near_misses)
 
 

@@ -35,9 +35,10 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
     """Several columns together can give the target away, although none does alone."""
     if not board.design.dataset.target.exists:
         return
+    has_time = board.design.dataset.time is not None
     for name, held_out in board.held_outs.items():
         own_rules = [rule for rule in rules if rule.subject == name]
-        if copies := copies_of_the_truth(held_out.repeats[0].outcomes):
+        if copies := copies_of_the_truth(held_out.repeats[0].outcomes, has_time):
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} gives exactly the truth in {counted(copies, 'row')}, and is far "
