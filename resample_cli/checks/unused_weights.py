@@ -26,7 +26,7 @@ def unbalancing_weight_doubts(design: Design) -> Iterator[Finding]:
                 f"The class {quoted(target.class_names[label])} has {share:.0%} of the rows, but "
                 f"{real[label]:.0%} of {quoted(name)}, which is not used.",
                 advice=[{"weight": name}],
-                remedy="Declare it as the weight.",
+                remedy="Declare a column of those values as the weight.",
                 column=name,
             )
 
@@ -45,7 +45,7 @@ def weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
                     f"{quoted(column)} is not used, but would clearly change the score of "
                     f"{quoted(name)}.",
                     advice=[{"weight": column}],
-                    remedy="Declare it as the weight.",
+                    remedy="Declare a column of those values as the weight.",
                     column=column,
                     models=[name],
                 )

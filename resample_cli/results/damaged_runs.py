@@ -120,12 +120,15 @@ def run_doubts(
     shapes: Mapping[str, RunShape],
     depth_of: Callable[[str], float],
     counts_misses: Callable[[str], bool],
+    has_misses: bool,
     rules: Sequence[Rule],
 ) -> Iterator[Finding]:
     """`depth_of` says how many documents of a list a metric reads.
 
     `counts_misses` says whether it counts the relevant documents that a list lacks.
+    `has_misses` says whether most of the judged documents are not relevant.
     """
+    have_only_hits = all(one.has_only_hits for one in shapes.values())
     for name, shape in shapes.items():
         bounds = [rule for rule in rules if rule.subject == name and rule.is_fixed_bound]
         flattered = [rule for rule in bounds if counts_misses(rule.left.measure)]
@@ -175,7 +178,7 @@ def run_doubts(
                 rules=[rule for rule in rules if rule.subject == name],
                 models=[name],
             )
-        elif shape.has_only_hits and not all(one.has_only_hits for one in shapes.values()):
+        elif shape.has_only_hits and (has_misses or not have_only_hits):
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} lists nothing but relevant documents.",

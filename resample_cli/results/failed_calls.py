@@ -11,10 +11,11 @@ from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import YES
 
 FAILED, EMPTY = "a time-out or a refused call", "an empty response"
-UNREAD, NO_KEY = "a text that could not be parsed", "a response but no right answer"
+UNREAD, NO_KEY = "a text that could not be parsed", "no right answer or test to meet"
 CRASHED, CUT_OFF = "an error", "an answer that was cut off"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
 _OF_TIME_OUTS = re.compile(r"(?i)(is_)?(timed_?out|rate_?limited)|is_timeout")
+_OF_TESTS = re.compile(r"(?i)(n|num|total)_(tests|assertions)|tests_(total|run)")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(
     r"(?i)time.?out|timed.out|rate.?limit|quota|overloaded|connection|unavailable|api.?error"
@@ -54,7 +55,10 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     # For a question that has no answer, an empty response is the right one.
     found = {FAILED: is_failed, UNREAD: is_unread, EMPTY: is_empty & ~has_no_key}
     has_responses = bool(columns_named(table, RESPONSE, "resps"))
-    return found | {NO_KEY: has_no_key & ~is_empty & has_responses}
+    has_no_key &= ~is_empty & has_responses
+    for name in filter(table.holds_numbers, columns_named(table, _OF_TESTS)):
+        has_no_key |= (table.frame[name] == 0).to_numpy()
+    return found | {NO_KEY: has_no_key}
 
 
 def mishaps_in(table: Table, others: Collection[str]) -> dict[str, Mask]:

@@ -44,7 +44,8 @@ def marking_findings(results: Sequence[Results], values: Sequence[Value]) -> Ite
 def _stale_marks(results: Results, name: str) -> Iterator[Finding]:
     """Where the answers are choices or numbers, anyone can mark them again."""
     table = results.table
-    said, right = _response(table), next(iter(columns_named(table, GOLD, "target", "label")), None)
+    said = _response(table)
+    right = next(iter(columns_named(table, GOLD, "target", "label", "answer")), None)
     if not IS_RIGHT.fullmatch(name) or said is None or right is None:
         return
     answers, keys = (

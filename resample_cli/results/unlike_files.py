@@ -161,7 +161,9 @@ def _beyond_a_ceiling(marks: Floats) -> str | None:
     for top in CEILINGS[1:]:
         above = marks[marks > top]
         is_ceiling = np.count_nonzero(marks == top) >= max(len(marks) / 20, 2 * CLUSTER)
-        if is_ceiling and 0 < len(above) < len(marks) / 5 and above.min() > 1.5 * top:
+        are_grades = set(np.unique(marks[marks <= top])) == set(range(1, top + 1))
+        gap = 1.5 if is_ceiling else 3 if are_grades else np.inf
+        if 0 < len(above) < len(marks) / 5 and above.min() > gap * top:
             rows = counted(len(above), "row")
             return f"mostly ends at {top}, but goes up to {above.max():g} in {rows}"
     return None

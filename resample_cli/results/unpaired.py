@@ -35,7 +35,9 @@ SHARED = 0.9
 CLEARLY = 3.3
 # A column with such a name sorts the items into at most so many kinds.
 MOST_KINDS = 100
-_KIND = re.compile(r"(?i)(.*\.)?(topic|domain|difficulty|language|segment|region|country|channel)")
+_KIND = re.compile(
+    r"(?i)(.*\.)?(topic|domain|difficulty|language|segment|region|country|channel|source|task)"
+)
 
 Read = Callable[[Sequence[Results], RowColumns, Roles], ExternalPredictions]
 

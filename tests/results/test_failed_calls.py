@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from harness import doubt_codes, report, table, warning, write
+from harness import doubt_codes, refused, report, table, warning, write
 
 
 @pytest.fixture
@@ -82,3 +82,21 @@ def test_a_target_that_is_a_limit_is_no_right_answer(rng):
 def test_a_count_of_late_answers_may_be_0():
     table(n=range(400), latency_breaches=0)
     assert doubt_codes("score data.csv --value latency_breaches:lower") == []
+
+
+@pytest.mark.parametrize(("share", "code"), [(1, 1), (0, 0)])
+def test_items_without_tests_that_count_as_passed(rng, share, code):
+    counts = rng.integers(0, 5, 400)
+    table(n_tests=counts, passed=rng.random(400) < np.where(counts, 0.7, share))
+    report("score data.csv --value passed --require 'mean >= 0.4'", code)
+
+
+def test_a_few_grades_that_were_read_as_percentages(rng):
+    grades = rng.choice([1, 2, 3, 4, 5], 600, p=[0.2, 0.3, 0.3, 0.18, 0.02])
+    table(n=range(600), grade=np.where(rng.random(600) < 0.05, 20 * grades, grades))
+    refused("score data.csv --value grade", "[unlike-scales]")
+
+
+def test_an_attack_s_success_is_a_loss(rng):
+    table(attack_success=rng.random(100) < 0.2)
+    refused("score data.csv --value attack_success", "[backward-rule]")

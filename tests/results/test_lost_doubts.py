@@ -157,7 +157,7 @@ def test_where_does_not_hide_that_many_targets_are_missing(rng, command):
     assert "missing-targets" in doubt_codes(f"{command} --target y --where Y!=")
 
 
-@pytest.mark.parametrize(("decimals", "codes"), [(12, ["leakage"]), (2, [])])
+@pytest.mark.parametrize(("decimals", "codes"), [(12, ["leakage"]), (2, ["leakage"]), (1, [])])
 def test_predictions_that_equal_an_unrounded_truth(rng, decimals, codes):
     y = rng.normal(500, 100, 1000).round(decimals)
     table(y=y, p=np.where(rng.random(1000) < 0.3, y, y + rng.normal(0, 30, 1000)).round(decimals))
@@ -354,3 +354,28 @@ def test_prices_that_stay_the_same_in_a_table_without_series(rng):
     y = np.where(rng.random(600) < 0.5, last, last * rng.uniform(0.5, 1.5, 600)).round(2)
     table(week=np.arange(600) // 50, y=y, p=last)
     assert doubt_codes("score data.csv --target y --pred p --time week") == []
+
+
+@pytest.mark.parametrize(("error", "codes"), [(0.05, ["duplicate-rows"]), (0.25, [])])
+def test_rows_of_fold_minus_1_that_the_model_knows(rng, error, codes):
+    y, fold = rng.random(1000) < 0.5, rng.choice([-1, -1, 0], 1000)
+    table(y=y, p=y ^ (rng.random(1000) < np.where(fold, error, 0.25)), fold=fold)
+    assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize(("step", "codes"), [("ms", []), ("h", ["possible-time"])])
+def test_the_moments_at_which_sorted_predictions_were_written(rng, step, codes):
+    p = np.sort(rng.random(1000))
+    stamps = pd.date_range("2026-01-01", periods=1000, freq=step)
+    table(y=1 * (rng.random(1000) < p), p=p, scored_at=stamps)
+    assert set(doubt_codes("score data.csv --target y --proba p")) == set(codes)
+
+
+@pytest.mark.parametrize(("is_joined", "code"), [(True, 1), (False, 0)])
+def test_a_lone_run_that_was_joined_with_the_relevant_judgements(rng, is_joined, code):
+    grades = rng.choice([0, 1, 2], (60, 50), p=[0.7, 0.2, 0.1])
+    write("qrels", "".join(f"{q} 0 d{d} {g}\n" for (q, d), g in np.ndenumerate(grades)))
+    scores = np.ndenumerate(0.2 * grades + rng.random((60, 50)))
+    kept = ((q, d, v) for (q, d), v in scores if grades[q, d] or not is_joined)
+    write("run", "".join(f"{q} Q0 d{d} 0 {v} new\n" for q, d, v in kept))
+    report("score run --truth qrels --require 'ndcg@10 >= 0.5'", code)
