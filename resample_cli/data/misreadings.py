@@ -135,6 +135,8 @@ def scale_findings(
 # The share of the test rows that may be new, beyond what the training rows lead one to expect.
 TOLERATED = 0.1
 FEW_ROWS = 5
+# What an imputer writes in the place of a blank.
+_FOR_BLANKS = ("missing", "missing_value", "none", "na", "nan", "unknown", "")
 
 
 def between_files(name: str, training: pd.Series, tested: pd.Series) -> Iterator[Finding]:
@@ -159,10 +161,15 @@ def _blank_warnings(name: str, is_gap: Mask, usual: float) -> Iterator[Finding]:
 
 
 def unseen_warnings(
-    name: str, known: Collection[Any], tested: pd.Series, expected: float, gaps: float = 0.9
+    name: str, known: Collection[Any], tested: pd.Series, expected: float, gaps: float | None = None
 ) -> Iterator[Finding]:
-    """`gaps` is their share of the training rows. Without those, the column must be all blank."""
-    yield from _blank_warnings(name, tested.isna().to_numpy(), gaps)
+    """`gaps` is their share of the training rows, where those are at hand.
+
+    If they are not, a model with a category for blanks may have learned from hardly anything else.
+    """
+    knows_blanks = any(pd.isna(one) or str(one).lower() in _FOR_BLANKS for one in known)
+    if gaps is not None or not knows_blanks or tested.isna().all():
+        yield from _blank_warnings(name, tested.isna().to_numpy(), 0.5 if gaps is None else gaps)
     tested = tested.astype(object)
     is_new = tested.notna() & ~tested.isin(list(known))
     # A few rows of a small file can be new by chance.
