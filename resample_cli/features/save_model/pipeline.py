@@ -7,15 +7,18 @@ import numpy as np
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.fitting.shared_fits import prepared
 from resample_cli.engine.fitting.split_data import TRANSFORMS, given_to
 from resample_cli.engine.job import Job
 from resample_cli.engine.parallel.threads import limited_threads
+from resample_cli.estimators.boosters import last_step
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.features.save_model.plain_booster import plain_booster
@@ -37,6 +40,7 @@ def fit_pipeline(
         train = job.validation.split(train, candidate.early_stopping.size).train()
     if not hasattr(estimator, "__sklearn_tags__"):
         _introduce(estimator, job.dataset.target, train)
+    _mark_as_fitted(last_step(estimator))
     parts = [*data.fitted_steps, estimator]
     sample = first.features[:2]
     is_sparse = sparse.issparse(given_to(parts[0], sample))
@@ -64,9 +68,17 @@ def _introduce(plain: Any, target: Target, train: Ints) -> None:
     plain.__sklearn_tags__ = (
         DummyClassifier if target.classes else DummyRegressor
     )().__sklearn_tags__
-    plain.is_fitted_ = True
     if target.classes and not hasattr(plain, "classes_"):
         plain.classes_ = np.unique(target.decode(target.values[train]))
+
+
+def _mark_as_fitted(estimator: Any) -> None:
+    """A pipeline looks for an attribute that ends in an underscore, which a class need not have."""
+    if hasattr(estimator, "__sklearn_tags__"):
+        try:
+            check_is_fitted(estimator)
+        except NotFittedError:
+            estimator.is_fitted_ = True
 
 
 def _unwrapped(estimator: Any) -> Any:
