@@ -1,6 +1,7 @@
 """What a model is built from: its candidates, each with its steps and its estimator."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -51,13 +52,23 @@ class Component:
         instance = self.prototype if is_given else self.constructed()
         # A function may hand out the same object each time.
         if is_given or not isinstance(self.factory, type):
-            from sklearn.base import clone
-
-            instance = clone(instance, safe=False)
+            instance = cloned(instance)
         later = {n: _built(value) for n, value in self.params.items() if is_given or "__" in n}
         if later:
             instance.set_params(**later)
         return instance
+
+
+def cloned(value: Any) -> Any:
+    from sklearn.base import clone
+
+    try:
+        return clone(value, safe=False)
+    except RuntimeError as error:
+        # CatBoost copies a list such as `cat_features`, which scikit-learn takes for a change.
+        if "CatBoost" not in str(error):
+            raise
+        return deepcopy(value)
 
 
 def _objects_in(value: Any) -> list[Any]:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 from sklearn import config_context
-from sklearn.base import clone
 
 from resample_cli import limits
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.introspection import is_estimator
 from resample_cli.options.arguments import Trained
 from resample_cli.pickling import trace
+from resample_cli.records.model import cloned
 from resample_cli.spec.document import Document, Location
 from resample_cli.text.phrases import cause, quoted
 
@@ -32,7 +32,7 @@ def checked_estimator(value: Any, where: str) -> Any:
             where,
         )
     try:
-        return clone(value, safe=False)
+        return cloned(value)
     except USER_FAILURES as error:
         raise InputError(
             f"{class_name(value)} cannot be cloned: {cause(error)}",

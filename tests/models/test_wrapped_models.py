@@ -1,15 +1,26 @@
 """Trained models inside the user's own class, and others whose training rows are harder to see."""
 
 import importlib
+import runpy
 
 import joblib
 import numpy as np
 import pytest
-from harness import classes, doubt_codes, metric, report, run, table, warning, write
+from harness import (
+    classes,
+    doubt_codes,
+    metric,
+    report,
+    run,
+    table,
+    values,
+    warning,
+    write,
+)
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -117,3 +128,53 @@ def test_a_wrapper_that_adds_a_column_does_not_hide_the_training_rows(monkeypatc
     assert "was trained on" in run("holdout data.csv m.joblib --target y").err
     classes(600, 1)
     assert doubt_codes("holdout data.csv m.joblib --target y") == []
+
+
+@pytest.mark.parametrize("model", ["team.Own", "team:build"])
+def test_a_class_that_keeps_its_fit_without_an_underscore_can_be_saved(model):
+    frame = values()
+    write(
+        "team.py",
+        """
+        from sklearn.base import BaseEstimator, RegressorMixin
+        from sklearn.linear_model import LinearRegression
+
+        class Own(RegressorMixin, BaseEstimator):
+            def fit(self, X, y):
+                self.model = LinearRegression().fit(X, y)
+                return self
+
+            def predict(self, X):
+                return self.model.predict(X)
+
+        def build():
+            return Own()
+        """,
+    )
+    report(f"cv data.csv {model} --target y --repeats 1 --save-model m.joblib")
+    expected = LinearRegression().fit(frame[["a", "b"]], frame.y).predict(frame[["a", "b"]])
+    assert joblib.load("m.joblib").predict(frame[["a", "b"]]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("built", ["model", "make_pipeline(FunctionTransformer(), model)"])
+def test_catboost_with_a_list_of_its_categories(built):
+    pytest.importorskip("catboost")
+    frame = classes(300, site=list("uvw") * 100)
+    write(
+        "team.py",
+        f"""
+        from catboost import CatBoostClassifier
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer
+
+        def build():
+            quiet = dict(verbose=0, allow_writing_files=False, thread_count=1, random_seed=0)
+            model = CatBoostClassifier(20, cat_features=["site"], **quiet)
+            return {built}
+        """,
+    )
+    tested = classes(300, 1, name="test.csv", site=list("uvw") * 100)
+    found = report("holdout data.csv team:build --target y --test-data test.csv --metric log_loss")
+    own = runpy.run_path("team.py")["build"]().fit(frame.drop(columns="y"), frame.y)
+    expected = log_loss(tested.y, own.predict_proba(tested.drop(columns="y")))
+    assert metric(found, "log_loss")["estimate"] == pytest.approx(expected)

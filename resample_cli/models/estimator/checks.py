@@ -5,8 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sklearn.base import clone
-
 from resample_cli import limits
 from resample_cli.engine.own_code.held import fitted_part, model_file
 from resample_cli.engine.own_code.modules import is_users_own
@@ -15,6 +13,7 @@ from resample_cli.estimators.introspection import is_estimator, parts_of
 from resample_cli.models.estimator.model import EstimatorModel
 from resample_cli.models.written import InSpec
 from resample_cli.records import MAX_CATEGORIES, Dataset, Feature, Finding
+from resample_cli.records.model import cloned
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -79,7 +78,7 @@ def lost_attribute_doubts(given: Any, model: EstimatorModel) -> Iterator[Finding
     if fitted_part(made) is not None:
         return
     # Two clones also differ from each other in such things as the time of their making.
-    clones = (parts_of(clone(made, safe=False)) for _ in range(2))
+    clones = (parts_of(cloned(made)) for _ in range(2))
     for part, first, second in zip(parts_of(made), *clones, strict=False):
         if type(part) is not type(first):
             return
