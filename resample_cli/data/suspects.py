@@ -276,11 +276,7 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
         if builder.content(name) == "dates" and "birth" not in name.lower():
             days = _days(builder, dataset, name, rows)
             suspect = _suspect(name, days, rows, is_numeric=True)
-            # Beside marks, the times of a single day only say when a harness ran each item.
-            # Beside predictions, those of a minute only say when they were written.
-            longest = 1 if not dataset.target.exists else 0 if dataset.features else 1 / (24 * 60)
-            is_clock = np.nanmax(days) - np.nanmin(days) < longest
-            if suspect.codes.any() and not is_clock:
+            if suspect.codes.any() and not _is_the_clock(dataset, days):
                 found.append(replace(suspect, is_numeric=False))
         elif _TIME.fullmatch(name) and builder.table.holds_numbers(name):
             values = builder.cells_at(name, rows)
@@ -288,6 +284,14 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
             if is_sorted and values.nunique() >= FEWEST_VALUES:
                 found.append(_suspect(name, values, rows, is_numeric=True))
     return found
+
+
+def _is_the_clock(dataset: Dataset, days: Floats) -> bool:
+    """Whether the times only say when a harness ran each item, or a script wrote each row."""
+    if dataset.target.exists and dataset.features:
+        return False
+    longest = 1 / (24 * 60) if dataset.target.exists else 1
+    return bool(np.nanmax(days) - np.nanmin(days) < longest)
 
 
 def _dates_in_parts(builder: DatasetBuilder, names: list[str], rows: Ints) -> Iterator[Suspect]:

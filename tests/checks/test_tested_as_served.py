@@ -5,16 +5,7 @@ import sys
 import joblib
 import numpy as np
 import pytest
-from harness import (
-    doubt_codes,
-    refused,
-    report,
-    spec,
-    table,
-    values,
-    warning,
-    write,
-)
+from harness import doubt_codes, refused, report, spec, table, values, warning, write
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -320,3 +311,28 @@ def test_an_encoder_shows_that_the_declared_groups_were_learned(start, codes):
 def test_a_time_that_counts_backwards(name, codes):
     customers().assign(**{name: range(1500)}).to_csv("data.csv", index=False)
     assert doubt_codes(f"holdout data.csv LogisticRegression --target y --time {name}") == codes
+
+
+@pytest.mark.parametrize("library", ["lightgbm", "catboost"])
+def test_cuts_are_not_read_from_a_column_of_codes(library):
+    module = pytest.importorskip(library)
+
+    def rows(seed):
+        frame = customers(rows=4000, seed=seed)
+        zips = 50_000 + np.random.default_rng(seed).integers(0, 30, 4000)
+        frame = frame.assign(zip=zips, y=frame.y ^ (zips % 3 == 0))[["zip", "age", "charge", "y"]]
+        frame.to_csv("data.csv", index=False)
+        return frame
+
+    if library == "lightgbm":
+        model = module.LGBMClassifier(num_leaves=200, min_child_samples=2, verbose=-1, cat_smooth=1)
+        model, more = model.set_params(min_data_per_group=2), {"categorical_feature": ["zip"]}
+    else:
+        model = module.CatBoostClassifier(50, verbose=0, allow_writing_files=False)
+        more = {"cat_features": ["zip"]}
+    training = rows(1)
+    joblib.dump(model.fit(training.drop(columns="y"), training.y, **more), "m.joblib")
+    tested, line = rows(0), "holdout data.csv m.joblib --target y"
+    assert not doubt_codes(line)
+    tested.assign(age=12 * tested.age).to_csv("data.csv", index=False)
+    assert "'zip'" not in refused(line, "[unlike-scales] 'age'")

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.models.trained.expected import Sources
 from resample_cli.models.trained.wrappers import reached
@@ -46,7 +47,11 @@ def other_unit_stops(
 
 def _cuts_of(model: Any) -> dict[int, Floats]:
     """The distinct cuts, by the position of their column."""
-    pairs = pd.DataFrame(list(_splits(model)), columns=["position", "cut"]).astype(float)
+    try:
+        pairs = pd.DataFrame(list(_splits(model)), columns=["position", "cut"]).astype(float)
+    except USER_FAILURES:
+        # A model of another version, or of the user's, may keep its trees otherwise.
+        return {}
     # A split of the missing values from all others has no real cut.
     pairs = pairs[(pairs.position >= 0) & (pairs.cut.abs() < 1e30)]
     return {int(own.position.iloc[0]): own.cut.unique() for _, own in pairs.groupby("position")}
@@ -56,9 +61,10 @@ def _splits(model: Any) -> Iterator[tuple[Any, Any]]:
     library = booster_library(model)
     if library == "lightgbm":
         text = getattr(model, "booster_", model).model_to_string(num_iteration=TREES)
-        lines = (re.findall(rf"^{key}=(.*)", text, re.M) for key in ("split_feature", "threshold"))
-        for positions, cuts in zip(*lines, strict=True):
-            yield from zip(positions.split(), cuts.split(), strict=True)
+        keys = ("split_feature", "threshold", "decision_type")
+        lines = [" ".join(re.findall(rf"^{key}=(.*)", text, re.M)).split() for key in keys]
+        # The last bit of its type marks a split by categories.
+        yield from ((at, cut) for at, cut, kind in zip(*lines, strict=True) if not int(kind) % 2)
     elif library == "xgboost":
         booster = model.get_booster() if hasattr(model, "get_booster") else model
         names = booster.feature_names or [f"f{n}" for n in range(booster.num_features())]
