@@ -103,7 +103,7 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
         fair = metrics
     elif target.classes is None:
         # A regression may aim at the mean, the median or its own loss, and any of them will do.
-        fair += [METRICS["mae"], *(m for m in metrics if not m.function and m.ideal is None)]
+        fair = [*(m for m in metrics if not m.function and m.ideal is None), *fair, METRICS["mae"]]
     elif metrics and all(metric.reads != "labels" for metric in metrics):
         fair = [METRICS["roc_auc"]]
     evidence = [why_no_better(held_out, metric) for metric in fair]

@@ -193,3 +193,9 @@ def test_the_last_value_of_a_steady_series_is_no_leak(lag, is_blocked):
     table(country=country, year=year, known=known, y=y)
     found = report("cv data.csv Ridge --target y --time year --group country")
     assert ("'known'" in warning(found, "leakage")) == is_blocked
+
+
+def test_a_loose_rule_is_answered_in_its_own_metric():
+    values(300)
+    line = "cv data.csv Ridge --target y --feature b --require 'mae <= 5'"
+    assert "mae" in warning(report(line, code=1), "no-better-than-constant")
