@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy import special
 
 from resample_cli.checks.baselines import (
     FEWEST_FAILURES,
@@ -42,6 +43,8 @@ CHANCE = 1e-6
 FEWEST_ZEROS, MANY_VALUES = 5, 20
 # A baseline that ends in an error for this share of the items was not run as it should be.
 MANY_FAILURES = 0.1
+# Nearly all means all but this share, which must be so many times smaller than among the others.
+FEW_MISSES, FEWER_MISSES = 0.1, 5
 
 _OF_ATTEMPTS = re.compile(r"(?i)(n_|num_)?(attempts?|retry|retries|try|tries)(_count)?")
 _OF_CACHE = re.compile(rf"(?i)(is_|was_)?{CACHED}|cache_?hit|from_?cache")
@@ -94,11 +97,12 @@ def retry_doubts(name: str, marks: Floats, table: Table) -> Iterator[Finding]:
             f"over {attempts.min():g}": attempts > attempts.min(),
         }
         for side, is_in in sides.items():
-            if all_have_the_best(marks, np.flatnonzero(is_in)):
+            if nearly_all_have_the_best(marks, np.flatnonzero(is_in)):
                 yield Finding(
                     Code.UNEQUAL_TRIES,
-                    f"All {is_in.sum():,} rows with {quoted(column)} {side} have the best mark for "
-                    f"{quoted(name)}. Each item seems to have been tried until it was right.",
+                    f"Nearly all {is_in.sum():,} rows with {quoted(column)} {side} have the best "
+                    f"mark for {quoted(name)}. Each item seems to have been tried until it was "
+                    "right.",
                     remedy="Score the first attempt at each item.",
                     column=column,
                     models=[name],
@@ -123,6 +127,16 @@ def all_have_the_best(marks: Floats, failed: Ints, chance: float = CHANCE) -> bo
     if not FEWEST_FAILURES <= len(failed) < len(marks) or marks[failed].min() < marks.max():
         return False
     return bool(np.mean(np.delete(marks, failed) == marks.max()) ** len(failed) <= chance)
+
+
+def nearly_all_have_the_best(marks: Floats, failed: Ints) -> bool:
+    """The same, but for a few, since a judge is seldom unanimous."""
+    if not FEWEST_FAILURES <= len(failed) < len(marks):
+        return False
+    misses = np.count_nonzero(marks[failed] < marks.max())
+    usual = np.mean(np.delete(marks, failed) < marks.max())
+    are_few = misses <= len(failed) * min(FEW_MISSES, usual / FEWER_MISSES)
+    return bool(are_few and special.bdtr(misses, len(failed), usual) <= CHANCE)
 
 
 class Trace(NamedTuple):
@@ -208,11 +222,13 @@ def _rewarded_failures(
     for position, value in enumerate(values):
         own = marks[:, position]
         better_high = -own if value.sign < 0 else own
-        if all_have_the_best(better_high, failed) or _have_a_kind_default(better_high, failed):
+        # An empty response, or an item without a right answer, may be easy and yet fair.
+        is_best = nearly_all_have_the_best if what in (FAILED, UNREAD) else all_have_the_best
+        if is_best(better_high, failed) or _have_a_kind_default(better_high, failed):
             yield Finding(
                 Code.POSSIBLE_MISSING,
-                f"{len(failed):,} items of {quoted(name)} have {what}, and yet each has the good "
-                f"mark {own[failed[0]]:g}.",
+                f"{len(failed):,} items of {quoted(name)} have {what}, and yet nearly all have "
+                f"the good mark {np.median(own[failed]):g}.",
                 remedy="Run those items again.",
                 column=value.column,
                 models=[name],

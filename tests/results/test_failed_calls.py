@@ -100,3 +100,18 @@ def test_a_few_grades_that_were_read_as_percentages(rng):
 def test_an_attack_s_success_is_a_loss(rng):
     table(attack_success=rng.random(100) < 0.2)
     refused("score data.csv --value attack_success", "[backward-rule]")
+
+
+@pytest.mark.parametrize(("share", "code"), [(0.93, 1), (0.5, 0)])
+def test_a_judge_that_passes_nearly_every_failed_call(rng, share, code):
+    is_failed = rng.random(600) < 0.4
+    correct = rng.random(600) < np.where(is_failed, share, 0.5)
+    table(error=np.where(is_failed, "429 Too Many Requests", ""), correct=correct)
+    report("score data.csv --value correct --require 'mean >= 0.4'", code)
+
+
+@pytest.mark.parametrize(("share", "codes"), [(0.98, ["unequal-tries"]), (0.75, [])])
+def test_nearly_every_item_without_a_retry_is_right(rng, share, codes):
+    retries = rng.integers(0, 2, 600)
+    table(retries=retries, correct=rng.random(600) < np.where(retries, 0.55, share))
+    assert doubt_codes("score data.csv --value correct") == codes
