@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.queries import grades_of, scores_to_rank
@@ -21,6 +22,12 @@ def _direction(values: Floats, follows: Mask, least: int) -> int:
     steps = steps[steps != 0]
     is_sorted = len(steps) >= least and abs(steps.mean()) >= 2 * ONE_WAY - 1
     return int(np.sign(steps.mean())) if is_sorted else 0
+
+
+def _never_starts_again(outcomes: Outcomes) -> bool:
+    """In a file that was sorted by class and then by score, each class has low and high scores."""
+    ranks = pd.Series(scores_to_rank(outcomes)).rank()
+    return bool(abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) > ONE_WAY)
 
 
 def _can_be_ranked(outcomes: Outcomes, are_queries: bool) -> bool:
@@ -50,7 +57,7 @@ def row_order_doubts(board: Scoreboard) -> Iterator[Finding]:
             follows &= np.diff(outcomes.truth) != 0
         predicted = _direction(scores_to_rank(outcomes), follows, LEAST_STEPS)
         true = _direction(grades_of(outcomes.target, outcomes.truth), follows, 1)
-        if predicted and predicted == true:
+        if predicted and predicted == true and (are_queries or _never_starts_again(outcomes)):
             yield Finding(
                 Code.LEAKAGE,
                 f"The file is sorted by the target, and the predictions of {quoted(name)} follow "
