@@ -28,6 +28,9 @@ def flattering_weight_doubts(board: Scoreboard) -> Iterator[Finding]:
         elif _is_confidence(outcomes, outcomes.weights):
             evidence = f"{quoted(weights.name)} only says how sure {quoted(name)} is of each row."
             remedy = "Weight rows only by what is known before the prediction."
+        elif _falls_with_the_error(outcomes, outcomes.weights):
+            evidence = f"{quoted(weights.name)} is lowest exactly where {quoted(name)} errs most."
+            remedy = "Weight rows only by what is known before the prediction."
         else:
             continue
         yield Finding(Code.UNEVEN_WEIGHTS, evidence, remedy=remedy, models=[name])
@@ -44,6 +47,13 @@ def _weightless_failures(outcomes: Outcomes, weights: Floats) -> int:
     is_clear = lead > CLEARLY * losses.std() * np.sqrt(1 / len(own) + 1 / len(others))
     matters = losses.mean() - others.mean() > LEAST_SHIFT * losses.std()
     return len(own) if is_clear and (matters or own.min() == losses.max()) else 0
+
+
+def _falls_with_the_error(outcomes: Outcomes, weights: Floats) -> bool:
+    if not outcomes.target.exists or len(weights) < 10 * FEWEST_ROWS:
+        return False
+    pairs = pd.DataFrame({"weight": weights[:MOST_ROWS], "error": outcomes.errors[:MOST_ROWS]})
+    return bool(pairs.corr("spearman").to_numpy()[0, 1] < -ONE_COLUMN)
 
 
 def _is_confidence(outcomes: Outcomes, weights: Floats) -> bool:

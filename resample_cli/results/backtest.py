@@ -27,6 +27,8 @@ STEP = "step"
 # forecast alone gives up to 1/√2.
 STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
 
+_CUTOFF = re.compile(r"(?i)(((forecast|train).?)?cutoff|train.?end)(.?(date|time))?( of .*)?")
+
 
 def history_of(
     earlier: Table, tested: Table, roles: Roles, dataset: Dataset
@@ -89,7 +91,7 @@ def cutoffs_of(builder: DatasetBuilder, dataset: Dataset) -> list[Categories]:
 
 def is_cutoff(name: str) -> bool:
     """Unlike `score_cutoff`, which is a threshold. A second file's column is `cutoff of new`."""
-    return bool(re.fullmatch(r"(?i)((forecast|train).?)?cutoff(.?(date|time))?( of .*)?", name))
+    return bool(_CUTOFF.fullmatch(name))
 
 
 def peeking_doubts(

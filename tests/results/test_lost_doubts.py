@@ -379,3 +379,27 @@ def test_a_lone_run_that_was_joined_with_the_relevant_judgements(rng, is_joined,
     kept = ((q, d, v) for (q, d), v in scores if grades[q, d] or not is_joined)
     write("run", "".join(f"{q} Q0 d{d} 0 {v} new\n" for q, d, v in kept))
     report("score run --truth qrels --require 'ndcg@10 >= 0.5'", code)
+
+
+@pytest.mark.parametrize("is_sorted_apart", [False, True])
+def test_predictions_that_were_sorted_by_class_and_then_by_score(rng, is_sorted_apart):
+    p = rng.random(600)
+    frame = pd.DataFrame({"y": 1 * (rng.random(600) < p), "p": p}).sort_values(["y", "p"])
+    frame.assign(p=np.sort(p) if is_sorted_apart else frame.p).to_csv("data.csv", index=False)
+    found = warning(report("score data.csv --target y --proba p"), "leakage")
+    assert ("follow the order" in found) == is_sorted_apart
+
+
+@pytest.mark.parametrize(("source", "codes"), [("error", ["uneven-weights"]), ("spread", [])])
+def test_weights_that_were_made_of_the_errors(rng, source, codes):
+    spread = rng.uniform(1, 3, 400)
+    y, error = rng.normal(50, 10, 400), rng.normal(0, spread)
+    table(y=y, p=y + error, w=1 / (1 + np.abs({"error": error, "spread": spread}[source])))
+    assert doubt_codes("score data.csv --target y --pred p --weight w") == codes
+
+
+@pytest.mark.parametrize(("end", "codes"), [(500, ["leakage"]), (0, [])])
+def test_a_model_whose_training_ended_after_the_forecasts(rng, end, codes):
+    y = rng.normal(size=200)
+    table(t=range(1, 201), train_end=end, y=y, p=y + rng.normal(size=200))
+    assert doubt_codes("score data.csv --target y --pred p --time t") == codes
