@@ -40,9 +40,11 @@ def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], f
     kept = [members[name] for name in _ROWS if isinstance(members.get(name), np.ndarray)]
     # Rows that the model cannot take, or warns of, are reported when it predicts.
     with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
+        if is_pipeline and (share := _share_in_samplers(model, tested)):
+            return share
         read_trees = reader_of(last)
         needs_rows = kept or read_trees or inner
-        rows = _prepared(model, tested) if is_pipeline and needs_rows else tested
+        rows = _prepared(model.steps[:-1], tested) if is_pipeline and needs_rows else tested
         if inner:
             return max(seen_share(one, rows, is_second, modesty) for one in inner)
         if read_trees is None:
@@ -59,9 +61,21 @@ def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], f
     return 0.0
 
 
-def _prepared(pipeline: Pipeline, rows: Any) -> Any:
-    """What its last step gets. A step that resamples, such as SMOTE, acts only in the fit."""
-    for _, step in pipeline.steps[:-1]:
+def _share_in_samplers(pipeline: Pipeline, tested: Any) -> float:
+    """SMOTE keeps the rows of the rare class, among which it sought neighbours."""
+    for position, (_, step) in enumerate(pipeline.steps):
+        if (kept := getattr(getattr(step, "nn_k_", None), "_fit_X", None)) is not None:
+            rows = _prepared(pipeline.steps[:position], tested)
+            is_dense = isinstance(kept, np.ndarray) and not sparse.issparse(rows)
+            # SMOTENC keeps other columns than it is given.
+            if is_dense and kept.shape[1] == rows.shape[1]:
+                return _share_of_copies(kept, np.asarray(rows, dtype=float))
+    return 0.0
+
+
+def _prepared(steps: Sequence[tuple[str, Any]], rows: Any) -> Any:
+    """What the next step gets. A step that resamples, such as SMOTE, acts only in the fit."""
+    for _, step in steps:
         rows = step.transform(rows) if hasattr(step, "transform") else rows
     return rows
 
