@@ -23,7 +23,7 @@ from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 WRAPPER = """
     class Served:
@@ -178,3 +178,61 @@ def test_catboost_with_a_list_of_its_categories(built):
     own = runpy.run_path("team.py")["build"]().fit(frame.drop(columns="y"), frame.y)
     expected = log_loss(tested.y, own.predict_proba(tested.drop(columns="y")))
     assert metric(found, "log_loss")["estimate"] == pytest.approx(expected)
+
+
+TOP_SHARE = """
+    import numpy as np
+    from sklearn.linear_model import LogisticRegression
+
+    class Top(LogisticRegression):
+        def predict(self, X):
+            chances = self.predict_proba(X)[:, 1]
+            return self.classes_[1 * (chances >= {cut})]
+"""
+
+
+@pytest.mark.parametrize(("cut", "code"), [("np.quantile(chances, 0.5)", 1), ("0.45", 0)])
+@pytest.mark.parametrize("given", ["m.joblib", "top.Top --save-model saved.joblib"])
+def test_labels_that_are_cut_at_a_quantile_of_their_batch(given, cut, code, monkeypatch):
+    write("top.py", TOP_SHARE.format(cut=cut))
+    monkeypatch.syspath_prepend(".")
+    training = classes(600, 1)
+    model = importlib.import_module("top").Top().fit(training[["a", "b"]], training.y)
+    joblib.dump(model, "m.joblib")
+    classes(600)
+    found = report(f"holdout data.csv {given} --target y --require 'accuracy >= 0.6'", code)
+    assert ("otherwise alone" in warning(found, "model-differs")) == bool(code)
+
+
+@pytest.mark.parametrize(("filler", "codes"), [("X.median()", ["model-differs"]), ("0", [])])
+def test_a_few_gaps_that_are_filled_from_their_batch(filler, codes):
+    frame = classes(900)
+    frame.assign(b=frame.b.mask(frame.index % 97 == 50)).to_csv("data.csv", index=False)
+    write(
+        "team.py",
+        f"""
+        from sklearn.linear_model import LogisticRegression
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import FunctionTransformer
+
+        def fill(X):
+            return X.fillna({filler})
+
+        def build():
+            return make_pipeline(FunctionTransformer(fill), LogisticRegression())
+        """,
+    )
+    assert doubt_codes("holdout data.csv team:build --target y") == codes
+
+
+def test_smote_keeps_the_rows_that_it_was_trained_on():
+    sampler = pytest.importorskip("imblearn.over_sampling").SMOTE(random_state=0)
+    build = pytest.importorskip("imblearn.pipeline").make_pipeline
+    labels = ["no", "no", "no", "yes"]
+    training = classes(900, labels=labels)
+    model = build(StandardScaler(), sampler, LogisticRegression())
+    joblib.dump(model.fit(training[["a", "b"]], training.y), "m.joblib")
+    training[:300].to_csv("data.csv", index=False)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == ["duplicate-rows"]
+    classes(300, 1, labels)
+    assert doubt_codes("holdout data.csv m.joblib --target y") == []

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ from resample_cli.text.phrases import quoted
 PROBED_SPLITS = 2
 # Of a batch of so many rows, every so many-th is also asked about alone.
 BATCH, EVERY = 48, 4
+# In so many first rows, one with a gap is sought for that batch.
+SEARCHED_FOR_GAPS = 2_000
 # A table of up to so many rows is searched for means of the target, each of up to so many rows.
 ENCODED_ROWS, ROWS_PER_MEAN = 20_000, 200
 # Their estimators treat each row by itself.
@@ -160,9 +163,9 @@ def _own_steps(fitted: Fitted) -> Pipeline | None:
 def _steps_depend_on_batch(fitted: Fitted) -> bool:
     if (steps := _own_steps(fitted)) is None:
         return False
-    rows = some_of(np.arange(len(fitted.dataset)))
-    frame = frame_for(fitted.dataset, fitted.candidate, rows)
-    return depends_on_batch(lambda batch: steps.transform(batch), frame)
+    rows = np.arange(len(fitted.dataset))
+    batch = batch_of(partial(frame_for, fitted.dataset, fitted.candidate), rows)
+    return depends_on_batch(lambda some: steps.transform(some), batch)
 
 
 def _steps_encode_test_rows(fitted: Fitted) -> bool:
@@ -233,6 +236,13 @@ def scores_disagree(model: Any, batch: pd.DataFrame) -> bool:
 def some_of(rows: Ints) -> Ints:
     """A batch from all over these rows, since a file may be sorted."""
     return rows[:: max(len(rows) // BATCH, 1)][:BATCH]
+
+
+def batch_of(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> pd.DataFrame:
+    """Such a batch, which starts with a row that has a gap, since that one is asked about alone."""
+    first, chosen = rows[:SEARCHED_FOR_GAPS], some_of(rows)
+    with_gap = first[frame_of(first).isna().any(axis=1).to_numpy()][:1]
+    return frame_of(np.append(with_gap, chosen[~np.isin(chosen, with_gap)]))
 
 
 def may_run_own_code(model: Any) -> bool:

@@ -12,10 +12,10 @@ from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
+    batch_of,
     depends_on_batch,
     fault_findings,
     may_run_own_code,
-    some_of,
 )
 from resample_cli.features.save_model.reloading import reloading_doubts
 from resample_cli.records import Finding, Floats, Outcomes, Predictions, Target
@@ -54,8 +54,10 @@ def serving_doubts(
     # A library's model differs by batch at most in how it breaks ties.
     if not may_run_own_code(pipeline):
         return []
-    batch = frame.iloc[some_of(np.arange(len(frame)))]
-    if depends_on_batch(predict, batch):
+    batch = batch_of(frame.take, np.arange(len(frame)))
+    # Labels may be cut at a quantile of the batch, although the probabilities are steady.
+    answers = predict, lambda rows: predicted_by(pipeline, rows, target, len(rows))
+    if any(depends_on_batch(one, batch) for one in answers):
         return fault_findings(name, [DEPENDS_ON_BATCH])
     return reloading_doubts(name, pipeline, batch)
 

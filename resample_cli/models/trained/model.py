@@ -1,9 +1,9 @@
 """A trained model as the engine sees it, and what the tested rows show about it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,11 @@ from resample_cli.engine.own_code.modules import import_closure
 from resample_cli.engine.probes.faults import (
     DEPENDS_ON_BATCH,
     SCORES_DISAGREE,
+    batch_of,
     depends_on_batch,
     fault_findings,
     may_run_own_code,
     scores_disagree,
-    some_of,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.errors import USER_FAILURES
@@ -92,10 +92,16 @@ class TrainedModel(GivenModel):
         adapter = self.predictor
         if not may_run_own_code(adapter.model):
             return []
-        answer = adapter.predict_proba if self.gives_probabilities else adapter.predict
-        batch = self.query(dataset, some_of(rows))
+        answers: list[Callable[[pd.DataFrame], Any]] = [adapter.predict]
+        if dataset.target.classes is not None:
+            # Labels may be cut at a quantile of the batch, although the probabilities are steady.
+            classes = pd.Index(dataset.target.classes.levels)
+            answers = [lambda some: classes.get_indexer(pd.Index(adapter.predict(some).ravel()))]
+        if self.gives_probabilities:
+            answers.append(adapter.predict_proba)
+        batch = batch_of(partial(self.query, dataset), rows)
         found = {
-            DEPENDS_ON_BATCH: depends_on_batch(answer, batch),
+            DEPENDS_ON_BATCH: any(depends_on_batch(answer, batch) for answer in answers),
             SCORES_DISAGREE: scores_disagree(adapter, batch),
         }
         return fault_findings(self.name, [name for name, is_found in found.items() if is_found])
