@@ -121,10 +121,10 @@ class Code(Enum):
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
-        "Over a fifth of the rows, or of a subgroup that a rule names, have no target, or fewer "
-        "that go with one prediction. With `--test-data`, only that file counts. For `mase` and "
-        "`rmsse`, also rows without a scale, a history with many missing periods, and any series "
-        "that `--train-data` lacks",
+        "Over a fifth of the rows, or of a subgroup that a rule names, have no target. Fewer "
+        "suffice if they go with one prediction. With `--test-data`, only that file counts. For "
+        "`mase` and `rmsse`, also rows without a scale, a history with many missing periods, and "
+        "any series that `--train-data` lacks",
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",
