@@ -103,7 +103,8 @@ def saved_doubts(model: str, table: Table) -> Iterator[Finding]:
         return
     # Only a model's first line has them, and --where may have left that out.
     lines = pd.concat([table.frame, table.left_out])
+    lines = lines[lines["about"].notna()]
     for name in table.frame["model"].unique():
-        own = lines[lines["model"] == name].astype(object).fillna("")
+        own = lines[lines["model"] == name]
         for doubt in SavedPredictions(str(name), table.source, own).doubts:
             yield replace(doubt, models=[model] if model else [])
