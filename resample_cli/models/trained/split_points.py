@@ -10,6 +10,7 @@ import pandas as pd
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.models.trained.expected import Sources
+from resample_cli.models.trained.trees import members_of
 from resample_cli.models.trained.wrappers import reached
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
@@ -79,7 +80,5 @@ def _splits(model: Any) -> Iterator[tuple[Any, Any]]:
             nodes = trees[0].nodes[trees[0].nodes["is_leaf"] == 0]
             yield from zip(nodes["feature_idx"], nodes["num_threshold"], strict=True)
     elif not hasattr(model, "estimators_features_"):
-        members = getattr(model, "estimators_", [model])
-        members = members.ravel() if isinstance(members, np.ndarray) else members
-        for tree in (one.tree_ for one in members[:TREES] if hasattr(one, "tree_")):
+        for tree in (one.tree_ for one in members_of(model)[:TREES] if hasattr(one, "tree_")):
             yield from zip(tree.feature[:1_000], tree.threshold[:1_000], strict=True)

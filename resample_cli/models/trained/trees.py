@@ -49,7 +49,7 @@ def reader_of(model: Any) -> Callable[[Any, Any], Iterator[Tree]] | None:
         return readers[library]
     if hasattr(model, "_predictors"):
         return _histogram
-    return _sklearn if hasattr(_members(model)[0], "tree_") else None
+    return _sklearn if hasattr(members_of(model)[0], "tree_") else None
 
 
 def _some(trees: int, rows: Any) -> range:
@@ -57,13 +57,13 @@ def _some(trees: int, rows: Any) -> range:
     return range(0, last, math.ceil(last / TREES))
 
 
-def _members(model: Any) -> Any:
+def members_of(model: Any) -> Any:
     members = getattr(model, "estimators_", [model])
     return members.ravel() if isinstance(members, np.ndarray) else members
 
 
 def _sklearn(model: Any, rows: Any) -> Iterator[Tree]:
-    trees = _members(model)
+    trees = members_of(model)
     rows = rows if hasattr(rows, "tocsr") else np.asarray(rows, dtype=np.float32)
     for number in _some(len(trees), rows):
         nodes = trees[number].tree_
