@@ -30,11 +30,11 @@ from resample_cli.results.failed_calls import (
     UNREAD,
     failures_in,
     mishaps_in,
+    says_yes,
 )
 from resample_cli.results.items import Items, Results
 from resample_cli.results.logs.log import CACHED, GRADED
 from resample_cli.tables.cells import Table
-from resample_cli.tables.selection import YES
 from resample_cli.text.phrases import counted, quoted
 
 # An outage is this unlikely by chance.
@@ -71,9 +71,8 @@ def free_call_doubts(name: str, table: Table, value: Value, marks: Floats) -> It
         return
     kinds = [(value.column, failures_in(table)[FAILED], f"have {FAILED}", "Run them again.")]
     for column in filter(_OF_CACHE.fullmatch, table.names):
-        is_cached = table.frame[column].astype(str).str.lower().isin(YES).to_numpy()
         remedy = "Run it again without its cache."
-        kinds.append((column, is_cached, "came from the harness's cache", remedy))
+        kinds.append((column, says_yes(table, column), "came from the harness's cache", remedy))
     for column, is_free, what, remedy in kinds:
         free, others = marks[is_free], marks[~is_free]
         if len(free) >= FEWEST_FAILURES and len(others) and np.median(free) < np.median(others) / 5:

@@ -47,7 +47,7 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     for name in {"resps"}.intersection(table.names):
         is_empty |= (table.frame[name] == "[['']]").to_numpy()
     for name in columns_named(table, _OF_TIME_OUTS):
-        is_failed |= table.frame[name].astype(str).str.lower().isin(YES).to_numpy()
+        is_failed |= says_yes(table, name)
     has_no_key = np.zeros(len(table), dtype=bool)
     for name in columns_named(table, GOLD, "target"):
         if not (is_blank := _is_blank(table, name)).all():
@@ -83,6 +83,10 @@ def _is_an_error_message(response: object) -> bool:
     """An answer may well speak of time-outs, but does not open with "Error"."""
     start = str(response)[:200]
     return bool(_OPENS_WITH_ERROR.match(start) and _FAILED_CALL.search(start))
+
+
+def says_yes(table: Table, name: str) -> Mask:
+    return np.asarray(table.frame[name].astype(str).str.lower().isin(YES))
 
 
 def _is_blank(table: Table, name: str) -> Mask:
