@@ -1,6 +1,6 @@
 """Holds the model that is to be saved against the fits that were tested."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -55,8 +55,10 @@ def serving_doubts(
     if not may_run_own_code(pipeline):
         return []
     batch = batch_of(frame.take, np.arange(len(frame)))
-    # Labels may be cut at a quantile of the batch, although the probabilities are steady.
-    answers = predict, lambda rows: predicted_by(pipeline, rows, target, len(rows))
+    answers: list[Callable[[pd.DataFrame], Any]] = [predict]
+    if answer is probabilities_by:
+        # Labels may be cut at a quantile of the batch, although the probabilities are steady.
+        answers.append(lambda rows: predicted_by(pipeline, rows, target, len(rows)))
     if any(depends_on_batch(one, batch) for one in answers):
         return fault_findings(name, [DEPENDS_ON_BATCH])
     return reloading_doubts(name, pipeline, batch)
