@@ -111,13 +111,15 @@ def _each_alone(
 def _kinds_of_item(table: Table, roles: Roles, ids: Sequence[str]) -> list[str]:
     """The columns that sort the items before any model sees them, and that no flag names."""
     named = {folded(one.text) for one in (roles.target, *roles.subgroups) if one}
-    return [
+    kinds = [
         name
         for name in columns_named(table, _KIND)
-        if folded(name) not in named
-        and table.frame[name].nunique() <= MOST_KINDS
-        and (not ids or not table.frame.duplicated([table.find(Name(one)) for one in ids]).any())
+        if folded(name) not in named and table.frame[name].nunique() <= MOST_KINDS
     ]
+    # The tries at one item might differ in such a column.
+    if kinds and ids and table.frame.duplicated([table.find(Name(one)) for one in ids]).any():
+        return []
+    return kinds
 
 
 def _ids_of(results: Sequence[Results], columns: RowColumns) -> Sequence[str]:
