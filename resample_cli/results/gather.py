@@ -52,7 +52,7 @@ from resample_cli.results.unpaired import unpaired
 from resample_cli.saving.predictions import is_predictions_file, read_saved
 from resample_cli.tables import files
 from resample_cli.tables.cells import Table
-from resample_cli.tables.edges import read_checked_table
+from resample_cli.tables.edges import read_checked_table, without_target_check
 from resample_cli.tables.selection import Condition, selected
 from resample_cli.text.phrases import folded
 
@@ -110,6 +110,7 @@ def _tables(
     reading = options.file.with_defaults(
         {"where": [c for c in options.file.where if c not in of_truth]}
     )
+    of_truth = without_target_check(of_truth, options.roles.target)
     results = read_results(arguments, items.model_column, reading, options.roles.target, file)
     if STEP in map(folded, (results[0].table if truth is None else truth).names):
         steps = ()

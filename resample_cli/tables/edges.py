@@ -36,14 +36,17 @@ def read_checked_table(
     if not options.header:
         _check_header(table)
         _check_more_headers(table)
-    # Rows without a target are left out later anyway, where they are counted and checked.
-    has_target = Condition(folded(target or ""), True, "")
-    conditions = ((text, Condition.parse(text)) for text in options.where)
-    kept = [text for text, c in conditions if c._replace(column=folded(c.column)) != has_target]
-    table = selected(table, kept)
+    table = selected(table, without_target_check(options.where, target))
     if checks_totals and not (options.keep_last_row or isinstance(data, Frame)):
         check_totals(table)
     return table
+
+
+def without_target_check(where: Sequence[str], target: str | None) -> list[str]:
+    """Drop `TARGET!=`: rows without a target are left out later, where they are checked."""
+    has_target = Condition(folded(target or ""), True, "")
+    conditions = ((text, Condition.parse(text)) for text in where)
+    return [text for text, c in conditions if c._replace(column=folded(c.column)) != has_target]
 
 
 def read_checked_tables(
