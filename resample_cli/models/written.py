@@ -30,6 +30,7 @@ class Setting(NamedTuple):
     # Whether the command could score a trained model as it is.
     takes_trained: bool
     is_debugging: bool = False
+    is_dry_run: bool = False
 
 
 @dataclass(frozen=True)

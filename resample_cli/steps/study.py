@@ -189,8 +189,10 @@ def build_study(data: Data, request: Request) -> Study:
     features = {one.name: one.features(builder, any_refit) for one in refits_first}
     dataset = builder.build()
     warnings = [*builder.reader.warnings, *misreading_warnings(builder, dataset)]
-    seed, is_debugging = request.options.splits.seed, request.options.run.debug
-    setting = Setting(builder, dataset, seed, written, request.takes_trained, is_debugging)
+    seed, run = request.options.splits.seed, request.options.run
+    setting = Setting(
+        builder, dataset, seed, written, request.takes_trained, run.debug, run.dry_run
+    )
     by_name = {one.name: one.build(features[one.name], setting) for one in written}
     models = list(by_name.values())
     warnings += [finding for one in written for finding in one.findings(by_name, setting)]

@@ -88,6 +88,13 @@ class CommandAdapter(NotesFaults):
             )
         return probabilities
 
+    def numbers_for(self, features: pd.DataFrame) -> Floats:
+        """The values or the probabilities of rows that were made up, with no further trials."""
+        answer = self._trial(self._training, features, hashes_of(features))
+        if answer is None or not trials.is_graded(answer):
+            raise CommandError("it gave no numbers for these rows.")
+        return trials.numbers_of(answer)
+
     def _answer(self, features: pd.DataFrame) -> Answer:
         hashes = hashes_of(features)
         if hashes.tobytes() not in self._answers:

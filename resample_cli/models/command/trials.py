@@ -63,23 +63,25 @@ def _of_one_category(rows: pd.DataFrame) -> Ints:
     return np.sort(words.sort_values(categories, ascending=False, kind="stable").index[:FEW_ROWS])
 
 
-def _numbers(answer: Answer) -> Floats:
+def numbers_of(answer: Answer) -> Floats:
     return answer.predicted if answer.probabilities is None else answer.probabilities
 
 
 def is_graded(answer: Answer) -> bool:
     """Labels, or a few values, can agree or differ by chance."""
-    numbers = _numbers(answer)
+    numbers = numbers_of(answer)
     return numbers.dtype.kind == "f" and len(np.unique(numbers)) >= MANY_VALUES
 
 
 def are_the_same(one: Answer | None, other: Answer | None) -> bool:
-    return one is not None and other is not None and np.array_equal(_numbers(one), _numbers(other))
+    return (
+        one is not None and other is not None and np.array_equal(numbers_of(one), numbers_of(other))
+    )
 
 
 def have_moved(few: Answer, whole: Answer, rows: Ints) -> bool:
     """Whether at least half of these rows are predicted otherwise by themselves."""
-    alone, together = _numbers(few), _numbers(whole)
+    alone, together = numbers_of(few), numbers_of(whole)
     if not is_graded(whole) or alone.shape != together[rows].shape:
         return False
     is_moved = np.abs(alone - together[rows]) > MOVED * together.std(axis=0) + 1e-9
@@ -88,12 +90,12 @@ def have_moved(few: Answer, whole: Answer, rows: Ints) -> bool:
 
 def is_beyond_noise(few: Answer, whole: Answer, rows: Ints, again: Iterable[Answer | None]) -> bool:
     """Whether these rows moved far more than they do between runs of a script that is random."""
-    alone = _numbers(few)
-    moved = np.abs(alone - _numbers(whole)[rows]).mean()
+    alone = numbers_of(few)
+    moved = np.abs(alone - numbers_of(whole)[rows]).mean()
     for other in again:
-        if other is None or _numbers(other).shape != alone.shape:
+        if other is None or numbers_of(other).shape != alone.shape:
             return False
-        noise = np.abs(_numbers(other) - alone).mean()
+        noise = np.abs(numbers_of(other) - alone).mean()
         if noise == 0 or BEYOND_NOISE * noise > moved:
             return bool(noise == 0)
     return True

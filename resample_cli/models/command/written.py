@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from resample_cli.checks.memorised import memorised_doubts
 from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
@@ -19,14 +20,14 @@ from resample_cli.engine.model import Backend, Model
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
-from resample_cli.models.command.mentions import variables_in, with_mentioned
+from resample_cli.models.command.mentions import stored_files, variables_in, with_mentioned
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
 from resample_cli.models.estimator.candidates import Search
 from resample_cli.models.estimator.checks import range_warnings
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.written import InSpec, Setting, check_threshold
-from resample_cli.records import THRESHOLD, Candidate, Component, Dataset, Feature, Finding
+from resample_cli.records import THRESHOLD, Candidate, Component, Dataset, Feature, Finding, Plan
 from resample_cli.report import Code, ModelSource, Recipe
 from resample_cli.spec.objects import key_of, reportable
 from resample_cli.text.phrases import quoted
@@ -54,6 +55,19 @@ class CommandModel(Model):
 
     def recipe(self, dataset: Dataset) -> Recipe:
         return self.recipe_of(f"the command `{self.template}`", [], dataset)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainedCommand(GivenModel):
+    predictor: CommandAdapter
+    came_trained: bool = True
+    # Whether it may be run once more, on many rows that were made up.
+    takes_trials: bool
+
+    def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
+        if not self.takes_trials:
+            return []
+        return list(memorised_doubts(self, self.predictor.numbers_for, dataset, plan))
 
 
 def _run_apart(models: Sequence[Model], order: Order) -> list[ModelRun]:
@@ -193,9 +207,12 @@ class _Trained(_CommandSpec):
 
     def build(self, features: tuple[Feature, ...], setting: Setting) -> Model:
         candidate = self._candidate(features, setting)
-        return GivenModel(
+        # Without a file to hold the model, it may be a service that charges for each row.
+        words = self.template.fixed_words
+        has_files = bool(stored_files(words)) or sum(map(os.path.isfile, words[1:])) > 1
+        return TrainedCommand(
             **self._facts([candidate], setting),
-            came_trained=True,
+            takes_trials=has_files and not setting.is_dry_run,
             predictor=candidate.estimator.build(),
             source=ModelSource(kind="trained", command=str(self.template)),
         )

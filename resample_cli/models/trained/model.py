@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.memorised import memorised_doubts
+from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.job import Job
@@ -29,17 +31,17 @@ from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
 from resample_cli.models.trained.inner_rows import rows_given_to
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
-from resample_cli.models.trained.remembered import (
-    seen_rows,
-)
+from resample_cli.models.trained.remembered import seen_rows
 from resample_cli.pickling import trace
 from resample_cli.records import (
     Dataset,
     Finding,
+    Floats,
     Ints,
     Plan,
     RawColumn,
     Split,
+    Target,
 )
 
 
@@ -68,8 +70,16 @@ class TrainedModel(GivenModel):
 
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
         rows = np.unique(np.concatenate([split.test for split in plan.splits]))
-        checks = (self._seen_findings, self._batch_findings, self._stopping_findings)
-        return [finding for check in checks for finding in check(dataset, rows)]
+        found = []
+        if self.sketched_share is None:
+            ask = partial(self._numbers, dataset.target)
+            found = self._seen_findings(dataset, rows)
+            found = found or list(memorised_doubts(self, ask, dataset, plan))
+        return found + self._batch_findings(dataset, rows) + self._stopping_findings(dataset, rows)
+
+    def _numbers(self, target: Target, frame: pd.DataFrame) -> Floats:
+        read = predicted_by if target.classes is None else probabilities_by
+        return read(self.predictor, frame, target, len(frame))
 
     def _stopping_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter, target = self.predictor, dataset.target
@@ -108,8 +118,6 @@ class TrainedModel(GivenModel):
 
     def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
-        if self.sketched_share is not None:
-            return []
         frame, truth = self.query(dataset, rows), dataset.target.decode(dataset.target.values[rows])
         tested, modesty = adapter.query(frame), cache(lambda: self._modesty(frame, truth))
         is_second = truth == (adapter.classes_[-1] if self.gives_probabilities else None)

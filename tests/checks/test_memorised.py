@@ -1,0 +1,99 @@
+"""A trained model that shows nothing of its inside, on its own training rows and on new ones."""
+
+import sys
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from harness import doubt_codes, report, run, write
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.svm import SVR
+
+COLUMNS = list("abcdef")
+SCRIPT = """
+    import sys, joblib, pandas
+    open("runs.log", "a").write("x")
+    scores = joblib.load("m.joblib").predict_proba(pandas.read_csv(sys.argv[1]))[:, 1]
+    pandas.DataFrame({"p_1": scores}).to_csv(sys.argv[2], index=False)
+"""
+HIDDEN = """
+    import joblib
+
+    def load():
+        return lambda frame: joblib.load("m.joblib").predict(frame)
+"""
+
+
+def rows(seed, target, count=500):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.random((count, len(COLUMNS))), columns=COLUMNS)
+    frame["f"] = (100 * frame["f"]).astype(int)
+    frame["y"] = target(frame, rng.normal(size=count))
+    return frame
+
+
+def trained(model, target, tested):
+    training = rows(0, target, 1_500)
+    (training.head(500) if tested == "seen" else rows(1, target)).to_csv("test.csv", index=False)
+    joblib.dump(model.fit(training[COLUMNS], training["y"]), "m.joblib")
+    return model
+
+
+def label(frame, noise):
+    return (4 * frame["a"] + noise > 2).astype(int)
+
+
+def doubts_of_a_function():
+    write("serve.py", HIDDEN)
+    write("spec.yaml", "models: {m: {trained: {function: 'serve:load'}}}")
+    return doubt_codes("holdout test.csv spec.yaml --target y")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tested", ["seen", "new"])
+@pytest.mark.parametrize("way", ["command", "onnx"])
+def test_a_forest_is_blocked_on_its_own_rows(way, tested):
+    forest = trained(RandomForestClassifier(20, min_samples_leaf=2, random_state=0), label, tested)
+    write("serve.py", SCRIPT)
+    model = f"'{sys.executable} serve.py {{test}} {{out}}'"
+    if way == "onnx":
+        from skl2onnx import to_onnx
+
+        exported = to_onnx(forest, np.zeros((1, 6), np.float32))
+        Path("m.onnx").write_bytes(exported.SerializeToString())
+        model = "m.onnx " + " ".join(f"--feature {name}" for name in COLUMNS)
+    result = run(f"holdout test.csv {model} --target y --require 'roc_auc >= 0.7'")
+    assert result.code == (tested == "seen"), result.out + result.err
+    assert ("bends towards" in " ".join(result.out.split())) == (tested == "seen")
+
+
+def test_a_dry_run_starts_no_command(tmp_path):
+    trained(RandomForestClassifier(2), label, "seen")
+    write("serve.py", SCRIPT)
+    report(f"holdout test.csv '{sys.executable} serve.py {{test}} {{out}}' --target y --dry-run")
+    assert not list(tmp_path.rglob("runs.log"))
+
+
+def test_a_function_that_hides_its_forest_is_doubted():
+    forest = RandomForestRegressor(20, min_samples_leaf=2, random_state=0)
+    trained(forest, lambda frame, noise: 4 * frame["a"] + noise, "seen")
+    assert "duplicate-rows" in doubts_of_a_function()
+
+
+@pytest.mark.parametrize(
+    "model", [ExtraTreesRegressor(20, max_features="sqrt", random_state=0), SVR(C=0.1)], ids=str
+)
+@pytest.mark.parametrize(
+    "target",
+    [
+        lambda frame, noise: np.sin(40 * frame["a"]) + 3 * frame["b"] + noise / 10,
+        lambda frame, noise: (frame["a"] * 8 // 1 + frame["b"] * 8 // 1) % 2 + noise / 10,
+        lambda frame, noise: np.sin(3 * frame[COLUMNS[:5]]).sum(axis=1),
+    ],
+    ids=["waves", "a map", "smooth"],
+)
+def test_a_fine_pattern_that_is_real_is_not_doubted(model, target):
+    trained(model, target, "new")
+    assert "duplicate-rows" not in doubts_of_a_function()
