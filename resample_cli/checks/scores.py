@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from resample_cli.checks.balanced_errors import balanced_error_doubts
 from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.copied_predictions import guessed_target_doubts, repeated_prediction_doubts
@@ -67,6 +68,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
     outcomes = (held_out.repeats[0].outcomes for held_out in board.held_outs.values())
     return [
         *too_good_warnings(board, rules),
+        *balanced_error_doubts(board),
         *contradicted_positive(board, rules),
         *contradicted_labels(board),
         *carried_over_doubts(board),

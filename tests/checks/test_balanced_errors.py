@@ -1,0 +1,51 @@
+"""Linear models on their own training rows, and forecasts that know the true totals."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from harness import doubt_codes, report, table, warning
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import cross_val_predict
+
+
+def rows(seed, has_classes=False):
+    rng = np.random.default_rng(seed)
+    features = pd.DataFrame(rng.normal(size=(200, 25))).add_prefix("x")
+    y = features["x0"] + rng.normal(size=200)
+    return features, (y > 0).astype(int) if has_classes else y
+
+
+@pytest.mark.parametrize("model", [LinearRegression(), Ridge(), LogisticRegression()], ids=str)
+@pytest.mark.parametrize("seed", [0, 1], ids=["seen", "new"])
+def test_a_linear_model_without_a_scaler(model, seed):
+    has_classes = hasattr(model, "predict_proba")
+    joblib.dump(model.fit(*rows(0, has_classes)), "m.joblib")
+    features, y = rows(seed, has_classes)
+    table(**features, y=y)
+    found = report("holdout data.csv m.joblib --target y --metric " + ("mae", "brier")[has_classes])
+    assert ("unrelated to every feature" in warning(found, "leakage")) == (seed == 0)
+
+
+@pytest.mark.parametrize("has_classes", [False, True])
+def test_fitted_values_are_doubted_and_those_out_of_fold_are_not(has_classes):
+    features, y = rows(0, has_classes)
+    fit = (sm.Logit if has_classes else sm.OLS)(y, sm.add_constant(features)).fit(disp=0)
+    line = f"score data.csv --target y {'--proba' if has_classes else '--pred'} p"
+    table(y=y, p=fit.predict())
+    assert "add up to exactly 0" in warning(report(line), "leakage")
+    if has_classes:
+        table(
+            y=y,
+            p=cross_val_predict(LogisticRegression(), features, y, method="predict_proba")[:, 1],
+        )
+    else:
+        table(y=y, p=cross_val_predict(LinearRegression(), features, y, cv=200))
+    assert not doubt_codes(line)
+
+
+def test_round_predictions_may_cancel_by_chance():
+    y = np.random.default_rng(0).permutation(200).astype(float)
+    table(y=y, p=y + np.tile([9.5, -9.5], 100))
+    assert "exactly 0" not in warning(report("score data.csv --target y --pred p"), "leakage")
