@@ -18,12 +18,13 @@ from harness import (
     write,
 )
 from scipy.special import expit
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
+from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 WRAPPER = """
     class Served:
@@ -236,3 +237,24 @@ def test_smote_keeps_the_rows_that_it_was_trained_on():
     assert doubt_codes("holdout data.csv m.joblib --target y") == ["duplicate-rows"]
     classes(300, 1, labels)
     assert doubt_codes("holdout data.csv m.joblib --target y") == []
+
+
+def nested_forests():
+    forest = make_pipeline(
+        StandardScaler(with_mean=False, with_std=False), RandomForestRegressor(5)
+    )
+    search = GridSearchCV(forest, {"randomforestregressor__random_state": [0]}, cv=2)
+    return {
+        "a pipeline in a transform": TransformedTargetRegressor(forest),
+        "a pipeline in a pipeline": make_pipeline(FunctionTransformer(), forest),
+        "a search in a transform": TransformedTargetRegressor(search),
+    }
+
+
+@pytest.mark.parametrize("layout", nested_forests())
+def test_a_forest_shows_its_training_rows_at_any_depth(layout):
+    training = values(rows=400)
+    joblib.dump(nested_forests()[layout].fit(training[["a", "b"]], training.y), "m.joblib")
+    assert "of the tested rows" in run("holdout data.csv m.joblib --target y").err
+    values(rows=400, seed=1)
+    assert not doubt_codes("holdout data.csv m.joblib --target y")

@@ -32,10 +32,8 @@ def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], f
     `is_second` marks the rows of the model's second class.
     `modesty` gives `modesty_of` the model's predictions.
     """
-    model = getattr(model, "best_estimator_", model)
     is_pipeline = isinstance(model, Pipeline) and len(model) > 1
     last = model[-1] if isinstance(model, Pipeline) else model
-    last = getattr(last, "regressor_", getattr(last, "best_estimator_", last))
     members, inner = getattr(last, "__dict__", {}), _models_within(last)
     kept = [members[name] for name in _ROWS if isinstance(members.get(name), np.ndarray)]
     # Rows that the model cannot take, or warns of, are reported when it predicts.
@@ -83,6 +81,11 @@ def _prepared(steps: Sequence[tuple[str, Any]], rows: Any) -> Any:
 def _models_within(model: Any) -> list[Any]:
     """The fitted models in a wrapper of scikit-learn, such as a calibration or a vote."""
     kind = type(model).__name__
+    if isinstance(model, Pipeline):
+        return [model]
+    for name in ("regressor_", "best_estimator_"):
+        if hasattr(model, name):
+            return [getattr(model, name)]
     if kind == "CalibratedClassifierCV":
         return [model.calibrated_classifiers_[0].estimator]
     if kind.startswith(("Voting", "Stacking", "OneVsRest")):
