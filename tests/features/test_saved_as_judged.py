@@ -1,16 +1,31 @@
 """The file of --save-model is the model that was judged, or the gate is blocked."""
 
+import importlib
+import sys
 from pathlib import Path
 
 import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, classes, metric, refused, report, spec, table, values, warning, write
+from harness import (
+    ROOT,
+    classes,
+    metric,
+    refused,
+    report,
+    spec,
+    table,
+    values,
+    warning,
+    write,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LinearRegression
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 
+import resample_cli
 from resample_cli.models.trained.formats import load_model
 
 
@@ -297,3 +312,18 @@ def test_a_saved_model_takes_padded_codes_as_numbers_and_as_text():
     model, y = joblib.load("m.joblib"), pd.read_csv("data.csv").y
     for kind in (int, str):
         assert (model.predict(pd.read_csv("data.csv", dtype={"k": kind})) - y).abs().mean() < 1.2
+
+
+@pytest.mark.parametrize("home", ["__main__", "steps"])
+def test_code_of_the_calling_script_could_not_be_loaded_elsewhere(home, monkeypatch):
+    write("steps.py", "def nearer(distances):\n    return 1 / (1 + distances)\n")
+    monkeypatch.syspath_prepend(".")
+    nearer = importlib.import_module("steps").nearer
+    monkeypatch.setattr(nearer, "__module__", home)
+    monkeypatch.setattr(sys.modules[home], "nearer", nearer, raising=False)
+    model = KNeighborsRegressor(weights=nearer)
+    found = resample_cli.holdout(
+        values(rows=300), model, target="y", require="r2 >= 0.3", save_model="m.joblib"
+    )
+    assert Path("m.joblib").exists() == (home == "steps")
+    assert ("Move that code into a module" in found.gates[0].reason) == (home == "__main__")

@@ -248,9 +248,9 @@ def batch_of(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> pd.DataFra
 def may_run_own_code(model: Any) -> bool:
     parts = parts_of(model)
     return not parts or any(
-        not type(part).__module__.startswith(_LIBRARIES)
-        or inspect.isfunction(vars(part).get("func"))
+        not str(one.__module__).startswith(_LIBRARIES)
         for part in parts
+        for one in (type(part), *filter(inspect.isfunction, getattr(part, "__dict__", {}).values()))
     )
 
 

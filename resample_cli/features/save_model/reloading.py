@@ -12,7 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
-from resample_cli.estimators.introspection import parts_of
+from resample_cli.pickling import trace
 from resample_cli.process import environment_at_start
 from resample_cli.records import Finding
 from resample_cli.report import Code
@@ -28,9 +28,20 @@ with open(sys.argv[2], "wb") as file:
 
 def reloading_doubts(name: str, model: Any, rows: pd.DataFrame) -> list[Finding]:
     """A file holds neither a module's variables nor a class's, and hash() differs by process."""
+    # A pickle holds only the name of a function or a class, and that of its module.
+    if trace(model).has_script_code:
+        return [
+            Finding(
+                Code.MODEL_DIFFERS,
+                f"{quoted(name)} holds code that the calling script or notebook defines, so no "
+                "other program could load its file.",
+                remedy="Move that code into a module, and import it.",
+                models=[name],
+            )
+        ]
     methods = [one for one in ("predict", "predict_proba") if hasattr(model, one)]
     here, again = ([getattr(model, one)(rows.copy()) for one in methods] for _ in range(2))
-    if _is_of_a_script(model) or not all(map(_agree, here, again)):
+    if not all(map(_agree, here, again)):
         return []
     path = os.pathsep.join(map(os.path.abspath, sys.path))
     with tempfile.TemporaryDirectory(prefix="resample-") as folder:
@@ -59,13 +70,6 @@ def reloading_doubts(name: str, model: Any, rows: pd.DataFrame) -> list[Finding]
             models=[name],
         )
     ]
-
-
-def _is_of_a_script(model: Any) -> bool:
-    """What a notebook or a script defines is not there in a new process."""
-    parts = parts_of(model)
-    held = [*parts, *(value for part in parts for value in getattr(part, "__dict__", {}).values())]
-    return any(getattr(value, "__module__", None) == "__main__" for value in held)
 
 
 def _agree(one: Any, other: Any) -> bool:
