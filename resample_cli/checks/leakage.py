@@ -17,7 +17,7 @@ from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.tallies import tallies_of_the_target
-from resample_cli.checks.windows import UNSHIFTED, is_a_lag, unshifted_windows
+from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
 from resample_cli.engine.model import Model
 from resample_cli.metrics import Metric
@@ -53,7 +53,7 @@ def leakage_findings(
     evidence: dict[str, str] = {}
     for where, rows in _parts(dataset):
         for name, left in _leaking_columns(dataset, rows).items():
-            if name in dataset.numbers and is_a_lag(dataset, dataset.numbers[name]):
+            if name in dataset.numbers and lag_of(dataset, dataset.numbers[name]):
                 continue
             text = f"looks like a leak: it explains {min(1 - left, 1):.0%} of the target{where}"
             evidence.setdefault(name, text)

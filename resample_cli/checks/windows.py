@@ -33,7 +33,7 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
     """
     if dataset.time is None or not columns or len(dataset.target.class_names) > 2:
         return
-    order = _in_order_of_time(dataset)
+    order = in_order_of_time(dataset)
     back = min(REACH, int(np.median(np.bincount(dataset.series))) // 3)
     ahead, series = back // 2, dataset.series[order]
     middles = np.arange(back, len(order) - ahead)
@@ -56,20 +56,21 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
             yield name
 
 
-def is_a_lag(dataset: Dataset, values: Floats) -> bool:
-    """Whether the column is an earlier target of its series, wherever the target has changed."""
+def lag_of(dataset: Dataset, values: Floats) -> int | None:
+    """How many periods earlier the column was its series' target, wherever that has changed."""
     if dataset.time is None:
-        return False
-    order = _in_order_of_time(dataset)
+        return None
+    order = in_order_of_time(dataset)
     targets, own = dataset.target.decode(dataset.target.values[order]), values[order]
     series, times = dataset.series[order], dataset.time.codes[order]
     for lag in range(1, REACH + 1):
-        is_earlier = (series[lag:] == series[:-lag]) & (times[lag:] > times[:-lag])
-        has_changed = is_earlier & (targets[lag:] != targets[:-lag])
+        periods = times[lag:] - times[:-lag]
+        has_changed = (series[lag:] == series[:-lag]) & (periods > 0)
+        has_changed &= (targets[lag:] != targets[:-lag]) & ~np.isnan(own[lag:])
         are_equal = (own[lag:] == targets[:-lag])[has_changed]
         if len(are_equal) >= MANY_VALUES and are_equal.mean() >= 1 - LEAVES:
-            return True
-    return False
+            return int(np.median(periods[has_changed]))
+    return None
 
 
 def _is_picked_from(windows: Floats, values: Floats, back: int) -> bool:
@@ -113,7 +114,7 @@ def window_doubts(board: Scoreboard) -> Iterator[Finding]:
         )
 
 
-def _in_order_of_time(dataset: Dataset) -> Ints:
+def in_order_of_time(dataset: Dataset) -> Ints:
     """Where a time repeats within a series, only the file's order can tell the series apart."""
     assert dataset.time is not None
     cells = dataset.series * len(dataset.time.levels) + dataset.time.codes

@@ -80,6 +80,8 @@ class Plan:
     one_repeat: str = ""
     # For splits that were made elsewhere: how many rows come after the last that they name.
     unused_at_end: int = 0
+    # In time order: how many time values lie between the training and the test rows.
+    gap: int = 0
 
     @cached_property
     def repeats(self) -> Ints:

@@ -46,7 +46,7 @@ class Timeline:
             f"{counted(len(first), 'time value')}{self._stretch(values[first[0] :])}"
             f"{self._limits_phrase()}"
         )
-        return Plan("time-series", description, "resampled", splits, self._limits())
+        return Plan("time-series", description, "resampled", splits, self._limits(), gap=self.gap)
 
     def latest(self, pool: Ints, size: float | int, flag: str) -> Plan:
         """The fewest latest time values that hold the rows asked for, or else the horizon."""
@@ -66,9 +66,8 @@ class Timeline:
         description = f"the latest {counted(tested, 'value')} of {self.time.name}"
         description += self._stretch(values[-tested:])
         splits = [self._split(pool, positions, len(values) - tested, len(values))]
-        return Plan(
-            "time-holdout", description + self._limits_phrase(), "test-set", splits, self._limits()
-        )
+        description += self._limits_phrase()
+        return Plan("time-holdout", description, "test-set", splits, self._limits(), gap=self.gap)
 
     def _split(self, pool: Ints, positions: Ints, start: int, end: int) -> Split:
         last = start - self.gap

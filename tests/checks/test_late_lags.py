@@ -1,0 +1,45 @@
+"""Lags of the target that are too short for the forecast, each beside one that is long enough."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import doubt_codes, report, warning
+
+LINE = "data.csv Ridge --target y --time day"
+
+
+def leaks(target_of, lag, flags, stores=1):
+    rng, parts = np.random.default_rng(0), []
+    for store in range(stores):
+        today = pd.Series(rng.normal(20, 3, 300))
+        y = target_of(today)
+        columns = {"day": range(300), "today": today, "lag": y.shift(lag), "y": y}
+        parts.append(pd.DataFrame(columns).assign(store=f"s{store}").dropna(subset="y"))
+    pd.concat(parts).sort_values("day").to_csv("data.csv", index=False)
+    return warning(report(f"{flags} {LINE} {'--group store' * (stores > 1)}"), "leakage")
+
+
+def noisy(today):
+    return today + np.random.default_rng(int(1e6 * today[0])).normal(0, 3, len(today))
+
+
+@pytest.mark.parametrize("command", ["cv", "holdout"])
+@pytest.mark.parametrize("stores", [1, 12])
+def test_a_lag_within_the_gap(command, stores):
+    said = leaks(noisy, 5, f"{command} --gap 6", stores)
+    assert "'lag' is the target of 5 periods earlier, but --gap leaves" in said
+    assert "leakage" not in doubt_codes(
+        f"{command} --gap 6 {LINE} {'--group store' * (stores > 1)}"
+    )
+    assert not leaks(noisy, 7, f"{command} --gap 6", stores)
+    assert not leaks(noisy, 1, command, stores)
+
+
+@pytest.mark.parametrize("total", ["sum", "mean"])
+def test_a_lag_within_the_periods_that_the_target_adds_up(total):
+    def ahead(today):
+        return today.rolling(14).agg(total).shift(-14)
+
+    assert "adds up the next 14 values of 'today'" in leaks(ahead, 13, "cv")
+    assert "leakage" in doubt_codes(f"cv {LINE}")
+    assert not leaks(ahead, 14, "cv")
