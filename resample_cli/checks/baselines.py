@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.windows import lag_of
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
@@ -64,8 +65,20 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
-        if evidence := evidence or _why_unrelated(*pair):
+        if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):
+            evidence = unrelated
+        if evidence:
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
+
+
+def _is_naive(held_out: HeldOut) -> bool:
+    """An earlier value is the usual baseline, also of a series whose values are unrelated."""
+    dataset, lines = held_out.design.dataset, held_out.predictions
+    if dataset.target.classes is not None:
+        return False
+    forecasts = np.full(len(dataset), np.nan)
+    forecasts[lines.rows] = lines.outcomes.predicted
+    return lag_of(dataset, forecasts) is not None
 
 
 def _gives_only_labels(held_out: HeldOut) -> bool:

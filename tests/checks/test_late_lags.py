@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, report, warning
+from harness import doubt_codes, report, table, warning
 
 LINE = "data.csv Ridge --target y --time day"
 
@@ -43,3 +43,13 @@ def test_a_lag_within_the_periods_that_the_target_adds_up(total):
     assert "adds up the next 14 values of 'today'" in leaks(ahead, 13, "cv")
     assert "leakage" in doubt_codes(f"cv {LINE}")
     assert not leaks(ahead, 14, "cv")
+
+
+@pytest.mark.parametrize("is_a_lag", [True, False])
+def test_the_last_value_is_a_fair_baseline_even_if_it_tells_nothing(is_a_lag):
+    signal, noise, other = np.random.default_rng(0).normal(size=(3, 301))
+    y = signal + noise
+    table(day=range(300), y=y[1:], model=signal[1:], naive=(y if is_a_lag else other)[:-1])
+    line = "score data.csv --target y --time day --interval batch-means --pred naive --pred model"
+    gate = report(f"{line} --require 'model.mae <= naive.mae'", code=int(not is_a_lag))["gates"][0]
+    assert gate.get("blocked_by", []) == ["broken-baseline"] * (not is_a_lag)
