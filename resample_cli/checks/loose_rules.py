@@ -14,6 +14,9 @@ from resample_cli.records.target import UNBALANCED
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
+# A bound of so many times the loss of a constant guess is meant for another unit.
+OTHER_UNIT = 20
+
 
 def _is_accuracy(metric: Metric) -> bool:
     return metric.counts_right_rows and metric.task == "classification"
@@ -52,6 +55,7 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         own = [rule for rule in rules if rule.subject == name]
         unbalanced = list(_unbalanced_doubts(board, own))
         yield from unbalanced or _no_better_doubts(board, name, own)
+        yield from _other_unit_doubts(board, name, own)
 
 
 def _all_wrong_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -116,6 +120,27 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
             models=[name],
             rules=rules,
         )
+
+
+def _other_unit_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """As a bound in dollars is, on a target that holds their logarithm."""
+    for rule in (rule for rule in rules if rule.is_fixed_bound and "<" in rule.operator):
+        own = _evaluation(board, rule)
+        metric, tested = own.metric, own.held_out.predictions.outcomes
+        if tested.class_count or metric.scale != "loss" or metric.function or metric.needs_bounds:
+            continue
+        rows = board.held_outs[name].distinct_rows
+        guessed = metric.score(constant_outcomes(tested, rows, metric)) if len(tested) else 0
+        # A squared loss grows by the square of the factor between two units.
+        if 0 < OTHER_UNIT ** (2 if metric.name == "mse" else 1) * guessed < rule.bound:
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                f"{quoted(rule.text)} allows {rule.bound / guessed:,.0f} times the {metric.name} "
+                f"of a constant guess, which is {guessed:.3g}.",
+                remedy="Write the bound in the unit of the target.",
+                models=[name],
+                rules=[rule],
+            )
 
 
 def _is_of_two_baselines(rule: Rule, board: Scoreboard) -> bool:

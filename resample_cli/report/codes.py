@@ -203,9 +203,10 @@ class Code(Enum):
     NO_BETTER_THAN_CONSTANT = (
         "doubt",
         "A constant guess would meet every rule on a model, and the model neither clearly beats "
-        "that guess nor halves its loss. Or it has one response, or the mark 0, on every item. A "
-        "note if the best model of a comparison does not beat the guess, or if the best "
-        "`net_benefit` does not clearly beat acting on every case",
+        "that guess nor halves its loss. Or it has one response, or the mark 0, on every item. Or "
+        "a bound allows 20 times the loss of that guess. A note if the best model of a comparison "
+        "does not beat the guess, or if the best `net_benefit` does not clearly beat acting on "
+        "every case",
         "A rule that a constant fails; better features, or more rows")
     FEW_GROUPS = (
         "doubt",

@@ -1,0 +1,25 @@
+"""Rules that a good model meets, but that would let any other through as well."""
+
+import numpy as np
+import pytest
+from harness import report, table
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def blockers(line, rule, is_blocked):
+    return report(f"{line} --require '{rule}'", code=int(is_blocked))["gates"][0].get("blocked_by")
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_blocked"),
+    [("mae <= 40", True), ("mse <= 1600", True), ("mae <= 0.5", False), ("mse <= 40", False)],
+)
+def test_a_bound_in_dollars_on_their_logarithm(rng, rule, is_blocked):
+    signal, noise = rng.normal(0, [[1], [0.3]], (2, 500))
+    table(y=5 + signal + noise, p=5 + signal)
+    found = blockers("score data.csv --target y --pred p", rule, is_blocked)
+    assert (found == ["no-better-than-constant"]) == is_blocked
