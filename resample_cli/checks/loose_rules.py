@@ -56,6 +56,7 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         unbalanced = list(_unbalanced_doubts(board, own))
         yield from unbalanced or _no_better_doubts(board, name, own)
         yield from _other_unit_doubts(board, name, own)
+        yield from _boundless_interval_doubts(board, name, own)
 
 
 def _all_wrong_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -141,6 +142,30 @@ def _other_unit_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> I
                 models=[name],
                 rules=[rule],
             )
+
+
+def _boundless_interval_doubts(
+    board: Scoreboard, name: str, rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    """Only a rule that limits the coverage from above, or the width, would fail such intervals."""
+    tested = board.held_outs[name].predictions.outcomes
+    of_bounds = [rule for rule in rules if _evaluation(board, rule).metric.needs_bounds]
+    if (
+        not of_bounds
+        or tested.bounds is None
+        or any("<" in s for r in of_bounds for s, _ in r.sides)
+    ):
+        return
+    (low, high), truth = np.median(tested.bounds, axis=0), tested.truth
+    if low <= truth.min() and truth.max() <= high:
+        yield Finding(
+            Code.NO_BETTER_THAN_CONSTANT,
+            f"A typical interval of {quoted(name)} is {low:.3g} to {high:.3g}, which holds every "
+            "target that there is.",
+            remedy="Add a rule on `width` or `winkler`.",
+            models=[name],
+            rules=of_bounds,
+        )
 
 
 def _is_of_two_baselines(rule: Rule, board: Scoreboard) -> bool:

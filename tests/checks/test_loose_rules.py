@@ -23,3 +23,12 @@ def test_a_bound_in_dollars_on_their_logarithm(rng, rule, is_blocked):
     table(y=5 + signal + noise, p=5 + signal)
     found = blockers("score data.csv --target y --pred p", rule, is_blocked)
     assert (found == ["no-better-than-constant"]) == is_blocked
+
+
+@pytest.mark.parametrize(("reach", "is_blocked"), [(99_999, True), (2, False)])
+def test_intervals_that_cover_everything(rng, reach, is_blocked):
+    signal, noise = rng.normal(0, [[5], [1]], (2, 500))
+    table(y=signal + noise, p=signal, lo=signal - reach, hi=signal + reach)
+    line = "score data.csv --target y --pred p --low lo --high hi"
+    found = blockers(line, "coverage(level=0.8) >= 0.75", is_blocked)
+    assert (found == ["no-better-than-constant"]) == is_blocked
