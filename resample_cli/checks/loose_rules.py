@@ -9,6 +9,7 @@ from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
+from resample_cli.metrics.queries import grades_of
 from resample_cli.records import Finding, Rule, Target, Term
 from resample_cli.records.target import UNBALANCED
 from resample_cli.report import Code
@@ -106,6 +107,16 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     fair = [METRICS[target.fair_metric]]
     if metrics and all(metric.has_whole_units for metric in metrics):
         fair = metrics
+        if grades_of(target, target.values).min() > 0:
+            yield Finding(
+                Code.NO_BETTER_THAN_CONSTANT,
+                "No document has the grade 0, so even a random order would meet the rules on "
+                f"{quoted(name)}.",
+                remedy="Add the documents that are not relevant, or count the grades from 0.",
+                models=[name],
+                rules=rules,
+            )
+            return
     elif target.classes is None:
         # A regression may aim at the mean, the median or its own loss, and any of them will do.
         fair = [*(m for m in metrics if not m.function and m.ideal is None), *fair, METRICS["mae"]]

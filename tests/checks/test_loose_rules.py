@@ -32,3 +32,15 @@ def test_intervals_that_cover_everything(rng, reach, is_blocked):
     line = "score data.csv --target y --pred p --low lo --high hi"
     found = blockers(line, "coverage(level=0.8) >= 0.75", is_blocked)
     assert (found == ["no-better-than-constant"]) == is_blocked
+
+
+@pytest.mark.parametrize(
+    ("lowest", "bound", "is_blocked"), [(1, 0.6, True), (1, 0.93, False), (0, 0.6, False)]
+)
+def test_grades_that_start_at_one(rng, lowest, bound, is_blocked):
+    grades = rng.integers(0, 3, 2_000)
+    table(query=np.arange(2_000) // 10, y=grades + lowest, p=grades + rng.normal(0, 0.7, 2_000))
+    found = blockers(
+        "score data.csv --target y --pred p --group query", f"ndcg >= {bound}", is_blocked
+    )
+    assert (found == ["no-better-than-constant"]) == is_blocked
