@@ -12,18 +12,21 @@ from resample_cli.text.phrases import listing, quoted
 
 # These metrics rise with the share of the rare class.
 _OF_PREVALENCE = re.compile(r"precision|average_precision|f1|fbeta|jaccard|mcc|kappa|net_benefit")
+_OF_PRECISION = re.compile(r"precision|average_precision|precision\(recall=.*")
 # A class counts for far more from this many times its real share.
 RAISED = 1.4
 # Weights are those of the classes if the class explains this share of their variance.
 BY_CLASS = 0.8
 # The rows of balanced classes differ by under this factor, in at least so many tested rows.
 EQUAL, FEWEST_ROWS = 1.15, 200
+# Even where they are equally common, two classes seldom have so many rows each by chance.
+FEWEST_OF_A_CLASS = 75
 
 
 def balancing_doubts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Finding]:
     if names := [metric.name for metric in metrics if _OF_PREVALENCE.match(metric.name)]:
         yield from _by_weights(dataset.target, names)
-        yield from _by_test_rows(dataset, names)
+        yield from list(_by_test_rows(dataset, names)) or _by_equal_counts(dataset, metrics)
 
 
 def _by_weights(target: Target, names: Sequence[str]) -> Iterator[Finding]:
@@ -64,6 +67,26 @@ def _by_test_rows(dataset: Dataset, names: Sequence[str]) -> Iterator[Finding]:
             f"The test rows have every class equally often, although the rarest has {share:.0%} of "
             f"the training rows. That flatters {listing(names, 3)}.",
             remedy="Test on the real shares of the classes.",
+            metrics=names,
+            is_only_for_bounds=True,
+        )
+
+
+def _by_equal_counts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """Two classes have the very same size only by design. A benchmark may mean its F1 that way."""
+    target = dataset.target
+    tested = target.values[-dataset.test_file_rows :]
+    names = [
+        one.name for one in metrics if _OF_PRECISION.fullmatch(one.name) and not one.is_default
+    ]
+    counts = np.bincount(tested, minlength=2)
+    are_equal = len(counts) == 2 and counts[0] == counts[1] >= FEWEST_OF_A_CLASS
+    if names and are_equal and not target.is_weighted and dataset.group is None:
+        yield Finding(
+            Code.UNEVEN_WEIGHTS,
+            f"Each class has exactly {counts[0]:,} rows, as after undersampling. If the positive "
+            f"class is really rarer, that flatters {listing(names, 3)}.",
+            remedy="Test on the real shares of the classes, or restore them with --weight.",
             metrics=names,
             is_only_for_bounds=True,
         )

@@ -44,3 +44,15 @@ def test_grades_that_start_at_one(rng, lowest, bound, is_blocked):
         "score data.csv --target y --pred p --group query", f"ndcg >= {bound}", is_blocked
     )
     assert (found == ["no-better-than-constant"]) == is_blocked
+
+
+@pytest.mark.parametrize("line", ["cv data.csv LogisticRegression", "score data.csv --proba p"])
+@pytest.mark.parametrize(
+    ("negatives", "rule", "is_blocked"),
+    [(300, "precision", True), (330, "precision", False), (300, "roc_auc", False)],
+)
+def test_precision_in_an_undersampled_table(rng, line, negatives, rule, is_blocked):
+    y = rng.permutation(np.repeat([0, 1], [negatives, 300]))
+    table(p=1 / (1 + np.exp(1 - 2 * y - rng.normal(size=len(y)))), y=y)
+    found = blockers(f"{line} --target y --positive 1", f"{rule} >= 0.7", is_blocked)
+    assert (found == ["uneven-weights"]) == is_blocked

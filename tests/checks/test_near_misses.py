@@ -122,6 +122,7 @@ def test_the_model_that_met_every_rule_is_the_one_saved():
     eager = {"estimator": "LogisticRegression", "threshold": 0.1}
     spec(models={"good": "LogisticRegression", "eager": eager}, positive=1, metrics=["recall"])
     rules = "--require 'good.precision >= 0.7' --require 'recall >= 0.7'"
+    rules += " --ignore uneven-weights"
     found = report(f"compare data.csv spec.yaml --repeats 1 {rules} --save-model m.joblib")
     assert found["saved_model"]["model"] == "good"
 

@@ -51,7 +51,7 @@ def test_a_join_that_doubled_one_class_is_a_doubt():
     # The leaves of a tree repeat too.
     leaves = frame.p.groupby(pd.qcut(frame.p, 60)).transform("mean")
     frame.assign(p=leaves).to_csv("data.csv", index=False)
-    report(line)
+    report(f"{line} --ignore uneven-weights")
 
 
 def test_failed_calls_that_got_the_best_mark_are_a_doubt():
