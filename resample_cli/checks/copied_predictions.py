@@ -140,6 +140,7 @@ def guessed_target_doubts(board: Scoreboard) -> Iterator[Finding]:
                 errors = errors.max() - errors
             if min(are_marked.sum(), (~are_marked).sum()) < COPIES:
                 continue
+            errors = _at_the_best_cut(held_out.repeats[0].outcomes, are_marked, errors)
             own, others = errors[are_marked], errors[~are_marked]
             expected_errors = len(own) * np.mean(others > 0)
             if own.mean() < others.mean() / FEWER_ERRORS and expected_errors >= EXPECTED_ERRORS:
@@ -152,6 +153,18 @@ def guessed_target_doubts(board: Scoreboard) -> Iterator[Finding]:
                     column=marked.name,
                     models=[name],
                 )
+
+
+def _at_the_best_cut(outcomes: Outcomes, are_marked: Mask, errors: Floats) -> Floats:
+    """Labels that a model wrote may have been cut at another threshold than the tested one."""
+    if outcomes.class_count != 2 or outcomes.probabilities is None:
+        return errors
+    chances, is_second = outcomes.probabilities[:, 1], outcomes.truth == 1
+    if min(np.bincount(is_second[are_marked], minlength=2)) < EXPECTED_ERRORS:
+        return errors
+    cut = np.quantile(chances[are_marked], 1 - is_second[are_marked].mean())
+    at_cut = ((chances > cut) != is_second).astype(float)
+    return at_cut if at_cut[are_marked].sum() < errors[are_marked].sum() else errors
 
 
 def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
