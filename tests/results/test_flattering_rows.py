@@ -21,3 +21,19 @@ def test_labels_that_the_model_wrote_at_any_threshold(rng, cut):
         y = np.where(is_guessed, p > cut, y)
     table(y=y.astype(int), p=p, label_source=np.where(is_guessed, "model", "human"))
     assert ("hardly errs" in warning(report(LINE), "leakage")) == bool(cut)
+
+
+@pytest.mark.parametrize("sureness", [0.6, 0.75, 0.9])
+def test_rows_that_were_dropped_where_the_model_was_unsure(rng, sureness):
+    p = expit(rng.normal(0, 1.5, 4_000))
+    p = p[np.maximum(p, 1 - p) > sureness]
+    table(y=(rng.random(len(p)) < p).astype(int), p=p)
+    assert f"between {1 - sureness:.2f} and" in warning(report(LINE), "unequal-selection")
+
+
+@pytest.mark.parametrize(("noise", "middle"), [("normal", 0), ("normal", 0.5), ("uniform", 0.5)])
+def test_two_clusters_of_scores_are_no_cut(rng, noise, middle):
+    spread = rng.normal(0, 0.5, 2_000) if noise == "normal" else rng.uniform(-1, 1, 2_000) ** 3
+    p = expit(middle + rng.choice([-3, 3], 2_000) + spread)
+    table(y=(rng.random(2_000) < p).astype(int), p=p)
+    assert not warning(report(LINE), "unequal-selection")

@@ -1,0 +1,44 @@
+"""Files of predictions that lack the rows on which the model was unsure."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.records import Finding, Floats
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# An edge is sharp if so many different scores beside it span under this share of the empty band.
+AT_EDGE, SHARP = 20, 0.2
+
+
+def abstention_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """A model that is fitted here is asked about every row."""
+    if board.design.plan.train_size:
+        return
+    for name, held_out in board.held_outs.items():
+        outcomes = held_out.repeats[0].outcomes
+        if outcomes.class_count != 2 or outcomes.probabilities is None:
+            continue
+        if band := _empty_band(outcomes.probabilities[:, 1]):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"{quoted(name)} has no probability between {band[0]:.2f} and {band[1]:.2f}, but "
+                "many just outside. The rows that it was unsure of seem to have been left out.",
+                remedy="Keep those rows, unless it also hands them on where it is served.",
+                models=[name],
+            )
+
+
+def _empty_band(chances: Floats) -> tuple[float, float] | None:
+    """Two clusters thin out towards each other. A cut on confidence has sharp, mirrored edges."""
+    if ((chances > 0.45) & (chances < 0.55)).any():
+        return None
+    below, above = np.unique(chances[chances < 0.5]), np.unique(chances[chances > 0.5])
+    if min(len(below), len(above)) < 2 * AT_EDGE:
+        return None
+    low, high = float(below[-1]), float(above[0])
+    spans = low - below[-AT_EDGE], above[AT_EDGE - 1] - high
+    is_sharp = max(spans) < SHARP * min(high - low, low, 1 - high)
+    return (low, high) if is_sharp and abs(low + high - 1) < max(spans) / 2 else None
