@@ -41,7 +41,9 @@ def copies_of_the_truth(outcomes: Outcomes, has_time: bool) -> int:
             stand_out = len(np.unique(outcomes.predicted[is_copy])) >= COPIES
         if not stand_out:
             # Or a missing truth was filled with the rounded prediction.
-            is_copy = _rounded_copies(outcomes.predicted, truth) & (_decimals(truth[~is_copy]) > 0)
+            is_copy = _rounded_copies(outcomes.predicted, truth) & (
+                decimals_of_most(truth[~is_copy]) > 0
+            )
             stand_out = len(np.unique(truth[is_copy])) >= COPIES
     elif outcomes.class_count == 2 and outcomes.probabilities is not None:
         chances = outcomes.probabilities[:, 1]
@@ -60,19 +62,19 @@ def _stand_apart(outcomes: Outcomes, is_copy: Mask, has_time: bool) -> bool:
     """A forecast that carries a value forward hits some too, but all its values are as round."""
     if is_copy.all():
         return False
-    decimals = _decimals(outcomes.predicted[~is_copy])
+    decimals = decimals_of_most(outcomes.predicted[~is_copy])
     near_misses = np.sum(~is_copy & (outcomes.errors < 1.5 / 10**decimals))
     # A full tree, or the nearest neighbour, predicts only values that the target has.
     are_new = np.isin(outcomes.predicted[~is_copy][:1_000], outcomes.truth).mean() < FEW_KNOWN
     fewest = UNROUNDED if has_time else UNROUNDED - 1
-    is_finer = decimals > _decimals(outcomes.truth) or (are_new and decimals >= fewest)
+    is_finer = decimals > decimals_of_most(outcomes.truth) or (are_new and decimals >= fewest)
     return bool(is_finer and is_copy.sum() > SPIKE * near_misses)
 
 
 def _rounded_copies(truth: Floats, predicted: Floats) -> Mask:
     """The predictions that are the truth with fewer decimals, if hardly any is one unit off."""
     step = 1 + len(truth) // SAMPLED
-    for decimals in range(min(_decimals(truth), MOST_DECIMALS)):
+    for decimals in range(min(decimals_of_most(truth), MOST_DECIMALS)):
         units = np.abs(predicted[::step] - truth[::step].round(decimals)) * 10**decimals
         are_near = (units > 1e-6) & (units < 1.5)
         # A price that is round and stays the same is hit exactly by any forecast.
@@ -109,7 +111,7 @@ def _padding_rows(outcomes: Outcomes) -> int:
     return count if are_last and not is_sorted else 0
 
 
-def _decimals(values: Floats) -> int:
+def decimals_of_most(values: Floats) -> int:
     """The fewest decimals, up to 8, that write half of the first values exactly."""
     values = values[:1_000]
     return next((n for n in range(8) if 2 * np.sum(values.round(n) == values) >= len(values)), 8)
@@ -214,7 +216,7 @@ def _doubled_documents(name: str, outcomes: Outcomes, queries: Ints) -> Iterator
     if copies < max(COPIES, is_relevant.sum() / 10) or is_relevant.all():
         return
     # A tree gives its best documents one score, and a rounded score repeats by chance.
-    if _decimals(scores) < 4 or lines.score.nunique() < len(lines) / 2:
+    if decimals_of_most(scores) < 4 or lines.score.nunique() < len(lines) / 2:
         return
     if is_copy[is_relevant].mean() > SPIKE * is_copy[~is_relevant].mean():
         yield Finding(
@@ -234,7 +236,7 @@ def _flattering_copies(
     said = outcomes.predicted if outcomes.probabilities is None else outcomes.probabilities[:, -1]
     errors = outcomes.errors
     are_copies = (said == said[first][codes]).all() and (errors == errors[first][codes]).all()
-    if not are_copies or len(first) < REPEATED_VALUES or _decimals(said) < 4:
+    if not are_copies or len(first) < REPEATED_VALUES or decimals_of_most(said) < 4:
         return
     once = errors[first]
     if errors.mean() < once.mean() - 3 * once.std() / len(first) ** 0.5:
@@ -251,7 +253,7 @@ def _flattering_copies(
 def _all_repeat(said: Floats, truth: Floats, is_in: Mask) -> bool:
     """A tree repeats its predictions too, but for rows with other truths."""
     levels, first, counts = np.unique(said[is_in], return_index=True, return_counts=True)
-    if len(levels) < REPEATED_VALUES or np.mean(counts > 1) < 0.9 or _decimals(levels) < 4:
+    if len(levels) < REPEATED_VALUES or np.mean(counts > 1) < 0.9 or decimals_of_most(levels) < 4:
         return False
     is_alike = np.isin(said, levels)
     usual = truth[is_in][first][np.searchsorted(levels, said[is_alike])]

@@ -7,7 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from resample_cli.checks.copied_predictions import copies_of_the_truth, is_clipped_to_the_truth
+from resample_cli.checks.copied_predictions import (
+    copies_of_the_truth,
+    decimals_of_most,
+    is_clipped_to_the_truth,
+)
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
@@ -20,6 +24,8 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
+# From this share of the rows, limits that equal the truth raise the coverage.
+STRETCHED = 0.05
 # Only so many rows are examined for their order.
 MOST_ROWS = 20_000
 # Shuffled folds are alike. So among so many, the first is not so many times worse by chance, if it
@@ -152,6 +158,8 @@ def _too_good(held_out: HeldOut) -> str | None:
         return None
     if outcomes.bounds is not None and _are_centred(outcomes.bounds, truth, outcomes.predicted):
         return "has intervals that are centred on the truth"
+    if outcomes.bounds is not None and _are_stretched(outcomes.bounds, truth):
+        return "has many intervals that end exactly at the truth"
     if outcomes.class_count:
         counts = np.bincount(outcomes.target.values[rows])
         if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
@@ -188,6 +196,16 @@ def _are_centred(bounds: Floats, truth: Floats, predicted: Floats) -> bool:
     lows, truth = bounds[truth != 0, 0], truth[truth != 0]
     is_fixed = is_varied and min(np.ptp(lows - truth), np.ptp(lows / truth)) < 1e-6
     return bool((is_varied and of_middles < of_points / 50) or (is_fixed and lows.any()))
+
+
+def _are_stretched(bounds: Floats, truth: Floats) -> bool:
+    """Limits that are counts, or earlier values, meet the truth at times, but are all as round."""
+    is_met = bounds == truth[:, None]
+    are_many = len(np.unique(truth[is_met.any(axis=1)])) >= FLAWLESS_OTHERS
+    if not are_many or is_met.any(axis=1).mean() < STRETCHED:
+        return False
+    others = bounds[~is_met][:MOST_ROWS]
+    return bool(decimals_of_most(others) > decimals_of_most(truth) + 1)
 
 
 def _is_in_order(truth: Floats, predicted: Floats) -> bool:

@@ -37,3 +37,13 @@ def test_two_clusters_of_scores_are_no_cut(rng, noise, middle):
     p = expit(middle + rng.choice([-3, 3], 2_000) + spread)
     table(y=(rng.random(2_000) < p).astype(int), p=p)
     assert not warning(report(LINE), "unequal-selection")
+
+
+@pytest.mark.parametrize("limits", ["stretched", "fair", "whole"])
+def test_limits_that_were_stretched_to_the_truth(rng, limits):
+    p = rng.uniform(50, 150, 2_000)
+    y = (p + rng.normal(0, 3, 2_000)).round()
+    low = {"stretched": np.minimum(p - 1, y), "fair": p - 1, "whole": (p - 1).round()}[limits]
+    table(y=y, p=p, low=low, high=(p + 4).round(0 if limits == "whole" else 9))
+    found = report("score data.csv --target y --pred p --low low --high high")
+    assert ("end exactly at the truth" in warning(found, "leakage")) == (limits == "stretched")
