@@ -272,9 +272,10 @@ def replay_doubts(
 
 
 def own_model_name(table: Table) -> str:
-    """What a column such as `model` says in every row. Otherwise empty."""
-    named = (table.cells(name).texts for name in table.names if MODEL.fullmatch(name))
-    return next((texts[0] for texts in named if len(texts) == 1), "")
+    """What columns such as `model` and `branch` say in every row. Otherwise empty."""
+    names = columns_named(table, MODEL, "variant", "version", "branch", "ref", "arm")
+    named = (table.cells(name).texts for name in names)
+    return " ".join(texts[0] for texts in named if len(texts) == 1)
 
 
 def pooled_model_doubts(table: Table, roles: Iterable[Name | None]) -> Iterator[Finding]:

@@ -31,7 +31,10 @@ LEAST_SHARE, CHANCE = 0.02, 0.001
 # Each of two units has at least so many different amounts.
 CLUSTER = 10
 
-_JUDGE = re.compile(r"(?i)(judge|grader|scorer|metric)(.?(model|name))?")
+_JUDGE = re.compile(
+    r"(?i)(judge|grader|scorer|metric|rubric)(.?(model|name|version|prompt|rubric|threshold))?"
+    r"|pass.?threshold"
+)
 _ERROR = re.compile(r"(?i)(.*_)?(err(or)?s?|resid(ual)?s?)")
 # What is better low, and yet often lies under 0.
 _MAY_BE_NEGATIVE = re.compile(r"(?i)(?<![a-z])([abd]icc?|waic|nll|nlpd|db|energy)(?![a-z])")
