@@ -14,8 +14,9 @@ AT_EDGE, SHARP = 20, 0.2
 
 
 def abstention_doubts(board: Scoreboard) -> Iterator[Finding]:
-    """A model that is fitted here is asked about every row."""
-    if board.design.plan.train_size:
+    """A model that is fitted here is asked about every row. A --where is the user's own choice."""
+    origins = board.design.dataset.origins.values()
+    if board.design.plan.train_size or any(origin.unselected for origin in origins):
         return
     for name, held_out in board.held_outs.items():
         outcomes = held_out.repeats[0].outcomes
