@@ -35,15 +35,18 @@ DIFFERING = 2
 NEARLY_DISTINCT = 0.95
 # A column's distinct values are counted in this many rows.
 SAMPLED = 30_000
+# So many of the most varied columns tell one case from another. So many rows show which they are.
+TELLING, FEW_SAMPLED = 2, 2_000
 
 
 def duplicate_findings(design: Design) -> list[Finding]:
-    """The first doubt of three searches, each for less exact copies. Failing that, any note."""
+    """The first doubt of four searches, each for less exact copies. Failing that, any note."""
     features = _features(design)
     findings = []
     for finding in chain(
         _copies(design, list(features.values()), "", COPIED),
         _copies_but_for_some_columns(design, features),
+        _copies_in_the_most_varied_columns(design, features),
         near_copy_findings(design),
     ):
         if not finding.is_only_a_note:
@@ -69,6 +72,19 @@ def _copies_but_for_some_columns(
         are_stamps = variety[by_variety[count - 1]] >= NEARLY_DISTINCT * len(rows)
         remark = f" Copies differ only in {differing}."
         yield from _copies(design, others, remark, COPIED if are_stamps else REPEATED)
+
+
+def _copies_in_the_most_varied_columns(
+    design: Design, features: Mapping[str, NDArray[Any]]
+) -> Iterator[Finding]:
+    """In a later snapshot of a customer, small counts such as an age or a tenure have moved on."""
+    if len(features) <= TELLING or not design.dataset.test_file_rows:
+        return
+    step = 1 + len(design.dataset) // FEW_SAMPLED
+    variety = {name: len(pd.unique(values[::step])) for name, values in features.items()}
+    names = sorted(features, key=lambda name: -variety[name])[:TELLING]
+    remark = f" Copies agree in {listing(map(quoted, names))}, and in their target."
+    yield from _copies(design, [features[name] for name in names], remark, REPEATED)
 
 
 def _copies(
