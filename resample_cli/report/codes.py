@@ -178,10 +178,10 @@ class Code(Enum):
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
-        "Both sides are one file, one run or one commit, or two specs share a module of yours. "
-        "With `--against`, also a shared untracked file, a changed environment variable, or a "
-        "column that is now gone, far emptier or unrelated. A note if a fixed bound also judges "
-        "the model",
+        "Both sides are one file, one run or one commit, or two specs share a module of yours, or "
+        "two prompts got the very same texts. With `--against`, also a shared untracked file, a "
+        "changed environment variable, or a column that is now gone, far emptier or unrelated. A "
+        "note if a fixed bound also judges the model",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",

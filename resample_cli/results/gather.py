@@ -32,6 +32,7 @@ from resample_cli.results.saved import (
     several_splits_error,
     with_saved_roles,
 )
+from resample_cli.results.stale_answers import stale_answer_doubts
 from resample_cli.results.tries import (
     check_rows,
     copied_item_doubts,
@@ -129,6 +130,7 @@ def _tables(
         *negated_losses(results, columns),
         *swapped_sides({one.name: own_model_name(one.table) for one in results}),
         *unlike_scorers(results, columns),
+        *stale_answer_doubts(results),
         *marking_findings(results, columns.values),
         *(list(same_file(arguments)) or same_run(results, columns, options.roles.target)),
     ]

@@ -36,3 +36,22 @@ def test_refusals_need_a_direction():
     table(is_refusal=np.arange(300) % 4 == 0)
     refused("score data.csv --value is_refusal --require 'mean >= 0.1'", "backward-rule")
     report("score data.csv --value is_refusal:higher --require 'mean >= 0.1'")
+
+
+SENTENCES = [f"The answer to this is {number}." for number in range(300)]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "old", "new", "is_blocked"),
+    [
+        ("v2", SENTENCES, SENTENCES, True),
+        ("v1", SENTENCES, SENTENCES, False),
+        ("v2", SENTENCES, ["I do not know.", *SENTENCES[1:]], False),
+        ("v2", range(300), range(300), False),
+    ],
+    ids=["a cache", "no change", "another answer", "numbers"],
+)
+def test_the_same_texts_for_another_prompt(prompt, old, new, is_blocked):
+    runs({"prompt_version": "v1", "response": old}, {"prompt_version": prompt, "response": new})
+    gate = report(f"{LINE} {RULE}", code=int(is_blocked))["gates"][0]
+    assert gate.get("blocked_by", []) == ["shared-code"] * is_blocked
