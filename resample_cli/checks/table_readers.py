@@ -11,10 +11,11 @@ from typing import Any
 
 import pandas as pd
 
+from resample_cli.checks.lookups import lookup_doubts
 from resample_cli.engine.own_code.held import own_functions
 from resample_cli.engine.own_code.modules import syntax_tree
 from resample_cli.engine.own_code.settings import configured
-from resample_cli.records import Finding
+from resample_cli.records import Dataset, Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -25,10 +26,12 @@ _LEARNS = re.compile(r"\.(corr|corrwith|groupby|fit|fit_transform)\(|mutual_info
 _QUOTED = re.compile(r"""["']([^"'\s]+)["']""")
 
 
-def reader_doubts(model: str, parts: Any, table: str) -> Iterator[Finding]:
-    """A doubt if a text in the code of the model's parts is the path of the table."""
+def reader_doubts(model: str, parts: Any, table: str, dataset: Dataset) -> Iterator[Finding]:
+    """A doubt if the code of the model's parts names the table, or a file of its target's means."""
     texts = (text for text in _texts_in(parts) if _is_path_of(text, table))
-    if (text := next(texts, None)) is not None:
+    if (text := next(texts, None)) is None:
+        yield from lookup_doubts(model, _texts_in(parts, with_all_sources=True), dataset)
+    else:
         yield Finding(
             Code.LEAKAGE,
             f"The code of {quoted(model)} names {quoted(text, 200)}, which holds the targets of "
@@ -54,8 +57,11 @@ def is_table_or_copy(path: str, table: str) -> bool:
     return False
 
 
-def _texts_in(parts: Any) -> Iterator[str]:
-    """The texts in the user's functions, and in the statements that make their modules' values."""
+def _texts_in(parts: Any, with_all_sources: bool = False) -> Iterator[str]:
+    """The texts in the user's functions, and in the statements that make their modules' values.
+
+    By default, only those statements count that may have learned from a table's rows.
+    """
     for code, named in own_functions(parts):
         keywords = [word for one in code.co_consts if isinstance(one, tuple) for word in one]
         if any(word in _OF_COLUMNS for word in (*code.co_names, *keywords)):
@@ -64,7 +70,7 @@ def _texts_in(parts: Any) -> Iterator[str]:
         yield from map(str, [*texts, *configured(texts, named)])
         source = _source_of(set(code.co_names), Path(code.co_filename))
         holds_a_table = any(isinstance(one, pd.Series | pd.DataFrame) for one in named)
-        if holds_a_table or _LEARNS.search(source):
+        if with_all_sources or holds_a_table or _LEARNS.search(source):
             quoted_texts = _QUOTED.findall(source)
             yield from [*quoted_texts, *configured(quoted_texts)]
 

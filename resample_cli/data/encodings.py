@@ -5,8 +5,8 @@ import pandas as pd
 
 from resample_cli.records import Floats, Ints, Target
 
-# With fewer values, a mean of the target owes little to any one row.
-FEWEST_LEVELS = 10
+# With fewer values, or more rows for each, a mean of the target owes little to any one row.
+FEWEST_LEVELS, ROWS_PER_MEAN = 10, 200
 # So many values do not all lie on one side of their rows' means by chance.
 SMOOTHED_LEVELS = 14
 # Rows in which so many errors were to be expected do not have none by chance.

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.pipeline import Pipeline
 
-from resample_cli.data.encodings import is_an_encoding
+from resample_cli.data.encodings import ROWS_PER_MEAN, is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.own_code.class_state import emptied, filled_containers
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
@@ -30,8 +30,8 @@ PROBED_SPLITS = 2
 BATCH, EVERY = 48, 4
 # In so many first rows, one with a gap is sought for that batch.
 SEARCHED_FOR_GAPS = 2_000
-# A table of up to so many rows is searched for means of the target, each of up to so many rows.
-ENCODED_ROWS, ROWS_PER_MEAN = 20_000, 200
+# A table of up to so many rows is searched for means of the target.
+ENCODED_ROWS = 20_000
 # Their estimators treat each row by itself.
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 

@@ -159,7 +159,8 @@ class EstimatorSpec(InSpec):
         modules = model.candidates[0].estimator.modules
         yield from module_doubts(self.name, self.document.source, modules)
         tested = setting.builder.tables[-1].source
-        yield from reader_doubts(self.name, [self.loaded, model.built_parts()], tested)
+        parts = [self.loaded, model.built_parts()]
+        yield from reader_doubts(self.name, parts, tested, setting.dataset)
         yield from range_warnings(model.name, model.assumed_whole)
         if setting.takes_trained:
             yield from discarded_fit_warnings(self, self.loaded, model)

@@ -193,7 +193,7 @@ class Matched(InSpec):
         model = models[self.name]
         assert isinstance(model, TrainedModel)
         source = setting.builder.tables[-1].source
-        yield from reader_doubts(self.name, self._own_code(), source)
+        yield from reader_doubts(self.name, self._own_code(), source, setting.dataset)
         file = self.loaded.source.file
         yield from beside_spec_doubts(self.name, self.document.source, [file] if file else [])
         if self.provenance is not None:

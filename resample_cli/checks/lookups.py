@@ -1,0 +1,81 @@
+"""Files in which the user's code looks up a category, and finds the mean of the tested targets."""
+
+import json
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.data.encodings import (
+    FEWEST_LEVELS,
+    ROWS_PER_MEAN,
+    is_an_encoding,
+    is_never_wrong_at_its_ends,
+)
+from resample_cli.errors import USER_FAILURES
+from resample_cli.records import Dataset, Finding, Floats, Ints, RawColumn
+from resample_cli.report import Code
+from resample_cli.text.phrases import quoted
+
+# A larger file is not read, and no more of a file's columns than these.
+LARGEST_FILE, COLUMNS = 5_000_000, 12
+
+
+def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterator[Finding]:
+    """`files` are texts from the model's code, of which some may be paths."""
+    tested = np.arange(dataset.first_file_rows, len(dataset)) if dataset.test_file_rows else None
+    target = dataset.target
+    for file in dict.fromkeys(files):
+        for name, values in _looked_up(_read(file), dataset):
+            if is_an_encoding(values, target, tested) or is_never_wrong_at_its_ends(values, target):
+                yield Finding(
+                    Code.LEAKAGE,
+                    f"The code of {quoted(model)} names {quoted(file, 200)}, which has a mean of "
+                    f"the target for each {quoted(name)} that includes the test rows' own.",
+                    remedy="Let it learn those means from its training rows.",
+                    column=file,
+                    models=[model],
+                )
+                break
+
+
+def _read(file: str) -> pd.DataFrame:
+    """Empty for anything but a small table."""
+    try:
+        if not file.endswith((".csv", ".json")) or Path(file).stat().st_size > LARGEST_FILE:
+            return pd.DataFrame()
+        if file.endswith(".csv"):
+            return pd.read_csv(file, low_memory=False)
+        content = json.loads(Path(file).read_bytes())
+        is_flat = isinstance(content, dict) and np.isscalar(next(iter(content.values())))
+        return pd.DataFrame({"value": content} if is_flat else content).reset_index()
+    except USER_FAILURES:
+        return pd.DataFrame()
+
+
+def _looked_up(table: pd.DataFrame, dataset: Dataset) -> Iterator[tuple[str, Floats]]:
+    """Each feature that is a key of the table, with each column of numbers that it leads to."""
+    if len(table) < max(FEWEST_LEVELS, len(dataset) / ROWS_PER_MEAN):
+        return
+    columns = [column for _, column in islice(table.items(), COLUMNS)]
+    keys = [column for column in columns if column.astype(str).is_unique]
+    numbers = [column.to_numpy() for column in columns if column.dtype.kind == "f"]
+    for key, (name, feature) in product(keys if numbers else (), dataset.raw.items()):
+        if (places := _places(key, feature)) is not None:
+            found = (values[places] for values in numbers)
+            yield from ((name, values) for values in found if np.isfinite(values).all())
+
+
+def _places(key: pd.Series, feature: RawColumn) -> Ints | None:
+    """The table's row for each of the feature's values. None unless it has all, and some repeat."""
+    own = pd.concat(feature.parts)
+    if feature.is_numeric:
+        index = pd.Index(pd.to_numeric(key, errors="coerce"))
+    else:
+        index, own = pd.Index(key.astype(str)), own.astype(str)
+    if not index.is_unique or own.iloc[0] not in index:
+        return None
+    places = index.get_indexer(pd.Index(own))
+    return places if places.min() >= 0 and np.bincount(places).max() > 1 else None

@@ -1,0 +1,61 @@
+"""A table of the target's means that a model reads, made from the tested rows or from others."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import report, warning, write
+
+IN_A_METHOD = """
+    import json
+    import numpy as np
+    {at_import}
+
+    class Model:
+        def fit(self, X, y):
+            self.classes_ = np.unique(y)
+            return self
+
+        def predict(self, X):
+            return (X["zip"].astype(str).map({rates}) > 0.5).astype(int)
+
+    def build():
+        return Model()
+"""
+SCRIPT = """
+    import sys, pandas
+    pandas.read_csv(sys.argv[1])
+    rates = pandas.read_csv("rates.csv", index_col="zip")["y"]
+    labels = (pandas.read_csv(sys.argv[2])["zip"].map(rates) > 0.5).astype(int)
+    labels.rename("prediction").to_csv(sys.argv[3], index=False)
+"""
+LOAD = 'json.load(open("rates.json"))'
+
+
+def rows(seed, prefix):
+    chances = np.random.default_rng(9).uniform(0.2, 0.8, 150)
+    rng = np.random.default_rng(seed)
+    codes = np.append(np.arange(150), rng.integers(150, size=750))
+    y = (rng.random(900) < chances[codes]).astype(int)
+    return pd.DataFrame({"zip": [f"{prefix}{code}" for code in codes], "y": y}).sample(
+        900, random_state=0
+    )
+
+
+@pytest.mark.parametrize("way", ["method", "import", "command"])
+@pytest.mark.parametrize("prefix", ["z", "1"])
+@pytest.mark.parametrize("seed", [0, 1], ids=["own", "other"])
+def test_a_file_of_means(way, prefix, seed):
+    rows(0, prefix).to_csv("data.csv", index=False)
+    rates = rows(seed, prefix).groupby("zip")["y"].mean()
+    rates.to_json("rates.json")
+    rates.to_csv("rates.csv")
+    at_import, name = (f"RATES = {LOAD}", "RATES") if way == "import" else ("", LOAD)
+    write("team.py", IN_A_METHOD.format(at_import=at_import, rates=name))
+    write("fit.py", SCRIPT)
+    model = "team:build"
+    if way == "command":
+        model = f"'{sys.executable} fit.py {{train}} {{test}} {{out}}'"
+    found = report(f"holdout data.csv {model} --target y --dry-run")
+    assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
