@@ -45,15 +45,18 @@ def near_copy_findings(design: Design) -> Iterator[Finding]:
         tested = _standardised(columns, rows, train)
         distances = (trained**2).sum(axis=1) - 2 * tested @ trained.T
         nearest = np.argpartition(distances, FAR - 1, axis=1)[:, :FAR]
-        made = sum(
-            _is_made_from(trained[own] - point, _agree(dataset, row, train[own]))
-            for row, point, own in zip(rows, tested, nearest, strict=True)
-        )
-        if made >= max(FEWEST, LEAST_SHARE * len(rows)):
+        made = [
+            place
+            for place, own in enumerate(nearest)
+            if _is_made_from(trained[own] - tested[place], _agree(dataset, rows[place], train[own]))
+        ]
+        if len(made) >= max(FEWEST, LEAST_SHARE * len(rows)):
+            row, source = rows[made[0]], train[distances[made[0]].argmin()]
             yield Finding(
                 Code.DUPLICATE_ROWS,
-                f"Of {len(rows)} test rows that were examined, {made} all but equal a training "
-                "row, or lie exactly between two, and share their target.",
+                f"Of {len(rows)} test rows that were examined, {len(made)} all but equal a "
+                "training row, or lie exactly between two, and share their target. For example, "
+                f"{dataset.name_of_row(row)} is close to {dataset.name_of_row(source)}.",
                 remedy="Augment or oversample in a step of the model, so that only training rows "
                 "are used. Or add a group column that gives a row and its copies one id.",
             )

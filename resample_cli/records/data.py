@@ -174,6 +174,11 @@ class Dataset:
         """Those that stand before the rows of --test-data. Without that file, all."""
         return len(self) - self.test_file_rows
 
+    def name_of_row(self, row: int) -> str:
+        """Its place in its file, counting from 1 below the header."""
+        of_file = " of the test file" if row >= self.first_file_rows else ""
+        return f"data row {self.file_rows[row] + 1:,}{of_file}"
+
     @cached_property
     def target_digest(self) -> str:
         return digest([self.file_rows, self.target.values, self.target.class_names])
