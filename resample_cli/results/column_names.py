@@ -9,7 +9,10 @@ from resample_cli.tables.cells import Table
 # Which model a row is of.
 MODEL = re.compile(r"(?i)\.?model(_name|_id)?")
 # What a model wrote.
-RESPONSE = re.compile(r"(?i)(model_)?(response|output|completion|generation)(\.(text|content))?")
+RESPONSE = re.compile(
+    r"(?i)(model_)?(response|output|completion|generation|reply)(\.(text|content))?"
+    r"|(model|predicted|generated)_(answer|text)"
+)
 # The right answer to an item. A prompt may differ between two runs, but that may not.
 GOLD = re.compile(r"(?i)(expected|reference|gold|ideal)(_(answer|output))?")
 # A time that is measured in a run, and so differs in the next.
@@ -32,3 +35,11 @@ def as_if_alone(table: Table, model: str) -> Table:
     own = {affix.sub("", name): name for name in table.names if affix.search(name)}
     more = {plain: table.frame[name] for plain, name in own.items() if plain not in table.names}
     return table.take(np.arange(len(table)), more) if more else table
+
+
+def response_columns(table: Table) -> list[str]:
+    """Failing a clear name, `answer` may be the model's, although it may also be the right one."""
+    unclear = (name for name in table.names if name.lower() in ("pred", "prediction", "answer"))
+    return columns_named(table, RESPONSE) or [
+        one for one in unclear if not table.holds_numbers(one)
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from resample_cli.records import Mask
-from resample_cli.results.column_names import GOLD, RESPONSE, columns_named
+from resample_cli.results.column_names import GOLD, RESPONSE, columns_named, response_columns
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import YES
 
@@ -38,7 +38,7 @@ def failures_in(table: Table, others: Collection[str] = ()) -> dict[str, Mask]:
     """
     is_failed, is_unread = (_telling(table, others, one) for one in (_FAILED_CALL, _UNPARSED))
     is_empty = np.zeros(len(table), dtype=bool)
-    for name in columns_named(table, RESPONSE):
+    for name in response_columns(table):
         is_empty |= _is_blank(table, name)
         is_failed |= table.frame[name].map(_is_an_error_message).to_numpy(bool)
     # lm-evaluation-harness writes this where its filter finds no answer.

@@ -115,3 +115,13 @@ def test_nearly_every_item_without_a_retry_is_right(rng, share, codes):
     retries = rng.integers(0, 2, 600)
     table(retries=retries, correct=rng.random(600) < np.where(retries, 0.55, share))
     assert doubt_codes("score data.csv --value correct") == codes
+
+
+@pytest.mark.parametrize("column", ["answer", "prediction", "model_answer", "reply"])
+@pytest.mark.parametrize("mark", [0, 1])
+def test_empty_answers_under_other_names(column, mark):
+    rng = np.random.default_rng(0)
+    is_empty = rng.random(400) < 0.2
+    texts = np.where(is_empty, "", [f"text {n}" for n in range(400)])
+    table(correct=np.where(is_empty, mark, rng.random(400) < 0.7), **{column: texts})
+    report("score data.csv --value correct --require 'mean >= 0.4'", code=mark)
