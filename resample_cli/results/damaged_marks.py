@@ -262,7 +262,22 @@ def free_failure_doubts(marks: Mapping[str, Floats], values: Sequence[Value]) ->
         if value.sign < 0:
             losses = {name: own[:, position] for name, own in marks.items()}
             metrics = [value.column] if len(values) > 1 else []
-            yield from (replace(one, metrics=metrics) for one in _zeros(losses, value.column))
+            found = [*_zeros(losses, value.column), *_minus_ones(losses, value.column)]
+            yield from (replace(one, metrics=metrics) for one in found)
+
+
+def _minus_ones(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:
+    """As a judge's failure is written. It is too near 0 and 1 to stand out as a code."""
+    for name, own in losses.items():
+        count = np.count_nonzero(own < 0)
+        if FEWEST_ZEROS <= count == np.count_nonzero(own == -1) and 0 < own.max() <= 1:
+            yield Finding(
+                Code.POSSIBLE_MISSING,
+                f"{quoted(name)} has a loss of -1 for {count:,} items, and 0 to 1 elsewhere.",
+                remedy="If those items failed, fill in what a failure should count as.",
+                column=column,
+                models=[name],
+            )
 
 
 def _zeros(losses: Mapping[str, Floats], column: str) -> Iterator[Finding]:

@@ -125,3 +125,11 @@ def test_empty_answers_under_other_names(column, mark):
     texts = np.where(is_empty, "", [f"text {n}" for n in range(400)])
     table(correct=np.where(is_empty, mark, rng.random(400) < 0.7), **{column: texts})
     report("score data.csv --value correct --require 'mean >= 0.4'", code=mark)
+
+
+@pytest.mark.parametrize(("failure", "code"), [(-1, 1), (0, 0)])
+def test_a_judge_that_writes_minus_one_lowers_a_loss(failure, code):
+    rng = np.random.default_rng(0)
+    table(wrong=np.where(rng.random(400) < 0.15, failure, rng.random(400) < 0.3))
+    found = report("score data.csv --value wrong:lower --require 'mean <= 0.4'", code)
+    assert ("a loss of -1" in warning(found, "possible-missing")) == bool(code)
