@@ -149,11 +149,7 @@ class Trace(NamedTuple):
     @classmethod
     def of(cls, table: Table, items: Items, number: int, others: Collection[str]) -> Self:
         """`number` is the place of the table in `items`."""
-        by_id = items.ids.argsort()
-        if items.ids.dtype.kind not in "iu":
-            # q9 comes before q10.
-            by_id = by_id[np.argsort(items.ids.str.len()[by_id], kind="stable")]
-        orders = [np.argsort(items.first_rows(number)), by_id]
+        orders = [np.argsort(items.first_rows(number)), items.in_order_of_ids]
         codes = items.codes[number]
         found = failures_in(table, others) | mishaps_in(table, others)
         failures = {what: np.unique(codes[rows]) for what, rows in found.items()}

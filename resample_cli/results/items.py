@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -53,6 +54,14 @@ class Items:
     ids: pd.Index
     # For each table: the item of each row.
     codes: Sequence[Ints]
+
+    @cached_property
+    def in_order_of_ids(self) -> Ints:
+        """The items, sorted so that q9 comes before q10."""
+        order = self.ids.argsort()
+        if self.ids.dtype.kind in "iu":
+            return order
+        return order[np.argsort(self.ids.str.len()[order], kind="stable")]
 
     def first_rows(self, table: int) -> Ints:
         return np.unique(self.codes[table], return_index=True)[1]

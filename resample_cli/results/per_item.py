@@ -33,6 +33,7 @@ from resample_cli.results.given import ExternalModel, ExternalPredictions, RuleC
 from resample_cli.results.items import Results, stem, values_of
 from resample_cli.results.joined import Joined
 from resample_cli.results.marking import one_response_doubts
+from resample_cli.results.reruns import rerun_doubts
 from resample_cli.results.shown_answers import shown_answer_doubts
 from resample_cli.results.tries import (
     best_so_far,
@@ -85,6 +86,7 @@ def scores_per_item(
             better_high = read[0] * (own[0].sign or 1)
             findings += best_so_far(name, items.codes[number], better_high)
             findings += retry_doubts(name, better_high, results.table)
+            findings += rerun_doubts(name, items, number, better_high)
             findings += shown_answer_doubts(name, results.table)
             findings += ungraded_doubts(name, results, own)
             for value, each in zip(own, read, strict=True):

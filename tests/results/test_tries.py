@@ -202,3 +202,15 @@ def test_the_tries_of_an_item_are_no_undeclared_group_but_a_site_still_is():
     table(case=case, site=site, y=truth, p=truth + noise * (0.2 + site % 3) ** 2 / 2)
     (gate,) = report(line, code=1)["gates"]
     assert gate["blocked_by"] == ["possible-group"] and "'site'" in gate["reason"]
+
+
+@pytest.mark.parametrize("layout", ["run again", "sorted", "easy first"])
+@pytest.mark.parametrize("prefix", ["", "q"])
+def test_failures_that_were_run_again_and_appended(layout, prefix):
+    first, second = np.random.default_rng(0).random((2, 400)) < 0.55
+    order = np.argsort(~first, kind="stable")
+    marks = (first if layout == "sorted" else first | second)[order]
+    ids = range(400) if layout == "easy first" else order
+    table(id=[f"{prefix}{one}" for one in ids], correct=marks)
+    found = report("score data.csv --id id --value correct")
+    assert ("the ids start again" in warning(found, "unequal-tries")) == (layout == "run again")
