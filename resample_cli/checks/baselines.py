@@ -21,6 +21,8 @@ ROWS = 20_000
 BY_CHANCE, LEAST_SHARE, CLEAR = 2.5, 0.2, 4
 # An outage lasts at least so many rows.
 OUTAGE = 30
+# From this share of the rows, 0.5 is a filler among probabilities that have over so many values.
+FILLED, GRADES = 0.1, 200
 # A baseline may have so many more failed calls than the model that is held against it.
 FEWEST_FAILURES = 5
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|exception")
@@ -63,6 +65,10 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
+        if [_share_of_halves(one) > FILLED for one in pair] == [True, False]:
+            evidence = (
+                evidence or f"gives exactly 0.5 in {_share_of_halves(pair[0]):.0%} of the rows"
+            )
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):
@@ -95,6 +101,17 @@ def _always_says_the_rarer(held_out: HeldOut) -> bool:
     if own.class_count != 2 or own.probabilities is None or len(own) < OUTAGE:
         return False
     return bool((own.probabilities[:, int(own.truth.mean() < 0.5)] > 0.5).all())
+
+
+def _share_of_halves(held_out: HeldOut) -> float:
+    """As after missing probabilities were filled in. 0 unless the others hardly ever repeat."""
+    own = held_out.repeats[0].outcomes
+    if own.class_count != 2 or own.probabilities is None:
+        return 0.0
+    chances = own.probabilities[:ROWS, 1]
+    others = chances[chances != 0.5]
+    is_graded = len(np.unique(others)) > max(min(len(others) / 2, GRADES), OUTAGE)
+    return 1 - len(others) / len(chances) if is_graded else 0.0
 
 
 def _is_sure_and_wrong(held_out: HeldOut) -> bool:

@@ -47,3 +47,14 @@ def test_limits_that_were_stretched_to_the_truth(rng, limits):
     table(y=y, p=p, low=low, high=(p + 4).round(0 if limits == "whole" else 9))
     found = report("score data.csv --target y --pred p --low low --high high")
     assert ("end exactly at the truth" in warning(found, "leakage")) == (limits == "stretched")
+
+
+@pytest.mark.parametrize("baseline", ["filled", "whole", "a vote of four"])
+def test_a_baseline_whose_gaps_were_filled_with_a_half(rng, baseline):
+    p = expit(rng.normal(0, 1.5, 1_000))
+    filled = np.where(rng.random(1_000) < 0.4, 0.5, p)
+    old = {"filled": filled, "whole": p**1.1, "a vote of four": (4 * p).round() / 4}[baseline]
+    table(y=(rng.random(1_000) < p).astype(int), old=old, new=p)
+    line = "score data.csv --target y --proba old --proba new"
+    found = report(f"{line} --require 'new.roc_auc >= old.roc_auc - 0.02'", baseline == "filled")
+    assert ("exactly 0.5" in warning(found, "broken-baseline")) == (baseline == "filled")
