@@ -9,9 +9,9 @@ import pandas as pd
 
 from resample_cli.checks.copied_predictions import (
     copies_of_the_truth,
-    decimals_of_most,
     is_clipped_to_the_truth,
 )
+from resample_cli.checks.knowing_bounds import why_bounds_know_the_truth
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
@@ -24,8 +24,6 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
-# From this share of the rows, limits that equal the truth raise the coverage.
-STRETCHED = 0.05
 # Only so many rows are examined for their order.
 MOST_ROWS = 20_000
 # Shuffled folds are alike. So among so many, the first is not so many times worse by chance, if it
@@ -156,10 +154,8 @@ def _too_good(held_out: HeldOut) -> str | None:
     truth = outcomes.truth
     if len(rows) < 10:
         return None
-    if outcomes.bounds is not None and _are_centred(outcomes.bounds, truth, outcomes.predicted):
-        return "has intervals that are centred on the truth"
-    if outcomes.bounds is not None and _are_stretched(outcomes.bounds, truth):
-        return "has many intervals that end exactly at the truth"
+    if evidence := why_bounds_know_the_truth(outcomes):
+        return evidence
     if outcomes.class_count:
         counts = np.bincount(outcomes.target.values[rows])
         if counts.sum() < FLAWLESS_ROWS or counts.sum() - counts.max() < FLAWLESS_OTHERS:
@@ -186,26 +182,6 @@ def _too_good(held_out: HeldOut) -> str | None:
         if error >= LEAST_ERROR * np.mean(steps**2):
             return None
     return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
-
-
-def _are_centred(bounds: Floats, truth: Floats, predicted: Floats) -> bool:
-    """Whether the intervals' middles are far nearer to the truth than the predictions are."""
-    of_middles, of_points = np.median(np.abs(truth - [bounds.mean(axis=1), predicted]), axis=1)
-    is_varied = len(np.unique(truth[:MOST_ROWS])) >= FLAWLESS_OTHERS
-    # Or they reach further to one side, by a fixed amount or a fixed factor.
-    lows, truth = bounds[truth != 0, 0], truth[truth != 0]
-    is_fixed = is_varied and min(np.ptp(lows - truth), np.ptp(lows / truth)) < 1e-6
-    return bool((is_varied and of_middles < of_points / 50) or (is_fixed and lows.any()))
-
-
-def _are_stretched(bounds: Floats, truth: Floats) -> bool:
-    """Limits that are counts, or earlier values, meet the truth at times, but are all as round."""
-    is_met = bounds == truth[:, None]
-    are_many = len(np.unique(truth[is_met.any(axis=1)])) >= FLAWLESS_OTHERS
-    if not are_many or is_met.any(axis=1).mean() < STRETCHED:
-        return False
-    others = bounds[~is_met][:MOST_ROWS]
-    return bool(decimals_of_most(others) > decimals_of_most(truth) + 1)
 
 
 def _is_in_order(truth: Floats, predicted: Floats) -> bool:

@@ -58,3 +58,13 @@ def test_a_baseline_whose_gaps_were_filled_with_a_half(rng, baseline):
     line = "score data.csv --target y --proba old --proba new"
     found = report(f"{line} --require 'new.roc_auc >= old.roc_auc - 0.02'", baseline == "filled")
     assert ("exactly 0.5" in warning(found, "broken-baseline")) == (baseline == "filled")
+
+
+@pytest.mark.parametrize("source", ["error", "scale"])
+def test_widths_that_know_each_error_and_not_just_its_scale(rng, source):
+    p = rng.lognormal(5, 2, 1_000)
+    error = rng.normal(0, p / 10)
+    reach = np.abs(error) * rng.uniform(0.9, 1.6, 1_000) if source == "error" else p / 6
+    table(y=p + error, p=p, low=p - reach, high=p + reach)
+    found = report("score data.csv --target y --pred p --low low --high high")
+    assert ("follow each row's own error" in warning(found, "leakage")) == (source == "error")
