@@ -64,18 +64,18 @@ def _looked_up(table: pd.DataFrame, dataset: Dataset) -> Iterator[tuple[str, Flo
     numbers = [column.to_numpy() for column in columns if column.dtype.kind == "f"]
     for key, (name, feature) in product(keys if numbers else (), dataset.raw.items()):
         if (places := _places(key, feature)) is not None:
-            found = (values[places] for values in numbers)
-            yield from ((name, values) for values in found if np.isfinite(values).all())
+            yield from ((name, np.append(values, np.nan)[places]) for values in numbers)
 
 
 def _places(key: pd.Series, feature: RawColumn) -> Ints | None:
-    """The table's row for each of the feature's values. None unless it has all, and some repeat."""
+    """The table's row for each value, or −1. None unless it has most, and some repeat."""
     own = pd.concat(feature.parts)
     if feature.is_numeric:
         index = pd.Index(pd.to_numeric(key, errors="coerce"))
     else:
         index, own = pd.Index(key.astype(str)), own.astype(str)
-    if not index.is_unique or own.iloc[0] not in index:
+    if not index.is_unique or not own.head(FEWEST_LEVELS).isin(index).any():
         return None
     places = index.get_indexer(pd.Index(own))
-    return places if places.min() >= 0 and np.bincount(places).max() > 1 else None
+    found = places[places >= 0]
+    return places if len(found) > len(own) / 2 and np.bincount(found).max() > 1 else None

@@ -20,13 +20,18 @@ def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -
     """
     if len(target.class_names) > 2:
         return False
-    truths = [target.values, 1 - target.values] if target.classes else [target.values]
-    mean, near = values.mean(), target.values.std() / 20
-    for truth in truths:
-        if abs(mean - truth.mean()) < near and _has_own_means(values, truth):
-            return tested is None or not _has_own_means(
-                np.delete(values, tested), np.delete(truth, tested), fewest_smoothed=0
-            )
+    # A row whose category is missing has no mean.
+    is_known = ~np.isnan(values)
+    if not is_known.any():
+        return False
+    known = slice(None) if is_known.all() else is_known
+    mean, near = values[known].mean(), target.values.std() / 20
+    for truth in [target.values, 1 - target.values] if target.classes else [target.values]:
+        if abs(mean - truth[known].mean()) < near and _has_own_means(values[known], truth[known]):
+            if tested is None:
+                return True
+            is_known[tested] = False
+            return not is_known.any() or not _has_own_means(values[is_known], truth[is_known], 0)
     return False
 
 
@@ -52,10 +57,12 @@ def is_never_wrong_at_its_ends(values: Floats, target: Target) -> bool:
 
     A fair mean of a few rows is 0 or 1 at times too, and then errs as often as its neighbours do.
     """
-    if len(target.class_names) != 2 or not 0 <= values.min() < values.max() <= 1:
+    if len(target.class_names) != 2:
         return False
-    is_end = (values == 0) | (values == 1)
-    others, truth = values[~is_end], target.values[~is_end]
+    if not 0 <= np.fmin.reduce(values) < np.fmax.reduce(values) <= 1:
+        return False
+    is_end, is_between = (values == 0) | (values == 1), (values > 0) & (values < 1)
+    others, truth = values[is_between], target.values[is_between]
     if len(np.unique(others)) < FEWEST_LEVELS or len(np.unique(values[is_end])) < 2:
         return False
     expected = 0.0

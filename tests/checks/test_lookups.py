@@ -59,3 +59,22 @@ def test_a_file_of_means(way, prefix, seed):
         model = f"'{sys.executable} fit.py {{train}} {{test}} {{out}}'"
     found = report(f"holdout data.csv {model} --target y --dry-run")
     assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
+
+
+@pytest.mark.parametrize("way", ["column", "test file", "file of means"])
+@pytest.mark.parametrize("seed", [0, 1], ids=["own", "other"])
+def test_a_few_rows_without_a_category_hide_nothing(way, seed):
+    frame, source = rows(0, "z"), rows(seed, "z")
+    frame.iloc[::90, 0] = source.iloc[::90, 0] = None
+    rates = source.groupby("zip")["y"].mean()
+    rates.to_json("rates.json")
+    write("team.py", IN_A_METHOD.format(at_import="", rates=LOAD))
+    line = "holdout data.csv team:build --target y --dry-run"
+    if way != "file of means":
+        frame = frame.assign(rate=frame.pop("zip").map(rates))
+        line = line.replace("team:build", "LogisticRegression")
+    if way == "test file":
+        frame.tail(300).to_csv("test.csv", index=False)
+        frame, line = frame.head(600), f"{line} --test-data test.csv"
+    frame.to_csv("data.csv", index=False)
+    assert ("a mean of the target" in warning(report(line), "leakage")) == (seed == 0)
