@@ -5,6 +5,7 @@ import runpy
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from harness import (
     classes,
@@ -17,6 +18,7 @@ from harness import (
     warning,
     write,
 )
+from lightgbm import LGBMRegressor
 from scipy.special import expit
 from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier, RandomForestRegressor
@@ -258,3 +260,18 @@ def test_a_forest_shows_its_training_rows_at_any_depth(layout):
     assert "of the tested rows" in run("holdout data.csv m.joblib --target y").err
     values(rows=400, seed=1)
     assert not doubt_codes("holdout data.csv m.joblib --target y")
+
+
+@pytest.mark.parametrize(("seed", "is_doubted"), [(0, True), (1, False)])
+def test_a_booster_of_categories_and_one_number_on_its_own_rows(seed, is_doubted):
+    def rows(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.integers(0, 4, (2_000, 6))).add_prefix("c")
+        frame["age"] = rng.integers(18, 70, 2_000)
+        return frame, 10 * frame["c0"] + frame["age"] + 25 * rng.standard_t(3, 2_000)
+
+    joblib.dump(LGBMRegressor(verbose=-1, n_jobs=1).fit(*rows(0)), "m.joblib")
+    features, y = rows(seed)
+    features.assign(y=y).tail(400).to_csv("data.csv", index=False)
+    found = doubt_codes("holdout data.csv m.joblib --target y --metric mae")
+    assert ("duplicate-rows" in found) == is_doubted

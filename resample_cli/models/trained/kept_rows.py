@@ -23,7 +23,7 @@ CHANCE, CHANCE_OF_EVEN = 1e-6, 1e-3
 # much the filling of leaves varies.
 FOREST, DRAWS = 10, 50
 # In standard errors: how much more sure of these rows an ensemble could be, and a lone tree.
-MODESTY_OF_MANY, MODESTY_OF_ONE = 2, -2
+MODESTY_OF_MANY, MODESTY_OF_ONE = 1, -2
 
 
 def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], float]) -> float:
