@@ -275,3 +275,18 @@ def test_a_booster_of_categories_and_one_number_on_its_own_rows(seed, is_doubted
     features.assign(y=y).tail(400).to_csv("data.csv", index=False)
     found = doubt_codes("holdout data.csv m.joblib --target y --metric mae")
     assert ("duplicate-rows" in found) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("formula", "words"),
+    [
+        ("rows.a - rows.a.mean()", "otherwise alone than among others"),
+        ("rows.a.sort_values()", "in another order"),
+        ("rows.a + 0 * rows.a.iloc[1]", "fails when it is asked about a single row"),
+    ],
+)
+def test_the_doubt_says_how_a_model_depends_on_its_batch(formula, words):
+    values()
+    write("serve.py", f"def load():\n    return lambda rows: 20 + 2 * ({formula})\n")
+    write("spec.yaml", "models: {m: {trained: {function: 'serve:load'}}}")
+    assert words in warning(report("holdout data.csv spec.yaml --target y"), "model-differs")

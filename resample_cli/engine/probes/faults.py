@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -35,19 +36,32 @@ ENCODED_ROWS = 20_000
 # Their estimators treat each row by itself.
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 
+Answerer = Callable[[pd.DataFrame], Any]
+
 DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
 SHARES_FITS, IGNORES_TEST_ROWS = "shares_fits", "ignores_test_rows"
+DEPENDS_ON_ORDER, FAILS_ALONE = "depends_on_order", "fails_alone"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
 FAULTS = {
     DEPENDS_ON_BATCH: Finding(
         Code.MODEL_DIFFERS,
-        "predicts a row otherwise alone or in another order, or cannot predict it alone. So its "
-        "scores hold only for batches like these.",
+        "predicts a row otherwise alone than among others. So its scores hold only for batches "
+        "like these.",
         remedy="Let each step learn only in `fit`, and keep the order of the rows.",
+    ),
+    DEPENDS_ON_ORDER: Finding(
+        Code.MODEL_DIFFERS,
+        "gives other predictions when the same rows come in another order.",
+        remedy="Return them in the order of the rows, also after a merge or a sort.",
+    ),
+    FAILS_ALONE: Finding(
+        Code.MODEL_DIFFERS,
+        "fails when it is asked about a single row, as a service would ask.",
+        remedy="Let each step learn only in `fit`, and keep the shape of one row's table.",
     ),
     ENCODES_TEST_ROWS: Finding(
         Code.LEAKAGE,
@@ -104,12 +118,15 @@ class NotesFaults:
 def faults_of(fitted: Fitted) -> Arrays:
     """An array under the name of each fault that was found."""
     found = {
-        DEPENDS_ON_BATCH: _steps_depend_on_batch(fitted),
         ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
         SCORES_DISAGREE: _own_scores_disagree(fitted),
         SHARES_FITS: _class_holds_fits(fitted.estimator) or _class_holds_what_it_learned(fitted),
     }
-    names = [*(name for name in found if found[name]), *noted_faults(fitted.estimator)]
+    names = [
+        *_batch_faults_of_steps(fitted),
+        *filter(found.get, found),
+        *noted_faults(fitted.estimator),
+    ]
     return {name: np.array(True) for name in names} | _answers(fitted)
 
 
@@ -160,12 +177,12 @@ def _own_steps(fitted: Fitted) -> Pipeline | None:
     return pipeline[:-1] if len(pipeline) > 1 and may_run_own_code(pipeline[:-1]) else None
 
 
-def _steps_depend_on_batch(fitted: Fitted) -> bool:
+def _batch_faults_of_steps(fitted: Fitted) -> list[str]:
     if (steps := _own_steps(fitted)) is None:
-        return False
+        return []
     rows = np.arange(len(fitted.dataset))
     batch = batch_of(partial(frame_for, fitted.dataset, fitted.candidate), rows)
-    return depends_on_batch(lambda some: steps.transform(some), batch)
+    return batch_faults([lambda some: steps.transform(some)], batch)
 
 
 def _steps_encode_test_rows(fitted: Fitted) -> bool:
@@ -254,7 +271,12 @@ def may_run_own_code(model: Any) -> bool:
     )
 
 
-def depends_on_batch(answer: Callable[[pd.DataFrame], Any], batch: pd.DataFrame) -> bool:
+def batch_faults(answers: Iterable[Answerer], batch: pd.DataFrame) -> list[str]:
+    """The name of the first fault that one of a model's ways to answer shows, if any."""
+    return list(islice(filter(None, (_batch_fault(answer, batch) for answer in answers)), 1))
+
+
+def _batch_fault(answer: Answerer, batch: pd.DataFrame) -> str | None:
     """A service asks about one row at a time. An answer that is random anyway shows nothing."""
 
     def numbers(rows: pd.DataFrame) -> Floats:
@@ -266,17 +288,23 @@ def depends_on_batch(answer: Callable[[pd.DataFrame], Any], batch: pd.DataFrame)
     try:
         together, again = numbers(batch), numbers(batch)
     except USER_FAILURES:
-        return False
+        return None
     tolerance = np.nan_to_num(together, posinf=0, neginf=0).std(axis=0) / 100 + 1e-6
 
     def is_same(one: Floats, other: Floats) -> bool:
         return one.shape == other.shape and np.allclose(one, other, 1e-4, tolerance, equal_nan=True)
 
+    # A merge or a sort is harmless only while the table happens to be in its order.
     try:
-        alone = np.vstack([numbers(batch.iloc[[row]]) for row in range(0, len(batch), EVERY)])
-        # A merge or a sort is harmless only while the table happens to be in its order.
         backwards = numbers(batch.iloc[::-1])[::-1]
     except USER_FAILURES:
-        return True
-    is_steady = is_same(alone, together[::EVERY]) and is_same(backwards, together)
-    return is_same(again, together) and not is_steady
+        return DEPENDS_ON_ORDER
+    try:
+        alone = np.vstack([numbers(batch.iloc[[row]]) for row in range(0, len(batch), EVERY)])
+    except USER_FAILURES:
+        return FAILS_ALONE
+    if not is_same(again, together):
+        return None
+    if not is_same(backwards, together):
+        return DEPENDS_ON_ORDER
+    return None if is_same(alone, together[::EVERY]) else DEPENDS_ON_BATCH

@@ -11,9 +11,8 @@ import pandas as pd
 from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.probes.faults import (
-    DEPENDS_ON_BATCH,
+    batch_faults,
     batch_of,
-    depends_on_batch,
     fault_findings,
     may_run_own_code,
 )
@@ -59,9 +58,8 @@ def serving_doubts(
     if answer is probabilities_by:
         # Labels may be cut at a quantile of the batch, although the probabilities are steady.
         answers.append(lambda rows: predicted_by(pipeline, rows, target, len(rows)))
-    if any(depends_on_batch(one, batch) for one in answers):
-        return fault_findings(name, [DEPENDS_ON_BATCH])
-    return reloading_doubts(name, pipeline, batch)
+    faults = fault_findings(name, batch_faults(answers, batch))
+    return faults or reloading_doubts(name, pipeline, batch)
 
 
 def refit_doubts(

@@ -17,10 +17,9 @@ from resample_cli.engine.job import Job
 from resample_cli.engine.own_code.held import held_estimators
 from resample_cli.engine.own_code.modules import import_closure
 from resample_cli.engine.probes.faults import (
-    DEPENDS_ON_BATCH,
     SCORES_DISAGREE,
+    batch_faults,
     batch_of,
-    depends_on_batch,
     fault_findings,
     may_run_own_code,
     scores_disagree,
@@ -110,11 +109,10 @@ class TrainedModel(GivenModel):
         if self.gives_probabilities:
             answers.append(adapter.predict_proba)
         batch = batch_of(partial(self.query, dataset), rows)
-        found = {
-            DEPENDS_ON_BATCH: any(depends_on_batch(answer, batch) for answer in answers),
-            SCORES_DISAGREE: scores_disagree(adapter, batch),
-        }
-        return fault_findings(self.name, [name for name, is_found in found.items() if is_found])
+        faults = batch_faults(answers, batch)
+        if scores_disagree(adapter, batch):
+            faults.append(SCORES_DISAGREE)
+        return fault_findings(self.name, faults)
 
     def _seen_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         adapter = self.predictor
