@@ -47,7 +47,7 @@ def failures(view: View) -> Iterator[Block]:
 def saved_model(view: View) -> Iterator[Block]:
     saved = view.report.saved_model
     if saved is not None:
-        fitted = f"fitted on {counted(saved.rows, 'row')}" if saved.rows else "as it was trained"
+        fitted = f"fitted on {counted(saved.rows, 'row')}" if saved.rows else "without a new fit"
         if view.is_verbose:
             yield Heading("Saved model")
         yield Paragraph(f"{saved.file} holds {saved.model}, {fitted}. {saved.note or ''}".strip())
