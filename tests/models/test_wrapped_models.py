@@ -262,15 +262,15 @@ def test_a_forest_shows_its_training_rows_at_any_depth(layout):
     assert not doubt_codes("holdout data.csv m.joblib --target y")
 
 
-@pytest.mark.parametrize(("seed", "is_doubted"), [(0, True), (1, False)])
+@pytest.mark.parametrize(("seed", "is_doubted"), [(1, True), (0, False)])
 def test_a_booster_of_categories_and_one_number_on_its_own_rows(seed, is_doubted):
     def rows(seed):
         rng = np.random.default_rng(seed)
         frame = pd.DataFrame(rng.integers(0, 4, (2_000, 6))).add_prefix("c")
         frame["age"] = rng.integers(18, 70, 2_000)
-        return frame, 10 * frame["c0"] + frame["age"] + 25 * rng.standard_t(3, 2_000)
+        return frame, 10 * frame["c0"] + frame["age"] + 25 * rng.standard_t(2.5, 2_000)
 
-    joblib.dump(LGBMRegressor(verbose=-1, n_jobs=1).fit(*rows(0)), "m.joblib")
+    joblib.dump(LGBMRegressor(verbose=-1, n_jobs=1).fit(*rows(1)), "m.joblib")
     features, y = rows(seed)
     features.assign(y=y).tail(400).to_csv("data.csv", index=False)
     found = doubt_codes("holdout data.csv m.joblib --target y --metric mae")
