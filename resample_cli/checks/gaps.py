@@ -98,8 +98,28 @@ def _filled_by_class(dataset: Dataset) -> Iterator[str]:
         return
     largest = [np.flatnonzero(classes == label) for label in np.argsort(-np.bincount(classes))[:2]]
     for name, values in dataset.numbers.items():
-        if all(_is_filled(values[:MOST_ROWS], rows) for rows in largest):
+        if all(_is_filled(values[:MOST_ROWS], rows) for rows in largest) or (
+            dataset.group is None and _has_pure_fillers(values[:MOST_ROWS], classes)
+        ):
             yield name
+
+
+def _has_pure_fillers(values: Floats, classes: Ints) -> bool:
+    """Averages by class and category: fractions in a column of whole numbers, each of one class.
+
+    The whole numbers must mix the classes, or else the column is simply strong.
+    """
+    is_fraction = values[:SAMPLE_ROWS] % 1 > 0
+    if not FEWEST_FILLED <= is_fraction.sum() < len(is_fraction) / 2:
+        return False
+    of_value = pd.Series(classes).groupby(values).agg(["size", "min", "max"])
+    common = of_value[of_value["size"] >= FEWEST_FILLED]
+    is_pure, is_whole = common["min"] == common["max"], common.index.to_numpy() % 1 == 0
+    fillers = common[~is_whole]
+    if not is_pure[~is_whole].all() or fillers["min"].nunique() < 2:
+        return False
+    are_many = fillers["size"].sum() >= FEWEST_ROWS and is_whole.sum() >= FEWEST_VALUES
+    return bool(are_many and is_pure[is_whole].mean() < 0.25)
 
 
 def _is_filled(values: Floats, rows: Ints) -> bool:
