@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from resample_cli.checks.abstentions import abstention_doubts
 from resample_cli.checks.balanced_errors import balanced_error_doubts
 from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.copied_predictions import guessed_target_doubts, repeated_prediction_doubts
 from resample_cli.checks.flattering_weights import flattering_weight_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
+from resample_cli.checks.missing_rows import missing_row_doubts
 from resample_cli.checks.predictions import (
     carried_over_doubts,
     contradicted_labels,
@@ -75,7 +75,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *carried_over_doubts(board),
         *repeated_prediction_doubts(board),
         *guessed_target_doubts(board),
-        *abstention_doubts(board),
+        *missing_row_doubts(board),
         *flattering_weight_doubts(board),
         *row_order_doubts(board),
         *seen_stretch_doubts(board),

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, warning
+from harness import report, table, warning
+from scipy.special import expit
 
 
 @pytest.fixture
@@ -19,3 +20,14 @@ def test_gaps_that_were_filled_by_class_and_category(rng, keys):
     frame.assign(income=income.fillna(averages)).to_csv("data.csv", index=False)
     found = report("cv data.csv LogisticRegression --target y --dry-run")
     assert ("each class's average" in warning(found, "leakage")) == ("y" in keys)
+
+
+@pytest.mark.parametrize(("worst", "modesty"), [(0.8, 1), (1, 1), (1, 3), (1, 10)])
+def test_the_worst_errors_were_removed_or_the_model_is_modest(rng, worst, modesty):
+    logits = rng.normal(-1, 1.3, 3_000)
+    y, p = (rng.random(3_000) < expit(modesty * logits)).astype(int), expit(logits)
+    is_kept = np.abs(y - p) < worst
+    table(y=y[is_kept], p=p[is_kept])
+    found = report("score data.csv --target y --proba p")
+    assert ("probability of 0.80, and never" in warning(found, "unequal-selection")) == (worst < 1)
+    assert worst < 1 or not warning(found, "unequal-selection")

@@ -1,19 +1,22 @@
-"""Files of predictions that lack the rows on which the model was unsure."""
+"""Tested rows that lack the rows on which the model was unsure, or sure and wrong."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats
+from resample_cli.records import Finding, Floats, Mask
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 # An edge is sharp if so many different scores beside it span under this share of the empty band.
 AT_EDGE, SHARP = 20, 0.2
+# Errors end abruptly if the last so many come at this share of the rate that the model expects,
+# and as many more would be expected just beyond. Any model errs near 0.5, so that must be far off.
+LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
 
 
-def abstention_doubts(board: Scoreboard) -> Iterator[Finding]:
+def missing_row_doubts(board: Scoreboard) -> Iterator[Finding]:
     """A model that is fitted here is asked about every row. A --where is the user's own choice."""
     origins = board.design.dataset.origins.values()
     if board.design.plan.train_size or any(origin.unselected for origin in origins):
@@ -30,6 +33,14 @@ def abstention_doubts(board: Scoreboard) -> Iterator[Finding]:
                 remedy="Keep those rows, unless it also hands them on where it is served.",
                 models=[name],
             )
+        elif edge := _edge_of_errors(outcomes.probabilities[:, 1], outcomes.truth == 1):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"{quoted(name)} is often wrong up to a probability of {edge:.2f}, and never above "
+                "it. Its worst errors seem to have been removed, as by cleaning the labels.",
+                remedy="Keep those rows, and correct only labels that were checked without it.",
+                models=[name],
+            )
 
 
 def _empty_band(chances: Floats) -> tuple[float, float] | None:
@@ -43,3 +54,19 @@ def _empty_band(chances: Floats) -> tuple[float, float] | None:
     spans = low - below[-AT_EDGE], above[AT_EDGE - 1] - high
     is_sharp = max(spans) < SHARP * min(high - low, low, 1 - high)
     return (low, high) if is_sharp and abs(low + high - 1) < max(spans) / 2 else None
+
+
+def _edge_of_errors(chances: Floats, is_second: Mask) -> float | None:
+    """The errors of a model that is merely too modest thin out before they end."""
+    for sureness, is_wrong in ((chances, ~is_second), (1 - chances, is_second)):
+        wrong = np.sort(sureness[is_wrong])[-LAST_ERRORS:]
+        if len(wrong) < LAST_ERRORS or wrong[0] < LEAST_SURE:
+            continue
+        first, edge, risks = wrong[0], wrong[-1], 1 - sureness
+        before = risks[(first <= sureness) & (sureness <= edge)]
+        beyond = risks[(edge < sureness) & (sureness <= (1 + edge) / 2)]
+        # A model that errs in most of its less sure rows only has its threshold in the wrong place.
+        is_fair = is_wrong[(sureness > 0.5) & (sureness <= edge)].mean() < 0.5
+        if is_fair and AS_EXPECTED * before.sum() <= LAST_ERRORS <= beyond.sum():
+            return float(edge)
+    return None
