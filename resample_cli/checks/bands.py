@@ -6,9 +6,11 @@ values follow one another without any overlap, even where the targets lie close 
 
 from collections.abc import Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from resample_cli.records import Dataset, Floats, Ints
 from resample_cli.text.phrases import quoted
@@ -31,7 +33,7 @@ def bands_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
     if len(rows) < FEWEST_ROWS:
         return
     columns = islice(dataset.features.items(), COLUMNS)
-    codes = {name: pd.factorize(values[rows], use_na_sentinel=False)[0] for name, values in columns}
+    codes = {name: _codes(dataset, name, values[rows]) for name, values in columns}
     codes = {name: own for name, own in codes.items() if 0 < own.max() < len(rows) / NEIGHBOURS}
     if not codes:
         return
@@ -42,15 +44,25 @@ def bands_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
         order = np.argsort(quantity)[: np.isfinite(quantity).sum()]
         for place in np.flatnonzero(_changes(table[order]) == borders):
             name, bands = names[place], table[:, place]
-            sizes = np.bincount(bands[order], minlength=borders[place] + 1)
-            if name == term or sizes.min() < NEIGHBOURS:
+            filled = order[bands[order] >= 0]
+            # The outermost bands may be small.
+            sizes = np.bincount(bands[filled], minlength=borders[place] + 1)
+            if name == term or sizes.min() == 0 or np.sum(sizes >= NEIGHBOURS) < 2:
                 continue
             others = [rows, *(values for other, values in numbers.items() if other != name)]
             is_mixed = all(
                 _changes(bands[np.argsort(values)]) >= borders[place] + MIXED for values in others
             )
-            if is_mixed and _has_a_sharp_border(quantity[order], bands[order]):
+            if is_mixed and _has_a_sharp_border(quantity[filled], bands[filled]):
                 yield name, words
+
+
+def _codes(dataset: Dataset, name: str, values: NDArray[Any]) -> Ints:
+    """From 0, and −1 for a blank."""
+    if name in dataset.numbers:
+        return pd.factorize(values)[0]
+    blank = len(dataset.categorical[name].levels) if name in dataset.categorical else repr(np.nan)
+    return pd.factorize(pd.Series(values).mask(values == blank))[0]
 
 
 def _quantities(truth: Floats, numbers: dict[str, Floats]) -> Iterator[tuple[str, str, Floats]]:
@@ -64,7 +76,15 @@ def _quantities(truth: Floats, numbers: dict[str, Floats]) -> Iterator[tuple[str
 
 
 def _changes(bands: Ints) -> Ints:
-    """For each column, how often a row is in another band than the row before."""
+    """For each column, how often a row is in another band than the row before.
+
+    A blank cell, which is −1, counts as in the band of the last filled one.
+    """
+    if bands.size and bands.min() < 0:
+        places = np.arange(len(bands)).reshape(-1, *[1] * (bands.ndim - 1))
+        first = (bands >= 0).argmax(axis=0)
+        last_filled = np.maximum.accumulate(np.where(bands >= 0, places, first), axis=0)
+        bands = np.take_along_axis(bands, last_filled, axis=0)
     return np.asarray(np.count_nonzero(np.diff(bands, axis=0), axis=0))
 
 

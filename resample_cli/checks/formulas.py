@@ -125,9 +125,9 @@ def _needed_for_a_sum(terms: dict[str, Floats], truth: Floats) -> list[str]:
 
 
 def _terms(dataset: Dataset, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
-    """The columns that the categories and the numbers bring to a sum, unless they have gaps."""
+    """The columns that the categories and the numbers bring to a sum."""
     numbers = {name: values[rows, None] for name, values in list(dataset.numbers.items())[:COLUMNS]}
-    numbers = {name: values for name, values in numbers.items() if np.isnan(values).mean() < 0.1}
+    numbers = _mostly_filled(numbers, len(rows))
     room, categories = min(COLUMNS, len(rows) // ROWS_PER_COLUMN) - len(numbers), {}
     features, numeric = dataset.features, set(dataset.numbers)
     for name in [name for name in features if name not in numeric][:COLUMNS]:
@@ -136,3 +136,13 @@ def _terms(dataset: Dataset, rows: Ints) -> tuple[dict[str, Floats], dict[str, F
             categories[name] = np.asarray(codes[:, None] == np.arange(len(levels)), float)
             room -= len(levels)
     return categories, numbers
+
+
+def _mostly_filled(numbers: dict[str, Floats], rows: int) -> dict[str, Floats]:
+    """The columns with the fewest gaps, as many as leave half of the rows without any."""
+    is_whole, kept = np.ones(rows, dtype=bool), set()
+    for name in sorted(numbers, key=lambda name: np.isnan(numbers[name]).sum()):
+        if (with_it := is_whole & ~np.isnan(numbers[name][:, 0])).mean() >= 0.5:
+            is_whole = with_it
+            kept.add(name)
+    return {name: values for name, values in numbers.items() if name in kept}

@@ -1,9 +1,11 @@
 """Features whose gaps, or the values that fill those, give the class away."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from resample_cli.records import Dataset, Floats, Ints, Mask
 from resample_cli.text.phrases import quoted
@@ -15,6 +17,8 @@ FEWEST_ROWS, FEWEST_EVENTS = 100, 50
 FEWEST_VALUES, FEWEST_FILLED = 10, 10
 # Blanks, or values, in one class alone matter from this share of its rows.
 ONE_CLASS_SHARE = 0.25
+# The other rows may have stray blanks, if those are so many times rarer.
+RARER = 30
 
 
 def telling_gaps(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -40,7 +44,7 @@ def _with_the_event(dataset: Dataset, is_event: Mask, which: str) -> Iterator[tu
     for name in _filled_only_in(events, others, dataset):
         yield name, f"varies only in the {which}, which suggests a leak"
     for name in _blank_only_in(events, others, dataset):
-        yield name, f"is blank only in {which}"
+        yield name, f"is blank almost only in {which}"
     for name, value in _category_only_in(events, others, dataset):
         yield name, f"is {quoted(value)} only in {which}"
 
@@ -56,8 +60,8 @@ def _events_and_others(dataset: Dataset, is_event: Mask) -> tuple[Ints, Ints]:
 def _blank_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[str]:
     """Columns that are wiped after the event, as when an account is closed."""
     for name, values in dataset.numbers.items():
-        is_often_blank = np.isnan(values[events[:SAMPLE_ROWS]]).mean() > ONE_CLASS_SHARE
-        if is_often_blank and not np.isnan(values[others]).any():
+        share = np.isnan(values[events[:SAMPLE_ROWS]]).mean()
+        if share > ONE_CLASS_SHARE and np.isnan(values[others]).mean() < share / RARER:
             yield name
 
 
@@ -65,10 +69,15 @@ def _filled_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[st
     """Columns such as a refund, which are blank or 0 until the event, and then often filled."""
     for name, values in dataset.features.items():
         # The first rows rule out nearly every column.
-        if all(len(pd.unique(values[own])) == 1 for own in (others[:FEWEST_ROWS], others)):
-            codes = pd.factorize(values[np.append(others[0], events)], use_na_sentinel=False)[0]
-            if np.mean(codes[1:] > 0) > ONE_CLASS_SHARE:
+        if all(len(_distinct(values[own])) <= 1 for own in (others[:FEWEST_ROWS], others)):
+            is_usual = pd.Series(values[events]).isin(pd.unique(values[others]))
+            if np.mean(~is_usual) > ONE_CLASS_SHARE:
                 yield name
+
+
+def _distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """A blank beside zeros says the same as they do."""
+    return np.asarray(pd.unique(np.nan_to_num(values) if values.dtype.kind == "f" else values))
 
 
 def _category_only_in(events: Ints, others: Ints, dataset: Dataset) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import chain, combinations, compress, islice
 from typing import Any
 
@@ -37,6 +38,8 @@ PART_ROWS, SUBGROUPS = 100, 20
 WORD_CLASSES, TEXT_LENGTH = 20, 5_000
 # The share of the target's variation that may remain between neighbours in one feature.
 LEAK_OF_CLASSES, LEAK_OF_VALUES = 0.06, 0.02
+# From this share of filled cells, a column is also judged by those alone.
+FILLED = 0.5
 # A column that puts so many queries in the right order, and no query in a wrong one, is no luck.
 ORDERED_QUERIES = 50
 
@@ -148,9 +151,11 @@ def _in_order_of_the_grades(dataset: Dataset) -> Iterator[str]:
     starts = np.flatnonzero(np.append(True, is_step | ~is_same_query))
     follows = is_step[starts[1:] - 1]
     for name, values in dataset.numbers.items():
-        lowest, highest = (end.reduceat(values[order], starts) for end in (np.minimum, np.maximum))
+        lowest, highest = (end.reduceat(values[order], starts) for end in (np.fmin, np.fmax))
         rises, falls = lowest[1:] > highest[:-1], highest[1:] < lowest[:-1]
-        if rises[follows].all() or falls[follows].all():
+        are_known = follows & ~np.isnan(lowest[1:] + lowest[:-1])
+        is_enough = are_known.sum() >= max(ORDERED_QUERIES, FILLED * follows.sum())
+        if is_enough and (rises[are_known].all() or falls[are_known].all()):
             yield name
 
 
@@ -199,8 +204,6 @@ class _Sample:
     groups: Ints | None
     # How many classes they have, or 0.
     classes: int
-    # The mean change from one row to the next, in a random order.
-    by_chance: float
 
     @classmethod
     def of(cls, dataset: Dataset, shuffled: Ints) -> "_Sample | None":
@@ -216,11 +219,9 @@ class _Sample:
         groups = None if dataset.group is None else dataset.group.codes[rows]
         if len(rows) < FEWEST_ROWS:
             return None
-        if target.classes is None:
-            ranks = ranks_of(values)[:, 0]
-            return cls(rows, ranks, groups, 0, 2 * float(ranks.var()))
-        shares = np.bincount(values) / len(rows)
-        return cls(rows, values, groups, int(np.count_nonzero(shares)), float(1 - shares @ shares))
+        targets = values if target.classes else ranks_of(values)[:, 0]
+        classes = len(np.unique(values)) if target.classes else 0
+        return cls(rows, targets, groups, classes)
 
     def unexplained_by_text(self, texts: NDArray[Any]) -> float:
         """By the whole texts or, if that leaves less, by one word for each class."""
@@ -235,12 +236,23 @@ class _Sample:
         return min(whole, self.unexplained(found, False))
 
     def unexplained(self, feature: Floats | Ints, is_ordered: bool) -> float:
-        """Sorted by a leak, neighbouring rows nearly always share their target."""
+        """Sorted by a leak, neighbouring rows nearly always share their target.
+
+        Blank cells may give the class away too, or may just hide what the others do.
+        """
         order = np.argsort(feature, kind="stable")
+        left = self._unexplained_in(order, feature, is_ordered)
+        filled = order[~np.isnan(feature[order])]
+        if max(len(order) * FILLED, PART_ROWS) <= len(filled) < len(order):
+            left = min(left, self._unexplained_in(filled, feature, is_ordered))
+        return left
+
+    def _unexplained_in(self, order: Ints, feature: Floats | Ints, is_ordered: bool) -> float:
         are_neighbours = np.ones(len(order) - 1, dtype=bool)
         if not is_ordered:
             are_neighbours = np.diff(feature[order]) == 0
-        if are_neighbours.sum() < len(order) / 2 or self.by_chance == 0:
+        by_chance = self._by_chance if len(order) == len(self.rows) else self._by_chance_in(order)
+        if are_neighbours.sum() < len(order) / 2 or by_chance == 0:
             return 1.0
         if self.groups is not None:
             # The rows of a declared group stay together, so their likeness gives nothing away.
@@ -252,7 +264,24 @@ class _Sample:
         if is_ordered and self.classes:
             # Even a perfect order must pass from each class to the next.
             changes -= self.classes - 1
-        return float(changes / len(steps) / self.by_chance)
+        return float(changes / len(steps) / by_chance)
+
+    @cached_property
+    def _by_chance(self) -> float:
+        return self._by_chance_in(np.arange(len(self.rows)))
+
+    def _by_chance_in(self, places: Ints) -> float:
+        """The mean change from one of these rows to the next, in a random order.
+
+        It is 0 where blanks have left too few rows outside the largest class.
+        """
+        targets = self.targets[places]
+        if not self.classes:
+            return 2 * float(targets.var())
+        counts = np.unique(targets, return_counts=True)[1]
+        if len(places) < len(self.rows) and len(places) - counts.max() < FEWEST_ROWS:
+            return 0.0
+        return float(1 - counts @ counts / len(places) ** 2)
 
 
 def _telling_words(words: Sequence[set[str]], classes: Floats | Ints) -> set[str]:

@@ -23,15 +23,18 @@ def tallies_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator
     if dataset.target.positive is None:
         return
     for key in islice((one for one in keys if len(one.rows) == len(dataset)), KEYS):
-        first = key.rows[np.unique(key.codes, return_index=True)[1]]
         sizes = np.bincount(key.codes)
         events = np.bincount(key.codes, dataset.target.values[key.rows] == dataset.target.positive)
         for name, values in islice(dataset.numbers.items(), COLUMNS):
-            if not np.array_equal(values[key.rows], values[first][key.codes]):
+            # Each category's value is that of any of its rows that has one.
+            cells, of_category = values[key.rows], np.full(len(sizes), np.nan)
+            is_known = ~np.isnan(cells)
+            of_category[key.codes[is_known]] = cells[is_known]
+            if (cells != of_category[key.codes])[is_known].any():
                 continue
-            own = pd.Series(values[first])
+            own = pd.Series(of_category)
             # A category's size alone may give the value, as in a frequency encoding.
-            is_telling = own != own.groupby(sizes).transform("median")
+            is_telling = own.notna() & (own != own.groupby(sizes).transform("median"))
             twins = own.groupby([sizes, events])
             agreeing = (is_telling & (twins.transform("size") > 1)).sum()
             if twins.nunique().max() == 1 and agreeing >= FEWEST_TWINS:

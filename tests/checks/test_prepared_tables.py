@@ -89,7 +89,7 @@ def test_a_column_that_is_wiped_after_the_event_is_a_leak():
     frame = classes(600, labels=(0, 1))
     line = "cv data.csv GaussianNB --target y --repeats 1"
     table(a=frame.a.mask((frame.y == 1) & (frame.b > 0)), y=frame.y)
-    assert "blank only in rows of the class '1'" in warning(report(line), "leakage")
+    assert "blank almost only in rows of the class '1'" in warning(report(line), "leakage")
     table(a=frame.a.mask(frame.b > 0), y=frame.y)
     assert not report(line)["warnings"]
 
