@@ -78,6 +78,7 @@ def test_by_default_a_long_job_takes_the_usable_cores_with_one_thread_each(folde
 @pytest.mark.parametrize(("quota", "cores"), [("100000 100000", 1), ("200000 100000", 2)])
 def test_a_containers_quota_limits_the_cores(quota, cores, monkeypatch):
     write("cpu.max", quota)
+    monkeypatch.delenv("OMP_NUM_THREADS")
     moved = {"/sys/fs/cgroup/cpu.max": "cpu.max"}.get
     exists, opened = os.path.exists, open
     monkeypatch.setattr(os.path, "exists", lambda path: exists(moved(path, path)))
@@ -177,3 +178,10 @@ def test_ctrl_c_while_workers_are_spawned_prints_no_traceback():
     time.sleep(0.3)
     os.killpg(process.pid, signal.SIGINT)
     assert result_of(process, 130) == "Interrupted.\n"
+
+
+@pytest.mark.parametrize(("limit", "threads"), [("1", 1), ("2,1", 2), ("64", 8), ("", 8), ("x", 8)])
+def test_the_users_limit_on_threads_holds(limit, threads, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", limit)
+    monkeypatch.setattr("resample_cli.engine.parallel.runner.cpu_count", lambda **_: 8)
+    assert Runner(EngineOptions(), splits=1, note=print).threads == threads

@@ -15,7 +15,7 @@ from resample_cli.engine.cache.store import Cache
 from resample_cli.engine.job import SplitResult
 from resample_cli.engine.model import Model
 from resample_cli.engine.parallel import workers
-from resample_cli.engine.parallel.threads import harmless_threads, limited_threads
+from resample_cli.engine.parallel.threads import allowed_threads, harmless_threads, limited_threads
 from resample_cli.engine.task import Work
 from resample_cli.errors import InputError
 from resample_cli.options.groups import EngineOptions
@@ -70,7 +70,7 @@ class Runner:
         # joblib's count respects the affinity mask and a container's quota.
         self._cores: int = cpu_count()
         # Threads change the order of sums, so their number must not depend on --jobs.
-        self.threads = max(1, self._cores // splits)
+        self.threads = allowed_threads(self._cores // splits)
         self.cache = Cache(options.cache, note) if options.cache else None
         self._harmless_threads = harmless_threads()
         self._cluster: Cluster | None = None

@@ -1,5 +1,6 @@
 """The thread pools of BLAS and OpenMP in this process."""
 
+import os
 import sys
 from contextlib import AbstractContextManager
 from functools import lru_cache
@@ -16,6 +17,12 @@ def _pools(imported_modules: int) -> ThreadpoolController:
 def limited_threads(count: int) -> AbstractContextManager[object]:
     limit: AbstractContextManager[object] = _pools(len(sys.modules)).limit(limits=count)
     return limit
+
+
+def allowed_threads(wanted: int) -> int:
+    """At most OMP_NUM_THREADS. On a busy machine, OpenMP's threads can stall one another."""
+    limit = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return max(1, min(wanted, int(limit)) if limit.isdecimal() else wanted)
 
 
 def harmless_threads() -> int:
