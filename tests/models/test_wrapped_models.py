@@ -290,3 +290,15 @@ def test_the_doubt_says_how_a_model_depends_on_its_batch(formula, words):
     write("serve.py", f"def load():\n    return lambda rows: 20 + 2 * ({formula})\n")
     write("spec.yaml", "models: {m: {trained: {function: 'serve:load'}}}")
     assert words in warning(report("holdout data.csv spec.yaml --target y"), "model-differs")
+
+
+@pytest.mark.parametrize(("filler", "is_doubted"), [("rows.b.mode()[0]", True), ("0", False)])
+def test_each_columns_gap_is_tried_alone(filler, is_doubted):
+    frame = values(rows=400).assign(b=0.0)
+    frame.loc[3, "a"] = frame.loc[201, "b"] = np.nan
+    frame.to_csv("data.csv", index=False)
+    formula = f"20 + 2 * rows.a.fillna(0) + rows.b.fillna({filler})"
+    write("serve.py", f"def load():\n    return lambda rows: {formula}\n")
+    write("spec.yaml", "models: {m: {trained: {function: 'serve:load'}}}")
+    found = report("holdout data.csv spec.yaml --target y")
+    assert ("a single row" in warning(found, "model-differs")) == is_doubted

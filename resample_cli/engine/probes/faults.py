@@ -29,7 +29,7 @@ from resample_cli.text.phrases import quoted
 PROBED_SPLITS = 2
 # Of a batch of so many rows, every so many-th is also asked about alone.
 BATCH, EVERY = 48, 4
-# In so many first rows, one with a gap is sought for that batch.
+# In so many first rows, those with gaps are sought for that batch.
 SEARCHED_FOR_GAPS = 2_000
 # A table of up to so many rows is searched for means of the target.
 ENCODED_ROWS = 20_000
@@ -256,10 +256,14 @@ def some_of(rows: Ints) -> Ints:
 
 
 def batch_of(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> pd.DataFrame:
-    """Such a batch, which starts with a row that has a gap, since that one is asked about alone."""
+    """Such a batch. Those that are asked about alone include a row with each column's gap."""
     first, chosen = rows[:SEARCHED_FOR_GAPS], some_of(rows)
-    with_gap = first[frame_of(first).isna().any(axis=1).to_numpy()][:1]
-    return frame_of(np.append(with_gap, chosen[~np.isin(chosen, with_gap)]))
+    is_gap = frame_of(first).isna().to_numpy()
+    with_gaps = pd.unique(first[is_gap.argmax(axis=0)[is_gap.any(axis=0)]])[: BATCH // EVERY]
+    batch = chosen[~np.isin(chosen, with_gaps)].tolist()
+    for place, row in enumerate(with_gaps):
+        batch.insert(place * EVERY, row)
+    return frame_of(np.array(batch, dtype=np.intp))
 
 
 def may_run_own_code(model: Any) -> bool:
