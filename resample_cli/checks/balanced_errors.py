@@ -24,15 +24,15 @@ NEAR_ZERO = 0.2
 
 
 def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
-    """Over several splits, each tested row has trained the other models, so errors may cancel."""
-    dataset = board.design.dataset
-    if len(board.design.plan.splits) > 1 or not dataset.target.exists:
+    """In shuffled folds, each tested row has trained the other models, so errors may cancel."""
+    dataset, is_one_set = board.design.dataset, len(board.design.plan.splits) == 1
+    if not dataset.target.exists or not (is_one_set or dataset.time is not None):
         return
     for name, held_out in board.held_outs.items():
         errors, rows = _signed_errors(held_out.predictions.outcomes), held_out.predictions.rows
         if errors is None or abs(errors.sum()) > NEAR_ZERO * np.linalg.norm(errors):
             continue
-        if _cancel_along_features(errors, dataset, rows):
+        if is_one_set and _cancel_along_features(errors, dataset, rows):
             evidence = "are unrelated to every feature, more exactly than chance allows"
         elif abs(errors.sum()) < CHANCE * np.linalg.norm(errors):
             evidence = "add up to exactly 0"

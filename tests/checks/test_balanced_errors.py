@@ -49,3 +49,14 @@ def test_round_predictions_may_cancel_by_chance():
     y = np.random.default_rng(0).permutation(200).astype(float)
     table(y=y, p=y + np.tile([9.5, -9.5], 100))
     assert "exactly 0" not in warning(report("score data.csv --target y --pred p"), "leakage")
+
+
+@pytest.mark.parametrize("is_rescaled", [True, False])
+def test_a_backtest_that_was_reconciled_to_the_true_totals(is_rescaled):
+    rng, (day, shop) = np.random.default_rng(0), np.divmod(np.arange(400), 20)
+    frame = pd.DataFrame({"y": rng.gamma(9, 10, 400), "p": rng.gamma(9, 10, 400)})
+    totals = frame.groupby(day).transform("sum")
+    p = frame["p"] * (totals["y"] / totals["p"] if is_rescaled else 1)
+    table(day=day + 1, shop=shop, cutoff=day // 5 * 5, y=frame["y"], p=p)
+    line = "score data.csv --target y --pred p --group shop --time day --fold-column cutoff"
+    assert ("add up to exactly 0" in warning(report(line), "leakage")) == is_rescaled
