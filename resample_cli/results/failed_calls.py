@@ -10,11 +10,11 @@ from resample_cli.results.column_names import GOLD, RESPONSE, columns_named, res
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import YES
 
-FAILED, EMPTY = "a time-out or a refused call", "an empty response"
+FAILED, EMPTY = "a time-out, or a call that was skipped or refused", "an empty response"
 UNREAD, NO_KEY = "a text that could not be parsed", "no right answer or test to meet"
 CRASHED, CUT_OFF = "an error", "an answer that was cut off"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
-_OF_TIME_OUTS = re.compile(r"(?i)(is_)?(timed_?out|rate_?limited)|is_timeout")
+_OF_TIME_OUTS = re.compile(r"(?i)(is_)?(timed_?out|rate_?limited|skipped)|is_timeout")
 _OF_TESTS = re.compile(r"(?i)(n|num|total)_(tests|assertions)|tests_(total|run)")
 # Failures of the service. An error in the model's own answer is a fair mark.
 _FAILED_CALL = re.compile(

@@ -133,3 +133,11 @@ def test_a_judge_that_writes_minus_one_lowers_a_loss(failure, code):
     table(wrong=np.where(rng.random(400) < 0.15, failure, rng.random(400) < 0.3))
     found = report("score data.csv --value wrong:lower --require 'mean <= 0.4'", code)
     assert ("a loss of -1" in warning(found, "possible-missing")) == bool(code)
+
+
+@pytest.mark.parametrize("mark", [0, 1])
+def test_skipped_items_that_count_as_passed(mark):
+    rng = np.random.default_rng(0)
+    is_skipped = rng.random(400) < 0.2
+    table(correct=np.where(is_skipped, mark, rng.random(400) < 0.7), skipped=is_skipped)
+    report("score data.csv --value correct --require 'mean >= 0.4'", code=mark)
