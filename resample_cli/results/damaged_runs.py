@@ -53,7 +53,7 @@ class RunShape(NamedTuple):
     has_only_hits: bool
     # The rank at which the relevant documents end abruptly, in far longer lists. Otherwise 0.
     cliff: int
-    # If many lists hold exactly the judged documents: the longest one's length. Otherwise 0.
+    # If many lists hold all the documents that were judged: the longest one's length, or else 0.
     whole_pool: int
 
     @classmethod
@@ -80,6 +80,9 @@ class RunShape(NamedTuple):
         last = len(hits) - 1
         has_cliff = 1 < last <= depth / 2 and hits[last] >= HITS_AT_CLIFF
         is_pool = is_judged.all() and len(is_judged) == judged_count and lists.count >= MANY_QUERIES
+        # If the last rank still has many relevant documents, some would lie beyond it.
+        lacks_none = hits.sum() == lists.relevant.sum() and last == sizes.max()
+        is_pool = is_pool or (lacks_none and hits[last] >= HITS_AT_CLIFF)
         lacking = int(np.count_nonzero(sizes == 0))
         is_cut_short = lacking >= LOST_QUERIES and not sizes[-lacking:].any()
         return cls(
