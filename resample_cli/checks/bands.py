@@ -5,13 +5,13 @@ values follow one another without any overlap, even where the targets lie close 
 """
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Floats, Ints
 from resample_cli.text.phrases import quoted
 
@@ -32,12 +32,14 @@ def bands_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
     rows = rows[:: 1 + len(rows) // ROWS]
     if len(rows) < FEWEST_ROWS:
         return
-    columns = islice(dataset.features.items(), COLUMNS)
+    columns = at_both_ends(dataset.features, COLUMNS).items()
     codes = {name: _codes(dataset, name, values[rows]) for name, values in columns}
     codes = {name: own for name, own in codes.items() if 0 < own.max() < len(rows) / NEIGHBOURS}
     if not codes:
         return
-    numbers = {name: values[rows] for name, values in islice(dataset.numbers.items(), COLUMNS)}
+    numbers = {
+        name: values[rows] for name, values in at_both_ends(dataset.numbers, COLUMNS).items()
+    }
     names, table = list(codes), np.column_stack(list(codes.values()))
     borders = table.max(axis=0)
     for words, term, quantity in _quantities(dataset.target.values[rows], numbers):

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.checks.least_squares import left_by
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Floats, Ints
 from resample_cli.text.phrases import listing, quoted
 
@@ -46,7 +47,7 @@ def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
 def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     """Two columns that add up to the target, or the like, as a lag and an unshifted change do."""
     truth, numbers = dataset.target.values[rows], dataset.numbers
-    names = list(numbers)[:COLUMNS]
+    names = list(at_both_ends(numbers, COLUMNS))
     columns = np.array([numbers[name][rows] for name in names], dtype=float)
     # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
     alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
@@ -126,7 +127,9 @@ def _needed_for_a_sum(terms: dict[str, Floats], truth: Floats) -> list[str]:
 
 def _terms(dataset: Dataset, rows: Ints) -> tuple[dict[str, Floats], dict[str, Floats]]:
     """The columns that the categories and the numbers bring to a sum."""
-    numbers = {name: values[rows, None] for name, values in list(dataset.numbers.items())[:COLUMNS]}
+    numbers = {
+        name: values[rows, None] for name, values in at_both_ends(dataset.numbers, COLUMNS).items()
+    }
     numbers = _mostly_filled(numbers, len(rows))
     room, categories = min(COLUMNS, len(rows) // ROWS_PER_COLUMN) - len(numbers), {}
     features, numeric = dataset.features, set(dataset.numbers)

@@ -4,11 +4,11 @@ The filled cells stand out by their many decimals.
 """
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
 from resample_cli.checks.least_squares import left_by
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Floats, Mask
 
 # So many columns are tried, on the first rows of the table.
@@ -26,7 +26,9 @@ def imputed_from_the_target(dataset: Dataset) -> Iterator[str]:
     if len(dataset.target.class_names) > 2:
         return
     truth = dataset.target.values[:ROWS].astype(float)
-    numbers = {name: values[:ROWS] for name, values in islice(dataset.numbers.items(), COLUMNS)}
+    numbers = {
+        name: values[:ROWS] for name, values in at_both_ends(dataset.numbers, COLUMNS).items()
+    }
     numbers = {name: values for name, values in numbers.items() if np.isfinite(values).all()}
     least = max(FEWEST_ROWS, ROWS_PER_TERM * (len(numbers) + 1))
     for name, values in numbers.items():

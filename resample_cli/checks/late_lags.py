@@ -1,10 +1,10 @@
 """Lags of the target that would not be known yet, when a forecast is made."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.checks.windows import (
     COLUMNS,
     LEAVES,
@@ -61,7 +61,7 @@ def _summed_windows(dataset: Dataset) -> Iterator[tuple[str, int]]:
     steps = np.diff(dataset.target.values[order])[middles - 1]
     if len(np.unique(steps)) < MANY_VALUES:
         return
-    for name, values in islice(dataset.numbers.items(), COLUMNS):
+    for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
         windows = values[order[middles[:, None] + np.arange(reach + 1)]].astype(float)
         changes = windows[:, 2:] - windows[:, :1]
         with np.errstate(all="ignore"):

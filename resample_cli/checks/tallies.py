@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Suspect
 
 # So many columns are tried, for each of so many columns of categories.
@@ -25,7 +26,7 @@ def tallies_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator
     for key in islice((one for one in keys if len(one.rows) == len(dataset)), KEYS):
         sizes = np.bincount(key.codes)
         events = np.bincount(key.codes, dataset.target.values[key.rows] == dataset.target.positive)
-        for name, values in islice(dataset.numbers.items(), COLUMNS):
+        for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
             # Each category's value is that of any of its rows that has one.
             cells, of_category = values[key.rows], np.full(len(sizes), np.nan)
             is_known = ~np.isnan(cells)

@@ -4,11 +4,11 @@ A rolling mean of the target is fair only if its window ends before the row's ow
 """
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 import numpy as np
 
 from resample_cli.checks.least_squares import left_by
+from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
@@ -40,7 +40,7 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
     middles = middles[series[middles - back] == series[middles + ahead]][-ROWS:]
     windows = order[middles[:, None] + np.arange(-back, ahead + 1)]
     targets = dataset.target.values[windows].astype(float)
-    for name, values in islice(columns.items(), COLUMNS if back > 1 else 0):
+    for name, values in at_both_ends(columns, COLUMNS).items() if back > 1 else ():
         own, last = values[windows[:, back]], values[windows[:, back - 1]]
         is_known = np.isfinite(own) & np.isfinite(last)
         terms = np.column_stack([last, targets])[is_known]
