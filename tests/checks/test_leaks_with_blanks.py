@@ -50,11 +50,11 @@ def test_blanks_hide_no_leak_and_make_none(kind, blanks):
     assert not leaking(frame.assign(y=make_target(rng)))
 
 
-@pytest.mark.parametrize(("stray", "found"), [(0, ["leak"]), (0.005, ["leak"]), (0.2, [])])
+@pytest.mark.parametrize(("stray", "found"), [(0, ["leak"]), (2, ["leak"]), (100, [])])
 def test_a_column_that_is_wiped_after_the_event_may_have_stray_blanks(stray, found):
     rng = np.random.default_rng(0)
     y = labels(rng)
-    leak = amounts(rng).mask(rng.random(ROWS) < np.where(y, 0.6, stray))
+    leak = amounts(rng).mask(np.where(y, rng.random(ROWS) < 0.6, (1 - y).cumsum() <= stray))
     assert leaking(pd.DataFrame({"a": amounts(rng), "leak": leak, "y": y})) == found
 
 

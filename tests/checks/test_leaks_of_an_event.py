@@ -1,0 +1,71 @@
+"""Columns that change only after the event, crossed with the ways in which a table may come."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import report, write
+
+ROWS = 2_000
+# Each is made from the rows in which the event has left its trace, and from amounts.
+TRACES = {
+    "a refund": lambda rows, amounts: np.where(rows, amounts, 0),
+    "a reason": lambda rows, amounts: np.where(rows, "price", None),
+    "a wiped amount": lambda rows, amounts: np.where(rows, np.nan, amounts),
+    "a closed balance": lambda rows, amounts: np.where(rows, 0, amounts),
+    "a status": lambda has_trace, amounts: np.where(
+        has_trace, "ended", np.where(amounts > 35, *"ab")
+    ),
+}
+LAYOUTS = {
+    "plain": "LogisticRegression",
+    "an own pipeline": "team:build",
+    "a few large groups": "LogisticRegression --group site",
+    "the other class positive": "LogisticRegression --positive 0",
+    "a wrong label": "LogisticRegression",
+}
+TEAM = """
+    from sklearn.tree import DecisionTreeClassifier
+
+    def build():
+        return DecisionTreeClassifier()
+"""
+
+
+def leaking(line):
+    found = report(f"cv data.csv {line} --target y --dry-run")["warnings"]
+    return [one["column"] for one in found if one["code"] == "leakage"]
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("trace", TRACES)
+def test_a_trace_of_the_event_is_a_leak_and_a_strong_sign_of_it_is_not(trace, layout):
+    rng = np.random.default_rng(0)
+    y, amounts, draws = rng.random(ROWS) < 0.35, rng.gamma(4, 10, ROWS), rng.random(ROWS)
+    write("team.py", TEAM)
+    for among_others, found in ((0, ["column"]), (0.04, [])):
+        has_trace = draws < np.where(y, 0.6, among_others)
+        frame = pd.DataFrame({"site": np.arange(ROWS) % 20, "y": y.astype(int)})
+        frame["column"] = TRACES[trace](has_trace, amounts)
+        if layout == "a wrong label":
+            frame.loc[has_trace.argmax(), "y"] = 0
+        frame.to_csv("data.csv", index=False)
+        assert leaking(LAYOUTS[layout]) == found
+
+
+@pytest.mark.parametrize(("kind", "found"), [("amount", ["column"]), ("flag", [])])
+def test_an_amount_that_only_the_usual_outcome_has(kind, found):
+    rng = np.random.default_rng(0)
+    y = rng.random(ROWS) < 0.2
+    column = (~y & (rng.random(ROWS) < 0.7)) * (rng.gamma(4, 10, ROWS) if kind == "amount" else 1)
+    pd.DataFrame({"column": column, "y": y.astype(int)}).to_csv("data.csv", index=False)
+    assert leaking("LogisticRegression") == found
+
+
+@pytest.mark.parametrize("leak", ["y / a", "y - a - 2 * b", "y // 30"])
+def test_the_last_columns_of_a_wide_table_are_examined(leak):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        rng.gamma(4, 10, (1_200, 123)), columns=[*map("x{}".format, range(120)), *"aby"]
+    )
+    frame.assign(leak=frame.eval(leak)).to_csv("data.csv", index=False)
+    assert leaking("Ridge") == ["leak"]
