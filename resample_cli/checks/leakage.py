@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.checks.bands import bands_of_the_target
+from resample_cli.checks.event_traces import traces_of_the_event
 from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
@@ -78,7 +79,7 @@ def leakage_findings(
         evidence.setdefault(name, "seems to have gaps that were filled with the help of the target")
     for name in unshifted_windows(dataset, dataset.numbers):
         evidence.setdefault(name, UNSHIFTED)
-    for name, text in telling_gaps(dataset):
+    for name, text in chain(traces_of_the_event(dataset), telling_gaps(dataset)):
         evidence.setdefault(name, text)
     if any(metric.has_whole_units for metric in metrics):
         for name in _in_order_of_the_grades(dataset):

@@ -161,11 +161,8 @@ def _boundless_interval_doubts(
     """Only a rule that limits the coverage from above, or the width, would fail such intervals."""
     tested = board.held_outs[name].predictions.outcomes
     of_bounds = [rule for rule in rules if _evaluation(board, rule).metric.needs_bounds]
-    if (
-        not of_bounds
-        or tested.bounds is None
-        or any("<" in s for r in of_bounds for s, _ in r.sides)
-    ):
+    has_ceiling = any("<" in sign for rule in of_bounds for sign, _ in rule.sides)
+    if not of_bounds or has_ceiling or tested.bounds is None:
         return
     (low, high), truth = np.median(tested.bounds, axis=0), tested.truth
     if low <= truth.min() and truth.max() <= high:
