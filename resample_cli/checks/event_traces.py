@@ -1,7 +1,8 @@
 """Features that are filled in, wiped or changed only after the event that is to be predicted."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,9 @@ ONE_CLASS_SHARE = 0.25
 RARER = 100
 # So many groups that have both classes do not all show one pattern by chance.
 MIXED_GROUPS = 10
+
+# The rows with the event, and those without.
+Sample = tuple[Ints, Ints]
 
 
 def traces_of_the_event(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -44,26 +48,35 @@ def traces_of_the_event(dataset: Dataset) -> Iterator[tuple[str, str]]:
 
 def _with_the_event(dataset: Dataset, is_event: Mask, which: str) -> Iterator[tuple[str, str]]:
     """`which` names the rows with the event."""
-    events, others = _events_and_others(dataset, is_event)
-    if len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS:
+    samples, is_rare = _samples(dataset, is_event), bool(is_event.mean() < 0.5)
+    if any(len(others) < FEWEST_ROWS or len(events) < FEWEST_EVENTS for events, others in samples):
         return
-    is_rare = bool(is_event.mean() < 0.5)
     for name, values in dataset.features.items():
-        if _is_filled_only_in(events, others, values):
+        if all(_is_filled_only_in(*sample, values) for sample in samples):
             yield name, f"varies almost only in the {which}, which suggests a leak"
         elif values.dtype.kind == "f":
-            if emptied := _emptied_only_in(events, others, values, is_rare):
+            if emptied := _in_all(samples, partial(_emptied_only_in, is_rare=is_rare), values):
                 yield name, f"is {emptied} almost only in {which}"
-        elif is_rare and (value := _category_only_in(events, others, values)) is not None:
+        elif is_rare and (value := _in_all(samples, _category_only_in, values)) is not None:
             column = dataset.categorical.get(name)
             word = value.strip("'") if column is None else column.name_of(value)
             yield name, f"is {quoted(word)} almost only in {which}"
 
 
+def _in_all(samples: Sequence[Sample], find: Callable[..., Any], values: NDArray[Any]) -> Any:
+    """What is found in the first sample, if something is in each. Otherwise None."""
+    found = find(*samples[0], values)
+    is_in_each = found is not None and all(find(*one, values) is not None for one in samples[1:])
+    return found if is_in_each else None
+
+
 def _without_the_event(dataset: Dataset, is_usual: Mask, which: str) -> Iterator[tuple[str, str]]:
     """As an amount that was repaid. A flag or a category may rightly rule the rare class out."""
-    usual, others = _events_and_others(dataset, is_usual)
-    for name, values in dataset.numbers.items() if len(others) >= FEWEST_ROWS else ():
+    samples = _samples(dataset, is_usual)
+    if any(len(others) < FEWEST_ROWS for _, others in samples):
+        return
+    usual, others = samples[0]
+    for name, values in dataset.numbers.items():
         is_empty = not np.nan_to_num(values[others[:FEWEST_ROWS]]).any()
         if is_empty and not np.nan_to_num(values[others]).any():
             filled = values[usual][np.nan_to_num(values[usual]) != 0]
@@ -71,18 +84,19 @@ def _without_the_event(dataset: Dataset, is_usual: Mask, which: str) -> Iterator
                 yield name, f"is filled only in the {which}, which suggests a leak"
 
 
-def _events_and_others(dataset: Dataset, is_event: Mask) -> tuple[Ints, Ints]:
-    """The rows with the event and those without.
+def _samples(dataset: Dataset, is_event: Mask) -> list[Sample]:
+    """All rows and, with groups, also a sample in which no one group can make a pattern.
 
-    A group gives one row of either kind, or a few where many groups have both kinds.
+    A group gives that sample one row of either kind, or a few where many groups have both kinds.
     """
     rows = np.arange(min(len(dataset), MOST_ROWS))
+    parts = [rows]
     if dataset.group is not None:
         cells = pd.Series(2 * dataset.group.codes[rows] + is_event[rows])
         mixed = cells.nunique() - (cells // 2).nunique()
         each = math.ceil(2 * FEWEST_ROWS / mixed) if mixed >= MIXED_GROUPS else 1
-        rows = rows[cells.groupby(cells).cumcount() < each]
-    return rows[is_event[rows]], rows[~is_event[rows]]
+        parts.append(rows[cells.groupby(cells).cumcount() < each])
+    return [(own[is_event[own]], own[~is_event[own]]) for own in parts]
 
 
 def _is_only_in_events(of_events: Mask, of_others: Mask) -> bool:

@@ -69,3 +69,12 @@ def test_the_last_columns_of_a_wide_table_are_examined(leak):
     )
     frame.assign(leak=frame.eval(leak)).to_csv("data.csv", index=False)
     assert leaking("Ridge") == ["leak"]
+
+
+def test_the_first_row_of_each_group_does_not_speak_for_the_others():
+    lengths = np.random.default_rng(0).integers(2, 9, 400)
+    person, period = np.nonzero(np.arange(9) < lengths[:, None])
+    y = (period == lengths[person] - 1) & (person % 4 > 0)
+    frame = pd.DataFrame({"person": person, "period": period, "y": y.astype(int)})
+    frame.to_csv("data.csv", index=False)
+    assert not leaking("LogisticRegression --group person")
