@@ -177,9 +177,11 @@ def _too_good(held_out: HeldOut) -> str | None:
         is_in_order = time is None and _is_in_order(truth, outcomes.predicted)
         return "puts every pair of rows in the right order" if is_in_order else None
     if time is not None:
-        # A smooth series is easy: there the measure is the change from one row to the next.
-        steps = np.diff(outcomes.target.values[rows[np.argsort(time.codes[rows], kind="stable")]])
-        if error >= LEAST_ERROR * np.mean(steps**2):
+        # A smooth series is easy: there the measure is the change from one time to the next.
+        series = held_out.design.dataset.series
+        order = rows[np.lexsort((time.codes[rows], series[rows]))]
+        steps = np.diff(outcomes.target.values[order])[np.diff(series[order]) == 0]
+        if len(steps) and error >= LEAST_ERROR * np.mean(steps**2):
             return None
     return f"explains over {1 - LEAST_ERROR:.1%} of the target's variance on held-out rows"
 

@@ -53,3 +53,12 @@ def test_the_last_value_is_a_fair_baseline_even_if_it_tells_nothing(is_a_lag):
     line = "score data.csv --target y --time day --interval batch-means --pred naive --pred model"
     gate = report(f"{line} --require 'model.mae <= naive.mae'", code=int(not is_a_lag))["gates"][0]
     assert gate.get("blocked_by", []) == ["broken-baseline"] * (not is_a_lag)
+
+
+@pytest.mark.parametrize(("error", "is_doubted"), [(1, False), (0.05, True)])
+def test_series_of_unlike_sizes_are_easy_to_tell_apart(error, is_doubted):
+    rng, (year, country) = np.random.default_rng(0), np.divmod(np.arange(300), 30)
+    y = 1_000 * (1 + country) + 3 * year + rng.normal(size=300)
+    table(year=year, country=country, y=y, p=y + rng.normal(0, error, 300))
+    found = report("score data.csv --target y --pred p --time year --group country")
+    assert ("over 99.9%" in warning(found, "leakage")) == is_doubted
