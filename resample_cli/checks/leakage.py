@@ -57,7 +57,7 @@ def leakage_findings(
     evidence: dict[str, str] = {}
     for where, rows in _parts(dataset):
         for name, left in _leaking_columns(dataset, rows).items():
-            if name in dataset.numbers and lag_of(dataset, dataset.numbers[name]):
+            if _is_a_lag(dataset, name):
                 continue
             text = f"looks like a leak: it explains {min(1 - left, 1):.0%} of the target{where}"
             evidence.setdefault(name, text)
@@ -80,7 +80,8 @@ def leakage_findings(
     for name in unshifted_windows(dataset, dataset.numbers):
         evidence.setdefault(name, UNSHIFTED)
     for name, text in chain(traces_of_the_event(dataset), telling_gaps(dataset)):
-        evidence.setdefault(name, text)
+        if not _is_a_lag(dataset, name):
+            evidence.setdefault(name, text)
     if any(metric.has_whole_units for metric in metrics):
         for name in _in_order_of_the_grades(dataset):
             evidence.setdefault(name, "puts the rows of every query in the order of their grades")
@@ -94,6 +95,19 @@ def leakage_findings(
                 column=name,
                 models=users,
             )
+
+
+def _is_a_lag(dataset: Dataset, name: str) -> bool:
+    """An earlier target is known in time, however well it predicts the next."""
+    if name in dataset.numbers:
+        values = dataset.numbers[name]
+    elif (column := dataset.categorical.get(name)) is not None:
+        values = np.append(column.levels.astype(object), np.nan)[column.codes]
+    elif name in dataset.raw:
+        values = pd.concat(dataset.raw[name].parts).to_numpy(object, na_value=np.nan)
+    else:
+        return False
+    return lag_of(dataset, values) is not None
 
 
 def _parts(dataset: Dataset) -> Iterator[tuple[str, Ints]]:

@@ -4,8 +4,11 @@ A rolling mean of the target is fair only if its window ends before the row's ow
 """
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from resample_cli.checks.least_squares import left_by
 from resample_cli.checks.some_columns import at_both_ends
@@ -56,7 +59,7 @@ def unshifted_windows(dataset: Dataset, columns: Mapping[str, Floats]) -> Iterat
             yield name
 
 
-def lag_of(dataset: Dataset, values: Floats) -> int | None:
+def lag_of(dataset: Dataset, values: NDArray[Any]) -> int | None:
     """How many periods earlier the column was its series' target, wherever that has changed."""
     if dataset.time is None:
         return None
@@ -66,7 +69,7 @@ def lag_of(dataset: Dataset, values: Floats) -> int | None:
     for lag in range(1, REACH + 1):
         periods = times[lag:] - times[:-lag]
         has_changed = (series[lag:] == series[:-lag]) & (periods > 0)
-        has_changed &= (targets[lag:] != targets[:-lag]) & ~np.isnan(own[lag:])
+        has_changed &= (targets[lag:] != targets[:-lag]) & pd.notna(own[lag:])
         are_equal = (own[lag:] == targets[:-lag])[has_changed]
         if len(are_equal) >= MANY_VALUES and are_equal.mean() >= 1 - LEAVES:
             return int(np.median(periods[has_changed]))

@@ -62,3 +62,14 @@ def test_series_of_unlike_sizes_are_easy_to_tell_apart(error, is_doubted):
     table(year=year, country=country, y=y, p=y + rng.normal(0, error, 300))
     found = report("score data.csv --target y --pred p --time year --group country")
     assert ("over 99.9%" in warning(found, "leakage")) == is_doubted
+
+
+@pytest.mark.parametrize("labels", [[0, 1], ["no", "yes"]])
+@pytest.mark.parametrize("shift", [1, 0])
+def test_last_years_state_of_a_law_that_is_never_repealed(labels, shift):
+    year, state = np.divmod(np.arange(1_000), 50)
+    passed = np.random.default_rng(0).integers(2, 30, 50)[state]
+    law, earlier = (np.take(labels, year - lag >= passed) for lag in (0, shift))
+    table(year=year, state=state, earlier=earlier, y=law)
+    line = "cv data.csv LogisticRegression --target y --time year --group state --dry-run"
+    assert bool(warning(report(line), "leakage")) == (shift == 0)
