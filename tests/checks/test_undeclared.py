@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, table
+from harness import doubt_codes, report, table
 from scipy import stats
 
 from resample_cli.checks import likeness
@@ -106,3 +106,11 @@ def test_distinct_numbers_with_an_identifiers_name(slope, level):
     pid = np.random.default_rng(0).choice(5_000, ROWS, replace=False)
     shuffled_table(pid=pid, y=slope * pid / 2_500)
     assert found("possible-id") == {"pid": level}
+
+
+@pytest.mark.parametrize(("countries", "is_doubted"), [(5, False), (40, True)])
+def test_a_few_countries_are_a_category(countries, is_doubted):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(countries, size=800)
+    table(country=[f"c{code}" for code in codes], y=3 * codes / countries + rng.normal(0, 0.7, 800))
+    assert ("possible-group" in doubt_codes("cv data.csv Ridge --target y --dry-run")) == is_doubted
