@@ -31,3 +31,15 @@ def test_the_worst_errors_were_removed_or_the_model_is_modest(rng, worst, modest
     found = report("score data.csv --target y --proba p")
     assert ("probability of 0.80, and never" in warning(found, "unequal-selection")) == (worst < 1)
     assert worst < 1 or not warning(found, "unequal-selection")
+
+
+@pytest.mark.parametrize("relative", ["y - average", "y / average", "size / average"])
+def test_a_price_relative_to_the_average_of_its_area(rng, relative):
+    area = rng.integers(90, size=900)
+    frame = pd.DataFrame({"income": rng.normal(size=90)[area], "size": rng.gamma(9, 10, 900)})
+    frame["y"] = (frame["size"] * rng.lognormal(7, 0.3, 900)).round()
+    average = frame["y"].groupby(area).transform("mean")
+    frame["relative"] = frame.assign(average=average).eval(relative)
+    frame.to_csv("data.csv", index=False)
+    said = warning(report("cv data.csv Ridge --target y --dry-run"), "leakage")
+    assert ("a value for each 'income'" in said) == relative.startswith("y")
