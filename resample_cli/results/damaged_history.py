@@ -90,12 +90,17 @@ def _higher_history_stops(
 def _other_series_stops(
     both: Dataset, series: Ints, before: Ints, tested: Ints, source: str
 ) -> Iterator[Finding]:
-    """Series that lie far apart in the backtest were in about that order before it."""
+    """Series that lie far apart in the backtest were in about that order before it.
+
+    Over many years they may overtake one another, so their last values count too.
+    """
+    assert both.time is not None
+    before = before[np.argsort(both.time.codes[before], kind="stable")]
     values = pd.Series(both.target.values, series)
     past, own = (values.iloc[rows].groupby(level=0) for rows in (before, tested))
     are_apart = own.ngroups >= MANY_SERIES and own.mean().std() > 2 * own.std().mean()
-    levels = pd.DataFrame({"past": past.mean(), "tested": own.mean()})
-    if are_apart and levels.corr("spearman").past.tested < LEAST_LIKENESS:
+    levels = pd.DataFrame({"mean": past.mean(), "last": past.last(), "tested": own.mean()})
+    if are_apart and levels.corr("spearman").tested.drop("tested").max() < LEAST_LIKENESS:
         yield Finding(
             Code.UNLIKE_SCALES,
             f"The levels of the series in {source} are unrelated to their tested levels. Check "

@@ -1,0 +1,18 @@
+"""Whether the earlier values of --train-data belong to the series that were tested."""
+
+import numpy as np
+import pytest
+from harness import run, table
+
+
+@pytest.mark.parametrize("is_mixed_up", [False, True])
+def test_series_may_have_overtaken_one_another(is_mixed_up):
+    rng, (year, state) = np.random.default_rng(0), np.divmod(np.arange(600), 20)
+    y = 100 + (state - 10) * (year - 20) / 2 + rng.normal(size=600)
+    is_past = year < 27
+    names = rng.permutation(20)[state] if is_mixed_up else state
+    table("past.csv", state=names[is_past], year=year[is_past], y=y[is_past])
+    p = y + rng.normal(size=600)
+    table(state=state[~is_past], year=year[~is_past], y=y[~is_past], p=p[~is_past])
+    line = "score data.csv --target y --pred p --group state --time year --train-data past.csv"
+    assert run(f"{line} --metric mase").code == 2 * is_mixed_up
