@@ -29,12 +29,13 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
     if not dataset.target.exists or not (is_one_set or dataset.time is not None):
         return
     for name, held_out in board.held_outs.items():
-        errors, rows = _signed_errors(held_out.predictions.outcomes), held_out.predictions.rows
+        outcomes, rows = held_out.predictions.outcomes, held_out.predictions.rows
+        errors = _signed_errors(outcomes)
         if errors is None or abs(errors.sum()) > NEAR_ZERO * np.linalg.norm(errors):
             continue
         if is_one_set and _cancel_along_features(errors, dataset, rows):
             evidence = "are unrelated to every feature, more exactly than chance allows"
-        elif abs(errors.sum()) < CHANCE * np.linalg.norm(errors):
+        elif _cancel(errors) and (dataset.time is not None or _fit_exactly(errors, outcomes)):
             evidence = "add up to exactly 0"
         else:
             continue
@@ -45,6 +46,17 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
             remedy="Test it on rows that it has never seen.",
             models=[name],
         )
+
+
+def _cancel(values: Floats) -> bool:
+    return bool(abs(values.sum()) < CHANCE * np.linalg.norm(values))
+
+
+def _fit_exactly(errors: Floats, outcomes: Outcomes) -> bool:
+    """Out-of-fold errors of a balanced design cancel too, but not along the predictions."""
+    if outcomes.probabilities is None:
+        return _cancel(errors * outcomes.predicted)
+    return _cancel(errors * special.logit(outcomes.probabilities[:, 1].clip(1e-15, 1 - 1e-15)))
 
 
 def _signed_errors(outcomes: Outcomes) -> Floats | None:

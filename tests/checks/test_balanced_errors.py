@@ -60,3 +60,12 @@ def test_a_backtest_that_was_reconciled_to_the_true_totals(is_rescaled):
     table(day=day + 1, shop=shop, cutoff=day // 5 * 5, y=frame["y"], p=p)
     line = "score data.csv --target y --pred p --group shop --time day --fold-column cutoff"
     assert ("add up to exactly 0" in warning(report(line), "leakage")) == is_rescaled
+
+
+def test_leaving_out_each_group_of_a_balanced_design_cancels_the_errors_too():
+    rng, (person, day) = np.random.default_rng(0), np.divmod(np.arange(180), 10)
+    y = 10 * day + rng.normal(0, 20, 18)[person] + rng.normal(0, 10, 180)
+    p = cross_val_predict(LinearRegression(), day[:, None], y, cv=18)
+    table(person=person, y=y, p=p)
+    assert (y - p).sum() == pytest.approx(0, abs=1e-8)
+    assert not doubt_codes("score data.csv --target y --pred p --group person --metric mae")
