@@ -10,7 +10,7 @@ from resample_cli.results.column_names import GOLD, RESPONSE, columns_named, res
 from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import YES
 
-FAILED, EMPTY = "a time-out, or a call that was skipped or refused", "an empty response"
+FAILED, EMPTY = "a failed or skipped call", "an empty response"
 UNREAD, NO_KEY = "a text that could not be parsed", "no right answer or test to meet"
 CRASHED, CUT_OFF = "an error", "an answer that was cut off"
 _OF_ERRORS = re.compile(r"(?i)(.*[._ ])?(err|error|exception|status|reason)([._ ].*)?")
