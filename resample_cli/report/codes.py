@@ -114,10 +114,10 @@ class Code(Enum):
         "`--drop`, unless it is a trend")
     POSSIBLE_MISSING = (
         "doubt",
-        "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or only"
-        " one model has losses of exactly 0, or failed calls, cached ones or tests without "
-        "assertions have good marks. Or `--train-data` has zeros, unlike the tested rows. "
-        "A feature with such a value gives a note",
+        "A target or a `--value` repeats a value such as −999 or −1, far from all others. Or a "
+        "loss from 0 to 1 is often −1. Or only one model has losses of exactly 0, or failed "
+        "calls, cached ones or tests without assertions have good marks. Or `--train-data` has "
+        "zeros, unlike the tested rows. A feature with such a value gives a note",
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
@@ -205,7 +205,8 @@ class Code(Enum):
         "doubt",
         "A constant guess would meet every rule on a model, and the model neither clearly beats "
         "that guess nor halves its loss. Or it has one response, or the mark 0, on every item. Or "
-        "a bound allows 20 times the loss of that guess. A note if the best model of a comparison "
+        "a bound allows 20 times the loss of that guess, or is met by boundless intervals, or by "
+        "any order of documents that lack the grade 0. A note if the best model of a comparison "
         "does not beat the guess, or if the best `net_benefit` does not clearly beat acting on "
         "every case",
         "A rule that a constant fails; better features, or more rows")
@@ -219,7 +220,8 @@ class Code(Enum):
         "doubt",
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
         "would unbalance the classes or change a score, or `--weight` hides failures. For "
-        "precision and the like, also weights or test rows that were balanced",
+        "precision and the like, also weights or test rows that were balanced, and for precision "
+        "any two classes of exactly one size",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",

@@ -160,7 +160,9 @@ def test_failed_calls_that_fell_back_to_the_truth_are_a_leak(flags):
     columns = {"item": range(300), "y": frame.y, "error": np.where(has_failed, "Timeout", "")}
     line = f"score data.csv --target y --pred p {flags} --require 'accuracy >= 0.7'"
     table(**columns, p=np.where(has_failed, frame.y, said))
-    assert "100 rows of 'p' have a failed or skipped call" in warning(report(line, code=1), "leakage")
+    assert "100 rows of 'p' have a failed or skipped call" in warning(
+        report(line, code=1), "leakage"
+    )
     table(**columns, p=said)
     report(line)
 
