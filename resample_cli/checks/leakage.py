@@ -201,7 +201,7 @@ def _leaks_of(dataset: Dataset, shuffled: Ints) -> dict[str, float]:
         left[name] = sample.unexplained_by_text(texts[rows])
     for name, raw in dataset.raw.items():
         if name not in left and raw.is_numeric:
-            left[name] = sample.unexplained(raw.values[rows], True)
+            left[name] = sample.unexplained(raw.finite[rows], True)
         elif name not in left:
             left[name] = sample.unexplained_by_text(raw.values[rows])
     limit = LEAK_OF_CLASSES if sample.classes else LEAK_OF_VALUES

@@ -65,7 +65,7 @@ def names_a_time(name: str) -> bool:
 
 def counts_the_rows(values: Floats, file_rows: int) -> bool:
     """Whether the values are 1, 2, 3 and so on from some start, in any order, and are no years."""
-    if len(values) < 20 or (values[:100] % 1 > 0).any():
+    if len(values) < 20 or (values[:100] > np.floor(values[:100])).any():
         return False
     low, high, slips = np.fmin.reduce(values), np.fmax.reduce(values), _slips_allowed(len(values))
     if not len(values) - slips - 1 <= high - low < file_rows + slips or 1000 < low < high < 2200:

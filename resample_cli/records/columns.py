@@ -78,10 +78,16 @@ class RawColumn:
 
     @cached_property
     def values(self) -> NDArray[Any]:
-        """For the checks and the digests: its numbers, or else its cells as text."""
+        """For the digests: its numbers, or else its cells as text."""
         if self.is_numeric:
             return np.concatenate([part.to_numpy(float, na_value=np.nan) for part in self.parts])
         return np.array([repr(cell) for part in self.parts for cell in part.tolist()], dtype=object)
+
+    @cached_property
+    def finite(self) -> NDArray[Any]:
+        """The same for the checks, to which an infinity says no more than a blank."""
+        is_infinite = np.isinf(self.values) if self.is_numeric else np.False_
+        return np.where(is_infinite, np.nan, self.values) if is_infinite.any() else self.values
 
 
 @dataclass(frozen=True, eq=False)

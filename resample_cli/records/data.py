@@ -159,13 +159,13 @@ class Dataset:
     @property
     def numbers(self) -> dict[str, Floats]:
         """Every feature that holds numbers, in whichever form a model takes it."""
-        raw = {name: column.values for name, column in self.raw.items() if column.is_numeric}
+        raw = {name: column.finite for name, column in self.raw.items() if column.is_numeric}
         return raw | dict(self.numeric)
 
     @property
     def features(self) -> dict[str, NDArray[Any]]:
         """The values of every feature. A category is its code."""
-        raw = {name: column.values for name, column in self.raw.items()}
+        raw = {name: column.finite for name, column in self.raw.items()}
         codes = {name: column.codes for name, column in self.categorical.items()}
         return {**raw, **codes, **self.numeric, **self.text}
 

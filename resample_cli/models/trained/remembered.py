@@ -44,6 +44,7 @@ def same_mean_findings(
     parts = [part for model in models for part in parts_of(model, with_clones=True)]
     kept = [means for part in parts for means in _means_in(getattr(part, "__dict__", {}))]
     varied = [one for one in columns if one.dtype.kind in "iuf" and one.nunique() >= MANY_VALUES]
+    varied = [one for one in varied if not np.isinf(one).any()]
     means = [mean for one in varied if abs(mean := one.mean()) > 1e-6 * one.std()]
     if not kept or not means:
         return

@@ -34,7 +34,7 @@ def other_unit_stops(
                 continue
             values, (low, middle, high) = tested[column], np.quantile(cuts, [0, 0.5, 1])
             is_larger = values.median() > OTHER_UNIT * high > 0
-            is_smaller = 0 < OTHER_UNIT * values.max() < middle
+            is_smaller = 0 < values.max() < middle / OTHER_UNIT
             if (is_larger or is_smaller) and values.nunique() >= FEWEST_CUTS:
                 yield Finding(
                     Code.UNLIKE_SCALES,
