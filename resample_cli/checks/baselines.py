@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from resample_cli.checks.windows import lag_of
+from resample_cli.checks.windows import forecasts_by_row, lag_of
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
@@ -79,12 +79,10 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
 
 def _is_naive(held_out: HeldOut) -> bool:
     """An earlier value is the usual baseline, also of a series whose values are unrelated."""
-    dataset, lines = held_out.design.dataset, held_out.predictions
+    dataset = held_out.design.dataset
     if dataset.target.classes is not None:
         return False
-    forecasts = np.full(len(dataset), np.nan)
-    forecasts[lines.rows] = lines.outcomes.predicted
-    return lag_of(dataset, forecasts) is not None
+    return lag_of(dataset, forecasts_by_row(held_out)) is not None
 
 
 def _gives_only_labels(held_out: HeldOut) -> bool:

@@ -61,7 +61,7 @@ def leakage_findings(
                 continue
             text = f"looks like a leak: it explains {min(1 - left, 1):.0%} of the target{where}"
             evidence.setdefault(name, text)
-    tested = np.arange(dataset.first_file_rows, len(dataset)) if dataset.test_file_rows else None
+    tested = dataset.rows_of_test_file
     for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
         if is_an_encoding(values, dataset.target, tested):
             evidence.setdefault(name, "is a mean of the target that includes each row's own")

@@ -25,7 +25,7 @@ LARGEST_FILE, COLUMNS = 5_000_000, 12
 
 def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterator[Finding]:
     """`files` are texts from the model's code, of which some may be paths."""
-    tested = np.arange(dataset.first_file_rows, len(dataset)) if dataset.test_file_rows else None
+    tested = dataset.rows_of_test_file
     target = dataset.target
     for file in dict.fromkeys(files):
         for name, values in _looked_up(_read(file), dataset):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from resample_cli.checks.least_squares import left_by
 from resample_cli.checks.some_columns import at_both_ends
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
@@ -101,13 +102,18 @@ def _is_a_ratio(windows: Floats, values: Floats, back: int) -> bool:
     return False
 
 
+def forecasts_by_row(held_out: HeldOut) -> Floats:
+    """For each row of the dataset. NaN where a row was not tested."""
+    forecasts = np.full(len(held_out.design.dataset), np.nan)
+    forecasts[held_out.predictions.rows] = held_out.predictions.outcomes.predicted
+    return forecasts
+
+
 def window_doubts(board: Scoreboard) -> Iterator[Finding]:
     dataset = board.design.dataset
     if dataset.time is None or dataset.target.classes is not None or not dataset.target.exists:
         return
-    forecasts = {name: np.full(len(dataset), np.nan) for name in board.held_outs}
-    for name, held_out in board.held_outs.items():
-        forecasts[name][held_out.predictions.rows] = held_out.predictions.outcomes.predicted
+    forecasts = {name: forecasts_by_row(held_out) for name, held_out in board.held_outs.items()}
     for name in unshifted_windows(dataset, forecasts):
         yield Finding(
             Code.LEAKAGE,

@@ -174,6 +174,11 @@ class Dataset:
         """Those that stand before the rows of --test-data. Without that file, all."""
         return len(self) - self.test_file_rows
 
+    @property
+    def rows_of_test_file(self) -> Ints | None:
+        """None without --test-data."""
+        return np.arange(self.first_file_rows, len(self)) if self.test_file_rows else None
+
     def name_of_row(self, row: int) -> str:
         """Its place in its file, counting from 1 below the header."""
         of_file = " of the test file" if row >= self.first_file_rows else ""
