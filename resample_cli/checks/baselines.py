@@ -65,10 +65,9 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
-        if [_share_of_halves(one) > FILLED for one in pair] == [True, False]:
-            evidence = (
-                evidence or f"gives exactly 0.5 in {_share_of_halves(pair[0]):.0%} of the rows"
-            )
+        own_halves, other_halves = map(_share_of_halves, pair)
+        if own_halves > FILLED >= other_halves:
+            evidence = evidence or f"gives exactly 0.5 in {own_halves:.0%} of the rows"
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):

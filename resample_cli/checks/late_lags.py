@@ -24,7 +24,7 @@ from resample_cli.text.phrases import counted, quoted
 def late_lag_findings(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
     """A gap may be mere caution, so a lag within it gives only a note, and its last period none."""
     dataset, gap = design.dataset, design.plan.gap
-    if dataset.time is None or not dataset.target.exists:
+    if dataset.time is None or not dataset.target.exists or not models:
         return
     summed, length = max(_summed_windows(dataset), key=lambda one: one[1], default=("", 0))
     for name, values in dataset.numbers.items() if length or gap > 1 else ():

@@ -99,6 +99,8 @@ def leakage_findings(
 
 def _is_a_lag(dataset: Dataset, name: str) -> bool:
     """An earlier target is known in time, however well it predicts the next."""
+    if dataset.time is None:
+        return False
     if name in dataset.numbers:
         values = dataset.numbers[name]
     elif (column := dataset.categorical.get(name)) is not None:
