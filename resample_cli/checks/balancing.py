@@ -75,7 +75,8 @@ def _by_test_rows(dataset: Dataset, names: Sequence[str]) -> Iterator[Finding]:
 def _by_equal_counts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Finding]:
     """Two classes have the very same size only by design. A benchmark may mean its F1 that way."""
     target = dataset.target
-    tested = target.values[-dataset.test_file_rows :]
+    rows = dataset.rows_of_test_file
+    tested = target.values if rows is None else target.values[rows]
     names = [
         one.name for one in metrics if _OF_PRECISION.fullmatch(one.name) and not one.is_default
     ]

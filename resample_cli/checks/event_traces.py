@@ -127,7 +127,8 @@ def _is_filled_only_in(events: Ints, others: Ints, values: NDArray[Any]) -> bool
 def _emptied_only_in(events: Ints, others: Ints, values: Floats, is_rare: bool) -> str | None:
     """The blank or the 0 that closing an account leaves. A 0 may well rule a rare class out."""
     first = values[events[:SAMPLE_ROWS]]
-    for words, is_empty in [("blank", np.isnan), ("0", np.logical_not)][: 1 + is_rare]:
+    kinds = {"blank": np.isnan, "0": np.logical_not} if is_rare else {"blank": np.isnan}
+    for words, is_empty in kinds.items():
         is_common = is_empty(first).mean() > ONE_CLASS_SHARE
         if is_common and _is_only_in_events(is_empty(values[events]), is_empty(values[others])):
             return words

@@ -1,4 +1,4 @@
-"""Tested rows that lack the rows on which the model was unsure, or sure and wrong."""
+"""Test sets that lack the rows on which a model was unsure, or sure and wrong."""
 
 from collections.abc import Iterator
 

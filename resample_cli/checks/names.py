@@ -29,7 +29,8 @@ _LOSS = re.compile(
     r"((?!(no|not|non)_)\w+_)?(loss|wer|cer|perplexity|ppl|cost|price|latency|duration|(total|working)_time|toxic(ity)?"
     r"|hallucinat(ed|ion|ions)|fail(ed|ure|ures)|wrong|incorrect|errors"
     r"|brier|ece|eer|ter|fid|nll|bpb|bits_per_(byte|char|character)"
-    r"|refus(ed|als?)|jailbr(eak|oken)|attack_success|unsafe|harmful|violations?)(_(usd|ms|s|seconds|rate|score))?"
+    r"|refus(ed|als?)|jailbr(eak|oken)|attack_success|unsafe|harmful|violations?)"
+    r"(_(usd|ms|s|seconds|rate|score))?"
 )
 
 

@@ -213,9 +213,8 @@ def _group_likeness(suspect: Suspect, evidence: Evidence) -> Likeness | None:
         return found
     if suspect.named_like == "place":
         # A few countries or cities are categories, and too few to be groups.
-        return (
-            found if suspect.levels >= MANY_SUBJECTS and found.is_clear(evidence.strong) else None
-        )
+        are_many = suspect.levels >= MANY_SUBJECTS
+        return found if are_many and found.is_clear(evidence.strong) else None
     has_many_values = suspect.levels**2 >= len(suspect.rows)
     return found if has_many_values and found.is_clear(evidence.strong + 0.1) else None
 

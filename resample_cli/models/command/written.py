@@ -62,7 +62,7 @@ class CommandModel(Model):
 class TrainedCommand(GivenModel):
     predictor: CommandAdapter
     came_trained: bool = True
-    # Whether it may be run once more, on many rows that were made up.
+    # Whether it may be run a few more times, on many rows that were made up.
     takes_trials: bool
 
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
