@@ -9,7 +9,7 @@ import numpy as np
 from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
-from resample_cli.checks.late_lags import late_lag_findings
+from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
 from resample_cli.checks.scores import summed_before_the_fits
@@ -37,7 +37,7 @@ def data_warnings(
     to_fit = [model for model in models if model.can_refit]
     warnings = [
         *leakage_findings(design.dataset, design.suspects.groups, metrics, models),
-        *late_lag_findings(design, models),
+        *late_lag_doubts(design, models),
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),

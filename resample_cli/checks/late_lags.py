@@ -21,8 +21,8 @@ from resample_cli.report import Code
 from resample_cli.text.phrases import counted, quoted
 
 
-def late_lag_findings(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
-    """A gap may be mere caution, so a lag within it gives only a note, and its last period none."""
+def late_lag_doubts(design: Design, models: Sequence[Model]) -> Iterator[Finding]:
+    """The last period of a gap may be mere caution, so a lag of just that length is allowed."""
     dataset, gap = design.dataset, design.plan.gap
     if dataset.time is None or not dataset.target.exists or not models:
         return
@@ -43,7 +43,6 @@ def late_lag_findings(design: Design, models: Sequence[Model]) -> Iterator[Findi
             remedy=remedy,
             column=name,
             models=users,
-            is_only_a_note=lag >= length,
         )
 
 

@@ -28,9 +28,7 @@ def noisy(today):
 def test_a_lag_within_the_gap(command, stores):
     said = leaks(noisy, 5, f"{command} --gap 6", stores)
     assert "'lag' is the target of 5 periods earlier, but --gap leaves" in said
-    assert "leakage" not in doubt_codes(
-        f"{command} --gap 6 {LINE} {'--group store' * (stores > 1)}"
-    )
+    assert "leakage" in doubt_codes(f"{command} --gap 6 {LINE} {'--group store' * (stores > 1)}")
     assert not leaks(noisy, 7, f"{command} --gap 6", stores)
     assert not leaks(noisy, 1, command, stores)
 
