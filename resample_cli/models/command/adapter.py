@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import tempfile
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -144,13 +145,16 @@ class CommandAdapter(NotesFaults):
         return None
 
     def _run(self, training: pd.DataFrame | None, features: pd.DataFrame, hashes: Hashes) -> Answer:
-        program, folder = self.program, Path(tempfile.mkdtemp(prefix="resample-"))
+        program = self.program
+        folder = Path(tempfile.gettempdir(), f"resample-{uuid.uuid4().hex}").absolute()
         paths = {name: folder / f"{name}.csv" for name in ("train", "test", "out")}
         ours = {name: str(path) for name, path in (paths | {"dir": folder}).items()}
         words = program.template.filled({**self.params, **ours, "seed": program.seed})
         is_kept, seen = False, program.classes
         try:
             with process.watched(folder) as group:
+                # Only now, so that a worker which is killed at any moment leaves no folder.
+                folder.mkdir(mode=0o700)
                 program.writer.write(paths["test"], features, hashes)
                 if training is not None:
                     program.writer.write(paths["train"], training, hashes_of(training))
