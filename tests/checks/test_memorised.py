@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, report, run, write
+from harness import doubt_codes, report, run, warning, write
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.svm import SVR
 
@@ -97,3 +97,24 @@ def test_a_function_that_hides_its_forest_is_doubted():
 def test_a_fine_pattern_that_is_real_is_not_doubted(model, target):
     trained(model, target, "new")
     assert "duplicate-rows" not in doubts_of_a_function()
+
+
+@pytest.mark.parametrize("seen", [0, 150])
+@pytest.mark.parametrize(
+    ("forest", "target"),
+    [(RandomForestClassifier, label), (RandomForestRegressor, lambda x, noise: x["a"] + noise)],
+)
+def test_a_forest_shows_a_few_training_rows_among_new_ones(forest, target, seen):
+    trained(forest(60, max_features=2, random_state=0), target, "new")
+    tested = pd.concat([rows(0, target, 1_500).head(seen), rows(1, target)])
+    tested.sample(frac=1, random_state=0).to_csv("test.csv", index=False)
+    said = warning(report("holdout test.csv m.joblib --target y"), "duplicate-rows")
+    assert ("was trained on" in said) == bool(seen)
+
+
+def test_a_forest_that_follows_the_nearest_neighbour_is_not_doubted():
+    training, tested = (rows(seed, label, 1_500)[["a", "y"]] for seed in (0, 1))
+    forest = RandomForestClassifier(60, random_state=0).fit(training[["a"]], training["y"])
+    joblib.dump(forest, "m.joblib")
+    tested.to_csv("test.csv", index=False)
+    assert not doubt_codes("holdout test.csv m.joblib --target y")

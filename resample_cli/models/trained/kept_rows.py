@@ -11,6 +11,7 @@ from scipy import sparse, stats
 from sklearn.pipeline import Pipeline
 
 from resample_cli.errors import USER_FAILURES
+from resample_cli.models.trained.bagged_rows import share_in_bags
 from resample_cli.models.trained.trees import Tree, reader_of
 from resample_cli.records import Floats, Mask
 
@@ -26,10 +27,12 @@ FOREST, DRAWS = 10, 50
 MODESTY_OF_MANY, MODESTY_OF_ONE = 1, -2
 
 
-def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], float]) -> float:
+def seen_share(
+    model: Any, tested: Any, truth: Any, is_second: Mask, modesty: Callable[[], float]
+) -> float:
     """The least share of these rows that the model was trained on. 0 where nothing shows that.
 
-    `is_second` marks the rows of the model's second class.
+    `truth` has their targets, and `is_second` marks the rows of the model's second class.
     `modesty` gives `modesty_of` the model's predictions.
     """
     is_pipeline = isinstance(model, Pipeline) and len(model) > 1
@@ -44,7 +47,7 @@ def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], f
         needs_rows = kept or read_trees or inner
         rows = _prepared(model.steps[:-1], tested) if is_pipeline and needs_rows else tested
         if inner:
-            return max(seen_share(one, rows, is_second, modesty) for one in inner)
+            return max(seen_share(one, rows, truth, is_second, modesty) for one in inner)
         if read_trees is None:
             copies = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
             return max(copies, default=0.0)
@@ -56,6 +59,7 @@ def seen_share(model: Any, tested: Any, is_second: Mask, modesty: Callable[[], f
         # New rows are as even where they follow a design, but their targets surprise the model.
         if share and modesty() > (MODESTY_OF_MANY if len(trees) > 1 else MODESTY_OF_ONE):
             return share
+        return share_in_bags(last, rows, truth)
     return 0.0
 
 

@@ -123,7 +123,7 @@ class TrainedModel(GivenModel):
         asked = [(model, tested)]
         asked += ((one, rows_given_to(one, lambda: adapter.predict(frame), tested)) for one in held)
         share = max(
-            seen_share(one, own, is_second, modesty) for one, own in asked if own is not None
+            seen_share(one, own, truth, is_second, modesty) for one, own in asked if own is not None
         )
         in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
         return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
