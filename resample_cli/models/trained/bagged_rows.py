@@ -16,15 +16,17 @@ TREES, MOST_ROWS, MOST_PAIRS = 200, 2_000, 100_000_000
 MOST_DRAWN = 30_000_000
 # A row tells something if its dissenting trees fit a training row with under this chance.
 CHANCE = 0.01
-# It takes so many matches, this share of the telling rows, and this share of right answers.
-FEWEST_MATCHES, LEAST_SHARE, RIGHT = 20, 0.05, 0.98
+# This share of the telling rows must be matches with the right target.
+LEAST_SHARE = 0.05
+# Among the matches, the commonest vote is right so many times as often as the second commonest.
+LEAD = 20
 
 
 def share_in_bags(forest: Any, rows: Any, truth: Any) -> float:
     """The least share of these rows that are training rows. 0 where that is unclear.
 
-    A new row matches too if one neighbour decides it, as happens with few features. But then it
-    often has another target than that neighbour.
+    A new row matches too if one neighbour decides it, as happens with few features. But then the
+    second neighbour is nearly as likely to have its target as the first.
     """
     if not getattr(forest, "bootstrap", False) or hasattr(forest, "estimators_features_"):
         return 0.0
@@ -37,20 +39,20 @@ def share_in_bags(forest: Any, rows: Any, truth: Any) -> float:
     votes = np.column_stack([tree.predict(rows[sample]) for tree in forest.estimators_[:TREES]])
     # The mean of a leaf's equal targets can be off in its last digits.
     votes = votes.astype(np.float32)
-    usual = np.array([_commonest(row) for row in votes])
-    dissents = votes != usual[:, None]
-    by_chance = left_out.shape[1] * left_out.mean() ** dissents.sum(axis=1)
-    tells = by_chance < CHANCE
+    dissents = votes != np.array([_commonest(row)[0] for row in votes])[:, None]
+    tells = left_out.shape[1] * left_out.mean() ** dissents.sum(axis=1) < CHANCE
     drawn_by_dissenters = dissents[tells].astype(np.float32) @ (~left_out).astype(np.float32)
-    is_match = (drawn_by_dissenters == 0).any(axis=1)
-    if is_match.sum() < max(FEWEST_MATCHES, LEAST_SHARE * tells.sum()):
+    matches = np.flatnonzero(tells)[(drawn_by_dissenters == 0).any(axis=1)]
+    if not len(matches):
         return 0.0
-    said, truth = usual[tells][is_match], np.asarray(truth)[sample][tells][is_match]
+    said = np.array([_commonest(row)[:2] for row in votes[matches]])
+    truth = np.asarray(truth)[sample[matches], None]
     if hasattr(forest, "classes_"):
-        is_right = forest.classes_[said.astype(int)] == truth
+        first, second = (forest.classes_[said.astype(int)] == truth).sum(axis=0)
     else:
-        is_right = np.isclose(said, truth.astype(float), rtol=1e-6)
-    return float(is_match.sum() / count) if is_right.mean() >= RIGHT else 0.0
+        first, second = np.isclose(said, truth.astype(float), rtol=1e-6, atol=0).sum(axis=0)
+    is_clear = first >= max(LEAST_SHARE * tells.sum(), LEAD * (second + 1))
+    return float(first / count) if is_clear else 0.0
 
 
 def _left_out(forest: Any) -> Mask:
@@ -62,6 +64,7 @@ def _left_out(forest: Any) -> Mask:
     return left_out
 
 
-def _commonest(values: Floats) -> float:
+def _commonest(values: Floats) -> Floats:
+    """The distinct values, with the commonest first."""
     distinct, counts = np.unique(values, return_counts=True)
-    return float(distinct[counts.argmax()])
+    return distinct[np.argsort(-counts, kind="stable")]
