@@ -19,6 +19,8 @@ RAISED = 1.4
 BY_CLASS = 0.8
 # The rows of balanced classes differ by under this factor, in at least so many tested rows.
 EQUAL, FEWEST_ROWS = 1.15, 200
+# Test rows were enriched if the positive class has so many times its share, and over so many rows.
+ENRICHED, ENRICHED_ROWS = 2, 30
 # Even where they are equally common, two classes seldom have so many rows each by chance.
 FEWEST_OF_A_CLASS = 75
 
@@ -53,19 +55,26 @@ def _by_weights(target: Target, names: Sequence[str]) -> Iterator[Finding]:
 
 
 def _by_test_rows(dataset: Dataset, names: Sequence[str]) -> Iterator[Finding]:
-    """A later period may have other shares of the classes, but hardly equal ones."""
+    """A later period may have other shares of the classes, but hardly equal or far higher ones."""
     target, start = dataset.target, dataset.first_file_rows
     if dataset.test_file_rows < FEWEST_ROWS or target.is_weighted:
         return
     count = len(target.class_names)
     parts = np.split(target.values, [start])
     training, tested = (np.bincount(part, minlength=count) for part in parts)
-    share = training.min() / training.sum()
-    if tested.max() < EQUAL * tested.min() and RAISED * share < 1 / count:
+    rarest = int(training.argmin())
+    share, tested_share = training[rarest] / training.sum(), tested[rarest] / tested.sum()
+    are_equal = tested.max() < EQUAL * tested.min() and RAISED * share < 1 / count
+    is_enriched = (
+        rarest == target.positive
+        and tested_share > ENRICHED * share
+        and tested[rarest] > ENRICHED_ROWS
+    )
+    if are_equal or is_enriched:
         yield Finding(
             Code.UNEVEN_WEIGHTS,
-            f"The test rows have every class equally often, although the rarest has {share:.0%} of "
-            f"the training rows. That flatters {listing(names, 3)}.",
+            f"{quoted(target.class_names[rarest])} has {tested_share:.0%} of the test rows, but "
+            f"only {share:.0%} of the training rows. That flatters {listing(names, 3)}.",
             remedy="Test on the real shares of the classes.",
             metrics=names,
             is_only_for_bounds=True,

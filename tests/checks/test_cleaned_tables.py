@@ -43,3 +43,16 @@ def test_a_price_relative_to_the_average_of_its_area(rng, relative):
     frame.to_csv("data.csv", index=False)
     said = warning(report("cv data.csv Ridge --target y --dry-run"), "leakage")
     assert ("a value for each 'income'" in said) == relative.startswith("y")
+
+
+@pytest.mark.parametrize(
+    ("kept", "metric", "is_doubted"),
+    [(0.25, "precision", True), (0.25, "roc_auc", False), (0.7, "precision", False)],
+)
+def test_a_test_file_that_lacks_many_negatives(rng, kept, metric, is_doubted):
+    y = (rng.random(4_000) < 0.1).astype(int)
+    frame = pd.DataFrame({"a": 2 * y + rng.normal(size=4_000), "y": y})
+    frame[:2_000].to_csv("data.csv", index=False)
+    frame[(y == 1) | (rng.random(4_000) < kept)].loc[2_000:].to_csv("test.csv", index=False)
+    found = report(f"holdout data.csv GaussianNB --target y --test-data test.csv --metric {metric}")
+    assert ("of the training rows" in warning(found, "uneven-weights")) == is_doubted
