@@ -51,9 +51,11 @@ def _empty_band(chances: Floats) -> tuple[float, float] | None:
     if min(len(below), len(above)) < 2 * AT_EDGE:
         return None
     low, high = float(below[-1]), float(above[0])
-    spans = low - below[-AT_EDGE], above[AT_EDGE - 1] - high
-    is_sharp = max(spans) < SHARP * min(high - low, low, 1 - high)
-    return (low, high) if is_sharp and abs(low + high - 1) < max(spans) / 2 else None
+    dense, sparse = sorted([low - below[-AT_EDGE], above[AT_EDGE - 1] - high])
+    room = min(high - low, low, 1 - high)
+    # The rarer class has few rows at its edge, so the other edge must then be the sharper.
+    is_sharp = sparse < SHARP * room or (dense < SHARP * room / 2 and sparse < room / 2)
+    return (low, high) if is_sharp and abs(low + high - 1) < sparse / 2 else None
 
 
 def _edge_of_errors(chances: Floats, is_second: Mask) -> float | None:

@@ -56,3 +56,12 @@ def test_a_test_file_that_lacks_many_negatives(rng, kept, metric, is_doubted):
     frame[(y == 1) | (rng.random(4_000) < kept)].loc[2_000:].to_csv("test.csv", index=False)
     found = report(f"holdout data.csv GaussianNB --target y --test-data test.csv --metric {metric}")
     assert ("of the training rows" in warning(found, "uneven-weights")) == is_doubted
+
+
+@pytest.mark.parametrize("margin", [0, 0.35])
+def test_abstentions_where_few_positives_are_left(rng, margin):
+    p = expit(rng.normal(-1.5, 2, 1_500))
+    frame = pd.DataFrame({"y": (rng.random(1_500) < p).astype(int), "p": p})
+    frame[np.abs(p - 0.5) > margin].to_csv("data.csv", index=False)
+    found = report("score data.csv --target y --proba p")
+    assert ("between 0.15 and 0.85" in warning(found, "unequal-selection")) == bool(margin)
