@@ -14,6 +14,8 @@ from resample_cli.text.phrases import quoted
 
 # It takes so many rows of the other class to be sure that none would be found.
 FEWEST_OTHERS = 100
+# Probabilities under 0.5 are far too timid if this share of as many rows is of the other class.
+MOSTLY_OTHERS = 0.8
 # Labels are far worse from these losses of accuracy and of balanced accuracy, in so many rows.
 LOST = {"accuracy": 0.15, "balanced_accuracy": 0.03}
 FEWEST_ROWS = 200
@@ -40,9 +42,21 @@ def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) ->
     elif is_other.mean() > 0.6:
         message = f"{said}, although {is_other.mean():.0%} are of the other class."
         remedy = "Check how its probabilities are made."
+    elif (share := _share_of_least_sure(outcomes, label)) >= MOSTLY_OTHERS:
+        message = (
+            f"{said}, although {share:.0%} of the {FEWEST_OTHERS} rows that it is least sure of "
+            "are of the other class."
+        )
+        remedy = "Train it further, calibrate it, or give it a threshold."
     else:
         return
     yield Finding(Code.MODEL_DIFFERS, message, remedy=remedy, models=[model.name], rules=own)
+
+
+def _share_of_least_sure(outcomes: Outcomes, label: int) -> float:
+    """The share of the other class, in the rows with the lowest probability of this class."""
+    least_sure = np.argsort(outcomes.ranking(label), kind="stable")[:FEWEST_OTHERS]
+    return float(np.mean(outcomes.truth[least_sure] != label))
 
 
 def worse_label_doubts(

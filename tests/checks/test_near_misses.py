@@ -315,7 +315,10 @@ def test_labels_that_contradict_the_scores_block_a_rule_on_the_scores(rule):
         trained = resample_cli.Trained(model)
         return resample_cli.holdout(test, trained, target="y", require=[rule]).gates[0]
 
-    for model.threshold in (0.02, 1, 0.5):
+    for model.threshold in (0.02, 0.5):
         assert gate().outcome == "pass"
+    model.threshold = 1
+    assert gate().blocked_by == ["model-differs"]
+    model.threshold = 0.5
     model.is_inverted = True
     assert gate().blocked_by == ["model-differs"]

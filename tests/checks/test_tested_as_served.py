@@ -4,6 +4,7 @@ import sys
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from harness import doubt_codes, refused, report, spec, table, values, warning, write
 from sklearn.compose import make_column_transformer
@@ -144,6 +145,17 @@ def test_a_threshold_that_no_row_reaches(threshold, code):
     customers()
     spec(models={"m": {"estimator": "LogisticRegression", "threshold": threshold}})
     found = report("cv data.csv spec.yaml --require 'roc_auc >= 0.7'", code)
+    assert ("in every row" in warning(found, "model-differs")) == bool(code)
+
+
+@pytest.mark.parametrize(("rate", "code"), [(0.1, 0), (0.001, 1)])
+def test_a_booster_that_learned_too_little_to_predict_a_positive(rate, code):
+    rng = np.random.default_rng(0)
+    y = (rng.random(1_500) < 0.15).astype(int)
+    pd.DataFrame({"a": 2.5 * y + rng.normal(size=1_500), "y": y}).to_csv("data.csv", index=False)
+    params = {"learning_rate": rate, "max_iter": 20}
+    spec(models={"m": {"estimator": "HistGradientBoostingClassifier", "params": params}})
+    found = report("cv data.csv spec.yaml --require 'roc_auc >= 0.8'", code)
     assert ("in every row" in warning(found, "model-differs")) == bool(code)
 
 
