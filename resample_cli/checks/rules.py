@@ -43,6 +43,16 @@ def rule_findings(
     return [*findings, *_default_thresholds(metrics, models), *_missing_targets(rules, dataset)]
 
 
+def lost_rule_stops(rules: Sequence[Rule], blank_requires: Sequence[str]) -> Iterator[Finding]:
+    """Rules that were commented out, or lost in a merge, leave a gate that always passes."""
+    if blank_requires and not rules:
+        yield Finding(
+            Code.VACUOUS_RULE,
+            f"`require:` has no rule under it ({blank_requires[0]}), so any model would pass. Add "
+            "a rule or, for no gate, write `require: []`.",
+        )
+
+
 def _of_one_subgroup(rules: Sequence[Rule], dataset: Dataset) -> Iterator[Finding]:
     """A join may have left the column blank, and then * stands for all rows together."""
     for rule in rules:

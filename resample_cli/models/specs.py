@@ -35,6 +35,12 @@ class Specs:
         return [model for model in self.models if not model.can_predict]
 
     @property
+    def blank_requires(self) -> list[str]:
+        """The file and line of each `require:` that has nothing after it."""
+        documents = (spec.document for spec in self.specs if spec.is_file)
+        return [one.at("require") for one in documents if one.content.get("require", []) is None]
+
+    @property
     def metrics(self) -> list[MetricRequest]:
         return [
             MetricRequest(metric, spec.document.at("metrics", position))

@@ -34,7 +34,7 @@ class Code(Enum):
     VACUOUS_RULE = (
         "stop",
         "A rule that judges nothing, such as `error <= 1`, `mape <= 10` for 10%, or `*` for one "
-        "subgroup",
+        "subgroup. Or a spec's `require:` is blank, and the run has no rule",
         "Tighten it")
     GUESSED_POSITIVE = (
         "stop",

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.checks.chosen_features import chosen_feature_doubts
-from resample_cli.checks.rules import rule_findings, weighed_by_rules
+from resample_cli.checks.rules import lost_rule_stops, rule_findings, weighed_by_rules
 from resample_cli.checks.sizes import MANY_FOLDS, needs_many_folds
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.misreadings import misreading_warnings
@@ -230,6 +230,8 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
     metrics, rules = binder.bind(request.rules)
     warnings = list(weighed_by_rules(study.warnings, rules))
     warnings += rule_findings(rules, metrics, study.dataset, study.models)
+    if "require" in request.offered:
+        warnings += lost_rule_stops(rules, request.specs.blank_requires)
     needs_tables = request.options.output.save_model or any(one.spoilers for one in metrics)
     builder = study.builder if needs_tables else None
     return replace(study, metrics=metrics, rules=rules, warnings=warnings, builder=builder)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import report, table
+from harness import classes, refused, report, table, write
 
 
 @pytest.fixture
@@ -56,3 +56,13 @@ def test_precision_in_an_undersampled_table(rng, line, negatives, rule, is_block
     table(p=1 / (1 + np.exp(1 - 2 * y - rng.normal(size=len(y)))), y=y)
     found = blockers(f"{line} --target y --positive 1", f"{rule} >= 0.7", is_blocked)
     assert (found == ["uneven-weights"]) == is_blocked
+
+
+def test_a_spec_whose_rules_were_commented_out():
+    classes(200)
+    start = "target: y\nmodels: {m: LogisticRegression}\nrequire:"
+    write("spec.yaml", f"{start}\n  # - accuracy >= 0.6\n")
+    refused("holdout data.csv spec.yaml", "[vacuous-rule]", "spec.yaml, line 3")
+    report("cv data.csv spec.yaml --require 'accuracy >= 0.6'")
+    write("spec.yaml", f"{start} []\n")
+    report("holdout data.csv spec.yaml")
