@@ -9,7 +9,6 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from resample_cli.checks.least_squares import left_by
 from resample_cli.checks.some_columns import at_both_ends
@@ -43,7 +42,7 @@ def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
     if len(rows) >= FEWEST_TARGETS:
         pairs = list(_pairs(dataset, rows[:: max(len(rows) // PAIR_ROWS, 1)]))
         sampled = rows[:: max(len(rows) // SUM_ROWS, 1)]
-        yield from pairs or list(_sum_or_product(dataset, sampled)) or _relative(dataset, sampled)
+        yield from pairs or _sum_or_product(dataset, sampled)
 
 
 def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
@@ -78,37 +77,6 @@ def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     elif len(numbers) <= FACTORS:
         for names, formula in islice(_multiples_of_a_sum(numbers, truth), 1):
             yield _blamed(dataset, names), formula
-
-
-def _relative(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
-    """A column that is the target minus, or over, the average of its area or the like.
-
-    The rest, target − column or target ÷ column, then has one value in each area.
-    """
-    truth = dataset.target.values[rows]
-    for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
-        own = values[rows]
-        # A column of few values, such as a count of items, leaves few rests anyway.
-        if len(np.unique(own)) < len(rows) / 2:
-            continue
-        with np.errstate(all="ignore"):
-            for sign, rest in (("+", truth - own), ("×", truth / own)):
-                if (key := _key_of(rest.astype(np.float32), dataset, rows)) is not None:
-                    yield name, f"{quoted(name)} {sign} a value for each {quoted(key)}"
-
-
-def _key_of(rest: NDArray[np.float32], dataset: Dataset, rows: Ints) -> str | None:
-    """The feature that gives these values, if they repeat but are many."""
-    is_known = np.isfinite(rest)
-    rest, rows = rest[is_known], rows[is_known]
-    if not FEWEST_TARGETS / 2 <= len(np.unique(rest)) <= len(rest) / 3:
-        return None
-    for name, values in at_both_ends(dataset.features, COLUMNS).items():
-        of_key = pd.Series(rest).groupby(pd.factorize(values[rows])[0])
-        spreads = of_key.max() - of_key.min()
-        if len(spreads) <= len(rest) / 2 and spreads.max() < rest.std() / 1_000:
-            return name
-    return None
 
 
 def _blamed(dataset: Dataset, names: list[str]) -> str:

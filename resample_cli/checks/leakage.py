@@ -18,6 +18,7 @@ from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
+from resample_cli.checks.relative_targets import relative_targets
 from resample_cli.checks.tallies import tallies_of_the_target
 from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
@@ -73,6 +74,8 @@ def leakage_findings(
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
+    for name, key in relative_targets(dataset):
+        evidence.setdefault(name, f"puts the rows of each {quoted(key)} in the order of the target")
     for name, quantity in bands_of_the_target(dataset):
         evidence.setdefault(name, f"cuts {quantity} into bands that do not overlap")
     for name in imputed_from_the_target(dataset):

@@ -33,16 +33,34 @@ def test_the_worst_errors_were_removed_or_the_model_is_modest(rng, worst, modest
     assert worst < 1 or not warning(found, "unequal-selection")
 
 
-@pytest.mark.parametrize("relative", ["y - average", "y / average", "size / average"])
-def test_a_price_relative_to_the_average_of_its_area(rng, relative):
+RELATIVE = {
+    "difference": lambda values, by_area: values - by_area.transform("mean"),
+    "rounded ratio": lambda values, by_area: (values / by_area.transform("median")).round(1),
+    "rank": lambda values, by_area: by_area.rank(),
+}
+
+
+@pytest.mark.parametrize("column", ["y", "size"])
+@pytest.mark.parametrize("relative", RELATIVE)
+def test_a_price_relative_to_the_others_of_its_area(rng, relative, column):
     area = rng.integers(90, size=900)
     frame = pd.DataFrame({"income": rng.normal(size=90)[area], "size": rng.gamma(9, 10, 900)})
-    frame["y"] = (frame["size"] * rng.lognormal(7, 0.3, 900)).round()
-    average = frame["y"].groupby(area).transform("mean")
-    frame["relative"] = frame.assign(average=average).eval(relative)
+    frame["y"] = (frame["size"] * rng.lognormal(7 + frame["income"] / 4, 0.3)).round()
+    frame["relative"] = RELATIVE[relative](frame[column], frame[column].groupby(area))
     frame.to_csv("data.csv", index=False)
     said = warning(report("cv data.csv Ridge --target y --dry-run"), "leakage")
-    assert ("a value for each 'income'" in said) == relative.startswith("y")
+    assert ("rows of each 'income' in the order" in said) == (column == "y")
+
+
+@pytest.mark.parametrize("is_shuffled", [False, True])
+def test_children_only_grow(rng, is_shuffled):
+    child, age = np.repeat(range(40), 12), np.tile(range(12), 40)
+    birth = rng.normal(50, 3, 40)[child]
+    height = birth + rng.normal(6, 1.5, 40)[child] * age + rng.normal(0, 0.3, 480)
+    frame = pd.DataFrame({"child": child, "age": age, "birth": birth, "y": height})
+    (frame.sample(frac=1, random_state=0) if is_shuffled else frame).to_csv("data.csv", index=False)
+    roles = "--group child" if is_shuffled else "--drop child"
+    assert not warning(report(f"cv data.csv Ridge --target y {roles} --dry-run"), "leakage")
 
 
 @pytest.mark.parametrize(
