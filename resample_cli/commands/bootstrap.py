@@ -11,6 +11,7 @@ from resample_cli.checks.sizes import few_groups_warnings
 from resample_cli.checks.undeclared import in_the_values
 from resample_cli.engine.fitting.coefficients import coefficient_names
 from resample_cli.errors import InputError
+from resample_cli.features.bootstrap.checks import column_findings
 from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
 from resample_cli.features.bootstrap.risks import decompositions, risks_of
 from resample_cli.features.bootstrap.statistics import (
@@ -133,7 +134,8 @@ def _read(request: Request) -> tuple[Study, Statistics]:
         ]
     statistics = Statistics(of_columns, full, coefficients)
     study = with_rules(study, request, statistics.names)
-    found = in_the_values(study.suspects, data.builder.other_numbers)
+    found = list(in_the_values(study.suspects, data.builder.other_numbers))
+    found += column_findings(of_columns, data.builder, study.rules)
     return replace(study, warnings=[*study.warnings, *found]), statistics
 
 

@@ -217,3 +217,5 @@ class ColumnStatistic:
 
     name: str
     compute: Callable[[Ints], Mapping[str, float]]
+    # The columns whose missing cells it skips. A function of the user's names none.
+    columns: Sequence[str] = ()

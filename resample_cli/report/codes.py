@@ -124,7 +124,7 @@ class Code(Enum):
         "Over a fifth of the rows, or of a subgroup that a rule names, have no target. Fewer "
         "suffice if they go with one prediction. With `--test-data`, only that file counts. For "
         "`mase` and `rmsse`, also rows without a scale, a history with many missing periods, and "
-        "any series that `--train-data` lacks",
+        "any series that `--train-data` lacks. In `bootstrap`, also the blanks of a statistic",
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",

@@ -136,7 +136,12 @@ def negated_loss_stops(name: str, losses: Floats, source: str) -> Iterator[Findi
             "log-likelihood, the worst would count as the best. Declare that higher is better.",
             column=name,
         )
-    elif _ERROR.fullmatch(name) and np.mean(losses < 0) > 0.1:
+    else:
+        yield from signed_error_stops(name, losses, source)
+
+
+def signed_error_stops(name: str, losses: Floats, source: str) -> Iterator[Finding]:
+    if _ERROR.fullmatch(name) and np.mean(losses < 0) > 0.1:
         yield Finding(
             Code.BACKWARD_RULE,
             f"In {source}, {np.mean(losses < 0):.0%} of {quoted(name)} is negative, so errors "

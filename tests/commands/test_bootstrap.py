@@ -229,3 +229,26 @@ def test_a_statistic_that_never_varies_and_coefficients_on_the_log_scale_warn():
     assert warning(
         report("bootstrap data.csv spec.yaml --statistic coef --draws 9"), "log-coefficients"
     )
+
+
+@pytest.mark.parametrize(
+    ("every", "status", "written", "blocked_by"),
+    [
+        (12, "timeout", np.nan, ["missing-targets"]),
+        (3, "ok", np.nan, ["missing-targets"]),
+        (3, "HTTP 500", 5, ["possible-missing"]),
+        (12, "ok", np.nan, None),
+        (12, "timeout", 900, None),
+    ],
+)
+def test_calls_without_a_real_latency(every, status, written, blocked_by):
+    is_odd, usual = np.arange(600) % every == 0, np.random.default_rng(0).gamma(9, 30, 600)
+    table(ms=np.where(is_odd, written, usual), status=np.where(is_odd, status, "ok"))
+    found = report("""bootstrap data.csv --require '"mean(ms)" <= 400'""", int(bool(blocked_by)))
+    assert (found["gates"][0].get("blocked_by") or None) == blocked_by
+
+
+def test_a_ceiling_on_errors_of_both_signs():
+    table(error=np.random.default_rng(0).normal(-3, 2, 300))
+    refused("""bootstrap data.csv --require '"mean(error)" <= 5'""", "[backward-rule]")
+    report("""bootstrap data.csv --require '-5 <= "mean(error)" <= 5'""")

@@ -66,7 +66,9 @@ def read_statistic(text: str, builder: DatasetBuilder) -> ColumnStatistic:
     found = [builder.table.find(Name(name.strip().strip("\"'"), _WHERE)) for name in names]
     values = np.array([builder.numbers(name) for name in found])
     builder.other_numbers |= dict(zip(found, values, strict=True))
-    return ColumnStatistic(text.strip(), partial(_of_columns, text.strip(), function, values))
+    return ColumnStatistic(
+        text.strip(), partial(_of_columns, text.strip(), function, values), found
+    )
 
 
 def _two_names(inside: str, text: str, known: list[str]) -> list[str]:
