@@ -66,10 +66,13 @@ def missing_codes(values: Floats) -> list[float]:
     for low, high in sorted(np.ndindex(below + 1, above + 1), key=sum, reverse=True):
         end = len(distinct) - high
         data = distinct[low:end]
-        if len(data) < 2 or counts[:low].sum() + counts[end:].sum() < 2:
+        rows = counts[:low].sum() + counts[end:].sum()
+        if len(data) < 2 or rows < 2:
             continue
         codes = [*distinct[:low].tolist(), *distinct[end:].tolist()]
-        if all(_is_far(code, data) for code in codes):
+        # A few cold days have -11, -9 and -6 once each.
+        is_repeated = rows > len(codes) or all(map(_is_usual_code, codes))
+        if is_repeated and all(_is_far(code, data) for code in codes):
             return codes
     return []
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, table, warning
+from harness import report, table, warning, write
 from scipy.special import expit
 
 
@@ -83,3 +83,11 @@ def test_abstentions_where_few_positives_are_left(rng, margin):
     frame[np.abs(p - 0.5) > margin].to_csv("data.csv", index=False)
     found = report("score data.csv --target y --proba p")
     assert ("between 0.15 and 0.85" in warning(found, "unequal-selection")) == bool(margin)
+
+
+@pytest.mark.parametrize("coldest", [[-11, -9, -6], [-9, -9, -9]])
+def test_a_few_cold_days_are_no_codes(rng, coldest):
+    y = np.append(rng.uniform(1, 93, 2_000).round(1), coldest)
+    table(y=y, p=y + rng.normal(0, 5, len(y)))
+    said = warning(report("score data.csv --target y --pred p"), "possible-missing")
+    assert bool(said) == (coldest[0] == -9)
