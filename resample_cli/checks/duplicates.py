@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from resample_cli.checks.joined_rows import columns_of_one_case
 from resample_cli.checks.near_copies import near_copy_findings
 from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Finding, Ints, Mask
@@ -40,13 +41,14 @@ TELLING, FEW_SAMPLED = 2, 2_000
 
 
 def duplicate_findings(design: Design) -> list[Finding]:
-    """The first doubt of four searches, each for less exact copies. Failing that, any note."""
+    """The first doubt of five searches, each for less exact copies. Failing that, any note."""
     features = _features(design)
     findings = []
     for finding in chain(
         _copies(design, list(features.values()), "", COPIED),
         _copies_but_for_some_columns(design, features),
         _copies_in_the_most_varied_columns(design, features),
+        _copies_made_by_a_join(design, features),
         near_copy_findings(design),
     ):
         if not finding.is_only_a_note:
@@ -87,6 +89,18 @@ def _copies_in_the_most_varied_columns(
     yield from _copies(design, [features[name] for name in names], remark, REPEATED)
 
 
+def _copies_made_by_a_join(
+    design: Design, features: Mapping[str, NDArray[Any]]
+) -> Iterator[Finding]:
+    """A customer's columns and target repeat for each of the customer's transactions."""
+    if design.dataset.group is None and (
+        own := columns_of_one_case(features, design.dataset.target)
+    ):
+        differing = listing((quoted(name) for name in features if name not in own), 4)
+        remark = f" Copies agree in {len(own)} columns, and differ in {differing}."
+        yield from _copies(design, [features[name] for name in own], remark, REPEATED)
+
+
 def _copies(
     design: Design, features: Sequence[NDArray[Any]], remark: str, least: float
 ) -> Iterator[Finding]:
@@ -107,6 +121,9 @@ def _copies(
 
     target = dataset.target
     remedy = "Remove the copies, or add a group column that gives a row and its copies one id."
+    if dataset.time is not None and plan.train_size:
+        # Splits in time keep no group apart.
+        remedy = "Remove the copies, so that each case is in the table once."
     tested = [split.test for split in (plan.splits if plan.has_single_rows else splits)]
     truth = target.values if plan.has_single_rows else target.values[np.concatenate(tested)]
     # Oversampling copies only the rare class, whose rows are few among all.

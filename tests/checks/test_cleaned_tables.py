@@ -91,3 +91,16 @@ def test_a_few_cold_days_are_no_codes(rng, coldest):
     table(y=y, p=y + rng.normal(0, 5, len(y)))
     said = warning(report("score data.csv --target y --pred p"), "possible-missing")
     assert bool(said) == (coldest[0] == -9)
+
+
+@pytest.mark.parametrize("target_of", ["customer", "purchase"])
+def test_a_join_that_repeats_each_customer_for_each_purchase(rng, target_of):
+    customers = pd.DataFrame(rng.integers(300, size=(500, 7)), columns=list("abcdefg"))
+    customers["y"] = rng.integers(2, size=500)
+    joined = customers.sample(1_800, replace=True, random_state=0)
+    joined[list("stuv")] = rng.normal(size=(1_800, 4))
+    if target_of == "purchase":
+        joined["y"] = rng.integers(2, size=1_800)
+    joined.to_csv("data.csv", index=False)
+    said = warning(report("cv data.csv GaussianNB --target y --dry-run"), "duplicate-rows")
+    assert ("agree in 7 columns" in said) == (target_of == "customer")
