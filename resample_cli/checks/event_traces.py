@@ -57,10 +57,10 @@ def _with_the_event(dataset: Dataset, is_event: Mask, which: str) -> Iterator[tu
         elif values.dtype.kind == "f":
             if emptied := _in_all(samples, partial(_emptied_only_in, is_rare=is_rare), values):
                 yield name, f"is {emptied} almost only in {which}"
-        elif is_rare and (value := _in_all(samples, _category_only_in, values)) is not None:
+        elif is_rare and (found := _in_all(samples, _categories_only_in, values)) is not None:
             column = dataset.categorical.get(name)
-            word = value.strip("'") if column is None else column.name_of(value)
-            yield name, f"is {quoted(word)} almost only in {which}"
+            words = (one.strip("'") if column is None else column.name_of(one) for one in found)
+            yield name, f"is {' or '.join(map(quoted, words))} almost only in {which}"
 
 
 def _in_all(samples: Sequence[Sample], find: Callable[..., Any], values: NDArray[Any]) -> Any:
@@ -71,7 +71,10 @@ def _in_all(samples: Sequence[Sample], find: Callable[..., Any], values: NDArray
 
 
 def _without_the_event(dataset: Dataset, is_usual: Mask, which: str) -> Iterator[tuple[str, str]]:
-    """As an amount that was repaid. A flag or a category may rightly rule the rare class out."""
+    """As an amount that was repaid, or a reason for closing that every other row lacks.
+
+    A flag, or one category among others, may rightly rule the rare class out.
+    """
     samples = _samples(dataset, is_usual)
     if any(len(others) < FEWEST_ROWS for _, others in samples):
         return
@@ -82,6 +85,17 @@ def _without_the_event(dataset: Dataset, is_usual: Mask, which: str) -> Iterator
             filled = values[usual][np.nan_to_num(values[usual]) != 0]
             if len(filled) > len(usual) / 2 and len(np.unique(filled)) >= FEWEST_EVENTS:
                 yield name, f"is filled only in the {which}, which suggests a leak"
+    for name, is_blank in _blanks_of_words(dataset):
+        if is_blank[others].all() and is_blank[usual].mean() < 0.5:
+            yield name, f"is filled only in the {which}, which suggests a leak"
+
+
+def _blanks_of_words(dataset: Dataset) -> Iterator[tuple[str, Mask]]:
+    for name, column in dataset.categorical.items():
+        yield name, column.codes == len(column.levels)
+    for name, raw in dataset.raw.items():
+        if not raw.is_numeric and name not in dataset.categorical:
+            yield name, pd.concat(raw.parts).isna().to_numpy()
 
 
 def _samples(dataset: Dataset, is_event: Mask) -> list[Sample]:
@@ -99,11 +113,13 @@ def _samples(dataset: Dataset, is_event: Mask) -> list[Sample]:
     return [(own[is_event[own]], own[~is_event[own]]) for own in parts]
 
 
-def _is_only_in_events(of_events: Mask, of_others: Mask) -> bool:
+def _is_only_in_events(
+    of_events: Mask, of_others: Mask, *, least_share: float = ONE_CLASS_SHARE
+) -> bool:
     """Whether many events have a trait, and no more other rows than wrong labels would explain."""
     share, strays = of_events.mean(), of_others.sum()
     are_few = strays <= min(of_events.sum(), share * len(of_others)) / RARER
-    return bool(share > ONE_CLASS_SHARE and are_few)
+    return bool(share > least_share and are_few)
 
 
 def _is_filled_only_in(events: Ints, others: Ints, values: NDArray[Any]) -> bool:
@@ -135,10 +151,14 @@ def _emptied_only_in(events: Ints, others: Ints, values: Floats, is_rare: bool) 
     return None
 
 
-def _category_only_in(events: Ints, others: Ints, values: NDArray[Any]) -> Any:
-    """A category such as "cancelled", which many rows with a rare event have. Otherwise None."""
+def _categories_only_in(events: Ints, others: Ints, values: NDArray[Any]) -> list[Any] | None:
+    """Categories such as "cancelled" and "written off", which many rows with a rare event have."""
     counts = pd.Series(values[events[:SAMPLE_ROWS]]).value_counts()
-    for value in counts.index[counts.to_numpy() > FEWEST_EVENTS][:3]:
-        if _is_only_in_events(values[events] == value, values[others] == value):
-            return value
-    return None
+    found = [
+        value
+        for value in counts.index[counts.to_numpy() > FEWEST_EVENTS][:STRAY_VALUES]
+        if _is_only_in_events(values[events] == value, values[others] == value, least_share=0)
+    ]
+    return (
+        found if found and pd.Series(values[events]).isin(found).mean() > ONE_CLASS_SHARE else None
+    )

@@ -104,3 +104,22 @@ def test_a_join_that_repeats_each_customer_for_each_purchase(rng, target_of):
     joined.to_csv("data.csv", index=False)
     said = warning(report("cv data.csv GaussianNB --target y --dry-run"), "duplicate-rows")
     assert ("agree in 7 columns" in said) == (target_of == "customer")
+
+
+@pytest.mark.parametrize("way", ["typed", "raw"])
+@pytest.mark.parametrize(
+    ("of_bad", "of_good", "evidence"),
+    [
+        (["legal", "sold", "lost", "open", "open"], ["repaid", "open"], "almost only in"),
+        ([None], ["repaid", "repaid", None], "is filled only in"),
+        (["open"], ["secured", "open"], ""),
+    ],
+)
+def test_a_status_that_is_set_after_the_outcome(rng, of_bad, of_good, evidence, way):
+    is_bad = rng.random(2_000) < 0.3
+    status = np.where(is_bad, rng.choice(of_bad, 2_000), rng.choice(of_good, 2_000))
+    table(a=rng.normal(size=2_000), status=status, y=is_bad.astype(int))
+    write("team.py", "from sklearn.naive_bayes import GaussianNB\ndef build(): return GaussianNB()")
+    model = "GaussianNB" if way == "typed" else "team:build"
+    said = warning(report(f"cv data.csv {model} --target y --dry-run"), "leakage")
+    assert evidence in said if evidence else not said
