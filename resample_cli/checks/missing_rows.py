@@ -1,4 +1,4 @@
-"""Test sets that lack the rows on which a model was unsure, or sure and wrong."""
+"""Test sets that lack a class, or the rows on which a model was unsure, or sure and wrong."""
 
 from collections.abc import Iterator
 
@@ -7,8 +7,10 @@ import numpy as np
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Mask
 from resample_cli.report import Code
-from resample_cli.text.phrases import quoted
+from resample_cli.text.phrases import listing, quoted
 
+# A class of which a model expects so many rows is not absent by chance.
+EXPECTED_ROWS = 10
 # An edge is sharp if so many different scores beside it span under this share of the empty band.
 AT_EDGE, SHARP = 20, 0.2
 # Errors end abruptly if the last so many come at this share of the rate that the model expects,
@@ -18,6 +20,7 @@ LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
 
 def missing_row_doubts(board: Scoreboard) -> Iterator[Finding]:
     """A model that is fitted here is asked about every row. A --where is the user's own choice."""
+    yield from _lost_class_doubts(board)
     origins = board.design.dataset.origins.values()
     if board.design.plan.train_size or any(origin.unselected for origin in origins):
         return
@@ -40,6 +43,32 @@ def missing_row_doubts(board: Scoreboard) -> Iterator[Finding]:
                 "it. Its worst errors seem to have been removed, as by cleaning the labels.",
                 remedy="Keep those rows, and correct only labels that were checked without it.",
                 models=[name],
+            )
+
+
+def _lost_class_doubts(board: Scoreboard) -> Iterator[Finding]:
+    """A mean over the classes leaves out a class that no tested row has."""
+    names = [one.name for one in board.metrics if not one.is_default]
+    means = [name for name in names if name == "balanced_accuracy" or name.endswith("_macro")]
+    for name, held_out in board.held_outs.items() if means else ():
+        outcomes = held_out.repeats[0].outcomes
+        # Among bare labels that were made elsewhere, a stray one may be a word such as ERROR.
+        if outcomes.probabilities is not None:
+            expected = outcomes.probabilities.sum(axis=0)
+        elif board.design.dataset.features:
+            expected = np.bincount(outcomes.predicted, minlength=outcomes.class_count)
+        else:
+            continue
+        is_absent = np.bincount(outcomes.truth, minlength=outcomes.class_count) == 0
+        for label in np.flatnonzero(is_absent & (expected >= EXPECTED_ROWS)):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"No tested row is of the class {quoted(outcomes.target.class_names[label])}, "
+                f"although {quoted(name)} expects about {expected[label]:,.0f}. So "
+                f"{listing(means, 3)} says nothing of that class.",
+                remedy="Test on rows of every class.",
+                models=[name],
+                metrics=means,
             )
 
 

@@ -155,9 +155,9 @@ class Code(Enum):
     UNEQUAL_SELECTION = (
         "doubt",
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
-        "unequal tries. Or it dropped only failures, or the unsure or the worst predictions are "
-        "missing. Or, with `--unpaired`, one file has only some of the other's items, or easier "
-        "ones by their class or a column of `--by`",
+        "unequal tries. Or it dropped only failures, or a class, the unsure or the worst "
+        "predictions are missing. Or, with `--unpaired`, one file has only some of the other's "
+        "items, or easier ones by their class or a column of `--by`",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",

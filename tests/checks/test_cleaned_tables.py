@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, table, warning, write
+from harness import doubt_codes, report, table, warning, write
 from scipy.special import expit
 
 
@@ -123,3 +123,22 @@ def test_a_status_that_is_set_after_the_outcome(rng, of_bad, of_good, evidence, 
     model = "GaussianNB" if way == "typed" else "team:build"
     said = warning(report(f"cv data.csv {model} --target y --dry-run"), "leakage")
     assert evidence in said if evidence else not said
+
+
+@pytest.mark.parametrize("model", ["GaussianNB", "RidgeClassifier"])
+@pytest.mark.parametrize(
+    ("lost", "metric", "codes"),
+    [
+        ("b", "balanced_accuracy", ["unequal-selection"]),
+        ("b", "accuracy", []),
+        ("", "f1_macro", []),
+    ],
+)
+def test_a_test_file_that_lacks_a_class(rng, model, lost, metric, codes):
+    y = rng.integers(3, size=1_200)
+    frame = pd.DataFrame(np.eye(3)[y] + rng.normal(size=(1_200, 3)), columns=list("uvw"))
+    frame["y"] = np.array(list("abc"))[y]
+    frame[:600].to_csv("data.csv", index=False)
+    frame[600:].query("y != @lost").to_csv("test.csv", index=False)
+    line = f"holdout data.csv {model} --target y --test-data test.csv --metric {metric}"
+    assert doubt_codes(line) == codes
