@@ -1,10 +1,13 @@
 """Files in which the user's code looks up a category, and finds the mean of the tested targets."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice, product
 from pathlib import Path
+from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -21,10 +24,22 @@ from resample_cli.text.phrases import quoted
 
 # A larger file is not read, and no more of a file's columns than these.
 LARGEST_FILE, COLUMNS = 5_000_000, 12
+PICKLES = (".pkl", ".pickle", ".joblib")
+_READERS: dict[str, Callable[[str], Any]] = {
+    ".csv": partial(pd.read_csv, low_memory=False),
+    ".tsv": partial(pd.read_table, low_memory=False),
+    ".json": lambda file: json.loads(Path(file).read_bytes()),
+    ".parquet": pd.read_parquet,
+    ".feather": pd.read_feather,
+    **dict.fromkeys(PICKLES, joblib.load),
+}
 
 
 def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterator[Finding]:
-    """`files` are texts from the model's code, of which some may be paths."""
+    """`files` are texts from the model's code, of which some may be paths.
+
+    A pickle among them is loaded, which runs code. So pass one only if the model runs here.
+    """
     tested = dataset.rows_of_test_file
     target = dataset.target
     for file in dict.fromkeys(files):
@@ -44,13 +59,14 @@ def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterato
 def _read(file: str) -> pd.DataFrame:
     """Empty for anything but a small table."""
     try:
-        if not file.endswith((".csv", ".json")) or Path(file).stat().st_size > LARGEST_FILE:
+        read = _READERS.get(Path(file).suffix)
+        if read is None or Path(file).stat().st_size > LARGEST_FILE:
             return pd.DataFrame()
-        if file.endswith(".csv"):
-            return pd.read_csv(file, low_memory=False)
-        content = json.loads(Path(file).read_bytes())
-        is_flat = isinstance(content, dict) and np.isscalar(next(iter(content.values())))
-        return pd.DataFrame({"value": content} if is_flat else content).reset_index()
+        content = read(file)
+        if isinstance(content, dict) and np.isscalar(next(iter(content.values()))):
+            content = {"value": content}
+        table = pd.DataFrame(content)
+        return table if isinstance(table.index, pd.RangeIndex) else table.reset_index()
     except USER_FAILURES:
         return pd.DataFrame()
 

@@ -1,11 +1,17 @@
 """A table of the target's means that a model reads, made from the tested rows or from others."""
 
 import sys
+from pathlib import Path
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, warning, write
+from harness import (
+    report,
+    warning,
+    write,
+)
 
 IN_A_METHOD = """
     import json
@@ -78,3 +84,25 @@ def test_a_few_rows_without_a_category_hide_nothing(way, seed):
         frame, line = frame.head(600), f"{line} --test-data test.csv"
     frame.to_csv("data.csv", index=False)
     assert ("a mean of the target" in warning(report(line), "leakage")) == (seed == 0)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "pickle"])
+@pytest.mark.parametrize("seed", [0, 1], ids=["own", "other"])
+def test_means_in_a_binary_file(kind, seed):
+    rows(0, "z").to_csv("data.csv", index=False)
+    getattr(rows(seed, "z").groupby("zip").mean(), f"to_{kind}")(f"rates.{kind}")
+    rates = f'pandas.read_{kind}("rates.{kind}")["y"]'
+    write("team.py", IN_A_METHOD.format(at_import="import pandas", rates=rates))
+    found = report("holdout data.csv team:build --target y --dry-run")
+    assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
+
+
+def test_the_pickle_of_a_command_is_never_loaded():
+    rows(0, "z").to_csv("data.csv", index=False)
+    write("model.pkl", "cos\nmkdir\n(S'loaded'\ntR.")
+    write("fit.py", SCRIPT)
+    command = f"'{sys.executable} fit.py {{train}} {{test}} {{out}} model.pkl'"
+    report(f"holdout data.csv {command} --target y --dry-run")
+    assert not Path("loaded").exists()
+    joblib.load("model.pkl")
+    assert Path("loaded").exists()

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from resample_cli.checks.lookups import lookup_doubts
+from resample_cli.checks.lookups import PICKLES, lookup_doubts
 from resample_cli.checks.memorised import memorised_doubts
 from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.data.builder import DatasetBuilder
@@ -156,7 +156,8 @@ class _CommandSpec(InSpec):
     def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
         """A script that opens the whole table can read the targets of the test rows."""
         words = self.template.fixed_words
-        yield from lookup_doubts(self.name, [*words, *stored_files(words)], setting.dataset)
+        files = [one for one in (*words, *stored_files(words)) if Path(one).suffix not in PICKLES]
+        yield from lookup_doubts(self.name, files, setting.dataset)
         for word in words:
             if any(is_table_or_copy(word, table.source) for table in setting.builder.tables):
                 yield Finding(
