@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.damaged_rows import why_out_of_step, why_partly_filled
 from resample_cli.checks.windows import forecasts_by_row, lag_of
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
@@ -21,8 +22,6 @@ ROWS = 20_000
 BY_CHANCE, LEAST_SHARE, CLEAR = 2.5, 0.2, 4
 # An outage lasts at least so many rows.
 OUTAGE = 30
-# From this share of the rows, 0.5 is a filler among probabilities that have over so many values.
-FILLED, GRADES = 0.1, 200
 # A baseline may have so many more failed calls than the model that is held against it.
 FEWEST_FAILURES = 5
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|exception")
@@ -65,9 +64,9 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
-        own_halves, other_halves = map(_share_of_halves, pair)
-        if own_halves > FILLED >= other_halves:
-            evidence = evidence or f"gives exactly 0.5 in {own_halves:.0%} of the rows"
+        evidence = evidence or why_partly_filled(*(one.repeats[0].outcomes for one in pair))
+        if board.design.dataset.time is None and not metric.has_whole_units:
+            evidence = evidence or why_out_of_step(*(one.repeats[0].outcomes for one in pair))
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):
@@ -98,17 +97,6 @@ def _always_says_the_rarer(held_out: HeldOut) -> bool:
     if own.class_count != 2 or own.probabilities is None or len(own) < OUTAGE:
         return False
     return bool((own.probabilities[:, int(own.truth.mean() < 0.5)] > 0.5).all())
-
-
-def _share_of_halves(held_out: HeldOut) -> float:
-    """As after missing probabilities were filled in. 0 unless the others hardly ever repeat."""
-    own = held_out.repeats[0].outcomes
-    if own.class_count != 2 or own.probabilities is None:
-        return 0.0
-    chances = own.probabilities[:ROWS, 1]
-    others = chances[chances != 0.5]
-    is_graded = len(np.unique(others)) > max(min(len(others) / 2, GRADES), OUTAGE)
-    return 1 - len(others) / len(chances) if is_graded else 0.0
 
 
 def _is_sure_and_wrong(held_out: HeldOut) -> bool:

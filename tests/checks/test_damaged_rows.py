@@ -1,0 +1,34 @@
+"""A baseline of which only some rows are damaged, so that a worse model looks no worse."""
+
+import numpy as np
+import pytest
+from harness import report, table, warning
+
+LINE = "score data.csv --target y --pred old --pred new --require 'new.mae <= 1.02 * old.mae'"
+
+
+@pytest.mark.parametrize(
+    ("damage", "evidence"),
+    [
+        ("filled", "gives exactly 50 in 20% of the rows"),
+        ("shuffled", "rows 1,001 to 1,100"),
+        ("shifted", "rows 2,701 to 2,800"),
+        ("cut off", ""),
+        ("none", ""),
+    ],
+)
+def test_a_worse_model_against_a_damaged_baseline(damage, evidence):
+    rng = np.random.default_rng(0)
+    y = rng.normal(50, 10, 3_000)
+    old, new = y + rng.normal(0, [[1], [1.3]], (2, 3_000))
+    if damage == "filled":
+        old[::5] = 50
+    elif damage == "shuffled":
+        rng.shuffle(old[1_000:1_300])
+    elif damage == "shifted":
+        old[2_700:] = np.roll(old[2_700:], 1)
+    elif damage == "cut off":
+        old = old.clip(42)
+    table(y=y, old=old, new=new)
+    said = warning(report(LINE, int(damage != "cut off")), "broken-baseline")
+    assert evidence in said if evidence else not said
