@@ -26,9 +26,6 @@ FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
 # Only so many rows are examined for their order.
 MOST_ROWS = 20_000
-# Shuffled folds are alike. So among so many, the first is not so many times worse by chance, if it
-# has this many errors, and those rank higher by so many standard errors.
-CARRIED_SPLITS, CARRIED_RATIO, CARRIED_ERRORS, CARRIED_LEAD = 10, 2, 15, 5
 # A model that expects a class in this share of the rows did not learn it as the rare one.
 MOSTLY = 0.6
 # In up to this many rows, labels contradict the scores from this many standard errors.
@@ -103,7 +100,7 @@ def contradicted_labels(board: Scoreboard) -> Iterator[Finding]:
         if "ranking" not in reads:
             outcomes = replace(outcomes, margins=None)
         for label in np.unique(outcomes.predicted):
-            if _lead_in_rank(outcomes.ranking(label), outcomes.predicted == label) < CONTRADICTED:
+            if lead_in_rank(outcomes.ranking(label), outcomes.predicted == label) < CONTRADICTED:
                 said = quoted(outcomes.target.class_names[label])
                 yield Finding(
                     Code.MODEL_DIFFERS,
@@ -115,34 +112,11 @@ def contradicted_labels(board: Scoreboard) -> Iterator[Finding]:
                 break
 
 
-def _lead_in_rank(scores: Floats, chosen: Mask) -> float:
+def lead_in_rank(scores: Floats, chosen: Mask) -> float:
     """How many standard errors the chosen rows rank above the others, as in a rank-sum test."""
     ranks, share = pd.Series(scores).rank().to_numpy(), chosen.mean()
     error = ranks.std() * math.sqrt(len(ranks) * share * (1 - share))
     return float((ranks[chosen] - ranks.mean()).sum() / error) if error else 0.0
-
-
-def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
-    """What the first fit leaves behind has seen the test rows of every later fold."""
-    for name, held_out in board.held_outs.items() if board.design.has_independent_folds else ():
-        splits = held_out.splits[:CARRIED_SPLITS]
-        if not splits[0].outcomes.target.exists:
-            return
-        first, *later = (part.outcomes.errors[:MOST_ROWS] for part in splits)
-        last = np.concatenate(later[len(later) // 2 :])
-        is_first = np.arange(len(first) + len(last)) < len(first)
-        if (
-            first.mean() > max(CARRIED_RATIO * last.mean(), *map(np.mean, later))
-            and np.count_nonzero(first) >= CARRIED_ERRORS
-            and _lead_in_rank(np.append(first, last), is_first) > CARRIED_LEAD
-        ):
-            yield Finding(
-                Code.ALREADY_FITTED,
-                f"{quoted(name)} errs over twice as much on the first fold as on "
-                "the last ones, which that fold trained on. It seems to keep an earlier fit.",
-                remedy="Let each fit start afresh, without a checkpoint or other shared state.",
-                models=[name],
-            )
 
 
 def _too_good(held_out: HeldOut) -> str | None:

@@ -7,13 +7,13 @@ import numpy as np
 
 from resample_cli.checks.balanced_errors import balanced_error_doubts
 from resample_cli.checks.baselines import baseline_doubts
+from resample_cli.checks.carried_over import carried_over_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.copied_predictions import guessed_target_doubts, repeated_prediction_doubts
 from resample_cli.checks.flattering_weights import flattering_weight_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.missing_rows import missing_row_doubts
 from resample_cli.checks.predictions import (
-    carried_over_doubts,
     contradicted_labels,
     contradicted_positive,
     too_good_warnings,

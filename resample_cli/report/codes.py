@@ -174,7 +174,8 @@ class Code(Enum):
         "doubt",
         "A part of a model keeps an earlier fit, as a `FrozenEstimator` does. Or your code holds "
         "a fitted model, names the file of one, or learns nothing from `{train}`. Or the first "
-        "fold has over twice the errors of the last ones",
+        "fold has over twice the errors of the last ones. Folds that were not shuffled here must "
+        "also improve steadily",
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
