@@ -13,6 +13,8 @@ from resample_cli.text.phrases import counted, quoted
 # The factors by which the history may differ from the tested values: at the same times and, where
 # it has none of those, in its latest values.
 REVISED, GROWN, LATEST = 1.1, 20, 12
+# A smaller fall counts if it comes at once, by at least this factor, and lasts.
+STEP = 4
 # And the factor by which all of a series' past may exceed all of its tested values.
 HIGHER = 1.5
 # Among so many series, the past and the tested levels have at least this rank correlation.
@@ -62,13 +64,24 @@ def _changed_unit_stops(both: Dataset, series: Ints, rows: Ints, source: str) ->
     rows = rows[np.argsort(both.time.codes[rows], kind="stable")]
     sizes = pd.Series(np.abs(both.target.values[rows]), series[rows]).groupby(level=0)
     falls = sizes.max() / sizes.tail(LATEST).groupby(level=0).median()
-    if (fall := falls.replace(np.inf, 1).median()) > 2 * GROWN:
+    fall = falls.replace(np.inf, 1).median()
+    if fall > 2 * GROWN or (fall > STEP and sizes.apply(_largest_step).median() > STEP):
         yield Finding(
             Code.UNLIKE_SCALES,
             f"In {source}, most series once had about {fall:.0f} times their latest values, which "
             "makes every scaled error look small. Write them in one unit.",
             column=both.target.name,
         )
+
+
+def _largest_step(values: pd.Series) -> float:
+    """The largest factor by which all earlier values exceed all later ones."""
+    own = values.to_numpy()[values.to_numpy() > 0]
+    if len(own) < LATEST:
+        return 1.0
+    earlier, later = np.minimum.accumulate(own), np.maximum.accumulate(own[::-1])[::-1]
+    # Each side has at least two values.
+    return float(np.max(earlier[1:-2] / later[2:-1]))
 
 
 def _higher_history_stops(
