@@ -149,7 +149,8 @@ class Code(Enum):
         "doubt",
         "The number of tries at an item is related to its mark. Or a file holds several TREC "
         "tags, runs with clearly unlike means, failures that were run again, marks that only rise "
-        "from try to try, or only the last `attempt` of each item. For `pass_all` and `pass_at`, "
+        "from try to try, a running mean, "
+        "or only the last `attempt` of each item. For `pass_all` and `pass_at`, "
         "also tries that took the very same time",
         "Keep every try of one model, also those that failed")
     UNEQUAL_SELECTION = (

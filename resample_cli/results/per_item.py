@@ -39,6 +39,7 @@ from resample_cli.results.tries import (
     best_so_far,
     reducer_doubts,
     replay_doubts,
+    running_mean_doubts,
     unequal_tries,
     unlike_runs,
 )
@@ -85,6 +86,7 @@ def scores_per_item(
             findings += unlike_runs(name, items.codes[number], read[0])
             better_high = read[0] * (own[0].sign or 1)
             findings += best_so_far(name, items.codes[number], better_high)
+            findings += running_mean_doubts(name, read[0])
             findings += retry_doubts(name, better_high, results.table)
             findings += rerun_doubts(name, items, number, better_high)
             findings += shown_answer_doubts(name, results.table)

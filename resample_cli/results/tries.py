@@ -25,6 +25,8 @@ ITEMS, COLUMNS = 2_000, 200
 FEW_KINDS = 10
 # A pattern must be at least this strong, and this unlikely by chance.
 LEAST_CORRELATION, CHANCE = 0.1, 0.001
+# A running mean is sought in so many first rows.
+RUNNING_ROWS = 60
 # So many changes between tries do not all go up by chance.
 RISES = 12
 # Among so many different times, under this share of an item's later tries repeat one by chance.
@@ -245,6 +247,21 @@ def best_so_far(model: str, items: Ints, marks: Floats) -> Iterator[Finding]:
             f"From one try at an item to the next, the mark of {quoted(model)} rises "
             f"{np.count_nonzero(steps):,} times and never falls. It may be the best mark so far.",
             remedy="Give each try its own mark.",
+            models=[model],
+        )
+
+
+def running_mean_doubts(model: str, marks: Floats) -> Iterator[Finding]:
+    """A harness may log the accuracy so far. Then n × the nth value counts the right answers."""
+    marks = marks[:RUNNING_ROWS] / (100 if marks.max() > 1 else 1)
+    own_marks = np.diff(marks * np.arange(1, len(marks) + 1), prepend=0)
+    are_marks = np.minimum(np.abs(own_marks), np.abs(own_marks - 1)) < 0.1
+    if len(np.unique(marks)) >= RUNNING_ROWS / 2 and are_marks.all():
+        yield Finding(
+            Code.UNEQUAL_TRIES,
+            f"Each mark of {quoted(model)} is the mean of all marks so far, so the rows are no "
+            "separate results.",
+            remedy="Give each item its own mark.",
             models=[model],
         )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness import limits, metric, refused, report, table, warning, write
+from harness import doubt_codes, limits, metric, refused, report, table, warning, write
 from scipy import stats
 
 RNG = np.random.default_rng
@@ -214,3 +214,12 @@ def test_failures_that_were_run_again_and_appended(layout, prefix):
     table(id=[f"{prefix}{one}" for one in ids], correct=marks)
     found = report("score data.csv --id id --value correct")
     assert ("the ids start again" in warning(found, "unequal-tries")) == (layout == "run again")
+
+
+@pytest.mark.parametrize("scale", [1, 100])
+@pytest.mark.parametrize("is_running", [False, True])
+def test_the_accuracy_so_far_is_no_mark(is_running, scale):
+    rng = np.random.default_rng(0)
+    so_far = np.cumsum(rng.random(300) < 0.7) / np.arange(1, 301)
+    table(mark=scale * (so_far if is_running else rng.permutation(so_far)).round(4))
+    assert doubt_codes("score data.csv --value mark") == ["unequal-tries"] * is_running
