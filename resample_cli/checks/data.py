@@ -9,6 +9,7 @@ import numpy as np
 from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
+from resample_cli.checks.interpolated import interpolated_doubts
 from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
@@ -38,6 +39,7 @@ def data_warnings(
     warnings = [
         *leakage_findings(design.dataset, design.suspects.groups, metrics, models),
         *late_lag_doubts(design, models),
+        *interpolated_doubts(design.dataset),
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),

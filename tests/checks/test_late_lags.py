@@ -71,3 +71,19 @@ def test_last_years_state_of_a_law_that_is_never_repealed(labels, shift):
     table(year=year, state=state, earlier=earlier, y=law)
     line = "cv data.csv LogisticRegression --target y --time year --group state --dry-run"
     assert bool(warning(report(line), "leakage")) == (shift == 0)
+
+
+@pytest.mark.parametrize("kind", ["interpolated", "measured", "smooth", "carried forward"])
+def test_a_target_that_was_measured_every_fifth_day(kind):
+    day = np.arange(600)
+    measured = pd.Series(np.random.default_rng(0).normal(50, 10, 600))
+    sparse = measured.where(day % 5 == 0)
+    y = {
+        "interpolated": sparse.interpolate(),
+        "measured": measured,
+        "smooth": 50 + 10 * np.sin(day / 60),
+        "carried forward": sparse.ffill(),
+    }[kind]
+    table(day=day, a=np.random.default_rng(1).normal(size=600), y=np.round(y, 3))
+    said = warning(report("cv data.csv Ridge --target y --time day --dry-run"), "leakage")
+    assert ("interpolated" in said) == (kind == "interpolated")
