@@ -1,11 +1,13 @@
 """A model that is not reset between folds has seen the test rows of every later fold."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
 from resample_cli.checks.predictions import lead_in_rank
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code
@@ -25,12 +27,9 @@ def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
     design = board.design
     if design.dataset.time is not None or not design.dataset.target.exists:
         return
-    if not (design.plan.is_k_fold or design.plan.is_from_column):
-        return
     for name, held_out in board.held_outs.items():
-        if len(held_out.splits) < 2:
+        if len(errors := _errors_by_fold(held_out)) < 2:
             return
-        errors = [part.outcomes.errors[:MOST_ROWS] for part in held_out.splits[:SPLITS]]
         means = pd.Series([one.mean() for one in errors])
         is_first_worst = design.has_independent_folds and means.idxmax() == 0
         if _first_errs_far_more(errors) and (is_first_worst or _fall_steadily(means)):
@@ -41,6 +40,18 @@ def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
                 remedy="Let each fit start afresh, without a checkpoint or other shared state.",
                 models=[name],
             )
+
+
+def _errors_by_fold(held_out: HeldOut) -> list[Floats]:
+    """Predictions that were made elsewhere may have a column of folds that was not declared."""
+    plan, columns = held_out.design.plan, held_out.design.suspects.numbered_folds
+    if plan.is_k_fold or plan.is_from_column:
+        return [part.outcomes.errors[:MOST_ROWS] for part in held_out.splits[:SPLITS]]
+    if plan.train_size or not columns:
+        return []
+    tested, folds = held_out.repeats[0], pd.Series(columns[0].codes, columns[0].rows)
+    by_fold = pd.Series(tested.outcomes.errors).groupby(folds.reindex(tested.rows).to_numpy())
+    return [np.asarray(errors, dtype=float) for _, errors in islice(by_fold, SPLITS)]
 
 
 def _first_errs_far_more(errors: Sequence[Floats]) -> bool:

@@ -72,6 +72,7 @@ def find_suspects(
         training_rows=list(_training_rows(builder, dataset, names)),
         guessed_targets=list(_guessed_targets(builder, dataset, names)),
         unused_folds=list(_unused_folds(builder, dataset)),
+        numbered_folds=list(_numbered_folds(builder, dataset, names)),
         weights={} if dataset.target.weights else dict(_weights(builder, dataset, names)),
     )
 
@@ -81,6 +82,15 @@ def _unused_folds(builder: DatasetBuilder, dataset: Dataset) -> Iterator[Suspect
         name, rows = builder.table.find(builder.roles.fold_column), _independent_rows(dataset, ROWS)
         if all(name in table.names for table in builder.tables):
             yield _suspect(name, builder.cells_at(name, rows), rows, is_numeric=False)
+
+
+def _numbered_folds(
+    builder: DatasetBuilder, dataset: Dataset, names: list[str]
+) -> Iterator[Suspect]:
+    for name in names:
+        if name.lower() == "fold" and builder.table.holds_numbers(name):
+            rows = _independent_rows(dataset, ROWS)
+            yield _suspect(name, builder.cells_at(name, rows), rows, is_numeric=True)
 
 
 def _weights(

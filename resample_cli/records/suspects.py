@@ -52,5 +52,7 @@ class Suspects:
     guessed_targets: Sequence[MarkedRows] = ()
     # A spec's fold column that this run does not split by.
     unused_folds: Sequence[Suspect] = ()
+    # A column of numbers that is named `fold`, and has no role.
+    numbered_folds: Sequence[Suspect] = ()
     # The columns that are named like sampling weights, and the inverse of each sampling rate.
     weights: Mapping[str, Floats] = field(default_factory=dict)

@@ -147,7 +147,8 @@ def test_a_test_file_that_lacks_a_class(rng, model, lost, metric, codes):
 @pytest.mark.parametrize(
     ("noise", "codes"), [([5, 4, 3, 2, 1.5, 1], ["already-fitted"]), ([5, 1, 4, 2, 1, 3], [])]
 )
-def test_folds_from_elsewhere_whose_errors_fall_steadily(rng, noise, codes):
+@pytest.mark.parametrize("flag", ["--fold-column fold", ""])
+def test_folds_from_elsewhere_whose_errors_fall_steadily(rng, noise, codes, flag):
     fold, y = np.arange(1_200) % 6, rng.normal(0, 10, 1_200)
     table(y=y, p=y + rng.normal(0, np.array(noise)[fold]), fold=fold)
-    assert doubt_codes("score data.csv --target y --pred p --fold-column fold") == codes
+    assert doubt_codes(f"score data.csv --target y --pred p {flag}") == codes
