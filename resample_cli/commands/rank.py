@@ -21,6 +21,7 @@ from resample_cli.inference.comparisons.score_table import ScoreTable
 from resample_cli.inference.comparisons.verdict import verdict_of
 from resample_cli.inference.estimands.design import Conditions
 from resample_cli.inference.methods import INTERVALS, TESTS, valid_names, why_invalid
+from resample_cli.metrics import METRICS
 from resample_cli.metrics.items import Value
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import GateOptions, SplitOptions
@@ -31,6 +32,7 @@ from resample_cli.records import Appendix, Dataset, Finding, Floats, Progress, R
 from resample_cli.report import Code, Contents, Interval, ModelResult, PlanSummary
 from resample_cli.results.damaged_marks import free_failure_doubts, zero_baseline_doubts
 from resample_cli.results.filters import success_filter_doubts
+from resample_cli.results.items import stem
 from resample_cli.results.own_results import read_own_results
 from resample_cli.results.reading import is_labelled, read_results, row_columns_of
 from resample_cli.results.score_columns import (
@@ -153,6 +155,10 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     if not sign:
         # Columns such as new_rmse name the measure too.
         measures += [*found.measures, *map(Value, () if measures else scores)]
+        # So may a file such as cv_rmse.csv, but house_price.csv is named after its data.
+        title = stem(source.source)
+        if not options.items.value and re.split(r"[_. -]", title.lower())[-1] in METRICS:
+            measures.append(Value(title))
     warnings += assumed_direction(measures)
     return Part(contents, warnings, Appendix(rules=rules))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import metric, refused, report, run, spec, values
+from harness import metric, refused, report, run, spec, table, values
 from scipy.stats import wilcoxon
 
 RNG = np.random.default_rng(2)
@@ -183,3 +183,12 @@ def test_a_p_of_ranks_is_told_apart_from_the_interval_of_the_mean():
     WIDE.to_csv("scores.csv", index=False)
     assert "p is for the ranks" in run("rank scores.csv --rows datasets").out
     assert "p is for" not in run("rank scores.csv --rows datasets --test paired-t").out
+
+
+def test_a_file_that_is_named_after_a_loss():
+    old = np.random.default_rng(0).normal(5, 0.2, 10)
+    for name in ("cv_rmse.csv", "house_price.csv"):
+        table(name, old=old, new=old + np.linspace(0.5, 0.7, 10))
+    refused("rank cv_rmse.csv --rows folds", "[backward-rule]", "'cv_rmse'")
+    report("rank cv_rmse.csv --rows folds --lower-is-better")
+    report("rank house_price.csv --rows folds")
