@@ -33,7 +33,9 @@ def columns_of_one_case(features: Mapping[str, NDArray[Any]], target: Target) ->
     found: list[str] = []
     for first, second in combinations(sorted(keys, key=lambda own: -own.max())[:KEYS], 2):
         cases = first * (len(truth) + 1) + second
-        order = np.argsort(cases)
+        # Blanks have the code 0, and rows that lack the same tests are not one case.
+        order = np.flatnonzero(first * second)
+        order = order[np.argsort(cases[order])]
         steps = np.flatnonzero(np.diff(cases[order]) == 0)
         if len(steps) < REPEATED * len(truth):
             continue

@@ -152,3 +152,10 @@ def test_folds_from_elsewhere_whose_errors_fall_steadily(rng, noise, codes, flag
     fold, y = np.arange(1_200) % 6, rng.normal(0, 10, 1_200)
     table(y=y, p=y + rng.normal(0, np.array(noise)[fold]), fold=fold)
     assert doubt_codes(f"score data.csv --target y --pred p {flag}") == codes
+
+
+def test_patients_without_laboratory_tests_are_no_copies(rng):
+    frame = pd.DataFrame(rng.normal(size=(400, 12)), columns=list("abcdefghijkl"))
+    frame.iloc[::3, 4:] = np.nan
+    frame.assign(y=rng.random(400) < 0.06).to_csv("data.csv", index=False)
+    assert not warning(report("cv data.csv GaussianNB --target y --dry-run"), "duplicate-rows")
