@@ -20,6 +20,9 @@ MOST_DECIMALS, SPIKE, SAMPLED = 3, 5, 20_000
 UNROUNDED = 3
 # Under this share of such predictions are the truth of some other row.
 FEW_KNOWN = 0.2
+# From this share of copies, it is enough that the other predictions are some row's truth only so
+# many times as often as their own truths are.
+MANY_COPIES, FEWER_KNOWN = 0.1, 0.85
 # Probabilities are graded if they have so many values.
 GRADED_VALUES = 200
 # So many different predictions, in the first rows, do not all repeat by chance.
@@ -68,7 +71,19 @@ def _stand_apart(outcomes: Outcomes, is_copy: Mask, has_time: bool) -> bool:
     are_new = np.isin(outcomes.predicted[~is_copy][:1_000], outcomes.truth).mean() < FEW_KNOWN
     fewest = UNROUNDED if has_time else UNROUNDED - 1
     is_finer = decimals > decimals_of_most(outcomes.truth) or (are_new and decimals >= fewest)
+    is_finer = is_finer or (not has_time and _avoid_usual_values(outcomes, is_copy))
     return bool(is_finer and is_copy.sum() > SPIKE * near_misses)
+
+
+def _avoid_usual_values(outcomes: Outcomes, is_copy: Mask) -> bool:
+    """Prices heap up at some values, as do earlier prices. A model's rounded output does not."""
+    if is_copy.mean() < MANY_COPIES:
+        return False
+    truth = pd.Series(outcomes.truth[:SAMPLED])
+    is_other = ~is_copy[:SAMPLED]
+    repeated = truth.duplicated(keep=False)[is_other].sum()
+    known = np.isin(outcomes.predicted[:SAMPLED][is_other], truth).sum()
+    return bool(known < FEWER_KNOWN * repeated and repeated - known > 3 * (repeated + known) ** 0.5)
 
 
 def _rounded_copies(truth: Floats, predicted: Floats) -> Mask:

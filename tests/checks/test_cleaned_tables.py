@@ -159,3 +159,15 @@ def test_patients_without_laboratory_tests_are_no_copies(rng):
     frame.iloc[::3, 4:] = np.nan
     frame.assign(y=rng.random(400) < 0.06).to_csv("data.csv", index=False)
     assert not warning(report("cv data.csv GaussianNB --target y --dry-run"), "duplicate-rows")
+
+
+@pytest.mark.parametrize("others", ["model", "earlier price"])
+def test_whole_predictions_of_which_many_are_the_truth(rng, others):
+    prices = np.sort(rng.lognormal(8, 0.7, 1_500).round())
+    place = rng.integers(20, 1_480, 3_000)
+    said = (prices[place] * rng.lognormal(0, 0.1, 3_000)).round()
+    if others == "earlier price":
+        said = prices[place + rng.integers(-20, 20, 3_000)]
+    table(y=prices[place], p=np.where(rng.random(3_000) < 0.3, prices[place], said))
+    found = warning(report("score data.csv --target y --pred p --task regression"), "leakage")
+    assert ("exactly the truth" in found) == (others == "model")
