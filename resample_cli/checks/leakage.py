@@ -64,7 +64,7 @@ def leakage_findings(
             evidence.setdefault(name, text)
     tested = dataset.rows_of_test_file
     for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
-        if is_an_encoding(values, dataset.target, tested):
+        if is_an_encoding(values, dataset.target, tested) and not _is_a_lag(dataset, name):
             evidence.setdefault(name, "is a mean of the target that includes each row's own")
         elif is_never_wrong_at_its_ends(values, dataset.target):
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")

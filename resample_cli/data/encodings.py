@@ -7,6 +7,8 @@ from resample_cli.records import Floats, Ints, Target
 
 # With fewer values, or more rows for each, a mean of the target owes little to any one row.
 FEWEST_LEVELS, ROWS_PER_MEAN = 10, 200
+# With more distinct values than this share, a column near the target is no mean, but may be a lag.
+DISTINCT = 0.95
 # So many values do not all lie on one side of their rows' means by chance.
 SMOOTHED_LEVELS = 14
 # Rows in which so many errors were to be expected do not have none by chance.
@@ -43,6 +45,8 @@ def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHE
     codes, levels = pd.factorize(values)
     sizes, spread = np.bincount(codes), truth.std()
     means = np.bincount(codes, truth) / sizes
+    if len(levels) > DISTINCT * len(values):
+        return False
     # A few rows may have been dropped since the means were taken, as for a lag.
     if len(levels) >= FEWEST_LEVELS and np.mean(np.abs(means - levels) < spread / 50) >= 0.95:
         return True

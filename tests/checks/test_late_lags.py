@@ -87,3 +87,11 @@ def test_a_target_that_was_measured_every_fifth_day(kind):
     table(day=day, a=np.random.default_rng(1).normal(size=600), y=np.round(y, 3))
     said = warning(report("cv data.csv Ridge --target y --time day --dry-run"), "leakage")
     assert ("interpolated" in said) == (kind == "interpolated")
+
+
+@pytest.mark.parametrize("decimals", [3, -1])
+def test_the_lag_of_a_smooth_series_is_no_mean_of_the_target(decimals):
+    y = pd.Series(np.random.default_rng(0).normal(3, 4, 600).cumsum()).round(decimals)
+    table(day=range(599), lag=y[:-1].to_numpy(), y=y[1:].to_numpy())
+    line = "cv data.csv Ridge --target y --time day --task regression --dry-run"
+    assert not warning(report(line), "leakage")
