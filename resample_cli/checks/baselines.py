@@ -131,7 +131,8 @@ def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
     is_graded = len(np.unique(others)) > max(len(others) / 2, OUTAGE)
     # In a file that is sorted by the truth, or in a quiet season, zeros may well be right.
     is_wrong = is_zero.any() and np.mean(own.errors[is_zero] > 0) > 0.1
-    if is_graded and is_wrong and is_zero.sum() == run.stop - run.start >= OUTAGE:
+    is_one_run = is_zero.sum() == run.stop - run.start >= OUTAGE
+    if is_graded and is_wrong and is_one_run and not _is_sorted(own):
         return f"predicts exactly 0 for {is_zero.sum():,} rows in a row, and for no other"
     if is_graded and not own.class_count and is_zero.sum() >= OUTAGE and own.truth.min() > 0:
         # A model that is cut off at 0 has its zeros where the truth is small.
@@ -171,7 +172,7 @@ def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
         is_reversed = correlation < -CLEAR / math.sqrt(min(len(own), ROWS))
         relation = "runs against" if is_reversed else "is unrelated to"
         return f"{relation} the target (rank correlation {correlation:.2f})"
-    if len(own) != len(other) or len(baseline.splits) > 1:
+    if len(own) != len(other) or len(baseline.splits) > 1 or _is_sorted(own):
         return None
     # After a lost line, the rest of a file is out of step. The rows before it show what it can do.
     for quarters in (1, 2, 3):
@@ -180,6 +181,12 @@ def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
         if is_lost and _says_nothing(own.take(rest), own.take(before)):
             return f"is unrelated to the target in its last {len(rest):,} rows, but not before"
     return None
+
+
+def _is_sorted(outcomes: Outcomes) -> bool:
+    """A file in the order of a model's predictions has that model's ties together."""
+    steps = np.diff(_scores(outcomes)[:, -1])
+    return bool(min(np.sum(steps > 0), np.sum(steps < 0)) == 0)
 
 
 def _says_nothing(own: Outcomes, other: Outcomes) -> bool:

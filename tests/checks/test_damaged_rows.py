@@ -32,3 +32,13 @@ def test_a_worse_model_against_a_damaged_baseline(damage, evidence):
     table(y=y, old=old, new=new)
     said = warning(report(LINE, int(damage != "cut off")), "broken-baseline")
     assert evidence in said if evidence else not said
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_a_file_that_is_sorted_by_a_coarse_baseline(direction):
+    rng = np.random.default_rng(0)
+    y = rng.normal(50, 10, 3_000)
+    old, new = y + rng.normal(0, [[6], [3]], (2, 3_000))
+    order = np.argsort(direction * (old := old.round(-1).clip(50)), kind="stable")
+    table(y=y[order], old=old[order], new=new[order])
+    assert not warning(report(LINE), "broken-baseline")
