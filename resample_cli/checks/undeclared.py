@@ -16,7 +16,7 @@ from resample_cli.checks.unused_weights import unbalancing_weight_doubts, weight
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Ints, Split, Suspect, Suspects, Target
+from resample_cli.records import Categories, Finding, Floats, Ints, Split, Suspect, Suspects, Target
 from resample_cli.records.suspects import MarkedRows
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
@@ -144,13 +144,28 @@ def training_item_doubts(board: Scoreboard, rows: Sequence[MarkedRows]) -> Itera
                 yield from _marked_row_doubts(board.design, [marked], [name])
 
 
-def in_the_values(suspects: Suspects, columns: Mapping[str, Floats]) -> Iterator[Finding]:
-    """What the columns behind a bootstrapped statistic show."""
+def in_the_values(
+    suspects: Suspects, columns: Mapping[str, Floats], group: Categories | None
+) -> Iterator[Finding]:
+    """What the columns behind a bootstrapped statistic show. Its groups may be blocks of time."""
+    times = [one if group is None else _across_blocks(one, group) for one in suspects.times]
+    remedy = "Add a column of longer periods, such as weeks or months, and declare it as the group."
     for name, values in columns.items():
         evidence = _numbers(f"values of {quoted(name)}", values)
         yield from group_findings([one for one in suspects.groups if one.name != name], evidence)
-        yield from time_findings(suspects.times, evidence)
+        yield from (
+            replace(one, advice=(), remedy=remedy) for one in time_findings(times, evidence)
+        )
     yield from group_notes(suspects.groups)
+
+
+def _across_blocks(time: Suspect, group: Categories) -> Suspect:
+    """One row of each group, if no time is in two groups."""
+    groups = group.codes[time.rows]
+    if len(np.unique(groups * time.levels + time.codes)) > len(np.unique(time.codes)):
+        return time
+    firsts = np.unique(groups, return_index=True)[1]
+    return replace(time, rows=time.rows[firsts], codes=time.codes[firsts])
 
 
 def _sides(suspect: Suspect, design: Design, split: Split | None = None) -> tuple[Ints, Ints]:
@@ -283,6 +298,11 @@ def group_notes(suspects: Sequence[Suspect]) -> list[Finding]:
     return []
 
 
+def _time_in_words(suspect: Suspect) -> str:
+    others = f" with {listing(map(quoted, suspect.parts))}" if suspect.parts else ""
+    return f"{quoted(suspect.name)}{others}"
+
+
 def _time_finding(suspect: Suspect, message: str) -> Finding:
     return Finding(
         Code.POSSIBLE_TIME,
@@ -299,7 +319,7 @@ def time_findings(suspects: Sequence[Suspect], evidence: Evidence) -> Iterator[F
         found = likeness.in_order(suspect.codes[known], values)
         if found.is_clear(STRONG_TIME if suspect.is_numeric else likeness.LEAST_LIKENESS):
             message = (
-                f"{quoted(suspect.name)} looks like a time, and rows that are near in it have "
+                f"{_time_in_words(suspect)} looks like a time, and rows that are near in it have "
                 f"similar {evidence.noun} (correlation {found.correlation:.2f}). They were treated "
                 "as unordered, so for later rows the score may be too good, and its interval too "
                 "narrow."
@@ -312,7 +332,7 @@ def time_notes(suspects: Sequence[Suspect]) -> list[Finding]:
     for suspect in suspects:
         if not suspect.is_numeric:
             message = (
-                f"{quoted(suspect.name)} holds dates, but the rows were treated as unordered. "
+                f"{_time_in_words(suspect)} holds dates, but the rows were treated as unordered. "
                 "Nothing shows that the order matters, unless the model will predict later rows."
             )
             return [replace(_time_finding(suspect, message), is_only_a_note=True)]

@@ -134,7 +134,7 @@ def _read(request: Request) -> tuple[Study, Statistics]:
         ]
     statistics = Statistics(of_columns, full, coefficients)
     study = with_rules(study, request, statistics.names)
-    found = list(in_the_values(study.suspects, data.builder.other_numbers))
+    found = list(in_the_values(study.suspects, data.builder.other_numbers, study.dataset.group))
     found += column_findings(of_columns, data.builder, study.rules)
     return replace(study, warnings=[*study.warnings, *found]), statistics
 

@@ -313,7 +313,8 @@ def _dates_in_parts(builder: DatasetBuilder, names: list[str], rows: Ints) -> It
         cells = pd.DataFrame({name: builder.cells_at(name, rows).to_numpy() for name in parts})
         order = cells.groupby(parts).ngroup()
         if order.nunique() >= FEWEST_VALUES:
-            yield replace(_suspect(parts[0], order, rows, is_numeric=True), is_numeric=False)
+            year = _suspect(parts[0], order, rows, is_numeric=True)
+            yield replace(year, is_numeric=False, parts=parts[1:])
 
 
 def _days(builder: DatasetBuilder, dataset: Dataset, name: str, rows: Ints) -> Floats:

@@ -82,7 +82,8 @@ def bootstrap_of(dataset: Dataset, draws: int, seed: int) -> Bootstrap:
             f"The bootstrap draws rows as if they had no order, but {quoted(dataset.time.name)} "
             "is declared as time: a model would train on the future, and neighbouring rows "
             "would count as independent.",
-            "Use `resample cv`, which tests forward in time.",
+            "Use `resample cv`, which tests forward in time. For a statistic, declare a column of "
+            "periods, such as weeks, as the group instead.",
         )
     units = np.arange(len(dataset)) if dataset.group is None else dataset.group.codes
     if units.max() == 0:

@@ -252,3 +252,14 @@ def test_a_ceiling_on_errors_of_both_signs():
     table(error=np.random.default_rng(0).normal(-3, 2, 300))
     refused("""bootstrap data.csv --require '"mean(error)" <= 5'""", "[backward-rule]")
     report("""bootstrap data.csv --require '-5 <= "mean(error)" <= 5'""")
+
+
+def test_days_as_groups_lift_the_doubt_of_an_undeclared_time():
+    rng, day = np.random.default_rng(0), np.repeat(np.arange(120), 20)
+    delay = rng.normal(10, 3, 120)[day] + rng.normal(0, 3, len(day))
+    table(year=2013, month=1 + day // 28, day=1 + day % 28, n=day * 7 % 120, delay=delay)
+    line = "bootstrap data.csv --statistic 'mean(delay)' --draws 200"
+    said = warning(report(line), "possible-time")
+    assert "'year' with 'month' and 'day'" in said
+    assert "as the group" in said
+    assert not warning(report(f"{line} --group n"), "possible-time")
