@@ -10,8 +10,24 @@ from resample_cli.engine.own_code.file_names import script_text
 # Data are not read for names.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
+_MODULE = re.compile(r"(?<!\S)-m\s+([A-Za-z_]\w*(?:\.\w+)*)(?!\S)")
 # As in Sys.getenv("DEPTH"), ${DEPTH} and process.env.DEPTH.
 _VARIABLE = re.compile(r"""(?:["'$]|\$\{|ENV\{|env\.)([A-Za-z_]\w*)""")
+
+
+def module_files(text: str) -> Iterator[Path]:
+    """The files that Python runs for each `-m module` in a command or a shell script."""
+    for module in _MODULE.findall(text):
+        for root in _import_roots():
+            path = root / module.replace(".", "/")
+            yield from filter(Path.is_file, [path.with_suffix(".py"), path / "__main__.py"])
+
+
+def _import_roots() -> set[Path]:
+    """Where the project's modules may lie. An editable install puts `src` on Python's path."""
+    entries = (Path(one).resolve() for one in os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    own = {one.relative_to(Path.cwd()) for one in entries if one.is_relative_to(Path.cwd())}
+    return set(filter(Path.is_dir, {Path(), Path("src"), *own}))
 
 
 def with_mentioned(files: Iterable[str]) -> list[str]:
@@ -49,10 +65,11 @@ def _text_of(script: Path) -> str:
 
 def _mentioned_by(script: Path) -> Iterator[Path]:
     """A word is a file's path, or a module or a package in the script's own language."""
-    words = set(_WORD.findall(_text_of(script)))
-    if not words:
+    text = _text_of(script)
+    if not (words := set(_WORD.findall(text))):
         return
-    for folder in {Path(), script.parent}:
+    yield from module_files(text)
+    for folder in {script.parent, *(_import_roots() if script.suffix == ".py" else [Path()])}:
         present = {_start(entry.name) for entry in folder.iterdir()} | {""}
         for word in (word for word in words if _start(word) in present):
             # A log would change with every run.

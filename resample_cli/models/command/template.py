@@ -12,6 +12,7 @@ from string import Formatter
 from typing import Any
 
 from resample_cli.errors import InputError
+from resample_cli.models.command.mentions import module_files
 from resample_cli.text.phrases import listing, quoted
 
 # The placeholders that resample fills. Any other is a parameter.
@@ -30,9 +31,10 @@ class Template:
 
     @property
     def fixed_words(self) -> list[str]:
-        """Those without a placeholder, and the value of each that is a flag with `=value`."""
+        """Those without a placeholder, the value of each `--flag=value`, and a module's file."""
         plain = [word.format() for word in self.words if not _names_in(word)]
-        return [*plain, *(word.partition("=")[2] for word in plain if "=" in word)]
+        values = [word.partition("=")[2] for word in plain if "=" in word]
+        return [*plain, *values, *map(str, module_files(" ".join(plain)))]
 
     def filled(self, values: Mapping[str, Any]) -> list[str]:
         texts = {name: as_argument(value) for name, value in values.items()}

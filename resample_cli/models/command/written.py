@@ -143,9 +143,8 @@ class _CommandSpec(InSpec):
         }
         files = {word for word in (*self.template.fixed_words, *values) if os.path.isfile(word)}  # noqa: PTH113
         for flag, module in pairwise(self.template.words):
-            path = module.replace(".", os.sep)
             if flag == "-m" and all(map(str.isidentifier, module.split("."))):
-                files |= {*_files_in(path), *filter(os.path.isfile, [f"{path}.py"])}
+                files |= set(_files_in(module.replace(".", os.sep)))
         for position, name in enumerate(self.keys.deps or ()):
             if not Path(name).exists():
                 remedy = "List files and folders, from the working directory."

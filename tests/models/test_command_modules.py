@@ -1,0 +1,47 @@
+"""A command that runs `python -m module` gets the checks of one that names its script."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from harness import doubt_codes, report, values, write
+
+SCRIPT = """
+    import csv, sys
+    from team.settings import SLOPE
+    {reads}
+    mean = sum(float(row["y"]) for row in rows) / len(rows)
+    said = [mean + SLOPE * float(row["a"]) for row in csv.DictReader(open(sys.argv[2]))]
+    open(sys.argv[3], "w").write("\\n".join(map(str, ["prediction", *said])))
+"""
+FAIR = "rows = [*csv.DictReader(open(sys.argv[1]))]"
+COMMAND = f"{sys.executable} -m team.fit {{train}} {{test}} {{out}}"
+
+
+def project(root, reads, monkeypatch):
+    values(200)
+    Path(root, "team").mkdir(parents=True)
+    write(f"{root}/team/fit.py", SCRIPT.format(reads=reads))
+    write(f"{root}/team/settings.py", "SLOPE = 2")
+    monkeypatch.setenv("PYTHONPATH", root)
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+
+@pytest.mark.parametrize(("root", "way"), [(".", "direct"), ("lib", "direct"), (".", "shell")])
+@pytest.mark.parametrize(
+    ("more", "codes"), [("", []), (' + [*csv.DictReader(open("data.csv"))]', ["leakage"])]
+)
+def test_a_module_that_reads_the_tested_table(root, way, more, codes, monkeypatch):
+    project(root, FAIR + more, monkeypatch)
+    write("run.sh", f'{sys.executable} -m team.fit "$@"')
+    command = COMMAND if way == "direct" else "sh run.sh {train} {test} {out}"
+    assert doubt_codes(f"holdout data.csv '{command}' --target y") == codes
+
+
+def test_the_cache_follows_an_import_under_src(monkeypatch):
+    project("src", FAIR, monkeypatch)
+    write("spec.yaml", f"models: {{m: {{command: '{COMMAND}', deps: [src/team/fit.py]}}}}")
+    line = "holdout data.csv spec.yaml --target y --metric mae --cache cache"
+    before = report(line)["models"]["m"]["metrics"]["mae"]["estimate"]
+    write("src/team/settings.py", "SLOPE = -20")
+    assert report(line)["models"]["m"]["metrics"]["mae"]["estimate"] > 2 * before
