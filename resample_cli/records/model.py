@@ -1,6 +1,7 @@
 """What a model is built from: its candidates, each with its steps and its estimator."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
@@ -56,7 +57,22 @@ class Component:
         later = {n: _built(value) for n, value in self.params.items() if is_given or "__" in n}
         if later:
             instance.set_params(**later)
+        _forget_memory(instance)
         return instance
+
+
+def _forget_memory(estimator: Any) -> None:
+    """A pipeline's `memory` knows a step by its name, and so serves the fits of its older code."""
+    from sklearn.base import BaseEstimator
+    from sklearn.pipeline import Pipeline
+
+    parts = [estimator]
+    # A class of the user's need not keep its parameters under their names.
+    with suppress(AttributeError):
+        parts += estimator.get_params().values() if isinstance(estimator, BaseEstimator) else ()
+    for part in parts:
+        if isinstance(part, Pipeline):
+            part.memory = None
 
 
 def cloned(value: Any) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 import joblib
 import numpy as np
@@ -21,6 +22,10 @@ from harness import (
 from scipy.special import expit
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import resample_cli
 
 
 @pytest.mark.slow
@@ -199,3 +204,45 @@ def test_a_loose_rule_is_answered_in_its_own_metric():
     values(300)
     line = "cv data.csv Ridge --target y --feature b --require 'mae <= 5'"
     assert "mae" in warning(report(line, code=1), "no-better-than-constant")
+
+
+REMEMBERING = """
+    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.linear_model import Ridge
+    from sklearn.model_selection import GridSearchCV
+    from sklearn.pipeline import make_pipeline
+
+    class Best(TransformerMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.name_ = X.mul(y, axis=0).mean().abs().{pick}()
+            return self
+
+        def transform(self, X):
+            return X[[self.name_]]
+
+    def plain():
+        return make_pipeline(Best(), Ridge(), memory="fits")
+
+    def searched():
+        return GridSearchCV(plain(), dict(ridge__alpha=[1]), cv=2)
+"""
+
+
+@pytest.mark.parametrize("function", ["plain", "searched"])
+def test_a_pipeline_s_memory_serves_no_fit_of_older_code(function):
+    rng, scores = np.random.default_rng(0), []
+    a, b, noise = rng.normal(size=(3, 300))
+    table(a=a, b=b, y=3 * a + noise)
+    for pick in ("idxmax", "idxmin  "):
+        write("team.py", REMEMBERING.format(pick=pick))
+        sys.modules.pop("team", None)
+        found = report(f"holdout data.csv team:{function} --target y --metric r2")
+        scores.append(found["models"][f"team:{function}"]["metrics"]["r2"]["estimate"])
+    assert scores[0] > 0.8 > 0.1 > scores[1]
+    assert not Path("fits").exists()
+
+
+def test_an_object_with_a_memory_is_not_doubted_and_keeps_it():
+    pipeline = make_pipeline(StandardScaler(), Ridge(), memory="fits")
+    found = resample_cli.holdout(values(300), pipeline, target="y", require=["r2 >= 0.1"])
+    assert (found.exit_code, pipeline.memory) == (0, "fits")
