@@ -8,7 +8,7 @@ import numpy as np
 from resample_cli.checks.names import unjudged_model_stops
 from resample_cli.gates.binding import RuledModel, range_of
 from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
-from resample_cli.metrics import Metric
+from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Dataset, Finding, Floats, Rule, Target
 from resample_cli.records.data import Subgroup
 from resample_cli.report import Code
@@ -24,6 +24,7 @@ FAR_WORSE = 2
 LEAST_FACTOR, MOST_FACTOR = 0.1, 50
 # Marks whose median is this high are counts, grades or percentages, and no shares.
 NO_SHARES = 3
+_ONE_SIDED = ("precision", "recall", "specificity", "fpr", "fnr")
 
 
 def rule_findings(
@@ -232,7 +233,6 @@ def _allows_a_useless_model(rule: Rule, slack: float, metric: Metric) -> bool:
 
 def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iterator[Finding]:
     """Shared code hides a change only from a rule on two models. A fixed bound makes up for it."""
-    bounded = {rule.subject for rule in rules if rule.is_fixed_bound}
     for finding in findings:
         if finding.code is not Code.SHARED_CODE or not rules:
             yield finding
@@ -240,9 +240,18 @@ def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iter
         # Two baselines may well be alike, as `old` and a pin are just after a release.
         if finding.is_between_models and all(rule.subject not in finding.models for rule in rules):
             continue
-        blind = [
-            rule
-            for rule in rules
-            if rule.is_of_two_models and rule.subject not in bounded and finding.concerns(rule)
-        ]
-        yield replace(finding, rules=blind, is_only_a_note=not blind)
+        relative = [rule for rule in rules if rule.is_of_two_models and finding.concerns(rule)]
+        if blind := [rule for rule in relative if not any(_backs_up(one, rule) for one in rules)]:
+            yield replace(finding, rules=blind, is_only_a_note=False)
+        else:
+            bounds = [one for one in rules if any(_backs_up(one, rule) for rule in relative)]
+            yield replace(finding, rules=relative, is_only_a_note=True, lifted_by=bounds)
+
+
+def _backs_up(bound: Rule, relative: Rule) -> bool:
+    """A broken model can meet a bound on its calibration, its latency or one kind of error."""
+    if not bound.is_fixed_bound or bound.subject != relative.subject:
+        return False
+    name = bound.left.measure
+    is_overall = name in METRICS and name not in _ONE_SIDED and bound.left.subgroup is None
+    return is_overall or name == relative.left.measure

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from resample_cli.records import Finding, Rule
 from resample_cli.report import Gate
@@ -19,6 +20,21 @@ def with_doubts(
     return [
         _blocked(gate, [one for one in doubts if one.concerns(rule)], uses[rule.text] > 1)
         for gate, rule in zip(gates, rules, strict=True)
+    ]
+
+
+def unless_lifted(
+    findings: Sequence[Finding], gates: Sequence[Gate], rules: Sequence[Rule]
+) -> list[Finding]:
+    """A bound that is merely tolerated, being inconclusive, turns no doubt into a note."""
+    undecided = {
+        rule for rule, gate in zip(rules, gates, strict=True) if gate.outcome == "inconclusive"
+    }
+    return [
+        replace(one, is_only_a_note=False)
+        if one.lifted_by and undecided >= {*one.lifted_by}
+        else one
+        for one in findings
     ]
 
 

@@ -34,6 +34,8 @@ class Finding:
     is_only_for_bounds: bool = False
     # Whether the evidence falls short of the code's own level.
     is_only_a_note: bool = False
+    # The fixed bounds that make it a note. One of them must pass for that to hold.
+    lifted_by: Collection[Rule] = ()
 
     @property
     def level(self) -> Level:

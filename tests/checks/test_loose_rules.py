@@ -1,8 +1,17 @@
 """Rules that a good model meets, but that would let any other through as well."""
 
+import joblib
 import numpy as np
 import pytest
-from harness import classes, refused, report, table, write
+from harness import (
+    classes,
+    refused,
+    report,
+    table,
+    write,
+)
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 
 
 @pytest.fixture
@@ -66,3 +75,27 @@ def test_a_spec_whose_rules_were_commented_out():
     report("cv data.csv spec.yaml --require 'accuracy >= 0.6'")
     write("spec.yaml", f"{start} []\n")
     report("holdout data.csv spec.yaml")
+
+
+@pytest.mark.parametrize(
+    ("bound", "is_blocked"),
+    [
+        ("'new.roc_auc >= 0.6'", False),
+        ("'new.accuracy >= 0.6'", False),
+        ("'new.specificity >= 0.3'", True),
+        ("'0.5 <= new.oe_ratio <= 2'", True),
+        ("'new.roc_auc >= 0.6' --on-inconclusive pass", False),
+        ("'new.roc_auc >= {auc}' --on-inconclusive pass", True),
+    ],
+)
+def test_only_a_bound_that_a_broken_model_misses_lifts_shared_code(bound, is_blocked):
+    frame = classes(600, labels=(0, 1))
+    model = LogisticRegression().fit(frame[["a"]][:200], frame.y[:200])
+    frame[200:].to_csv("data.csv", index=False)
+    auc = roc_auc_score(frame.y[200:], model.decision_function(frame[["a"]][200:]))
+    for name in ("old", "new"):
+        joblib.dump(model, f"{name}.joblib")
+    line = "compare data.csv old=old.joblib new=new.joblib --target y --require"
+    line += f" {bound.format(auc=round(auc, 3))} --require"
+    found = report(f"{line} 'new.roc_auc >= old.roc_auc - 0.01'", int(is_blocked))
+    assert (found["gates"][-1].get("blocked_by") == ["shared-code"]) == is_blocked

@@ -19,7 +19,7 @@ from resample_cli.commands.around.own_inputs import outputs_unread
 from resample_cli.commands.around.presentation import Report, RunDetails
 from resample_cli.commands.table import Command
 from resample_cli.errors import ModelError
-from resample_cli.gates.blocking import with_doubts
+from resample_cli.gates.blocking import unless_lifted, with_doubts
 from resample_cli.options.arguments import Frame, Inputs, OwnMetric, Splitter
 from resample_cli.options.flags import FLAGS
 from resample_cli.options.option_group import OUTPUT, RUN
@@ -91,6 +91,13 @@ def _judge(
     report: Report, result: Part, findings: Sequence[Finding], acceptance: Acceptance
 ) -> None:
     """Enter the findings, and the gates as the doubts leave them."""
+    rules = result.appendix.rules
+    gates = [
+        gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
+        for rule, gate in zip(rules, result.contents.gates, strict=True)
+    ]
+    if report.inconclusive_passes:
+        findings = unless_lifted(findings, gates, rules)
     accepted = [one for one in findings if acceptance.accepts(one)]
     report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
     report.accepted = [one.notice() for one in accepted if one.level != "note"]
@@ -98,11 +105,6 @@ def _judge(
     doubts = [
         one if report.models.keys() & set(one.models) else replace(one, models=())
         for one in acceptance.open(findings, "doubt")
-    ]
-    rules = result.appendix.rules
-    gates = [
-        gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
-        for rule, gate in zip(rules, result.contents.gates, strict=True)
     ]
     report.gates = with_doubts(gates, rules, doubts)
     report.outcome = report.judged()
