@@ -62,8 +62,10 @@ def _summed_windows(dataset: Dataset) -> Iterator[tuple[str, int]]:
         return
     for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
         windows = values[order[middles[:, None] + np.arange(reach + 1)]].astype(float)
-        changes = windows[:, 2:] - windows[:, :1]
+        changes = windows[:, 1:] - windows[:, :1]
         with np.errstate(all="ignore"):
             likeness = np.corrcoef(steps, changes.T)[0, 1:]
-        for place in np.flatnonzero(likeness > 1 - LEAVES / 10)[:1]:
-            yield name, int(place) + 2
+        # A plain lag has h = 1 and, in a smooth series, nearly fits longer windows too.
+        length = int(np.nan_to_num(likeness).argmax()) + 1
+        if length > 1 and likeness[length - 1] > 1 - LEAVES / 10:
+            yield name, length

@@ -95,3 +95,10 @@ def test_the_lag_of_a_smooth_series_is_no_mean_of_the_target(decimals):
     table(day=range(599), lag=y[:-1].to_numpy(), y=y[1:].to_numpy())
     line = "cv data.csv Ridge --target y --time day --task regression --dry-run"
     assert not warning(report(line), "leakage")
+
+
+def test_the_lag_of_steady_growth_is_no_window():
+    y = 1.01 ** np.arange(600) + np.random.default_rng(0).normal(0, 0.001, 600)
+    table(day=range(599), lag=y[:-1], y=y[1:])
+    said = warning(report("cv data.csv Ridge --target y --time day --dry-run"), "leakage")
+    assert "adds up" not in said
