@@ -279,7 +279,9 @@ def _is_fixed_by(column: Ints, key: Ints, is_numeric: bool) -> bool:
 def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[Suspect]:
     """Columns of dates, and numbers with a time's name by which the file is sorted."""
     rows = _first_rows(dataset, ROWS)
-    found = list(_dates_in_parts(builder, names, rows))
+    # The month may be the group, and is still a part of the date.
+    groups = [name for name in builder.table.names if dataset.group and name == dataset.group.name]
+    found = list(_dates_in_parts(builder, [*names, *groups], rows))
     for name in names:
         if len(found) == TIMES:
             break

@@ -262,4 +262,5 @@ def test_days_as_groups_lift_the_doubt_of_an_undeclared_time():
     said = warning(report(line), "possible-time")
     assert "'year' with 'month' and 'day'" in said
     assert "as the group" in said
-    assert not warning(report(f"{line} --group n"), "possible-time")
+    for group in ("n", "month"):
+        assert not warning(report(f"{line} --group {group}"), "possible-time")
