@@ -20,6 +20,7 @@ from resample_cli.steps.fit import Fits, FittedStudy
 from resample_cli.steps.part import Part
 from resample_cli.steps.schedule import MAIN, design_of
 from resample_cli.steps.study import Study
+from resample_cli.text.formatting import decimals_of, format_number
 from resample_cli.text.phrases import quoted
 
 
@@ -143,8 +144,9 @@ def _drift_doubts(
         if judge(rule, found, GateOptions(gate_on="estimate"), design.level).outcome == "fail":
             yield Finding(
                 Code.WANDERING_SERIES,
-                f"The final test misses the rule {quoted(rule.text)}, with "
-                f"{found.interval.estimate:.3g}. The series seems to have changed.",
+                f"On the final test, {quoted(rule.subject)} misses the rule {quoted(rule.text)}, "
+                f"with {format_number(score, decimals_of(abs(score)))}. The series seems to have "
+                "changed.",
                 remedy="Test a model that follows the change, as with --window.",
                 rules=[rule],
             )
