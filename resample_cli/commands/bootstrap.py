@@ -36,6 +36,7 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.calls import families_of
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.groups import IntervalOptions
+from resample_cli.options.names import flag_values
 from resample_cli.options.parsing import Options
 from resample_cli.records import Appendix, ColumnStatistic, Floats, Progress, Split, digest
 from resample_cli.report import Contents, PlanSummary, Statistic
@@ -107,15 +108,21 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
 def _read(request: Request) -> tuple[Study, Statistics]:
     """Read the study and its statistics, since a rule may name either."""
     wanted = _wanted_statistics(request)
+    dropped = None
     if not request.specs.models:
         if not wanted or COEFFICIENTS in wanted:
             raise InputError(
                 "The coefficients need a model." if wanted else "There is nothing to bootstrap.",
                 "Give a spec or an estimator's name, or a --statistic such as 'mean(COL)'.",
             )
-        request.options.refuse(_MODEL_OPTIONS, "no model is given")
+        has_function = any(":" in text and not text.endswith(")") for text in wanted)
+        unused = [name for name in _MODEL_OPTIONS if name != "drop" or not has_function]
+        request.options.refuse(unused, "no model is given")
+        dropped = flag_values(request.options.models, "drop")
     data = read_data(request, folds_for="nothing")
-    of_columns = [read_statistic(text, data.builder) for text in wanted if text != COEFFICIENTS]
+    of_columns = [
+        read_statistic(text, data.builder, dropped) for text in wanted if text != COEFFICIENTS
+    ]
     if of_columns and "weight" in request.roles:
         raise InputError(
             f"The statistic {quoted(of_columns[0].name)} cannot take the rows' weights.",

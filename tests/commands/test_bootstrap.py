@@ -264,3 +264,12 @@ def test_days_as_groups_lift_the_doubt_of_an_undeclared_time():
     assert "as the group" in said
     for group in ("n", "month"):
         assert not warning(report(f"{line} --group {group}"), "possible-time")
+
+
+def test_a_function_need_not_get_an_unreadable_column():
+    table(a=range(100), least=["some" if row == 5 else row / 4 for row in range(100)])
+    write("own.py", "def width(rows): return rows.shape[1] + rows['a'].mean() / 1000")
+    line = "bootstrap data.csv --statistic own:width --draws 200"
+    refused(line, "--drop 'least'")
+    assert report(f"{line} --drop least")["statistics"]["own:width"]["estimate"] == 1.0495
+    refused("bootstrap data.csv --statistic 'mean(a)' --drop least", "no model is given")

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -37,11 +37,17 @@ _OF_ONE_COLUMN: dict[str, Callable[..., Any]] = {
 }
 
 
-def read_statistic(text: str, builder: DatasetBuilder) -> ColumnStatistic:
+def read_statistic(
+    text: str, builder: DatasetBuilder, dropped: Sequence[Name] | None
+) -> ColumnStatistic:
+    """A function of the user's gets every column but the `dropped` ones.
+
+    That is None where --drop is about the features of a model.
+    """
     call = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text, re.DOTALL)
     if call is None and ":" in text:
         function = code.load_function(Name(text, _WHERE))
-        return ColumnStatistic(text, partial(_of_frame, text, function, _frame(builder)))
+        return ColumnStatistic(text, partial(_of_frame, text, function, _frame(builder, dropped)))
     if call is None or call[1] not in (*_OF_ONE_COLUMN, "quantile", "corr"):
         raise InputError(
             f"There is no statistic {quoted(text)}.",
@@ -87,15 +93,17 @@ def _of_columns(
     return {name: float(function(*complete)) if complete.size else math.nan}
 
 
-def _frame(builder: DatasetBuilder) -> pd.DataFrame:
-    """Every column, as numbers or as labels."""
+def _frame(builder: DatasetBuilder, dropped: Sequence[Name] | None) -> pd.DataFrame:
+    """The columns, as numbers or as labels."""
     content: dict[str, Any] = {}
-    for name in builder.table.names:
+    unwanted = set(map(builder.table.find, dropped or ()))
+    for name in (name for name in builder.table.names if name not in unwanted):
         if builder.content(name) == "words":
             column = builder.labels(name)
             content[name] = np.array([*column.levels.tolist(), None], dtype=object)[column.codes]
         else:
-            content[name] = builder.numbers(name)
+            remedy = "" if dropped is None else f"If it is not needed, add --drop {quoted(name)}."
+            content[name] = builder.numbers(name, remedy)
     return pd.DataFrame(content).infer_objects()
 
 
