@@ -241,7 +241,8 @@ def _lies_together(suspect: Suspect) -> bool:
 
 def _repeats(suspect: Suspect) -> str:
     each = len(suspect.rows) / suspect.levels
-    return f"its {suspect.levels:,} values have {round(each, 1):,g} rows each on average"
+    noun = "groups" if suspect.counts_groups else "rows"
+    return f"its {suspect.levels:,} values have {round(each, 1):,g} {noun} each on average"
 
 
 def _group_finding(suspect: Suspect, evidence: str) -> Finding:

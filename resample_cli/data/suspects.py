@@ -65,8 +65,9 @@ def find_suspects(
     names = [name for name in builder.without_role()[:COLUMNS] if name not in scored]
     # An index is no feature, but may well name the subject or the time.
     names += [name for name in builder.table.index_names if not builder.has_role(name)]
+    groups = [*_groups(builder, dataset, names), *_coarser_groups(builder, dataset)]
     return Suspects(
-        groups=[*_groups(builder, dataset, names), *_coarser_groups(builder, dataset)],
+        groups=[replace(one, counts_groups=dataset.group is not None) for one in groups],
         times=[] if builder.roles.time else _times(builder, dataset, names),
         identifiers=list(_identifiers(builder, dataset)),
         training_rows=list(_training_rows(builder, dataset, names)),

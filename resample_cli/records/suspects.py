@@ -23,6 +23,8 @@ class Suspect:
     fixes: Sequence[str] = ()
     # Whether its values are only the start of the column's, as P17 is of P17_scan3.png.
     is_prefix: bool = False
+    # Whether each of its rows stands for a declared group.
+    counts_groups: bool = False
     # The other columns of a date whose year this is.
     parts: Sequence[str] = ()
 

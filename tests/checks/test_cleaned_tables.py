@@ -171,3 +171,11 @@ def test_whole_predictions_of_which_many_are_the_truth(rng, others):
     table(y=prices[place], p=np.where(rng.random(3_000) < 0.3, prices[place], said))
     found = warning(report("score data.csv --target y --pred p --task regression"), "leakage")
     assert ("exactly the truth" in found) == (others == "model")
+
+
+def test_a_subject_above_the_groups_is_counted_in_groups(rng):
+    visit = np.repeat(np.arange(200), 3)
+    y = rng.normal(size=40)[visit // 5] + rng.normal(0, 0.3, 600)
+    table(visit=visit, patient_id=visit // 5, a=rng.normal(size=600), y=y)
+    found = report("cv data.csv Ridge --target y --group visit --dry-run")
+    assert "40 values have 5 groups each" in warning(found, "possible-group")
