@@ -30,13 +30,16 @@ _CHANCE = re.compile(r"(?i)(.*[._])?(rand|random|chance|dummy|shuffled)")
 
 
 def relative_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
-    """Each rule on two models that no fixed bound backs up, its subject and its baseline."""
-    bounded = {(rule.subject, rule.left.measure) for rule in rules if rule.is_fixed_bound}
+    """Each rule on two models, its subject and its baseline."""
     for rule in rules:
-        if rule.is_of_two_models and (rule.subject, rule.left.measure) not in bounded:
-            for term in rule.terms:
-                if term.model != rule.subject:
-                    yield rule, str(rule.subject), str(term.model)
+        for term in rule.terms:
+            if rule.is_of_two_models and term.model != rule.subject:
+                yield rule, str(rule.subject), str(term.model)
+
+
+def unbacked_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
+    """The same, for the rules that no fixed bound backs up."""
+    return (own for own in relative_rules(rules) if not any(one.backs_up(own[0]) for one in rules))
 
 
 def broken_baseline(rule: Rule, baseline: str, evidence: str, remedy: str) -> Finding:

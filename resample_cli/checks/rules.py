@@ -250,8 +250,5 @@ def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iter
 
 def _backs_up(bound: Rule, relative: Rule) -> bool:
     """A broken model can meet a bound on its calibration, its latency or one kind of error."""
-    if not bound.is_fixed_bound or bound.subject != relative.subject:
-        return False
-    name = bound.left.measure
-    is_overall = name in METRICS and name not in _ONE_SIDED and bound.left.subgroup is None
-    return is_overall or name == relative.left.measure
+    is_overall = bound.left.measure in METRICS and bound.left.measure not in _ONE_SIDED
+    return bound.backs_up(relative) or (is_overall and bound.is_a_bound_for(relative))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.checks.baselines import relative_rules
+from resample_cli.checks.baselines import unbacked_rules
 from resample_cli.engine.model import Model
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS
@@ -68,7 +68,7 @@ def worse_label_doubts(
     thresholds = {model.name: model.threshold for model in models}
     of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
     judged = {rule.subject for rule in rules if rule.left.measure in of_labels}
-    for rule, subject, baseline in relative_rules(rules):
+    for rule, subject, baseline in unbacked_rules(rules):
         if subject in judged or not {subject, baseline} <= set(board.held_outs):
             continue
         own, other = (board.held_outs[name].repeats[0].outcomes for name in (subject, baseline))

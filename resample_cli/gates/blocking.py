@@ -1,11 +1,11 @@
 """A doubt blocks each rule that it concerns, unless that rule fails anyway."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from resample_cli.records import Finding, Rule
-from resample_cli.report import Gate
+from resample_cli.report import Code, Gate
 from resample_cli.text.phrases import counted
 
 # A gate's reason gives at most this many doubts in full.
@@ -23,19 +23,19 @@ def with_doubts(
     ]
 
 
-def unless_lifted(
-    findings: Sequence[Finding], gates: Sequence[Gate], rules: Sequence[Rule]
-) -> list[Finding]:
-    """A bound that is merely tolerated, being inconclusive, turns no doubt into a note."""
-    undecided = {
-        rule for rule, gate in zip(rules, gates, strict=True) if gate.outcome == "inconclusive"
-    }
-    return [
-        replace(one, is_only_a_note=False)
-        if one.lifted_by and undecided >= {*one.lifted_by}
-        else one
-        for one in findings
-    ]
+def weighed_by_bounds(
+    findings: Sequence[Finding], rules: Sequence[Rule], tolerated: Collection[Rule]
+) -> Iterator[Finding]:
+    """A fixed bound makes up for a poor comparison, unless it is inconclusive and `tolerated`."""
+    bounds = [rule for rule in rules if rule not in tolerated]
+    for finding in findings:
+        if finding.code is Code.BROKEN_BASELINE and finding.rules:
+            if not all(any(one.backs_up(rule) for one in bounds) for rule in finding.rules):
+                yield finding
+        elif finding.lifted_by and not any(one in bounds for one in finding.lifted_by):
+            yield replace(finding, is_only_a_note=False)
+        else:
+            yield finding
 
 
 def _blocked(gate: Gate, doubts: Sequence[Finding], is_one_of_several: bool) -> Gate:

@@ -55,6 +55,16 @@ class Rule:
     def is_fixed_bound(self) -> bool:
         return self.right is None and self.left.gap is None
 
+    def is_a_bound_for(self, relative: "Rule") -> bool:
+        """Whether it is a fixed bound on that rule's subject, in all the rows of that rule."""
+        if not self.is_fixed_bound or self.subject != relative.subject:
+            return False
+        return self.is_of_every_subgroup or self.left.subgroup in (None, relative.left.subgroup)
+
+    def backs_up(self, relative: "Rule") -> bool:
+        """Whether it is such a bound, on that rule's own metric."""
+        return self.is_a_bound_for(relative) and self.left.measure == relative.left.measure
+
     @property
     def is_of_two_subgroups(self) -> bool:
         return self.right is not None and self.left.subgroup != self.right.subgroup

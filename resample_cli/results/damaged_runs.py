@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from resample_cli.checks.baselines import broken_baseline, relative_rules
+from resample_cli.checks.baselines import broken_baseline, relative_rules, unbacked_rules
 from resample_cli.metrics.retrieval import Rankings
 from resample_cli.records import Finding, Floats, Mask, Rule
 from resample_cli.report import Code
@@ -136,7 +136,7 @@ def run_doubts(
         bounds = [rule for rule in rules if rule.subject == name and rule.is_fixed_bound]
         flattered = [rule for rule in bounds if counts_misses(rule.left.measure)]
         # A baseline's other documents were never judged, so any metric favours this run.
-        against = [(rule, other) for rule, own, other in relative_rules(rules) if own == name]
+        against = [(rule, other) for rule, own, other in unbacked_rules(rules) if own == name]
         flattered += (rule for rule, other in against if _is_unpooled(shapes[other], shape))
         ungraded = [rule for rule in bounds if not rule.left.measure.startswith("ndcg")]
         if shape.cliff and flattered:

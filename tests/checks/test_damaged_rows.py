@@ -42,3 +42,21 @@ def test_a_file_that_is_sorted_by_a_coarse_baseline(direction):
     order = np.argsort(direction * (old := old.round(-1).clip(50)), kind="stable")
     table(y=y[order], old=old[order], new=new[order])
     assert not warning(report(LINE), "broken-baseline")
+
+
+@pytest.mark.parametrize(
+    ("bound", "is_blocked"),
+    [
+        ("'new.mae <= 2'", False),
+        ("'new.mae[side=*] <= 2'", False),
+        ("'new.mae[side=l] <= 2'", True),
+        ("'new.mae <= 2' --on-inconclusive pass", False),
+        ("'new.mae <= 0.8' --on-inconclusive pass", True),
+    ],
+)
+def test_a_bound_must_hold_in_all_rows_to_lift_the_doubt(bound, is_blocked):
+    rng = np.random.default_rng(0)
+    y = rng.normal(50, 10, 600)
+    table(y=y, old=rng.permutation(y), new=y + rng.normal(size=600), side=list("lr") * 300)
+    found = report(f"{LINE} --require {bound}", int(is_blocked))
+    assert bool(warning(found, "broken-baseline")) == is_blocked

@@ -19,7 +19,7 @@ from resample_cli.commands.around.own_inputs import outputs_unread
 from resample_cli.commands.around.presentation import Report, RunDetails
 from resample_cli.commands.table import Command
 from resample_cli.errors import ModelError
-from resample_cli.gates.blocking import unless_lifted, with_doubts
+from resample_cli.gates.blocking import weighed_by_bounds, with_doubts
 from resample_cli.options.arguments import Frame, Inputs, OwnMetric, Splitter
 from resample_cli.options.flags import FLAGS
 from resample_cli.options.option_group import OUTPUT, RUN
@@ -96,8 +96,12 @@ def _judge(
         gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
         for rule, gate in zip(rules, result.contents.gates, strict=True)
     ]
-    if report.inconclusive_passes:
-        findings = unless_lifted(findings, gates, rules)
+    tolerated = [
+        rule
+        for rule, gate in zip(rules, gates, strict=True)
+        if gate.outcome == "inconclusive" and report.inconclusive_passes
+    ]
+    findings = list(weighed_by_bounds(findings, rules, tolerated))
     accepted = [one for one in findings if acceptance.accepts(one)]
     report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
     report.accepted = [one.notice() for one in accepted if one.level != "note"]
