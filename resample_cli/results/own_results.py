@@ -8,10 +8,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from resample_cli.errors import InputError
+from resample_cli.gates.syntax import flagged_rules
 from resample_cli.options.arguments import paths_in
 from resample_cli.options.names import Name, find
 from resample_cli.options.parsing import Options
-from resample_cli.records import Finding
+from resample_cli.records import Finding, Rule
 from resample_cli.report import CODES, Code, ReportData
 from resample_cli.results.score_columns import LABELS, Scores
 from resample_cli.tables import files
@@ -62,17 +63,29 @@ def read_own_results(arguments: Sequence[Any], options: Options) -> Scores | Non
         )
         for model in models
     }
+    for report, path in zip(reports, paths, strict=True):
+        _check_not_chosen(report, path, flagged_rules(options.gates))
     table = from_frame(Loaded(pd.DataFrame({"file": paths})), listing(paths, 4), options.file)
     doubts = [one for own in zip(reports, paths, strict=True) for one in _doubts(*own, metric)]
     sign = 1 if first.higher_is_better[metric] else -1
     return Scores(table, scores, {"file": LABELS}, sign, metric, findings=doubts)
 
 
+def _check_not_chosen(report: ReportData, path: str, rules: Sequence[Rule]) -> None:
+    """The run itself would have refused a rule on such a score."""
+    named = {term.model for rule in rules for term in rule.terms}
+    for one in (one for one in report.warnings if one.code == str(Code.SELECTION_BIAS)):
+        # A rule without a name is on every model, and an older result names none.
+        if named and (None in named or not one.models or named & set(one.models)):
+            raise InputError(one.message, "A rule needs the results of `resample nested`.", path)
+
+
 def _doubts(report: ReportData, path: str, metric: str) -> Iterator[Finding]:
     """A score is no more to be trusted here than in the run that made it."""
     for one in report.warnings:
         is_of_scores = one.code in CODES and CODES[one.code] not in _OF_RULES
-        if one.level == "doubt" and is_of_scores and metric in (one.metrics or [metric]):
+        matters = one.level == "doubt" or one.code == str(Code.SELECTION_BIAS)
+        if matters and is_of_scores and metric in (one.metrics or [metric]):
             message = f"In {path}: {one.message}"
             yield Finding(CODES[one.code], message, column=one.column, models=one.models)
 

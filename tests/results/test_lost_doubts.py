@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, doubt_codes, refused, report, run, table, warning, write
+from harness import classes, doubt_codes, refused, report, run, spec, table, values, warning, write
 from scipy.special import expit
 
 
@@ -403,3 +403,14 @@ def test_a_model_whose_training_ended_after_the_forecasts(rng, end, codes):
     y = rng.normal(size=200)
     table(t=range(1, 201), train_end=end, y=y, p=y + rng.normal(size=200))
     assert doubt_codes("score data.csv --target y --pred p --time t") == codes
+
+
+def test_rank_judges_no_score_that_chose_its_own_candidate():
+    searched = {"estimator": "Ridge", "search": {"alpha": [0.1, 10]}}
+    spec(models={"new": searched, "old": "Lasso"})
+    for rows in (60, 70, 80):
+        values(rows)
+        assert run(f"cv data.csv spec.yaml --repeats 1 -o r{rows}.json").code == 0
+    line = "rank r60.json r70.json r80.json"
+    assert "the same folds chose it" in warning(report(line), "selection-bias")
+    refused(f"{line} --require 'new.score > old.score'", "r60.json", "resample nested")

@@ -57,4 +57,4 @@ def selection_bias_warning(model: Model) -> Finding:
         f"{len(model.candidates):,} candidates. For an honest score of the method, tuning "
         "included, run `resample nested`; with --method bbc, that takes no more fits."
     )
-    return Finding(Code.SELECTION_BIAS, message)
+    return Finding(Code.SELECTION_BIAS, message, models=[model.name])
