@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.duplicates import REPEATED
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics.queries import grades_of, scores_to_rank
 from resample_cli.records import Categories, Finding, Floats, Ints, Mask, Outcomes
@@ -204,22 +205,37 @@ def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
         if dataset.group is not None:
             yield from _flattering_copies(name, outcomes, dataset.group, held_out.repeats[0].rows)
             continue
-        if not outcomes.class_count:
-            said, parts = outcomes.predicted, {"": np.ones(len(outcomes), dtype=bool)}
-        elif outcomes.probabilities is not None:
-            said, names = outcomes.probabilities[:, -1], dataset.target.class_names
-            parts = {f" of the class {quoted(names[c])}": outcomes.truth == c for c in range(2)}
-        else:
-            continue
-        for which, is_in in parts.items():
-            if _all_repeat(said[:MOST_ROWS], outcomes.truth[:MOST_ROWS], is_in[:MOST_ROWS]):
-                yield Finding(
-                    Code.DUPLICATE_ROWS,
-                    f"Nearly every row{which} has a copy, with the same truth and the same "
-                    f"prediction of {quoted(name)} to many digits.",
-                    remedy="Remove the repeats, or name each item's column with --id.",
-                )
-                return
+        if which := _which_repeat(outcomes.take(slice(MOST_ROWS))):
+            yield Finding(
+                Code.DUPLICATE_ROWS,
+                f"{which} a copy, with the same truth and the same prediction of {quoted(name)}.",
+                remedy="Remove the repeats, or name each item's column with --id.",
+            )
+            return
+
+
+def _which_repeat(outcomes: Outcomes) -> str | None:
+    """The start of a sentence on the rows that are copies."""
+    if not outcomes.class_count:
+        share = _share_of_repeated_values(outcomes.predicted, outcomes.truth)
+        return f"{share:.0%} of the rows have" if share else None
+    if outcomes.probabilities is None:
+        return None
+    for label in range(2):
+        if _all_repeat(outcomes.probabilities[:, -1], outcomes.truth, outcomes.truth == label):
+            return f"Nearly every row of the class {quoted(outcomes.target.class_names[label])} has"
+    return None
+
+
+def _share_of_repeated_values(said: Floats, truth: Floats) -> float:
+    """0 unless many rows repeat both values, and those have too many levels to do so by chance."""
+    rows = pd.DataFrame({"said": said, "truth": truth})
+    # Whole predictions that are nearly all right repeat with their truth too.
+    rows = rows[said != truth]
+    distinct = rows.drop_duplicates()
+    are_varied = distinct.nunique().min() >= max(COPIES, len(distinct) / 2)
+    has_many = len(rows) - len(distinct) >= REPEATED * len(said)
+    return rows.duplicated(keep=False).sum() / len(said) if are_varied and has_many else 0.0
 
 
 def _doubled_documents(name: str, outcomes: Outcomes, queries: Ints) -> Iterator[Finding]:

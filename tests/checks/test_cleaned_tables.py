@@ -179,3 +179,15 @@ def test_a_subject_above_the_groups_is_counted_in_groups(rng):
     table(visit=visit, patient_id=visit // 5, a=rng.normal(size=600), y=y)
     found = report("cv data.csv Ridge --target y --group visit --dry-run")
     assert "40 values have 5 groups each" in warning(found, "possible-group")
+
+
+@pytest.mark.parametrize(
+    ("copied", "kept", "codes"),
+    [(40, 0, ["duplicate-rows"]), (40, 2_000, ["duplicate-rows"]), (0, 2_000, [])],
+)
+def test_values_that_a_join_repeated_without_an_id(rng, copied, kept, codes):
+    y = rng.normal(5_000, 1_000, 2_040).round(1)
+    rows = np.append(np.tile(np.arange(copied), 25), 40 + np.arange(kept))
+    rng.shuffle(rows)
+    table(y=y[rows], p=(y + rng.normal(0, 300, 2_040)).round()[rows])
+    assert doubt_codes("score data.csv --target y --pred p") == codes
