@@ -45,3 +45,19 @@ def test_the_cache_follows_an_import_under_src(monkeypatch):
     before = report(line)["models"]["m"]["metrics"]["mae"]["estimate"]
     write("src/team/settings.py", "SLOPE = -20")
     assert report(line)["models"]["m"]["metrics"]["mae"]["estimate"] > 2 * before
+
+
+@pytest.mark.parametrize(
+    ("path", "codes"),
+    [
+        ('"/".join(["data", "raw", "all.csv"])', ["leakage"]),
+        ('"%s/all.csv" % "data/raw"', ["leakage"]),
+        ('"/".join(["data", "raw", "other.csv"])', []),
+    ],
+)
+def test_a_table_whose_path_is_joined_from_parts(path, codes, monkeypatch):
+    project(".", f"{FAIR} + [*csv.DictReader(open({path}))]", monkeypatch)
+    Path("data/raw").mkdir(parents=True)
+    Path("data.csv").rename("data/raw/all.csv")
+    write("data/raw/other.csv", "a,y\n1,2\n")
+    assert doubt_codes(f"holdout data/raw/all.csv '{COMMAND}' --target y") == codes

@@ -10,6 +10,8 @@ from resample_cli.engine.own_code.file_names import script_text
 # Data are not read for names.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
+# A path is joined from up to so many folders.
+DEPTH = 3
 _MODULE = re.compile(r"(?<!\S)-m\s+([A-Za-z_]\w*(?:\.\w+)*)(?!\S)")
 # As in Sys.getenv("DEPTH"), ${DEPTH} and process.env.DEPTH.
 _VARIABLE = re.compile(r"""(?:["'$]|\$\{|ENV\{|env\.)([A-Za-z_]\w*)""")
@@ -70,6 +72,7 @@ def _mentioned_by(script: Path) -> Iterator[Path]:
         return
     yield from module_files(text)
     for folder in {script.parent, *(_import_roots() if script.suffix == ".py" else [Path()])}:
+        yield from _in_named_folders(folder, words)
         present = {_start(entry.name) for entry in folder.iterdir()} | {""}
         for word in (word for word in words if _start(word) in present):
             # A log would change with every run.
@@ -78,6 +81,17 @@ def _mentioned_by(script: Path) -> Iterator[Path]:
                 found.append(folder / f"{module}{script.suffix}")
                 found += (folder / module).glob(f"*{script.suffix}")
             yield from filter(Path.is_file, found)
+
+
+def _in_named_folders(folder: Path, words: set[str], depth: int = DEPTH) -> Iterator[Path]:
+    """A path may be joined from its parts, as in file.path("data", "loans.csv")."""
+    # A variable may stand for the folder, as in $DATA/loans.csv.
+    names = {word.rpartition("/")[2] for word in words if "." in word and not word.endswith(".log")}
+    present = set(os.listdir(folder))  # noqa: PTH208
+    for word in words:
+        if depth and word.partition("/")[0] in present and (inner := folder / word).is_dir():
+            yield from filter(os.path.isfile, (inner / name for name in names))
+            yield from _in_named_folders(inner, words, depth - 1)
 
 
 def _start(path: str) -> str:
