@@ -61,3 +61,14 @@ def test_a_table_whose_path_is_joined_from_parts(path, codes, monkeypatch):
     Path("data.csv").rename("data/raw/all.csv")
     write("data/raw/other.csv", "a,y\n1,2\n")
     assert doubt_codes(f"holdout data/raw/all.csv '{COMMAND}' --target y") == codes
+
+
+@pytest.mark.parametrize(("failing", "codes"), [(0, []), (5, ["already-fitted"])])
+def test_a_failed_training_that_leaves_an_earlier_model(failing, codes, monkeypatch):
+    reads = f"""{FAIR}
+    open("runs.log", "a").write("x")
+    if len(open("runs.log").read()) != {failing}:
+        open("model.bin", "w").write(repr(rows))
+    rows = eval(open("model.bin").read())"""
+    project(".", reads, monkeypatch)
+    assert doubt_codes(f"cv data.csv '{COMMAND}' --target y --repeats 1") == codes

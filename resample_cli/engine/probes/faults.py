@@ -43,6 +43,7 @@ ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
 SHARES_FITS, IGNORES_TEST_ROWS = "shares_fits", "ignores_test_rows"
 DEPENDS_ON_ORDER, FAILS_ALONE = "depends_on_order", "fails_alone"
+USES_STALE_FILE = "uses_stale_file"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -88,6 +89,12 @@ FAULTS = {
         "reads a file that an earlier run left, and writes it again. So it may have learned from "
         "the tested rows before.",
         remedy="Let it train afresh in each run, and keep its files in {dir}.",
+    ),
+    USES_STALE_FILE: Finding(
+        Code.ALREADY_FITTED,
+        "writes a file anew in some splits, but only reads it in another. So its training may have "
+        "failed there, and left the model of an earlier split.",
+        remedy="Let it end at the first failure, as with `set -e`, and keep its files in {dir}.",
     ),
     SHARES_FITS: Finding(
         Code.ALREADY_FITTED,

@@ -4,7 +4,7 @@ import shlex
 import shutil
 import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -22,6 +22,7 @@ from resample_cli.engine.probes.faults import (
     IGNORES_TRAINING,
     OPENS_TABLE,
     RESUMES,
+    USES_STALE_FILE,
     NotesFaults,
 )
 from resample_cli.models.command import process, trials
@@ -54,6 +55,8 @@ class Program:
     batch_trial: trials.BatchTrial | None
     # Each set of files beside its scripts with which it was tried on half the training rows.
     tried_files: set[tuple[str, ...]] = field(default_factory=set)
+    # The files beside its scripts that a run has written anew.
+    rewritten: set[Path] = field(default_factory=set)
     # What any run has shown.
     faults: set[str] = field(default_factory=set)
 
@@ -119,9 +122,11 @@ class CommandAdapter(NotesFaults):
         # A table or a log may rightly be read, and written again with one more line.
         states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
         states = list(filter(mark_unread, states))
+        times = {path: path.stat().st_mtime_ns for path in states}
         answer = self._run(training, features, hashes)
         if any(map(was_read_then_written, states)):
             self.faults.add(RESUMES)
+        self._check_are_rewritten(times)
         if any(map(was_read, tables)):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
@@ -131,6 +136,14 @@ class CommandAdapter(NotesFaults):
             if trials.is_beyond_noise(alone, answer, rows, again):
                 self.faults.add(DEPENDS_ON_BATCH)
         return answer
+
+    def _check_are_rewritten(self, times: Mapping[Path, int]) -> None:
+        """`times` says when each file was last written before the run that has just ended."""
+        for path in filter(Path.exists, times):
+            if path.stat().st_mtime_ns != times[path]:
+                self.program.rewritten.add(path)
+            elif path in self.program.rewritten and was_read(path):
+                self.faults.add(USES_STALE_FILE)
 
     def _trial(
         self, training: pd.DataFrame | None, features: pd.DataFrame, hashes: Hashes
