@@ -1,12 +1,25 @@
 """--against, in real git repositories."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import joblib
 import pytest
-from harness import COMMAND, classes, git, metric, refused, report, run, spec, warning, write
+from harness import (
+    COMMAND,
+    classes,
+    git,
+    metric,
+    refused,
+    report,
+    run,
+    spec,
+    values,
+    warning,
+    write,
+)
 from sklearn.linear_model import LogisticRegression
 
 pytestmark = pytest.mark.slow
@@ -283,3 +296,33 @@ def test_an_untracked_folder_of_many_files_is_one_doubt():
     line = f"compare data.csv spec.yaml --against main {GATE}"
     assert [one["column"] for one in report(line, code=1)["warnings"]] == ["memo"]
     assert run(f"{line} --ignore shared-code:memo").code == 0
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+@pytest.mark.parametrize(("changed", "codes"), [("teamr/R/f.R", ["shared-code"]), ("fit.R", [])])
+def test_an_installed_r_package_is_today_s_on_both_sides(changed, codes, monkeypatch):
+    values(100)
+    for folder in ("teamr/R", "library"):
+        Path(folder).mkdir(parents=True)
+    write(".gitignore", "data.csv\nlibrary")
+    write("teamr/DESCRIPTION", "Package: teamr\nVersion: 0.1\n")
+    write("teamr/NAMESPACE", "export(form)\n")
+    write("teamr/R/f.R", "form <- function() y ~ a\n")
+    write(
+        "fit.R",
+        """
+        files <- commandArgs(TRUE)
+        said <- predict(lm(teamr::form(), read.csv(files[1])), read.csv(files[2]))
+        write.csv(data.frame(prediction = said), files[3], row.names = FALSE)
+        """,
+    )
+    spec(models={"m": {"command": "Rscript fit.R {train} {test} {out}"}})
+    for step in ("init", "add -A", "commit -m old"):
+        git(*step.split())
+    write(changed, Path(changed).read_text() + "form <- function() y ~ a + I(a^2)\n")
+    git("commit", "-am", "new")
+    monkeypatch.setenv("R_LIBS", str(Path("library").resolve()))
+    subprocess.run(["R", "CMD", "INSTALL", "teamr"], check=True, capture_output=True)
+    line = "compare data.csv spec.yaml --against HEAD^ --folds 2 --repeats 1"
+    found = report(f"{line} --require 'new.r2 >= old.r2 - 0.01'", len(codes))
+    assert found["gates"][0].get("blocked_by", []) == codes

@@ -1,9 +1,11 @@
 """Signs that the two sides of --against ran the same code."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from resample_cli import git
 from resample_cli.checks.rules import weighed_by_rules
 from resample_cli.engine.own_code.file_names import script_text
 from resample_cli.features.against.revision import OldModel, Revision
@@ -14,6 +16,8 @@ from resample_cli.steps.fit import FittedStudy
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import listing, quoted
 
+_R_PACKAGE = re.compile(r"""(?:\b(?:library|require)\(["']?|\b(?=[\w.]+::))([\w.]+)""")
+
 
 def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
     study, board = fitted.study, fitted.board
@@ -21,6 +25,7 @@ def unchanged_doubts(fitted: FittedStudy) -> Iterator[Finding]:
         if not isinstance(model, OldModel) or model.revision is None:
             continue
         finding = _only_unused_changes(model.revision, study) or _todays_copy(model.revision)
+        finding = finding or _installed_r_package(model.revision, study)
         if finding is None:
             continue
         for rule in study.rules:
@@ -74,3 +79,21 @@ def _todays_copy(revision: Revision) -> Finding | None:
         f"{listing(map(quoted, names), 3)} was read. So both sides have that change.",
         remedy="Let it find its files by relative paths, or gate a fixed bound.",
     )
+
+
+def _installed_r_package(revision: Revision, study: Study) -> Finding | None:
+    """R loads the copy that was installed, which is today's on both sides."""
+    text = "\n".join(script_text(Path(file)) for one in study.models for file in one.named_files)
+    if "load_all(" in text or not (loaded := set(_R_PACKAGE.findall(text))):
+        return None
+    today = revision.untracked.today
+    for source in git.differing(revision.commit, today):
+        description = script_text(source.parent.parent / "DESCRIPTION")
+        for package in loaded.intersection(re.findall(r"(?m)^Package:\s*(\S+)", description)):
+            return Finding(
+                Code.SHARED_CODE,
+                f"{quoted(str(source.relative_to(today)))} has changed, but both sides load the "
+                f"installed package {quoted(package)}, and predict the same.",
+                remedy="Load it from its folder, as with pkgload::load_all, or gate a fixed bound.",
+            )
+    return None
