@@ -105,14 +105,18 @@ def _marked_row_doubts(
     tested = np.concatenate([split.test for split in design.plan.splits])
     for marked in training_rows:
         if share := marked.are_marked[tested].mean():
-            yield Finding(
-                Code.DUPLICATE_ROWS,
-                f"{quoted(marked.name)} says {quoted(marked.word)} for {share:.0%} of the tested "
-                "rows. A score on a model's own training rows is too good.",
-                remedy=f"Use --where {quoted(f'{marked.name}!={marked.word}')}.",
-                column=marked.name,
-                models=given,
-            )
+            yield _marked_row_doubt(marked, share, given)
+
+
+def _marked_row_doubt(marked: MarkedRows, share: float, models: Sequence[str] = ()) -> Finding:
+    return Finding(
+        Code.DUPLICATE_ROWS,
+        f"{quoted(marked.name)} says {quoted(marked.word)} for {share:.0%} of the tested "
+        "rows. A score on a model's own training rows is too good.",
+        remedy=f"Use --where {quoted(f'{marked.name}!={marked.word}')}.",
+        column=marked.name,
+        models=models,
+    )
 
 
 def in_the_results(board: Scoreboard) -> Iterator[Finding]:
@@ -156,7 +160,19 @@ def in_the_values(
         yield from (
             replace(one, advice=(), remedy=remedy) for one in time_findings(times, evidence)
         )
+        yield from _training_value_doubts(suspects.training_rows, values)
     yield from group_notes(suspects.groups)
+
+
+def _training_value_doubts(
+    training_rows: Sequence[MarkedRows], values: Floats
+) -> Iterator[Finding]:
+    """A random split leaves a column of the data alike on both sides, but not one of results."""
+    is_known = ~np.isnan(values)
+    for marked in training_rows:
+        sides = marked.are_marked[is_known].astype(np.intp)
+        if likeness.within_groups(sides, likeness.ranks_of(values[is_known])).is_clear(FAINT):
+            yield _marked_row_doubt(marked, float(sides.mean()))
 
 
 def _across_blocks(time: Suspect, group: Categories) -> Suspect:

@@ -11,7 +11,7 @@ from resample_cli.checks.sizes import few_groups_warnings
 from resample_cli.checks.undeclared import in_the_values
 from resample_cli.engine.fitting.coefficients import coefficient_names
 from resample_cli.errors import InputError
-from resample_cli.features.bootstrap.checks import column_findings
+from resample_cli.features.bootstrap.checks import column_findings, selection_doubts
 from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
 from resample_cli.features.bootstrap.risks import decompositions, risks_of
 from resample_cli.features.bootstrap.statistics import (
@@ -143,6 +143,7 @@ def _read(request: Request) -> tuple[Study, Statistics]:
     study = with_rules(study, request, statistics.names)
     found = list(in_the_values(study.suspects, data.builder.other_numbers, study.dataset.group))
     found += column_findings(of_columns, data.builder, study.rules)
+    found += selection_doubts(of_columns, study)
     return replace(study, warnings=[*study.warnings, *found]), statistics
 
 

@@ -34,11 +34,12 @@ _FAILURE = re.compile(r"(?i)error|time.?out|failed|length|max_tokens")
 
 
 def success_filter_doubts(
-    dataset: Dataset, metrics: Sequence[Metric], options: Options
+    dataset: Dataset, metrics: Sequence[Metric], options: Options, measured: Sequence[str] = ()
 ) -> Iterator[Finding]:
+    """`measured` has any columns of results that the options do not name."""
     left_out = sum(origin.unselected for origin in dataset.origins.values())
     share = left_out / (left_out + len(dataset))
-    outputs = [*options.predictions.preds, *options.predictions.probas]
+    outputs = [*measured, *options.predictions.preds, *options.predictions.probas]
     outputs += (
         value.removesuffix(":lower").removesuffix(":higher") for value in options.items.value
     )

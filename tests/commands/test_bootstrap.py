@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from harness import (
     classes,
+    doubt_codes,
     graduates,
     limits,
     metric,
@@ -273,3 +274,23 @@ def test_a_function_need_not_get_an_unreadable_column():
     refused(line, "--drop 'least'")
     assert report(f"{line} --drop least")["statistics"]["own:width"]["estimate"] == 1.0495
     refused("bootstrap data.csv --statistic 'mean(a)' --drop least", "no model is given")
+
+
+@pytest.mark.parametrize(
+    ("where", "code"), [("ms!=", 1), ("status=ok", 1), ("status!=timeout", 1), ("site=a", 0)]
+)
+def test_a_filter_may_not_drop_a_statistic_s_failed_calls(where, code):
+    has_failed, usual = np.arange(600) % 3 == 0, np.random.default_rng(0).gamma(9, 30, 600)
+    status, site = np.where(has_failed, "timeout", "ok"), np.where(has_failed, "b", "a")
+    table(ms=np.where(has_failed, np.nan, usual), status=status, site=site)
+    found = report(f"""bootstrap data.csv --where {where} --require '"mean(ms)" <= 400'""", code)
+    assert bool(warning(found, "unequal-selection")) == bool(code)
+
+
+@pytest.mark.parametrize(("when_trained", "codes"), [(0.98, ["duplicate-rows"]), (0.75, [])])
+def test_a_statistic_of_training_rows(when_trained, codes):
+    rng = np.random.default_rng(0)
+    is_trained = rng.random(900) < 0.6
+    correct = rng.random(900) < np.where(is_trained, when_trained, 0.75)
+    table(correct=correct.astype(int), split=np.where(is_trained, "train", "test"))
+    assert doubt_codes("bootstrap data.csv --statistic 'mean(correct)' --draws 200") == codes

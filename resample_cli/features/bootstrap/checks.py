@@ -12,7 +12,9 @@ from resample_cli.records import ColumnStatistic, Finding, Floats, Ints, Rule
 from resample_cli.report import Code
 from resample_cli.results.damaged_marks import free_call_doubts
 from resample_cli.results.failed_calls import FAILED, failures_in
+from resample_cli.results.filters import success_filter_doubts
 from resample_cli.results.unlike_files import signed_error_stops
+from resample_cli.steps.study import Study
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
@@ -36,6 +38,15 @@ def column_findings(
                 table.source, filled, Value(column, -1), values[is_filled]
             ):
                 yield replace(doubt, models=(), rules=own)
+
+
+def selection_doubts(statistics: Sequence[ColumnStatistic], study: Study) -> Iterator[Finding]:
+    """Without rules, a statistic may describe any rows. With rules, those must be a fair test."""
+    for statistic in statistics:
+        own = [rule for rule in study.rules if rule.left.measure == statistic.name]
+        if own:
+            found = success_filter_doubts(study.dataset, (), study.options, statistic.columns)
+            yield from (replace(doubt, rules=own) for doubt in found)
 
 
 def _blank_findings(
