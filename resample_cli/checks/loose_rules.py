@@ -17,6 +17,8 @@ from resample_cli.text.phrases import quoted
 
 # A bound of so many times the loss of a constant guess is meant for another unit.
 OTHER_UNIT = 20
+# A score is far off at so many times the distance from its ideal that a bound allows.
+FAR_OFF = 5
 
 
 def _is_accuracy(metric: Metric) -> bool:
@@ -58,6 +60,7 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         yield from unbalanced or _no_better_doubts(board, name, own)
         yield from _other_unit_doubts(board, name, own)
         yield from _boundless_interval_doubts(board, name, own)
+        yield from _open_side_stops(board, name, own)
 
 
 def _all_wrong_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -174,6 +177,26 @@ def _boundless_interval_doubts(
             models=[name],
             rules=of_bounds,
         )
+
+
+def _open_side_stops(board: Scoreboard, name: str, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A metric that is best at a number needs two bounds, if the model errs on the other side."""
+    bounds = [rule for rule in rules if rule.is_fixed_bound]
+    for rule in bounds:
+        own = _evaluation(board, rule)
+        sides = {sign[0] for one in bounds if one.left == rule.left for sign, _ in one.sides}
+        if (ideal := own.metric.ideal) is None or len(sides) > 1:
+            continue
+        allowed, off = rule.bound - ideal, own.shown.estimate - ideal
+        is_lenient = (allowed > 0) == ("<" in sides)
+        if is_lenient and allowed * off < 0 and abs(off) > FAR_OFF * abs(allowed):
+            yield Finding(
+                Code.VACUOUS_RULE,
+                f"The {own.metric.name} of {quoted(name)} is {own.shown.estimate:,.4g}, and is "
+                f"best at {ideal:g}. The rule {quoted(rule.text)} judges only the other side. "
+                "Bound both sides.",
+                column=own.metric.name,
+            )
 
 
 def _is_of_two_baselines(rule: Rule, board: Scoreboard) -> bool:

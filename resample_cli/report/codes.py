@@ -34,7 +34,8 @@ class Code(Enum):
     VACUOUS_RULE = (
         "stop",
         "A rule that judges nothing, such as `error <= 1`, `mape <= 10` for 10%, or `*` for one "
-        "subgroup. Or a spec's `require:` is blank, and the run has no rule",
+        "subgroup. Or a spec's `require:` is blank, and the run has no rule. Or a metric such as "
+        "`oe_ratio` has one bound, and is five times as far off on the other side",
         "Tighten it")
     GUESSED_POSITIVE = (
         "stop",

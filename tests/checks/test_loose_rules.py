@@ -7,6 +7,7 @@ from harness import (
     classes,
     refused,
     report,
+    run,
     table,
     write,
 )
@@ -99,3 +100,20 @@ def test_only_a_bound_that_a_broken_model_misses_lifts_shared_code(bound, is_blo
     line += f" {bound.format(auc=round(auc, 3))} --require"
     found = report(f"{line} 'new.roc_auc >= old.roc_auc - 0.01'", int(is_blocked))
     assert (found["gates"][-1].get("blocked_by") == ["shared-code"]) == is_blocked
+
+
+@pytest.mark.parametrize(
+    ("shift", "rule", "code"),
+    [
+        (-30, "mean_error <= 1", 2),
+        (-30, "-40 <= mean_error <= 1", 0),
+        (-2, "mean_error <= 1", 0),
+        (30, "mean_error >= -1", 2),
+        (30, "mean_error <= 1", 1),
+    ],
+)
+def test_one_bound_on_a_metric_that_is_best_at_0(rng, shift, rule, code):
+    y = rng.normal(500, 100, 500)
+    table(y=y, p=y + rng.normal(shift, 5, 500))
+    result = run(f"score data.csv --target y --pred p --require='{rule}'")
+    assert (result.code, "Bound both sides" in result.err) == (code, code == 2)
