@@ -61,5 +61,6 @@ def _is_confidence(outcomes: Outcomes, weights: Floats) -> bool:
         return False
     chances = outcomes.probabilities[:MOST_ROWS]
     of_truth = chances[np.arange(len(chances)), outcomes.truth[:MOST_ROWS]]
-    columns = pd.DataFrame(np.column_stack([weights[:MOST_ROWS], chances.max(axis=1), of_truth]))
+    said = [chances.max(axis=1), of_truth, chances[:, outcomes.target.positive or 0]]
+    columns = pd.DataFrame(np.column_stack([weights[:MOST_ROWS], *said]))
     return bool((columns.corr("spearman").to_numpy()[0, 1:] > ONE_COLUMN).any())

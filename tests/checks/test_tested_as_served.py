@@ -210,6 +210,7 @@ def test_a_weight_that_is_the_model_s_own_confidence():
     frame.assign(sure=(2 * frame.p - 1).abs()).to_csv("data.csv", index=False)
     line = "score data.csv --target y --proba p --weight"
     assert doubt_codes(f"{line} sure") == ["uneven-weights"]
+    assert doubt_codes(f"{line} p") == ["uneven-weights"]
     assert doubt_codes(f"{line} age") == []
 
 
