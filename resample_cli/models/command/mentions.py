@@ -87,9 +87,8 @@ def _in_named_folders(folder: Path, words: set[str], depth: int = DEPTH) -> Iter
     """A path may be joined from its parts, as in file.path("data", "loans.csv")."""
     # A variable may stand for the folder, as in $DATA/loans.csv.
     names = {word.rpartition("/")[2] for word in words if "." in word and not word.endswith(".log")}
-    present = set(os.listdir(folder))  # noqa: PTH208
     for word in words:
-        if depth and word.partition("/")[0] in present and (inner := folder / word).is_dir():
+        if depth and word[0] != "." and os.path.isdir(inner := folder / word):  # noqa: PTH112
             yield from filter(os.path.isfile, (inner / name for name in names))
             yield from _in_named_folders(inner, words, depth - 1)
 
