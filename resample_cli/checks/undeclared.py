@@ -4,7 +4,7 @@ Rows with like targets on both sides of a split make a score too good. Rows with
 its interval too narrow.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from resample_cli.checks.unused_weights import unbalancing_weight_doubts, weight
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Categories, Finding, Floats, Ints, Split, Suspect, Suspects, Target
+from resample_cli.records import Finding, Floats, Ints, Split, Suspect, Target
 from resample_cli.records.suspects import MarkedRows
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
@@ -50,7 +50,7 @@ def targets_of(target: Target) -> Evidence:
     return Evidence("targets", of_rows, strong=0.4)
 
 
-def _numbers(noun: str, values: Floats, models: Sequence[str] = ()) -> Evidence:
+def numbers_as_evidence(noun: str, values: Floats, models: Sequence[str] = ()) -> Evidence:
     def of_rows(rows: Ints) -> tuple[Ints, Floats]:
         known = np.flatnonzero(~np.isnan(values[rows]))
         return known, likeness.ranks_of(values[rows[known]])
@@ -105,10 +105,10 @@ def _marked_row_doubts(
     tested = np.concatenate([split.test for split in design.plan.splits])
     for marked in training_rows:
         if share := marked.are_marked[tested].mean():
-            yield _marked_row_doubt(marked, share, given)
+            yield marked_row_doubt(marked, share, given)
 
 
-def _marked_row_doubt(marked: MarkedRows, share: float, models: Sequence[str] = ()) -> Finding:
+def marked_row_doubt(marked: MarkedRows, share: float, models: Sequence[str] = ()) -> Finding:
     return Finding(
         Code.DUPLICATE_ROWS,
         f"{quoted(marked.name)} says {quoted(marked.word)} for {share:.0%} of the tested "
@@ -129,7 +129,7 @@ def in_the_results(board: Scoreboard) -> Iterator[Finding]:
     for name, held_out in board.held_outs.items() if groups or times else ():
         errors = np.full(len(design.dataset), np.nan)
         errors[held_out.predictions.rows] = held_out.predictions.outcomes.errors
-        results = _numbers("results", errors, [name])
+        results = numbers_as_evidence("results", errors, [name])
         yield from group_findings(groups, results)
         yield from time_findings(times, results)
     yield from weighted_result_doubts(board)
@@ -146,42 +146,6 @@ def training_item_doubts(board: Scoreboard, rows: Sequence[MarkedRows]) -> Itera
             marks = likeness.ranks_of(own.outcomes.errors)
             if likeness.within_groups(sides, marks).is_clear(FAINT):
                 yield from _marked_row_doubts(board.design, [marked], [name])
-
-
-def in_the_values(
-    suspects: Suspects, columns: Mapping[str, Floats], group: Categories | None
-) -> Iterator[Finding]:
-    """What the columns behind a bootstrapped statistic show. Its groups may be blocks of time."""
-    times = [one if group is None else _across_blocks(one, group) for one in suspects.times]
-    remedy = "Add a column of longer periods, such as weeks or months, and declare it as the group."
-    for name, values in columns.items():
-        evidence = _numbers(f"values of {quoted(name)}", values)
-        yield from group_findings([one for one in suspects.groups if one.name != name], evidence)
-        yield from (
-            replace(one, advice=(), remedy=remedy) for one in time_findings(times, evidence)
-        )
-        yield from _training_value_doubts(suspects.training_rows, values)
-    yield from group_notes(suspects.groups)
-
-
-def _training_value_doubts(
-    training_rows: Sequence[MarkedRows], values: Floats
-) -> Iterator[Finding]:
-    """A random split leaves a column of the data alike on both sides, but not one of results."""
-    is_known = ~np.isnan(values)
-    for marked in training_rows:
-        sides = marked.are_marked[is_known].astype(np.intp)
-        if likeness.within_groups(sides, likeness.ranks_of(values[is_known])).is_clear(FAINT):
-            yield _marked_row_doubt(marked, float(sides.mean()))
-
-
-def _across_blocks(time: Suspect, group: Categories) -> Suspect:
-    """One row of each group, if no time is in two groups."""
-    groups = group.codes[time.rows]
-    if len(np.unique(groups * time.levels + time.codes)) > len(np.unique(time.codes)):
-        return time
-    firsts = np.unique(groups, return_index=True)[1]
-    return replace(time, rows=time.rows[firsts], codes=time.codes[firsts])
 
 
 def _sides(suspect: Suspect, design: Design, split: Split | None = None) -> tuple[Ints, Ints]:

@@ -8,11 +8,11 @@ import numpy as np
 
 from resample_cli.checks.scores import COLLAPSED, is_collapsed, memorising_warnings
 from resample_cli.checks.sizes import few_groups_warnings
-from resample_cli.checks.undeclared import in_the_values
 from resample_cli.engine.fitting.coefficients import coefficient_names
 from resample_cli.errors import InputError
 from resample_cli.features.bootstrap.checks import column_findings, selection_doubts
 from resample_cli.features.bootstrap.column_statistics import COEFFICIENTS, read_statistic
+from resample_cli.features.bootstrap.dependence import in_the_values
 from resample_cli.features.bootstrap.risks import decompositions, risks_of
 from resample_cli.features.bootstrap.statistics import (
     Drawn,
