@@ -14,6 +14,7 @@ from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
 from resample_cli.checks.scores import summed_before_the_fits
+from resample_cli.checks.shuffled_folds import shuffled_fold_doubts
 from resample_cli.checks.sizes import (
     few_units_warnings,
     many_features_warnings,
@@ -43,6 +44,7 @@ def data_warnings(
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),
+        *shuffled_fold_doubts(design),
         *before_the_fits(design, models),
         *block_doubts(design),
         *summed_before_the_fits(design, metrics),

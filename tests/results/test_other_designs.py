@@ -161,3 +161,13 @@ def test_marks_and_probabilities_can_be_out_of_fold_too():
     of_labels = metric(report(f"{line} --target y --proba p"), "accuracy")
     assert limits(metric(report(f"{line} --value ok"), "mean")) == pytest.approx(limits(of_labels))
     assert len(of_labels["scores"]) == 4
+
+
+@pytest.mark.parametrize("folds", ["shuffled", "stretches", "steps"])
+def test_folds_that_were_shuffled_over_a_series(folds):
+    rng, day = np.random.default_rng(0), np.arange(300)
+    fold = {"shuffled": rng.permutation(day % 5), "stretches": day // 60, "steps": day % 5}[folds]
+    y = rng.normal(0, 5, 300)
+    table(day=day, fold=fold, y=y, p=y + rng.normal(size=300))
+    found = report("score data.csv --target y --pred p --time day --fold-column fold")
+    assert ("shuffled over 'day'" in warning(found, "possible-time")) == (folds == "shuffled")
