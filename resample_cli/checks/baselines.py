@@ -20,6 +20,8 @@ ROWS = 20_000
 # A baseline says nothing where its correlation with the truth is under so many standard errors,
 # and under this share of the subject's. The subject's must be clear, by so many.
 BY_CHANCE, LEAST_SHARE, CLEAR = 2.5, 0.2, 4
+# Predictions with this rank correlation that are off by this factor are in another unit.
+FOLLOWS, OTHER_UNIT = 0.5, 1.8
 # An outage lasts at least so many rows.
 OUTAGE = 30
 # A baseline may have so many more failed calls than the model that is held against it.
@@ -118,11 +120,22 @@ def _share_in_range(own: Outcomes) -> float:
     return float(np.mean((own.truth.min() <= own.predicted) & (own.predicted <= own.truth.max())))
 
 
+def _unit_of(own: Outcomes) -> float | None:
+    """The factor between the predictions and the truth, if both their mean and median show one."""
+    if own.truth.min() <= 0 or len(own) < OUTAGE:
+        return None
+    factors = [float(level(own.predicted) / level(own.truth)) for level in (np.median, np.mean)]
+    is_off = min(factors) > OTHER_UNIT or max(factors) < 1 / OTHER_UNIT
+    return factors[0] if is_off and _correlation(own) > FOLLOWS else None
+
+
 def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
     """Values in another unit, or the zeros that a run leaves where it failed."""
     own, other = (one.repeats[0].outcomes for one in (baseline, subject))
     if not own.class_count and _share_in_range(own) < _share_in_range(other) / 10:
         return f"predicts about {np.median(own.predicted):.3g}, outside the range of the target"
+    if not own.class_count and (factor := _unit_of(own)) and not _unit_of(other):
+        return f"follows the target, but predicts about {factor:.2g} times as much"
     if own.class_count and own.probabilities is None:
         return _failed_labels(own, other)
     # Of two classes, either may have lost its probability.

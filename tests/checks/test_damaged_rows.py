@@ -60,3 +60,13 @@ def test_a_bound_must_hold_in_all_rows_to_lift_the_doubt(bound, is_blocked):
     table(y=y, old=rng.permutation(y), new=y + rng.normal(size=600), side=list("lr") * 300)
     found = report(f"{LINE} --require {bound}", int(is_blocked))
     assert bool(warning(found, "broken-baseline")) == is_blocked
+
+
+@pytest.mark.parametrize("factor", [7, 2.2, 0.25, 1.3])
+def test_a_baseline_in_another_currency(factor):
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(8, 1, 1_000)
+    old, new = y * rng.lognormal(0, [[0.1], [0.15]], (2, 1_000))
+    table(y=y, old=factor * old, new=new)
+    said = warning(report(LINE, int(factor != 1.3)), "broken-baseline")
+    assert ("times as much" in said) == (factor != 1.3)
