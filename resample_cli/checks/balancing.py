@@ -90,12 +90,13 @@ def _by_equal_counts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Fi
         one.name for one in metrics if _OF_PRECISION.fullmatch(one.name) and not one.is_default
     ]
     counts = np.bincount(tested, minlength=2)
-    are_equal = len(counts) == 2 and counts[0] == counts[1] >= FEWEST_OF_A_CLASS
+    # A stratified split of equal classes may leave one row over.
+    are_equal = len(counts) == 2 and np.ptp(counts) <= 1 and counts.min() >= FEWEST_OF_A_CLASS
     if names and are_equal and not target.is_weighted and dataset.group is None:
         yield Finding(
             Code.UNEVEN_WEIGHTS,
-            f"Each class has exactly {counts[0]:,} rows, as after undersampling. If the positive "
-            f"class is really rarer, that flatters {listing(names, 3)}.",
+            f"The classes have {counts[0]:,} and {counts[1]:,} rows, as after undersampling. If "
+            f"the positive class is really rarer, that flatters {listing(names, 3)}.",
             remedy="Test on the real shares of the classes, or restore them with --weight.",
             metrics=names,
             is_only_for_bounds=True,

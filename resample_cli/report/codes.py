@@ -106,7 +106,8 @@ class Code(Enum):
     POSSIBLE_TIME = (
         "doubt",
         "Rows that are near in an undeclared time have like targets or results. Or a saved model "
-        "was trained up to a tested time. Dates alone give a note",
+        "was trained up to a tested time, or folds from elsewhere are shuffled over `--time`. "
+        "Dates alone give a note",
         "`--time`")
     POSSIBLE_ID = (
         "doubt",
@@ -225,8 +226,8 @@ class Code(Enum):
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
         "would unbalance the classes or change a score, or `--weight` hides failures. For "
         "precision and the like, also weights or test rows that were balanced, or a test file "
-        "with twice the training share of positives. For precision, also any two classes of "
-        "exactly one size",
+        "with twice the training share of positives. For precision, also any two classes that "
+        "differ by at most one row",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",

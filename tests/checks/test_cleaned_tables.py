@@ -191,3 +191,10 @@ def test_values_that_a_join_repeated_without_an_id(rng, copied, kept, codes):
     rng.shuffle(rows)
     table(y=y[rows], p=(y + rng.normal(0, 300, 2_040)).round()[rows])
     assert doubt_codes("score data.csv --target y --pred p") == codes
+
+
+@pytest.mark.parametrize(("negatives", "codes"), [(314, ["uneven-weights"]), (315, [])])
+def test_a_test_split_of_undersampled_rows_may_have_one_row_over(rng, negatives, codes):
+    y = rng.permutation([1] * 313 + [0] * negatives)
+    table(y=y, p=expit(2 * y - 1 + rng.normal(size=len(y))))
+    assert doubt_codes("score data.csv --target y --proba p --metric precision") == codes
