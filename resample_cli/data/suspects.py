@@ -42,6 +42,12 @@ _TRAINING = re.compile(r"(?i)train(ing)?")
 _SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?out")
 # A column of yes and no. A bare `train` may be a vehicle.
 _FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out|test)([ _.-]?set)?")
+# Other columns that may tell the training rows from up to so many sets of rows, and their words.
+MOST_SIDES = 3
+_MAY_NAME_SIDES = re.compile(
+    r"(?i)in[ _.-]?sample|hold-?out|data[ _.-]?set|split|sample|partition|source|file|subset"
+)
+_HAS_TRAINING = re.compile(r"(?i)(?<![a-z])(train(ing)?|trn|development)(?![a-z])")
 # `is_test` may also mark a few test accounts, or one half of an experiment.
 TEST_SHARES = 0.1, 0.4
 _YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
@@ -136,6 +142,21 @@ def _training_rows(
             training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
             if training and all(map(_SIDE.fullmatch, texts)):
                 yield MarkedRows(name, texts[training[0]], np.isin(codes, training))
+        elif _MAY_NAME_SIDES.fullmatch(name):
+            yield from _possible_training_rows(builder, dataset, name)
+
+
+def _possible_training_rows(
+    builder: DatasetBuilder, dataset: Dataset, name: str
+) -> Iterator[MarkedRows]:
+    """Such as `source` = data/train.csv, or `in_sample` = True. The results must differ too."""
+    codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
+    if not 1 < len(words) <= MOST_SIDES:
+        return
+    answers = _YES if name.lower().startswith("in") else _NO if "hold" in name.lower() else ()
+    for code, word in enumerate(map(str, words)):
+        if word.strip().lower() in answers or _HAS_TRAINING.search(word):
+            yield MarkedRows(name, word, codes == code, is_sure=False)
 
 
 def marks_training_rows(table: Table, name: str) -> bool:

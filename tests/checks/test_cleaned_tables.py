@@ -198,3 +198,15 @@ def test_a_test_split_of_undersampled_rows_may_have_one_row_over(rng, negatives,
     y = rng.permutation([1] * 313 + [0] * negatives)
     table(y=y, p=expit(2 * y - 1 + rng.normal(size=len(y))))
     assert doubt_codes("score data.csv --target y --proba p --metric precision") == codes
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("source", ["a/train.csv", "a/test.csv"]), ("in_sample", [1, 0]), ("holdout", [False, True])],
+)
+@pytest.mark.parametrize(("lead", "codes"), [(4, ["duplicate-rows"]), (1, [])])
+def test_training_rows_under_other_names(rng, name, words, lead, codes):
+    y, is_trained = rng.integers(2, size=1_200), rng.random(1_200) < 0.7
+    p = expit(np.where(is_trained, lead, 1) * (y - 0.5) + rng.normal(size=1_200))
+    table(y=y, p=p, **{name: np.where(is_trained, *words)})
+    assert doubt_codes("score data.csv --target y --proba p") == codes
