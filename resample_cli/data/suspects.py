@@ -11,10 +11,10 @@ import pandas as pd
 from resample_cli.data import unusable
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.column_reader import ColumnReader
+from resample_cli.data.marked_rows import guessed_targets, training_rows
 from resample_cli.errors import InputError
 from resample_cli.records import Dataset, Floats, Ints, Suspect, Suspects
-from resample_cli.records.suspects import MarkedRows, Naming
-from resample_cli.tables.cells import Table
+from resample_cli.records.suspects import Naming
 
 # Enough of each file to see the pattern, however long or wide the file is.
 ROWS, COLUMNS, TIMES = 20_000, 200, 5
@@ -38,24 +38,6 @@ _IDENTIFIER = re.compile(
     r"|(.*[ _.-])?id|[psu]id|mrn)"
     r"|.*[a-z](Id|ID|Index)"
 )
-_TRAINING = re.compile(r"(?i)train(ing)?")
-_SIDE = re.compile(r"(?i)train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold-?out")
-# A column of yes and no. A bare `train` may be a vehicle.
-_FLAG = re.compile(r"(?i)(is|in)[ _.-]?(?P<side>train(ing)?|hold-?out|test)([ _.-]?set)?")
-# Other columns that may tell the training rows from up to so many sets of rows, and their words.
-MOST_SIDES = 3
-_MAY_NAME_SIDES = re.compile(
-    r"(?i)in[ _.-]?sample|hold-?out|data[ _.-]?set|split|sample|partition|source|file|subset"
-)
-_HAS_TRAINING = re.compile(r"(?i)(?<![a-z])(train(ing)?|trn|development)(?![a-z])")
-# `is_test` may also mark a few test accounts, or one half of an experiment.
-TEST_SHARES = 0.1, 0.4
-_YES, _NO = ("true", "yes", "1", "1.0"), ("false", "no", "0", "0.0")
-# A column that may say where a target came from, and the words for a model.
-_OF_TARGETS = re.compile(r"(?i)label|annotat|truth|target|source")
-_GUESSED = re.compile(r"(?i)model|auto|pseudo|predict|imputed")
-# A column that says no where nobody has checked the target.
-_CHECKED = re.compile(r"(?i)review|verif|check|audit|confirm|human|manual")
 # A bare `weight` is in kilograms, unless it has so few values.
 FEW_WEIGHTS = 2
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|design|row)[ _.-]?(weight|wt)s?|ipw")
@@ -76,8 +58,8 @@ def find_suspects(
         groups=[replace(one, counts_groups=dataset.group is not None) for one in groups],
         times=[] if builder.roles.time else _times(builder, dataset, names),
         identifiers=list(_identifiers(builder, dataset)),
-        training_rows=list(_training_rows(builder, dataset, names)),
-        guessed_targets=list(_guessed_targets(builder, dataset, names)),
+        training_rows=list(training_rows(builder, dataset, names)),
+        guessed_targets=list(guessed_targets(builder, dataset, names)),
         unused_folds=list(_unused_folds(builder, dataset)),
         numbered_folds=list(_numbered_folds(builder, dataset, names)),
         weights={} if dataset.target.weights else dict(_weights(builder, dataset, names)),
@@ -115,68 +97,6 @@ def _weights(
             yield name, values
         elif values.max() <= 1:
             yield f"1 / {name}", 1 / values
-
-
-def _training_rows(
-    builder: DatasetBuilder, dataset: Dataset, names: list[str]
-) -> Iterator[MarkedRows]:
-    for name in names:
-        if flag := _FLAG.fullmatch(name):
-            cells = builder.cells_at(name, np.arange(len(dataset))).astype(str).str.strip()
-            answers = _YES if _TRAINING.fullmatch(flag["side"]) else _NO
-            is_training = cells.str.lower().isin(answers).to_numpy()
-            is_split = flag["side"].lower() != "test" or (
-                TEST_SHARES[0] <= 1 - is_training.mean() <= TEST_SHARES[1]
-            )
-            if is_training.any() and cells.str.lower().isin(_YES + _NO).all():
-                word = cells.iloc[int(is_training.argmax())]
-                yield MarkedRows(name, word, is_training, is_sure=is_split)
-        elif name.lower() in ("fold", "test_fold") and builder.table.holds_numbers(name):
-            # Some write −1 for the rows that only train, and others for the final test.
-            is_apart = (builder.cells_at(name, np.arange(len(dataset))) == -1).to_numpy()
-            if is_apart.any():
-                yield MarkedRows(name, "-1", is_apart, is_sure=False)
-        elif _SIDE.fullmatch(str(builder.table.frame[name].iloc[0]).strip()):
-            codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
-            texts = [str(word).strip() for word in words]
-            training = [code for code, text in enumerate(texts) if _TRAINING.fullmatch(text)]
-            if training and all(map(_SIDE.fullmatch, texts)):
-                yield MarkedRows(name, texts[training[0]], np.isin(codes, training))
-        elif _MAY_NAME_SIDES.fullmatch(name):
-            yield from _possible_training_rows(builder, dataset, name)
-
-
-def _possible_training_rows(
-    builder: DatasetBuilder, dataset: Dataset, name: str
-) -> Iterator[MarkedRows]:
-    """Such as `source` = data/train.csv, or `in_sample` = True. The results must differ too."""
-    codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
-    if not 1 < len(words) <= MOST_SIDES:
-        return
-    answers = _YES if name.lower().startswith("in") else _NO if "hold" in name.lower() else ()
-    for code, word in enumerate(map(str, words)):
-        if word.strip().lower() in answers or _HAS_TRAINING.search(word):
-            yield MarkedRows(name, word, codes == code, is_sure=False)
-
-
-def marks_training_rows(table: Table, name: str) -> bool:
-    """Whether a column such as `split` has the word train."""
-    column = table.frame[name]
-    if not _SIDE.fullmatch(str(column.iloc[0]).strip()):
-        return False
-    return any(_TRAINING.fullmatch(str(word).strip()) for word in column.unique())
-
-
-def _guessed_targets(
-    builder: DatasetBuilder, dataset: Dataset, names: list[str]
-) -> Iterator[MarkedRows]:
-    for name in (name for name in names if _OF_TARGETS.search(name) or _CHECKED.search(name)):
-        codes, words = pd.factorize(builder.cells_at(name, np.arange(len(dataset))))
-        for code, word in enumerate(map(str, words[:FEWEST_VALUES])):
-            answer = word.strip().lower()
-            is_unchecked = answer in _NO and len(words) == 2 and _CHECKED.search(name)
-            if is_unchecked or _GUESSED.search(name if answer in _YES else word):
-                yield MarkedRows(name, word, codes == code)
 
 
 def _first_rows(dataset: Dataset, count: int) -> Ints:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.data import labels
+from resample_cli.data.marked_rows import marks_training_rows
 from resample_cli.data.roles import Roles
 from resample_cli.data.subgroups import factors_of
-from resample_cli.data.suspects import COLUMNS, marks_training_rows
+from resample_cli.data.suspects import COLUMNS
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Ints
