@@ -31,7 +31,7 @@ class Template:
 
     @property
     def fixed_words(self) -> list[str]:
-        """Those without a placeholder, the value of each `--flag=value`, and a module's file."""
+        """Those without a placeholder, what follows `=` in each, and the file of a module."""
         plain = [word.format() for word in self.words if not _names_in(word)]
         values = [word.partition("=")[2] for word in plain if "=" in word]
         return [*plain, *values, *map(str, module_files(" ".join(plain)))]
