@@ -241,14 +241,14 @@ def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iter
         if finding.is_between_models and all(rule.subject not in finding.models for rule in rules):
             continue
         relative = [rule for rule in rules if rule.is_of_two_models and finding.concerns(rule)]
-        if blind := [rule for rule in relative if not any(_backs_up(one, rule) for one in rules)]:
+        if blind := [rule for rule in relative if not any(_lifts(one, rule) for one in rules)]:
             yield replace(finding, rules=blind, is_only_a_note=False)
         else:
-            bounds = [one for one in rules if any(_backs_up(one, rule) for rule in relative)]
+            bounds = [one for one in rules if any(_lifts(one, rule) for rule in relative)]
             yield replace(finding, rules=relative, is_only_a_note=True, lifted_by=bounds)
 
 
-def _backs_up(bound: Rule, relative: Rule) -> bool:
+def _lifts(bound: Rule, relative: Rule) -> bool:
     """A broken model can meet a bound on its calibration, its latency or one kind of error."""
     is_overall = bound.left.measure in METRICS and bound.left.measure not in _ONE_SIDED
     return bound.backs_up(relative) or (is_overall and bound.is_a_bound_for(relative))
