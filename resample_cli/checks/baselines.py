@@ -69,9 +69,10 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
-        evidence = evidence or why_partly_filled(*(one.repeats[0].outcomes for one in pair))
+        outcomes = [one.repeats[0].outcomes for one in pair]
+        evidence = evidence or why_partly_filled(*outcomes)
         if board.design.dataset.time is None and not metric.has_whole_units:
-            evidence = evidence or why_out_of_step(*(one.repeats[0].outcomes for one in pair))
+            evidence = evidence or why_out_of_step(*outcomes)
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):

@@ -41,7 +41,8 @@ def relative_targets(dataset: Dataset) -> Iterator[tuple[str, str]]:
         lower, higher = order[steps], order[steps + 1]
         if _is_growth(dataset, lower, higher):
             continue
-        rises, falls = (table[higher] > table[lower]).sum(0), (table[higher] < table[lower]).sum(0)
+        before, after = table[lower], table[higher]
+        rises, falls = (after > before).sum(axis=0), (after < before).sum(axis=0)
         usual, other = np.maximum(rises, falls), np.minimum(rises, falls)
         for place in np.flatnonzero((usual >= FEWEST_STEPS) & (other < EXCEPTIONS * usual)):
             if _is_relative(table[:, place], areas):

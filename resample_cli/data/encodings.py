@@ -43,10 +43,10 @@ def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHE
     A mean of other rows would fall on either side of theirs, where it is within their noise.
     """
     codes, levels = pd.factorize(values)
-    sizes, spread = np.bincount(codes), truth.std()
-    means = np.bincount(codes, truth) / sizes
     if len(levels) > DISTINCT * len(values):
         return False
+    sizes, spread = np.bincount(codes), truth.std()
+    means = np.bincount(codes, truth) / sizes
     # A few rows may have been dropped since the means were taken, as for a lag.
     if len(levels) >= FEWEST_LEVELS and np.mean(np.abs(means - levels) < spread / 50) >= 0.95:
         return True
