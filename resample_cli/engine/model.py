@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from resample_cli.records import Candidate, Component, Dataset, Finding, Plan, Predictions
@@ -112,8 +113,8 @@ class Model:
         """Whether one fit of it is many, which take long even on few cells."""
         return False
 
-    def own_modules(self) -> set[str]:
-        """The user's modules that it runs."""
+    def own_code(self) -> set[Path]:
+        """The files of the user's modules and scripts that it runs."""
         return set()
 
     @cached_property

@@ -1,6 +1,8 @@
-"""Warns where the two sides of a comparison run the same module of the user's."""
+"""Warns where the two sides of a comparison run the same module or script of the user's."""
 
+import os
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from resample_cli.engine.model import Model
 from resample_cli.models.written import Written
@@ -16,28 +18,29 @@ def shared_code_warnings(written: Sequence[Written], models: Sequence[Model]) ->
     copies = list(_copies(models))
     if len(set(origins.values())) < 2:
         return copies
-    users: dict[str, dict[object, Model]] = {}
-    modules_of = {model.name: model.own_modules() for model in models if model.name in origins}
+    users: dict[Path, dict[object, Model]] = {}
+    code_of = {model.name: model.own_code() for model in models if model.name in origins}
     for model in models:
-        for module in modules_of.get(model.name, ()):
-            users.setdefault(module, {}).setdefault(origins[model.name], model)
-    shared = {module: found for module, found in sorted(users.items()) if len(found) > 1}
+        for file in code_of.get(model.name, ()):
+            users.setdefault(file, {}).setdefault(origins[model.name], model)
+    shared = {file: found for file, found in sorted(users.items()) if len(found) > 1}
     if not shared:
         return copies
     sharing = next(iter(shared.values())).values()
-    names, modules = listing(quoted(m.name) for m in sharing), listing(map(quoted, shared), 4)
+    names = listing(quoted(model.name) for model in sharing)
+    files = listing((quoted(os.path.relpath(file)) for file in shared), 4)
     message = (
-        f"{names} come from different specs, but both run today's {modules}. A change to that code "
+        f"{names} come from different specs, but both run today's {files}. A change to that code "
         "is in both, so this comparison cannot show it. To compare with an earlier revision and "
         "its code, give today's spec alone, with --against and that revision."
     )
     if any(model.came_trained for model in sharing):
         message = (
-            f"{names} both run today's {modules}, since a model's file holds only the names of its "
+            f"{names} both run today's {files}, since a model's file does not hold its "
             "code. A change to that code is in both, so this comparison cannot show it. Add a rule "
             "with a fixed bound, and gate the code itself against the main branch."
         )
-    affected = [name for name, own in modules_of.items() if own & shared.keys()]
+    affected = [name for name, own in code_of.items() if own & shared.keys()]
     return [*copies, Finding(Code.SHARED_CODE, message, models=affected, is_between_models=True)]
 
 

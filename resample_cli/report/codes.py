@@ -182,11 +182,11 @@ class Code(Enum):
         "Give it unfitted, unless it learned from other rows")
     SHARED_CODE = (
         "doubt",
-        "Both sides are one file, one run or one commit, or two specs share a module of yours, or "
-        "two prompts got the very same texts. With `--against`, also a shared untracked file, a "
-        "changed environment variable, or a column that is now gone, far emptier or unrelated. A "
-        "note if the model also passes a fixed bound, on the same metric or on an overall one such "
-        "as `f1` or `mae`",
+        "Both sides are one file, one run or one commit, or two specs or trained models share a "
+        "module or a script of yours, or two prompts got the very same texts. With `--against`, "
+        "also a shared untracked file, a changed environment variable, or a column that is now "
+        "gone, far emptier or unrelated. A note if the model also passes a fixed bound, on the "
+        "same metric or on an overall one such as `f1` or `mae`",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",

@@ -196,7 +196,7 @@ def test_two_specs_that_run_one_module_warn():
         step = {"estimator": "FunctionTransformer", "params": {"func": {"function": function}}}
         spec(f"{name}.yaml", models={name: {"estimator": "Ridge", "steps": [step]}})
     found = warning(report("compare data.csv old.yaml new.yaml --dry-run"), "shared-code")
-    assert ("'shared'" in found, "--against" in found) == (True, True)
+    assert ("'shared.py'" in found, "--against" in found) == (True, True)
     assert not warning(report("compare data.csv old.yaml other.yaml --dry-run"), "shared-code")
 
 

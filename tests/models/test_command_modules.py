@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import doubt_codes, report, values, write
+from harness import doubt_codes, report, values, warning, write
 
 SCRIPT = """
     import csv, sys
@@ -72,3 +72,45 @@ def test_a_failed_training_that_leaves_an_earlier_model(failing, codes, monkeypa
     rows = eval(open("model.bin").read())"""
     project(".", reads, monkeypatch)
     assert doubt_codes(f"cv data.csv '{COMMAND}' --target y --repeats 1") == codes
+
+
+SERVE = """
+    import csv, sys
+    from feats import a_of
+    slope = float(open(sys.argv[1]).read())
+    said = [20 + slope * a_of(row) for row in csv.DictReader(open(sys.argv[2]))]
+    open(sys.argv[3], "w").write("\\n".join(map(str, ["prediction", *said])))
+"""
+NO_WORSE = "--require 'new.mae <= old.mae + 0.2'"
+
+
+@pytest.mark.parametrize(
+    ("feature", "bound", "outcome"),
+    [
+        ("float(row['a']) / 3", "", "blocked"),
+        ("float(row['a']) / 3", "--require 'new.mae <= 1'", "fail"),
+        ("float(row['a'])", "--require 'new.mae <= 1'", "pass"),
+    ],
+)
+def test_two_trained_commands_that_share_their_code(feature, bound, outcome):
+    values(600)
+    write("serve.py", SERVE)
+    write("feats.py", f"def a_of(row): return {feature}")
+    write("prod.model", "1.9")
+    write("next.model", "2")
+    old, new = (
+        f"{sys.executable} serve.py {one}.model {{test}} {{out}}" for one in ("prod", "next")
+    )
+    line = f"compare data.csv 'old={old}' 'new={new}' --target y {NO_WORSE} {bound}"
+    found = report(line, int(outcome != "pass"))
+    assert found["outcome"] == outcome
+    assert "both run today's 'feats.py' and 'serve.py'" in warning(found, "shared-code")
+
+
+def test_the_commands_of_two_specs_that_share_their_script(monkeypatch):
+    project(".", FAIR, monkeypatch)
+    for name in ("old", "new"):
+        write(f"{name}.yaml", f"models: {{{name}: {{command: '{COMMAND}'}}}}")
+    write("both.yaml", f"models: {{old: {{command: '{COMMAND}'}}, new: {{command: '{COMMAND}'}}}}")
+    assert "shared-code" in doubt_codes("compare data.csv old.yaml new.yaml --target y --dry-run")
+    assert not doubt_codes("compare data.csv both.yaml --target y --dry-run")

@@ -339,7 +339,7 @@ def test_two_files_that_run_the_same_code_are_named(sets, monkeypatch, folder):
         steps = FunctionTransformer(__import__("feats").same), pipeline(LogisticRegression(C=C))
         joblib.dump(make_pipeline(*steps).fit(train[COLUMNS], train["y"]), f"m{C}.joblib")
     found = report("compare test.csv m1.joblib m2.joblib --target y")
-    assert "both run today's 'feats'" in warning(found, "shared-code")
+    assert "both run today's 'feats.py'" in warning(found, "shared-code")
 
 
 def test_a_boosters_class_numbers_are_not_taken_for_labels():

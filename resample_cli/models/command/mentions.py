@@ -9,6 +9,21 @@ from resample_cli.engine.own_code.file_names import script_text
 
 # Data are not read for names.
 _DATA = (".csv", ".tsv", ".jsonl", ".parquet", ".npy", ".png", ".jpg", ".jpeg")
+_CODE = (
+    ".py",
+    ".r",
+    ".jl",
+    ".js",
+    ".mjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".sh",
+    ".lua",
+    ".php",
+    ".m",
+    ".jar",
+)
 _WORD = re.compile(r"[\w.][\w./-]{0,200}")
 # A path is joined from up to so many folders.
 DEPTH = 3
@@ -48,6 +63,12 @@ def stored_files(words: Iterable[str]) -> tuple[str, ...]:
     scripts = list(filter(os.path.isfile, words))
     languages = {Path(script).suffix for script in scripts}
     return tuple(file for file in with_mentioned(scripts) if Path(file).suffix not in languages)
+
+
+def code_files(words: Iterable[str]) -> set[Path]:
+    """A command's scripts, and the code that they mention."""
+    files = map(Path, with_mentioned(filter(os.path.isfile, words)))
+    return {file.resolve() for file in files if file.suffix.lower() in _CODE}
 
 
 def scripts_text(words: Iterable[str]) -> str:

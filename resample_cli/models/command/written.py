@@ -21,7 +21,12 @@ from resample_cli.engine.model import Backend, Model
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
-from resample_cli.models.command.mentions import stored_files, variables_in, with_mentioned
+from resample_cli.models.command.mentions import (
+    code_files,
+    stored_files,
+    variables_in,
+    with_mentioned,
+)
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
 from resample_cli.models.estimator.candidates import Search
@@ -54,6 +59,9 @@ class CommandModel(Model):
         keys = [candidate.estimator.key for candidate in self.candidates]
         return [self.template.words, keys, content_digest(program), files, variables_in(names)]
 
+    def own_code(self) -> set[Path]:
+        return code_files(self.template.fixed_words)
+
     def recipe(self, dataset: Dataset) -> Recipe:
         return self.recipe_of(f"the command `{self.template}`", [], dataset)
 
@@ -64,6 +72,9 @@ class TrainedCommand(GivenModel):
     came_trained: bool = True
     # Whether it may be run a few more times, on many rows that were made up.
     takes_trials: bool
+
+    def own_code(self) -> set[Path]:
+        return code_files(self.predictor.program.template.fixed_words)
 
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
         if not self.takes_trials:
@@ -202,6 +213,9 @@ class _Fitted(_CommandSpec):
         yield from super().findings(models, setting)
         yield from range_warnings(self.name, model.assumed_whole)
 
+    def origin(self, beside_trained: bool) -> object:
+        return id(self.document) if self.document.lines or beside_trained else None
+
 
 @dataclass(frozen=True)
 class _Trained(_CommandSpec):
@@ -219,6 +233,12 @@ class _Trained(_CommandSpec):
             predictor=candidate.estimator.build(),
             source=ModelSource(kind="trained", command=str(self.template)),
         )
+
+    def origin(self, beside_trained: bool) -> object:
+        """The files that hold the model, such as prod.rds."""
+        words = [*self.template.fixed_words[1:], *map(str, self.keys.params.values())]
+        files = with_mentioned(filter(os.path.isfile, words))
+        return frozenset({Path(one).resolve() for one in files} - code_files(words)) or None
 
 
 def command_spec(*fields: Any) -> InSpec:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,8 @@ class EstimatorModel(Model):
         modules = (type(part).__module__ for part in self.built_parts())
         return any(module.startswith(_ENSEMBLES) for module in modules)
 
-    def own_modules(self) -> set[str]:
-        return set(imports_of([self]).own)
+    def own_code(self) -> set[Path]:
+        return {file.resolve() for file in imports_of([self]).own.values()}
 
     def recipe(self, dataset: Dataset) -> Recipe:
         first = self.candidates[0]

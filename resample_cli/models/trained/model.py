@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -137,12 +138,13 @@ class TrainedModel(GivenModel):
     def trained_object(self) -> Any:
         return self.predictor.model
 
-    def own_modules(self) -> set[str]:
+    def own_code(self) -> set[Path]:
         try:
-            return set(import_closure(trace(self.predictor.model).modules).own)
+            files = import_closure(trace(self.predictor.model).modules).own.values()
         except USER_FAILURES:
             # What cannot be pickled, such as an ONNX session, came from no pickle either.
             return set()
+        return {file.resolve() for file in files}
 
 
 def with_held(model: Any) -> list[Any]:
