@@ -9,7 +9,7 @@ import numpy as np
 from resample_cli.checks.names import assumed_direction, predicted_target_stops, swapped_sides
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.options.arguments import Inputs, Source
+from resample_cli.options.arguments import Inputs
 from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import PREDICTION_COLUMNS, Finding
@@ -30,6 +30,8 @@ from resample_cli.results.saved import (
     from_saved,
     saved_doubts,
     several_splits_error,
+    side_by_side,
+    with_saved_positive,
     with_saved_roles,
 )
 from resample_cli.results.stale_answers import stale_answer_doubts
@@ -98,15 +100,20 @@ def _tables(
     is_lone = not inputs.specs and not is_labelled(data)
     is_plain = is_lone and not options.given(*items.names())
     file = files.read_file(data) if is_plain and isinstance(data, str) else None
+    arguments = [data, *inputs.specs]
+    has_flags = options.given(*_SOURCES, "group", "time", "weight") or roles.subgroups
+    saved = []
     if file is not None and is_predictions_file(file.content):
         saved = read_saved(str(data), file.content)
-        if roles.positive is None and saved[0].facts.positive is not None:
-            roles = replace(roles, positive=Name(saved[0].facts.positive))
-        if not options.given(*_SOURCES, "group", "time", "weight") and not roles.subgroups:
+    elif not is_lone and not has_flags and not options.given(*items.names()):
+        saved = side_by_side(arguments)
+    if saved:
+        roles = with_saved_positive(saved, roles)
+        if not has_flags:
             _refuse_for_saved(options)
-            return from_saved(saved, roles).as_one_test_set()
+            given = from_saved(saved, roles).as_one_test_set()
+            return replace(given, warnings=[*given.warnings, *same_file(arguments)])
         roles = with_saved_roles(saved, roles)
-    arguments = [data, *inputs.specs]
     of_truth = [] if truth is None else [c for c in options.file.where if _is_of(c, truth)]
     reading = options.file.with_defaults(
         {"where": [c for c in options.file.where if c not in of_truth]}
@@ -117,7 +124,7 @@ def _tables(
         steps = ()
     roles = replace(roles, subgroups=[name for name in roles.subgroups if name not in steps])
     columns = row_columns_of(results, options)
-    _check_flags(columns, roles, options, data)
+    _check_flags(columns, roles, options, results[0].table)
     if truth is not None and of_truth and columns.ids:
         results, truth = _with_selected_items(results, truth, of_truth, columns.ids)
     if not is_plain:
@@ -263,20 +270,25 @@ def _refuse_for_saved(options: Options) -> None:
         options.refuse(("target",), "in a file from --predictions, the target is `truth`")
 
 
-def _check_flags(columns: RowColumns, roles: Roles, options: Options, data: Source) -> None:
+def _check_flags(columns: RowColumns, roles: Roles, options: Options, table: Table) -> None:
     if columns.values:
         unused = (*options.predictions.names(), "target", "positive")
         options.refuse(unused, "--value is a score already")
         return
     options.refuse(("lower_is_better",), "each metric has its own direction")
-    if roles.target is None or not options.given(*_SOURCES):
-        raise InputError(
-            "The columns to score are not named.",
-            "Give the truth with --target COL, and each model with --pred COL (labels or values), "
-            "--proba COL (scores for the positive class) or --proba-prefix P. For a score per "
-            "item, give --value COL alone, and for TREC runs --truth with their judgements.",
-            files.source_name(str(data)),
+    if roles.target is not None and options.given(*_SOURCES):
+        return
+    remedy = (
+        "Give the truth with --target COL, and each model with --pred COL (labels or values), "
+        "--proba COL (scores for the positive class) or --proba-prefix P. For a score per "
+        "item, give --value COL alone, and for TREC runs --truth with their judgements."
+    )
+    if table.names[:5] == list(PREDICTION_COLUMNS):
+        remedy = (
+            "With these flags, a file from --predictions is read as any table. Add --target truth, "
+            "and --pred prediction or, for probabilities, --proba-prefix p_."
         )
+    raise InputError("The columns to score are not named.", remedy, table.source)
 
 
 def _with_saved_weights(results: Sequence[Results], roles: Roles) -> Roles:

@@ -1,14 +1,16 @@
-"""For `score`: a file from --predictions, read as one test set."""
+"""For `score`: files from --predictions, read as one test set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NoReturn
+from pathlib import Path
+from typing import Any, NoReturn
 
 import pandas as pd
 
 from resample_cli.data import labels
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
+from resample_cli.options.arguments import split_label
 from resample_cli.options.names import Name
 from resample_cli.records import (
     PREDICTION_COLUMNS,
@@ -21,7 +23,9 @@ from resample_cli.records import (
 )
 from resample_cli.records.arrays import label_array
 from resample_cli.results.given import ExternalModel, ExternalPredictions
-from resample_cli.saving.predictions import SavedPredictions
+from resample_cli.results.reading import check_names_apart
+from resample_cli.saving.predictions import SavedPredictions, is_predictions_file, read_saved
+from resample_cli.tables import files
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import quoted
 
@@ -35,16 +39,37 @@ def several_splits_error(source: str) -> InputError:
     )
 
 
+def side_by_side(arguments: Sequence[Any]) -> list[SavedPredictions]:
+    """The models of these files, under any labels. Empty unless all are from --predictions."""
+    found: list[SavedPredictions] = []
+    for label, path in map(split_label, arguments):
+        # A pipe could not be read again.
+        is_file = isinstance(path, str) and Path(path).is_file()
+        if not is_file or not is_predictions_file(content := files.read_file(path).content):
+            return []
+        models = read_saved(path, content)
+        for model in models:
+            name = f"{label}.{model.name}" if label and len(models) > 1 else label or model.name
+            found.append(replace(model, name=name))
+    check_names_apart([model.name for model in found])
+    return found
+
+
+def _how_tested(model: SavedPredictions) -> dict[str, object]:
+    columns = [name for name in ("row", "truth", "group", "time", "weight") if name in model.lines]
+    return {"classes": model.class_names} | {name: model.texts(name) for name in columns}
+
+
 def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictions:
-    """Read a file from --predictions as one test set."""
     first = saved[0]
     for model in saved:
         if model.whole_numbers("split").max() > 0:
             raise several_splits_error(model.source)
-        if any(model.texts(column) != first.texts(column) for column in ("row", "truth")):
+        if model is not first and _how_tested(model) != _how_tested(first):
             raise InputError(
-                f"{quoted(model.name)} and {quoted(first.name)} were not scored on the same rows.",
-                "Save both in one run of `resample holdout --predictions`.",
+                f"{quoted(model.name)} and {quoted(first.name)} were not scored on the same rows, "
+                "with the same groups, times and weights.",
+                "Save both with `resample holdout --predictions`, from the same data and flags.",
                 model.source,
             )
     target: Target
@@ -69,6 +94,15 @@ def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictio
     ]
     doubts = [doubt for model in saved for doubt in model.doubts]
     return ExternalPredictions(dataset, models, _no_column, doubts)
+
+
+def with_saved_positive(saved: list[SavedPredictions], roles: Roles) -> Roles:
+    positives = {model.facts.positive for model in saved} - {None}
+    if roles.positive is not None or not positives:
+        return roles
+    if len(positives) > 1:
+        raise InputError("The files were saved with different positive classes.", "Add --positive.")
+    return replace(roles, positive=Name(str(positives.pop())))
 
 
 def _no_column(name: Name, needs_numbers: bool) -> NoReturn:

@@ -185,6 +185,13 @@ class SavedPredictions:
         expected, expected_splits = tested_lines(plan.splits)
         outcomes = self.outcomes(target)
         self._check_targets(dataset, rows, outcomes)
+        if splits.max() == 0 and len(plan.splits) > 1:
+            raise InputError(
+                f"The file holds one test set, and this run has {plan.description}.",
+                "Give this run the --test-size or --test-data that the file was saved with. To "
+                "compare it with another such file, use `resample score`.",
+                self.source,
+            )
         if splits.max() + 1 != len(plan.splits):
             then, now = (
                 counted(splits.max() + 1, "split"),

@@ -268,3 +268,36 @@ def test_the_same_command_gives_the_same_bytes(folder):
     line = "compare data.csv SVC ExtraTreeClassifier --target y --predictions"
     assert without_timing(report(f"{line} a.csv.gz")) == without_timing(report(f"{line} b.csv.gz"))
     assert (folder / "a.csv.gz").read_bytes() == (folder / "b.csv.gz").read_bytes()
+
+
+def two_holdouts(flags=""):
+    classes(400, w=np.arange(400) % 3 + 1)
+    line = "holdout data.csv {} --target y --positive yes --drop w --predictions {}"
+    report(line.format("GaussianNB", "main.csv"))
+    report(line.format("LogisticRegression", "branch.csv").replace("--drop w", flags or "--drop w"))
+
+
+def test_two_saved_test_sets_are_scored_side_by_side():
+    two_holdouts()
+    rule = "--metric roc_auc --require 'new.roc_auc >= old.roc_auc - 0.05'"
+    found = report(f"score old=main.csv new=branch.csv {rule}")
+    models = "old=GaussianNB new=LogisticRegression --target y --positive yes --drop w"
+    fitted = report(f"compare data.csv {models} --test-size 0.25 {rule}")
+    for name in ("old", "new"):
+        saved, direct = (metric(one, "roc_auc", name) for one in (found, fitted))
+        assert saved["estimate"] == pytest.approx(direct["estimate"])
+    assert found["gates"][0]["reason"] == fitted["gates"][0]["reason"]
+    same = report(f"score old=main.csv new=main.csv {rule}", 1)
+    assert same["gates"][0]["blocked_by"] == ["shared-code"]
+
+
+@pytest.mark.parametrize("flags", ["--drop w --seed 3", "--weight w"])
+def test_saved_test_sets_that_differ_are_not_compared(flags):
+    two_holdouts(flags)
+    refused("score old=main.csv new=branch.csv", "not scored on the same rows")
+
+
+def test_a_saved_test_set_says_how_to_use_it():
+    two_holdouts()
+    refused("compare data.csv main.csv branch.csv --target y", "one test set", "--test-size")
+    refused("score old=main.csv new=branch.csv --by truth", "--target truth")
