@@ -190,10 +190,11 @@ class Code(Enum):
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
-        "A row's prediction depends on its batch, or on that batch's order. Or the model of "
-        "`--save-model` is [not the tested one](models.md#saving-the-winner). Or another file of "
-        "its name lies beside its spec, or under `src`. Or its labels or its TREC ranks "
-        "contradict its scores, or its labels collapse under a rule on its ranking",
+        "A row's prediction depends on its batch, on that batch's order, or on its number in the "
+        "index. Or the model of `--save-model` is [not the tested "
+        "one](models.md#saving-the-winner). Or another file of its name lies beside its spec, or "
+        "under `src`. Or its labels or its TREC ranks contradict its scores, or its labels "
+        "collapse under a rule on its ranking",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",

@@ -2,11 +2,10 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,34 +15,38 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.data.encodings import ROWS_PER_MEAN, is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
+from resample_cli.engine.fitting.split_data import given_to
 from resample_cli.engine.own_code.class_state import emptied, filled_containers
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
+from resample_cli.engine.probes.batches import (
+    BATCH,
+    DEPENDS_ON_BATCH,
+    DEPENDS_ON_INDEX,
+    DEPENDS_ON_ORDER,
+    FAILS_ALONE,
+    batch_faults,
+    batch_of,
+    depends_on_index,
+    some_of,
+)
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
-from resample_cli.records import Finding, Floats, Ints, Plan
+from resample_cli.records import Finding, Plan
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 # A model that reloads what its first fit left behind shows that on the second split.
 PROBED_SPLITS = 2
-# Of a batch of so many rows, every so many-th is also asked about alone.
-BATCH, EVERY = 48, 4
-# In so many first rows, those with gaps are sought for that batch.
-SEARCHED_FOR_GAPS = 2_000
 # A table of up to so many rows is searched for means of the target.
 ENCODED_ROWS = 20_000
 # Their estimators treat each row by itself.
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 
-Answerer = Callable[[pd.DataFrame], Any]
-
-DEPENDS_ON_BATCH, IGNORES_TRAINING = "depends_on_batch", "ignores_training"
 ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
 SHARES_FITS, IGNORES_TEST_ROWS = "shares_fits", "ignores_test_rows"
-DEPENDS_ON_ORDER, FAILS_ALONE = "depends_on_order", "fails_alone"
-USES_STALE_FILE = "uses_stale_file"
+IGNORES_TRAINING, USES_STALE_FILE = "ignores_training", "uses_stale_file"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -58,6 +61,12 @@ FAULTS = {
         Code.MODEL_DIFFERS,
         "gives other predictions when the same rows come in another order.",
         remedy="Return them in the order of the rows, also after a merge or a sort.",
+    ),
+    DEPENDS_ON_INDEX: Finding(
+        Code.MODEL_DIFFERS,
+        "gives other predictions when the same rows have other numbers in their index. In a sorted "
+        "file, those numbers give the target away.",
+        remedy="Keep the index out of the features, as with `reset_index(drop=True)`.",
     ),
     FAILS_ALONE: Finding(
         Code.MODEL_DIFFERS,
@@ -126,6 +135,7 @@ def faults_of(fitted: Fitted) -> Arrays:
     """An array under the name of each fault that was found."""
     found = {
         ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
+        DEPENDS_ON_INDEX: _uses_the_index(fitted),
         SCORES_DISAGREE: _own_scores_disagree(fitted),
         SHARES_FITS: _class_holds_fits(fitted.estimator) or _class_holds_what_it_learned(fitted),
     }
@@ -190,6 +200,24 @@ def _batch_faults_of_steps(fitted: Fitted) -> list[str]:
     rows = np.arange(len(fitted.dataset))
     batch = batch_of(partial(frame_for, fitted.dataset, fitted.candidate), rows)
     return batch_faults([lambda some: steps.transform(some)], batch)
+
+
+def _uses_the_index(fitted: Fitted) -> bool:
+    """Only a raw frame has the index of the table, and a command is not given that."""
+    model, candidate = fitted.estimator, fitted.candidate
+    if candidate.preprocess != "raw" or isinstance(model, NotesFaults):
+        return False
+    if not any(map(may_run_own_code, (*fitted.steps, model))):
+        return False
+
+    def answer(rows: Any) -> Any:
+        for step in fitted.steps:
+            rows = step.transform(given_to(step, rows))
+        ways = (getattr(model, name, None) for name in ("predict_proba", "decision_function"))
+        said = np.asarray(next(filter(None, ways), model.predict)(rows))
+        return said if said.dtype.kind in "fiub" else said == fitted.dataset.target.positive_label
+
+    return depends_on_index(answer, frame_for(fitted.dataset, candidate, some_of(fitted.test)))
 
 
 def _steps_encode_test_rows(fitted: Fitted) -> bool:
@@ -257,22 +285,6 @@ def scores_disagree(model: Any, batch: pd.DataFrame) -> bool:
     return False
 
 
-def some_of(rows: Ints) -> Ints:
-    """A batch from all over these rows, since a file may be sorted."""
-    return rows[:: max(len(rows) // BATCH, 1)][:BATCH]
-
-
-def batch_of(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> pd.DataFrame:
-    """Such a batch. Those that are asked about alone include a row with each column's gap."""
-    first, chosen = rows[:SEARCHED_FOR_GAPS], some_of(rows)
-    is_gap = frame_of(first).isna().to_numpy()
-    with_gaps = pd.unique(first[is_gap.argmax(axis=0)[is_gap.any(axis=0)]])[: BATCH // EVERY]
-    batch = chosen[~np.isin(chosen, with_gaps)].tolist()
-    for place, row in enumerate(with_gaps):
-        batch.insert(place * EVERY, row)
-    return frame_of(np.array(batch, dtype=np.intp))
-
-
 def may_run_own_code(model: Any) -> bool:
     parts = parts_of(model)
     return not parts or any(
@@ -280,42 +292,3 @@ def may_run_own_code(model: Any) -> bool:
         for part in parts
         for one in (type(part), *filter(inspect.isfunction, getattr(part, "__dict__", {}).values()))
     )
-
-
-def batch_faults(answers: Iterable[Answerer], batch: pd.DataFrame) -> list[str]:
-    """The name of the first fault that one of a model's ways to answer shows, if any."""
-    return list(islice(filter(None, (_batch_fault(answer, batch) for answer in answers)), 1))
-
-
-def _batch_fault(answer: Answerer, batch: pd.DataFrame) -> str | None:
-    """A service asks about one row at a time. An answer that is random anyway shows nothing."""
-
-    def numbers(rows: pd.DataFrame) -> Floats:
-        with warnings.catch_warnings(action="ignore"):
-            said = answer(rows.copy())
-        cells = np.asarray(said.toarray() if hasattr(said, "toarray") else said).ravel()
-        return np.asarray(pd.to_numeric(cells, errors="coerce"), float).reshape(len(rows), -1)
-
-    try:
-        together, again = numbers(batch), numbers(batch)
-    except USER_FAILURES:
-        return None
-    tolerance = np.nan_to_num(together, posinf=0, neginf=0).std(axis=0) / 100 + 1e-6
-
-    def is_same(one: Floats, other: Floats) -> bool:
-        return one.shape == other.shape and np.allclose(one, other, 1e-4, tolerance, equal_nan=True)
-
-    # A merge or a sort is harmless only while the table happens to be in its order.
-    try:
-        backwards = numbers(batch.iloc[::-1])[::-1]
-    except USER_FAILURES:
-        return DEPENDS_ON_ORDER
-    try:
-        alone = np.vstack([numbers(batch.iloc[[row]]) for row in range(0, len(batch), EVERY)])
-    except USER_FAILURES:
-        return FAILS_ALONE
-    if not is_same(again, together):
-        return None
-    if not is_same(backwards, together):
-        return DEPENDS_ON_ORDER
-    return None if is_same(alone, together[::EVERY]) else DEPENDS_ON_BATCH

@@ -10,9 +10,8 @@ import pandas as pd
 
 from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
+from resample_cli.engine.probes.batches import batch_faults, batch_of
 from resample_cli.engine.probes.faults import (
-    batch_faults,
-    batch_of,
     fault_findings,
     may_run_own_code,
 )

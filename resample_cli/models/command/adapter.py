@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 from resample_cli.access_times import mark_unread, was_read, was_read_then_written
 from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.engine.fitting.predict import NoSuchOutput
+from resample_cli.engine.probes.batches import DEPENDS_ON_BATCH
 from resample_cli.engine.probes.faults import (
-    DEPENDS_ON_BATCH,
     IGNORES_TEST_ROWS,
     IGNORES_TRAINING,
     OPENS_TABLE,

@@ -17,10 +17,14 @@ from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.job import Job
 from resample_cli.engine.own_code.held import held_estimators
 from resample_cli.engine.own_code.modules import import_closure
-from resample_cli.engine.probes.faults import (
-    SCORES_DISAGREE,
+from resample_cli.engine.probes.batches import (
+    DEPENDS_ON_INDEX,
     batch_faults,
     batch_of,
+    depends_on_index,
+)
+from resample_cli.engine.probes.faults import (
+    SCORES_DISAGREE,
     fault_findings,
     may_run_own_code,
     scores_disagree,
@@ -111,6 +115,8 @@ class TrainedModel(GivenModel):
             answers.append(adapter.predict_proba)
         batch = batch_of(partial(self.query, dataset), rows)
         faults = batch_faults(answers, batch)
+        if depends_on_index(answers[-1], batch):
+            faults.append(DEPENDS_ON_INDEX)
         if scores_disagree(adapter, batch):
             faults.append(SCORES_DISAGREE)
         return fault_findings(self.name, faults)
