@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from resample_cli.checks.names import is_named_new
 from resample_cli.engine.gather import ModelRun
 from resample_cli.engine.model import Model
@@ -22,6 +24,9 @@ from resample_cli.steps.schedule import MAIN, design_of
 from resample_cli.steps.study import Study
 from resample_cli.text.formatting import decimals_of, format_number
 from resample_cli.text.phrases import quoted
+
+# So many samples, of at most so many rows, show whether a score is undefined by chance.
+DRAWS, DRAWN_ROWS = 200, 20_000
 
 
 def shipped(fitted: FittedStudy, tied: Sequence[str] = ()) -> Part:
@@ -102,7 +107,7 @@ def _final_test(fitted: FittedStudy, choices: Sequence[str]) -> tuple[Part, Fits
         selected=run.model.params(run.plans[MAIN].results[0].choice) or None,
     )
     measured = {rule: measure(rule, board, None) for rule in study.rules}
-    overruled = _clear_failures(measured, design.level)
+    overruled = _clear_failures(measured, fitted.board, board)
     doubts = list(_drift_doubts(fitted, measured, summary.rows))
     return Part(Contents(final_test=summary), doubts, overruled=overruled, log=final.log), final
 
@@ -111,17 +116,38 @@ def _as_shipped(run: ModelRun) -> Model:
     return run.model if run.chosen_on_all is None else run.model.fixed(run.chosen_on_all.choice)
 
 
-def _clear_failures(measured: Mapping[Rule, Measurement], level: float) -> dict[Rule, Gate]:
+def _clear_failures(
+    measured: Mapping[Rule, Measurement], of_splits: Scoreboard, final: Scoreboard
+) -> dict[Rule, Gate]:
     """The rules that clearly fail on these rows, which are too few to ask a clear pass of."""
     failures = {}
     for rule, found in measured.items():
-        if found.interval is not None and found.interval.low is not None:
+        if found.interval is None:
+            is_clear = any(_is_clearly_undefined(term, of_splits, final) for term in rule.terms)
+        else:
+            is_clear = found.interval.low is not None
+        if is_clear:
             found = replace(found, subject=f"{found.subject} on the final test")
-            gate = judge(rule, found, GateOptions(), level)
+            gate = judge(rule, found, GateOptions(), final.design.level)
             if gate.outcome == "fail":
-                figure = f"{gate.figure}, on the final test"
+                figure = gate.figure and f"{gate.figure}, on the final test"
                 failures[rule] = gate.model_copy(update={"figure": figure})
     return failures
+
+
+def _is_clearly_undefined(term: Term, of_splits: Scoreboard, final: Scoreboard) -> bool:
+    """Whether the final test has no score, although as many rows of the splits always have one.
+
+    That is so for the precision of a model that has stopped predicting the positive class.
+    """
+    if term.gap is not None or term.model not in final.held_outs:
+        return False
+    rows, usual = len(final.evaluation(term).held_out.predictions.rows), of_splits.evaluation(term)
+    outcomes = usual.held_out.repeats[0].outcomes
+    if final.score(term).estimate is not None or not rows or not len(outcomes):
+        return False
+    draws = np.random.default_rng(0).integers(len(outcomes), size=(DRAWS, min(rows, DRAWN_ROWS)))
+    return not any(math.isnan(usual.metric.scorer(outcomes.take(one)).value) for one in draws)
 
 
 def _drift_doubts(

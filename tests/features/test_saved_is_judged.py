@@ -194,3 +194,17 @@ def test_a_saved_model_knows_its_last_time(days):
     assert gate["blocked_by"] == ["possible-time"] and "25% of the tested rows" in gate["reason"]
     classes(200, 1, name="test.csv", day=days[200:])
     assert report(line)["outcome"] == "pass"
+
+
+@pytest.mark.parametrize(("shift", "rows", "code"), [(-20, 200, 1), (0, 200, 0), (-20, 3, 0)])
+def test_a_model_that_flags_nobody_on_the_final_test(shift, rows, code):
+    frame = classes(1000, day=np.arange(1000))
+    table(**frame.assign(a=frame.a + shift * (frame.day >= 1000 - rows)))
+    line = (
+        f"cv data.csv LogisticRegression --target y --positive yes --time day --final-test {rows}"
+    )
+    found = report(
+        f"{line} --require 'precision >= 0.6' --save-model m.joblib --ignore uneven-weights", code
+    )
+    assert ("on the final test" in found["gates"][0]["reason"]) == bool(code)
+    assert Path("m.joblib").exists() != bool(code)
