@@ -34,8 +34,9 @@ class Code(Enum):
     VACUOUS_RULE = (
         "stop",
         "A rule that judges nothing, such as `error <= 1`, `mape <= 10` for 10%, or `*` for one "
-        "subgroup. Or a spec's `require:` is blank, and the run has no rule. Or a metric such as "
-        "`oe_ratio` has one bound, and is five times as far off on the other side",
+        "subgroup. Or a spec's `require:` is blank, or gone since `--against`, and the run has no "
+        "rule. Or a metric such as `oe_ratio` has one bound, and is five times as far off on the "
+        "other side. A note if a rule of the old spec was changed or removed",
         "Tighten it")
     GUESSED_POSITIVE = (
         "stop",

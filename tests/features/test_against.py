@@ -148,7 +148,7 @@ def test_the_old_spec_keeps_its_own_settings_but_not_its_rules():
     git("init", "-b", "main")
     git("add", ".")
     git("commit", "-m", "Add the spec")
-    spec(models={"m": {"estimator": "SVC", "params": {"C": 2}}}, metrics=["accuracy"])
+    spec(models={"m": {"estimator": "SVC", "params": {"C": 2}}}, metrics=["accuracy"], require=[])
     found = report("compare data.csv spec.yaml --against main --repeats 1 --save-model m.joblib")
     assert found["models"]["old"]["selections"] == [{"C": 1}] * 5
     assert (found["gates"], found["models"]["new"]["params"]) == ([], {"C": 2})
@@ -326,3 +326,39 @@ def test_an_installed_r_package_is_today_s_on_both_sides(changed, codes, monkeyp
     line = "compare data.csv spec.yaml --against HEAD^ --folds 2 --repeats 1"
     found = report(f"{line} --require 'new.r2 >= old.r2 - 0.01'", len(codes))
     assert found["gates"][0].get("blocked_by", []) == codes
+
+
+@pytest.mark.parametrize(
+    ("keys", "level"),
+    [
+        ({}, "stop"),
+        ({"require": []}, "note"),
+        ({"require": ["f1 >= 0.6"]}, "note"),
+        ({"require": ["f1 >= 0.6", "roc_auc >= 0.7"]}, None),
+    ],
+)
+def test_a_change_that_deletes_its_own_rule(keys, level):
+    classes(200)
+    spec(models={"m": "GaussianNB"}, require=["roc_auc >= 0.7"])
+    git("init", "-b", "main")
+    git("add", ".")
+    git("commit", "-m", "Add the model")
+    spec(models={"m": "LogisticRegression"}, **keys)
+    line = "compare data.csv spec.yaml --against main --positive yes --dry-run"
+    if level == "stop":
+        refused(line, "The old spec requires 'roc_auc >= 0.7'", "require: []")
+    else:
+        found = [one["level"] for one in report(line)["warnings"] if one["code"] == "vacuous-rule"]
+        assert found == ([level] if level else [])
+
+
+@pytest.mark.parametrize(("before", "code"), [("GaussianNB", 1), ("DummyClassifier", 0)])
+def test_a_model_that_becomes_constant_is_still_judged(before, code):
+    classes(200)
+    spec(models={"a": "LogisticRegression", "b": before})
+    git("init", "-b", "main")
+    git("add", ".")
+    git("commit", "-m", "Add the models")
+    spec(models={"b": "DummyClassifier", "a": "LogisticRegression"})
+    found = report("compare data.csv spec.yaml --against main --require 'roc_auc >= 0.7'", code)
+    assert [one["model"] for one in found["gates"] if one["outcome"] == "fail"] == ["new.b"] * code

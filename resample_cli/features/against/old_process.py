@@ -4,7 +4,7 @@ import gc
 import os
 import pickle
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -31,6 +31,7 @@ from resample_cli.options.names import Name
 from resample_cli.process import settings_restored
 from resample_cli.records import Progress
 from resample_cli.records.model import not_to_be_fitted
+from resample_cli.spec.keys import SpecKeys
 from resample_cli.steps.request import Request
 from resample_cli.steps.study import Study, build_study, data_of, with_rules
 from resample_cli.text.phrases import cause, folded
@@ -88,7 +89,7 @@ def main() -> None:
         parent.send(known)
 
 
-def _read(asked: Describe) -> tuple[Study, Mapping[str, object]]:
+def _read(asked: Describe) -> tuple[Study, SpecKeys]:
     """The old spec's models on today's tables, with today's roles and options; and its own keys."""
     OldCode(asked.untracked.today, asked.untracked.old).install(asked.python_path)
     asked.untracked.protect(asked.options.engine.cache)
@@ -108,7 +109,7 @@ def _read(asked: Describe) -> tuple[Study, Mapping[str, object]]:
     metrics = [request_from_flag(text, specs.metrics) for text in flags] or specs.metrics[:1]
     request = Request("", specs, options, {}, metrics, (), (), takes_trained=True)
     study = build_study(data_of(asked.tables, asked.roles, specs), request)
-    keys = training_keys(specs.specs[0].keys)
+    keys = specs.specs[0].keys
     if not study.searched:
         return study, keys
     ungated = replace(request, options=replace(options, gates=type(options.gates)()))
@@ -175,7 +176,7 @@ def _for_todays_data(specs: Specs, asked: Describe) -> Specs:
     return replace(specs, models=models)
 
 
-def _without_code(model: Model, keys: Mapping[str, object]) -> OldModel:
+def _without_code(model: Model, keys: SpecKeys | None = None) -> OldModel:
     """What the other process can know of a model, without importing anything that is old."""
     facts = {field.name: getattr(model, field.name) for field in fields(Model)}
     candidates = tuple(
@@ -183,7 +184,9 @@ def _without_code(model: Model, keys: Mapping[str, object]) -> OldModel:
         for one in model.candidates
     )
     facts |= {"candidates": candidates, "can_be_saved": False}
-    return OldModel(**facts, written_name=model.name, training_keys=keys)
+    if keys is not None:
+        facts |= {"training_keys": training_keys(keys), "rules": keys.require}
+    return OldModel(**facts, written_name=model.name)
 
 
 def _run(study: Study, asked: Run, runner: Runner, parent: Progress) -> dict[str, ModelRun]:
@@ -203,4 +206,4 @@ def _run(study: Study, asked: Run, runner: Runner, parent: Progress) -> dict[str
         model.check(asked.plans.values())
     runner.threads = asked.threads
     runs = run_models(models, Order(job, asked.plans, runner, parent))
-    return {run.model.name: replace(run, model=_without_code(run.model, {})) for run in runs}
+    return {run.model.name: replace(run, model=_without_code(run.model)) for run in runs}

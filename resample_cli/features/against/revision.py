@@ -120,7 +120,9 @@ class OldModel(Model):
     # Its name in the old spec.
     written_name: str
     # What its spec had for the keys that both sides take from today's.
-    training_keys: Mapping[str, object]
+    training_keys: Mapping[str, object] = field(default_factory=dict)
+    # Those of its spec, which this run does not judge.
+    rules: Sequence[str] = ()
     # None until it has left that process.
     revision: Revision | None = None
 

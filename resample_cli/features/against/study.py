@@ -51,6 +51,7 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         now = training_keys(request.specs.specs[0].keys)
         for old in (model for model in models if isinstance(model, OldModel)):
             warnings += changed_key_doubts(old, old.training_keys, now, request.options)
+        warnings += _removed_rules(sides, request)
         used = {name for model in models for name in model.columns} | set(study.dataset.ignored)
         # Models that take every column would have taken one that is gone.
         take_all = used.issuperset(data.builder.without_role())
@@ -104,6 +105,19 @@ def _uncompared(revisions: Mapping[str, Revision], sides: Sides) -> Iterator[Fin
                 remedy="Name the revision before the change, or gate a fixed bound.",
                 models=[model.name for model in sides[side].values()] if has_other else (),
             )
+
+
+def _removed_rules(sides: Sides, request: Request) -> Iterator[Finding]:
+    """The change that is judged may also have deleted its gate. A pin's rules may be long gone."""
+    old, keys = next(iter(sides.get(OLD, {}).values()), None), request.specs.specs[0].keys
+    if not isinstance(old, OldModel):
+        return
+    if removed := [rule for rule in old.rules if rule not in keys.require]:
+        is_lost = not request.rules and "require" not in keys.model_fields_set
+        message = f"The old spec requires {listing(map(quoted, removed), 4)}, and today's does not."
+        if is_lost:
+            message += " So any model would pass. Add a rule or, for no gate, write `require: []`."
+        yield Finding(Code.VACUOUS_RULE, message, is_only_a_note=not is_lost)
 
 
 def _unpaired(sides: Sides, rules: Sequence[Rule]) -> list[Finding]:
@@ -182,6 +196,12 @@ def _for_the_old_side(options: Options) -> Options:
     return replace(options, engine=engine)
 
 
+def _baselines(sides: Sides) -> set[str]:
+    """The models that are constant on every side. One that has become so is broken."""
+    models = [pair for own in sides.values() for pair in own.items()]
+    return {name for name, _ in models} - {name for name, one in models if not one.is_constant}
+
+
 def _by_model(rule: Rule, sides: Sides, new_names: Mapping[str, str]) -> list[Rule]:
     """One rule for each model that the name of a side, or a missing name, stands for."""
     if not rule.is_of_two_models and not any(term.model for term in rule.terms):
@@ -191,10 +211,8 @@ def _by_model(rule: Rule, sides: Sides, new_names: Mapping[str, str]) -> list[Ru
         suffixes = [""]
     else:
         # A constant baseline is exempt from a bound, as it is from a rule without a name.
-        names = [
-            [f".{n}" for n, m in sides[side].items() if len(named_sides) > 1 or not m.is_constant]
-            for side in named_sides
-        ]
+        exempt = _baselines(sides) if len(named_sides) == 1 else set()
+        names = [[f".{name}" for name in sides[side] if name not in exempt] for side in named_sides]
         suffixes = [name for name in names[0] if name in names[-1]]
     if not suffixes:
         every = [model.name for own in sides.values() for model in own.values()]
