@@ -203,8 +203,7 @@ def test_a_model_that_flags_nobody_on_the_final_test(shift, rows, code):
     line = (
         f"cv data.csv LogisticRegression --target y --positive yes --time day --final-test {rows}"
     )
-    found = report(
-        f"{line} --require 'precision >= 0.6' --save-model m.joblib --ignore uneven-weights", code
-    )
+    line += " --require 'precision >= 0.6' --interval batch-means --ignore uneven-weights"
+    found = report(f"{line} --save-model m.joblib", code)
     assert ("on the final test" in found["gates"][0]["reason"]) == bool(code)
     assert Path("m.joblib").exists() != bool(code)
