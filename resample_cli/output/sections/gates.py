@@ -86,7 +86,7 @@ def answer_of(report: ReportData) -> Answer:
         why = f"no rule failed, but {_WHY['inconclusive'].format(_share(undecided, report))}"
         return Answer(YES, why, "--on-inconclusive pass allows that.")
     if not report.gates:
-        return Answer(YES, "--strict found no warning. There was no rule to judge.")
+        return Answer("Not judged:", "there was no rule, and --strict found no warning.")
     accepted = f", with {counted(len(report.accepted), 'accepted finding')}"
     return Answer(
         YES, f"{_share(len(report.gates), report)} passed{accepted if report.accepted else ''}."
