@@ -112,8 +112,10 @@ def _lost_skill(name: str, own: Floats, held_out: Outcomes) -> Iterator[Finding]
         yield Finding(
             Code.MODEL_DIFFERS,
             f"Fitted again to be saved, {quoted(name)} has lost {min(loss / skill, 1):.0%} of the "
-            "tested fits' lead over a constant guess, even on its own training rows.",
-            remedy="Look for code that treats a larger table otherwise.",
+            "tested fits' lead over a constant guess in the Brier score, even on its own training "
+            "rows.",
+            remedy="Look for a fit that is unstable, and for code that treats a larger table "
+            "otherwise.",
             models=[name],
         )
 
