@@ -105,7 +105,7 @@ def _tables(
     saved = []
     if file is not None and is_predictions_file(file.content):
         saved = read_saved(str(data), file.content)
-    elif not is_lone and not has_flags and not options.given(*items.names()):
+    elif file is None and not has_flags and not options.given(*items.names()):
         saved = side_by_side(arguments)
     if saved:
         roles = with_saved_positive(saved, roles)

@@ -10,7 +10,7 @@ import pandas as pd
 from resample_cli.data import labels
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.options.arguments import split_label
+from resample_cli.options.arguments import Frame, split_label
 from resample_cli.options.names import Name
 from resample_cli.records import (
     PREDICTION_COLUMNS,
@@ -42,17 +42,24 @@ def several_splits_error(source: str) -> InputError:
 def side_by_side(arguments: Sequence[Any]) -> list[SavedPredictions]:
     """The models of these files, under any labels. Empty unless all are from --predictions."""
     found: list[SavedPredictions] = []
-    for label, path in map(split_label, arguments):
-        # A pipe could not be read again.
-        is_file = isinstance(path, str) and Path(path).is_file()
-        if not is_file or not is_predictions_file(content := files.read_file(path).content):
+    for label, source in map(split_label, arguments):
+        if not is_predictions_file(content := _content_of(source)):
             return []
-        models = read_saved(path, content)
+        models = read_saved(str(source), content)
         for model in models:
             name = f"{label}.{model.name}" if label and len(models) > 1 else label or model.name
             found.append(replace(model, name=name))
     check_names_apart([model.name for model in found])
     return found
+
+
+def _content_of(source: Any) -> bytes:
+    """Empty for a pipe, which could not be read again, and for a frame of other columns."""
+    if isinstance(source, Frame) and isinstance(frame := source.content, pd.DataFrame):
+        is_ours = list(frame.columns[:5]) == list(PREDICTION_COLUMNS)
+        return frame.to_csv(index=False).encode() if is_ours else b""
+    is_file = isinstance(source, str) and Path(source).is_file()
+    return files.read_file(source).content if is_file else b""
 
 
 def _how_tested(model: SavedPredictions) -> dict[str, object]:

@@ -301,3 +301,12 @@ def test_a_saved_test_set_says_how_to_use_it():
     two_holdouts()
     refused("compare data.csv main.csv branch.csv --target y", "one test set", "--test-size")
     refused("score old=main.csv new=branch.csv --by truth", "--target truth")
+
+
+def test_the_predictions_of_a_report_are_scored_without_flags():
+    import resample_cli
+
+    frame = classes(400)
+    first = resample_cli.holdout(frame, "GaussianNB", target="y", positive="no", metrics=["f1"])
+    again = resample_cli.score(first.predictions, metrics=["f1"])
+    assert again.models["GaussianNB"].metrics["f1"] == first.models["GaussianNB"].metrics["f1"]
