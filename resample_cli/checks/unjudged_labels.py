@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.checks.baselines import unbacked_rules
-from resample_cli.engine.model import Model
+from resample_cli.gates.binding import RuledModel
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS
 from resample_cli.records import Finding, Outcomes, Rule
@@ -23,7 +23,17 @@ FEWEST_ROWS = 200
 LOST_BY_THRESHOLD = 0.1
 
 
-def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) -> Iterator[Finding]:
+def label_doubts(
+    board: Scoreboard, models: Sequence[RuledModel], rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    for model in (model for model in models if model.name in board.held_outs):
+        yield from _one_label_doubts(model, board.held_outs[model.name].predictions.outcomes, rules)
+    yield from _worse_label_doubts(board, models, rules)
+
+
+def _one_label_doubts(
+    model: RuledModel, outcomes: Outcomes, rules: Sequence[Rule]
+) -> Iterator[Finding]:
     """A sound model may never predict a rare class, unless it was given a threshold for that."""
     own = [rule for rule in rules if rule.subject == model.name]
     if not own or outcomes.class_count != 2 or outcomes.probabilities is None or model.is_constant:
@@ -44,8 +54,8 @@ def one_label_doubts(model: Model, outcomes: Outcomes, rules: Sequence[Rule]) ->
         remedy = "Check how its probabilities are made."
     elif (share := _share_of_least_sure(outcomes, label)) >= MOSTLY_OTHERS:
         message = (
-            f"{said}, although {share:.0%} of the {FEWEST_OTHERS} rows that it is least sure of "
-            "are of the other class."
+            f"{said}, although {share:.0%} of the {FEWEST_OTHERS} rows to which it gives "
+            "the other class most chance are of that class."
         )
         remedy = "Train it further, calibrate it, or give it a threshold."
     else:
@@ -59,8 +69,8 @@ def _share_of_least_sure(outcomes: Outcomes, label: int) -> float:
     return float(np.mean(outcomes.truth[least_sure] != label))
 
 
-def worse_label_doubts(
-    board: Scoreboard, models: Sequence[Model], rules: Sequence[Rule]
+def _worse_label_doubts(
+    board: Scoreboard, models: Sequence[RuledModel], rules: Sequence[Rule]
 ) -> Iterator[Finding]:
     """Weights that balance the classes cost accuracy too, but they gain balanced accuracy."""
     if not all(model.gives_labels for model in models):
@@ -69,7 +79,7 @@ def worse_label_doubts(
     of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
     judged = {rule.subject for rule in rules if rule.left.measure in of_labels}
     for rule, subject, baseline in unbacked_rules(rules):
-        if subject in judged or not {subject, baseline} <= set(board.held_outs):
+        if subject in judged or not {subject, baseline} <= thresholds.keys() & board.held_outs:
             continue
         own, other = (board.held_outs[name].repeats[0].outcomes for name in (subject, baseline))
         if not own.class_count or len(own) < FEWEST_ROWS or baseline in board.constants:

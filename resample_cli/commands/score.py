@@ -15,6 +15,7 @@ from resample_cli.checks.rules import rule_findings, weighed_by_rules
 from resample_cli.checks.scores import reversed_warnings
 from resample_cli.checks.sizes import few_units_warnings
 from resample_cli.checks.undeclared import group_notes, training_item_doubts
+from resample_cli.checks.unjudged_labels import label_doubts
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
 from resample_cli.features.comparison import compare_models, compared_metric
@@ -73,6 +74,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
         values = [value.column for value in given.values] if is_logged else []
         data = data.model_copy(update={"numeric": [], "values": values})
     contents = Contents(data=data, plan=plan_summary(design.plan, design.seed))
+    # Scores that are cut into labels only here may be meant for a ranking alone.
+    known += label_doubts(board, [one for one in given.models if one.threshold is None], rules)
     start = Part(contents, [*known, *_data_warnings(given, board)])
     scores = judged(board, given.models, rules, options)
     counts = Part(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from resample_cli.checks.rules import weighed_by_rules
 from resample_cli.checks.scores import reversed_warnings
-from resample_cli.checks.unjudged_labels import one_label_doubts, worse_label_doubts
+from resample_cli.checks.unjudged_labels import label_doubts
 from resample_cli.gates.measure import Measurement
 from resample_cli.records import Appendix, Finding
 from resample_cli.report import Contents, ModelPart, PlanSummary
@@ -80,10 +80,9 @@ def _of_the_fits(fitted: FittedStudy, log: FitLog) -> Part:
             scores = with_train_scores(scores, main)
         if not run.model.can_refit:
             findings += reversed_warnings(name, scores, fitted.board.design)
-        findings += one_label_doubts(run.model, main.predictions.outcomes, fitted.study.rules)
         rounds = [split.rounds for split in main.results if split.rounds is not None]
         models[name] = ModelPart(metrics=scores, rounds=rounds)
-    findings += worse_label_doubts(fitted.board, fitted.study.models, fitted.study.rules)
+    findings += label_doubts(fitted.board, fitted.study.models, fitted.study.rules)
     timings = fitted.fits.timings()
     return Part(Contents(models=models), findings, log=log, timings=timings)
 
