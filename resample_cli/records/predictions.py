@@ -136,3 +136,5 @@ class Export:
     dataset: Dataset
     predictions: Mapping[str, Predictions]
     about: Mapping[str, str]
+    # For a model with doubts: that cell on each line but its first.
+    reminders: Mapping[str, str]

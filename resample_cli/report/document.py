@@ -330,4 +330,6 @@ class SavedFacts(JsonObject):
     weights: str | None = None
     # The doubts about it that the run found and did not accept. They go wherever the file goes.
     doubts: list[Notice] = []
+    # Their codes, which each further line has alone, so that they outlast a filter of the lines.
+    doubted: list[str] = []
     features: dict[Literal["numeric", "categorical", "text", "raw"], dict[str, str]] = {}

@@ -142,7 +142,7 @@ def saved_doubts(model: str, table: Table) -> Iterator[Finding]:
     """Those of a file from --predictions that is read as a plain table."""
     if not {"about", *PREDICTION_COLUMNS} <= set(table.names):
         return
-    # Only a model's first line has them, and --where may have left that out.
+    # Only a model's first line has their evidence, and --where may have left that out.
     lines = pd.concat([table.frame, table.left_out])
     lines = lines[lines["about"].notna()]
     for name in table.frame["model"].unique():

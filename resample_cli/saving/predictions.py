@@ -35,6 +35,10 @@ _AGAIN = (
     "Save it again with `resample compare` or `cv`, using --predictions and the same data, "
     "--folds, --repeats and --seed. If the data have changed, compare the two specs instead."
 )
+_DOUBTED = (
+    "The run that saved these predictions had the doubt {}. Its evidence was on their first line, "
+    "which is gone."
+)
 
 
 def is_predictions_path(path: str) -> bool:
@@ -80,11 +84,11 @@ class SavedPredictions:
 
     @cached_property
     def facts(self) -> SavedFacts:
-        cells = (
-            [cell for cell in self.lines["about"].unique() if cell] if "about" in self.lines else []
+        cell = (
+            max(self.lines["about"].unique(), key=len, default="") if "about" in self.lines else ""
         )
         try:
-            facts = SavedFacts.model_validate_json(cells[0]) if cells else SavedFacts()
+            facts = SavedFacts.model_validate_json(cell) if cell else SavedFacts()
         except ValidationError as error:
             raise self._damaged("its `about` cell cannot be read") from error
         if len(facts.places) not in (0, len(self.class_names)):
@@ -96,10 +100,12 @@ class SavedPredictions:
     @property
     def doubts(self) -> list[Finding]:
         """Those of the run that saved it. A code that this version does not know is left out."""
-        known = (one for one in self.facts.doubts if one.code in CODES)
+        said = [(one.code, one.message, one.column) for one in self.facts.doubts]
+        said += ((code, _DOUBTED.format(quoted(code)), None) for code in self.facts.doubted)
         return [
-            Finding(CODES[one.code], one.message, column=one.column, models=[self.name])
-            for one in known
+            Finding(CODES[code], message, column=column, models=[self.name])
+            for code, message, column in said
+            if code in CODES
         ]
 
     def texts(self, column: str) -> list[str]:

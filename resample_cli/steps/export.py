@@ -25,7 +25,7 @@ def export_of(
     doubts = [
         one for one in study.acceptance.open(distinct(findings), "doubt") if one.rules is None
     ]
-    about = {}
+    about, reminders = {}, {}
     for model in study.models:
         if model.name in predictions:
             facts = _facts(model, predictions[model.name].outcomes, study.dataset, schedule)
@@ -33,7 +33,10 @@ def export_of(
             notices = [replace(one, models=()).notice() for one in own[:CARRIED_DOUBTS]]
             facts = facts.model_copy(update={"doubts": notices})
             about[model.name] = facts.model_dump_json(exclude_defaults=True)
-    return Export(study.dataset, predictions, about)
+            if codes := list(dict.fromkeys(one.code for one in notices)):
+                reminder = SavedFacts(doubted=codes)
+                reminders[model.name] = reminder.model_dump_json(exclude_defaults=True)
+    return Export(study.dataset, predictions, about, reminders)
 
 
 def _facts(model: Model, outcomes: Outcomes, dataset: Dataset, schedule: Schedule) -> SavedFacts:

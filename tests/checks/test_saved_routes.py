@@ -1,7 +1,8 @@
 """What blocks a model that is run here also blocks it by way of a file or a revision."""
 
+import pandas as pd
 import pytest
-from harness import classes, report, run, write
+from harness import classes, report, run, table, write
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.02'"
 
@@ -34,3 +35,17 @@ def test_labels_that_have_collapsed_in_a_saved_file(factor, codes):
         report(f"holdout data.csv {model} --target y --positive yes --predictions {file}")
     assert blocked_by(f"score old=main.csv new=branch.csv {NO_WORSE}") == codes
     assert blocked_by("score branch.csv --require 'roc_auc >= 0.8'") == codes
+
+
+@pytest.mark.parametrize("flags", ["", "--target truth --proba p_yes"])
+@pytest.mark.parametrize(("copies", "codes"), [(2, ["duplicate-rows"]), (1, [])])
+def test_a_filtered_or_sorted_file_keeps_its_doubts(copies, codes, flags):
+    table(**pd.concat([classes(600)] * copies))
+    report("holdout data.csv GaussianNB --target y --positive yes --predictions all.csv")
+    lines = pd.read_csv("all.csv")
+    lines[1:].to_csv("filtered.csv", index=False)
+    lines.sort_values("p_yes").to_csv("sorted.csv", index=False)
+    for file in ("filtered.csv", "sorted.csv"):
+        line = f"score {file} {flags} --positive yes --require 'roc_auc >= 0.7'"
+        assert blocked_by(line) == codes
+    assert "is gone" not in run(line).out

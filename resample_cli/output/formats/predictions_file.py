@@ -48,7 +48,7 @@ def _lines(export: Export, model: str, for_a_file: bool) -> pd.DataFrame:
             columns[name] = column.codes[rows]
     if dataset.target.weights is not None:
         columns["weight"] = dataset.target.weights.values[rows]
-    columns["about"] = np.full(len(rows), "", dtype=object)
+    columns["about"] = np.full(len(rows), export.reminders.get(model, ""), dtype=object)
     columns["about"][0] = export.about[model]
     return pd.DataFrame(columns)
 
