@@ -18,6 +18,8 @@ from resample_cli.text.phrases import quoted
 _NEW = ("new", "candidate", "challenger", "proposed")
 # And the model that it is to replace.
 _OLD = ("old", "previous", "baseline", "prod", "production", "champion", "incumbent")
+# What git calls those two.
+_CHANGES, _BASES = ("pr", "mr", "branch", "head"), ("main", "master", "base")
 # And a fixed release that each change is held against.
 _PINS = ("release", "pin", "pinned")
 _PREDICTION = re.compile(r"(?i)\.?(y_?)?(pred(icted|ictions?)?|hat|forecast)(_\w+)?")
@@ -38,12 +40,21 @@ def is_named_new(model: str) -> bool:
     return model.casefold() in _NEW
 
 
+def _is_named_old(model: str) -> bool:
+    """Also as `p_old` and `prod-model` are."""
+    words = set(re.split("[-_ ]", model.casefold()))
+    return not words.isdisjoint(_OLD) and words.isdisjoint(_NEW)
+
+
 def _unjudged_new(rules: Sequence[Rule], models: Sequence[RuledModel]) -> Iterator[Finding]:
     subjects = {rule.subject for rule in rules}
-    is_only_old = all((name or "").casefold() in _OLD for name in subjects)
+    is_only_old = all(_is_named_old(name or "") for name in subjects)
+    # By themselves, `main` and `pr` could mean other things.
+    is_only_base = is_only_old or all((name or "").casefold() in _BASES for name in subjects)
     for model in models:
-        may_be_new = not model.is_constant and model.name.casefold() not in _OLD
+        may_be_new = not model.is_constant and not _is_named_old(model.name)
         is_new = is_named_new(model.name) or (is_only_old and may_be_new)
+        is_new |= is_only_base and model.name.casefold() in _CHANGES
         if rules and is_new and model.name not in subjects:
             yield Finding(
                 Code.UNPAIRED_MODEL,

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from harness import classes, report, run, table, write
+from harness import classes, refused, report, run, table, write
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.02'"
 
@@ -49,3 +49,22 @@ def test_a_filtered_or_sorted_file_keeps_its_doubts(copies, codes, flags):
         line = f"score {file} {flags} --positive yes --require 'roc_auc >= 0.7'"
         assert blocked_by(line) == codes
     assert "is gone" not in run(line).out
+
+
+@pytest.mark.parametrize(
+    ("models", "rule", "unjudged"),
+    [
+        ("main=GaussianNB pr=LinearSVC", "main.roc_auc >= pr.roc_auc - 0.05", "pr"),
+        ("p_old=GaussianNB p_new=LinearSVC", "p_old.roc_auc >= p_new.roc_auc - 0.05", "p_new"),
+        ("old=GaussianNB pr=DummyClassifier", "roc_auc >= 0.7", "pr"),
+        ("main=GaussianNB pr=LinearSVC", "pr.roc_auc >= main.roc_auc - 0.05", None),
+        ("main=GaussianNB simple=LinearSVC", "main.roc_auc >= simple.roc_auc - 0.05", None),
+    ],
+)
+def test_rules_that_judge_only_the_baseline(models, rule, unjudged):
+    classes(300)
+    line = f"compare data.csv {models} --target y --require '{rule}'"
+    if unjudged:
+        refused(line, f"No rule judges '{unjudged}'")
+    else:
+        report(line)
