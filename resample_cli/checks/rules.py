@@ -1,11 +1,12 @@
 """Rules and metrics that cannot mean what they say, or that rest on a guess."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from resample_cli.checks.names import unjudged_model_stops
+from resample_cli.data.labels import label_key
 from resample_cli.gates.binding import RuledModel, range_of
 from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
 from resample_cli.metrics import METRICS, Metric
@@ -143,6 +144,28 @@ def _guessed_positive(
             f"would be taken, but it has {share:.0%} of the rows, and the other may be meant. "
             f"Add --positive {guess} or --positive {other}.",
         )
+
+
+def changed_positive_stops(
+    rules: Sequence[Rule], metrics: Sequence[Metric], target: Target, earlier: Mapping[str, str]
+) -> Iterator[Finding]:
+    """`earlier` has the class that was positive for each baseline, in its file or its revision.
+
+    A change that swaps the positive class also swaps the meaning of its own gate.
+    """
+    of_positive = {metric.name for metric in metrics if metric.rests_on_positive}
+    now = target.positive_name
+    if now is None or not any(rule.left.measure in of_positive for rule in rules):
+        return
+    for model, then in earlier.items():
+        if label_key(then) != label_key(now):
+            yield Finding(
+                Code.GUESSED_POSITIVE,
+                f"The positive class was {quoted(then)} for {quoted(model)}, and is now "
+                f"{quoted(now)}, so the rules would judge another class. Add --positive "
+                f"{quoted(then)} or --positive {quoted(now)}.",
+            )
+            return
 
 
 def _default_thresholds(

@@ -113,6 +113,10 @@ class Model:
         """Whether one fit of it is many, which take long even on few cells."""
         return False
 
+    def earlier_positive(self, default: str | None) -> str | None:
+        """For a baseline: the class that was positive in the run or the revision that it is of."""
+        return None if self.saved_facts is None else self.saved_facts.positive
+
     def own_code(self) -> set[Path]:
         """The files of the user's modules and scripts that it runs."""
         return set()

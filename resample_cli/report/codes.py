@@ -42,7 +42,8 @@ class Code(Enum):
         "stop",
         "A rule depends on a doubtful guess of the positive class. resample guesses the rarer "
         "class, or 1 if the labels are 1 and 2. That is doubtful if the class has over 40% of the"
-        " rows, or most of a trained model's predictions",
+        " rows, or most of a trained model's predictions. Or a saved or earlier baseline had "
+        "another positive class",
         "`--positive`")
     SEEN_ROWS = (
         "stop",

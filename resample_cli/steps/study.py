@@ -6,9 +6,15 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.checks.chosen_features import chosen_feature_doubts
-from resample_cli.checks.rules import lost_rule_stops, rule_findings, weighed_by_rules
+from resample_cli.checks.rules import (
+    changed_positive_stops,
+    lost_rule_stops,
+    rule_findings,
+    weighed_by_rules,
+)
 from resample_cli.checks.sizes import MANY_FOLDS, needs_many_folds
 from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.labels import target_of
 from resample_cli.data.misreadings import misreading_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
@@ -230,8 +236,19 @@ def with_rules(study: Study, request: Request, statistics: Sequence[str] = ()) -
     metrics, rules = binder.bind(request.rules)
     warnings = list(weighed_by_rules(study.warnings, rules))
     warnings += rule_findings(rules, metrics, study.dataset, study.models)
+    if not request.options.given("positive"):
+        earlier = _earlier_positives(study, "positive" in request.roles)
+        warnings += changed_positive_stops(rules, metrics, study.dataset.target, earlier)
     if "require" in request.offered:
         warnings += lost_rule_stops(rules, request.specs.blank_requires)
     needs_tables = request.options.output.save_model or any(one.spoilers for one in metrics)
     builder = study.builder if needs_tables else None
     return replace(study, metrics=metrics, rules=rules, warnings=warnings, builder=builder)
+
+
+def _earlier_positives(study: Study, is_named: bool) -> dict[str, str]:
+    """`is_named` says whether today's spec names its positive class."""
+    target = study.dataset.target
+    unnamed = target_of(target.classes, None) if is_named and target.classes else target
+    found = {model.name: model.earlier_positive(unnamed.positive_name) for model in study.models}
+    return {model: label for model, label in found.items() if label is not None}

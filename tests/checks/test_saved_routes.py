@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from harness import classes, refused, report, run, table, write
+from harness import classes, git, refused, report, run, spec, table, write
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.02'"
 
@@ -68,3 +68,23 @@ def test_rules_that_judge_only_the_baseline(models, rule, unjudged):
         refused(line, f"No rule judges '{unjudged}'")
     else:
         report(line)
+
+
+@pytest.mark.parametrize("baseline", ["old=main.csv new=spec.yaml", "spec.yaml --against HEAD"])
+@pytest.mark.parametrize(("then", "now"), [(1, 0), (None, 0), (0, None), (1, None), (None, 1)])
+@pytest.mark.usefixtures("forked_revisions")
+def test_a_change_of_the_positive_class(baseline, then, now):
+    classes(300, labels=(0, 1))
+    spec(models={"m": "GaussianNB"}, **({} if then is None else {"positive": then}))
+    report("cv data.csv spec.yaml --predictions main.csv")
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Add the model")
+    spec(models={"m": "LinearSVC"}, **({} if now is None else {"positive": now}))
+    line = f"compare data.csv {baseline} --dry-run --require 'new.{{0}} >= old.{{0}} - 0.05'"
+    if 0 in (then, now):
+        refused(line.format("recall"), "The positive class was")
+    else:
+        report(line.format("recall"))
+    report(line.format("accuracy"))
+    report(f"{line.format('recall')} --positive 0")

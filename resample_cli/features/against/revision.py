@@ -131,6 +131,10 @@ class OldModel(Model):
         assert self.revision is not None
         return self.revision.run
 
+    def earlier_positive(self, default: str | None) -> str | None:
+        named = self.training_keys["positive"]
+        return default if named is None else str(named)
+
 
 def open_revisions(
     references: Mapping[str, str], spec: str, stack: ExitStack
