@@ -13,7 +13,7 @@ from resample_cli.checks.interpolated import interpolated_doubts
 from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
 from resample_cli.checks.loose_rules import accuracy_notes
-from resample_cli.checks.scores import summed_before_the_fits
+from resample_cli.checks.own_metrics import own_metrics_on_trial
 from resample_cli.checks.shuffled_folds import shuffled_fold_doubts
 from resample_cli.checks.sizes import (
     few_units_warnings,
@@ -47,7 +47,7 @@ def data_warnings(
         *shuffled_fold_doubts(design),
         *before_the_fits(design, models),
         *block_doubts(design),
-        *summed_before_the_fits(design, metrics),
+        *own_metrics_on_trial(design, metrics),
         *_few_units_by_metric(design, metrics),
         *wandering_doubts(design, models),
         *many_features_warnings(design, to_fit),

@@ -13,6 +13,7 @@ from resample_cli.checks.copied_predictions import guessed_target_doubts, repeat
 from resample_cli.checks.flattering_weights import flattering_weight_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.missing_rows import missing_row_doubts
+from resample_cli.checks.own_metrics import own_metric_stops
 from resample_cli.checks.predictions import (
     contradicted_labels,
     contradicted_positive,
@@ -24,7 +25,6 @@ from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.uneven_folds import uneven_fold_doubts
 from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
 from resample_cli.checks.windows import window_doubts
-from resample_cli.errors import InputError
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.intervals import estimate_of
@@ -33,7 +33,7 @@ from resample_cli.inference.estimands.undefined import why_undefined
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
-from resample_cli.records import Finding, Outcomes, Rule, Term
+from resample_cli.records import Finding, Rule, Term
 from resample_cli.report import Code, Interval, Score
 from resample_cli.text.phrases import listing, quoted
 
@@ -42,8 +42,6 @@ from resample_cli.text.phrases import listing, quoted
 MEMORISED = {"optimism": 0.5, ".632": 0.25, ".632+": 0.25}
 # The loss of AUC by pooling from which folds that are not alike get a warning.
 LOST_BY_POOLING = 0.05
-# The error of a sum of floats, as a share of their size.
-ROUNDING = 1e-12
 
 NAIVE_T = Finding(
     Code.MISLEADING_INTERVAL,
@@ -66,7 +64,6 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         for model in board.held_outs
     }
     scores = [score for model in board.held_outs for score in board.scores(model).values()]
-    outcomes = (held_out.repeats[0].outcomes for held_out in board.held_outs.values())
     return [
         *too_good_warnings(board, rules),
         *balanced_error_doubts(board),
@@ -88,7 +85,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *one_cutoff_doubts(board.design, rules),
         *undefined_warnings(evaluations),
         *net_benefit_warnings(board),
-        *(one for own in outcomes for one in summed_findings(board.metrics, own)),
+        *own_metric_stops(board),
         *memorising_warnings(board),
         *_pooled_ranking_warnings(evaluations),
         *_uneven_scale_warnings(evaluations),
@@ -203,38 +200,6 @@ def _uneven_scale_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) -> I
                 "low, and another model may beat it wrongly. Use roc_auc, which is a mean over "
                 "the folds.",
             )
-
-
-def summed_findings(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[Finding]:
-    """A function of the user's that grows with the rows, as counting each twice shows."""
-    for metric in metrics:
-        scorer = metric.scorer(outcomes) if metric.function else None
-        if scorer is None or scorer.value == 0:
-            continue
-        doubled = float(scorer.weighted(np.full((1, scorer.size), 2.0))[0])
-        # A mean of signed errors may be 0 but for rounding.
-        is_rounding = abs(doubled - scorer.value) < ROUNDING * np.abs(outcomes.truth).mean()
-        if abs((ratio := doubled / scorer.value) - 1) > 0.3 and not is_rounding:
-            yield Finding(
-                Code.SUMMED_METRIC,
-                f"{quoted(metric.name)} depends on the number of rows: with each row twice, it is "
-                f"{ratio:.2g} times as large. So it changes with the size of the folds, and "
-                "subgroups cannot be compared. Let the function return a mean per row, not a sum.",
-                metrics=[metric.name],
-            )
-
-
-def summed_before_the_fits(design: Design, metrics: Sequence[Metric]) -> list[Finding]:
-    """The same, tried on wrong predictions. A function may well refuse those."""
-    target, rows = design.dataset.target, np.arange(min(len(design.dataset), 1_000))
-    truth, classes = target.values[rows], len(target.class_names)
-    predicted = np.random.default_rng(0).permutation(truth)
-    probabilities = (np.eye(classes)[predicted] + 1 / classes) / 2 if classes else None
-    try:
-        outcomes = Outcomes(target, truth, predicted, probabilities, rows=rows)
-        return list(summed_findings(metrics, outcomes))
-    except InputError:
-        return []
 
 
 def memorising_warnings(board: Scoreboard) -> Iterator[Finding]:

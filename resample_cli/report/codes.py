@@ -25,10 +25,10 @@ class Code(Enum):
     BACKWARD_RULE = (
         "stop",
         "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
-        "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`, "
-        "or a loss is always negative. "
-        "Or errors have both signs, or the names of two files or columns look swapped. "
-        "Gaps, statistics and metrics of unknown direction are exempt",
+        "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`, or a "
+        "loss is always negative. Or errors have both signs, or the names of two files or columns "
+        "look swapped. Or a function of yours scores right predictions worst. Gaps, statistics "
+        "and metrics of unknown direction are exempt",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
         "0.99`")
     VACUOUS_RULE = (
@@ -72,8 +72,9 @@ class Code(Enum):
         "Write the classes as numbers")
     SUMMED_METRIC = (
         "stop",
-        "A function of yours changes by over 30% when each row counts twice",
-        "Return a mean")
+        "A function of yours changes by over 30% when each row counts twice. Or it is 30% "
+        "worse on all rows together than over the splits, and outside its interval",
+        "Return a mean, or declare it `pooled`")
     ASSUMED_FOLDS = (
         "stop",
         "`rank` would treat more than 10 rows as the folds of one run, or judge a rule with folds "
