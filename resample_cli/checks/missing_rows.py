@@ -1,11 +1,11 @@
 """Test sets that lack a class, or the rows on which a model was unsure, or sure and wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Mask
+from resample_cli.records import Dataset, Finding, Floats, Mask, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -18,9 +18,10 @@ AT_EDGE, SHARP = 20, 0.2
 LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
 
 
-def missing_row_doubts(board: Scoreboard) -> Iterator[Finding]:
+def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """A model that is fitted here is asked about every row. A --where is the user's own choice."""
     yield from _lost_class_doubts(board)
+    yield from _unjudged_class_doubts(board.design.dataset, rules)
     origins = board.design.dataset.origins.values()
     if board.design.plan.train_size or any(origin.unselected for origin in origins):
         return
@@ -70,6 +71,28 @@ def _lost_class_doubts(board: Scoreboard) -> Iterator[Finding]:
                 models=[name],
                 metrics=means,
             )
+
+
+def _unjudged_class_doubts(dataset: Dataset, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A * over the target stands for the table's classes, but a trained model may have more."""
+    target = dataset.target
+    of_classes = [
+        one for one in rules if one.is_of_every_subgroup and one.left.column == target.name
+    ]
+    if not of_classes or not dataset.features:
+        return
+    counts = np.bincount(target.values, minlength=len(target.class_names)) if target.classes else ()
+    if absent := [
+        name for name, count in zip(target.class_names, counts, strict=True) if not count
+    ]:
+        yield Finding(
+            Code.UNEQUAL_SELECTION,
+            f"No tested row is of the class {listing(map(quoted, absent), 4)}, so a rule on every "
+            f"{quoted(target.name)} leaves that out.",
+            remedy="Test on rows of every class.",
+            column=target.name,
+            rules=of_classes,
+        )
 
 
 def _empty_band(chances: Floats) -> tuple[float, float] | None:

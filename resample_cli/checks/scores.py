@@ -72,7 +72,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *carried_over_doubts(board),
         *repeated_prediction_doubts(board),
         *guessed_target_doubts(board),
-        *missing_row_doubts(board),
+        *missing_row_doubts(board, rules),
         *flattering_weight_doubts(board),
         *row_order_doubts(board),
         *seen_stretch_doubts(board),

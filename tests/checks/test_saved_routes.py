@@ -1,8 +1,10 @@
 """What blocks a model that is run here also blocks it by way of a file or a revision."""
 
+import joblib
 import pandas as pd
 import pytest
 from harness import classes, git, refused, report, run, spec, table, write
+from sklearn.naive_bayes import GaussianNB
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.02'"
 
@@ -88,3 +90,12 @@ def test_a_change_of_the_positive_class(baseline, then, now):
         report(line.format("recall"))
     report(line.format("accuracy"))
     report(f"{line.format('recall')} --positive 0")
+
+
+@pytest.mark.parametrize(("lost", "codes"), [("high", ["unequal-selection"]), (None, [])])
+def test_a_rule_on_every_class_of_a_file_that_lacks_one(lost, codes):
+    earlier, frame = (classes(900, seed, ("low", "mid", "high"), signal=3) for seed in (1, 0))
+    joblib.dump(GaussianNB().fit(earlier[["a", "b"]], earlier.y), "m.joblib")
+    table(**frame[frame.y != lost])
+    line = "holdout data.csv m.joblib --target y --require 'accuracy[y=*] >= 0.5'"
+    assert blocked_by(line) == codes
