@@ -8,7 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import ROOT, classes, refused, report, spec, table, write
+from harness import ROOT, classes, refused, report, spec, table, values, write
 
 from resample_cli.saving.provenance import Provenance, row_hashes
 
@@ -135,10 +135,8 @@ def test_one_row_settles_nothing_but_many_give_the_share():
 
 def test_new_rows_of_features_with_few_values_are_not_taken_for_seen():
     rng = np.random.default_rng(0)
-    for values in (5, 100):
-        training, fresh = (
-            [pd.Series(c) for c in rng.integers(0, values, (2, 5_000))] for _ in "ab"
-        )
+    for cells in (5, 100):
+        training, fresh = ([pd.Series(c) for c in rng.integers(0, cells, (2, 5_000))] for _ in "ab")
         assert Provenance.of_training(training, None).seen_share(fresh) is None
 
 
@@ -207,3 +205,29 @@ def test_a_model_that_flags_nobody_on_the_final_test(shift, rows, code):
     found = report(f"{line} --save-model m.joblib", code)
     assert ("on the final test" in found["gates"][0]["reason"]) == bool(code)
     assert Path("m.joblib").exists() != bool(code)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [("5", "where 'rare' is '1'"), ("np.nan", "predicts NaN"), ("0", None)]
+)
+def test_a_refit_that_is_spoilt_only_in_a_subgroup_that_a_rule_names(fault, words):
+    values(1000, rare=(np.arange(1000) % 12 == 0).astype(int))
+    write(
+        "team.py",
+        f"""
+        import numpy as np
+        from sklearn.linear_model import Ridge
+
+        class Fickle(Ridge):
+            def fit(self, X, y):
+                self.shift_ = {fault} if len(X) > 900 else 0
+                return super().fit(X, y)
+
+            def predict(self, X):
+                return super().predict(X) + np.where(X["rare"] == 1, self.shift_, 0)
+        """,
+    )
+    spec(models={"m": {"estimator": "team.Fickle", "preprocess": "raw"}})
+    line = "cv data.csv spec.yaml --require 'mae[rare=1] <= 1.2' --save-model m.joblib"
+    found = report(line, int(words is not None))
+    assert words in found["gates"][0]["reason"] if words else Path("m.joblib").exists()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from resample_cli.engine.probes.faults import (
     may_run_own_code,
 )
 from resample_cli.features.save_model.reloading import reloading_doubts
-from resample_cli.records import Finding, Floats, Outcomes, Predictions, Target
+from resample_cli.records import Finding, Floats, Ints, Outcomes, Predictions, Target
 from resample_cli.report import Code
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import quoted
@@ -26,6 +27,7 @@ SPOILT, LEAD = 1.25, 4
 # A refit's mean probability of the rarer class has shifted from this share of the tested fits'.
 SHIFTED = 0.2
 
+_UNSTABLE = "Look for a wrong value in its latest training rows, and for a fit that is unstable."
 _AS_TRAINED = "Test it as it is to be trained, with one setting and the real shares of the classes."
 
 
@@ -67,7 +69,12 @@ def refit_doubts(
     """For a model that has learned from more rows than any tested fit, among them these."""
     held_out = tested.outcomes
     own = replace(held_out, predicted=predicted_by(pipeline, frame, held_out.target, len(frame)))
-    found = [*_spoilt(name, own, held_out), *_shifted_labels(name, own, held_out, study)]
+    spoilt = (
+        doubt
+        for where, lines in _judged_lines(name, tested, study)
+        for doubt in _spoilt(name, own.take(lines), held_out.take(lines), where)
+    )
+    found = [*islice(spoilt, 1), *_shifted_labels(name, own, held_out, study)]
     if held_out.probabilities is not None:
         risks = probabilities_by(pipeline, frame, held_out.target, len(frame))
         found += [
@@ -77,9 +84,23 @@ def refit_doubts(
     return found
 
 
-def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes) -> list[Finding]:
+def _judged_lines(name: str, tested: Predictions, study: Study) -> Iterator[tuple[str, Ints]]:
+    """All the lines, and those of each subgroup that a rule names, each with the words for it."""
+    yield "", np.arange(len(tested.rows))
+    named = (rule.left.subgroup for rule in study.rules if rule.subject == name)
+    for key, value in dict.fromkeys(filter(None, named)):
+        column = study.dataset.subgroups[key]
+        is_member = column.codes[tested.rows] == [*column.names, value].index(value)
+        if is_member.any():
+            yield f" where {quoted(key)} is {quoted(value)}", np.flatnonzero(is_member)
+
+
+def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes, where: str) -> list[Finding]:
     """A model that learned from these rows should not do worse on them than one that did not."""
     errors = np.array([refit.errors, outcomes.errors])
+    if not np.isfinite(errors[0]).all():
+        message = f"Fitted again to be saved, {quoted(name)} predicts NaN or infinity."
+        return [Finding(Code.MODEL_DIFFERS, message, remedy=_UNSTABLE, models=[name])]
     # A few wild targets are missed by both, and must not hide the other rows.
     own, held_out = errors if outcomes.class_count else errors.clip(max=np.quantile(errors, 0.8))
     signs = np.sign(own - held_out)
@@ -89,8 +110,8 @@ def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes) -> list[Finding]:
         Finding(
             Code.MODEL_DIFFERS,
             f"Fitted again to be saved, {quoted(name)} has a typical error of {own.mean():.3g} on "
-            f"its own latest training rows, where the tested fits had {held_out.mean():.3g}.",
-            remedy="Look for a wrong value in those rows, and for a fit that is unstable.",
+            f"its own latest training rows{where}, and the tested fits had {held_out.mean():.3g}.",
+            remedy=_UNSTABLE,
             models=[name],
         )
     ]
