@@ -54,6 +54,13 @@ def with_terms(rule: Rule, change: Callable[[Term], Term]) -> Rule:
     return replace(rule, left=change(rule.left), right=rule.right and change(rule.right))
 
 
+def _is_a_baseline(model: str, names: Sequence[str], constant: Collection[str]) -> bool:
+    """It must be constant on every side: `new.risk` is broken if `old.risk` was a real model."""
+    _, dot, own = model.partition(".")
+    sides = [name for name in names if name.partition(".")[2] == own] if dot else [model]
+    return all(name in constant for name in sides)
+
+
 def bind_models(rule: Rule, names: Sequence[str], constant: Collection[str]) -> list[Rule]:
     """One rule for each model that it is about."""
 
@@ -66,7 +73,7 @@ def bind_models(rule: Rule, names: Sequence[str], constant: Collection[str]) -> 
         _check_sides(rule, rule.left, rule.right)
     if rule.left.model is not None:
         return [with_terms(rule, known)]
-    real = [name for name in names if name not in constant]
+    real = [name for name in names if not _is_a_baseline(name, names, constant)]
     if not real:
         raise InputError(
             f"The rule {quoted(rule.text)} has no model to judge: {quoted(names[0])} is a constant "
