@@ -25,7 +25,8 @@ FAR_WORSE = 2
 LEAST_FACTOR, MOST_FACTOR = 0.1, 50
 # Marks whose median is this high are counts, grades or percentages, and no shares.
 NO_SHARES = 3
-_ONE_SIDED = ("precision", "recall", "specificity", "fpr", "fnr")
+# Each of these sees only one kind of error.
+ONE_SIDED = ("precision", "recall", "specificity", "fpr", "fnr")
 
 
 def rule_findings(
@@ -273,5 +274,5 @@ def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iter
 
 def _lifts(bound: Rule, relative: Rule) -> bool:
     """A broken model can meet a bound on its calibration, its latency or one kind of error."""
-    is_overall = bound.left.measure in METRICS and bound.left.measure not in _ONE_SIDED
+    is_overall = bound.left.measure in METRICS and bound.left.measure not in ONE_SIDED
     return bound.backs_up(relative) or (is_overall and bound.is_a_bound_for(relative))

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.checks.baselines import unbacked_rules
+from resample_cli.checks.rules import ONE_SIDED
 from resample_cli.gates.binding import RuledModel
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS
-from resample_cli.records import Finding, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -77,23 +78,38 @@ def _worse_label_doubts(
         return
     thresholds = {model.name: model.threshold for model in models}
     of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
-    judged = {rule.subject for rule in rules if rule.left.measure in of_labels}
     for rule, subject, baseline in unbacked_rules(rules):
-        if subject in judged or not {subject, baseline} <= thresholds.keys() & board.held_outs:
+        asked = of_labels & {one.left.measure for one in rules if one.subject == subject}
+        # Flagging every row has a perfect recall.
+        is_judged = len(asked) > 1 or not asked <= set(ONE_SIDED)
+        if is_judged or not {subject, baseline} <= thresholds.keys() & board.held_outs:
             continue
         own, other = (board.held_outs[name].repeats[0].outcomes for name in (subject, baseline))
         if not own.class_count or len(own) < FEWEST_ROWS or baseline in board.constants:
             continue
         scores = {name: [METRICS[name].score(one) for one in (own, other)] for name in LOST}
         now, before = scores["balanced_accuracy"]
-        is_cut_anew = thresholds[subject] != thresholds[baseline]
+        is_cut_anew = thresholds[subject] != thresholds[baseline] or _are_cut_apart(own, other)
         is_cut_worse = is_cut_anew and before - now > LOST_BY_THRESHOLD
         if is_cut_worse or all(old - new > LOST[name] for name, (new, old) in scores.items()):
             yield Finding(
                 Code.MODEL_DIFFERS,
                 f"The labels of {quoted(subject)} have a balanced accuracy of {now:.2f}, against "
-                f"{before:.2f} for {quoted(baseline)}, and no rule judges them.",
-                remedy="Check its threshold and class weights, or add a rule on its labels.",
+                f"{before:.2f} for {quoted(baseline)}, and no rule judges both kinds of error.",
+                remedy="Check its threshold and class weights, or add a rule such as on `f1`.",
                 rules=[rule],
                 models=[subject],
             )
+
+
+def _are_cut_apart(own: Outcomes, other: Outcomes) -> bool:
+    """A file of predictions, or a model's own code, shows its threshold only in its labels."""
+    if own.class_count != 2 or own.probabilities is None or other.probabilities is None:
+        return False
+
+    def possible_cuts(chances: Floats, labels: Floats) -> list[float]:
+        return sorted([chances[labels == 0].max(initial=0), chances[labels == 1].min(initial=1)])
+
+    first = possible_cuts(own.probabilities[:, 1], own.predicted)
+    second = possible_cuts(other.probabilities[:, 1], other.predicted)
+    return first[1] < second[0] or second[1] < first[0]

@@ -99,3 +99,35 @@ def test_a_rule_on_every_class_of_a_file_that_lacks_one(lost, codes):
     table(**frame[frame.y != lost])
     line = "holdout data.csv m.joblib --target y --require 'accuracy[y=*] >= 0.5'"
     assert blocked_by(line) == codes
+
+
+RECALL = "--require 'new.recall >= old.recall - 0.2'"
+
+
+@pytest.mark.parametrize("new", ["new.yaml", "new.csv"])
+@pytest.mark.parametrize(
+    ("threshold", "rules", "codes"),
+    [
+        (0.95, "", ["model-differs"]),
+        (0.02, RECALL, ["model-differs"]),
+        (0.02, f"{RECALL} --require 'new.precision >= old.precision - 0.3'", []),
+        (0.4, RECALL, []),
+    ],
+)
+def test_a_threshold_that_spoils_the_labels(new, threshold, rules, codes):
+    classes(1000, labels=(0, 1, 1))
+    for name, cut in (("old", 0.5), ("new", threshold)):
+        spec(f"{name}.yaml", models={"m": {"estimator": "LogisticRegression", "threshold": cut}})
+        report(f"cv data.csv {name}.yaml --repeats 1 --predictions {name}.csv")
+    line = f"compare data.csv old=old.csv new={new} --target y --repeats 1 {rules} {NO_WORSE}"
+    assert blocked_by(line) == codes
+
+
+@pytest.mark.parametrize(("before", "code"), [("GaussianNB", 1), ("DummyClassifier", 0)])
+def test_a_model_that_is_constant_unlike_its_saved_namesake(before, code):
+    classes(200)
+    spec(models={"a": "LogisticRegression", "b": before})
+    report("cv data.csv spec.yaml --predictions main.csv")
+    spec(models={"a": "LogisticRegression", "b": "DummyClassifier"})
+    found = report("compare data.csv old=main.csv new=spec.yaml --require 'roc_auc >= 0.7'", code)
+    assert [one["model"] for one in found["gates"] if one["outcome"] == "fail"] == ["new.b"] * code

@@ -297,7 +297,7 @@ def test_labels_that_collapse_under_a_rule_on_the_ranking(change, more, code):
     spec(models={"old": "LogisticRegression", "new": {"estimator": "LogisticRegression", **change}})
     line = "compare data.csv spec.yaml --require 'new.roc_auc >= old.roc_auc - 0.02'"
     found = report(f"{line} {more}", code)
-    assert ("no rule judges them" in warning(found, "model-differs")) == bool(code)
+    assert ("no rule judges both" in warning(found, "model-differs")) == bool(code)
 
 
 @pytest.mark.parametrize(("flipped", "codes"), [(0, ["leakage"]), (0.2, [])])
