@@ -142,7 +142,8 @@ class Code(Enum):
         "doubt",
         "In `score`, two sources disagree: `--truth` and the results on targets or subgroups, a "
         "backtest and `--train-data`, marks and their answers, or promptfoo's `score` and "
-        "`success`",
+        "`success`. With `--against`, the spec names another target, or the target has changed in "
+        "over a tenth of the rows",
         "Find out which are right")
     UNUSED_ROWS = (
         "doubt",

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import git, report, spec
+from harness import doubt_codes, git, report, spec
 
 pytestmark = pytest.mark.slow
 
@@ -38,3 +38,51 @@ def test_a_column_that_no_longer_predicts_blocks_the_comparison(change, codes):
     git("commit", "-qam", "second")
     line = "compare data.csv spec.yaml --against HEAD~1 --require 'new.mae <= old.mae + 0.1'"
     assert report(line, 1 if codes else 0)["gates"][0].get("blocked_by") == codes
+
+
+def labelled():
+    frame = drawn(0)
+    return frame.assign(y=np.where(frame.y > 1, "bad", "good"), z=np.where(frame.a > 1, "x", "o"))
+
+
+def swapped(frame, rows):
+    others = frame.y.map({"good": "bad", "bad": "good"})
+    return frame.assign(y=frame.y.mask(frame.index < rows, others))
+
+
+TARGETS = {
+    "swapped labels": (swapped(labelled(), 600)[::-1], "y", True),
+    "a few corrected labels": (swapped(labelled(), 20), "y", False),
+    "labels in other words": (labelled().replace({"bad": "yes", "good": "no"}), "y", False),
+    "another column": (labelled(), "z", True),
+    "a renamed column": (labelled().rename(columns={"y": "status"}), "status", False),
+}
+
+
+@pytest.mark.parametrize(("frame", "target", "is_doubted"), TARGETS.values(), ids=TARGETS)
+@pytest.mark.usefixtures("forked_revisions")
+def test_a_change_of_the_target(frame, target, is_doubted):
+    labelled().to_csv("data.csv", index=False)
+    spec(models={"m": "GaussianNB"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    frame.to_csv("data.csv", index=False)
+    spec(target=target, models={"m": "LinearSVC"})
+    assert (
+        "two-truths" in doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
+    ) == is_doubted
+
+
+@pytest.mark.parametrize(("change", "is_doubted"), [(np.cbrt, True), (lambda y: y.round(2), False)])
+@pytest.mark.usefixtures("forked_revisions")
+def test_a_change_of_the_values_of_the_target(change, is_doubted):
+    drawn(0).to_csv("data.csv", index=False)
+    spec(models={"m": "Ridge"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    drawn(0).assign(y=change(drawn(0).y)).to_csv("data.csv", index=False)
+    assert (
+        "two-truths" in doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
+    ) == is_doubted

@@ -16,12 +16,20 @@ _OF_SAVING = ("test_size", "final_test")
 
 
 def training_keys(keys: SpecKeys) -> dict[str, object]:
-    roles = {"weight": keys.weight, "time": keys.time, "positive": keys.positive}
+    roles = {
+        "target": keys.target,
+        "weight": keys.weight,
+        "time": keys.time,
+        "positive": keys.positive,
+    }
     plan = {key: keys.plan.get(key) for key in ("window", *_OF_SEARCHES, *_OF_SAVING)}
     return roles | plan | {"metrics": repr(keys.metrics[:1])}
 
 
 def _has_effect(key: str, old: Model, options: Options) -> bool:
+    if key == "target":
+        # That has a doubt of its own, which no bound lifts.
+        return False
     if key == "positive":
         return any(one.threshold is not None for one in old.candidates)
     if key == "metrics":

@@ -10,6 +10,7 @@ from resample_cli.checks.names import unused_pin
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.features.against.changed_data import changed_table_doubts
+from resample_cli.features.against.changed_target import other_target_doubts
 from resample_cli.features.against.revision import OldModel, Revision, open_revisions
 from resample_cli.features.against.shared_keys import changed_key_doubts, training_keys
 from resample_cli.gates.binding import with_terms
@@ -48,9 +49,12 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         warnings = [finding.renamed(new_names) for finding in study.warnings]
         models = [model for own in sides.values() for model in own.values()]
         warnings += _uncompared(revisions, sides)
+        target = study.dataset.target.name
         now = training_keys(request.specs.specs[0].keys)
         for old in (model for model in models if isinstance(model, OldModel)):
             warnings += changed_key_doubts(old, old.training_keys, now, request.options)
+            if not request.options.given("target"):
+                warnings += other_target_doubts(old.training_keys["target"], tables[0], target)
         warnings += _removed_rules(sides, request)
         used = {name for model in models for name in model.columns} | set(study.dataset.ignored)
         # Models that take every column would have taken one that is gone.
@@ -58,8 +62,8 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         for revision in described:
             warnings += (
                 one
-                for one in changed_table_doubts(revision, tables, study.dataset.target.name)
-                if one.column in used or (take_all and one.column not in tables[0].names)
+                for one in changed_table_doubts(revision, tables, target)
+                if one.column in (*used, target) or (take_all and one.column not in tables[0].names)
             )
         study = replace(study, models=models, warnings=warnings)
         study = with_rules(study, replace(request, rules=rules))
