@@ -9,7 +9,7 @@ import pandas as pd
 from resample_cli.checks.predictions import lead_in_rank
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats
+from resample_cli.records import Finding, Floats, Outcomes
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -32,7 +32,8 @@ def carried_over_doubts(board: Scoreboard) -> Iterator[Finding]:
             return
         means = pd.Series([one.mean() for one in errors])
         is_first_worst = design.has_independent_folds and means.idxmax() == 0
-        if _first_errs_far_more(errors) and (is_first_worst or _fall_steadily(means)):
+        is_in_order = is_first_worst or _fall_steadily(means)
+        if _first_errs_far_more(errors) and is_in_order and not _was_tuned_otherwise(held_out):
             yield Finding(
                 Code.ALREADY_FITTED,
                 f"{quoted(name)} errs over twice as much on the first fold as on "
@@ -63,6 +64,20 @@ def _first_errs_far_more(errors: Sequence[Floats]) -> bool:
         and np.count_nonzero(first) >= FEWEST_ERRORS
         and lead_in_rank(np.append(first, last), is_first) > LEAD
     )
+
+
+def _was_tuned_otherwise(held_out: HeldOut) -> bool:
+    """Class weights that only some folds chose make them predict a rare class far too often."""
+
+    def overpredicts(outcomes: Outcomes) -> bool:
+        said, true = (
+            np.bincount(labels, minlength=outcomes.class_count)
+            for labels in (outcomes.predicted, outcomes.truth)
+        )
+        return bool((said > RATIO * true + FEWEST_ERRORS).any())
+
+    folds = [part.outcomes for part in held_out.splits[:SPLITS]]
+    return folds[0].class_count > 0 and overpredicts(folds[0]) and not all(map(overpredicts, folds))
 
 
 def _fall_steadily(means: pd.Series) -> bool:
