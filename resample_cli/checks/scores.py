@@ -11,6 +11,7 @@ from resample_cli.checks.carried_over import carried_over_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.copied_predictions import guessed_target_doubts, repeated_prediction_doubts
 from resample_cli.checks.flattering_weights import flattering_weight_doubts
+from resample_cli.checks.latest_rows import latest_row_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
 from resample_cli.checks.missing_rows import missing_row_doubts
 from resample_cli.checks.own_metrics import own_metric_stops
@@ -81,6 +82,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *loose_rule_doubts(board, rules),
         *baseline_doubts(board, rules),
         *in_the_results(board),
+        *latest_row_doubts(board),
         *unscaled_doubts(board),
         *one_cutoff_doubts(board.design, rules),
         *undefined_warnings(evaluations),

@@ -50,13 +50,13 @@ def _flawless_rows(outcomes: Outcomes, step: int) -> int:
             break
         own, others = sums[count - 1] / count, (sums[-1] - sums[count - 1]) / (len(errors) - count)
         if BETTER * own < others:
-            spreads = [_spread(part, outcomes.class_count) for part in np.split(truth, [count])]
+            spreads = [spread_of(part, outcomes.class_count) for part in np.split(truth, [count])]
             if max(spreads) < ALIKE * min(spreads):
                 return count
     return 0
 
 
-def _spread(truth: Floats, classes: int) -> float:
+def spread_of(truth: Floats, classes: int) -> float:
     """For classes, the chance that two rows differ."""
     shares = np.bincount(truth.astype(np.intp)) / len(truth) if classes else None
     return float(truth.std() if shares is None else 1 - shares @ shares)

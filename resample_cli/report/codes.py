@@ -108,9 +108,9 @@ class Code(Enum):
         "`--group`")
     POSSIBLE_TIME = (
         "doubt",
-        "Rows that are near in an undeclared time have like targets or results. Or a saved model "
-        "was trained up to a tested time, or folds from elsewhere are shuffled over `--time`. "
-        "Dates alone give a note",
+        "Rows that are near in an undeclared time have like targets or results, or the latest "
+        "rows have far more errors. Or a saved model was trained up to a tested time, or folds "
+        "from elsewhere are shuffled over `--time`. Dates alone give a note",
         "`--time`")
     POSSIBLE_ID = (
         "doubt",
