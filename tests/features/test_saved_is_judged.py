@@ -231,3 +231,35 @@ def test_a_refit_that_is_spoilt_only_in_a_subgroup_that_a_rule_names(fault, word
     line = "cv data.csv spec.yaml --require 'mae[rare=1] <= 1.2' --save-model m.joblib"
     found = report(line, int(words is not None))
     assert words in found["gates"][0]["reason"] if words else Path("m.joblib").exists()
+
+
+@pytest.mark.parametrize("rule", ["new.recall[half=1] >= 0.63", "new.recall >= old.recall - 0.03"])
+@pytest.mark.parametrize(("model", "code"), [("Counting", 1), ("Sharing", 0)])
+def test_a_refit_that_flags_fewer_rows_under_any_rule(rule, model, code):
+    classes(4000, half=np.arange(4000) % 2, labels=(0, 1), signal=3)
+    write(
+        "team.py",
+        """
+        import numpy as np
+        from sklearn.linear_model import LogisticRegression
+
+        class Sharing(LogisticRegression):
+            def flagged(self, rows):
+                return rows * 3 // 8
+
+            def fit(self, X, y):
+                super().fit(X, y)
+                self.cut_ = np.sort(self.decision_function(X))[-self.flagged(len(y))]
+                return self
+
+            def predict(self, X):
+                return (self.decision_function(X) >= self.cut_).astype(int)
+
+        class Counting(Sharing):
+            def flagged(self, rows):
+                return 1200
+        """,
+    )
+    line = f"compare data.csv old=team.Sharing new=team.{model} --target y --require '{rule}'"
+    found = report(f"{line} --ignore shared-code --save-model m.joblib", code)
+    assert ("far less often" in found["gates"][0]["reason"]) == bool(code)

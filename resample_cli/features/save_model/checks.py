@@ -17,7 +17,9 @@ from resample_cli.engine.probes.faults import (
     may_run_own_code,
 )
 from resample_cli.features.save_model.reloading import reloading_doubts
+from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.records import Finding, Floats, Ints, Outcomes, Predictions, Target
+from resample_cli.records.data import Subgroup
 from resample_cli.report import Code
 from resample_cli.steps.study import Study
 from resample_cli.text.phrases import quoted
@@ -64,17 +66,19 @@ def serving_doubts(
 
 
 def refit_doubts(
-    name: str, pipeline: Any, frame: Any, tested: Predictions, study: Study
+    name: str, pipeline: Any, frame: Any, tested: Predictions, study: Study, board: Scoreboard
 ) -> list[Finding]:
     """For a model that has learned from more rows than any tested fit, among them these."""
     held_out = tested.outcomes
     own = replace(held_out, predicted=predicted_by(pipeline, frame, held_out.target, len(frame)))
+    named = (rule.left.subgroup for rule in study.rules if rule.subject == name)
     spoilt = (
         doubt
-        for where, lines in _judged_lines(name, tested, study)
-        for doubt in _spoilt(name, own.take(lines), held_out.take(lines), where)
+        for subgroup in dict.fromkeys([None, *named])
+        if len(lines := _lines_of(subgroup, tested, study))
+        for doubt in _spoilt(name, own.take(lines), held_out.take(lines), _where(subgroup))
     )
-    found = [*islice(spoilt, 1), *_shifted_labels(name, own, held_out, study)]
+    found = [*islice(spoilt, 1), *_shifted_labels(name, own, tested, study, board)]
     if held_out.probabilities is not None:
         risks = probabilities_by(pipeline, frame, held_out.target, len(frame))
         found += [
@@ -84,15 +88,16 @@ def refit_doubts(
     return found
 
 
-def _judged_lines(name: str, tested: Predictions, study: Study) -> Iterator[tuple[str, Ints]]:
-    """All the lines, and those of each subgroup that a rule names, each with the words for it."""
-    yield "", np.arange(len(tested.rows))
-    named = (rule.left.subgroup for rule in study.rules if rule.subject == name)
-    for key, value in dict.fromkeys(filter(None, named)):
-        column = study.dataset.subgroups[key]
-        is_member = column.codes[tested.rows] == [*column.names, value].index(value)
-        if is_member.any():
-            yield f" where {quoted(key)} is {quoted(value)}", np.flatnonzero(is_member)
+def _lines_of(subgroup: Subgroup, tested: Predictions, study: Study) -> Ints:
+    if subgroup is None:
+        return np.arange(len(tested.rows))
+    column = study.dataset.subgroups[subgroup[0]]
+    code = [*column.names, subgroup[1]].index(subgroup[1])
+    return np.flatnonzero(column.codes[tested.rows] == code)
+
+
+def _where(subgroup: Subgroup) -> str:
+    return "" if subgroup is None else f" where {quoted(subgroup[0])} is {quoted(subgroup[1])}"
 
 
 def _spoilt(name: str, refit: Outcomes, outcomes: Outcomes, where: str) -> list[Finding]:
@@ -142,10 +147,10 @@ def _lost_skill(name: str, own: Floats, held_out: Outcomes) -> Iterator[Finding]
 
 
 def _shifted_labels(
-    name: str, own: Outcomes, held_out: Outcomes, study: Study
+    name: str, own: Outcomes, tested: Predictions, study: Study, board: Scoreboard
 ) -> Iterator[Finding]:
     """Other shares of the classes, or another setting, can move a score across its bound."""
-    metrics = {metric.name: metric for metric in study.metrics}
+    metrics, held_out = {metric.name: metric for metric in study.metrics}, tested.outcomes
     if (positive := held_out.target.positive) is None:
         return
     signs = (own.predicted == positive).astype(int) - (held_out.predicted == positive)
@@ -153,17 +158,22 @@ def _shifted_labels(
         return
     for rule in study.rules:
         metric = metrics.get(rule.left.measure)
-        is_of_all = rule.is_fixed_bound and rule.subject == name and rule.left.column is None
         # A forest knows its own rows, which can only improve a metric that has a direction.
-        if not is_of_all or metric is None or metric.reads != "labels" or not metric.has_direction:
+        if metric is None or metric.reads != "labels" or not metric.has_direction:
             continue
-        score = metric.score(own)
-        if any(score < bound if ">" in sign else score > bound for sign, bound in rule.sides):
+        if rule.subject != name or rule.left.gap or rule.is_of_two_subgroups:
+            continue
+        lines = _lines_of(rule.left.subgroup, tested, study)
+        if not len(lines) or any(term.model not in board.held_outs for term in rule.terms):
+            continue
+        score = metric.score(own.take(lines))
+        scores = [score if one.model == name else board.score(one).estimate for one in rule.terms]
+        if not rule.holds(scores):
             yield Finding(
                 Code.MODEL_DIFFERS,
                 f"Fitted again to be saved, {quoted(name)} predicts the positive class far "
                 f"{'more' if signs.sum() > 0 else 'less'} often than when it was tested, and has "
-                f"a {metric.name} of {score:.3g} on its own rows.",
+                f"a {metric.name} of {score:.3g} on its own rows{_where(rule.left.subgroup)}.",
                 remedy=_AS_TRAINED,
                 rules=[rule],
             )

@@ -57,7 +57,7 @@ def save(
     name = run.model.name
     try:
         with warnings.catch_warnings(action="ignore"):
-            model, rows, reasons, found = _model_of(fitted.fitter, final, run)
+            model, rows, reasons, found = _model_of(fitted, final, run)
     except ResampleError:
         raise
     except USER_FAILURES as error:
@@ -71,10 +71,10 @@ def save(
 
 
 def _model_of(
-    fitter: Fitter, final: Fits, run: ModelRun
+    fitted: FittedStudy, final: Fits, run: ModelRun
 ) -> tuple[Any, int, list[str], list[Finding]]:
     """The object to save, its training rows, why it needs resample, and any warning."""
-    study, schedule, model = fitter.study, fitter.schedule, run.model
+    fitter, study, schedule, model = fitted.fitter, fitted.study, fitted.schedule, run.model
     target = study.dataset.target
     positive = target.positive_name
     if not model.can_refit:
@@ -111,7 +111,7 @@ def _model_of(
         found += differences(model.name, pipeline, frame, lines)
     # The scores of a ranker are no estimates of the target, and so have no errors.
     elif len(lines.rows) and not model.only_ranks:
-        found += refit_doubts(model.name, pipeline, frame, lines, study)
+        found += refit_doubts(model.name, pipeline, frame, lines, study, fitted.board)
     return pipeline, len(train), reasons, found
 
 
