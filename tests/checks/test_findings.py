@@ -270,3 +270,10 @@ def test_categories_that_are_not_one_hot_encoded_count_as_one_column():
     model = {"estimator": "GaussianNB", "preprocess": "none", "steps": ["OrdinalEncoder"]}
     spec(models={"m": model}, features=["kind"])
     assert not warning(report("cv data.csv spec.yaml --dry-run"), "many-features")
+
+
+def test_the_brief_format_names_strict_only_where_no_gate_has_failed():
+    classes(day=pd.date_range("2020-01-01", periods=120))
+    line = "cv data.csv GaussianNB --target y --strict --format brief --require 'roc_auc >= {}'"
+    assert "--strict" in run(line.format(0.6)).out
+    assert len(run(line.format(0.99)).out.splitlines()) == 1

@@ -19,7 +19,9 @@ def to_brief(view: View) -> str:
 
 
 def _fails_beside_the_gates(report: ReportData) -> bool:
-    return report.judged() == "error" or (report.strict and bool(report.warnings))
+    has_failed_gate = any(gate.outcome in ("fail", "blocked") for gate in report.gates)
+    is_too_strict = report.strict and bool(report.warnings) and not has_failed_gate
+    return report.judged() == "error" or is_too_strict
 
 
 def _lines(view: View) -> Iterator[str]:
