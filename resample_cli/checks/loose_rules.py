@@ -63,6 +63,24 @@ def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
         yield from _open_side_stops(board, name, own)
 
 
+def loose_bounds(board: Scoreboard, rules: Sequence[Rule]) -> list[Rule]:
+    """The fixed bounds beside a comparison, where one constant guess meets all those of a model."""
+    if not board.design.dataset.target.exists:
+        return []
+    compared = {rule.subject for rule in rules if rule.is_of_two_models}
+    found = []
+    for name in compared.intersection(board.held_outs):
+        bounds = [rule for rule in rules if rule.is_fixed_bound and rule.subject == name]
+        if _are_met_by_a_constant(board, bounds):
+            found += bounds
+    return found
+
+
+def _are_met_by_a_constant(board: Scoreboard, rules: Sequence[Rule]) -> bool:
+    guesses = range(len(board.design.dataset.target.class_names)) or [None]
+    return any(all(_is_met(board, rule, guess) for rule in rules) for guess in guesses)
+
+
 def _all_wrong_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """Marks that are all 0, as from a broken grader, are no worse than other such marks."""
     for rule in rules:
@@ -103,8 +121,7 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     target, held_out = board.design.dataset.target, board.held_outs[name]
     # A constant has no gap between subgroups.
     scored = [rule for rule in rules if _is_of_one_score(rule)]
-    guesses = range(len(target.class_names)) or [None]
-    if not rules or not any(all(_is_met(board, rule, one) for rule in scored) for one in guesses):
+    if not rules or not _are_met_by_a_constant(board, scored):
         return
     metrics = [_evaluation(board, rule).metric for rule in scored]
     fair = [METRICS[target.fair_metric]]

@@ -1,12 +1,12 @@
 """A doubt blocks each rule that it concerns, unless that rule fails anyway."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from resample_cli.records import Finding, Rule
 from resample_cli.report import Code, Gate
-from resample_cli.text.phrases import counted
+from resample_cli.text.phrases import counted, quoted
 
 # A gate's reason gives at most this many doubts in full.
 SHOWN_DOUBTS = 3
@@ -24,18 +24,27 @@ def with_doubts(
 
 
 def weighed_by_bounds(
-    findings: Sequence[Finding], rules: Sequence[Rule], tolerated: Collection[Rule]
+    findings: Sequence[Finding], rules: Sequence[Rule], weak: Mapping[Rule, str]
 ) -> Iterator[Finding]:
-    """A fixed bound makes up for a poor comparison, unless it is inconclusive and `tolerated`."""
-    bounds = [rule for rule in rules if rule not in tolerated]
+    """A fixed bound makes up for a poor comparison. `weak` says of some why they do not."""
+    bounds = [rule for rule in rules if rule not in weak]
     for finding in findings:
         if finding.code is Code.BROKEN_BASELINE and finding.rules:
             if not all(any(one.backs_up(rule) for one in bounds) for rule in finding.rules):
-                yield finding
+                tried = [one for one in weak if any(map(one.backs_up, finding.rules))]
+                yield _despite(finding, tried, weak)
         elif finding.lifted_by and not any(one in bounds for one in finding.lifted_by):
-            yield replace(finding, is_only_a_note=False)
+            yield _despite(replace(finding, is_only_a_note=False), finding.lifted_by, weak)
         else:
             yield finding
+
+
+def _despite(finding: Finding, bounds: Collection[Rule], weak: Mapping[Rule, str]) -> Finding:
+    """Its remedy may be a fixed bound, so say why the one that is there does not count."""
+    if (bound := next(iter(bounds), None)) is None:
+        return finding
+    reason = f"The bound {quoted(bound.text)} does not count, since {weak[bound]}."
+    return replace(finding, remedy=f"{finding.remedy} {reason}".strip())
 
 
 def _blocked(gate: Gate, doubts: Sequence[Finding], is_one_of_several: bool) -> Gate:

@@ -137,7 +137,7 @@ class Code(Enum):
         "one batch, or in another unit, or without scores. Or it has stray zeros or a filler, "
         "lowest marks in a row, or many failed calls. Or its TREC run is reversed, cut short or "
         "mostly unjudged, or lacks many queries",
-        "Mend it, or add a fixed bound on the same metric")
+        "Mend it, or add a fixed bound on the same metric that a constant guess fails")
     TWO_TRUTHS = (
         "doubt",
         "In `score`, two sources disagree: `--truth` and the results on targets or subgroups, a "
@@ -189,8 +189,8 @@ class Code(Enum):
         "Both sides are one file, one run or one commit, or two specs or trained models share a "
         "module or a script of yours, or two prompts got the very same texts. With `--against`, "
         "also a shared untracked file, a changed environment variable, or a column that is now "
-        "gone, far emptier or unrelated. A note if the model also passes a fixed bound, on the "
-        "same metric or on an overall one such as `f1` or `mae`",
+        "gone, far emptier or unrelated. A note if the model also passes a fixed bound that a "
+        "constant guess fails, on the same metric or on an overall one such as `f1` or `mae`",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",

@@ -8,6 +8,7 @@ import numpy as np
 from resample_cli import limits
 from resample_cli.checks.constant_guess import chance_of
 from resample_cli.checks.long_tails import tail_findings
+from resample_cli.checks.loose_rules import loose_bounds
 from resample_cli.checks.scores import score_warnings
 from resample_cli.checks.units import query_counts, series_counts
 from resample_cli.errors import InputError
@@ -65,7 +66,9 @@ def judged(
     appendix = Appendix(rules=rules)
     if options.output.wants_pictures and board.design.dataset.target.exists:
         appendix = _with_pictures(appendix, board)
-    return Part(contents, findings_in(board, rules), appendix)
+    return Part(
+        contents, findings_in(board, rules), appendix, loose_bounds=loose_bounds(board, rules)
+    )
 
 
 def _tested_digest(design: Design) -> str | None:

@@ -49,6 +49,8 @@ class Part:
     appendix: Appendix = field(default_factory=Appendix)
     # Rules that fail on other rows, whatever `contents` says of them.
     overruled: Mapping[Rule, Gate] = field(default_factory=dict)
+    # Fixed bounds that a constant guess meets. They make up for no poor comparison.
+    loose_bounds: Sequence[Rule] = ()
     # The log of all fits so far, from a part that made further ones.
     log: FitLog | None = None
     # The libraries that the models come from, whose versions are reported.

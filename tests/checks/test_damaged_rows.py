@@ -48,6 +48,7 @@ def test_a_file_that_is_sorted_by_a_coarse_baseline(direction):
     ("bound", "is_blocked"),
     [
         ("'new.mae <= 2'", False),
+        ("'new.mae <= 9'", True),
         ("'new.mae[side=*] <= 2'", False),
         ("'new.mae[side=l] <= 2'", True),
         ("'new.mae <= 2' --on-inconclusive pass", False),

@@ -83,6 +83,8 @@ def test_a_spec_whose_rules_were_commented_out():
     [
         ("'new.roc_auc >= 0.6'", False),
         ("'new.accuracy >= 0.6'", False),
+        ("'new.roc_auc >= 0.5'", True),
+        ("'new.accuracy >= 0.4'", True),
         ("'new.specificity >= 0.3'", True),
         ("'0.5 <= new.oe_ratio <= 2'", True),
         ("'new.roc_auc >= 0.6' --on-inconclusive pass", False),

@@ -96,12 +96,12 @@ def _judge(
         gate if gate.outcome == "fail" else result.overruled.get(rule, gate)
         for rule, gate in zip(rules, result.contents.gates, strict=True)
     ]
-    tolerated = [
-        rule
+    weak = dict.fromkeys(result.loose_bounds, "a constant guess meets it") | {
+        rule: "it is inconclusive"
         for rule, gate in zip(rules, gates, strict=True)
         if gate.outcome == "inconclusive" and report.inconclusive_passes
-    ]
-    findings = list(weighed_by_bounds(findings, rules, tolerated))
+    }
+    findings = list(weighed_by_bounds(findings, rules, weak))
     accepted = [one for one in findings if acceptance.accepts(one)]
     report.warnings = [one.notice() for one in findings if not acceptance.accepts(one)]
     report.accepted = [one.notice() for one in accepted if one.level != "note"]
