@@ -7,7 +7,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from resample_cli.checks.damaged_rows import why_out_of_step, why_partly_filled
+from resample_cli.checks.damaged_rows import (
+    why_filled_at_the_bottom,
+    why_out_of_step,
+    why_partly_filled,
+)
 from resample_cli.checks.windows import forecasts_by_row, lag_of
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
@@ -71,6 +75,8 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
         outcomes = [one.repeats[0].outcomes for one in pair]
         evidence = evidence or why_partly_filled(*outcomes)
+        if not board.design.plan.train_size and not metric.has_whole_units:
+            evidence = evidence or why_filled_at_the_bottom(*outcomes)
         if board.design.dataset.time is None and not metric.has_whole_units:
             evidence = evidence or why_out_of_step(*outcomes)
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.predictions import lead_in_rank
 from resample_cli.records import Floats, Outcomes
 
 MOST_ROWS = 200_000
@@ -12,6 +13,11 @@ MOST_ROWS = 200_000
 FILLED, GRADES, FEWEST_GRADES = 0.1, 200, 30
 # A model that is cut off repeats its lowest or highest value. This share lies beyond a filler.
 BEYOND = 0.05
+# A filler at the bottom stands in at least so many rows, and this share of them.
+FEWEST_FILLED, RARELY_FILLED = 30, 0.02
+# In standard errors: how little its rows differ from all others, and how far their targets lie
+# above those of the next lowest predictions.
+TYPICAL, ABOVE_THE_NEXT = 3, 4
 # A file is cut into up to so many blocks, of at least so many rows.
 BLOCKS, BLOCK_ROWS = 30, 100
 # The two models' rank correlation: at least this in most blocks, and under this in a lost one.
@@ -46,6 +52,32 @@ def why_partly_filled(baseline: Outcomes, subject: Outcomes) -> str | None:
     is_shared = other is not None and np.unique(other, return_counts=True)[1].max() > count / 2
     if (is_half or (stands_out and is_inside)) and not is_shared:
         return f"gives exactly {filler:.4g} in {count / len(own):.0%} of the rows"
+    return None
+
+
+def why_filled_at_the_bottom(baseline: Outcomes, subject: Outcomes) -> str | None:
+    """As after missing predictions were filled with 0 or −1.
+
+    A model that is cut off at 0 has its zeros where the truth is lowest, and a tree has them in a
+    few regions, which the subject tells apart too. A filler is anywhere.
+    """
+    own, other = _one_column(baseline), _one_column(subject)
+    if own is None or other is None or len(own) != len(other) or own.min() > 0:
+        return None
+    is_lowest = own == own.min()
+    if not max(FEWEST_FILLED, RARELY_FILLED * len(own)) <= is_lowest.sum() <= len(own) / 2:
+        return None
+    is_next = ~is_lowest & (own <= np.quantile(own[~is_lowest], 1 / 3))
+    is_low = is_lowest | is_next
+    truth = baseline.truth[:MOST_ROWS].astype(float)
+    ranks = pd.Series(other).rank().to_numpy(float)
+    signs = np.array([truth, ranks, np.abs(ranks - ranks.mean())])
+    is_typical = all(abs(lead_in_rank(sign, is_lowest)) < TYPICAL for sign in signs)
+    if is_typical and lead_in_rank(truth[is_low], is_lowest[is_low]) > ABOVE_THE_NEXT:
+        return (
+            f"gives exactly {own.min():.4g} in {is_lowest.mean():.0%} of the rows, whose targets "
+            "are as high as the others'"
+        )
     return None
 
 

@@ -71,3 +71,25 @@ def test_a_baseline_in_another_currency(factor):
     table(y=y, old=factor * old, new=new)
     said = warning(report(LINE, int(factor != 1.3)), "broken-baseline")
     assert ("times as much" in said) == (factor != 1.3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "filler"), [("counts", 0), ("counts", -1), ("counts", None), ("p", 0), ("p", None)]
+)
+def test_a_coarse_baseline_whose_gaps_were_filled(kind, filler):
+    rng = np.random.default_rng(0)
+    level = rng.normal(size=3_000)
+    if kind == "counts":
+        y, line = rng.poisson(3 * np.exp(level / 2)), LINE
+        old = (3 * np.exp(level / 2) - 1).round().clip(1 if filler == 0 else 0)
+        new = 3 * np.exp(level / 2) + rng.normal(0, 0.3, 3_000)
+    else:
+        y, new = (level + rng.logistic(size=3_000) > 0).astype(int), 1 / (1 + np.exp(-level))
+        old = new.round(1)
+        line = "score data.csv --target y --proba old --proba new"
+        line += " --require 'new.roc_auc >= old.roc_auc - 0.01'"
+    if filler is not None:
+        old[rng.random(3_000) < 0.15] = filler
+    table(y=y, old=old, new=new)
+    said = warning(report(line, int(filler is not None)), "broken-baseline")
+    assert (f"gives exactly {filler} in 1" in said) == (filler is not None)
