@@ -12,6 +12,9 @@ from harness import (
     warning,
     write,
 )
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
 
 IN_A_METHOD = """
     import json
@@ -106,3 +109,18 @@ def test_the_pickle_of_a_command_is_never_loaded():
     assert not Path("loaded").exists()
     joblib.load("model.pkl")
     assert Path("loaded").exists()
+
+
+@pytest.mark.parametrize("is_of_all_rows", [True, False])
+def test_a_trained_pipeline_whose_encoder_saw_the_tested_rows(is_of_all_rows):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(900, size=3_000)
+    y = (rng.random(3_000) < rng.uniform(0.1, 0.9, 900)[codes]).astype(int)
+    frame = pd.DataFrame({"zip": [f"z{code}" for code in codes], "y": y})
+    train, known = frame[:2_000], frame if is_of_all_rows else frame[:2_000]
+    encoder = TargetEncoder(smooth=0).fit(known[["zip"]], known.y)
+    model = LogisticRegression().fit(encoder.transform(train[["zip"]]), train.y)
+    joblib.dump(make_pipeline(encoder, model), "m.joblib")
+    frame[2_000:].to_csv("test.csv", index=False)
+    found = report("holdout test.csv m.joblib --target y")
+    assert ("a mean of the target" in warning(found, "leakage")) == is_of_all_rows

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.pipeline import Pipeline
 
 from resample_cli.data.encodings import ROWS_PER_MEAN, is_an_encoding
@@ -30,16 +29,15 @@ from resample_cli.engine.probes.batches import (
     some_of,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted
+from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, makes_a_feature
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
-from resample_cli.records import Finding, Plan
+from resample_cli.records import Finding, Floats, Plan
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
 # A model that reloads what its first fit left behind shows that on the second split.
 PROBED_SPLITS = 2
-# A table of up to so many rows is searched for means of the target.
-ENCODED_ROWS = 20_000
 # Their estimators treat each row by itself.
 _LIBRARIES = ("sklearn.", "lightgbm.", "xgboost.", "catboost.", "imblearn.", "resample_cli.")
 
@@ -76,7 +74,8 @@ FAULTS = {
     ENCODES_TEST_ROWS: Finding(
         Code.LEAKAGE,
         "makes a feature that is a mean of the target, and includes the test rows' own.",
-        remedy="Let it learn that mean in `fit`, as TargetEncoder does.",
+        remedy="Let it learn that mean from the training rows alone, in `fit`, as TargetEncoder "
+        "does.",
     ),
     SCORES_DISAGREE: Finding(
         Code.MODEL_DIFFERS,
@@ -225,18 +224,13 @@ def _steps_encode_test_rows(fitted: Fitted) -> bool:
     dataset, count = fitted.dataset, len(fitted.dataset)
     if (steps := _own_steps(fitted)) is None or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
         return False
+
+    def is_of_all_rows(values: Floats) -> bool:
+        is_encoding = is_an_encoding(values, dataset.target, fitted.test)
+        return is_encoding and len(np.unique(values)) >= count / ROWS_PER_MEAN
+
     frame = frame_for(dataset, fitted.candidate, np.arange(count))
-    with suppress(*USER_FAILURES), warnings.catch_warnings(action="ignore"):
-        # A later step may scale the feature, so each step's output is examined.
-        for step in steps:
-            frame = step.transform(frame) if hasattr(step, "transform") else frame
-            if sparse.issparse(frame):
-                break
-            for _, column in pd.DataFrame(frame).infer_objects().select_dtypes("number").items():
-                is_encoding = is_an_encoding(column.to_numpy(float), dataset.target, fitted.test)
-                if is_encoding and column.nunique() >= count / ROWS_PER_MEAN:
-                    return True
-    return False
+    return makes_a_feature(steps, frame, is_of_all_rows)
 
 
 def _class_holds_fits(model: Any) -> bool:

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.pipeline import Pipeline
 
 from resample_cli.checks.memorised import memorised_doubts
+from resample_cli.data.encodings import is_never_wrong_at_its_ends
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.given_model import GivenModel
@@ -24,12 +26,14 @@ from resample_cli.engine.probes.batches import (
     depends_on_index,
 )
 from resample_cli.engine.probes.faults import (
+    ENCODES_TEST_ROWS,
     SCORES_DISAGREE,
     fault_findings,
     may_run_own_code,
     scores_disagree,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
+from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, makes_a_feature
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
@@ -79,7 +83,20 @@ class TrainedModel(GivenModel):
             ask = partial(self._numbers, dataset.target)
             found = self._seen_findings(dataset, rows)
             found = found or list(memorised_doubts(self, ask, dataset, plan))
+        if not found and not self.sketched_share:
+            found = self._encoding_findings(dataset, rows[:ENCODED_ROWS])
         return found + self._batch_findings(dataset, rows) + self._stopping_findings(dataset, rows)
+
+    def _encoding_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
+        """A step may have taken its means from a whole table, of which the tested rows are part."""
+        pipeline = unwrapped(self.predictor.model)
+        if not isinstance(pipeline, Pipeline) or len(dataset.target.class_names) != 2:
+            return []
+        target = replace(dataset.target, values=dataset.target.values[rows])
+        frame = self.predictor.query(self.query(dataset, rows))
+        is_of_own_targets = partial(is_never_wrong_at_its_ends, target=target)
+        is_encoded = len(pipeline) > 1 and makes_a_feature(pipeline[:-1], frame, is_of_own_targets)
+        return fault_findings(self.name, [ENCODES_TEST_ROWS] if is_encoded else [])
 
     def _numbers(self, target: Target, frame: pd.DataFrame) -> Floats:
         read = predicted_by if target.classes is None else probabilities_by
