@@ -153,9 +153,9 @@ class Code(Enum):
         "Test them too, unless they are kept back on purpose")
     UNEQUAL_TRIES = (
         "doubt",
-        "The number of tries at an item is related to its mark. Or a file holds several TREC "
-        "tags, runs with clearly unlike means, failures that were run again, marks that only rise "
-        "from try to try, a running mean, "
+        "The number of tries at an item is related to its mark. Or a file holds several models, "
+        "values of `model_version` or TREC tags, runs with clearly unlike means, failures that "
+        "were run again, marks that only rise from try to try, a running mean, "
         "or only the last `attempt` of each item. For `pass_all` and `pass_at`, "
         "also tries that took the very same time",
         "Keep every try of one model, also those that failed")

@@ -23,6 +23,7 @@ from resample_cli.results.given import ExternalPredictions
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
 from resample_cli.results.marking import marking_findings, partial_credit_doubts
+from resample_cli.results.mixed_models import mixed_version_doubts, pooled_model_doubts
 from resample_cli.results.out_of_fold import out_of_fold, unused_fold_notes
 from resample_cli.results.per_item import output_columns, predictions_per_item, scores_per_item
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
@@ -39,7 +40,6 @@ from resample_cli.results.tries import (
     check_rows,
     copied_item_doubts,
     own_model_name,
-    pooled_model_doubts,
 )
 from resample_cli.results.two_truths import moved_subgroups
 from resample_cli.results.unlike_files import (
@@ -151,6 +151,9 @@ def _tables(
     if len(results) == 1:
         outputs = map(Name, [*columns.ids, *options.predictions.preds, *options.predictions.probas])
         findings += pooled_model_doubts(results[0].table, [*outputs, roles.group, *roles.subgroups])
+    # In a backtest, or over folds, the model is meant to have been trained again.
+    for one in results if roles.time is None and options.splits.fold_column is None else ():
+        findings += mixed_version_doubts(one.table, [roles.group, *roles.subgroups])
     are_models = is_lone and len(results) == 1 and results[0].log is None
     are_models &= len({value.sign < 0 for value in columns.values}) == 1
     read = partial(_one_test_set, options, truth, _earlier(options), is_plain, are_models)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -293,22 +293,6 @@ def own_model_name(table: Table) -> str:
     names = columns_named(table, MODEL, "variant", "version", "branch", "ref", "arm")
     named = (table.cells(name).texts for name in names)
     return " ".join(texts[0] for texts in named if len(texts) == 1)
-
-
-def pooled_model_doubts(table: Table, roles: Iterable[Name | None]) -> Iterator[Finding]:
-    """A long table has as many rows for each model, unlike one of cars."""
-    used = {folded(role.text) for role in roles if role}
-    for name in table.names:
-        if MODEL.fullmatch(name) and folded(name) not in used:
-            cells = table.cells(name)
-            if 1 < len(cells.texts) <= FEW_KINDS and np.ptp(cells.counts()) == 0:
-                yield Finding(
-                    Code.UNEQUAL_TRIES,
-                    f"The rows are of {listing(map(quoted, cells.texts), 4)}, by {quoted(name)}, "
-                    "and were scored as one model's.",
-                    remedy=f"Add --model-column {quoted(name)}.",
-                    column=name,
-                )
 
 
 def reducer_doubts(name: str, results: Results, metric: str) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """What blocks a model that is run here also blocks it by way of a file or a revision."""
 
 import joblib
+import numpy as np
 import pandas as pd
 import pytest
 from harness import classes, git, refused, report, run, spec, table, write
@@ -131,3 +132,21 @@ def test_a_model_that_is_constant_unlike_its_saved_namesake(before, code):
     spec(models={"a": "LogisticRegression", "b": "DummyClassifier"})
     found = report("compare data.csv old=main.csv new=spec.yaml --require 'roc_auc >= 0.7'", code)
     assert [one["model"] for one in found["gates"] if one["outcome"] == "fail"] == ["new.b"] * code
+
+
+@pytest.mark.parametrize(
+    ("flags", "outcome"),
+    [
+        ("", "blocked"),
+        ("--where model_version=v1", "pass"),
+        ("--where model_version=v2", "fail"),
+        ("--require 'mae[model_version=*] <= 2'", "fail"),
+    ],
+)
+def test_a_log_of_two_versions(flags, outcome):
+    rng = np.random.default_rng(0)
+    y, is_late = rng.normal(50, 10, 1_000), np.arange(1_000) >= 900
+    said = y + rng.normal(0, np.where(is_late, 4, 1))
+    table(y=y, said=said, model_version=np.where(is_late, "v2", "v1"))
+    line = f"score data.csv --target y --pred said --require 'mae <= 2' {flags}"
+    assert report(line, int(outcome != "pass"))["outcome"] == outcome
