@@ -65,8 +65,9 @@ def request_from_flag(
 
 
 def is_short_for(text: str, function: object) -> bool:
-    """As `gini` is for the user's `costs:gini`, unless a built-in metric has that name."""
-    return str(function).endswith(f":{text}") and canonical(text) not in METRICS
+    """As `gini` is for `costs:gini` or `costs:gini(w=amount)`, unless a built-in has that name."""
+    forms = str(function), str(function).partition("(")[0]
+    return any(form.endswith(f":{text}") for form in forms) and canonical(text) not in METRICS
 
 
 def prefer_values(names: Iterable[object]) -> bool:

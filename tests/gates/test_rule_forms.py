@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import refused, report, room, table, write
+from harness import classes, refused, report, room, table, write
 from scipy import stats
 
 from resample_cli.errors import InputError
@@ -59,3 +59,11 @@ def test_a_rule_in_another_form_is_refused_with_examples(typed):
     with pytest.raises(InputError) as raised:
         parse_rule(typed, "")
     assert "new.mae <= 1.02 * old.mae" in raised.value.remedy
+
+
+def test_a_rule_may_name_an_own_metric_without_its_module_and_columns():
+    classes(300, labels=(0, 1), amount=np.random.default_rng(1).uniform(1, 9, 300))
+    write("m.py", "def profit(y_true, y_pred, amount): return ((y_true == y_pred) * amount).mean()")
+    line = "cv data.csv LogisticRegression --target y --metric 'm:profit(amount=amount):higher'"
+    gate = report(f"{line} --require 'profit >= 3'")["gates"][0]
+    assert gate["metric"] == "m:profit(amount=amount)"
