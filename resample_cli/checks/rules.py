@@ -8,7 +8,11 @@ import numpy as np
 from resample_cli.checks.names import unjudged_model_stops
 from resample_cli.data.labels import label_key
 from resample_cli.gates.binding import RuledModel, range_of
-from resample_cli.gates.syntax import with_operator_reversed, with_sides_swapped
+from resample_cli.gates.syntax import (
+    read_from_the_right,
+    with_operator_reversed,
+    with_sides_swapped,
+)
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.records import Dataset, Finding, Floats, Rule, Target
 from resample_cli.records.data import Subgroup
@@ -118,9 +122,15 @@ def _backward_message(rule: Rule, sign: int) -> str:
         return (
             f"The rule {quoted(rule.text)} asks for a poor score, {fault}. Write {reversed_rule}."
         )
+    passes = f"The rule {quoted(rule.text)} passes where {quoted(rule.subject)} is worse, {fault}."
+    # Unless it names `new`, a rule judges whichever model is on the left.
+    if replace(rule, left=rule.right, right=rule.left).subject != rule.subject:
+        return (
+            f"{passes} Reverse the operator, as in {reversed_rule}. Or, to judge "
+            f"{quoted(rule.right.model)}, write {quoted(read_from_the_right(rule), 200)}."
+        )
     return (
-        f"The rule {quoted(rule.text)} passes where {quoted(rule.subject)} is worse, {fault}. "
-        f"Reverse the operator, as in {reversed_rule}, or swap the sides, as in "
+        f"{passes} Reverse the operator, as in {reversed_rule}, or swap the sides, as in "
         f"{quoted(with_sides_swapped(rule.text), 200)}. With a margin, one asks for a lead and the "
         "other allows a loss."
     )

@@ -148,11 +148,27 @@ def with_operator_reversed(text: str) -> str:
 def with_sides_swapped(text: str) -> str:
     """The text of a rule on two scores, with each in the other's place."""
     left, operator = _left_and_operator(text)
-    factor = _OTHER.match(text, operator.end())
-    right = factor and _match_term(text, factor.end())
-    assert right is not None
+    right = _right_term(operator)
     between = text[left.end() : right.start()] + " " * (right[0] != right[0].lstrip())
     return right[0].strip() + between + left[0].strip() + text[right.end() :]
+
+
+def read_from_the_right(rule: Rule) -> str:
+    """The same condition on two scores, with the right one alone on the left."""
+    left, operator = _left_and_operator(rule.text)
+    right = _right_term(operator)
+    factor = "" if rule.factor == 1 else f"{1 / rule.factor:.4g} * "
+    margin = -rule.bound / rule.factor
+    rest = f" {'+' if margin > 0 else '-'} {abs(margin):.4g}" if margin else ""
+    turned = rule.operator.translate(_MIRRORED)
+    return f"{right[0].strip()} {turned} {factor}{left[0].strip()}{rest}"
+
+
+def _right_term(operator: re.Match[str]) -> re.Match[str]:
+    factor = _OTHER.match(operator.string, operator.end())
+    right = factor and _match_term(operator.string, factor.end())
+    assert right is not None
+    return right
 
 
 def _left_and_operator(text: str) -> tuple[re.Match[str], re.Match[str]]:

@@ -67,3 +67,20 @@ def test_a_rule_may_name_an_own_metric_without_its_module_and_columns():
     line = "cv data.csv LogisticRegression --target y --metric 'm:profit(amount=amount):higher'"
     gate = report(f"{line} --require 'profit >= 3'")["gates"][0]
     assert gate["metric"] == "m:profit(amount=amount)"
+
+
+@pytest.mark.parametrize(
+    ("typed", "advised"),
+    [
+        ("champion.r2<=challenger.r2+0.01", "challenger.r2 >= champion.r2 - 0.01"),
+        ("champion.mae ≥ 0.8 * challenger.mae - 2", "challenger.mae <= 1.25 * champion.mae + 2.5"),
+        ("champion.mae > challenger.mae", "challenger.mae < champion.mae"),
+    ],
+)
+def test_a_rule_with_the_baseline_on_the_left_is_given_from_the_other_side(typed, advised):
+    rng = np.random.default_rng(0)
+    y = rng.normal(50, 10, 300)
+    table(y=y, champion=y + rng.normal(0, 4, 300), challenger=y + rng.normal(0, 2, 300))
+    line = "score data.csv --target y --pred champion --pred challenger"
+    refused(f"{line} --require '{typed}'", advised)
+    assert report(f"{line} --require '{advised}'")["outcome"] == "pass"
