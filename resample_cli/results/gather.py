@@ -29,6 +29,7 @@ from resample_cli.results.per_item import output_columns, predictions_per_item, 
 from resample_cli.results.reading import RowColumns, is_labelled, read_results, row_columns_of
 from resample_cli.results.saved import (
     from_saved,
+    no_saved_column,
     saved_doubts,
     several_splits_error,
     side_by_side,
@@ -287,6 +288,9 @@ def _check_flags(columns: RowColumns, roles: Roles, options: Options, table: Tab
         "item, give --value COL alone, and for TREC runs --truth with their judgements."
     )
     if table.names[:5] == list(PREDICTION_COLUMNS):
+        for name in roles.subgroups:
+            if folded(name.text) not in map(folded, table.names):
+                no_saved_column(name, needs_numbers=False)
         remedy = (
             "With these flags, a file from --predictions is read as any table. Add --target truth, "
             "and --pred prediction or, for probabilities, --proba-prefix p_."

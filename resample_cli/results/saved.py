@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
 import pandas as pd
 
 from resample_cli.data import labels
@@ -67,8 +68,18 @@ def _how_tested(model: SavedPredictions) -> dict[str, object]:
     return {"classes": model.class_names} | {name: model.texts(name) for name in columns}
 
 
+def _in_order_of(first: SavedPredictions, model: SavedPredictions) -> SavedPredictions:
+    """Someone may have sorted a file, to look at its worst lines."""
+    if model is first or len(model.lines) != len(first.lines):
+        return model
+    wanted, own = (np.argsort(one.whole_numbers("row"), kind="stable") for one in (first, model))
+    order = own[np.argsort(wanted)]
+    return replace(model, lines=model.lines.iloc[order])
+
+
 def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictions:
     first = saved[0]
+    saved = [_in_order_of(first, model) for model in saved]
     for model in saved:
         if model.whole_numbers("split").max() > 0:
             raise several_splits_error(model.source)
@@ -100,7 +111,7 @@ def from_saved(saved: list[SavedPredictions], roles: Roles) -> ExternalPredictio
         for m in saved
     ]
     doubts = [doubt for model in saved for doubt in model.doubts]
-    return ExternalPredictions(dataset, models, _no_column, doubts)
+    return ExternalPredictions(dataset, models, no_saved_column, doubts)
 
 
 def with_saved_positive(saved: list[SavedPredictions], roles: Roles) -> Roles:
@@ -112,10 +123,11 @@ def with_saved_positive(saved: list[SavedPredictions], roles: Roles) -> Roles:
     return replace(roles, positive=Name(str(positives.pop())))
 
 
-def _no_column(name: Name, needs_numbers: bool) -> NoReturn:
+def no_saved_column(name: Name, needs_numbers: bool) -> NoReturn:
     raise InputError(
         f"A file from --predictions does not hold {quoted(name.text)}.",
-        "Give the metric to `resample holdout`, which has the data.",
+        "Ask for it in `resample holdout`, which has the data, or in "
+        "`resample compare DATA old=FILE new=FILE` with the same --test-size.",
         name.where,
     )
 

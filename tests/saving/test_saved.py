@@ -297,10 +297,19 @@ def test_saved_test_sets_that_differ_are_not_compared(flags):
     refused("score old=main.csv new=branch.csv", "not scored on the same rows")
 
 
+def test_a_saved_test_set_that_was_sorted_is_matched_by_its_rows():
+    two_holdouts()
+    line = "score old=main.csv new=branch.csv"
+    before = report(line)
+    pd.read_csv("branch.csv", dtype=str).sort_values("p_yes").to_csv("branch.csv", index=False)
+    assert report(line)["comparisons"] == before["comparisons"]
+
+
 def test_a_saved_test_set_says_how_to_use_it():
     two_holdouts()
     refused("compare data.csv main.csv branch.csv --target y", "one test set", "--test-size")
     refused("score old=main.csv new=branch.csv --by truth", "--target truth")
+    refused("score old=main.csv new=branch.csv --by w", "does not hold 'w'", "resample compare")
 
 
 def test_the_predictions_of_a_report_are_scored_without_flags():
