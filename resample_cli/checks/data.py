@@ -9,6 +9,7 @@ import numpy as np
 from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
+from resample_cli.checks.easy_rows import easy_row_doubts
 from resample_cli.checks.interpolated import interpolated_doubts
 from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
@@ -41,6 +42,7 @@ def data_warnings(
         *leakage_findings(design.dataset, design.suspects.groups, metrics, models),
         *late_lag_doubts(design, models),
         *interpolated_doubts(design.dataset),
+        *easy_row_doubts(design.dataset, metrics),
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),

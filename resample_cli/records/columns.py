@@ -83,6 +83,10 @@ class RawColumn:
             return np.concatenate([part.to_numpy(float, na_value=np.nan) for part in self.parts])
         return np.array([repr(cell) for part in self.parts for cell in part.tolist()], dtype=object)
 
+    @property
+    def is_missing(self) -> Mask:
+        return np.concatenate([part.isna().to_numpy() for part in self.parts])
+
     @cached_property
     def finite(self) -> NDArray[Any]:
         """The same for the checks, to which an infinity says no more than a blank."""

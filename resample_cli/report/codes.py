@@ -164,7 +164,9 @@ class Code(Enum):
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
         "unequal tries. Or it dropped only failures, or a class, the unsure or the worst "
         "predictions are missing. Or, with `--unpaired`, one file has only some of the other's "
-        "items, or easier ones by their class or a column of `--by`",
+        "items, or easier ones by their class or a column of `--by`. For a fixed bound, also if "
+        "`--test-data` lacks the blanks or the extreme targets of the training rows, or if the "
+        "target was capped at a percentile or at a fence for outliers",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (
         "doubt",

@@ -210,3 +210,58 @@ def test_training_rows_under_other_names(rng, name, words, lead, codes):
     p = expit(np.where(is_trained, lead, 1) * (y - 0.5) + rng.normal(size=1_200))
     table(y=y, p=p, **{name: np.where(is_trained, *words)})
     assert doubt_codes("score data.csv --target y --proba p") == codes
+
+
+def prices(rng, rows=2_000):
+    size = rng.normal(size=rows)
+    return pd.DataFrame(
+        {"size": size, "y": np.exp(8 + size / 2 + rng.normal(0, 0.3, rows)).round()}
+    )
+
+
+def with_gaps(frame, rng, rows=None):
+    is_gap = rng.random(len(frame)) < 0.3
+    return frame.assign(size=frame["size"].mask(is_gap & (frame.index < (rows or len(frame)))))
+
+
+def findings_on_a_test_file(training, tested):
+    training.to_csv("data.csv", index=False)
+    tested.to_csv("test.csv", index=False)
+    line = "holdout data.csv Ridge --test-data test.csv --target y --dry-run"
+    return warning(report(line), "unequal-selection")
+
+
+def test_a_test_file_of_complete_rows(rng):
+    training, tested = with_gaps(prices(rng), rng), with_gaps(prices(rng), rng)
+    assert "no test row has a blank" in findings_on_a_test_file(training, tested.dropna())
+    assert not findings_on_a_test_file(training, tested)
+    recorded_later = with_gaps(prices(rng), rng, rows=1_200)
+    assert not findings_on_a_test_file(recorded_later, prices(rng))
+
+
+def test_a_test_file_without_its_outliers(rng):
+    training, tested = prices(rng), prices(rng)
+    high, low = tested["y"].quantile([0.95, 0.05])
+    assert "is above" in findings_on_a_test_file(training, tested[tested["y"] < high])
+    assert "is below" in findings_on_a_test_file(training, tested[tested["y"] > low])
+    assert not findings_on_a_test_file(training, tested)
+    cheaper_site = tested.assign(y=tested["y"] / 3)
+    assert "is above" not in findings_on_a_test_file(training, cheaper_site)
+
+
+@pytest.mark.parametrize(
+    ("cap", "is_doubted"),
+    [
+        (lambda y: y.quantile(0.75) + 1.5 * (y.quantile(0.75) - y.quantile(0.25)), True),
+        (lambda y: y.quantile(0.99, "lower"), True),
+        (lambda y: y.mean() + 3 * y.std(), True),
+        (lambda y: 8_000, False),
+        (max, False),
+    ],
+    ids=["fence", "percentile", "deviations", "top of a scale", "none"],
+)
+def test_a_target_that_was_capped_before_the_split(rng, cap, is_doubted):
+    frame = prices(rng)
+    frame.assign(y=frame["y"].clip(upper=cap(frame["y"]))).to_csv("data.csv", index=False)
+    found = report("cv data.csv Ridge --target y --require 'mae <= 1200'", int(is_doubted))
+    assert ("seems capped" in warning(found, "unequal-selection")) == is_doubted
