@@ -1,7 +1,8 @@
 """Errors that cancel more exactly than those of new rows can.
 
 A linear model's errors on its training rows add up to 0, also when weighted by any one feature.
-So do those of forecasts that were rescaled to the true totals.
+So do those of forecasts that were rescaled to the true totals. Those of a tree, or of an isotonic
+calibration, add up to 0 among the rows that share a prediction.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ MANY_VALUES, FEATURES, ROWS_EACH = 20, 30, 2
 CHANCE = 1e-6
 # Errors whose sum is over so many standard errors from 0 are not examined further.
 NEAR_ZERO = 0.2
+# A probability in a file may have been rounded by so much. It takes so many rows that share one.
+ROUNDING, AT_A_STEP = 6e-4, 5
 
 
 def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
@@ -31,9 +34,11 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
     for name, held_out in board.held_outs.items():
         outcomes, rows = held_out.predictions.outcomes, held_out.predictions.rows
         errors = _signed_errors(outcomes)
-        if errors is None or abs(errors.sum()) > NEAR_ZERO * np.linalg.norm(errors):
+        if is_one_set and _cancel_at_each_step(outcomes):
+            evidence = "add up to 0 at each of its probabilities, more exactly than chance allows"
+        elif errors is None or abs(errors.sum()) > NEAR_ZERO * np.linalg.norm(errors):
             continue
-        if is_one_set and _cancel_along_features(errors, dataset, rows):
+        elif is_one_set and _cancel_along_features(errors, dataset, rows):
             evidence = "are unrelated to every feature, more exactly than chance allows"
         elif _cancel(errors) and (dataset.time is not None or _fit_exactly(errors, outcomes)):
             evidence = "add up to exactly 0"
@@ -50,6 +55,24 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
 
 def _cancel(values: Floats) -> bool:
     return bool(abs(values.sum()) < CHANCE * np.linalg.norm(values))
+
+
+def _cancel_at_each_step(outcomes: Outcomes) -> bool:
+    """On new rows, the events among those with one probability are binomial."""
+    if outcomes.class_count != 2 or outcomes.probabilities is None:
+        return False
+    steps, codes, sizes = np.unique(
+        outcomes.probabilities[:, 1], return_inverse=True, return_counts=True
+    )
+    is_used = (sizes >= AT_A_STEP) & (steps > 0) & (steps < 1)
+    events = np.bincount(codes, outcomes.truth)[is_used]
+    steps, sizes = steps[is_used], sizes[is_used]
+    if (np.abs(events - sizes * steps) > sizes * ROUNDING).any():
+        return False
+    log_ways = -np.log(sizes + 1) - special.betaln(events + 1, sizes - events + 1)
+    log_chances = log_ways + events * np.log(steps) + (sizes - events) * np.log1p(-steps)
+    counts_that_match = np.ceil(2 * sizes * ROUNDING)
+    return bool(np.sum(log_chances + np.log(counts_that_match)) < np.log(CHANCE))
 
 
 def _fit_exactly(errors: Floats, outcomes: Outcomes) -> bool:

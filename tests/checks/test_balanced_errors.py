@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from harness import doubt_codes, report, table, warning
+from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import cross_val_predict
 
@@ -69,3 +70,15 @@ def test_leaving_out_each_group_of_a_balanced_design_cancels_the_errors_too():
     table(person=person, y=y, p=p)
     assert (y - p).sum() == pytest.approx(0, abs=1e-8)
     assert not doubt_codes("score data.csv --target y --pred p --group person --metric mae")
+
+
+@pytest.mark.parametrize("decimals", [3, 15])
+@pytest.mark.parametrize("fitted_on", [0, 1], ids=["tested rows", "other rows"])
+def test_probabilities_that_were_calibrated(fitted_on, decimals):
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(2, 1_000))
+    y = (scores + rng.normal(size=scores.shape) > 0.5).astype(int)
+    steps = IsotonicRegression(out_of_bounds="clip").fit(scores[fitted_on], y[fitted_on])
+    table(y=y[0], p=steps.predict(scores[0]).round(decimals))
+    found = warning(report("score data.csv --target y --proba p"), "leakage")
+    assert ("at each of its probabilities" in found) == (fitted_on == 0)
