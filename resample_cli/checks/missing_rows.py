@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Dataset, Finding, Floats, Mask, Rule
+from resample_cli.records import Dataset, Finding, Floats, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -16,6 +16,9 @@ AT_EDGE, SHARP = 20, 0.2
 # Errors end abruptly if the last so many come at this share of the rate that the model expects,
 # and as many more would be expected just beyond. Any model errs near 0.5, so that must be far off.
 LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
+# Of a regression's largest errors, the last 20 span more than the 60 before them, by a factor of
+# about 2 if they are normal. After a cut, the factor is under this.
+CUT_SPAN = 0.5
 
 
 def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -27,6 +30,14 @@ def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
         return
     for name, held_out in board.held_outs.items():
         outcomes = held_out.repeats[0].outcomes
+        if not outcomes.class_count and (size := _cut_of_errors(outcomes)):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"{quoted(name)} has many errors of just under {size:.3g}, in both directions, and "
+                "none larger. Its worst rows seem to have been removed, as for bad data.",
+                remedy="Keep those rows, and correct only targets that were checked without it.",
+                models=[name],
+            )
         if outcomes.class_count != 2 or outcomes.probabilities is None:
             continue
         if band := _empty_band(outcomes.probabilities[:, 1]):
@@ -124,3 +135,18 @@ def _edge_of_errors(chances: Floats, is_second: Mask) -> float | None:
         if is_fair and AS_EXPECTED * before.sum() <= LAST_ERRORS <= beyond.sum():
             return float(edge)
     return None
+
+
+def _cut_of_errors(outcomes: Outcomes) -> float | None:
+    """Errors that have thinned out, as those of a uniform noise have not, and then end at once."""
+    errors = outcomes.truth - outcomes.predicted
+    sizes = np.sort(np.abs(errors))[::-1]
+    if len(sizes) < 16 * LAST_ERRORS or len(np.unique(outcomes.truth)) < 4 * LAST_ERRORS:
+        return None
+    edge, near, far = sizes[[0, LAST_ERRORS, 4 * LAST_ERRORS]]
+    last = errors[np.abs(errors) > near]
+    is_two_sided = min(np.sum(last > 0), np.sum(last < 0)) >= LAST_ERRORS / 5
+    is_graded = len(np.unique(last.round(9))) > LAST_ERRORS / 2
+    has_thinned_out = np.sum(sizes < edge - far) > 2 * 4 * LAST_ERRORS
+    is_sharp = edge - near < CUT_SPAN * (near - far)
+    return float(edge) if is_two_sided and is_graded and has_thinned_out and is_sharp else None

@@ -265,3 +265,15 @@ def test_a_target_that_was_capped_before_the_split(rng, cap, is_doubted):
     frame.assign(y=frame["y"].clip(upper=cap(frame["y"]))).to_csv("data.csv", index=False)
     found = report("cv data.csv Ridge --target y --require 'mae <= 1200'", int(is_doubted))
     assert ("seems capped" in warning(found, "unequal-selection")) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("noise", "largest"), [("laplace", 2), ("laplace", 99), ("normal", 99), ("uniform", 99)]
+)
+def test_rows_with_large_errors_were_removed_or_the_noise_is_bounded(rng, noise, largest):
+    said, errors = rng.normal(50, 3, 3_000), getattr(rng, noise)(size=3_000)
+    errors -= np.median(errors)
+    is_kept = np.abs(errors) < largest
+    table(y=(said + errors)[is_kept], said=said[is_kept])
+    found = doubt_codes("score data.csv --target y --pred said")
+    assert found == ["unequal-selection"] * (largest == 2)
