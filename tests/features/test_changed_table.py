@@ -20,6 +20,13 @@ CHANGES = {
         ["shared-code"],
     ),
     "a rounded column": (lambda frame: frame.round({"a": 1, "b": 1}), None),
+    "a capped column": (lambda frame: frame.assign(b=frame.b.clip(upper=0.8)), ["shared-code"]),
+    "whole numbers, and more rows": (
+        lambda frame: pd.concat([frame, drawn(1)]).round({"a": 0}),
+        ["shared-code"],
+    ),
+    "another unit": (lambda frame: frame.assign(a=frame.a / 12 + 3), None),
+    "a few corrected cells": (lambda frame: frame.assign(a=frame.a.mask(frame.index < 9, 0)), None),
     "a lost column": (lambda frame: frame.drop(columns="a"), ["shared-code"]),
     "a renamed column": (lambda frame: frame.rename(columns={"a": "size"}), None),
     "a useless column less": (lambda frame: frame.drop(columns="noise"), None),
@@ -86,3 +93,18 @@ def test_a_change_of_the_values_of_the_target(change, is_doubted):
     assert (
         "two-truths" in doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
     ) == is_doubted
+
+
+@pytest.mark.parametrize(
+    ("names", "codes"), [({"x": "X", "o": "O"}, []), ({"x": "big", "p": "big"}, ["shared-code"])]
+)
+@pytest.mark.usefixtures("forked_revisions")
+def test_categories_that_were_renamed_or_merged(names, codes):
+    frame = labelled().assign(z=np.random.default_rng(1).choice(list("xop"), 600))
+    frame.to_csv("data.csv", index=False)
+    spec(models={"m": "GaussianNB"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    frame.replace({"z": names}).to_csv("data.csv", index=False)
+    assert doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run") == codes

@@ -12,6 +12,7 @@ from resample_cli.checks.likeness import Likeness, ranks_of, within_groups
 from resample_cli.errors import InputError
 from resample_cli.features.against.changed_target import changed_target_doubts
 from resample_cli.features.against.revision import Revision
+from resample_cli.features.against.rewritten_columns import rewritten_columns
 from resample_cli.records import Finding, Ints
 from resample_cli.report import Code
 from resample_cli.tables.cells import Table
@@ -43,7 +44,8 @@ def changed_table_doubts(
             # The earlier file may well need other flags.
             with suppress(InputError):
                 before = read_table(str(earlier), table.options)
-                losses = dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
+                losses = dict(rewritten_columns(before, table, target))
+                losses |= dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
                 yield from (_doubt(name, loss, revision) for name, loss in losses.items())
                 yield from changed_target_doubts(before, table, target, revision.name)
 
@@ -52,8 +54,8 @@ def _doubt(column: str, loss: str, revision: Revision) -> Finding:
     return Finding(
         Code.SHARED_CODE,
         f"Since {quoted(revision.name)}, {quoted(column)} {loss}. Both sides get today's table, so "
-        "this comparison cannot show that loss.",
-        remedy="Mend the table, or gate a fixed bound.",
+        "this comparison cannot show that change.",
+        remedy="Mend the table or, if that is meant, gate a fixed bound.",
         column=column,
     )
 
