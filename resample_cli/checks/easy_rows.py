@@ -14,8 +14,8 @@ from resample_cli.text.phrases import quoted
 EXPECTED = 25
 # It matters from these shares of the training rows: for gaps, and for extreme targets.
 WITH_GAPS, EXTREME = 0.1, 0.005
-# A cut is sharp if the test file has this share of the rows that are expected just before it.
-AS_DENSE = 0.6
+# A cut is sharp if the test file has this share of the last so many rows that are expected.
+AS_DENSE, AT_EDGE = 0.6, 80
 # At a cap lie at least so many rows, and so many times as many as at any value nearby.
 AT_CAP, PILE = 10, 3
 # The shares of the rows that a cap at a percentile takes.
@@ -100,7 +100,7 @@ def _share_cut_off(dataset: Dataset, values: Floats) -> float | None:
         return None
     if _lasting_share(dataset, values > tested.max()) < share / 3:
         return None
-    near = kept[-max(EXPECTED * len(kept) // len(tested), EXPECTED) :][0]
+    near = kept[-max(AT_EDGE * len(kept) // len(tested), AT_EDGE) :][0]
     is_graded = len(np.unique(tested[tested >= near])) >= AT_CAP
     is_sharp = np.mean(tested >= near) >= AS_DENSE * np.mean(kept >= near)
     return share if is_graded and is_sharp else None
