@@ -140,12 +140,16 @@ SPY = '''
             self.level = level
 
         def fit(self, X, y):
-            self.seen_ = X["serial"].astype(int).tolist()
+            self.seen_, self.asked_ = X["serial"].astype(int).tolist(), set()
             return self
 
         def predict(self, X):
-            with open("spy.log", "a") as log:
-                print(json.dumps([self.seen_, X["serial"].astype(int).tolist()]), file=log)
+            rows = X["serial"].astype(int).tolist()
+            # A fit is asked about some of its test rows again, in other batches.
+            if not self.asked_.issuperset(rows):
+                with open("spy.log", "a") as log:
+                    print(json.dumps([self.seen_, rows]), file=log)
+            self.asked_.update(rows)
             return np.full(len(X), 20.0 + self.level)
 '''
 

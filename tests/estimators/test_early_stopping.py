@@ -71,8 +71,11 @@ WATCHED = """
             return super().fit(X, y, eval_set=eval_set, verbose=verbose)
 
         def predict(self, X):
-            with open("sides.log", "a") as log:
-                print(json.dumps([*self.sides, X["serial"].astype(int).tolist()]), file=log)
+            # The test rows come first. Some of them are then asked about again.
+            if len(self.sides) == 2:
+                self.sides.append(X["serial"].astype(int).tolist())
+                with open("sides.log", "a") as log:
+                    print(json.dumps(self.sides), file=log)
             return super().predict(X)
 """
 

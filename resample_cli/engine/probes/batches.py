@@ -28,14 +28,18 @@ def some_of(rows: Ints) -> Ints:
 
 
 def batch_of(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> pd.DataFrame:
-    """Such a batch. Those that are asked about alone include a row with each column's gap."""
+    return frame_of(rows_of_batch(frame_of, rows))
+
+
+def rows_of_batch(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> Ints:
+    """Those that are asked about alone include a row with each column's gap."""
     first, chosen = rows[:SEARCHED_FOR_GAPS], some_of(rows)
     is_gap = frame_of(first).isna().to_numpy()
     with_gaps = pd.unique(first[is_gap.argmax(axis=0)[is_gap.any(axis=0)]])[: BATCH // EVERY]
     batch = chosen[~np.isin(chosen, with_gaps)].tolist()
     for place, row in enumerate(with_gaps):
         batch.insert(place * EVERY, row)
-    return frame_of(np.array(batch, dtype=np.intp))
+    return np.array(batch, dtype=np.intp)
 
 
 def batch_faults(answers: Iterable[Answerer], batch: pd.DataFrame) -> list[str]:
@@ -64,6 +68,16 @@ def _batch_fault(answer: Answerer, batch: pd.DataFrame) -> str | None:
     if not _is_same(backwards, together):
         return DEPENDS_ON_ORDER
     return None if _is_same(alone, together, EVERY) else DEPENDS_ON_BATCH
+
+
+def depends_on_later_rows(answer: Answerer, batch: pd.DataFrame) -> bool:
+    """Whether the first rows get other answers without the rest."""
+    try:
+        own, first = _numbers(answer, batch), _numbers(answer, batch.head(EVERY))
+        have_moved = not _is_same(np.vstack([first, own[EVERY:]]), own)
+        return have_moved and _is_same(_numbers(answer, batch), own)
+    except USER_FAILURES:
+        return False
 
 
 def depends_on_index(answer: Answerer, batch: pd.DataFrame) -> bool:

@@ -17,6 +17,7 @@ from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.fitting.split_data import given_to
 from resample_cli.engine.own_code.class_state import emptied, filled_containers
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
+from resample_cli.engine.probes.asking_apart import batch_faults_of_model
 from resample_cli.engine.probes.batches import (
     BATCH,
     DEPENDS_ON_BATCH,
@@ -30,6 +31,7 @@ from resample_cli.engine.probes.batches import (
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted
 from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, makes_a_feature
+from resample_cli.engine.shortcuts.answers import Answers
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
 from resample_cli.records import Finding, Floats, Plan
@@ -139,7 +141,7 @@ def faults_of(fitted: Fitted) -> Arrays:
         SHARES_FITS: _class_holds_fits(fitted.estimator) or _class_holds_what_it_learned(fitted),
     }
     names = [
-        *_batch_faults_of_steps(fitted),
+        *(_batch_faults_of_steps(fitted) or _batch_faults_of_own_model(fitted)),
         *filter(found.get, found),
         *noted_faults(fitted.estimator),
     ]
@@ -199,6 +201,15 @@ def _batch_faults_of_steps(fitted: Fitted) -> list[str]:
     rows = np.arange(len(fitted.dataset))
     batch = batch_of(partial(frame_for, fitted.dataset, fitted.candidate), rows)
     return batch_faults([lambda some: steps.transform(some)], batch)
+
+
+def _batch_faults_of_own_model(fitted: Fitted) -> list[str]:
+    """A command has trials of its own, and a shortcut has no model to ask."""
+    model = fitted.estimator
+    if isinstance(model, NotesFaults | Answers) or fitted.candidate.blanked is not None:
+        return []
+    is_own = any(map(may_run_own_code, (*fitted.steps, model)))
+    return batch_faults_of_model(fitted) if is_own else []
 
 
 def _uses_the_index(fitted: Fitted) -> bool:
