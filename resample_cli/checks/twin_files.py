@@ -1,11 +1,11 @@
 """A model's file or module has a twin of the same name, which may be the one that was meant."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from filecmp import cmp
 from pathlib import Path
 
-from resample_cli.engine.own_code.modules import file_of, is_installed, is_users_own
+from resample_cli.engine.own_code.modules import file_of, is_users_own
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -30,19 +30,22 @@ def module_doubts(model: str, spec: str, modules: Iterable[str]) -> Iterator[Fin
     yield from beside_spec_doubts(model, spec, [f"{package}.py" for package in own])
     if not any(is_users_own(package) or Path("src", package).is_dir() for package in own):
         return
-    # After `pip install .`, an edit reaches the model only with the next install.
+    yield from stale_copy_doubts(model, sys.modules)
+
+
+def stale_copy_doubts(model: str, imported: Container[str]) -> Iterator[Finding]:
+    """An edit under `src` does not reach a copy, as from `pip install .` or on PYTHONPATH."""
     for source in sorted(Path("src").glob("*/")):
         package = source.name
-        file = file_of(package) if package in sys.modules else None
-        if file is None or not is_installed(file):
+        if package not in imported or (file := file_of(package)) is None:
             continue
         files = sorted(source.rglob("*.py"))
         if stale := [one for one in files if _differ(one, file.parent / one.relative_to(source))]:
             yield Finding(
                 Code.MODEL_DIFFERS,
-                f"{quoted(model)} runs an installed copy of {quoted(package)}, which differs from "
-                f"{quoted(str(stale[0]), 200)}.",
-                remedy="Install it again, or with `pip install -e`.",
+                f"{quoted(model)} runs the copy {quoted(str(file.parent), 200)}, which differs "
+                f"from {quoted(str(stale[0]), 200)}.",
+                remedy="Install it with `pip install -e`, or put src first on PYTHONPATH.",
                 column=package,
                 models=[model],
             )

@@ -1,6 +1,7 @@
 """A fault that is found in one kind of model or feature is found in its relatives too."""
 
 import importlib
+import sys
 from pathlib import Path
 
 import joblib
@@ -626,20 +627,24 @@ def test_another_file_of_the_model_s_name_may_lie_beside_its_spec(kind, alpha, f
 
 
 @pytest.mark.parametrize(("edit", "found"), [("m.alpha = 9", ["model-differs"]), ("", [])])
-def test_an_installed_copy_may_not_be_older_than_its_source(monkeypatch, edit, found):
+@pytest.mark.parametrize("is_installed", [True, False])
+def test_a_copy_may_not_be_older_than_its_source(monkeypatch, edit, found, is_installed):
     values()
     for place, more in (("lib/team", ""), ("src/team", edit)):
         Path(place).mkdir(parents=True)
         write(
             f"{place}/__init__.py", f"from sklearn.linear_model import Ridge\nm = Ridge()\n{more}"
         )
-    Path("lib/team-1.dist-info").mkdir()
-    write("lib/team-1.dist-info/METADATA", "Name: team\nVersion: 1")
-    write("lib/team-1.dist-info/RECORD", "team/__init__.py,,")
+    if is_installed:
+        Path("lib/team-1.dist-info").mkdir()
+        write("lib/team-1.dist-info/METADATA", "Name: team\nVersion: 1")
+        write("lib/team-1.dist-info/RECORD", "team/__init__.py,,")
     monkeypatch.syspath_prepend(Path("lib").resolve())
     write("main.py", "from team import m")
     for name in ("team:m", "main:m"):
         assert doubt_codes(f"holdout data.csv {name} --target y") == found
+    command = f"'{sys.executable} main.py {{train}} {{test}} {{out}}'"
+    assert doubt_codes(f"holdout data.csv {command} --target y --dry-run") == found
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """--against, in real git repositories."""
 
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -362,3 +363,14 @@ def test_a_model_that_becomes_constant_is_still_judged(before, code):
     spec(models={"b": "DummyClassifier", "a": "LogisticRegression"})
     found = report("compare data.csv spec.yaml --against main --require 'roc_auc >= 0.7'", code)
     assert [one["model"] for one in found["gates"] if one["outcome"] == "fail"] == ["new.b"] * code
+
+
+def test_the_old_package_wins_over_a_copy_of_todays_outside_the_project(tmp_path_factory):
+    project("src")
+    git("rm", "-q", "--ignore-unmatch", "pyproject.toml")
+    image = tmp_path_factory.mktemp("image")
+    subprocess.run(["cp", "-r", "src/team", image], check=True)
+    line = shlex.split(f"compare data.csv spec.yaml --against HEAD {GATE}")
+    environment = {**os.environ, "PYTHONPATH": str(image)}
+    done = subprocess.run([*COMMAND, *line], env=environment, capture_output=True, text=True)
+    assert done.returncode == 1 and "FAIL" in done.stdout, done.stderr

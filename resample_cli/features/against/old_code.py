@@ -24,21 +24,27 @@ class OldCode:
 
     def install(self, python_path: str) -> None:
         """Also for any Python that a command starts, whose PYTHONPATH would be `python_path`."""
-        sys.path[:] = [str(self._counterpart(Path(entry)) or entry) for entry in sys.path]
+        own = [Path(entry) for entry in python_path.split(os.pathsep) if entry]
+        first = [str(self.old / "src")] * any(map(self._has_copy_of_source, own))
+        sys.path[:] = [*first, *(str(self._counterpart(Path(one)) or one) for one in sys.path)]
         sys.path_importer_cache.clear()
         projects = {file.parent for name in _PROJECT_FILES for file in self.old.rglob(name)}
         self._packaged = [
             str(folder) for project in sorted(projects) for folder in (project / "src", project)
         ]
         sys.meta_path.insert(0, self)
-        own = (Path(entry) for entry in python_path.split(os.pathsep) if entry)
-        entries = [*(str(self._counterpart(entry) or entry) for entry in own), *self._packaged]
+        entries = [*first, *(str(self._counterpart(one) or one) for one in own), *self._packaged]
         os.environ["PYTHONPATH"] = os.pathsep.join(entries)
         # A script may find its files through a variable, such as $GITHUB_WORKSPACE.
         roots = [name for name, value in os.environ.items() if Path(value) == self.today]
         os.environ.update(dict.fromkeys(roots, str(self.old)))
         folders = os.environ.get("PATH", "").split(os.pathsep)
         os.environ["PATH"] = os.pathsep.join(map(self._folder_of_programs, folders))
+
+    def _has_copy_of_source(self, folder: Path) -> bool:
+        """As an image has, into which the project's `src` was copied."""
+        sources = [*self.old.glob("src/*.py"), *self.old.glob("src/*/*.py")]
+        return any((folder / one.relative_to(self.old / "src")).is_file() for one in sources)
 
     def _folder_of_programs(self, entry: str) -> str:
         """The project's own programs are the old ones. An environment's are shared."""

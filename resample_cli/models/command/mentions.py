@@ -76,6 +76,12 @@ def scripts_text(words: Iterable[str]) -> str:
     return "\n".join(_text_of(Path(one)) for one in with_mentioned(filter(os.path.isfile, words)))
 
 
+def imported_by(words: Iterable[str]) -> set[str]:
+    """The packages that a command's Python scripts import, unless they choose where from."""
+    text = scripts_text(words)
+    return set() if "sys.path" in text else set(re.findall(r"(?m)^\s*(?:from|import) (\w+)", text))
+
+
 def variables_in(files: Iterable[str]) -> list[tuple[str, str]]:
     """The environment variables that these scripts may read, each with its value."""
     names = {name for file in files for name in _VARIABLE.findall(_text_of(Path(file)))}

@@ -12,6 +12,7 @@ from typing import Any
 from resample_cli.checks.lookups import PICKLES, lookup_doubts
 from resample_cli.checks.memorised import memorised_doubts
 from resample_cli.checks.table_readers import is_table_or_copy
+from resample_cli.checks.twin_files import stale_copy_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
@@ -23,6 +24,7 @@ from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
 from resample_cli.models.command.mentions import (
     code_files,
+    imported_by,
     stored_files,
     variables_in,
     with_mentioned,
@@ -168,6 +170,7 @@ class _CommandSpec(InSpec):
         words = self.template.fixed_words
         files = [one for one in (*words, *stored_files(words)) if Path(one).suffix not in PICKLES]
         yield from lookup_doubts(self.name, files, setting.dataset)
+        yield from stale_copy_doubts(self.name, imported_by(words))
         for word in words:
             if any(is_table_or_copy(word, table.source) for table in setting.builder.tables):
                 yield Finding(
