@@ -10,7 +10,7 @@ from resample_cli.errors import InputError
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
-from resample_cli.records import Finding, Outcomes, Term
+from resample_cli.records import Finding, Outcomes, Rule, Term
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -39,11 +39,12 @@ def own_metrics_on_trial(design: Design, metrics: Sequence[Metric]) -> list[Find
     return found
 
 
-def own_metric_stops(board: Scoreboard) -> Iterator[Finding]:
+def own_metric_stops(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     own = [metric for metric in board.metrics if metric.function]
     for model, held_out in board.held_outs.items() if own else ():
         yield from _summed(own, held_out.repeats[0].outcomes)
         yield from _flattered_by_folds(own, model, board)
+        yield from _better_than_right(board, [one for one in rules if one.subject == model])
 
 
 def _summed(metrics: Sequence[Metric], outcomes: Outcomes) -> Iterator[Finding]:
@@ -102,3 +103,27 @@ def _backward(metrics: Sequence[Metric], wrong: Outcomes, right: Outcomes) -> It
                 f"for right predictions and {of_wrong:.3g} for random ones. Declare it `{other}`.",
                 metrics=[metric.name],
             )
+
+
+def _better_than_right(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """A loss that lacks its `abs` is 0 for right predictions, and below 0 for biased ones."""
+    two_sided = {rule.left.measure for rule in rules if rule.upper}
+    for rule in rules:
+        if not rule.is_fixed_bound or rule.bound < 0 or rule.left.measure in two_sided:
+            continue
+        own = board.evaluation(rule.left)
+        metric, tested = own.metric, own.held_out.repeats[0].outcomes
+        if not metric.function or metric.sign >= 0 or tested.class_count or not len(tested):
+            continue
+        with suppress(InputError):
+            right, *biased = (
+                metric.score(replace(tested, predicted=tested.truth * factor))
+                for factor in (1, 0.9, 1.1)
+            )
+            if abs(right) < 1e-9 and min(biased) < -1e-6:
+                yield Finding(
+                    Code.VACUOUS_RULE,
+                    f"The rule {quoted(rule.text)} is met by any model that errs far enough to one "
+                    f"side: {quoted(metric.name)} is 0 for right predictions, and negative for "
+                    "biased ones. Take the size of each error, or bound it on both sides.",
+                )

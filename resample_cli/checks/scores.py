@@ -87,7 +87,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *one_cutoff_doubts(board.design, rules),
         *undefined_warnings(evaluations),
         *net_benefit_warnings(board),
-        *own_metric_stops(board),
+        *own_metric_stops(board, rules),
         *memorising_warnings(board),
         *_pooled_ranking_warnings(evaluations),
         *_uneven_scale_warnings(evaluations),

@@ -44,3 +44,12 @@ def test_the_largest_error_is_not_averaged_over_small_folds():
     refused(f"{line}worst:lower", "[summed-metric]", "Declare it `pooled`")
     assert metric(report(f"{line}worst:lower:pooled"), "own:worst")["estimate"] > 8
     assert not warning(report(f"{line}off:lower"), "summed-metric")
+
+
+def test_a_signed_error_needs_a_bound_on_both_sides():
+    write("own.py", CODE)
+    values()
+    line = "cv data.csv Ridge --target y --metric own:bias:lower --metric own:off:lower --require"
+    refused(f"{line} 'bias <= 1'", "[vacuous-rule]", "negative for biased ones")
+    assert report(f"{line} 'off <= 1.3'")["outcome"] == "pass"
+    assert report(f"{line} '-1 <= bias <= 1'")["outcome"] == "pass"
