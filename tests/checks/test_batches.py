@@ -1,5 +1,7 @@
 """A model of the user's own class must answer a row alone as it does among others."""
 
+import sys
+
 import numpy as np
 import pytest
 from harness import classes, doubt_codes, spec, values, write
@@ -59,3 +61,21 @@ def test_a_forecast_may_count_its_steps_but_not_read_later_rows(level, codes):
     )
     spec(models={"m": {"estimator": "own.Own", "preprocess": "raw"}})
     assert doubt_codes("cv data.csv spec.yaml --time day") == codes
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("cut", "codes"), [("0.5", []), ("p.quantile(0.25)", ["model-differs"])])
+def test_the_labels_of_a_command(cut, codes):
+    classes(300, labels=(0, 1))
+    write(
+        "run.py",
+        f"""
+        import sys
+        import pandas as pd
+
+        p = 1 / (1 + 9 ** -pd.read_csv(sys.argv[1])["a"])
+        pd.DataFrame({{"prediction": (p > {cut}) * 1, "p_1": p}}).to_csv(sys.argv[2], index=False)
+        """,
+    )
+    command = f"'{sys.executable} run.py {{test}} {{out}}'"
+    assert doubt_codes(f"holdout data.csv {command} --target y") == codes

@@ -131,7 +131,9 @@ class CommandAdapter(NotesFaults):
             self.faults.add(OPENS_TABLE)
         if trials.is_graded(answer) and trials.are_the_same(answer, halved):
             self.faults.add(IGNORES_TRAINING)
-        if alone is not None and trials.have_moved(alone, answer, rows):
+        if alone is not None and trials.are_relabelled(alone, answer, rows):
+            self.faults.add(DEPENDS_ON_BATCH)
+        elif alone is not None and trials.have_moved(alone, answer, rows):
             again = (self._trial(training, features.iloc[rows], hashes[rows]) for _ in range(2))
             if trials.is_beyond_noise(alone, answer, rows, again):
                 self.faults.add(DEPENDS_ON_BATCH)

@@ -88,6 +88,16 @@ def have_moved(few: Answer, whole: Answer, rows: Ints) -> bool:
     return bool(is_moved.reshape(FEW_ROWS, -1).any(axis=1).mean() >= 0.5)
 
 
+def are_relabelled(few: Answer, whole: Answer, rows: Ints) -> bool:
+    """Whether a row has its probabilities but another label, as after a cut at a quantile."""
+    if few.probabilities is None or whole.probabilities is None or not is_graded(whole):
+        return False
+    are_steady = np.allclose(few.probabilities, whole.probabilities[rows], rtol=0, atol=1e-9)
+    # A tie may be broken by chance.
+    is_clear = np.ptp(np.sort(few.probabilities, axis=1)[:, -2:], axis=1) > 0
+    return are_steady and bool((is_clear & (few.predicted != whole.predicted[rows])).any())
+
+
 def is_beyond_noise(few: Answer, whole: Answer, rows: Ints, again: Iterable[Answer | None]) -> bool:
     """Whether these rows moved far more than they do between runs of a script that is random."""
     alone = numbers_of(few)
