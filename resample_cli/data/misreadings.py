@@ -99,6 +99,9 @@ def _other_scales(dataset: Dataset) -> Iterator[Finding]:
 # A unit changes the mean and the spread alike: by over the first factor, and within the second of
 # each other. It takes so many different values to tell.
 OTHER_UNIT, ALIKE, MANY_VALUES = 8, 2, 30
+# A column that spreads over so many times its mean has a long tail, which another site may lack.
+# Its mean must then be smaller by the second factor.
+LONG_TAIL, WITHOUT_TAIL = 1.5, 50
 # A column that may have been 0 in this share of the training rows may well be so in a test.
 MOST_ZEROS = 0.6
 
@@ -123,7 +126,8 @@ def scale_findings(
         )
     factor = tested.mean() / mean
     is_alike = factor / ALIKE < tested.std() / deviation < factor * ALIKE
-    if is_alike and not 1 / OTHER_UNIT < factor < OTHER_UNIT and tested.nunique() >= MANY_VALUES:
+    least = 1 / (WITHOUT_TAIL if deviation > LONG_TAIL * abs(mean) else OTHER_UNIT)
+    if is_alike and not least < factor < OTHER_UNIT and tested.nunique() >= MANY_VALUES:
         yield Finding(
             Code.UNLIKE_SCALES,
             f"{quoted(name)} has a mean of {tested.mean():.3g} in the test rows, and of {mean:.3g} "
@@ -181,6 +185,6 @@ def unseen_warnings(
         Code.UNSEEN_CATEGORIES,
         f"In {is_new.mean():.0%} of the test rows, {quoted(name)} has a value that the "
         f"model has never seen: {new}, where it learned from {old}. It can make nothing of them. "
-        "If they mean the same, write them as in the training data.",
+        "If they mean the same, write them as in the training data. If not, train without it.",
         column=name,
     )

@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, refused, report, spec, table, values, warning, write
+from harness import doubt_codes, refused, report, run, spec, table, values, warning, write
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -349,3 +349,13 @@ def test_cuts_are_not_read_from_a_column_of_codes(library):
     assert not doubt_codes(line)
     tested.assign(age=12 * tested.age).to_csv("data.csv", index=False)
     assert "'zip'" not in refused(line, "[unlike-scales] 'age'")
+
+
+@pytest.mark.parametrize(("factor", "is_stopped"), [(1, False), (0.01, True)])
+def test_a_site_without_the_long_tail_of_a_column_has_no_other_unit(factor, is_stopped):
+    rng = np.random.default_rng(0)
+    usual = rng.lognormal(0, 1.2, (2, 400))
+    values(400, crime=np.where(rng.random(400) < 0.25, rng.normal(90, 20, 400), usual[0]))
+    values(400, 1, "test.csv", crime=usual[1] * factor)
+    line = "holdout data.csv Ridge --test-data test.csv --target y"
+    assert ("[unlike-scales]" in run(line).err) == is_stopped
