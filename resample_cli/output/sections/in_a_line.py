@@ -45,7 +45,8 @@ def _rows(data: DataSummary, view: View) -> Iterator[str]:
     if data.items is not None and data.files and not view.report.queries:
         yield f"; {counted(data.items, 'item')}"
     if data.groups is not None:
-        yield f", in {counted(data.groups, 'group')} of {data.group}"
+        yield "; together" if data.files else ","
+        yield f" in {counted(data.groups, 'group')} of {data.group}"
     if data.time is not None:
         yield f", in order of {data.time}"
     if data.weight is not None:
