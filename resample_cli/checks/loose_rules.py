@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.checks.constant_guess import constant_outcomes, why_no_better
+from resample_cli.checks.constant_guess import chance_of, constant_outcomes, why_no_better
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
@@ -148,10 +148,18 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
             Code.NO_BETTER_THAN_CONSTANT,
             f"The rules on {quoted(name)} are so loose that a constant would meet them. The "
             f"model {evidence[0]}",
-            remedy="Add a rule that a constant fails.",
+            remedy=f"Add a rule that a constant fails{_to_beat(board, scored)}.",
             models=[name],
             rules=rules,
         )
+
+
+def _to_beat(board: Scoreboard, rules: Sequence[Rule]) -> str:
+    """A constant that knows the tested values does better than one from the training rows."""
+    chance = chance_of(board) if board.design.dataset.target.classes is None else {}
+    names = [one.left.measure for one in rules if one.is_fixed_bound and not one.left.subgroup]
+    said = (f": the best one has {name} {chance[name]:.3g}" for name in names if name in chance)
+    return next(said, "")
 
 
 def _other_unit_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> Iterator[Finding]:

@@ -9,6 +9,7 @@ from harness import (
     report,
     run,
     table,
+    warning,
     write,
 )
 from sklearn.linear_model import LogisticRegression
@@ -119,3 +120,11 @@ def test_one_bound_on_a_metric_that_is_best_at_0(rng, shift, rule, code):
     table(y=y, p=y + rng.normal(shift, 5, 500))
     result = run(f"score data.csv --target y --pred p --require='{rule}'")
     assert (result.code, "Bound both sides" in result.err) == (code, code == 2)
+
+
+def test_the_score_to_beat_is_that_of_the_best_constant():
+    y = np.random.default_rng(0).normal(20, 3, 300)
+    table(y=y, said=np.linspace(19, 21, 300))
+    found = report("score data.csv --target y --pred said --require 'mae <= 5'", 1)
+    best = np.abs(y - np.median(y)).mean()
+    assert f"the best one has mae {best:.3g}" in warning(found, "no-better-than-constant")
