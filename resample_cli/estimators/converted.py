@@ -115,7 +115,10 @@ class Converted(BaseEstimator):  # type: ignore[misc]
 
     def codes(self, y: Any) -> Any:
         """The targets as the booster takes them."""
-        return y if self.coded_labels_ is None else pd.Index(self.coded_labels_).get_indexer(y)
+        if self.coded_labels_ is None:
+            return y
+        codes = pd.Index(self.coded_labels_).get_indexer(y)
+        return pd.Series(codes, y.index, name=y.name) if isinstance(y, pd.Series) else codes
 
     def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
         self.prepare(X, y)

@@ -29,7 +29,7 @@ _ALWAYS = ("numpy", "scipy", "pandas", "sklearn")
 
 
 # Raised whenever this code changes what an entry holds, or how it was computed.
-CACHE_FORMAT = 10
+CACHE_FORMAT = 11
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -47,13 +48,15 @@ class SplitData:
     # Those of the training rows. Only the final estimator gets them.
     weights: Floats | None = None
     groups: Ints | None = None
+    target_name: str | None = None
     fitted_steps: tuple[Any, ...] = ()
     stopping: Stopping | None = None
 
     def through(self, component: Component) -> "SplitData":
         """Fit a step on the training rows, and apply it. A sampler leaves the test rows alone."""
         step = self.fresh(component)
-        features, targets = given_to(step, self.features), given_to(step, self.targets)
+        features = given_to(step, self.features)
+        targets = beside(features, given_to(step, self.targets), self.target_name)
         if hasattr(step, "fit_resample"):
             features, targets = step.fit_resample(features, targets)
             return replace(self, features=features, targets=np.asarray(targets))
@@ -83,13 +86,16 @@ class SplitData:
             training = Training(features, targets, weights, sizes)
             return fit_and_stop(estimator, training, self.stopping, self.positive)
         more: dict[str, Any] = (
-            {} if weights is None else {weight_argument(estimator): weights.copy()}
+            {}
+            if weights is None
+            else {weight_argument(estimator): beside(features, weights.copy())}
         )
         if sizes is not None:
             more[group_argument(estimator)] = sizes
         if boosters_in(estimator):
             estimator = Converted(estimator, self.positive)
-        estimator.fit(given_to(estimator, features), given_to(estimator, targets), **more)
+        column = beside(features, given_to(estimator, targets), self.target_name)
+        estimator.fit(given_to(estimator, features), column, **more)
         return estimator
 
     def fresh(self, component: Component) -> Any:
@@ -123,8 +129,9 @@ def preprocessed(
     else:
         features, *asked = (frame_for(dataset, candidate, rows) for rows in (train, *queries))
     groups = None if dataset.group is None else dataset.group.codes[train]
+    name = dataset.target.name
     return SplitData(
-        features, targets, asked, seed, threads, features, encoder, positive, weights, groups
+        features, targets, asked, seed, threads, features, encoder, positive, weights, groups, name
     )
 
 
@@ -139,6 +146,13 @@ def targets_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> NDArray[An
 def weights_of(dataset: Dataset, candidate: Candidate, rows: Ints) -> Floats | None:
     weights = dataset.target.weights
     return weights.values[rows] if weights is not None and candidate.weighted else None
+
+
+def beside(features: Any, values: NDArray[Any], name: str | None = None) -> Any:
+    """A frame's targets have its index, as in a script. `pd.Series(y)` would otherwise misalign."""
+    if not isinstance(features, pd.DataFrame):
+        return values
+    return pd.Series(values, features.index, values.dtype, name)
 
 
 def given_to(component: Any, data: Any) -> Any:

@@ -77,7 +77,7 @@ class CommandAdapter(NotesFaults):
         last = {} if sample_weight is None else {str(self.program.weight): sample_weight}
         self._training = features.copy(deep=False)
         for name, values in (last | {self.program.target: targets}).items():
-            self._training[name] = values
+            self._training[name] = np.asarray(values)
         return self
 
     def predict(self, features: pd.DataFrame) -> NDArray[Any]:
