@@ -27,6 +27,8 @@ OWN = """
 """
 WAYS = {
     "sound": ("X", "0.5", []),
+    "with seeded draws": ("X + np.random.default_rng(0).normal(0, 0.05, X.shape)", "0.5", []),
+    "slightly smoothed": ("0.95 * X + 0.05 * np.roll(X, 1, axis=0)", "0.5", ["model-differs"]),
     "centred on its batch": ("X - X.mean(axis=0)", "0.5", ["model-differs"]),
     "cut at its batch's median": ("X", "np.median(chances)", ["model-differs"]),
 }

@@ -1,7 +1,8 @@
 """A service asks about one row at a time, so a row's answer may depend on nothing but its cells."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -15,6 +16,8 @@ from resample_cli.records import Floats, Ints
 BATCH, EVERY = 48, 4
 # In so many first rows, those with gaps are sought for that batch.
 SEARCHED_FOR_GAPS = 2_000
+# Seeded random draws may move the answers by this share of their mean deviation.
+DRAWN = 0.2
 
 DEPENDS_ON_BATCH, DEPENDS_ON_ORDER = "depends_on_batch", "depends_on_order"
 DEPENDS_ON_INDEX, FAILS_ALONE = "depends_on_index", "fails_alone"
@@ -42,12 +45,13 @@ def rows_of_batch(frame_of: Callable[[Ints], pd.DataFrame], rows: Ints) -> Ints:
     return np.array(batch, dtype=np.intp)
 
 
-def batch_faults(answers: Iterable[Answerer], batch: pd.DataFrame) -> list[str]:
+def batch_faults(answers: Sequence[Answerer], batch: pd.DataFrame) -> list[str]:
     """The name of the first fault that one of a model's ways to answer shows, if any."""
-    return list(islice(filter(None, (_batch_fault(answer, batch) for answer in answers)), 1))
+    faults = (_batch_fault(answer, batch, answers) for answer in answers)
+    return list(islice(filter(None, faults), 1))
 
 
-def _batch_fault(answer: Answerer, batch: pd.DataFrame) -> str | None:
+def _batch_fault(answer: Answerer, batch: pd.DataFrame, ways: Sequence[Answerer]) -> str | None:
     """An answer that is random anyway shows nothing."""
     try:
         together, again = _numbers(answer, batch), _numbers(answer, batch)
@@ -65,16 +69,17 @@ def _batch_fault(answer: Answerer, batch: pd.DataFrame) -> str | None:
         return FAILS_ALONE
     if not _is_same(again, together):
         return None
-    if not _is_same(backwards, together):
+    if _has_moved(backwards, together, ways, batch):
         return DEPENDS_ON_ORDER
-    return None if _is_same(alone, together, EVERY) else DEPENDS_ON_BATCH
+    return DEPENDS_ON_BATCH if _has_moved(alone, together, ways, batch, EVERY) else None
 
 
 def depends_on_later_rows(answer: Answerer, batch: pd.DataFrame) -> bool:
     """Whether the first rows get other answers without the rest."""
     try:
         own, first = _numbers(answer, batch), _numbers(answer, batch.head(EVERY))
-        have_moved = not _is_same(np.vstack([first, own[EVERY:]]), own)
+        rest = own[len(first) :]
+        have_moved = _has_moved(np.vstack([first, rest]), own, [answer], batch)
         return have_moved and _is_same(_numbers(answer, batch), own)
     except USER_FAILURES:
         return False
@@ -97,6 +102,27 @@ def _numbers(answer: Answerer, rows: pd.DataFrame) -> Floats:
         said = answer(rows.copy())
     cells = np.asarray(said.toarray() if hasattr(said, "toarray") else said).ravel()
     return np.asarray(pd.to_numeric(cells, errors="coerce"), float).reshape(len(rows), -1)
+
+
+def _has_moved(
+    found: Floats, usual: Floats, ways: Sequence[Answerer], batch: pd.DataFrame, every: int = 1
+) -> bool:
+    """By more than the random draws of a model that takes them from a seed in each call."""
+    if _is_same(found, usual, every):
+        return False
+    if found.shape != usual[::every].shape:
+        return True
+    moved = np.abs(found - usual[::every]).mean()
+    is_little = moved < DRAWN * np.abs(usual - usual.mean(axis=0)).mean()
+    return not (is_little and _draws_at_random(ways, batch))
+
+
+def _draws_at_random(ways: Sequence[Answerer], batch: pd.DataFrame) -> bool:
+    """Such a model answers even copies of one row differently."""
+    with suppress(*USER_FAILURES):
+        said = (_numbers(way, batch.iloc[[0] * EVERY]) for way in ways)
+        return any(not np.allclose(one, one[0], rtol=1e-5) for one in said)
+    return False
 
 
 def _is_same(found: Floats, usual: Floats, every: int = 1) -> bool:
