@@ -16,7 +16,8 @@ from resample_cli.records import Floats, Ints
 BATCH, EVERY = 48, 4
 # In so many first rows, those with gaps are sought for that batch.
 SEARCHED_FOR_GAPS = 2_000
-# Seeded random draws may move the answers by this share of their mean deviation.
+# Seeded random draws may move the answers by this share of their mean deviation, or change this
+# share of the labels.
 DRAWN = 0.2
 
 DEPENDS_ON_BATCH, DEPENDS_ON_ORDER = "depends_on_batch", "depends_on_order"
@@ -112,8 +113,8 @@ def _has_moved(
         return False
     if found.shape != usual[::every].shape:
         return True
-    moved = np.abs(found - usual[::every]).mean()
-    is_little = moved < DRAWN * np.abs(usual - usual.mean(axis=0)).mean()
+    moved, spread = np.abs(found - usual[::every]), np.abs(usual - usual.mean(axis=0)).mean()
+    is_little = moved.mean() < DRAWN * spread or np.mean(moved > 0) < DRAWN
     return not (is_little and _draws_at_random(ways, batch))
 
 
