@@ -81,3 +81,22 @@ def test_the_labels_of_a_command(cut, codes):
     )
     command = f"'{sys.executable} run.py {{test}} {{out}}'"
     assert doubt_codes(f"holdout data.csv {command} --target y") == codes
+
+
+@pytest.mark.parametrize(("step", "codes"), [(1, []), (-1, ["model-differs"])])
+def test_a_forecast_that_counts_its_steps_needs_the_oldest_row_first(step, codes):
+    values(300, day=np.arange(300)[::step])
+    write(
+        "own.py",
+        """
+        import numpy as np
+
+        class Own:
+            def fit(self, X, y):
+                self.last_ = np.mean(y[-50:])
+
+            def predict(self, X):
+                return self.last_ + np.arange(len(X)) / 99
+        """,
+    )
+    assert doubt_codes("cv data.csv own.Own --target y --time day") == codes

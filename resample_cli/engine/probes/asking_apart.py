@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
@@ -12,12 +13,16 @@ from resample_cli.engine.fitting.split_data import given_to
 from resample_cli.engine.probes.batches import (
     BATCH,
     DEPENDS_ON_BATCH,
+    DEPENDS_ON_ORDER,
     batch_faults,
     depends_on_later_rows,
     rows_of_batch,
     some_of,
 )
 from resample_cli.engine.probes.probe import Fitted
+from resample_cli.records import Dataset
+
+NEEDS_ORDER_OF_TIME = "needs_order_of_time"
 
 
 def batch_faults_of_model(fitted: Fitted) -> list[str]:
@@ -30,12 +35,22 @@ def batch_faults_of_model(fitted: Fitted) -> list[str]:
     if dataset.time is not None:
         # A forecast needs its rows in their own places.
         first = pd.DataFrame({"row": fitted.test[:BATCH]})
+        if not _is_in_order_of_time(dataset) and DEPENDS_ON_ORDER in batch_faults(answers, first):
+            return [NEEDS_ORDER_OF_TIME]
         return [DEPENDS_ON_BATCH] * any(depends_on_later_rows(one, first) for one in answers)
     if candidate.is_encoded:
         rows = some_of(fitted.test)
     else:
         rows = rows_of_batch(partial(frame_for, dataset, candidate), fitted.test)
     return batch_faults(answers, pd.DataFrame({"row": rows}))
+
+
+def _is_in_order_of_time(dataset: Dataset) -> bool:
+    """Within each series."""
+    assert dataset.time is not None
+    order = np.argsort(dataset.series, kind="stable")
+    goes_back = np.diff(dataset.time.codes[order]) < 0
+    return not (goes_back & (np.diff(dataset.series[order]) == 0)).any()
 
 
 def _answer(fitted: Fitted, way: Callable[..., Any], batch: pd.DataFrame) -> Any:

@@ -17,7 +17,7 @@ from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.fitting.split_data import given_to
 from resample_cli.engine.own_code.class_state import emptied, filled_containers
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
-from resample_cli.engine.probes.asking_apart import batch_faults_of_model
+from resample_cli.engine.probes.asking_apart import NEEDS_ORDER_OF_TIME, batch_faults_of_model
 from resample_cli.engine.probes.batches import (
     BATCH,
     DEPENDS_ON_BATCH,
@@ -60,7 +60,14 @@ FAULTS = {
     DEPENDS_ON_ORDER: Finding(
         Code.MODEL_DIFFERS,
         "gives other predictions when the same rows come in another order.",
-        remedy="Return them in the order of the rows, also after a merge or a sort.",
+        remedy="Return them in the order of the rows, also after a merge or a sort. Let a forecast "
+        "go by each row's date.",
+    ),
+    NEEDS_ORDER_OF_TIME: Finding(
+        Code.MODEL_DIFFERS,
+        "goes by the order of its rows, but it gets them as they are in the file, which is not in "
+        "order of time.",
+        remedy="Sort the file, oldest first, or let the model go by each row's date.",
     ),
     DEPENDS_ON_INDEX: Finding(
         Code.MODEL_DIFFERS,
