@@ -1,12 +1,13 @@
 """A column that is named like sampling weights, and that the run does not use."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding
+from resample_cli.records import Finding, Term, Weights
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -39,7 +40,9 @@ def weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
             results, shares = own.outcomes.errors, weights[own.rows] / weights[own.rows].mean()
             shifts = (shares - 1) * (results - results.mean())
             least = max(CLEARLY * shifts.std() / np.sqrt(len(shifts)), LEAST_SHIFT * results.std())
-            if abs(shifts.mean()) > least:
+            is_shifted = abs(shifts.mean()) > least
+            flattered = [] if is_shifted else _flattered(board, name, Weights(column, weights))
+            if is_shifted or flattered:
                 yield Finding(
                     Code.UNEVEN_WEIGHTS,
                     f"{quoted(column)} is not used, but would clearly change the score of "
@@ -48,4 +51,21 @@ def weighted_result_doubts(board: Scoreboard) -> Iterator[Finding]:
                     remedy="Declare a column of those values as the weight.",
                     column=column,
                     models=[name],
+                    metrics=flattered,
                 )
+
+
+def _flattered(board: Scoreboard, model: str, weights: Weights) -> list[str]:
+    """The metrics that these weights would take beyond the worse end of their interval."""
+    own = board.held_outs[model].repeats[0]
+    target = replace(own.outcomes.target, weights=weights)
+    weighted, found = replace(own.outcomes, target=target, rows=own.rows), []
+    for metric in board.metrics:
+        if metric.function or metric.unit or not metric.has_direction:
+            continue
+        score = board.score(Term(metric.name, model))
+        worst = score.low if metric.higher_is_better else score.high
+        if worst is not None and score.estimate is not None:
+            before, after = metric.score(own.outcomes), metric.score(weighted)
+            found += [metric.name] * (metric.sign * (before - after) > abs(score.estimate - worst))
+    return found

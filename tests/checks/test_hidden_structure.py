@@ -127,3 +127,12 @@ def test_a_category_that_only_the_event_has_is_a_leak(elsewhere, found):
     is_closed = rng.random(1500) < np.where(y, 0.4, elsewhere)
     table(ticket=np.where(is_closed, "closed", rng.choice(["bill", "bug"], 1500)), y=y.astype(int))
     assert doubt_codes(DRY) == found
+
+
+@pytest.mark.parametrize(("rule", "code"), [("precision >= 0.6", 1), ("roc_auc >= 0.7", 0)])
+def test_unused_weights_block_the_rules_that_they_would_change(rule, code):
+    frame = classes(1_500)[:1_400]
+    frame.assign(sample_weight=np.where(frame.y == "no", 2, 1)).to_csv("data.csv", index=False)
+    line = "cv data.csv LogisticRegression --target y --feature a --positive yes --repeats 1"
+    gate = report(f"{line} --require '{rule}'", code)["gates"][0]
+    assert gate.get("blocked_by", []) == ["uneven-weights"] * code
