@@ -19,6 +19,7 @@ from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.relative_targets import relative_targets
+from resample_cli.checks.running_totals import totals_of_the_target
 from resample_cli.checks.tallies import tallies_of_the_target
 from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
@@ -70,6 +71,8 @@ def leakage_findings(
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
     for name, key in tallies_of_the_target(dataset, keys):
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
+    for name, text in totals_of_the_target(dataset, keys):
+        evidence.setdefault(name, text)
     for earlier, later in _telling_durations(dataset):
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):

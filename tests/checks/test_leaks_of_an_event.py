@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import report, write
+from harness import report, warning, write
 
 ROWS = 2_000
 # Each is made from the rows in which the event has left its trace, and from amounts.
@@ -78,3 +78,24 @@ def test_the_first_row_of_each_group_does_not_speak_for_the_others():
     frame = pd.DataFrame({"person": person, "period": period, "y": y.astype(int)})
     frame.to_csv("data.csv", index=False)
     assert not leaking("LogisticRegression --group person")
+
+
+HISTORIES = {
+    "running sum": (lambda y: y.cumsum(), True),
+    "sum": (lambda y: y.transform("sum"), True),
+    "maximum": (lambda y: y.transform("max"), True),
+    "sum of the earlier rows": (lambda y: y.cumsum() - y.obj, False),
+    "number of the visit": (lambda y: y.cumcount() + 1, False),
+}
+
+
+@pytest.mark.parametrize(("history", "leaks"), HISTORIES.values(), ids=HISTORIES)
+@pytest.mark.parametrize("flags", ["--group patient", "--drop patient"])
+def test_a_history_must_leave_out_the_row_s_own_event(history, leaks, flags):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"patient": np.arange(1_500) // 5, "a": rng.normal(size=1_500)})
+    frame["y"] = (frame["a"] + rng.normal(size=1_500) > 1) * 1
+    frame["prior"] = history(frame.groupby("patient")["y"])
+    frame.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
+    found = report(f"cv data.csv LogisticRegression --target y --dry-run {flags}")
+    assert ("'prior'" in warning(found, "leakage")) == leaks

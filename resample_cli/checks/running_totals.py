@@ -1,0 +1,43 @@
+"""Features that add up the targets of a row's group, or take their largest, with the row's own."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from resample_cli.checks.some_columns import at_both_ends
+from resample_cli.checks.tallies import COLUMNS, KEYS
+from resample_cli.records import Dataset, Floats, Ints, Suspect
+from resample_cli.text.phrases import quoted
+
+# The column must agree in this share of the groups. So many of them must differ from the rest.
+AGREEING, FEWEST_GROUPS = 0.98, 10
+
+
+def totals_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator[tuple[str, str]]:
+    """Each such column, and its evidence. A running total ends at the total, in any order."""
+    target = dataset.target
+    if not target.exists or (target.classes is not None and target.positive is None):
+        return
+    truth = target.values if target.classes is None else 1.0 * (target.values == target.positive)
+    complete = islice((one for one in keys if len(one.rows) == len(dataset)), KEYS)
+    groups = {one.name: one.codes[np.argsort(one.rows)] for one in complete}
+    if dataset.group is not None:
+        groups[dataset.group.name] = dataset.group.codes
+    for name, values in at_both_ends(dataset.numbers, COLUMNS).items() if groups else ():
+        # A total of earlier rows alone is below the target of a group's first event.
+        if (values < truth).any() or np.isnan(values).all():
+            continue
+        for key, codes in groups.items():
+            if word := _kind_of_total(values, truth, codes):
+                yield name, f"is the {word} of the target by {quoted(key)}, with each row's own"
+
+
+def _kind_of_total(values: Floats, truth: Floats, codes: Ints) -> str | None:
+    largest, targets = pd.Series(values).groupby(codes).max(), pd.Series(truth).groupby(codes)
+    if len(largest) - largest.value_counts().max() < FEWEST_GROUPS:
+        return None
+    totals = {"sum": targets.sum(), "maximum": targets.max()}
+    agreeing = (word for word, one in totals.items() if np.isclose(largest, one).mean() >= AGREEING)
+    return next(agreeing, None)
