@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from resample_cli.access_times import mark_unread, was_read, was_read_then_written
 from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.engine.fitting.predict import NoSuchOutput
+from resample_cli.engine.own_code.mentions import stored_files
 from resample_cli.engine.probes.batches import DEPENDS_ON_BATCH
 from resample_cli.engine.probes.faults import (
     IGNORES_TEST_ROWS,
@@ -27,7 +28,6 @@ from resample_cli.engine.probes.faults import (
 )
 from resample_cli.models.command import process, trials
 from resample_cli.models.command.files import Answer, CsvWriter, Hashes, hashes_of, read_answer
-from resample_cli.models.command.mentions import stored_files
 from resample_cli.models.command.process import CommandError, SurplusLines
 from resample_cli.models.command.template import Template
 from resample_cli.records import Floats

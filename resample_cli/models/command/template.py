@@ -11,8 +11,8 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
+from resample_cli.engine.own_code.mentions import module_files
 from resample_cli.errors import InputError
-from resample_cli.models.command.mentions import module_files
 from resample_cli.text.phrases import listing, quoted
 
 # The placeholders that resample fills. Any other is a parameter.

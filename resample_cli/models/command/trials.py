@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from resample_cli.engine.own_code.mentions import scripts_text
 from resample_cli.models.command.files import Answer
-from resample_cli.models.command.mentions import scripts_text
 from resample_cli.records import Floats, Ints
 
 # So many different predictions do not all agree by chance.

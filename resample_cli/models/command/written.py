@@ -19,16 +19,16 @@ from resample_cli.engine.cache.watch import content_digest
 from resample_cli.engine.gather import ModelRun, Order, fit_on_every_split
 from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.model import Backend, Model
-from resample_cli.errors import InputError
-from resample_cli.models.command.adapter import CommandAdapter, Program
-from resample_cli.models.command.files import CsvWriter
-from resample_cli.models.command.mentions import (
+from resample_cli.engine.own_code.mentions import (
     code_files,
     imported_by,
     stored_files,
     variables_in,
     with_mentioned,
 )
+from resample_cli.errors import InputError
+from resample_cli.models.command.adapter import CommandAdapter, Program
+from resample_cli.models.command.files import CsvWriter
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
 from resample_cli.models.estimator.candidates import Search
