@@ -44,6 +44,16 @@ def differing(commit: str, root: Path) -> list[Path]:
     return [root / name for name in names.split("\0") if name]
 
 
+def mentioning(text: str, root: Path) -> list[Path]:
+    """The tracked text files that hold these very characters."""
+    try:
+        names = _git("grep", "-lIFz", "-e", text, folder=root)
+    except subprocess.CalledProcessError:
+        # It exits with 1 if there is none.
+        return []
+    return [root / name for name in names.split("\0") if name]
+
+
 def changes_since(commit: str, root: Path) -> list[Path] | None:
     """None unless the commit is HEAD."""
     return differing(commit, root) if _git("rev-parse", "HEAD", folder=root) == commit else None

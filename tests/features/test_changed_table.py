@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, git, report, spec
+from harness import doubt_codes, git, report, spec, write
 
 pytestmark = pytest.mark.slow
 
@@ -108,3 +108,31 @@ def test_categories_that_were_renamed_or_merged(names, codes):
     git("commit", "-qm", "first")
     frame.replace({"z": names}).to_csv("data.csv", index=False)
     assert doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run") == codes
+
+
+BUILDS = {
+    "by its name": ({"prep.py": "frame.to_csv('data.csv')"}, True),
+    "by a variable": ({"prep.py": "OUT = ROOT / 'data.csv'\nframe.to_csv(OUT)"}, True),
+    "through a module": ({"build.py": "import prep\nframe.to_csv('data.csv')"}, True),
+    "by make": ({"Makefile": "data.csv: raw.csv\n\tpython prep.py $< $@"}, True),
+    "by the shell": ({"ci.sh": "python prep.py > data.csv"}, True),
+    "only read": ({"prep.py": "frame = read_csv('data.csv')\nsave.to_csv('old_data.csv')"}, False),
+    "read and written elsewhere": ({"prep.py": "d <- read.csv('data.csv')\nwrite.csv(d)"}, False),
+    "by another script": ({"build.py": "frame.to_csv('data.csv')"}, False),
+}
+
+
+@pytest.mark.parametrize(("files", "is_doubted"), BUILDS.values(), ids=BUILDS)
+@pytest.mark.usefixtures("forked_revisions")
+def test_a_change_to_the_script_that_writes_an_untracked_table(files, is_doubted):
+    files = {"prep.py": "", ".gitignore": "data.csv"} | files
+    for name, text in files.items():
+        write(name, text)
+    drawn(0).to_csv("data.csv", index=False)
+    spec(models={"m": "Ridge"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    write("prep.py", files["prep.py"] + "\nCAP = 3")
+    found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
+    assert found == ["shared-code"] * is_doubted

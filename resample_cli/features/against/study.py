@@ -9,6 +9,7 @@ from pathlib import Path
 from resample_cli.checks.names import unused_pin
 from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
+from resample_cli.features.against.built_tables import built_table_doubts
 from resample_cli.features.against.changed_data import changed_table_doubts
 from resample_cli.features.against.changed_target import other_target_doubts
 from resample_cli.features.against.revision import OldModel, Revision, open_revisions
@@ -60,6 +61,7 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
         # Models that take every column would have taken one that is gone.
         take_all = used.issuperset(data.builder.without_role())
         for revision in described:
+            warnings += built_table_doubts(revision, tables)
             warnings += (
                 one
                 for one in changed_table_doubts(revision, tables, target)
