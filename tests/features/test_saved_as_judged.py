@@ -220,7 +220,9 @@ def test_a_forest_may_flag_more_of_its_own_rows_than_of_new_ones():
     report(f"cv data.csv spec.yaml {rules} --repeats 1 --save-model m.joblib")
 
 
-@pytest.mark.parametrize("labels", [("01", "02", "2A"), ("true", "false", "unknown")])
+@pytest.mark.parametrize(
+    "labels", [("01", "02", "2A"), ("true", "false", "unknown"), ("1", "2", "3+")]
+)
 def test_a_batch_without_the_odd_label_is_read_as_the_training_table_was(labels):
     kinds = np.random.default_rng(0).choice(3, 300, p=[0.45, 0.45, 0.1])
     frame = values(300, kind=np.array(labels)[kinds])

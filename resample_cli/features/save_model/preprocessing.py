@@ -26,7 +26,9 @@ GAP = "\U0010ffff"
 # The name of the step that does what --na did.
 GAPS = "gaps"
 # Labels that pandas reads as numbers or as booleans.
-_REWRITTEN = r"0\d+|true|false|TRUE|FALSE"
+_REWRITTEN = r"-?\d+(\.\d+)?|true|false|TRUE|FALSE"
+# They matter from this share of the rows.
+STRAY = 0.01
 
 Steps = list[tuple[str, Any]]
 
@@ -100,8 +102,9 @@ def _reads_alike(feature: Feature, raw: pd.Series, typed: pd.Series, keeps_types
     if feature.kind == "text":
         cells = raw.astype(object).fillna("") if not keeps_types else raw
         return all(isinstance(a, str) and a.strip() == b for a, b in zip(cells, typed, strict=True))
-    # In a batch without the few other labels, pandas would read 01 as 1, and true as True.
-    are_rewritten = raw.dtype.kind == "O" and raw.astype(str).str.fullmatch(_REWRITTEN).mean() > 0.5
+    # In a batch without the other labels, pandas would read 01 or 1 as a number, and true as True.
+    is_text = pd.api.types.infer_dtype(raw) == "string"
+    are_rewritten = is_text and raw.str.fullmatch(_REWRITTEN, na=False).mean() > STRAY
     # Codes such as 007 are numbers to pandas, and text to a service that knows them.
     are_padded = raw.dtype.kind != "O" and typed.cat.categories.astype(str).str.match(r"0\d").any()
     if keeps_types or are_rewritten or are_padded:
