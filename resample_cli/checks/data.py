@@ -21,7 +21,7 @@ from resample_cli.checks.sizes import (
     many_features_warnings,
 )
 from resample_cli.checks.undeclared import before_the_fits
-from resample_cli.checks.units import check_whole_units
+from resample_cli.checks.units import check_whole_units, with_queries_kept
 from resample_cli.checks.wandering import wandering_doubts
 from resample_cli.engine.model import Model
 from resample_cli.inference.estimands.design import Design
@@ -47,7 +47,7 @@ def data_warnings(
         *_stale_splits(design),
         *_backward_time(design),
         *shuffled_fold_doubts(design),
-        *before_the_fits(design, models),
+        *with_queries_kept(before_the_fits(design, models), metrics),
         *block_doubts(design),
         *own_metrics_on_trial(design, metrics),
         *_few_units_by_metric(design, metrics),

@@ -24,7 +24,7 @@ from resample_cli.checks.row_order import row_order_doubts
 from resample_cli.checks.seen_stretch import seen_stretch_doubts
 from resample_cli.checks.undeclared import in_the_results
 from resample_cli.checks.uneven_folds import uneven_fold_doubts
-from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts
+from resample_cli.checks.units import one_cutoff_doubts, unscaled_doubts, with_queries_kept
 from resample_cli.checks.windows import window_doubts
 from resample_cli.inference.estimands.design import Design
 from resample_cli.inference.estimands.estimand import Evaluation
@@ -81,7 +81,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *window_doubts(board),
         *loose_rule_doubts(board, rules),
         *baseline_doubts(board, rules),
-        *in_the_results(board),
+        *with_queries_kept(in_the_results(board), board.metrics),
         *latest_row_doubts(board),
         *unscaled_doubts(board),
         *one_cutoff_doubts(board.design, rules),

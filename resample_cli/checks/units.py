@@ -1,6 +1,7 @@
 """For metrics of queries and of series: what would cut a unit, and which units were left out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +19,17 @@ from resample_cli.text.phrases import listing, quoted
 
 # From this share of gaps among the tested rows, each series has a calendar of its own.
 ALL_GAPS = 0.8
+
+
+def with_queries_kept(findings: Iterable[Finding], metrics: Sequence[Metric]) -> Iterator[Finding]:
+    """For a ranking metric, the group is the query. Another one would change what is measured."""
+    has_queries = any(metric.has_whole_units for metric in metrics)
+    for one in findings:
+        if has_queries and one.code is Code.POSSIBLE_GROUP and one.advice:
+            remedy = "Keep each of its values on one side of a split, with --splits."
+            yield replace(one, advice=(), remedy=remedy)
+        else:
+            yield one
 
 
 def check_whole_units(design: Design, metrics: Sequence[Metric]) -> None:

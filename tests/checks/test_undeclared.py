@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, report, table
+from harness import doubt_codes, report, table, warning
 from scipy import stats
 
 from resample_cli.checks import likeness
@@ -114,3 +114,13 @@ def test_a_few_countries_are_a_category(countries, is_doubted):
     codes = rng.integers(countries, size=800)
     table(country=[f"c{code}" for code in codes], y=3 * codes / countries + rng.normal(0, 0.7, 800))
     assert ("possible-group" in doubt_codes("cv data.csv Ridge --target y --dry-run")) == is_doubted
+
+
+def test_the_advice_on_a_subject_does_not_replace_the_queries():
+    rng = np.random.default_rng(0)
+    user = np.arange(1_200) // 20
+    grades = (rng.normal(size=60)[user] + rng.normal(0, 0.5, 1_200) > 0) * 1
+    table(query=np.arange(1_200) // 5, user_id=user, a=rng.normal(size=1_200), y=grades)
+    line = "cv data.csv Ridge --target y --group query --feature a --dry-run --metric"
+    assert "with --splits" in warning(report(f"{line} ndcg"), "possible-group")
+    assert "--group 'user_id'" in warning(report(f"{line} mae --task regression"), "possible-group")
