@@ -70,6 +70,8 @@ def load(name: Name) -> Any:
         remedy = "Mend the module."
         if absent and module_name.endswith(".py"):
             remedy = "Name the module without its .py."
+        elif absent and Path("src", module_name.partition(".")[0]).exists():
+            remedy = "It lies under src, so install the project or set PYTHONPATH=src."
         elif absent:
             remedy = (
                 "Install its package beside resample, or run from the folder that holds the module."

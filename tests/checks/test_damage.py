@@ -404,3 +404,9 @@ def test_the_files_that_a_run_writes_do_not_change_its_gate(more):
     frame[:1200].to_csv("test.csv", index=False)
     line = "holdout test.csv m.joblib --target y --metric accuracy --require 'accuracy >= 0.8'"
     assert "its own probabilities expect" in warning(report(f"{line} {more}", code=1), "leakage")
+
+
+def test_a_module_under_src_that_is_not_installed():
+    values()
+    Path("src/team").mkdir(parents=True)
+    refused("cv data.csv team.model:build --target y", "PYTHONPATH=src")

@@ -93,7 +93,10 @@ def _seen(estimator: Any, target: Target) -> Ints:
 
 def _aligned(values: Floats, seen: Ints, target: Target, unseen: float) -> Floats:
     if values.shape[1:] != (len(seen),):
-        raise ValueError(f"it gave scores of shape {values.shape} for {len(seen)} classes")
+        raise ValueError(
+            f"it gave scores of shape {values.shape} for {len(seen)} classes, and not a column for "
+            "each"
+        )
     aligned = np.full((len(values), len(target.class_names)), float(unseen))
     aligned[:, seen] = values
     return aligned
