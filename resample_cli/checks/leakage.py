@@ -71,8 +71,6 @@ def leakage_findings(
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
     for name, key in tallies_of_the_target(dataset, keys):
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
-    for name, text in totals_of_the_target(dataset, keys):
-        evidence.setdefault(name, text)
     for earlier, later in _telling_durations(dataset):
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
@@ -85,6 +83,8 @@ def leakage_findings(
         evidence.setdefault(name, "seems to have gaps that were filled with the help of the target")
     for name in unshifted_windows(dataset, dataset.numbers):
         evidence.setdefault(name, UNSHIFTED)
+    for name, text in totals_of_the_target(dataset, keys):
+        evidence.setdefault(name, text)
     for name, text in chain(traces_of_the_event(dataset), telling_gaps(dataset)):
         if not _is_a_lag(dataset, name):
             evidence.setdefault(name, text)
