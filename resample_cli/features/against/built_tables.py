@@ -42,5 +42,5 @@ def _makers(script: Path, table: Path) -> list[Path]:
     written = "|".join([name, *(rf"\b{variable}\b" for variable in variables)])
     if re.search(rf"{_WRITES}.*(?:{written})", text):
         return [script]
-    lines = re.findall(rf"(?m)^\S*{name}\s*:.*(?:\n\t.*)*|^.*\s(?:>|-o|--out\w*) ?\S*{name}", text)
+    lines = re.findall(rf"(?m)^\S*{name}\s*:.*(?:\n\t.*)*|^.*\s(?:>|-+o\w*) ?\S*{name}", text)
     return [script.parent / word for line in lines for word in re.findall(r"[\w./-]+", line)]
