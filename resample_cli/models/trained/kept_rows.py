@@ -12,7 +12,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.bagged_rows import share_in_bags
-from resample_cli.models.trained.trees import Tree, reader_of
+from resample_cli.models.trained.trees import Tree, halfway_and_last, reader_of
 from resample_cli.records import Floats, Mask
 
 # The attributes in which neighbours, support vector machines and kernel models keep rows.
@@ -25,6 +25,8 @@ CHANCE, CHANCE_OF_EVEN = 1e-6, 1e-3
 FOREST, DRAWS = 10, 50
 # In standard errors: how much more sure of these rows an ensemble could be, and a lone tree.
 MODESTY_OF_MANY, MODESTY_OF_ONE = 1, -2
+# In standard errors: how clearly the late rounds of a booster move towards its training targets.
+LATE_GAIN = 3
 
 
 def seen_share(
@@ -58,6 +60,9 @@ def seen_share(
         share = _share_by_evenness(trees) if trees else 0.0
         # New rows are as even where they follow a design, but their targets surprise the model.
         if share and modesty() > (MODESTY_OF_MANY if len(trees) > 1 else MODESTY_OF_ONE):
+            return share
+        is_regressor = not hasattr(last, "predict_proba")
+        if share and is_regressor and _late_gain(last, rows, truth) > LATE_GAIN:
             return share
         return share_in_bags(last, rows, truth)
     return 0.0
@@ -106,6 +111,17 @@ def modesty_of(truth: Floats, predicted: Floats) -> float:
     new rows.
     """
     products = ((truth - predicted) * (predicted - predicted.mean(axis=0))).sum(axis=1)
+    return float(products.sum() / max(np.linalg.norm(products), 1e-300))
+
+
+def _late_gain(model: Any, rows: Any, truth: Any) -> float:
+    """The z of the slope of the errors on what the later half of a booster's rounds has added.
+
+    Those rounds fit the noise of the training rows, and stop short of it. On new rows they do harm.
+    """
+    if (said := halfway_and_last(model, rows)) is None:
+        return 0.0
+    products = (truth - said[1]) * (said[1] - said[0])
     return float(products.sum() / max(np.linalg.norm(products), 1e-300))
 
 

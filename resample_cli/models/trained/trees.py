@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,25 @@ def reader_of(model: Any) -> Callable[[Any, Any], Iterator[Tree]] | None:
     if hasattr(model, "_predictors"):
         return _histogram
     return _sklearn if hasattr(members_of(model)[0], "tree_") else None
+
+
+def halfway_and_last(model: Any, rows: Any) -> tuple[Floats, Floats] | None:
+    """A booster's predictions after half of its rounds, and after all. None for other models."""
+    library = library_of(model, ("lightgbm", "xgboost", "catboost"))
+    if library == "lightgbm":
+        rounds = getattr(model, "booster_", model).current_iteration()
+        halfway = model.predict(rows, num_iteration=max(rounds // 2, 1))
+    elif library == "xgboost" and hasattr(model, "get_booster"):
+        rounds = model.get_booster().num_boosted_rounds()
+        halfway = model.predict(rows, iteration_range=(0, max(rounds // 2, 1)))
+    elif library == "catboost":
+        halfway = model.predict(rows, ntree_end=max(model.tree_count_ // 2, 1))
+    elif hasattr(model, "staged_predict"):
+        rounds = getattr(model, "n_iter_", None) or len(model.estimators_)
+        halfway = next(islice(model.staged_predict(rows), rounds // 2, None))
+    else:
+        return None
+    return halfway, model.predict(rows)
 
 
 def _some(trees: int, rows: Any) -> range:
