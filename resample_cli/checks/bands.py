@@ -55,7 +55,7 @@ def bands_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
             is_mixed = all(
                 _changes(bands[np.argsort(values)]) >= borders[place] + MIXED for values in others
             )
-            if is_mixed and _has_a_sharp_border(quantity[filled], bands[filled]):
+            if is_mixed and has_a_sharp_border(quantity[filled], bands[filled]):
                 yield name, words
 
 
@@ -90,7 +90,7 @@ def _changes(bands: Ints) -> Ints:
     return np.asarray(np.count_nonzero(np.diff(bands, axis=0), axis=0))
 
 
-def _has_a_sharp_border(quantity: Floats, bands: Ints) -> bool:
+def has_a_sharp_border(quantity: Floats, bands: Ints) -> bool:
     """Both are in the order of the quantity. Two species of unlike size part where rows are few."""
     reach = 2 * NEIGHBOURS
     spans = quantity[reach:] - quantity[:-reach]

@@ -29,7 +29,7 @@ SUM_LEAVES = 0.001
 # Among up to so many numbers, each is also tried as a factor of such a sum.
 FACTORS = 30
 
-_OPERATIONS = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
+OPERATIONS = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
 
 
 def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -53,7 +53,7 @@ def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
     alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
     tolerance = min(np.median(alone, axis=1).min(), np.median(np.abs(truth - np.median(truth))))
-    for sign, operation in _OPERATIONS.items() if len(names) > 1 else ():
+    for sign, operation in OPERATIONS.items() if len(names) > 1 else ():
         with np.errstate(all="ignore"):
             agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
         for first, second in np.argwhere(agrees.mean(axis=2) > PAIR_HOLDS):

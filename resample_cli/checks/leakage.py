@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.checks.bands import bands_of_the_target
+from resample_cli.checks.class_borders import borders_of_the_class
 from resample_cli.checks.event_traces import traces_of_the_event
 from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
@@ -75,6 +76,8 @@ def leakage_findings(
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
+    for name, quantity in borders_of_the_class(dataset) if not evidence else ():
+        evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
     for name, key in relative_targets(dataset):
         evidence.setdefault(name, f"puts the rows of each {quoted(key)} in the order of the target")
     for name, quantity in bands_of_the_target(dataset):

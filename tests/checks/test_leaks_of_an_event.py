@@ -99,3 +99,29 @@ def test_a_history_must_leave_out_the_row_s_own_event(history, leaks, flags):
     frame.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
     found = report(f"cv data.csv LogisticRegression --target y --dry-run {flags}")
     assert ("'prior'" in warning(found, "leakage")) == leaks
+
+
+LABELS = {
+    "a difference": (lambda due, came, noise: came - due > 15, True),
+    "a ratio": (lambda due, came, noise: came / due > 1.02, True),
+    "a noisy difference": (lambda due, came, noise: came - due + noise > 15, False),
+}
+
+
+@pytest.mark.parametrize(("label", "leaks"), LABELS.values(), ids=LABELS)
+def test_a_class_that_was_defined_by_two_features(label, leaks):
+    rng = np.random.default_rng(0)
+    due = rng.integers(400, 1_400, ROWS)
+    came = due + rng.normal(0, 25, ROWS).round()
+    y = label(due, came, rng.normal(0, 10, ROWS)) * 1
+    pd.DataFrame({"due": due, "came": came, "y": y}).to_csv("data.csv", index=False)
+    found = report("cv data.csv LogisticRegression --target y --dry-run")
+    assert ("'came' gives the target away" in warning(found, "leakage")) == leaks
+
+
+def test_two_species_that_lie_apart_are_no_leak():
+    rng = np.random.default_rng(0)
+    size, y = rng.uniform(10, 50, 400), np.arange(400) % 2
+    width = size * (1 + 0.5 * y + rng.normal(0, 0.02, 400))
+    pd.DataFrame({"length": size, "width": width, "y": y}).to_csv("data.csv", index=False)
+    assert not warning(report("cv data.csv LogisticRegression --target y --dry-run"), "leakage")
