@@ -39,6 +39,8 @@ def source_name(path: str) -> str:
 
 
 def require_file(path: str) -> None:
+    if not path:
+        raise InputError("The path of a file is empty.", "Check for a variable that is not set.")
     file = Path(path)
     try:
         if file.is_dir():

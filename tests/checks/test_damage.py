@@ -410,3 +410,8 @@ def test_a_module_under_src_that_is_not_installed():
     values()
     Path("src/team").mkdir(parents=True)
     refused("cv data.csv team.model:build --target y", "PYTHONPATH=src")
+
+
+def test_a_path_from_a_variable_that_is_not_set():
+    values()
+    refused("holdout data.csv Ridge --target y --test-data ''", "path of a file is empty")
