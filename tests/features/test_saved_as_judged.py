@@ -329,3 +329,15 @@ def test_code_of_the_calling_script_could_not_be_loaded_elsewhere(home, monkeypa
     )
     assert Path("m.joblib").exists() == (home == "steps")
     assert ("Move that code into a module" in found.gates[0].reason) == (home == "__main__")
+
+
+@pytest.mark.parametrize("labels", [("staff", "self"), (True, False), (1, 2)], ids=str)
+def test_a_null_in_json_is_the_gap_that_was_learned(labels):
+    kinds = np.random.default_rng(0).choice(3, 300)
+    frame = values(300, kind=np.array([*labels, None], dtype=object)[kinds])
+    frame.assign(y=frame.y + 2 * kinds).to_csv("data.csv", index=False)
+    spec(categorical=["kind"], models={"m": "Ridge"})
+    report("cv data.csv spec.yaml --repeats 1 --save-model m.joblib")
+    model, row = joblib.load("m.joblib"), int(kinds.argmax())
+    served = pd.DataFrame([{"a": frame.a[row], "b": frame.b[row], "kind": None}])
+    assert model.predict(served) == pytest.approx(model.predict(frame)[[row]])

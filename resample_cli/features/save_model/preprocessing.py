@@ -157,11 +157,14 @@ def _encoder(
         scale = make_pipeline(SimpleImputer(strategy="median"), StandardScaler())
         parts.append(("numeric", scale, numeric))
     for number, name in enumerate(of_kind("categorical")):
-        has_words = pd.api.types.infer_dtype(frame[name].astype(object)) == "string"
+        kind = pd.api.types.infer_dtype(frame[name].astype(object))
         encode = OneHotEncoder(
             handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=sparse_codes
         )
-        steps = as_words(GAP) if has_words else [_as_type("object")]
+        steps = as_words(GAP) if kind == "string" else [_as_type("object")]
+        if kind in ("floating", "boolean") and frame[name].isna().any():
+            # This turns None into NaN.
+            steps.insert(0, _as_type("float64"))
         parts.append((f"categorical{number}", make_pipeline(*steps, encode), [name]))
     for number, name in enumerate(of_kind("text")):
         words = make_pipeline(*as_words(""), FunctionTransformer(np.ravel), TfidfVectorizer())
@@ -171,8 +174,14 @@ def _encoder(
 
 def as_words(gap: str) -> list[Any]:
     """In a file of few rows, pandas reads a column of words as numbers if it shows no word."""
-    filler = SimpleImputer(strategy="constant", fill_value=gap, keep_empty_features=True)
-    return [_as_type("object"), filler, _as_type("str"), _as_type("object")]
+    # A null in JSON becomes None.
+    fillers = (
+        SimpleImputer(
+            missing_values=one, strategy="constant", fill_value=gap, keep_empty_features=True
+        )
+        for one in (np.nan, None)
+    )
+    return [_as_type("object"), *fillers, _as_type("str"), _as_type("object")]
 
 
 def _as_type(dtype: str) -> Any:
