@@ -341,3 +341,24 @@ def test_a_null_in_json_is_the_gap_that_was_learned(labels):
     model, row = joblib.load("m.joblib"), int(kinds.argmax())
     served = pd.DataFrame([{"a": frame.a[row], "b": frame.b[row], "kind": None}])
     assert model.predict(served) == pytest.approx(model.predict(frame)[[row]])
+
+
+def test_a_transformed_target_of_a_model_that_returns_a_series():
+    frame = values(200)
+    write(
+        "own.py",
+        """
+        import numpy as np
+
+        class Own:
+            def fit(self, X, y):
+                self.line_ = np.polyfit(X["a"], y, 1)
+
+            def predict(self, X):
+                return self.line_[0] * X["a"] + self.line_[1]
+        """,
+    )
+    spec(models={"m": {"estimator": "own.Own", "preprocess": "raw", "target_transform": "log"}})
+    report("cv data.csv spec.yaml --repeats 1 --save-model m.joblib")
+    expected = np.exp(np.polyval(np.polyfit(frame.a, np.log(frame.y), 1), frame.a))
+    assert joblib.load("m.joblib").predict(frame) == pytest.approx(expected)

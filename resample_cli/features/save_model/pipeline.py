@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import VotingRegressor
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import FixedThresholdClassifier
@@ -18,6 +19,7 @@ from resample_cli.engine.fitting.shared_fits import prepared
 from resample_cli.engine.fitting.split_data import TRANSFORMS, given_to
 from resample_cli.engine.job import Job
 from resample_cli.engine.parallel.threads import limited_threads
+from resample_cli.engine.probes.faults import may_run_own_code
 from resample_cli.estimators.boosters import last_step
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.introspection import parts_of
@@ -123,4 +125,8 @@ def _with_transform(estimator: Any, candidate: Candidate) -> Any:
     )
     wrapper.fit(np.ones((2, 1)), np.ones(2))
     wrapper.regressor = wrapper.regressor_ = estimator
+    if may_run_own_code(last_step(estimator)):
+        # The wrapper needs an array, and not a Series or a list. A vote of one model gives that.
+        wrapper.regressor_ = VotingRegressor([("model", estimator)])
+        wrapper.regressor_.estimators_ = [estimator]
     return wrapper

@@ -66,7 +66,8 @@ def reloading_doubts(name: str, model: Any, rows: pd.DataFrame) -> list[Finding]
         Finding(
             Code.MODEL_DIFFERS,
             f"Saved and loaded in a new process, {quoted(name)} {evidence}.",
-            remedy="Keep all that it learns on `self`, and do not rely on Python's hash().",
+            remedy="Keep all that it learns on `self`. Do not rely on Python's hash(), or on a "
+            "setting of the process such as sklearn.set_config.",
             models=[name],
         )
     ]
