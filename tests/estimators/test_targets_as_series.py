@@ -31,3 +31,28 @@ def test_rows_are_paired_with_their_own_targets_and_weights(preprocess, command)
     )
     found, expected = (report(f"{command} data.csv {one}.yaml") for one in ("spec", "plain"))
     assert metric(found, "mae")["estimate"] == pytest.approx(metric(expected, "mae")["estimate"])
+
+
+JOINING = """
+    from sklearn.base import BaseEstimator, TransformerMixin
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+
+    class Means(TransformerMixin, BaseEstimator):
+        def fit(self, X, y):
+            self.means_, self.mean_ = y.groupby(X["shop"]).mean(), y.mean()
+            return self
+
+        def transform(self, X):
+            return X[["a"]].join(X["shop"].map(self.means_).fillna(self.mean_))
+
+    def build():
+        return make_pipeline(Means(), Ridge())
+"""
+
+
+def test_a_bootstrap_of_a_step_that_joins_its_own_means_by_the_index():
+    values(400, shop=[f"s{row % 40}" for row in range(400)])
+    write("own.py", JOINING)
+    found = report("bootstrap data.csv own:build --target y --draws 20 --require 'mae <= 1.3'")
+    assert found["outcome"] == "pass"

@@ -213,4 +213,7 @@ def given_frame(dataset: Dataset, features: Sequence[Feature], rows: Ints) -> pd
     side = int(is_later.all())
     columns = [part[side].take(rows - side * len(part[0])) for part in parts]
     frame = pd.DataFrame({column.name: column.reset_index(drop=True) for column in columns})
-    return frame.set_axis(columns[0].index)
+    index = columns[0].index
+    # A bootstrap repeats rows, and a join or `.loc` would multiply those with one number.
+    are_row_numbers = index.name is None and index.dtype.kind == "i"
+    return frame if are_row_numbers and not index.is_unique else frame.set_axis(index)

@@ -240,7 +240,10 @@ def _uses_the_index(fitted: Fitted) -> bool:
 def _steps_encode_test_rows(fitted: Fitted) -> bool:
     """It takes many tested rows, and small means, to tell those of all rows from fair ones."""
     dataset, count = fitted.dataset, len(fitted.dataset)
-    if (steps := _own_steps(fitted)) is None or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
+    # A bootstrap also asks a fit on all rows about those same rows.
+    if len(fitted.test) == count or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
+        return False
+    if (steps := _own_steps(fitted)) is None:
         return False
 
     def is_of_all_rows(values: Floats) -> bool:
