@@ -1,5 +1,7 @@
 """With --against, both sides get today's table, so a change that breaks it must be seen apart."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -118,6 +120,7 @@ BUILDS = {
     "by the shell": ({"ci.sh": "python prep.py > data.csv"}, True),
     "only read": ({"prep.py": "frame = read_csv('data.csv')\nsave.to_csv('old_data.csv')"}, False),
     "read and written elsewhere": ({"prep.py": "d <- read.csv('data.csv')\nwrite.csv(d)"}, False),
+    "by a test": ({"test_it.py": "import prep\nframe.to_csv(folder / 'data.csv')"}, False),
     "by another script": ({"build.py": "frame.to_csv('data.csv')"}, False),
 }
 
@@ -134,5 +137,32 @@ def test_a_change_to_the_script_that_writes_an_untracked_table(files, is_doubted
     git("add", ".")
     git("commit", "-qm", "first")
     write("prep.py", files["prep.py"] + "\nCAP = 3")
+    found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
+    assert found == ["shared-code"] * is_doubted
+
+
+EDITS = {
+    "a module that it imports": ("team/paths.py", "RAW = 2", True),
+    "one that this imports": ("team/units.py", "SIZE = 2", True),
+    "a comment": ("team/paths.py", "'A docstring.'  # And a comment.", False),
+    "the model beside it": ("team/model.py", "ALPHA = 2", False),
+}
+
+
+@pytest.mark.parametrize(("file", "line", "is_doubted"), EDITS.values(), ids=EDITS)
+@pytest.mark.usefixtures("forked_revisions")
+def test_only_the_logic_that_builds_the_table_counts(file, line, is_doubted):
+    Path("team").mkdir()
+    files = dict.fromkeys(["team/__init__.py", "team/units.py", "team/model.py"], "")
+    files |= {"team/paths.py": "from . import units", ".gitignore": "data.csv"}
+    files["prep.py"] = "from team import paths\nframe.to_csv('data.csv')"
+    for name, text in files.items():
+        write(name, text)
+    drawn(0).to_csv("data.csv", index=False)
+    spec(models={"m": "Ridge"})
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+    write(file, f"{files[file]}\n{line}")
     found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
     assert found == ["shared-code"] * is_doubted

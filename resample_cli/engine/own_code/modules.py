@@ -46,7 +46,7 @@ def import_closure(modules: Iterable[str]) -> Closure:
             waiting.append(name.rpartition(".")[0])
         if file is not None:
             closure.own[name] = file
-            waiting += [*_imports_in_source(name, file), *_imports_in_memory(name)]
+            waiting += [*imports_in_source(name, file), *_imports_in_memory(name)]
     return closure
 
 
@@ -58,7 +58,7 @@ def syntax_tree(file: Path) -> ast.Module:
         return ast.Module([], [])
 
 
-def _imports_in_source(module: str, file: Path) -> Iterator[str]:
+def imports_in_source(module: str, file: Path) -> Iterator[str]:
     if file.suffix != ".py":
         return
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
