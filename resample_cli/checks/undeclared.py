@@ -171,7 +171,17 @@ def _repeats_one_case(suspect: Suspect, design: Design) -> bool:
 
 
 def _unpurged_times(design: Design) -> list[Suspect]:
-    return [one for one in design.suspects.times if not _is_purged(one, design)]
+    times = (one for one in design.suspects.times if not _is_purged(one, design))
+    return [_once_for_each_group(one, design) for one in times]
+
+
+def _once_for_each_group(time: Suspect, design: Design) -> Suspect:
+    """The samples of one visit are alike through their patient, who is declared already."""
+    if design.dataset.group is None:
+        return time
+    pairs = design.dataset.group.codes[time.rows] * time.levels + time.codes
+    firsts = np.sort(np.unique(pairs, return_index=True)[1])
+    return replace(time, rows=time.rows[firsts], codes=time.codes[firsts])
 
 
 def _is_purged(suspect: Suspect, design: Design) -> bool:

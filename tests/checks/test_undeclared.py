@@ -124,3 +124,16 @@ def test_the_advice_on_a_subject_does_not_replace_the_queries():
     line = "cv data.csv Ridge --target y --group query --feature a --dry-run --metric"
     assert "with --splits" in warning(report(f"{line} ndcg"), "possible-group")
     assert "--group 'user_id'" in warning(report(f"{line} mae --task regression"), "possible-group")
+
+
+@pytest.mark.parametrize(("trend", "codes"), [(0, []), (4, ["possible-time"])])
+def test_the_samples_of_one_visit_say_nothing_of_time(trend, codes):
+    rng = np.random.default_rng(0)
+    patient = np.arange(1_200) // 4
+    day, level = rng.integers(0, 700, 300)[patient], rng.normal(size=300)[patient]
+    dates = (pd.Timestamp("2023-01-01") + pd.to_timedelta(day, "D")).strftime("%Y-%m-%d")
+    y = level + trend * day / 700 + rng.normal(0, 0.3, 1_200)
+    table(patient=patient, date=dates, a=rng.normal(size=1_200), y=y)
+    assert (
+        doubt_codes("cv data.csv Ridge --target y --group patient --drop date --dry-run") == codes
+    )
