@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -12,18 +11,17 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.data.encodings import (
-    FEWEST_LEVELS,
-    ROWS_PER_MEAN,
     is_an_encoding,
     is_never_wrong_at_its_ends,
 )
+from resample_cli.data.lookups import looked_up
 from resample_cli.errors import USER_FAILURES
-from resample_cli.records import Dataset, Finding, Floats, Ints, RawColumn
+from resample_cli.records import Dataset, Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
-# A larger file is not read, and no more of a file's columns than these.
-LARGEST_FILE, COLUMNS = 5_000_000, 12
+# A larger file is not read.
+LARGEST_FILE = 5_000_000
 PICKLES = (".pkl", ".pickle", ".joblib")
 _READERS: dict[str, Callable[[str], Any]] = {
     ".csv": partial(pd.read_csv, low_memory=False),
@@ -43,7 +41,7 @@ def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterato
     tested = dataset.rows_of_test_file
     target = dataset.target
     for file in dict.fromkeys(files):
-        for name, values in _looked_up(_read(file), dataset):
+        for name, values in looked_up(_read(file), dataset):
             if is_an_encoding(values, target, tested) or is_never_wrong_at_its_ends(values, target):
                 yield Finding(
                     Code.LEAKAGE,
@@ -69,29 +67,3 @@ def _read(file: str) -> pd.DataFrame:
         return table if isinstance(table.index, pd.RangeIndex) else table.reset_index()
     except USER_FAILURES:
         return pd.DataFrame()
-
-
-def _looked_up(table: pd.DataFrame, dataset: Dataset) -> Iterator[tuple[str, Floats]]:
-    """Each feature that is a key of the table, with each column of numbers that it leads to."""
-    if len(table) < max(FEWEST_LEVELS, len(dataset) / ROWS_PER_MEAN):
-        return
-    columns = [column for _, column in islice(table.items(), COLUMNS)]
-    keys = [column for column in columns if column.astype(str).is_unique]
-    numbers = [column.to_numpy() for column in columns if column.dtype.kind == "f"]
-    for key, (name, feature) in product(keys if numbers else (), dataset.raw.items()):
-        if (places := _places(key, feature)) is not None:
-            yield from ((name, np.append(values, np.nan)[places]) for values in numbers)
-
-
-def _places(key: pd.Series, feature: RawColumn) -> Ints | None:
-    """The table's row for each value, or −1. None unless it has most, and some repeat."""
-    own = pd.concat(feature.parts)
-    if feature.is_numeric:
-        index = pd.Index(pd.to_numeric(key, errors="coerce"))
-    else:
-        index, own = pd.Index(key.astype(str)), own.astype(str)
-    if not index.is_unique or not own.head(FEWEST_LEVELS).isin(index).any():
-        return None
-    places = index.get_indexer(pd.Index(own))
-    found = places[places >= 0]
-    return places if len(found) > len(own) / 2 and np.bincount(found).max() > 1 else None
