@@ -1,6 +1,9 @@
 """A table of the target's means that a model reads, made from the tested rows or from others."""
 
+import sqlite3
 import sys
+from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import joblib
@@ -124,3 +127,44 @@ def test_a_trained_pipeline_whose_encoder_saw_the_tested_rows(is_of_all_rows):
     frame[2_000:].to_csv("test.csv", index=False)
     found = report("holdout test.csv m.joblib --target y")
     assert ("a mean of the target" in warning(found, "leakage")) == is_of_all_rows
+
+
+HOLDING = """
+    import sqlite3
+    import numpy as np
+
+    class Model:
+        def fit(self, X, y):
+            self.rates_ = {rates}
+            self.classes_ = np.array([0, 1])
+            return self
+
+        def predict_proba(self, X):
+            chances = X["shop"].map(self.rates_).fillna(0.5).clip(0.05, 0.95)
+            return np.column_stack([1 - chances, chances])
+
+        def predict(self, X):
+            return self.predict_proba(X).argmax(axis=1)
+
+    def build():
+        return Model()
+"""
+FROM_A_DATABASE = "dict(sqlite3.connect('all.db').execute('select shop, avg(y) from t group by 1'))"
+
+
+@pytest.mark.parametrize("rates", [FROM_A_DATABASE, "y.groupby(X['shop']).mean()"])
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_means_that_a_class_holds(rates, is_trained, monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"shop": rng.integers(0, 700, 3_000), "y": rng.integers(0, 2, 3_000)})
+    frame["shop"] = "s" + frame["shop"].astype(str)
+    with closing(sqlite3.connect("all.db")) as database:
+        frame.to_sql("t", database)
+    write("holding.py", HOLDING.format(rates=rates))
+    if is_trained:
+        monkeypatch.syspath_prepend(".")
+        model = import_module("holding").build().fit(frame[:2_000], frame["y"][:2_000])
+        joblib.dump(model, "m.joblib")
+    frame[2_000 * is_trained :].to_csv("data.csv", index=False)
+    found = report(f"holdout data.csv {'m.joblib' if is_trained else 'holding:build'} --target y")
+    assert ("a mean of the target" in warning(found, "leakage")) == (rates == FROM_A_DATABASE)

@@ -10,6 +10,8 @@ from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import pandas as pd
+
 from resample_cli.engine.own_code.modules import is_installed
 from resample_cli.engine.own_code.settings import configured
 from resample_cli.estimators.boosters import booster_library
@@ -41,6 +43,15 @@ def held_estimators(value: Any) -> list[Any]:
     bundles = (one for one in held if isinstance(one, list | tuple | dict))
     found = [*held, *(member for bundle in bundles for member in _held_by(bundle))]
     return list({id(one): one for one in found if is_estimator(one)}.values())
+
+
+def held_tables(model: Any) -> Iterator[pd.DataFrame]:
+    """The dicts of numbers, Series and frames in a model, each with its keys as a column."""
+    for part in _within(model, set()):
+        if isinstance(part, dict) and part and isinstance(next(iter(part.values())), float):
+            yield pd.DataFrame({"key": list(part), "value": list(part.values())})
+        elif isinstance(part, pd.Series | pd.DataFrame):
+            yield pd.DataFrame(part).reset_index(allow_duplicates=True)
 
 
 def model_file(value: Any) -> str | None:

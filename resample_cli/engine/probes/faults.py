@@ -30,7 +30,7 @@ from resample_cli.engine.probes.batches import (
     some_of,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted
-from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, makes_a_feature
+from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, holds_a_feature, makes_a_feature
 from resample_cli.engine.shortcuts.answers import Answers
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
@@ -142,7 +142,7 @@ class NotesFaults:
 def faults_of(fitted: Fitted) -> Arrays:
     """An array under the name of each fault that was found."""
     found = {
-        ENCODES_TEST_ROWS: _steps_encode_test_rows(fitted),
+        ENCODES_TEST_ROWS: _encodes_test_rows(fitted),
         DEPENDS_ON_INDEX: _uses_the_index(fitted),
         SCORES_DISAGREE: _own_scores_disagree(fitted),
         SHARES_FITS: _class_holds_fits(fitted.estimator) or _class_holds_what_it_learned(fitted),
@@ -237,19 +237,23 @@ def _uses_the_index(fitted: Fitted) -> bool:
     return depends_on_index(answer, frame_for(fitted.dataset, candidate, some_of(fitted.test)))
 
 
-def _steps_encode_test_rows(fitted: Fitted) -> bool:
+def _encodes_test_rows(fitted: Fitted) -> bool:
     """It takes many tested rows, and small means, to tell those of all rows from fair ones."""
     dataset, count = fitted.dataset, len(fitted.dataset)
     # A bootstrap also asks a fit on all rows about those same rows.
     if len(fitted.test) == count or count > min(ENCODED_ROWS, 10 * len(fitted.test)):
         return False
-    if (steps := _own_steps(fitted)) is None:
+    if isinstance(fitted.estimator, NotesFaults) or not may_run_own_code(fitted.estimator):
         return False
 
     def is_of_all_rows(values: Floats) -> bool:
         is_encoding = is_an_encoding(values, dataset.target, fitted.test)
         return is_encoding and len(np.unique(values)) >= count / ROWS_PER_MEAN
 
+    if holds_a_feature(fitted.estimator, dataset, is_of_all_rows):
+        return True
+    if (steps := _own_steps(fitted)) is None:
+        return False
     frame = frame_for(dataset, fitted.candidate, np.arange(count))
     return makes_a_feature(steps, frame, is_of_all_rows)
 

@@ -33,7 +33,7 @@ from resample_cli.engine.probes.faults import (
     scores_disagree,
 )
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
-from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, makes_a_feature
+from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, holds_a_feature, makes_a_feature
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
@@ -90,12 +90,16 @@ class TrainedModel(GivenModel):
     def _encoding_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         """A step may have taken its means from a whole table, of which the tested rows are part."""
         pipeline = unwrapped(self.predictor.model)
-        if not isinstance(pipeline, Pipeline) or len(dataset.target.class_names) != 2:
+        if len(dataset.target.class_names) != 2:
             return []
         target = replace(dataset.target, values=dataset.target.values[rows])
         frame = self.predictor.query(self.query(dataset, rows))
         is_of_own_targets = partial(is_never_wrong_at_its_ends, target=target)
-        is_encoded = len(pipeline) > 1 and makes_a_feature(pipeline[:-1], frame, is_of_own_targets)
+        is_encoded = may_run_own_code(pipeline) and holds_a_feature(
+            pipeline, self._as_it_reads(dataset), lambda values: is_of_own_targets(values[rows])
+        )
+        if not is_encoded and isinstance(pipeline, Pipeline) and len(pipeline) > 1:
+            is_encoded = makes_a_feature(pipeline[:-1], frame, is_of_own_targets)
         return fault_findings(self.name, [ENCODES_TEST_ROWS] if is_encoded else [])
 
     def _numbers(self, target: Target, frame: pd.DataFrame) -> Floats:
