@@ -246,3 +246,37 @@ def test_an_object_with_a_memory_is_not_doubted_and_keeps_it():
     pipeline = make_pipeline(StandardScaler(), Ridge(), memory="fits")
     found = resample_cli.holdout(values(300), pipeline, target="y", require=["r2 >= 0.1"])
     assert (found.exit_code, pipeline.memory) == (0, "fits")
+
+
+@pytest.mark.parametrize(
+    ("start", "count", "codes"),
+    [
+        ("pass", "self.seen[shop] += target", ["already-fitted"]),
+        ("pass", "self.seen[shop] = self.seen.get(shop, 0) + target", ["already-fitted"]),
+        ("self.seen = Counter()", "self.seen[shop] += target", []),
+    ],
+)
+def test_counts_that_all_fits_of_a_class_add_to(start, count, codes):
+    values(400, shop=[f"s{row % 20}" for row in range(400)])
+    write(
+        "counting.py",
+        f"""
+        from collections import Counter
+
+        class Own:
+            seen = Counter()
+
+            def fit(self, X, y):
+                {start}
+                for shop, target in zip(X["shop"], y):
+                    {count}
+                self.shares_ = {{shop: own / self.seen.total() for shop, own in self.seen.items()}}
+
+            def predict(self, X):
+                return 20 + 2 * X["a"] + X["shop"].map(self.shares_)
+
+        def build():
+            return Own()
+        """,
+    )
+    assert doubt_codes("cv data.csv counting:build --target y --repeats 1 -j 1") == codes
