@@ -66,6 +66,14 @@ def parts_of(estimator: Any, with_clones: bool = False) -> list[Any]:
     return list(found.values())
 
 
+def takes_texts(model: Any) -> bool:
+    """Whether it starts with a vectoriser, which would take a frame's header for its texts."""
+    model = getattr(model, "best_estimator_", model)
+    while hasattr(model, "named_steps"):
+        model = model.steps[0][1]
+    return hasattr(model, "build_analyzer")
+
+
 def library_of(estimator: Any, among: Collection[str]) -> str | None:
     """Which of these packages the estimator's class, or one that it inherits from, is of."""
     libraries = (parent.__module__.partition(".")[0] for parent in type(estimator).__mro__)

@@ -21,7 +21,7 @@ from resample_cli.estimators.boosters import (
 )
 from resample_cli.estimators.converted import Converted
 from resample_cli.estimators.early_stopping import Stopping, fit_and_stop
-from resample_cli.estimators.introspection import tags_of
+from resample_cli.estimators.introspection import tags_of, takes_texts
 from resample_cli.estimators.weights import weight_argument
 from resample_cli.process import seed_generators
 from resample_cli.records import Candidate, Component, Dataset, Floats, Ints
@@ -77,6 +77,11 @@ class SplitData:
     def fit(self, component: Component) -> Any:
         estimator = self.fresh(component)
         features, targets, weights, sizes = self.features, self.targets, self.weights, None
+        if takes_texts(estimator) and isinstance(features, pd.DataFrame):
+            raise ValueError(
+                "it gets a data frame, but starts with a vectoriser. Give that its column, as in "
+                "make_column_transformer((TfidfVectorizer(), 'text'))"
+            )
         if self.groups is not None and is_ranker(estimator):
             features, targets, weights, sizes = by_query(
                 estimator, features, targets, weights, self.groups

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.metaestimators import available_if
 
+from resample_cli.estimators.introspection import takes_texts
 from resample_cli.models.trained.mlflow_folder import OwnCode
 from resample_cli.records.arrays import label_array
 
@@ -40,6 +41,8 @@ class Adapter:
         """The columns as the model was trained on them."""
         if self.by_position:
             return frame.to_numpy()
+        if takes_texts(self.model):
+            return frame.iloc[:, 0].copy()
         return frame.copy() if self.names is None else frame.set_axis(list(self.names), axis=1)
 
     def _ask(self, method: str, frame: pd.DataFrame) -> Any:

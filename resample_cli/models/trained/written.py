@@ -7,7 +7,7 @@ import numpy as np
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.errors import USER_FAILURES, InputError
-from resample_cli.estimators.introspection import task_of
+from resample_cli.estimators.introspection import takes_texts, task_of
 from resample_cli.models.trained import columns
 from resample_cli.models.trained.adapter import Adapter, Plain
 from resample_cli.models.trained.expected import Expected
@@ -128,6 +128,12 @@ class TrainedSpec(InSpec):
             name for name in builder.without_role() if name != target
         ]
         found = [name for name in found if name not in dropped]
+        if takes_texts(model) and len(found) != 1:
+            raise InputError(
+                f"The model takes one column of text, but the data give it {len(found):,}.",
+                "Name that column with --feature.",
+                self._file_or_place,
+            )
         if count not in (None, len(found)):
             raise InputError(
                 f"The model takes {counted(count, 'column')} and does not know their names, but "
