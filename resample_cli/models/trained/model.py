@@ -35,11 +35,13 @@ from resample_cli.engine.probes.faults import (
 from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, holds_a_feature, makes_a_feature
 from resample_cli.errors import USER_FAILURES
+from resample_cli.estimators.introspection import parts_of
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
 from resample_cli.models.trained.inner_rows import rows_given_to
 from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.remembered import seen_rows
+from resample_cli.models.trained.vocabulary import vocabulary_doubts
 from resample_cli.pickling import trace
 from resample_cli.records import (
     Dataset,
@@ -82,10 +84,18 @@ class TrainedModel(GivenModel):
         if self.sketched_share is None:
             ask = partial(self._numbers, dataset.target)
             found = self._seen_findings(dataset, rows)
+            found = found or self._vocabulary_findings(dataset, rows)
             found = found or list(memorised_doubts(self, ask, dataset, plan))
         if not found and not self.sketched_share:
             found = self._encoding_findings(dataset, rows[:ENCODED_ROWS])
         return found + self._batch_findings(dataset, rows) + self._stopping_findings(dataset, rows)
+
+    def _vocabulary_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
+        model = unwrapped(self.predictor.model)
+        if not any(hasattr(part, "idf_") for part in parts_of(model, with_clones=True)):
+            return []
+        tested = self.predictor.query(self.query(dataset, rows))
+        return list(vocabulary_doubts(self.name, model, tested))
 
     def _encoding_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         """A step may have taken its means from a whole table, of which the tested rows are part."""
