@@ -1,12 +1,14 @@
 """Features that were chosen from many by their correlation with the tested rows' own targets."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.model import Model
+from resample_cli.engine.own_code.mentions import scripts_text
 from resample_cli.records import Dataset, Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -28,13 +30,10 @@ def chosen_feature_doubts(
     if not target.exists or len(target.class_names) > 2 or dataset.test_file_rows:
         return
     names = [name for name in builder.without_role() if builder.table.holds_numbers(name)]
-    fitted = [
-        (model.name, chosen)
-        for model in models
-        if model.can_refit
-        and len(chosen := set(model.columns) & set(names)) >= FEWEST_FEATURES
-        and COLUMNS_EACH * len(chosen) <= len(names)
-    ]
+    if len(names) < COLUMNS_EACH * FEWEST_FEATURES:
+        return
+    choices = ((one.name, _chosen_by(one, set(names))) for one in models if one.can_refit)
+    fitted = [one for one in choices if FEWEST_FEATURES <= len(one[1]) <= len(names) / COLUMNS_EACH]
     if not fitted or len(names) * len(dataset) > MOST_CELLS:
         return
     frame = builder.table.frame[names].take(builder.rows).astype(float)
@@ -55,3 +54,11 @@ def chosen_feature_doubts(
                 remedy="Choose them in each split, with a step such as SelectKBest.",
                 models=[name],
             )
+
+
+def _chosen_by(model: Model, names: set[str]) -> set[str]:
+    """A model that is given all columns may pick those that its code, or a file of it, lists."""
+    if not model.columns >= names:
+        return names & model.columns
+    text = scripts_text(map(str, model.own_code()))
+    return names.intersection(re.findall(r"""["']([^"'\n]+)["'](?=\s*[],)])""", text))

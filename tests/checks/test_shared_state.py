@@ -6,6 +6,7 @@ from pathlib import Path
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from harness import (
     classes,
@@ -280,3 +281,32 @@ def test_counts_that_all_fits_of_a_class_add_to(start, count, codes):
         """,
     )
     assert doubt_codes("cv data.csv counting:build --target y --repeats 1 -j 1") == codes
+
+
+@pytest.mark.parametrize(("seed", "codes"), [(0, ["leakage"]), (1, [])])
+def test_a_class_that_reads_which_columns_were_best(seed, codes):
+    tables = [np.random.default_rng(one).normal(size=(200, 301)) for one in (0, seed)]
+    tested, searched = (pd.DataFrame(one).add_prefix("g") for one in tables)
+    tested.to_csv("data.csv", index=False)
+    best = searched.corrwith(searched["g0"]).abs().nlargest(11).index[1:]
+    Path("best.json").write_text(json.dumps(list(best)))
+    write(
+        "picking.py",
+        """
+        import json
+        from sklearn.linear_model import Ridge
+
+        class Own:
+            def fit(self, X, y):
+                with open("best.json") as file:
+                    self.names_ = json.load(file)
+                self.inner_ = Ridge().fit(X[self.names_], y)
+
+            def predict(self, X):
+                return self.inner_.predict(X[self.names_])
+
+        def build():
+            return Own()
+        """,
+    )
+    assert doubt_codes("cv data.csv picking:build --target g0 --dry-run") == codes
