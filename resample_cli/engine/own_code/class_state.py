@@ -46,7 +46,13 @@ def _filled(kind: type, statements: Sequence[ast.stmt]) -> dict[str, Any]:
 
 
 def _statements_of(kind: type) -> list[ast.stmt]:
-    """Empty for a class that is not the user's."""
+    """Empty unless the class is the user's, and holds something.
+
+    The source is not read without need, since the cache takes it for a file that the fit has read.
+    """
+    members = (one for name, one in vars(kind).items() if not name.startswith(("__", "_sklearn")))
+    if not any(isinstance(one, dict | list | set) and one for one in members):
+        return []
     file = getattr(sys.modules.get(kind.__module__), "__file__", None)
     if file is None or is_installed(Path(file)):
         return []
