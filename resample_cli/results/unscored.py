@@ -7,16 +7,15 @@ import numpy as np
 import pandas as pd
 
 from resample_cli.checks.rules import MISSING_TARGETS
+from resample_cli.checks.selective_blanks import are_lost_more_often
 from resample_cli.records import Dataset, Finding, Ints, Mask
 from resample_cli.report import Code
 from resample_cli.results.items import Results
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, listing, quoted
 
-# Fewer rows without a target show no pattern. Predictions with more values are scores.
-FEWEST_LOST, FEW_LABELS = 20, 20
-# Targets are missing by the prediction from such a share, if that is so many times the others'.
-SELECTIVE = (MISSING_TARGETS, 2), (0.05, 10)
+# Predictions with more values are scores.
+FEW_LABELS = 20
 
 
 def unrun_item_doubts(name: str, results: Results) -> Iterator[Finding]:
@@ -94,10 +93,8 @@ def selective_target_doubts(
     is_lost[kept] = False
     for name in outputs if is_lost.any() else ():
         for which, is_in in _kinds_of_prediction(table, name):
-            own, others = is_lost[is_in], is_lost[~is_in]
-            if own.sum() < FEWEST_LOST or not len(others):
-                continue
-            if any(own.mean() > max(least, times * others.mean()) for least, times in SELECTIVE):
+            if are_lost_more_often(is_lost, is_in):
+                own, others = is_lost[is_in], is_lost[~is_in]
                 yield Finding(
                     Code.MISSING_TARGETS,
                     f"Where {quoted(name)} is {which}, {own.mean():.0%} of the rows have no "

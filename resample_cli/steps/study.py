@@ -12,6 +12,7 @@ from resample_cli.checks.rules import (
     rule_findings,
     weighed_by_rules,
 )
+from resample_cli.checks.selective_blanks import selective_blank_doubts
 from resample_cli.checks.sizes import MANY_FOLDS, needs_many_folds
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.labels import target_of
@@ -204,6 +205,7 @@ def build_study(data: Data, request: Request) -> Study:
     warnings += [finding for one in written for finding in one.findings(by_name, setting)]
     warnings += shared_code_warnings(written, models)
     warnings += chosen_feature_doubts(builder, dataset, models)
+    warnings += selective_blank_doubts(builder, dataset)
     check_not_replaced(
         [file for model in models for file in model.named_files], request.options.output
     )

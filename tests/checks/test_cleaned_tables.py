@@ -277,3 +277,14 @@ def test_rows_with_large_errors_were_removed_or_the_noise_is_bounded(rng, noise,
     table(y=(said + errors)[is_kept], said=said[is_kept])
     found = doubt_codes("score data.csv --target y --pred said")
     assert found == ["unequal-selection"] * (largest == 2)
+
+
+@pytest.mark.parametrize(("by", "codes"), [("y", ["missing-targets"]), ("other", [])])
+@pytest.mark.parametrize("line", ["cv data.csv", "holdout train.csv --test-data data.csv"])
+def test_the_largest_targets_are_blank(rng, by, codes, line):
+    training, frame = (prices(rng).assign(other=rng.normal(size=2_000)) for _ in range(2))
+    training.to_csv("train.csv", index=False)
+    is_lost = frame[by] > frame[by].quantile(0.9)
+    frame.assign(y=frame["y"].mask(is_lost)).to_csv("data.csv", index=False)
+    found = doubt_codes(f"{line} Ridge --target y --dry-run")
+    assert [code for code in found if code != "unequal-selection"] == codes
