@@ -93,7 +93,7 @@ FAULTS = {
     ),
     OPENS_TABLE: Finding(
         Code.LEAKAGE,
-        "opened the whole table, which holds the targets of the test rows.",
+        "opened a table that holds the targets of test rows.",
         remedy="Let it read only {train} and {test}.",
     ),
     IGNORES_TEST_ROWS: Finding(

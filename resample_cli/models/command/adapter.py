@@ -14,7 +14,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.access_times import mark_unread, was_read, was_read_then_written
-from resample_cli.checks.table_readers import is_table_or_copy
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.own_code.mentions import stored_files
 from resample_cli.engine.probes.batches import DEPENDS_ON_BATCH
@@ -49,8 +48,8 @@ class Program:
     classes: Sequence[Any]
     keeps_failed_files: bool
     writer: CsvWriter
-    # The file that holds the targets of the test rows.
-    table: str
+    # The files that its scripts mention, and that hold the targets of test rows.
+    tables: Sequence[str]
     # None once it has been tried on a few test rows by themselves.
     batch_trial: trials.BatchTrial | None
     # Each set of files beside its scripts with which it was tried on half the training rows.
@@ -117,8 +116,7 @@ class CommandAdapter(NotesFaults):
         if program.batch_trial is not None and len(features) >= trials.MANY_VALUES:
             rows, program.batch_trial = program.batch_trial(features), None
             alone = self._trial(training, features.iloc[rows], hashes[rows])
-        tables = [Path(one) for one in files if is_table_or_copy(one, program.table)]
-        tables = list(filter(mark_unread, tables))
+        tables = list(filter(mark_unread, map(Path, program.tables)))
         # A table or a log may rightly be read, and written again with one more line.
         states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
         states = list(filter(mark_unread, states))

@@ -11,7 +11,7 @@ from typing import Any
 
 from resample_cli.checks.lookups import PICKLES, lookup_doubts
 from resample_cli.checks.memorised import memorised_doubts
-from resample_cli.checks.table_readers import is_table_or_copy
+from resample_cli.checks.table_readers import holds_tested_rows, is_table_or_copy
 from resample_cli.checks.twin_files import stale_copy_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
@@ -114,6 +114,7 @@ class _CommandSpec(InSpec):
         names = {feature.name for feature in features}
         # A script that is given the group or the time may rightly take their rows together.
         sees_roles = any(role is not None and role.name in names for role in (group, time))
+        table, files = setting.builder.tables[-1], stored_files(self.template.fixed_words)
         program = Program(
             self.template,
             setting.seed,
@@ -123,7 +124,7 @@ class _CommandSpec(InSpec):
             target.classes.levels.tolist() if target.classes else (),
             setting.is_debugging,
             CsvWriter(len(setting.dataset)),
-            setting.builder.tables[-1].source,
+            [one for one in files if holds_tested_rows(one, table)],
             None if sees_roles else batch_trial(self.template.fixed_words, time is not None),
         )
         key = key_of([self.template.words, self.keys.params, self.keys.timeout], self.where)

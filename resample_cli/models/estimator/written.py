@@ -158,7 +158,7 @@ class EstimatorSpec(InSpec):
         yield from lost_attribute_doubts(self.loaded, model)
         modules = model.candidates[0].estimator.modules
         yield from module_doubts(self.name, self.document.source, modules)
-        tested = setting.builder.tables[-1].source
+        tested = setting.builder.tables[-1]
         parts = [self.loaded, model.built_parts()]
         yield from reader_doubts(self.name, parts, tested, setting.dataset)
         yield from range_warnings(model.name, model.assumed_whole)

@@ -192,8 +192,8 @@ class Matched(InSpec):
             yield Finding(Code.COLUMN_ORDER, message, models=[self.name])
         model = models[self.name]
         assert isinstance(model, TrainedModel)
-        source = setting.builder.tables[-1].source
-        yield from reader_doubts(self.name, self._own_code(), source, setting.dataset)
+        table = setting.builder.tables[-1]
+        yield from reader_doubts(self.name, self._own_code(), table, setting.dataset)
         file = self.loaded.source.file
         yield from beside_spec_doubts(self.name, self.document.source, [file] if file else [])
         if self.provenance is not None:
@@ -201,7 +201,9 @@ class Matched(InSpec):
             yield from overlap_findings(self.name, self.provenance, share, setting.builder)
         else:
             tested = (setting.builder.raw_parts(name)[-1] for name in self.taken)
-            yield from same_mean_findings(self.name, with_held(self.loaded.model), tested, source)
+            yield from same_mean_findings(
+                self.name, with_held(self.loaded.model), tested, table.source
+            )
         yield from self._scale_findings(setting.builder)
         dataset = setting.dataset
         if self.provenance is None:
