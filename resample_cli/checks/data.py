@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
@@ -31,6 +32,9 @@ from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
+# The largest number of each such period within a year.
+_IN_A_YEAR = {"quarter": 4, "month": 12, "week": 53}
+
 
 def data_warnings(
     design: Design, metrics: Sequence[Metric], models: Sequence[Model]
@@ -46,6 +50,7 @@ def data_warnings(
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),
+        *_time_within_a_year(design),
         *shuffled_fold_doubts(design),
         *with_queries_kept(before_the_fits(design, models), metrics),
         *block_doubts(design),
@@ -94,6 +99,24 @@ def _backward_time(design: Design) -> Iterator[Finding]:
             remedy="Give a time that grows, such as a date.",
             column=time.name,
         )
+
+
+def _time_within_a_year(design: Design) -> Iterator[Finding]:
+    dataset, time = design.dataset, design.dataset.time
+    if time is None or not design.plan.train_size or time.levels.dtype.kind not in "iuf":
+        return
+    if time.levels.max() > _IN_A_YEAR.get(time.name.lower(), -np.inf):
+        return
+    for name in (name for name in dataset.numbers if name.lower() in ("year", "yr")):
+        years = pd.Series(dataset.numbers[name]).groupby(time.codes)
+        if years.nunique().median() > 1:
+            yield Finding(
+                Code.POSSIBLE_TIME,
+                f"{quoted(time.name)} starts again with each {quoted(name)}, so each model is "
+                "trained on later years.",
+                remedy="Give a time that grows, such as a date.",
+                column=time.name,
+            )
 
 
 def _rare_classes(design: Design) -> Iterator[Finding]:

@@ -359,3 +359,9 @@ def test_a_site_without_the_long_tail_of_a_column_has_no_other_unit(factor, is_s
     values(400, 1, "test.csv", crime=usual[1] * factor)
     line = "holdout data.csv Ridge --test-data test.csv --target y"
     assert ("[unlike-scales]" in run(line).err) == is_stopped
+
+
+@pytest.mark.parametrize(("years", "codes"), [(3, ["possible-time"]), (1, [])])
+def test_a_month_is_no_time_for_several_years(years, codes):
+    values(360, month=np.arange(360) % 12 + 1, year=2020 + np.arange(360) * years // 360)
+    assert doubt_codes("cv data.csv Ridge --target y --time month --dry-run") == codes
