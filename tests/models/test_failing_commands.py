@@ -10,6 +10,8 @@ import pytest
 from harness import classes, run, spec, values, write
 from processes import start, wait_until
 
+from resample_cli.models.command.process import watched
+
 LINE = "cv data.csv spec.yaml --folds 3 --repeats 1"
 # Each test row gets the line $2, under the header $1.
 ANSWER = 'answer() { echo "$1"; sed "1d; s/.*/$2/" "$TEST"; }'
@@ -117,3 +119,10 @@ def test_commands_run_one_at_a_time_unless_jobs_are_given():
     values()
     script('mkdir lock || exit 1; sleep 0.4; rmdir lock; answer prediction 20 > "$OUT"')
     assert run("cv data.csv spec.yaml --folds 6 --repeats 1").code == 0
+
+
+@needs_proc
+def test_a_command_ends_with_its_group_even_if_nothing_waits_for_it():
+    with watched(Path("absent").resolve()) as group:
+        command = subprocess.Popen(["sleep", "600"], process_group=group)
+    assert command.wait(timeout=30) == -signal.SIGKILL

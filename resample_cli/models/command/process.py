@@ -82,4 +82,6 @@ def watched(folder: Path) -> Iterator[int | None]:
         try:
             yield watchdog.pid
         finally:
-            watchdog.kill()
+            # An interruption may come while a command starts, before anything else knows of it.
+            with suppress(OSError):
+                os.killpg(watchdog.pid, signal.SIGKILL)
