@@ -10,6 +10,12 @@ from harness import doubt_codes, git, report, spec, write
 pytestmark = pytest.mark.slow
 
 
+def commit_all():
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "first")
+
+
 def drawn(seed):
     a, b, noise, error = np.random.default_rng(seed).normal(size=(4, 600))
     return pd.DataFrame({"a": a, "b": b, "noise": noise, "y": a + 2 * b + error})
@@ -40,9 +46,7 @@ CHANGES = {
 def test_a_column_that_no_longer_predicts_blocks_the_comparison(change, codes):
     drawn(0).to_csv("data.csv", index=False)
     spec(models={"line": "Ridge"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     change(drawn(0)).to_csv("data.csv", index=False)
     git("commit", "-qam", "second")
     line = "compare data.csv spec.yaml --against HEAD~1 --require 'new.mae <= old.mae + 0.1'"
@@ -73,9 +77,7 @@ TARGETS = {
 def test_a_change_of_the_target(frame, target, is_doubted):
     labelled().to_csv("data.csv", index=False)
     spec(models={"m": "GaussianNB"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     frame.to_csv("data.csv", index=False)
     spec(target=target, models={"m": "LinearSVC"})
     assert (
@@ -88,9 +90,7 @@ def test_a_change_of_the_target(frame, target, is_doubted):
 def test_a_change_of_the_values_of_the_target(change, is_doubted):
     drawn(0).to_csv("data.csv", index=False)
     spec(models={"m": "Ridge"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     drawn(0).assign(y=change(drawn(0).y)).to_csv("data.csv", index=False)
     assert (
         "two-truths" in doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
@@ -105,9 +105,7 @@ def test_categories_that_were_renamed_or_merged(names, codes):
     frame = labelled().assign(z=np.random.default_rng(1).choice(list("xop"), 600))
     frame.to_csv("data.csv", index=False)
     spec(models={"m": "GaussianNB"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     frame.replace({"z": names}).to_csv("data.csv", index=False)
     assert doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run") == codes
 
@@ -133,9 +131,7 @@ def test_a_change_to_the_script_that_writes_an_untracked_table(files, is_doubted
         write(name, text)
     drawn(0).to_csv("data.csv", index=False)
     spec(models={"m": "Ridge"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     write("prep.py", files["prep.py"] + "\nCAP = 3")
     found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
     assert found == ["shared-code"] * is_doubted
@@ -160,9 +156,7 @@ def test_only_the_logic_that_builds_the_table_counts(file, line, is_doubted):
         write(name, text)
     drawn(0).to_csv("data.csv", index=False)
     spec(models={"m": "Ridge"})
-    git("init", "-q")
-    git("add", ".")
-    git("commit", "-qm", "first")
+    commit_all()
     write(file, f"{files[file]}\n{line}")
     found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
     assert found == ["shared-code"] * is_doubted
