@@ -1,6 +1,6 @@
 """A class that was defined by two features, as `late` is by an arrival minus its scheduled time."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import combinations, product
 
 import numpy as np
@@ -19,8 +19,11 @@ FEWEST_OF_A_CLASS = 30
 MANY_VALUES = 20
 
 
-def borders_of_the_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
-    """The later column of the first such pair, and the quantity that parts the classes."""
+def borders_of_the_class(dataset: Dataset, leaks: Collection[str]) -> Iterator[tuple[str, str]]:
+    """The later column of each such pair, and the quantity that parts the classes.
+
+    A pair with one of the known `leaks`, or with a column that was named before, says nothing new.
+    """
     target = dataset.target
     if target.positive is None:
         return
@@ -34,14 +37,17 @@ def borders_of_the_class(dataset: Dataset) -> Iterator[tuple[str, str]]:
     numbers = {name: own for name, own in numbers.items() if len(pd.unique(own)) >= MANY_VALUES}
     tried = np.concatenate([np.flatnonzero(side)[:TRIED_ROWS] for side in (is_event, ~is_event)])
     few, are_events = {name: own[tried] for name, own in numbers.items()}, is_event[tried]
+    named = set(leaks)
     for (first, second), (sign, operation) in product(combinations(numbers, 2), OPERATIONS.items()):
+        if first in named or second in named:
+            continue
         with np.errstate(all="ignore"):
             if _overlap(operation(few[first], few[second]), are_events):
                 continue
             quantity = operation(numbers[first], numbers[second])
         if _is_a_border(quantity, is_event):
             yield second, f"{quoted(first)} {sign} {quoted(second)}"
-            return
+            named.add(second)
 
 
 def _overlap(values: Floats, is_event: Mask) -> bool:

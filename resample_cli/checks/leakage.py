@@ -76,7 +76,7 @@ def leakage_findings(
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
-    for name, quantity in borders_of_the_class(dataset) if not evidence else ():
+    for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
     for name, key in relative_targets(dataset):
         evidence.setdefault(name, f"puts the rows of each {quoted(key)} in the order of the target")

@@ -125,3 +125,15 @@ def test_two_species_that_lie_apart_are_no_leak():
     width = size * (1 + 0.5 * y + rng.normal(0, 0.02, 400))
     pd.DataFrame({"length": size, "width": width, "y": y}).to_csv("data.csv", index=False)
     assert not warning(report("cv data.csv LogisticRegression --target y --dry-run"), "leakage")
+
+
+def test_accepting_a_leak_hides_no_pair_that_defines_the_class():
+    rng = np.random.default_rng(0)
+    due, limit = rng.integers(400, 1_400, (2, ROWS))
+    delay = rng.normal(0, 25, ROWS).round()
+    y = (delay > 15) * 1
+    columns = {"due": due, "came": due + delay, "limit": limit, "billed": limit + 2 * delay}
+    pd.DataFrame(columns | {"refund": y * 5, "y": y}).to_csv("data.csv", index=False)
+    found = report("cv data.csv LogisticRegression --target y --dry-run")["warnings"]
+    named = {one["column"] for one in found if one["code"] == "leakage"}
+    assert named == {"refund", "came", "billed"}
