@@ -84,7 +84,7 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
         if pd.api.types.infer_dtype(raw.parts[0]) in ("string", "categorical"):
             yield from between_files(name, *raw.parts)
         else:
-            gaps[name] = np.concatenate([part.isna() for part in raw.parts])
+            gaps[name] = raw.is_missing
     for name, is_gap in gaps.items():
         yield from _blank_warnings(name, is_gap[start:], is_gap[:start].mean())
 
