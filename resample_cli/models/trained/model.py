@@ -103,12 +103,12 @@ class TrainedModel(GivenModel):
         if len(dataset.target.class_names) != 2:
             return []
         target = replace(dataset.target, values=dataset.target.values[rows])
-        frame = self.predictor.query(self.query(dataset, rows))
         is_of_own_targets = partial(is_never_wrong_at_its_ends, target=target)
         is_encoded = may_run_own_code(pipeline) and holds_a_feature(
             pipeline, self._as_it_reads(dataset), lambda values: is_of_own_targets(values[rows])
         )
         if not is_encoded and isinstance(pipeline, Pipeline) and len(pipeline) > 1:
+            frame = self.predictor.query(self.query(dataset, rows))
             is_encoded = makes_a_feature(pipeline[:-1], frame, is_of_own_targets)
         return fault_findings(self.name, [ENCODES_TEST_ROWS] if is_encoded else [])
 
