@@ -22,6 +22,7 @@ from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.relative_targets import relative_targets
 from resample_cli.checks.running_totals import totals_of_the_target
 from resample_cli.checks.tallies import tallies_of_the_target
+from resample_cli.checks.unit_prices import prices_per_unit
 from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
 from resample_cli.engine.model import Model
@@ -76,6 +77,8 @@ def leakage_findings(
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
+    for name in prices_per_unit(dataset):
+        evidence.setdefault(name, "is the target divided by a whole number, as a price per unit is")
     for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
     for name, key in relative_targets(dataset):

@@ -362,3 +362,22 @@ def test_an_imputer_that_was_given_the_target_leaks_it(has_classes, is_leak):
     found = warning(report(f"cv data.csv {model} --target y --dry-run"), "leakage")
     assert ("'a' seems to have gaps" in found) == is_leak
     assert is_leak or not found
+
+
+@pytest.mark.parametrize("decimals", [2, 12])
+def test_a_price_per_unit_is_a_leak_also_without_its_unit(decimals):
+    rng = np.random.default_rng(0)
+    area = rng.integers(600, 3000, 400)
+    price = (area * rng.lognormal(5.5, 0.3, 400)).round(-2)
+    table(rooms=area // 500, per_foot=(price / area).round(decimals), y=price)
+    found = report("cv data.csv Ridge --target y --repeats 1 --require 'r2 >= 0.5'", code=1)
+    assert "'per_foot' is the target divided by a whole number" in warning(found, "leakage")
+
+
+@pytest.mark.parametrize("kind, decimals", [("float64", 2), ("float64", 0), ("float32", 2)])
+def test_a_list_price_is_no_leak_of_the_value_of_an_order(kind, decimals):
+    rng = np.random.default_rng(0)
+    price = rng.lognormal(4, 0.5, 400).round(2)
+    total = (price * rng.integers(1, 400, 400)).round(decimals)
+    table(price=price.astype(kind).astype(float), y=total)
+    assert not warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
