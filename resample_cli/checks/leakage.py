@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.checks.bands import bands_of_the_target
-from resample_cli.checks.class_borders import borders_of_the_class
+from resample_cli.checks.class_borders import borders_of_the_class, main_term_of_the_class
 from resample_cli.checks.event_traces import traces_of_the_event
 from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.gaps import telling_gaps
@@ -81,6 +81,10 @@ def leakage_findings(
         evidence.setdefault(name, "is the target divided by a whole number, as a price per unit is")
     for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
+    if term := main_term_of_the_class(dataset, evidence):
+        evidence[term] = (
+            "gives the target away: a weighted sum of it and other columns is the class"
+        )
     for name, key in relative_targets(dataset):
         evidence.setdefault(name, f"puts the rows of each {quoted(key)} in the order of the target")
     for name, quantity in bands_of_the_target(dataset):

@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from harness import classes, refused, report, table, values, warning
 from scipy.special import expit
+from sklearn.decomposition import PCA
 from sklearn.experimental import enable_iterative_imputer  # noqa: F401
 from sklearn.impute import IterativeImputer
+from sklearn.preprocessing import StandardScaler
 
 
 @pytest.mark.parametrize("average", ["mean", "median"])
@@ -381,3 +383,17 @@ def test_a_list_price_is_no_leak_of_the_value_of_an_order(kind, decimals):
     total = (price * rng.integers(1, 400, 400)).round(decimals)
     table(price=price.astype(kind).astype(float), y=total)
     assert not warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
+
+
+@pytest.mark.parametrize("is_leak", [True, False])
+def test_components_of_a_table_that_held_the_class_are_a_leak(is_leak):
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(600, 8))
+    event = features[:, 0] + rng.normal(size=600) > 0
+    features[:, 1:4] += features[:, :1]
+    given = np.column_stack([features, event]) if is_leak else features
+    parts = PCA().fit_transform(StandardScaler().fit_transform(given))
+    table(**{f"pc{place}": part for place, part in enumerate(parts.T)}, y=event)
+    line = "cv data.csv KNeighborsClassifier --target y --repeats 1 --require 'roc_auc >= 0.6'"
+    found = report(line, code=int(is_leak))
+    assert ("a weighted sum of it and other columns" in warning(found, "leakage")) == is_leak
