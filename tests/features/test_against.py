@@ -374,3 +374,19 @@ def test_the_old_package_wins_over_a_copy_of_todays_outside_the_project(tmp_path
     environment = {**os.environ, "PYTHONPATH": str(image)}
     done = subprocess.run([*COMMAND, *line], env=environment, capture_output=True, text=True)
     assert done.returncode == 1 and "FAIL" in done.stdout, done.stderr
+
+
+@pytest.mark.usefixtures("forked_revisions")
+@pytest.mark.parametrize(("changed", "code"), [("columns", 1), ("unused.py", 0)])
+def test_a_changed_setting_that_was_deployed_outside_the_project(changed, code, tmp_path_factory):
+    deployed = tmp_path_factory.mktemp("etc") / "app.conf"
+    project()
+    write("team/features.py", f"def pick(frame): return frame[[open({str(deployed)!r}).read()]]")
+    Path("columns").write_text("a")
+    git("add", ".")
+    git("commit", "-m", "Read the column from a setting")
+    Path(changed).write_text("b")
+    git("add", ".")
+    shutil.copy("columns", deployed)
+    found = report(f"compare data.csv spec.yaml --against HEAD {GATE}", code)
+    assert ("read today's 'columns'" in warning(found, "shared-code")) == bool(code)

@@ -29,7 +29,7 @@ def built_table_doubts(revision: Revision, tables: Sequence[Table]) -> Iterator[
             continue
         texts = (one for one in git.mentioning(file.name, today) if not _TEST.match(one.name))
         code = _with_imports([one for text in texts for one in _makers(text, file)], today)
-        edited = code.intersection(git.differing(revision.commit, today))
+        edited = code.intersection(revision.untracked.changed)
         own, old = sorted(one.relative_to(today) for one in edited), revision.untracked.old
         if names := [quoted(str(one)) for one in own if _logic(today / one) != _logic(old / one)]:
             yield Finding(

@@ -4,7 +4,7 @@ import gc
 import os
 import pickle
 import traceback
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from resample_cli.engine.cache.watch import Watch
 from resample_cli.engine.gather import ModelRun, Order
 from resample_cli.engine.job import Job
 from resample_cli.engine.model import Model, run_models
+from resample_cli.engine.own_code.mentions import with_mentioned
 from resample_cli.engine.parallel.runner import Runner
 from resample_cli.errors import USER_FAILURES, InputError, ModelError, ResampleError
 from resample_cli.features.against.old_code import OldCode
@@ -132,7 +133,7 @@ def _check_in_git(trained: Written, untracked: Untracked) -> None:
             )
 
 
-def _todays_files(asked: Describe, study: Study, paths: Iterable[str]) -> set[str]:
+def _todays_files(asked: Describe, study: Study, paths: Collection[str]) -> set[str]:
     """`paths` were read in building the models, or in their fits. The data are meant to be."""
     names = {asked.untracked.todays_name(path) for path in paths if not path.endswith(CODE)}
     given = (file for model in study.to_run for file in model.named_files)
@@ -140,7 +141,10 @@ def _todays_files(asked: Describe, study: Study, paths: Iterable[str]) -> set[st
     # What another program or compiled code has read shows only in the times of access.
     has_program = any(model.starts_programs for model in study.to_run)
     names |= {name for name in asked.untracked.opened() if has_program or name.endswith(_COMPILED)}
-    data = {asked.untracked.todays_name(table.source) for table in asked.tables}
+    mentioned = [file for model in study.to_run for file in with_mentioned(model.named_files)]
+    names |= asked.untracked.originals_of([*paths, *mentioned])
+    sources = [table.source for table in asked.tables]
+    data = {*map(asked.untracked.todays_name, sources), *asked.untracked.originals_of(sources)}
     # A .env file holds this machine's variables, which both sides share in any case.
     return {name for name in names - data if name is not None and Path(name).name != ".env"}
 

@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,7 @@ class Revision:
         """Mark today's changed files as unread. Python may read only their bytecode."""
         return {
             file: source
-            for source in git.differing(self.commit, self.untracked.today)[:MOST_FILES]
+            for source in islice(self.untracked.changed, MOST_FILES)
             for file in (source, *source.parent.glob(f"__pycache__/{source.stem}.*.pyc"))
             if mark_unread(file)
         }
@@ -164,7 +165,8 @@ def _opened(name: str, commit: str, root: Path, spec: str) -> Iterator[Revision]
                 "merged. If it was moved, compare with a revision that has it in this place.",
                 spec,
             )
-        untracked = Untracked(root, old, _only_today(git.untracked(root), root, old))
+        only_today = _only_today(git.untracked(root), root, old)
+        untracked = Untracked(root, old, only_today, git.differing(commit, root))
         untracked.lend()
         folder = old / here.relative_to(root) if here.is_relative_to(root) else here
         folder.mkdir(parents=True, exist_ok=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from resample_cli import git
 from resample_cli.checks.rules import weighed_by_rules
 from resample_cli.engine.own_code.file_names import script_text
 from resample_cli.features.against.revision import OldModel, Revision
@@ -87,7 +86,7 @@ def _installed_r_package(revision: Revision, study: Study) -> Finding | None:
     if "load_all(" in text or not (loaded := set(_R_PACKAGE.findall(text))):
         return None
     today = revision.untracked.today
-    for source in git.differing(revision.commit, today):
+    for source in revision.untracked.changed:
         description = script_text(source.parent.parent / "DESCRIPTION")
         for package in loaded.intersection(re.findall(r"(?m)^Package:\s*(\S+)", description)):
             return Finding(

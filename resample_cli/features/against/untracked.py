@@ -4,9 +4,10 @@ import os
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from filecmp import cmp
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,8 @@ class Untracked:
     old: Path
     # From the top of the checkout: the files and whole folders that only today has.
     names: Collection[str]
+    # The tracked files that have changed since the revision.
+    changed: Collection[Path]
 
     def lend(self) -> None:
         """Put them into the copy of the revision."""
@@ -74,6 +77,17 @@ class Untracked:
         if file.is_relative_to(self.today) and file.is_file():
             return file.relative_to(self.today).as_posix()
         return None
+
+    def originals_of(self, paths: Iterable[str]) -> set[str]:
+        """The changed files of which one of these is a copy, as a deployment puts elsewhere."""
+        files = {Path(path).resolve() for path in paths}
+        copies = [one for one in files if not one.is_relative_to(self.old) and _size(one)]
+        sizes = set(map(_size, copies))
+        return {
+            original.relative_to(self.today).as_posix()
+            for original in self.changed
+            if _size(original) in sizes and any(cmp(original, one, False) for one in copies)
+        }
 
     def holder_of(self, name: str) -> str | None:
         """The one of `names` that is this file, or a folder above it."""
