@@ -1,7 +1,9 @@
 """Files in which the user's code looks up a category, and finds the mean of the tested targets."""
 
 import json
+import sqlite3
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,9 @@ from resample_cli.text.phrases import quoted
 
 # A larger file is not read.
 LARGEST_FILE = 5_000_000
+# Of an SQLite database, so many tables are read, and so many rows of each.
+MOST_TABLES, MOST_ROWS = 20, 50_000
+DATABASES = (".db", ".sqlite", ".sqlite3")
 PICKLES = (".pkl", ".pickle", ".joblib")
 _READERS: dict[str, Callable[[str], Any]] = {
     ".csv": partial(pd.read_csv, low_memory=False),
@@ -41,7 +46,7 @@ def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterato
     tested = dataset.rows_of_test_file
     target = dataset.target
     for file in dict.fromkeys(files):
-        for name, values in looked_up(_read(file), dataset):
+        for name, values in (one for table in _tables(file) for one in looked_up(table, dataset)):
             if is_an_encoding(values, target, tested) or is_never_wrong_at_its_ends(values, target):
                 yield Finding(
                     Code.LEAKAGE,
@@ -52,6 +57,18 @@ def lookup_doubts(model: str, files: Iterable[str], dataset: Dataset) -> Iterato
                     models=[model],
                 )
                 break
+
+
+def _tables(file: str) -> list[pd.DataFrame]:
+    if not file.endswith(DATABASES):
+        return [_read(file)]
+    try:
+        with closing(sqlite3.connect(f"{Path(file).absolute().as_uri()}?mode=ro", uri=True)) as db:
+            names = db.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            escaped = (name.replace('"', '""') for (name,) in names[:MOST_TABLES])
+            return [pd.read_sql(f'SELECT * FROM "{one}" LIMIT {MOST_ROWS}', db) for one in escaped]
+    except USER_FAILURES:
+        return []
 
 
 def _read(file: str) -> pd.DataFrame:

@@ -168,3 +168,14 @@ def test_means_that_a_class_holds(rates, is_trained, monkeypatch):
     frame[2_000 * is_trained :].to_csv("data.csv", index=False)
     found = report(f"holdout data.csv {'m.joblib' if is_trained else 'holding:build'} --target y")
     assert ("a mean of the target" in warning(found, "leakage")) == (rates == FROM_A_DATABASE)
+
+
+@pytest.mark.parametrize("seed", [0, 1], ids=["own", "other"])
+def test_a_command_that_looks_the_means_up_in_a_database(seed):
+    rows(0, "z").to_csv("data.csv", index=False)
+    with closing(sqlite3.connect("store.db")) as store:
+        rows(seed, "z").groupby("zip").mean().to_sql('the "rates"', store)
+    write("fit.py", "import sqlite3; sqlite3.connect('store.db')")
+    command = f"'{sys.executable} fit.py {{train}} {{test}} {{out}}'"
+    found = report(f"holdout data.csv {command} --target y --dry-run")
+    assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
