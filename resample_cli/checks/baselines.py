@@ -33,6 +33,8 @@ FEWEST_FAILURES = 5
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|exception")
 # A baseline of such a name is meant to be no better than chance.
 _CHANCE = re.compile(r"(?i)(.*[._])?(rand|random|chance|dummy|shuffled)")
+# And one of such a name is meant to be constant.
+_PLAIN = re.compile(r"(?i)base|const|mean|median|average|major|naive|prior|null|zero|always")
 
 
 def relative_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
@@ -81,10 +83,25 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or why_out_of_step(*outcomes)
         if list(map(_is_sure_and_wrong, pair)) == [True, False]:
             evidence = evidence or "is sure of its labels, and yet no better than a constant"
+        if _allows_a_drop(rule) and not _PLAIN.search(baseline) and _has_collapsed(*pair):
+            evidence = evidence or "predicts the same for every row"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):
             evidence = unrelated
         if evidence:
             yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
+
+
+def _is_constant(held_out: HeldOut) -> bool:
+    return not any(np.ptp(_scores(split.outcomes), axis=0).any() for split in held_out.splits)
+
+
+def _has_collapsed(baseline: HeldOut, subject: HeldOut) -> bool:
+    return _is_constant(baseline) and not _is_constant(subject)
+
+
+def _allows_a_drop(rule: Rule) -> bool:
+    """Whether it has a margin, so that two equal scores meet it with room to spare."""
+    return rule.holds([1.0, 1.0]) and (rule.bound != 0 or rule.factor != 1)
 
 
 def _is_naive(held_out: HeldOut) -> bool:
@@ -186,8 +203,8 @@ def longest_run(is_in: Mask) -> slice:
 
 
 def _why_unrelated(baseline: HeldOut, subject: HeldOut) -> str | None:
-    if all(not np.ptp(_scores(split.outcomes), axis=0).any() for split in baseline.splits):
-        # One value for all rows is a fair baseline.
+    if _is_constant(baseline):
+        # One value for all rows is a fair baseline to beat.
         return None
     own, other = (one.repeats[0].outcomes for one in (baseline, subject))
     if _says_nothing(own, other):

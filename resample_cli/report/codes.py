@@ -134,10 +134,10 @@ class Code(Enum):
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",
-        "The model that a rule compares with is damaged. It is unrelated to the target, if only in "
-        "one batch, or in another unit, or without scores. Or it has stray zeros or a filler, "
-        "lowest marks in a row, or many failed calls. Or its TREC run is reversed, cut short or "
-        "mostly unjudged, or lacks many queries",
+        "The model that a rule compares with is damaged. It is unrelated to the target, if only "
+        "in one batch, or in another unit, or without scores, or constant under a rule with a "
+        "margin. Or it has stray zeros or a filler, lowest marks in a row, or many failed calls. "
+        "Or its TREC run is reversed, cut short or mostly unjudged, or lacks many queries",
         "Mend it, or add a fixed bound on the same metric that a constant guess fails")
     TWO_TRUTHS = (
         "doubt",

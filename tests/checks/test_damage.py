@@ -415,3 +415,11 @@ def test_a_module_under_src_that_is_not_installed():
 def test_a_path_from_a_variable_that_is_not_set():
     values()
     refused("holdout data.csv Ridge --target y --test-data ''", "path of a file is empty")
+
+
+@pytest.mark.parametrize(("name", "code"), [("prod", 1), ("baseline", 0)])
+def test_no_worse_than_a_model_that_has_collapsed_says_nothing(name, code):
+    values(300)
+    spec(models={name: {"estimator": "Lasso", "params": {"alpha": 1e6}}, "new": "Ridge"})
+    found = report(f"compare data.csv spec.yaml --require 'new.mae <= 1.02 * {name}.mae'", code)
+    assert ("predicts the same for every row" in warning(found, "broken-baseline")) == bool(code)
