@@ -16,13 +16,13 @@ from resample_cli.checks.bands import bands_of_the_target
 from resample_cli.checks.class_borders import borders_of_the_class, main_term_of_the_class
 from resample_cli.checks.event_traces import traces_of_the_event
 from resample_cli.checks.formulas import formulas_of_the_target
+from resample_cli.checks.fractions import fractions_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.relative_targets import relative_targets
 from resample_cli.checks.running_totals import totals_of_the_target
 from resample_cli.checks.tallies import tallies_of_the_target
-from resample_cli.checks.unit_prices import prices_per_unit
 from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
 from resample_cli.engine.model import Model
@@ -77,8 +77,9 @@ def leakage_findings(
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     for name, formula in formulas_of_the_target(dataset):
         evidence.setdefault(name, f"gives the target away, which equals {formula}")
-    for name in prices_per_unit(dataset):
-        evidence.setdefault(name, "is the target divided by a whole number, as a price per unit is")
+    for name, text in fractions_of_the_target(dataset):
+        if not _is_a_lag(dataset, name):
+            evidence.setdefault(name, text)
     for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
     if term := main_term_of_the_class(dataset, evidence):

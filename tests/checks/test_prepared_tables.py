@@ -397,3 +397,24 @@ def test_components_of_a_table_that_held_the_class_are_a_leak(is_leak):
     line = "cv data.csv KNeighborsClassifier --target y --repeats 1 --require 'roc_auc >= 0.6'"
     found = report(line, code=int(is_leak))
     assert ("a weighted sum of it and other columns" in warning(found, "leakage")) == is_leak
+
+
+@pytest.mark.parametrize(
+    ("rate", "elsewhere", "is_leak"),
+    [(0.004, 0, True), (0.2, 1, True), (0.9, 1, False), (5, 1, False)],
+    ids=["a tax", "a filled gap", "a markup", "a tip"],
+)
+def test_a_fixed_rate_of_the_target_in_some_rows_is_a_leak(rate, elsewhere, is_leak):
+    rng = np.random.default_rng(0)
+    price = rng.lognormal(12, 0.4, 600).round(-2)
+    others = elsewhere * rate * price * rng.lognormal(0, 0.5, 600)
+    table(part=np.where(rng.random(600) < 0.3, rate * price, others).round(), y=price)
+    found = warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
+    assert (f"'part' is {rate} times the target" in found) == is_leak
+
+
+def test_a_few_usual_quantities_are_no_fixed_rate():
+    rng = np.random.default_rng(0)
+    price = rng.lognormal(4, 0.5, 600).round(2)
+    table(price=price, y=(price * rng.choice([3, 6, 12], 600, p=[0.5, 0.3, 0.2])).round(2))
+    assert not warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")

@@ -1,4 +1,4 @@
-"""A feature that is the target divided by a count which the table lacks, as a price per unit is."""
+"""Features that are a fraction of the target: a price per unit, or a fee at a fixed rate."""
 
 from collections.abc import Iterator
 
@@ -8,15 +8,21 @@ from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Floats
 
 # So many columns are tried on up to so many rows, and it takes so many distinct values of each.
-COLUMNS, MOST_ROWS, FEWEST_VALUES = 100, 300, 50
+COLUMNS, MOST_ROWS, FEWEST_VALUES = 100, 1_000, 50
 # The quotient must be whole in this share of the rows, and could be so by chance in at most this.
 WHOLE, BY_CHANCE = 0.95, 0.3
 # Numbers with more decimals than this were not rounded, except perhaps to single precision.
 MOST_DECIMALS, SINGLE_PRECISION = 5, 2e-7
 FEWEST_COUNTS = 5
+# Ratios within this relative width are one rate. It must hold in this share of the rows, and in so
+# many times as many as any other rate, or as all those up to NEARBY away.
+SAME_RATE, OF_THE_ROWS, SPIKE, NEARBY = 0.002, 0.1, 4, 0.05
+# A target may well be a feature less a discount, or a tip on it. A fee is less than this share.
+HIGHEST_RATE = 0.45
 
 
-def prices_per_unit(dataset: Dataset) -> Iterator[str]:
+def fractions_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
+    """Each such column, and the evidence."""
     if dataset.target.classes is not None:
         return
     rows = slice(None, None, 1 + len(dataset) // MOST_ROWS)
@@ -24,9 +30,25 @@ def prices_per_unit(dataset: Dataset) -> Iterator[str]:
     for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
         is_usable = (truth > 0) & (values[rows] > 0) & np.isfinite(values[rows])
         totals, prices = truth[is_usable], values[rows][is_usable]
-        are_varied = min(len(np.unique(totals)), len(np.unique(prices))) >= FEWEST_VALUES
-        if are_varied and _were_divided(totals, prices):
-            yield name
+        if min(len(np.unique(totals)), len(np.unique(prices))) < FEWEST_VALUES:
+            continue
+        if _were_divided(totals, prices):
+            yield name, "is the target divided by a whole number, as a price per unit is"
+        elif rate := _fixed_rate(totals, prices):
+            yield name, f"is {rate:.3g} times the target in many rows"
+
+
+def _fixed_rate(totals: Floats, fees: Floats) -> float | None:
+    """The value of an order is its unit price times one of several counts, which is no leak."""
+    distinct = np.unique(totals, return_index=True)[1]
+    ratios = np.sort(np.log(fees[distinct]) - np.log(totals[distinct]))
+    counts = np.searchsorted(ratios, ratios + SAME_RATE) - np.arange(len(ratios))
+    count = counts.max()
+    rate = ratios[counts.argmax() + count // 2]
+    is_near = np.abs(ratios - rate) < NEARBY
+    others = max(is_near.sum() - count, counts[~is_near].max(initial=0))
+    stands_out = count >= max(FEWEST_VALUES, OF_THE_ROWS * len(ratios), SPIKE * others)
+    return float(np.exp(rate)) if stands_out and rate < np.log(HIGHEST_RATE) else None
 
 
 def _were_divided(totals: Floats, prices: Floats) -> bool:
