@@ -69,6 +69,10 @@ def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     if not needed and truth.min() > 0:
         formula = "a product or a ratio"
         needed = _needed_for_a_sum(categories | logs, np.log(truth))
+    if not needed and truth.min() > 0:
+        # A feature may be a logarithm already.
+        both = {name: np.hstack([numbers[name], own]) for name, own in logs.items()}
+        needed = _needed_for_a_sum(categories | numbers | both, np.log(truth))
     if not needed:
         formula = "the logarithm of a product or a ratio"
         needed = _needed_for_a_sum(categories | logs, truth)

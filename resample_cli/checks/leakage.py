@@ -48,6 +48,9 @@ FILLED = 0.5
 # A column that puts so many queries in the right order, and no query in a wrong one, is no luck.
 ORDERED_QUERIES = 50
 
+_DROP_IT = "Unless it is known at the time of prediction, train the model without it."
+_DROP_ONE_OF_THEM = "Drop each of these columns that is not known at the time of prediction."
+
 
 def leakage_findings(
     dataset: Dataset, keys: Sequence[Suspect], metrics: Sequence[Metric], models: Sequence[Model]
@@ -75,19 +78,27 @@ def leakage_findings(
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
     for earlier, later in _telling_durations(dataset):
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
+    # With these, the data do not say which of several columns was computed from the target.
+    of_several: set[str] = set()
     for name, formula in formulas_of_the_target(dataset):
-        evidence.setdefault(name, f"gives the target away, which equals {formula}")
+        if name not in evidence:
+            evidence[name] = f"gives the target away, which equals {formula}"
+            of_several.add(name)
     for name, text in fractions_of_the_target(dataset):
         if not _is_a_lag(dataset, name):
             evidence.setdefault(name, text)
     for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
+        of_several.add(name)
     if term := main_term_of_the_class(dataset, evidence):
         evidence[term] = (
             "gives the target away: a weighted sum of it and other columns is the class"
         )
+        of_several.add(term)
     for name, key in relative_targets(dataset):
-        evidence.setdefault(name, f"puts the rows of each {quoted(key)} in the order of the target")
+        if not {name, key} & evidence.keys():
+            evidence[name] = f"puts the rows of each {quoted(key)} in the order of the target"
+            of_several |= {name} if key in dataset.numbers else set()
     for name, quantity in bands_of_the_target(dataset):
         evidence.setdefault(name, f"cuts {quantity} into bands that do not overlap")
     for name in imputed_from_the_target(dataset):
@@ -107,8 +118,8 @@ def leakage_findings(
             yield Finding(
                 Code.LEAKAGE,
                 f"{quoted(name)} {text}.",
-                advice=[{"drop": [name]}],
-                remedy="Unless it is known at the time of prediction, train the model without it.",
+                advice=[] if name in of_several else [{"drop": [name]}],
+                remedy=_DROP_ONE_OF_THEM if name in of_several else _DROP_IT,
                 column=name,
                 models=users,
             )

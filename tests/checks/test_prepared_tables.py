@@ -418,3 +418,14 @@ def test_a_few_usual_quantities_are_no_fixed_rate():
     price = rng.lognormal(4, 0.5, 600).round(2)
     table(price=price, y=(price * rng.choice([3, 6, 12], 600, p=[0.5, 0.3, 0.2])).round(2))
     assert not warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
+
+
+@pytest.mark.parametrize("order", [["area", "log_rate"], ["log_rate", "area"]])
+def test_a_leak_of_two_columns_never_advises_to_drop_the_sound_one(order):
+    rng = np.random.default_rng(0)
+    area = rng.integers(600, 3000, 1200)
+    price = (area * rng.lognormal(5.5, 0.3, 1200)).round(-2)
+    columns = {"area": area, "log_rate": np.log(price / area).round(2)}
+    table(**{name: columns[name] for name in order}, y=price)
+    found = warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
+    assert all(f"'{name}'" in found for name in order) and "--drop" not in found
