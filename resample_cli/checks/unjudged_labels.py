@@ -20,7 +20,7 @@ MOSTLY_OTHERS = 0.8
 # Labels are far worse from these losses of accuracy and of balanced accuracy, in so many rows.
 LOST = {"accuracy": 0.15, "balanced_accuracy": 0.03}
 FEWEST_ROWS = 200
-# Under another threshold, this loss of balanced accuracy is enough.
+# Under another threshold, or with no gain of accuracy, this loss of balanced accuracy is enough.
 LOST_BY_THRESHOLD = 0.1
 
 
@@ -90,7 +90,8 @@ def _worse_label_doubts(
         scores = {name: [METRICS[name].score(one) for one in (own, other)] for name in LOST}
         now, before = scores["balanced_accuracy"]
         is_cut_anew = thresholds[subject] != thresholds[baseline] or _are_cut_apart(own, other)
-        is_cut_worse = is_cut_anew and before - now > LOST_BY_THRESHOLD
+        is_no_trade = scores["accuracy"][0] <= scores["accuracy"][1]
+        is_cut_worse = (is_cut_anew or is_no_trade) and before - now > LOST_BY_THRESHOLD
         if is_cut_worse or all(old - new > LOST[name] for name, (new, old) in scores.items()):
             yield Finding(
                 Code.MODEL_DIFFERS,
