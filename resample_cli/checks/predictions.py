@@ -44,8 +44,8 @@ def too_good_warnings(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Find
                 Code.LEAKAGE,
                 f"{quoted(name)} gives exactly the truth in {counted(copies, 'row')}, and is far "
                 "from that in the others.",
-                remedy="Check whether missing predictions were filled with the truth, or the "
-                "other way round.",
+                remedy="Check whether it was trained on those rows, or whether gaps in the "
+                "predictions or in the truth were filled from the other.",
                 models=[name],
                 rules=own_rules,
             )
