@@ -1,6 +1,8 @@
 """A table of the target's means that a model reads, made from the tested rows or from others."""
 
+import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from importlib import import_module
@@ -178,4 +180,17 @@ def test_a_command_that_looks_the_means_up_in_a_database(seed):
     write("fit.py", "import sqlite3; sqlite3.connect('store.db')")
     command = f"'{sys.executable} fit.py {{train}} {{test}} {{out}}'"
     found = report(f"holdout data.csv {command} --target y --dry-run")
+    assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R")
+@pytest.mark.parametrize("means", ["tapply(d$y, d$zip, mean)", "aggregate(y ~ zip, d, mean)"])
+@pytest.mark.parametrize("seed", [0, 1], ids=["own", "other"])
+def test_means_that_r_has_saved(means, seed):
+    rows(seed, "z").to_csv("data.csv", index=False)
+    saving = f"d <- read.csv('data.csv'); saveRDS({means}, 'rates.rds')"
+    subprocess.run(["Rscript", "-e", saving], check=True)
+    rows(0, "z").to_csv("data.csv", index=False)
+    write("fit.R", "rates <- readRDS('rates.rds')")
+    found = report("holdout data.csv 'Rscript fit.R {train} {test} {out}' --target y --dry-run")
     assert ("a mean of the target for each 'zip'" in warning(found, "leakage")) == (seed == 0)
