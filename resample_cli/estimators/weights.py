@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from sklearn import get_config
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 
@@ -17,6 +18,8 @@ def weight_argument(estimator: Any) -> str:
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         return f"{name}__{weight_argument(last)}"
+    if isinstance(estimator, TransformedTargetRegressor):
+        return weight_argument(estimator.regressor)
     return "sample_weight"
 
 
@@ -46,6 +49,8 @@ def why_unweighted(estimator: Any) -> str | None:
     if isinstance(estimator, Pipeline):
         samplers = [step for _, step in estimator.steps if hasattr(step, "fit_resample")]
         return why_unweighted(samplers[0] if samplers else estimator[-1])
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return why_unweighted(estimator.regressor)
     if name in ("BaggingClassifier", "BaggingRegressor"):
         # It draws each member's rows by their weights.
         return None

@@ -21,11 +21,14 @@ from harness import (
     write,
 )
 from sklearn import metrics as sk
+from sklearn.compose import TransformedTargetRegressor
 from sklearn.linear_model import LogisticRegression, PoissonRegressor, Ridge
-from sklearn.model_selection import KFold
+from sklearn.model_selection import KFold, train_test_split
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from test_metric_families import EVERY_METRIC, built, outcomes_for
 
+import resample_cli
 from resample_cli.records import Weights
 
 pytestmark = pytest.mark.slow
@@ -214,3 +217,14 @@ def test_a_zero_target_without_weight_leaves_mape_defined():
     expected = sk.mean_absolute_percentage_error(frame.y, frame.p, sample_weight=frame.w)
     assert metric(found, "mape")["estimate"] == pytest.approx(expected)
     assert metric(found, "mape")["low"] < expected < metric(found, "mape")["high"]
+
+
+def test_weights_reach_a_pipeline_whose_target_is_transformed():
+    frame = values(120, w=np.arange(120) % 5 + 1)
+    inner = make_pipeline(StandardScaler(), Ridge())
+    model = TransformedTargetRegressor(inner, func=np.arcsinh, inverse_func=np.sinh)
+    found = resample_cli.holdout(frame, model, target="y", weight="w", metrics=["mae"], seed=0)
+    train, test = train_test_split(frame, random_state=0)
+    model.fit(train[["a", "b"]], train.y, ridge__sample_weight=train.w)
+    expected = np.average(np.abs(model.predict(test[["a", "b"]]) - test.y), weights=test.w)
+    assert next(iter(found.models.values())).metrics["mae"].estimate == pytest.approx(expected)
