@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from resample_cli.checks.baselines import unbacked_rules
+from resample_cli.checks.baselines import relative_rules
 from resample_cli.checks.rules import ONE_SIDED
 from resample_cli.gates.binding import RuledModel
 from resample_cli.inference.scoreboard import Scoreboard
@@ -78,7 +78,7 @@ def _worse_label_doubts(
         return
     thresholds = {model.name: model.threshold for model in models}
     of_labels = {metric.name for metric in board.metrics if metric.reads == "labels"}
-    for rule, subject, baseline in unbacked_rules(rules):
+    for rule, subject, baseline in relative_rules(rules):
         asked = of_labels & {one.left.measure for one in rules if one.subject == subject}
         # Flagging every row has a perfect recall.
         is_judged = len(asked) > 1 or not asked <= set(ONE_SIDED)

@@ -286,6 +286,7 @@ def test_trees_show_the_unit_in_which_they_learned_a_column(path, params):
     [
         ({"threshold": 0.005}, "", 1),
         ({"threshold": 0.97}, "", 1),
+        ({"threshold": 0.97}, "--require 'new.roc_auc >= 0.7'", 1),
         ({"threshold": 0.4}, "", 0),
         ({"params": {"class_weight": {0: 1, 1: 200}}}, "", 1),
         ({"params": {"class_weight": {0: 6, 1: 1}}}, "", 1),
