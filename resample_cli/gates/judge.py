@@ -18,6 +18,8 @@ MEND = "Mend the model or its data."
 # Beyond this growth, the estimate lies within about half a standard error of the bound, and says
 # little of the side on which the truth lies.
 TELLING_GROWTH = 144
+# Under 1/NEAREST of a half-width from the bound, it would take over 90,000 times the rows.
+NEAREST = 100
 TOO_NEAR = "the estimate is so near the limit that no likely amount of data would settle it"
 FOR_THE_NEXT_STRETCH = (
     "more data may not help, since the interval predicts the next test window; to judge only the "
@@ -168,7 +170,7 @@ def _growth(estimate: float, limits: list[float], bound: float) -> float | None:
     """
     reach = estimate - limits[0] if estimate > bound else limits[1] - estimate
     distance = abs(estimate - bound)
-    return None if distance * 1_000 <= reach or distance == 0 else (3 * reach / distance) ** 2
+    return None if distance * NEAREST <= reach or distance == 0 else (3 * reach / distance) ** 2
 
 
 def _rounded_up(count: float) -> int:

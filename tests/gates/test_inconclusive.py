@@ -100,3 +100,11 @@ def test_a_real_loss_is_called_so_before_a_wider_margin_is_named():
     classes(200)
     reason = gate("new.f1 >= old.f1 - 0", 3)["reason"]
     assert "clearly" not in reason and "at least 0;" in reason
+
+
+def test_no_number_of_rows_is_asked_for_a_score_that_sits_on_its_bound():
+    values(300)
+    line = "holdout data.csv Ridge --target y --metric mae"
+    bound = 1.0005 * metric(report(line), "mae")["estimate"]
+    reason = report(f"{line} --require 'mae <= {bound}'", 3)["gates"][0]["reason"]
+    assert "no likely amount of data would settle it" in reason
