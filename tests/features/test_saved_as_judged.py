@@ -362,3 +362,13 @@ def test_a_transformed_target_of_a_model_that_returns_a_series():
     report("cv data.csv spec.yaml --repeats 1 --save-model m.joblib")
     expected = np.exp(np.polyval(np.polyfit(frame.a, np.log(frame.y), 1), frame.a))
     assert joblib.load("m.joblib").predict(frame) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("labels", [(1, 2, 3), (0.5, 1.5, 2.5)], ids=str)
+def test_a_code_that_is_sent_as_text_is_the_same_category(labels):
+    kinds = np.random.default_rng(0).choice(3, 300)
+    frame = values(300, kind=np.array(labels)[kinds])
+    frame.assign(y=frame.y + 2 * kinds).to_csv("data.csv", index=False)
+    report("cv data.csv Ridge --target y --categorical kind --repeats 1 --save-model m.joblib")
+    model = joblib.load("m.joblib")
+    assert model.predict(frame.astype({"kind": str})) == pytest.approx(model.predict(frame))

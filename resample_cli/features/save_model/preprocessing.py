@@ -162,9 +162,9 @@ def _encoder(
             handle_unknown="ignore", max_categories=MAX_CATEGORIES, sparse_output=sparse_codes
         )
         steps = as_words(GAP) if kind == "string" else [_as_type("object")]
-        if kind in ("floating", "boolean") and frame[name].isna().any():
-            # This turns None into NaN.
-            steps.insert(0, _as_type("float64"))
+        if kind in ("floating", "boolean") or (kind == "integer" and _fit_floats(frame[name])):
+            # A service may send the code 1 as "1", and a gap as None.
+            steps.insert(0, as_floats())
         parts.append((f"categorical{number}", make_pipeline(*steps, encode), [name]))
     for number, name in enumerate(of_kind("text")):
         words = make_pipeline(*as_words(""), FunctionTransformer(np.ravel), TfidfVectorizer())
@@ -182,6 +182,14 @@ def as_words(gap: str) -> list[Any]:
         for one in (np.nan, None)
     )
     return [_as_type("object"), *fillers, _as_type("str"), _as_type("object")]
+
+
+def as_floats() -> Any:
+    return _as_type("float64")
+
+
+def _fit_floats(codes: pd.Series) -> bool:
+    return bool(codes.abs().max() <= 2**53)
 
 
 def _as_type(dtype: str) -> Any:
