@@ -372,3 +372,13 @@ def test_a_code_that_is_sent_as_text_is_the_same_category(labels):
     report("cv data.csv Ridge --target y --categorical kind --repeats 1 --save-model m.joblib")
     model = joblib.load("m.joblib")
     assert model.predict(frame.astype({"kind": str})) == pytest.approx(model.predict(frame))
+
+
+@pytest.mark.parametrize("more", [{}, {"kind": ["x", "o", "z"] * 100}], ids=["numbers", "words"])
+def test_a_booster_without_preprocessing_takes_a_null_for_a_number(more):
+    frame = values(300, **more)
+    model = {"estimator": "lightgbm.LGBMRegressor", "params": {"n_estimators": 10}}
+    spec(models={"m": {**model, "preprocess": "none"}})
+    report("cv data.csv spec.yaml --repeats 1 --save-model m.joblib")
+    saved, row = joblib.load("m.joblib"), frame.head(1)
+    assert saved.predict(row.assign(a=None)) == saved.predict(row.assign(a=np.nan))

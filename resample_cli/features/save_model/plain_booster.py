@@ -12,7 +12,13 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.fitting.preprocess import typed_frame
 from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.converted import MISSING, Converted
-from resample_cli.features.save_model.preprocessing import GAP, Steps, as_words, pandas_frame
+from resample_cli.features.save_model.preprocessing import (
+    GAP,
+    Steps,
+    as_floats,
+    as_words,
+    pandas_frame,
+)
 from resample_cli.records import Candidate, Dataset
 
 
@@ -35,7 +41,7 @@ def plain_booster(
     if list(frame) != list(typed) or not all(_is_alike(frame[n], typed[n]) for n in frame):
         return None
     parts = [
-        (f"column{at}", _step(library, known.get(name)) if name in words else "passthrough", [name])
+        (f"column{at}", _step(library, known.get(name)) if name in words else as_floats(), [name])
         for at, name in enumerate(frame)
     ]
     columns = ColumnTransformer(parts, verbose_feature_names_out=False)

@@ -76,7 +76,8 @@ def first_steps(
             typed.astype({n: object for n, k in features if k == "categorical"}),
         )
     if keeps_types:
-        return steps or _selection(frame), special
+        are_numbers = all(kind == "numeric" for _, kind in features)
+        return steps or _selection(frame, as_floats() if are_numbers else "passthrough"), special
     wants_sparse = is_sparse and candidate.preprocess == "sparse"
     encoder = _encoder(features, frame, is_sparse, wants_sparse).fit(frame.iloc[train])
     steps.append(("preprocess", encoder))
@@ -113,12 +114,12 @@ def _reads_alike(feature: Feature, raw: pd.Series, typed: pd.Series, keeps_types
     return bool((codes == typed.cat.codes.to_numpy()).all())
 
 
-def _selection(frame: pd.DataFrame) -> Steps:
-    """A step that picks these columns by name, in this order, and leaves their types alone."""
+def _selection(frame: pd.DataFrame, conversion: Any = "passthrough") -> Steps:
+    """A step that picks these columns by name, in this order."""
     if not all(isinstance(name, str) for name in frame.columns):
         return []
     step = ColumnTransformer(
-        [("columns", "passthrough", list(frame.columns))], verbose_feature_names_out=False
+        [("columns", conversion, list(frame.columns))], verbose_feature_names_out=False
     )
     return [("select", step.set_output(transform="pandas").fit(frame))]
 
