@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.errors import InputError
 from resample_cli.metrics import confusion, forecasts, losses, retrieval, sizes
@@ -89,6 +90,9 @@ def _in_their_order(
     metric: Metric, given: Mapping[str, Any], classes: Categories, where: str
 ) -> Metric:
     if len(classes.levels) <= 2 or classes.places or classes.levels.dtype.kind != "U":
+        return metric
+    # A file of saved predictions has its classes as texts, in the order of the run.
+    if pd.to_numeric(pd.Series(classes.names), errors="coerce").diff()[1:].gt(0).all():
         return metric
     message = (
         f"{metric.name} takes the classes in alphabetical order: {listing(classes.names)}. If "

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, refused, report, table, warning, write
+from harness import doubt_codes, metric, refused, report, table, warning, write
 
 
 @pytest.fixture
@@ -177,3 +177,13 @@ def test_a_model_may_hand_on_the_rows_that_it_is_unsure_of(rng):
     p = rng.beta(0.5, 0.5, 2000)
     table(y=1 * (rng.random(2000) < p), p=p, route=np.where(abs(p - 0.5) > 0.15, "auto", "desk"))
     assert doubt_codes("score data.csv --target y --proba p --where route=auto") == []
+
+
+def test_saved_classes_that_are_numbers_keep_their_order():
+    rng = np.random.default_rng(0)
+    grade = rng.choice([1, 2, 3, 10], 400)
+    table(a=grade + rng.normal(size=400), y=grade)
+    kappa = "kappa(weights=quadratic)"
+    run = report(f"holdout data.csv GaussianNB --target y --metric '{kappa}' --predictions p.csv")
+    again = report(f"score p.csv --metric '{kappa}'")
+    assert metric(again, kappa)["estimate"] == pytest.approx(metric(run, kappa)["estimate"])
