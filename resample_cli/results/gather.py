@@ -288,6 +288,8 @@ def _check_flags(columns: RowColumns, roles: Roles, options: Options, table: Tab
         "item, give --value COL alone, and for TREC runs --truth with their judgements."
     )
     if table.names[:5] == list(PREDICTION_COLUMNS):
+        if table.frame["split"].nunique() > 1:
+            raise several_splits_error(table.source)
         for name in roles.subgroups:
             if folded(name.text) not in map(folded, table.names):
                 no_saved_column(name, needs_numbers=False)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, metric, refused, report, table, warning, write
+from harness import doubt_codes, metric, refused, report, table, values, warning, write
 
 
 @pytest.fixture
@@ -187,3 +187,9 @@ def test_saved_classes_that_are_numbers_keep_their_order():
     run = report(f"holdout data.csv GaussianNB --target y --metric '{kappa}' --predictions p.csv")
     again = report(f"score p.csv --metric '{kappa}'")
     assert metric(again, kappa)["estimate"] == pytest.approx(metric(run, kappa)["estimate"])
+
+
+def test_a_file_of_several_splits_gets_no_advice_that_is_then_refused():
+    values()
+    report("cv data.csv Ridge --target y --repeats 1 --predictions p.csv")
+    refused("score p.csv --fold-column split --id row", "come from several splits")
