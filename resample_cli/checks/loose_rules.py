@@ -158,7 +158,11 @@ def _to_beat(board: Scoreboard, rules: Sequence[Rule]) -> str:
     """A constant that knows the tested values does better than one from the training rows."""
     chance = chance_of(board) if board.design.dataset.target.classes is None else {}
     names = [one.left.measure for one in rules if one.is_fixed_bound and not one.left.subgroup]
-    said = (f": the best one has {name} {chance[name]:.3g}" for name in names if name in chance)
+    said = (
+        f": one that knew the tested values would have {name} {chance[name]:.3g}"
+        for name in names
+        if name in chance
+    )
     return next(said, "")
 
 

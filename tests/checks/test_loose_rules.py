@@ -127,4 +127,4 @@ def test_the_score_to_beat_is_that_of_the_best_constant():
     table(y=y, said=np.linspace(19, 21, 300))
     found = report("score data.csv --target y --pred said --require 'mae <= 5'", 1)
     best = np.abs(y - np.median(y)).mean()
-    assert f"the best one has mae {best:.3g}" in warning(found, "no-better-than-constant")
+    assert f"would have mae {best:.3g}" in warning(found, "no-better-than-constant")
