@@ -62,5 +62,8 @@ def why_unweighted(estimator: Any) -> str | None:
         return f"{name} takes no sample_weight"
     is_routed = get_config()["enable_metadata_routing"]
     if not is_routed and any(isinstance(part, Pipeline) for part in inner):
-        return f"{name} does not pass weights on to a pipeline within it"
+        return (
+            f"{name} cannot both use them and pass them to the pipeline within it. Make it the "
+            "pipeline's last step, or turn on scikit-learn's metadata routing"
+        )
     return next(filter(None, map(why_unweighted, inner)), None)
