@@ -38,6 +38,9 @@ NEARLY_DISTINCT = 0.95
 SAMPLED = 30_000
 # So many of the most varied columns tell one case from another. So many rows show which they are.
 TELLING, FEW_SAMPLED = 2, 2_000
+# Where some columns are left out, up to so many combinations of the others may be usual states,
+# such as an empty account, if each has so many rows.
+STATES, STATE_ROWS = 5, 20
 
 
 def duplicate_findings(design: Design) -> list[Finding]:
@@ -70,6 +73,8 @@ def _copies_but_for_some_columns(
     for count in range(1, min(DIFFERING, (len(features) - 1) // 2) + 1):
         differing = listing(map(quoted, by_variety[:count]))
         others = [features[name] for name in by_variety[count:]]
+        if _repeat_only_in_usual_states(others):
+            continue
         # Some rows differ in one measurement by chance, so it takes many more of those.
         are_stamps = variety[by_variety[count - 1]] >= NEARLY_DISTINCT * len(rows)
         remark = f" Copies differ only in {differing}."
@@ -182,6 +187,12 @@ def _hashes(columns: Sequence[NDArray[Any]]) -> Hashes:
 
 def _have_repeats(columns: Sequence[NDArray[Any]]) -> bool:
     return len(columns[0]) - len(pd.unique(_hashes(columns))) >= FEWEST_COPIES
+
+
+def _repeat_only_in_usual_states(columns: Sequence[NDArray[Any]]) -> bool:
+    counts = pd.Series(_hashes(columns)).value_counts().to_numpy()
+    in_states = counts[:STATES][counts[:STATES] >= STATE_ROWS].sum()
+    return bool(counts[counts > 1].sum() - in_states < COPIED * len(columns[0]) < in_states)
 
 
 def _repeat_by_design(features: Sequence[NDArray[Any]], target: NDArray[Any]) -> bool:

@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import refused, report, run, spec, table, write
+from harness import refused, report, run, spec, table, warning, write
 from imblearn.over_sampling import SMOTE
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -322,3 +322,13 @@ def test_labels_that_contradict_the_scores_block_a_rule_on_the_scores(rule):
     model.threshold = 0.5
     model.is_inverted = True
     assert gate().blocked_by == ["model-differs"]
+
+
+def test_empty_accounts_are_no_copies_of_one_another():
+    rng = np.random.default_rng(0)
+    income, balance = rng.gamma(9, 4000, 2000), rng.normal(800, 500, 2000).clip(0)
+    defaults = balance + rng.normal(0, 200, 2000) > 1600
+    student = rng.choice(["yes", "no"], 2000)
+    table(student=student, balance=balance, income=income, ratio=balance / income, y=defaults)
+    found = report("cv data.csv LogisticRegression --target y --repeats 1")
+    assert not warning(found, "duplicate-rows")
