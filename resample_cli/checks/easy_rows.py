@@ -40,7 +40,7 @@ def easy_row_doubts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Fin
                 "Keep those rows: the model will meet their like.",
                 target.name,
             )
-    if origin := _origin_of_cap(target.values):
+    if origin := _origin_of_cap(target.values) or _origin_of_two_caps(target.values):
         cap = target.values.max()
         yield _doubt(
             f"{quoted(target.name)} is {cap:g} in {np.sum(target.values == cap):,} rows, and never "
@@ -113,10 +113,30 @@ def _origin_of_cap(values: Floats) -> str | None:
     if len(levels) < 4 * EXPECTED or piled < max(AT_CAP, PILE * counts[-AT_CAP:-1].max()):
         return None
     low, high = np.quantile(values, [0.25, 0.75])
-    if cap == float(f"{cap:.{ROUND}g}"):
+    if _is_round(cap):
         return None
     if np.isclose(cap, high + np.array([1.5, 3]) * (high - low), rtol=1e-6).any():
         return "the usual fence for outliers"
     if any(abs(piled - share * len(values)) <= 1 for share in PERCENTILES):
         return f"its top {piled / len(values):.1%}"
     return "no whole number, unlike the rest" if cap % 1 and not (levels[:-1] % 1).any() else None
+
+
+def _origin_of_two_caps(values: Floats) -> str | None:
+    """Ties make a cap take more than its percentile. The same share at both ends still shows it."""
+    levels, counts = np.unique(values, return_counts=True)
+    if len(levels) < 4 * EXPECTED or all(map(_is_round, levels[[0, -1]])):
+        return None
+    ends = counts[[0, -1]]
+    beside = np.array([np.median(counts[1:AT_CAP]), np.median(counts[-AT_CAP:-1])])
+    if (ends < np.maximum(AT_CAP, PILE * beside)).any():
+        return None
+    for share in PERCENTILES:
+        cut = share * len(values)
+        if ((cut - 1 <= ends) & (ends <= min(cut + counts[1:-1].max() + 1, 2 * cut))).all():
+            return f"about its top {share:.1%}, as its lowest value is at the bottom"
+    return None
+
+
+def _is_round(value: float) -> bool:
+    return value == float(f"{value:.{ROUND}g}")

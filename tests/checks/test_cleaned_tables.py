@@ -288,3 +288,12 @@ def test_the_largest_targets_are_blank(rng, by, codes, line):
     frame.assign(y=frame["y"].mask(is_lost)).to_csv("data.csv", index=False)
     found = doubt_codes(f"{line} Ridge --target y --dry-run")
     assert [code for code in found if code != "unequal-selection"] == codes
+
+
+@pytest.mark.parametrize("is_clipped", [True, False])
+def test_a_target_with_ties_that_was_clipped_at_both_ends(rng, is_clipped):
+    a = rng.normal(size=2000)
+    y = pd.Series(np.exp((a / 3 + rng.normal(4, 0.3, 2000)).round(2)))
+    table(a=a, y=y.clip(*y.quantile([0.05, 0.95])) if is_clipped else y)
+    found = report("cv data.csv Ridge --target y --dry-run")
+    assert ("seems capped" in warning(found, "unequal-selection")) == is_clipped
