@@ -11,6 +11,7 @@ from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
 from resample_cli.checks.duplicates import duplicate_findings
 from resample_cli.checks.easy_rows import easy_row_doubts
+from resample_cli.checks.filled_targets import filled_target_doubts
 from resample_cli.checks.interpolated import interpolated_doubts
 from resample_cli.checks.late_lags import late_lag_doubts
 from resample_cli.checks.leakage import leakage_findings
@@ -47,6 +48,7 @@ def data_warnings(
         *late_lag_doubts(design, models),
         *interpolated_doubts(design.dataset),
         *easy_row_doubts(design.dataset, metrics),
+        *filled_target_doubts(design.dataset),
         *duplicate_findings(design),
         *_stale_splits(design),
         *_backward_time(design),

@@ -126,11 +126,12 @@ class Code(Enum):
         "`--na -999`")
     MISSING_TARGETS = (
         "doubt",
-        "Over a fifth of the rows, or of a subgroup that a rule names, have no target. Fewer "
-        "suffice if they go with one prediction in `score`, or else with one end of a feature that "
-        "follows the target. With `--test-data`, only that file counts. For "
-        "`mase` and `rmsse`, also rows without a scale, a history with many missing periods, and "
-        "any series that `--train-data` lacks. In `bootstrap`, also the blanks of a statistic",
+        "Over a fifth of the rows, or of a subgroup that a rule names, have no target. Or 5% were "
+        "filled with its mean. Fewer suffice if they go with one prediction in `score`, or else "
+        "with one end of a feature that follows the target. With `--test-data`, only that file "
+        "counts. For `mase` and `rmsse`, also rows without a scale, a history with many missing "
+        "periods, and any series that `--train-data` lacks. In `bootstrap`, also the blanks of a "
+        "statistic",
         "Wait for the targets, unless they are missing by chance")
     BROKEN_BASELINE = (
         "doubt",

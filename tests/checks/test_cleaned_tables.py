@@ -297,3 +297,15 @@ def test_a_target_with_ties_that_was_clipped_at_both_ends(rng, is_clipped):
     table(a=a, y=y.clip(*y.quantile([0.05, 0.95])) if is_clipped else y)
     found = report("cv data.csv Ridge --target y --dry-run")
     assert ("seems capped" in warning(found, "unequal-selection")) == is_clipped
+
+
+@pytest.mark.parametrize("by", ["grade", "all", None])
+def test_missing_targets_that_were_filled_with_a_mean(rng, by):
+    frame = pd.DataFrame({"grade": rng.choice(list("abc"), 900), "a": rng.normal(size=900)})
+    y = (100 * frame.a + 200 * (frame.grade == "a") + rng.normal(900, 90, 900)).round()
+    y = y.mask(rng.random(900) < 0.15)
+    if by is not None:
+        y = y.fillna(y.groupby(frame.assign(all=0)[by]).transform("mean").round(2))
+    table(**frame, y=y)
+    found = report("cv data.csv Ridge --target y --require 'mae <= 100'", int(by is not None))
+    assert ("equals its mean" in warning(found, "missing-targets")) == (by is not None)
