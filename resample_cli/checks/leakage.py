@@ -22,7 +22,7 @@ from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.likeness import ranks_of
 from resample_cli.checks.relative_targets import relative_targets
 from resample_cli.checks.running_totals import totals_of_the_target
-from resample_cli.checks.tallies import tallies_of_the_target
+from resample_cli.checks.tallies import means_of_the_others, tallies_of_the_target
 from resample_cli.checks.windows import UNSHIFTED, lag_of, unshifted_windows
 from resample_cli.data.encodings import is_an_encoding, is_never_wrong_at_its_ends
 from resample_cli.engine.model import Model
@@ -76,6 +76,9 @@ def leakage_findings(
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
     for name, key in tallies_of_the_target(dataset, keys):
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
+    for name, key in means_of_the_others(dataset, keys):
+        text = f"is a mean of the other targets of each {quoted(key)}, which gives a row's own away"
+        evidence.setdefault(name, text)
     for earlier, later in _telling_durations(dataset):
         evidence.setdefault(later, f"gives the target away by its distance from {quoted(earlier)}")
     # With these, the data do not say which of several columns was computed from the target.

@@ -309,3 +309,18 @@ def test_missing_targets_that_were_filled_with_a_mean(rng, by):
     table(**frame, y=y)
     found = report("cv data.csv Ridge --target y --require 'mae <= 100'", int(by is not None))
     assert ("equals its mean" in warning(found, "missing-targets")) == (by is not None)
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+@pytest.mark.parametrize("is_leak", [True, False], ids=["leave-one-out", "earlier rows"])
+def test_a_mean_of_the_other_rows_of_a_category(rng, has_classes, is_leak):
+    state = rng.integers(40, size=2400)
+    y = pd.Series(rng.normal(size=40)[state] / 3 + rng.normal(size=2400))
+    y = (y > 0.5).astype(int) if has_classes else y
+    earlier, y, state = y[:1200].groupby(state[:1200]).mean(), y[1200:], state[1200:]
+    others = (y.groupby(state).transform("sum") - y) / (y.groupby(state).transform("size") - 1)
+    rate = others.to_numpy() if is_leak else earlier[state].to_numpy()
+    table(state=[f"s{one}" for one in state], rate=rate, y=y.to_numpy())
+    model = "LogisticRegression" if has_classes else "Ridge"
+    found = warning(report(f"cv data.csv {model} --target y --dry-run"), "leakage")
+    assert ("'rate' is a mean of the other targets of each 'state'" in found) == is_leak
