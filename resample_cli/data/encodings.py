@@ -13,6 +13,8 @@ DISTINCT = 0.95
 SMOOTHED_LEVELS = 14
 # Rows in which so many errors were to be expected do not have none by chance.
 EXPECTED_ERRORS = 15
+# So many rows show whether a column has the target's level.
+SAMPLED = 2_000
 
 
 def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -> bool:
@@ -27,6 +29,8 @@ def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -
     if not is_known.any():
         return False
     known = slice(None) if is_known.all() else is_known
+    if target.classes is None and tested is None and _has_own_medians(values, target.values):
+        return True
     mean, near = values[known].mean(), target.values.std() / 20
     for truth in [target.values, 1 - target.values] if target.classes else [target.values]:
         if abs(mean - truth[known].mean()) < near and _has_own_means(values[known], truth[known]):
@@ -54,6 +58,23 @@ def _has_own_means(values: Floats, truth: Floats, fewest_smoothed: int = SMOOTHE
     is_between = (lowest - spread / 500 <= levels) & (levels <= highest + spread / 500)
     is_within_noise = (sizes > 1) & (np.abs(means - levels) < 1.5 * spread / np.sqrt(sizes))
     return bool(is_between.all() and is_within_noise.sum() >= fewest_smoothed)
+
+
+def _has_own_medians(values: Floats, truth: Floats) -> bool:
+    """An earlier rating may be the median of its rows too, but is not midway between two."""
+    step = 1 + len(values) // SAMPLED
+    some = values[::step][~np.isnan(values[::step])]
+    low, high = np.quantile(truth[::step], [0.3, 0.7])
+    if not len(some) or not low <= np.median(some) <= high:
+        return False
+    codes, levels = pd.factorize(values)
+    if len(levels) > DISTINCT * len(values):
+        return False
+    is_known, near = codes >= 0, truth.std() / 1_000
+    codes, truth = codes[is_known], truth[is_known]
+    is_median = np.abs(pd.Series(truth).groupby(codes).median().to_numpy() - levels) < near
+    is_midway = np.bincount(codes, np.abs(truth - levels[codes]) < near) == 0
+    return bool(is_median.mean() >= 0.95 and np.sum(is_median & is_midway) >= FEWEST_LEVELS)
 
 
 def is_never_wrong_at_its_ends(values: Floats, target: Target) -> bool:

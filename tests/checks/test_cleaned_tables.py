@@ -324,3 +324,13 @@ def test_a_mean_of_the_other_rows_of_a_category(rng, has_classes, is_leak):
     model = "LogisticRegression" if has_classes else "Ridge"
     found = warning(report(f"cv data.csv {model} --target y --dry-run"), "leakage")
     assert ("'rate' is a mean of the other targets of each 'state'" in found) == is_leak
+
+
+def test_a_median_of_a_row_s_peers_includes_its_own_target(rng):
+    peers, y = rng.integers(300, size=1200), pd.Series(rng.lognormal(4, 0.4, 1200))
+    line = "cv data.csv Ridge --target y --dry-run"
+    table(usual=y.groupby(peers).transform("median"), y=y)
+    assert "'usual' is a mean of the target" in warning(report(line), "leakage")
+    rating = rng.integers(1, 30, 1200)
+    table(earlier=rating, y=rating + rng.choice([-6, 0, 6], 1200))
+    assert not warning(report(line), "leakage")
