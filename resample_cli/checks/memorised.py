@@ -22,7 +22,7 @@ FEWEST_ROWS, MOST_ROWS, FEWEST_VALUES = 60, 600, 10
 # Each row gets so many nudges and their opposites, of this share of the interquartile range.
 NUDGES, SIZE = 2, 0.11
 # A real pattern can be as fine, as on a map, but lies in few columns. So the columns are dealt
-# into sets, and each set must show the bends.
+# into sets, and each set must show the bends. With too few, the categories are a set too.
 SETS = 3
 # A smooth model's tiny bends can follow its bias, with a far steeper slope than this.
 STEEPEST = 4
@@ -73,18 +73,27 @@ def memorised_doubts(
 def _share_memorised(ask: Ask, frame: pd.DataFrame, truth: Floats) -> float:
     """0 unless the evidence is clear. For most sound models, the first set settles that."""
     places = [place for place in range(frame.shape[1]) if _can_be_nudged(frame.iloc[:, place])]
-    if len(places) < SETS:
+    others = [place for place in range(frame.shape[1]) if place not in places]
+    if not places or (len(places) < SETS and not others):
         return 0.0
-    exact, nearby = [], []
-    for first in range(SETS):
-        asked = pd.concat([frame, *_nudged(frame, places[first::SETS])], ignore_index=True)
+
+    def answers_to(copies: list[pd.DataFrame]) -> tuple[Floats, Floats]:
+        asked = pd.concat([frame, *copies], ignore_index=True)
         answers = np.asarray(ask(asked), dtype=float).reshape(-1, *truth.shape)
-        exact.append(answers[0])
-        nearby.append(answers[1:].mean(axis=0))
-        if not _evidence(truth, exact[-1], nearby[-1]).reaches(OF_EACH_SET):
+        return answers[0], answers[1:].mean(axis=0)
+
+    answers = []
+    for first in range(min(SETS, len(places))):
+        answers.append(answers_to(_nudged(frame, places[first::SETS])))
+        if not _evidence(truth, *answers[-1]).reaches(OF_EACH_SET):
             return 0.0
-    evidence = _evidence(truth, np.mean(exact, axis=0), np.mean(nearby, axis=0))
-    return evidence.share if evidence.reaches(OF_ALL_SETS) else 0.0
+    evidence = _evidence(truth, *np.mean(answers, axis=0))
+    if not evidence.reaches(OF_ALL_SETS):
+        return 0.0
+    if len(places) < SETS:
+        of_others = _evidence(truth, *answers_to(_swapped(frame, others)))
+        return evidence.share if of_others.reaches(OF_EACH_SET) else 0.0
+    return evidence.share
 
 
 def _can_be_nudged(column: pd.Series) -> bool:
@@ -108,6 +117,18 @@ def _nudged(frame: pd.DataFrame, places: Sequence[int]) -> list[pd.DataFrame]:
             steps = steps.round()
         for copy, step in zip(copies, [*steps, *-steps], strict=True):
             copy.isetitem(place, (values + step).astype(column.to_numpy().dtype))
+    return copies
+
+
+def _swapped(frame: pd.DataFrame, places: Sequence[int]) -> list[pd.DataFrame]:
+    """Copies in which each row has one of these cells from another row."""
+    random, copies = np.random.default_rng(0), [frame.copy() for _ in range(2 * NUDGES)]
+    own = np.arange(len(frame))
+    for copy in copies:
+        chosen = random.choice(places, len(frame))
+        for place in places:
+            rows = np.where(chosen == place, random.permutation(own), own)
+            copy.isetitem(place, frame.iloc[:, place].array.take(rows))
     return copies
 
 

@@ -118,3 +118,16 @@ def test_a_forest_that_follows_the_nearest_neighbour_is_not_doubted():
     joblib.dump(forest, "m.joblib")
     tested.to_csv("test.csv", index=False)
     assert not doubt_codes("holdout test.csv m.joblib --target y")
+
+
+@pytest.mark.parametrize("tested", ["seen", "new"])
+def test_a_forest_of_one_number_and_some_categories(tested):
+    def drawn(seed):
+        rng = np.random.default_rng(seed)
+        frame = pd.DataFrame(rng.integers(4, size=(1_500, 6)), columns=COLUMNS)
+        return frame.assign(a=(a := rng.random(1_500)), y=a + rng.normal(size=1_500))
+
+    forest = RandomForestRegressor(30, min_samples_leaf=3, random_state=0)
+    joblib.dump(forest.fit(drawn(0)[COLUMNS], drawn(0)["y"]), "m.joblib")
+    drawn(int(tested == "new")).head(600).to_csv("test.csv", index=False)
+    assert ("duplicate-rows" in doubts_of_a_function()) == (tested == "seen")
