@@ -13,6 +13,8 @@ from resample_cli.text.phrases import listing, quoted
 EXPECTED_ROWS = 10
 # An edge is sharp if so many different scores beside it span under this share of the empty band.
 AT_EDGE, SHARP = 20, 0.2
+# People put the ends of such a band at multiples of this.
+CUT_STEP = 0.05
 # Errors end abruptly if the last so many come at this share of the rate that the model expects,
 # and as many more would be expected just beyond. Any model errs near 0.5, so that must be far off.
 LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
@@ -40,7 +42,8 @@ def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
             )
         if outcomes.class_count != 2 or outcomes.probabilities is None:
             continue
-        if band := _empty_band(outcomes.probabilities[:, 1]):
+        chances = outcomes.probabilities[:, 1]
+        if band := _empty_band(chances) or _band_between_round_cuts(chances):
             yield Finding(
                 Code.UNEQUAL_SELECTION,
                 f"{quoted(name)} has no probability between {band[0]:.2f} and {band[1]:.2f}, but "
@@ -48,7 +51,7 @@ def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
                 remedy="Keep those rows, unless it also hands them on where it is served.",
                 models=[name],
             )
-        elif edge := _edge_of_errors(outcomes.probabilities[:, 1], outcomes.truth == 1):
+        elif edge := _edge_of_errors(chances, outcomes.truth == 1):
             yield Finding(
                 Code.UNEQUAL_SELECTION,
                 f"{quoted(name)} is often wrong up to a probability of {edge:.2f}, and never above "
@@ -119,6 +122,21 @@ def _empty_band(chances: Floats) -> tuple[float, float] | None:
     # The rarer class has few rows at its edge, so the other edge must then be the sharper.
     is_sharp = sparse < SHARP * room or (dense < SHARP * room / 2 and sparse < room / 2)
     return (low, high) if is_sharp and abs(low + high - 1) < sparse / 2 else None
+
+
+def _band_between_round_cuts(chances: Floats) -> tuple[float, float] | None:
+    """A band round another threshold than 0.5 is not mirrored, but somebody chose its ends."""
+    values = np.unique(chances)
+    if len(values) < 4 * AT_EDGE:
+        return None
+    last = AT_EDGE + int(np.diff(values[AT_EDGE:-AT_EDGE]).argmax())
+    low, high = values[last : last + 2].tolist()
+    spans = low - values[last - AT_EDGE], values[last + 1 + AT_EDGE] - high
+    off_round = -low % CUT_STEP, high % CUT_STEP
+    are_round = (np.array(off_round) < np.minimum(spans, CUT_STEP) / 4).all()
+    is_sharp = max(spans) < (high - low) / 2 and min(spans) < SHARP * min(high - low, low, 1 - high)
+    is_inside = low > CUT_STEP / 2 and high < 1 - CUT_STEP / 2
+    return (low, high) if are_round and is_sharp and is_inside else None
 
 
 def _edge_of_errors(chances: Floats, is_second: Mask) -> float | None:

@@ -334,3 +334,12 @@ def test_a_median_of_a_row_s_peers_includes_its_own_target(rng):
     rating = rng.integers(1, 30, 1200)
     table(earlier=rating, y=rating + rng.choice([-6, 0, 6], 1200))
     assert not warning(report(line), "leakage")
+
+
+@pytest.mark.parametrize("is_cut", [True, False])
+def test_unsure_rows_round_a_low_threshold_were_left_out(rng, is_cut):
+    chances = expit(rng.normal(-2, 2, 2000))
+    kept = (chances < 0.1) | (chances > 0.4) if is_cut else chances > 0
+    table(y=(rng.random(2000) < chances).astype(int)[kept], p=chances[kept])
+    found = report("score data.csv --target y --proba p --require 'roc_auc >= 0.8'", int(is_cut))
+    assert ("between 0.10 and 0.40" in warning(found, "unequal-selection")) == is_cut
