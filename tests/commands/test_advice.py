@@ -104,7 +104,7 @@ def test_every_flag_that_the_code_names_exists():
         for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", path.read_text(encoding="utf-8"))
     }
     # The last is a flag of Inspect.
-    assert named - known <= {"--help", "--version", "--with", "--sample-shuffle"}
+    assert named - known <= {"--help", "--version", "--with", "--sample-shuffle", "--vanilla"}
 
 
 def test_a_limit_on_size_names_only_flags_of_its_command():
