@@ -103,7 +103,7 @@ def test_every_flag_that_the_code_names_exists():
         if path.name != "git.py"
         for flag in re.findall(r"(?<![\w-])--[a-z][a-z-]+", path.read_text(encoding="utf-8"))
     }
-    # The last is a flag of Inspect.
+    # The last two are flags of Inspect and of Rscript.
     assert named - known <= {"--help", "--version", "--with", "--sample-shuffle", "--vanilla"}
 
 
