@@ -327,3 +327,22 @@ def test_a_script_that_sorts_its_output_is_not_credited_for_a_sorted_file():
     found = report(line, 1)
     assert "leakage" in found["gates"][0]["blocked_by"]
     assert not report("cv data.csv Ridge --target y")["warnings"]
+
+
+@pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), ("True", "False"), ("true", "false")])
+@pytest.mark.parametrize("gap", ["NA", ""])
+def test_a_command_gets_its_cells_as_the_file_spells_them(yes, no, gap):
+    rows = [
+        f"{row},{(yes, no, gap)[row % 3]},{('cook', gap)[row % 2]},00{row % 7},{(yes, no)[row % 2]}"
+        for row in range(60)
+    ]
+    Path("data.csv").write_text("\n".join(["a,owns,job,zip,y", *rows]))
+    script = f"""
+        import sys
+        open("seen.csv", "a").write(open(sys.argv[1]).read())
+        open(sys.argv[3], "w").write("prediction" + "\\n{yes}" * (len(list(open(sys.argv[2]))) - 1))
+    """
+    write("fit.py", script)
+    report(f"holdout data.csv '{sys.executable} fit.py {{train}} {{test}} {{out}}' --target y")
+    seen = set(Path("seen.csv").read_text().split()) - {"a,owns,job,zip,y"}
+    assert len(seen) == 45 and seen <= set(rows)

@@ -16,6 +16,7 @@ from resample_cli.data.labels import label_key
 from resample_cli.data.target import as_probabilities
 from resample_cli.engine.fitting.outputs import ROUNDING
 from resample_cli.models.command.process import CommandError, SurplusLines
+from resample_cli.models.command.spellings import Spellings
 from resample_cli.records import Floats
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -32,11 +33,12 @@ class CsvWriter:
 
     # It keeps about this many lines for each set of columns.
     rows: int
+    spellings: Spellings
     _known: dict[Hashable, pd.Series] = field(default_factory=dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker makes its own lines."""
-        return CsvWriter, (self.rows,)
+        return CsvWriter, (self.rows, self.spellings)
 
     def write(self, path: Path, frame: pd.DataFrame, hashes: Hashes) -> None:
         key = tuple(frame.dtypes.astype(str).items())
@@ -45,7 +47,11 @@ class CsvWriter:
         is_new = pd.isna(lines)
         if is_new.any():
             cells = frame[is_new].astype(object)
-            lines[is_new] = _lines(cells.where(cells.notna(), None).to_numpy().tolist())
+            rows = cells.where(cells.notna(), None).to_numpy(copy=True)
+            for place, name in enumerate(frame.columns):
+                if spelling := self.spellings.get(name):
+                    rows[:, place] = [spelling.get(cell, cell) for cell in rows[:, place]]
+            lines[is_new] = _lines(rows.tolist())
             if len(known) < self.rows:
                 new = pd.Series(lines[is_new], hashes[is_new], object)
                 self._known[key] = pd.concat([known, new[~new.index.duplicated()]])

@@ -29,6 +29,7 @@ from resample_cli.engine.own_code.mentions import (
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
+from resample_cli.models.command.spellings import spellings_of
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
 from resample_cli.models.estimator.candidates import Search
@@ -115,6 +116,7 @@ class _CommandSpec(InSpec):
         # A script that is given the group or the time may rightly take their rows together.
         sees_roles = any(role is not None and role.name in names for role in (group, time))
         table, files = setting.builder.tables[-1], stored_files(self.template.fixed_words)
+        spellings = spellings_of(setting.builder, [*(one.name for one in features), target.name])
         program = Program(
             self.template,
             setting.seed,
@@ -123,11 +125,12 @@ class _CommandSpec(InSpec):
             target.weights.name if target.weights else None,
             target.classes.levels.tolist() if target.classes else (),
             setting.is_debugging,
-            CsvWriter(len(setting.dataset)),
+            CsvWriter(len(setting.dataset), spellings),
             [one for one in files if holds_tested_rows(one, table)],
             None if sees_roles else batch_trial(self.template.fixed_words, time is not None),
         )
-        key = key_of([self.template.words, self.keys.params, self.keys.timeout], self.where)
+        facts = [self.template.words, self.keys.params, self.keys.timeout, spellings]
+        key = key_of(facts, self.where)
         adapter = Component(CommandAdapter, {"_program": program, **self.keys.params}, key)
         is_weighted = target.weights is not None and self.keys.weighted
         return Candidate(
