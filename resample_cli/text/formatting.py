@@ -33,7 +33,9 @@ def format_number(value: float | None, decimals: int, signed: bool = False) -> s
     sign = "+" if signed and value != 0 else ""
     if value != 0 and (abs(value) >= 1e12 or (decimals > 8 and abs(value) < 1e-4)):
         return f"{value:{sign}.2e}"
-    return f"{round(value, decimals) + 0.0:{sign},.{min(max(decimals, 0), 8)}f}"
+    # A signed difference keeps its side of 0, also where it rounds to 0.
+    rounded = round(value, decimals) if sign else round(value, decimals) + 0.0
+    return f"{rounded:{sign},.{min(max(decimals, 0), 8)}f}"
 
 
 def format_numbers(values: Iterable[float | None], decimals: int) -> list[str]:

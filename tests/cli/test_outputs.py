@@ -335,3 +335,8 @@ def test_a_label_or_a_name_is_no_command_to_a_ci_runner(form):
     assert [line for line in lines if line.strip().startswith("::") or "##[" in line] == []
     if form == "json":
         assert json.loads(result.out)["data"]["classes"] == ["##[error]yes", "::error::no"]
+
+
+def test_a_limit_that_rounds_to_zero_keeps_its_sign():
+    shown = [format_number(value, 3, signed=True) for value in (-0.0003, 0.0, 0.0003)]
+    assert shown == ["-0.000", "0.000", "+0.000"]
