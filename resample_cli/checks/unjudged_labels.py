@@ -28,7 +28,10 @@ def label_doubts(
     board: Scoreboard, models: Sequence[RuledModel], rules: Sequence[Rule]
 ) -> Iterator[Finding]:
     for model in (model for model in models if model.name in board.held_outs):
-        yield from _one_label_doubts(model, board.held_outs[model.name].predictions.outcomes, rules)
+        predictions = board.held_outs[model.name].predictions
+        # Repeats test a row several times.
+        once = np.unique(predictions.rows, return_index=True)[1]
+        yield from _one_label_doubts(model, predictions.outcomes.take(once), rules)
     yield from _worse_label_doubts(board, models, rules)
 
 
@@ -43,8 +46,7 @@ def _one_label_doubts(
         return
     label = int(outcomes.predicted[0])
     is_other = outcomes.truth != label
-    # Repeats test a row several times.
-    if min(is_other.sum(), np.sum(outcomes.target.values != label)) < FEWEST_OTHERS:
+    if is_other.sum() < FEWEST_OTHERS:
         return
     name = outcomes.target.class_names[label]
     said = f"{quoted(model.name)} predicts {quoted(name)} in every row"

@@ -367,3 +367,12 @@ def test_a_site_without_the_long_tail_of_a_column_has_no_other_unit(factor, is_s
 def test_a_month_is_no_time_for_several_years(years, codes):
     values(360, month=np.arange(360) % 12 + 1, year=2020 + np.arange(360) * years // 360)
     assert doubt_codes("cv data.csv Ridge --target y --time month --dry-run") == codes
+
+
+def test_repeats_do_not_count_a_row_several_times_for_timid_probabilities():
+    rng = np.random.default_rng(0)
+    a = rng.normal(size=1000)
+    table(a=a, y=(rng.random(1000) < np.where(a > 1.6, 0.95, 0.1)).astype(int))
+    spec(models={"timid": {"estimator": "LogisticRegression", "params": {"C": 0.001}}})
+    found = report("cv data.csv spec.yaml --repeats 5 --require 'roc_auc >= 0.55'")
+    assert not warning(found, "model-differs")
