@@ -15,7 +15,12 @@ from sklearn.pipeline import Pipeline
 from resample_cli.data.encodings import ROWS_PER_MEAN, is_an_encoding
 from resample_cli.engine.fitting.preprocess import frame_for
 from resample_cli.engine.fitting.split_data import given_to
-from resample_cli.engine.own_code.class_state import emptied, filled_containers, keeps_counts
+from resample_cli.engine.own_code.class_state import (
+    emptied,
+    filled_containers,
+    keeps_counts,
+    rereads_rows,
+)
 from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
 from resample_cli.engine.probes.asking_apart import NEEDS_ORDER_OF_TIME, batch_faults_of_model
 from resample_cli.engine.probes.batches import (
@@ -263,7 +268,7 @@ def _class_holds_fits(model: Any) -> bool:
     own = [part for part in parts_of(model, with_clones=True) if may_run_own_code(part)]
     classes = {type(part) for part in parts_of(model) if may_run_own_code(part)}
     holds_a_fit = fitted_part(list(map(shared_by_instances, classes))) is not None
-    return holds_a_fit or any(map(keeps_counts, own))
+    return holds_a_fit or any(keeps_counts(part) or rereads_rows(part) for part in own)
 
 
 def _class_holds_what_it_learned(fitted: Fitted) -> bool:
