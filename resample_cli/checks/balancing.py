@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from resample_cli.metrics import Metric
 from resample_cli.records import Dataset, Finding, Target
@@ -23,11 +24,14 @@ EQUAL, FEWEST_ROWS = 1.15, 200
 ENRICHED, ENRICHED_ROWS = 2, 30
 # Even where they are equally common, two classes seldom have so many rows each by chance.
 FEWEST_OF_A_CLASS = 75
+# Only one class was copied if this share of the other rows are distinct.
+HARDLY_COPIED = 0.95
 
 
 def balancing_doubts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Finding]:
     if names := [metric.name for metric in metrics if _OF_PREVALENCE.match(metric.name)]:
         yield from _by_weights(dataset.target, names)
+        yield from _by_copies(dataset, names)
         yield from list(_by_test_rows(dataset, names)) or _by_equal_counts(dataset, metrics)
 
 
@@ -51,6 +55,30 @@ def _by_weights(target: Target, names: Sequence[str]) -> Iterator[Finding]:
             remedy="Give such weights to the estimator, as class_weight, and not with --weight.",
             column=target.weights.name,
             metrics=names,
+        )
+
+
+def _by_copies(dataset: Dataset, names: Sequence[str]) -> Iterator[Finding]:
+    """A group keeps the copies of an oversampled class together, but they are still tested."""
+    target = dataset.target
+    if dataset.group is None or target.positive is None or target.is_weighted:
+        return
+    tested = slice(dataset.first_file_rows if dataset.test_file_rows else 0, None)
+    columns = [dataset.group.codes, target.values, *dataset.features.values()]
+    rows = pd.DataFrame(dict(enumerate(columns))).iloc[tested]
+    is_first = ~rows.duplicated().to_numpy()
+    is_positive = target.values[tested] == target.positive
+    if is_positive.all() or is_first[~is_positive].mean() < HARDLY_COPIED:
+        return
+    share, real = is_positive.mean(), is_positive[is_first].mean()
+    if share > RAISED * real:
+        yield Finding(
+            Code.UNEVEN_WEIGHTS,
+            f"With its copies, {quoted(target.class_names[target.positive])} has {share:.0%} of "
+            f"the rows, and without them {real:.0%}. That flatters {listing(names, 3)}.",
+            remedy="Remove the copies, and oversample in a step of the model.",
+            metrics=names,
+            is_only_for_bounds=True,
         )
 
 

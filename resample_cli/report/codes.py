@@ -236,9 +236,9 @@ class Code(Enum):
         "doubt",
         "A few heavy rows dominate, by the test of `few-groups`. Or an unused `sample_weight` "
         "would unbalance the classes or change a score, or `--weight` hides failures. For "
-        "precision and the like, also weights or test rows that were balanced, or a test file "
-        "with twice the training share of positives. For precision, also any two classes that "
-        "differ by at most one row",
+        "precision and the like, also weights or test rows that were balanced or oversampled, or "
+        "a test file with twice the training share of positives. For precision, also any two "
+        "classes that differ by at most one row",
         "Cap the largest weights, or test on more heavy rows; `--weight`")
     FEW_PERIODS = (
         "doubt",

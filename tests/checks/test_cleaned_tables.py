@@ -343,3 +343,13 @@ def test_unsure_rows_round_a_low_threshold_were_left_out(rng, is_cut):
     table(y=(rng.random(2000) < chances).astype(int)[kept], p=chances[kept])
     found = report("score data.csv --target y --proba p --require 'roc_auc >= 0.8'", int(is_cut))
     assert ("between 0.10 and 0.40" in warning(found, "unequal-selection")) == is_cut
+
+
+@pytest.mark.parametrize("copies", [0, 2])
+def test_a_group_does_not_excuse_an_oversampled_class(rng, copies):
+    a = rng.normal(size=1500)
+    frame = pd.DataFrame({"case": range(1500), "a": a, "y": (a + rng.normal(size=1500) > 1) * 1})
+    pd.concat([frame, *[frame[frame.y == 1]] * copies]).to_csv("data.csv", index=False)
+    line = "cv data.csv LogisticRegression --target y --group case --positive 1"
+    found = report(f"{line} --require 'precision >= 0.5'", int(copies > 0))
+    assert ("With its copies" in warning(found, "uneven-weights")) == (copies > 0)
