@@ -1,9 +1,7 @@
 """Files in which the user's code looks up a category, and finds the mean of the tested targets."""
 
-import io
 import json
 import sqlite3
-import subprocess
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
@@ -14,6 +12,7 @@ import joblib
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks import r_files
 from resample_cli.data.encodings import (
     is_an_encoding,
     is_never_wrong_at_its_ends,
@@ -30,23 +29,13 @@ LARGEST_FILE = 5_000_000
 MOST_TABLES, MOST_ROWS = 20, 50_000
 DATABASES = (".db", ".sqlite", ".sqlite3")
 PICKLES = (".pkl", ".pickle", ".joblib")
-# R itself reads its format. A named vector, a table of `tapply` and a data frame become a CSV.
-_RDS_AS_CSV = "write.csv(as.data.frame(readRDS(commandArgs(TRUE))))"
-
-
-def _read_rds(file: str) -> pd.DataFrame:
-    command = ["Rscript", "--vanilla", "-e", _RDS_AS_CSV, str(Path(file).absolute())]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True)
-    return pd.read_csv(io.BytesIO(done.stdout), low_memory=False)
-
-
 _READERS: dict[str, Callable[[str], Any]] = {
     ".csv": partial(pd.read_csv, low_memory=False),
     ".tsv": partial(pd.read_table, low_memory=False),
     ".json": lambda file: json.loads(Path(file).read_bytes()),
     ".parquet": pd.read_parquet,
     ".feather": pd.read_feather,
-    ".rds": _read_rds,
+    ".rds": r_files.table_in,
     **dict.fromkeys(PICKLES, joblib.load),
 }
 

@@ -346,3 +346,17 @@ def test_a_command_gets_its_cells_as_the_file_spells_them(yes, no, gap):
     report(f"holdout data.csv '{sys.executable} fit.py {{train}} {{test}} {{out}}' --target y")
     seen = set(Path("seen.csv").read_text().split()) - {"a,owns,job,zip,y"}
     assert len(seen) == 45 and seen <= set(rows)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+@pytest.mark.parametrize("learned", ["data.csv", "earlier.csv"])
+def test_an_r_model_keeps_the_rows_that_it_was_trained_on(learned):
+    values()
+    values(seed=1, name="earlier.csv")
+    saving = f"saveRDS(lm(log(y) ~ a + b, read.csv('{learned}')), 'm.rds')"
+    subprocess.run(["Rscript", "-e", saving], check=True)
+    write("serve.R", "model <- readRDS('m.rds')")
+    result = run("holdout data.csv 'Rscript serve.R {test} {out}' --target y --dry-run")
+    assert (result.code, "[seen-rows]" in result.err) == (
+        (2, True) if learned == "data.csv" else (0, False)
+    )

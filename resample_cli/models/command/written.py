@@ -11,6 +11,7 @@ from typing import Any
 
 from resample_cli.checks.lookups import PICKLES, lookup_doubts
 from resample_cli.checks.memorised import memorised_doubts
+from resample_cli.checks.r_files import kept_row_findings
 from resample_cli.checks.table_readers import holds_tested_rows, is_table_or_copy
 from resample_cli.checks.twin_files import stale_copy_doubts
 from resample_cli.data.builder import DatasetBuilder
@@ -240,6 +241,13 @@ class _Trained(_CommandSpec):
             predictor=candidate.estimator.build(),
             source=ModelSource(kind="trained", command=str(self.template)),
         )
+
+    def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
+        yield from super().findings(models, setting)
+        table = setting.builder.tables[-1]
+        for file in with_mentioned(filter(os.path.isfile, self.template.fixed_words)):
+            if file.lower().endswith(".rds"):
+                yield from kept_row_findings(self.name, file, table)
 
     def origin(self, beside_trained: bool) -> object:
         """The files that hold the model, such as prod.rds."""

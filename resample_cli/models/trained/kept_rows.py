@@ -6,10 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse, stats
 from sklearn.pipeline import Pipeline
 
+from resample_cli.checks.seen_rows import share_of_copies
 from resample_cli.errors import USER_FAILURES
 from resample_cli.models.trained.bagged_rows import share_in_bags
 from resample_cli.models.trained.trees import Tree, halfway_and_last, reader_of
@@ -17,7 +17,6 @@ from resample_cli.records import Floats, Mask
 
 # The attributes in which neighbours, support vector machines and kernel models keep rows.
 _ROWS = ("_fit_X", "support_vectors_", "X_fit_", "X_train_")
-FEWEST_COPIES, LEAST_SHARE = 5, 0.02
 # The chance that new rows fit the leaves so well, and that they fill them so evenly.
 CHANCE, CHANCE_OF_EVEN = 1e-6, 1e-3
 # So many trees of a forest are searched for leaves that the rows fit, and so many draws show how
@@ -51,7 +50,7 @@ def seen_share(
         if inner:
             return max(seen_share(one, rows, truth, is_second, modesty) for one in inner)
         if read_trees is None:
-            copies = [_share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
+            copies = [share_of_copies(own, np.asarray(rows, dtype=float)) for own in kept]
             return max(copies, default=0.0)
         trees = [tree.for_classes(is_second) for tree in read_trees(last, rows)]
         # Unless the trees drew their rows, all count the same rows, and one says enough.
@@ -76,7 +75,7 @@ def _share_in_samplers(pipeline: Pipeline, tested: Any) -> float:
             is_dense = isinstance(kept, np.ndarray) and not sparse.issparse(rows)
             # SMOTENC keeps other columns than it is given.
             if is_dense and kept.shape[1] == rows.shape[1]:
-                return _share_of_copies(kept, np.asarray(rows, dtype=float))
+                return share_of_copies(kept, np.asarray(rows, dtype=float))
     return 0.0
 
 
@@ -123,20 +122,6 @@ def _late_gain(model: Any, rows: Any, truth: Any) -> float:
         return 0.0
     products = (truth - said[1]) * (said[1] - said[0])
     return float(products.sum() / max(np.linalg.norm(products), 1e-300))
-
-
-def _share_of_copies(kept: Floats, tested: Floats) -> float:
-    """A new row is a copy by chance about as often as a kept row has a twin (Good and Turing), or
-    as independent columns would make it one."""
-    known, asked = (
-        pd.util.hash_pandas_object(pd.DataFrame(one.astype(np.float32)), index=False)
-        for one in (kept, tested)
-    )
-    ties = [np.sum(pd.Series(one).value_counts(normalize=True) ** 2) for one in kept.T]
-    by_chance = max(known.duplicated(keep=False).mean(), len(kept) * np.prod(ties))
-    copies = asked.isin(known)
-    is_clear = copies.sum() >= FEWEST_COPIES and copies.mean() > LEAST_SHARE + 3 * by_chance
-    return float(copies.mean()) if is_clear else 0.0
 
 
 def _share_by_fit(trees: Sequence[Tree]) -> float:

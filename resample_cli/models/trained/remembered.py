@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.seen_rows import seen_rows
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.errors import InputError
 from resample_cli.estimators.introspection import parts_of
@@ -78,15 +79,6 @@ def share_seen(model: str, known: Provenance, builder: DatasetBuilder) -> float 
     except InputError:
         return None
     return known.seen_share([builder.raw_parts(name)[-1] for name in names])
-
-
-def seen_rows(model: str, share: float, rows: str) -> Finding:
-    return Finding(
-        Code.SEEN_ROWS if share > 0.5 else Code.DUPLICATE_ROWS,
-        f"{quoted(model)} was trained on {rows}, so its scores on them are too good.",
-        remedy="Test it on rows that it has never seen.",
-        models=[model],
-    )
 
 
 def _sketched_groups(model: str, known: Provenance, builder: DatasetBuilder) -> Iterator[Finding]:
