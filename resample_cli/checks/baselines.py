@@ -54,7 +54,7 @@ def broken_baseline(rule: Rule, baseline: str, evidence: str, remedy: str) -> Fi
     return Finding(
         Code.BROKEN_BASELINE,
         f"{quoted(baseline)} {evidence}, so it is easy to beat.",
-        remedy=f"{remedy}, or add a fixed bound on {rule.left.measure}.",
+        remedy=f"{remedy}.",
         models=[baseline],
         rules=[rule],
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from resample_cli.records import Finding, Rule
-from resample_cli.report import Code, Gate
+from resample_cli.report import Gate
 from resample_cli.text.phrases import counted, quoted
 
 # A gate's reason gives at most this many doubts in full.
@@ -29,11 +29,7 @@ def weighed_by_bounds(
     """A fixed bound makes up for a poor comparison. `weak` says of some why they do not."""
     bounds = [rule for rule in rules if rule not in weak]
     for finding in findings:
-        if finding.code is Code.BROKEN_BASELINE and finding.rules:
-            if not all(any(one.backs_up(rule) for one in bounds) for rule in finding.rules):
-                tried = [one for one in weak if any(map(one.backs_up, finding.rules))]
-                yield _despite(finding, tried, weak)
-        elif finding.lifted_by and not any(one in bounds for one in finding.lifted_by):
+        if finding.lifted_by and not any(one in bounds for one in finding.lifted_by):
             yield _despite(replace(finding, is_only_a_note=False), finding.lifted_by, weak)
         else:
             yield finding

@@ -139,7 +139,7 @@ class Code(Enum):
         "in one batch, or in another unit, or without scores, or constant under a rule with a "
         "margin. Or it has stray zeros or a filler, lowest marks in a row, or many failed calls. "
         "Or its TREC run is reversed, cut short or mostly unjudged, or lacks many queries",
-        "Mend it, or add a fixed bound on the same metric that a constant guess fails")
+        "Mend it, or compare with a sound model")
     TWO_TRUTHS = (
         "doubt",
         "In `score`, two sources disagree: `--truth` and the results on targets or subgroups, a "

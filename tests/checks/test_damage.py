@@ -57,7 +57,7 @@ def test_a_baseline_that_does_not_follow_the_truth_blocks_a_relative_rule(damage
     line = f"score data.csv --target y --proba old --proba new {NO_WORSE}"
     assert blocked_by(line) == ["broken-baseline"]
     assert blocked_by(f"{line} --require 'new.brier <= 0.3'") == ["broken-baseline"]
-    report(f"{line} --require 'new.roc_auc >= 0.6'")
+    assert report(f"{line} --require 'new.roc_auc >= 0.6'", 1)["outcome"] == "blocked"
     table(y=frame.y, old=new, new=old)
     report(line)
 

@@ -55,12 +55,16 @@ def test_a_file_that_is_sorted_by_a_coarse_baseline(direction):
         ("'new.mae <= 0.8' --on-inconclusive pass", True),
     ],
 )
-def test_a_bound_must_hold_in_all_rows_to_lift_the_doubt(bound, is_blocked):
+def test_a_bound_must_hold_in_all_rows_to_make_up_for_identical_sides(bound, is_blocked):
     rng = np.random.default_rng(0)
     y = rng.normal(50, 10, 600)
-    table(y=y, old=rng.permutation(y), new=y + rng.normal(size=600), side=list("lr") * 300)
-    found = report(f"{LINE} --require {bound}", int(is_blocked))
-    assert bool(warning(found, "broken-baseline")) == is_blocked
+    table(item=range(600), y=y, p=y + rng.normal(size=600), side=list("lr") * 300)
+    line = "score old=data.csv new=data.csv --id item --target y --pred p"
+    found = report(
+        f"{line} --require 'new.mae <= 1.02 * old.mae' --require {bound}", int(is_blocked)
+    )
+    levels = [one["level"] for one in found["warnings"] if one["code"] == "shared-code"]
+    assert levels == ["doubt" if is_blocked else "note"]
 
 
 @pytest.mark.parametrize("factor", [7, 2.2, 0.25, 1.3])
