@@ -390,3 +390,11 @@ def test_a_changed_setting_that_was_deployed_outside_the_project(changed, code, 
     shutil.copy("columns", deployed)
     found = report(f"compare data.csv spec.yaml --against HEAD {GATE}", code)
     assert ("read today's 'columns'" in warning(found, "shared-code")) == bool(code)
+
+
+@pytest.mark.usefixtures("forked_revisions")
+def test_old_code_that_misses_a_renamed_column_cannot_be_mended():
+    project()
+    Path("data.csv").write_text(Path("data.csv").read_text().replace("a,", "age,", 1))
+    result = run(f"compare data.csv spec.yaml --against main {GATE}")
+    assert result.code == 4 and "with a fixed bound" in " ".join(result.out.split())

@@ -25,6 +25,10 @@ _WHY = {
 # Of more passed gates than this, as a rule on every subgroup gives, only the number is shown.
 LISTED_PASSES = 6
 LONGEST_ERROR = 160
+OLD_CODE_FAILS = (
+    "The old code gets today's table and libraries. If those have changed, as by a renamed column, "
+    "gate this one change with a fixed bound."
+)
 YES, NOT_YET, NO = "OK to ship:", "Do not ship yet:", "Do not ship:"
 
 
@@ -69,6 +73,9 @@ def answer_of(report: ReportData) -> Answer:
     if report.judged() == "error":
         name, error = next((n, one.error) for n, one in report.models.items() if one.error)
         why = f"{name} could not be fitted: {textwrap.shorten(error, LONGEST_ERROR).rstrip('.')}."
+        source = report.models[name].source
+        if source is not None and source.kind == "revision":
+            return Answer(NO, why, OLD_CODE_FAILS)
         return Answer(NO, why, "Mend it; --debug shows where it broke.")
     is_only_undecided = all(gate.outcome == "inconclusive" for gate in unmet)
     if report.strict and report.warnings and is_only_undecided:
