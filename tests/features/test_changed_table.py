@@ -160,3 +160,17 @@ def test_only_the_logic_that_builds_the_table_counts(file, line, is_doubted):
     write(file, f"{files[file]}\n{line}")
     found = doubt_codes("compare data.csv spec.yaml --against HEAD --dry-run")
     assert found == ["shared-code"] * is_doubted
+
+
+@pytest.mark.parametrize("is_selective", [True, False])
+def test_a_change_that_removes_the_hard_cases_blocks_a_fixed_bound(is_selective):
+    frame = labelled().drop(columns="z")
+    frame.to_csv("data.csv", index=False)
+    spec(models={"line": "LogisticRegression"})
+    commit_all()
+    is_hard = (frame.y == "bad") & (frame.a + 2 * frame.b < 1.5)
+    frame[~is_hard if is_selective else frame.index >= 60].to_csv("data.csv", index=False)
+    git("commit", "-qam", "second")
+    line = "compare data.csv spec.yaml --against HEAD~1 --require 'new.roc_auc >= 0.9'"
+    gate = report(line, int(is_selective))["gates"][0]
+    assert ("have left the table" in gate["reason"]) == is_selective

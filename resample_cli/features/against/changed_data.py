@@ -10,7 +10,7 @@ import pandas as pd
 
 from resample_cli.checks.likeness import Likeness, ranks_of, within_groups
 from resample_cli.errors import InputError
-from resample_cli.features.against.changed_target import changed_target_doubts
+from resample_cli.features.against.changed_target import changed_target_doubts, removed_class_doubts
 from resample_cli.features.against.revision import Revision
 from resample_cli.features.against.rewritten_columns import rewritten_columns
 from resample_cli.records import Finding, Ints
@@ -48,6 +48,7 @@ def changed_table_doubts(
                 losses |= dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
                 yield from (_doubt(name, loss, revision) for name, loss in losses.items())
                 yield from changed_target_doubts(before, table, target, revision.name)
+                yield from removed_class_doubts(before, table, target, revision.name)
 
 
 def _doubt(column: str, loss: str, revision: Revision) -> Finding:

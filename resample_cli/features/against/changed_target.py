@@ -14,6 +14,8 @@ from resample_cli.text.phrases import folded, quoted
 CORRECTED, FEWEST_ROWS = 0.1, 30
 # A number that moves by less than this share was only rounded.
 ROUNDED = 0.01
+# Removed rows are of one class from this share.
+ONE_CLASS = 0.9
 _REMEDY = "Check that the change is meant."
 
 
@@ -57,6 +59,33 @@ def changed_target_doubts(
             "the rows that are otherwise the same. Both sides are scored on today's values.",
             remedy=_REMEDY,
             column=target,
+        )
+
+
+def removed_class_doubts(
+    earlier: Table, table: Table, target: str, revision: str
+) -> Iterator[Finding]:
+    """Rows that a model got wrong are mostly of the rare class, and a cleaning step drops those."""
+    others = [name for name in table.names if name in earlier.names and name != target]
+    if target not in earlier.names or not others or earlier.frame[target].nunique() != 2:
+        return
+    then, now = (_by_other_cells(one.frame, others, target).dropna() for one in (earlier, table))
+    removed = then[~then.index.isin(now.index)]
+    if not FEWEST_ROWS <= len(removed) <= len(then) / 2:
+        return
+    label, share = next(iter(removed.value_counts(normalize=True).items()))
+    usual = float((then == label).mean())
+    # Rows that were edited look removed too, but they leave the class as large as it was.
+    lost = (earlier.frame[target] == label).sum() - (table.frame[target] == label).sum()
+    has_shrunk = lost > max(len(removed) / 2, CORRECTED * usual * len(then))
+    if share > ONE_CLASS and usual < 0.5 and has_shrunk:
+        yield Finding(
+            Code.UNEQUAL_SELECTION,
+            f"Since {quoted(revision)}, {len(removed):,} rows have left the table, and {share:.0%} "
+            f"of them are {quoted(label)}, against {usual:.0%} of all rows.",
+            remedy="Keep the hard cases: the model will meet their like.",
+            column=target,
+            is_only_for_bounds=True,
         )
 
 
