@@ -1,6 +1,6 @@
 """Tables, and the roles of their columns, become a Dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import starmap
 from typing import Any
@@ -180,7 +180,14 @@ class DatasetBuilder:
 
     def written_parts(self, name: str) -> list[pd.Series]:
         """The same, with each cell as the text that it is written in."""
-        return self._kept_parts([table.written(own) for table, own in self.reader.sources(name)])
+        return next(self.written_columns([name]))
+
+    def written_columns(self, names: Sequence[str]) -> Iterator[list[pd.Series]]:
+        by_table = [
+            table.written_columns([table.find(Name(name)) for name in names])
+            for table in self.tables
+        ]
+        return map(self._kept_parts, zip(*by_table, strict=True))
 
     def _kept_parts(self, parts: Sequence[pd.Series]) -> list[pd.Series]:
         rows = np.split(self.rows, [np.searchsorted(self.rows, len(self.table))])

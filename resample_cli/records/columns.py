@@ -1,7 +1,7 @@
 """Single columns of a dataset."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -92,6 +92,17 @@ class RawColumn:
         """The same for the checks, to which an infinity says no more than a blank."""
         is_infinite = np.isinf(self.values) if self.is_numeric else np.False_
         return np.where(is_infinite, np.nan, self.values) if is_infinite.any() else self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Verbatim:
+    """Columns of texts that stand in for raw ones, by their names."""
+
+    columns: Mapping[str, RawColumn]
+
+    def __repr__(self) -> str:
+        """This goes into the cache's key."""
+        return digest([*self.columns, *(one.values for one in self.columns.values())])
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from resample_cli.process import same_folder
-from resample_cli.records.columns import Feature
+from resample_cli.records.columns import Feature, Verbatim
 
 # The key of a model's search that tunes its decision threshold, not its estimator.
 THRESHOLD = "threshold"
@@ -132,6 +132,8 @@ class Candidate:
     weighted: bool = False
     # A column that it gets with one value throughout, so that it can learn nothing from it.
     blanked: Feature | None = None
+    # The raw columns that it gets as they are written.
+    verbatim: Verbatim | None = None
 
     @property
     def is_encoded(self) -> bool:

@@ -4,7 +4,7 @@ import codecs
 import copy
 import io
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -196,15 +196,25 @@ class Table:
 
     def written(self, name: str) -> pd.Series:
         """Each cell of a column as its own text, such as 01 or NA. A true gap is empty."""
-        raw = self.raw()[name]
-        text = raw.astype(object).map(str, na_action="ignore").astype(object)
-        if self.layout is not None:
-            position = self.positions[name]
-            cells = parse_as_text(self.layout, self.options, [position], with_gaps=False)[position]
-            verbatim = pd.Series(cells[self.frame.index].to_numpy(object), raw.index, dtype=object)
-            is_text = raw.map(lambda cell: isinstance(cell, str)).astype(bool)
-            text = text.where(is_text, verbatim.mask(verbatim.isin(self.options.na)))
-        return text.fillna("")
+        return next(self.written_columns([name]))
+
+    def written_columns(self, names: Sequence[str]) -> Iterator[pd.Series]:
+        """The same for several columns, from one reading of the file."""
+        if self.layout is None:
+            for name in names:
+                text = self.originals[name].astype(object).map(str, na_action="ignore")
+                yield text.astype(object).fillna("")
+        elif names:
+            positions = [self.positions[name] for name in names]
+            cells = parse_as_text(self.layout, self.options, positions, with_gaps=False)
+            for name, position in zip(names, positions, strict=True):
+                raw, texts = self.raw()[name], cells[position][self.frame.index].to_numpy(object)
+                text = pd.Series(texts, raw.index, dtype=object, name=raw.name)
+                text = text.mask(text.isin(self.options.na))
+                if raw.dtype.kind == "O":
+                    is_text = raw.map(lambda cell: isinstance(cell, str)).astype(bool)
+                    text = text.mask(is_text, raw.astype(object))
+                yield text.fillna("")
 
     def raw(self, with_marks: bool = True) -> dict[str, pd.Series]:
         """The columns as `pandas.read_csv` gives them, each under pandas' own name for it.

@@ -360,3 +360,27 @@ def test_an_r_model_keeps_the_rows_that_it_was_trained_on(learned):
     assert (result.code, "[seen-rows]" in result.err) == (
         (2, True) if learned == "data.csv" else (0, False)
     )
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["01", "1", "001"],
+        ["1.10", "1.1", "2"],
+        ["1.10", "1.2", "3"],
+        ["1", "2", ""],
+        ["90071992547409931", "90071992547409932", ""],
+        ["cook", "", "NA"],
+        ["N/A", "null", "cook"],
+        ["None", "some", "many"],
+    ],
+    ids="-".join,
+)
+def test_a_command_gets_the_very_lines_of_the_file(cells):
+    lines = [",code,y", *(f"{row},{cells[row % 3]},{row % 17 + 0.5}" for row in range(60))]
+    Path("data.csv").write_text("\n".join(lines))
+    write("log.py", LOGGING)
+    command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
+    report(f"holdout data.csv {command} --target y --feature c1 --feature code")
+    train = json.loads(Path("calls.log").read_text().splitlines()[-1])[0].splitlines()
+    assert len(train) == 46 and sorted(train, key=lines.index)[0] == lines[0]

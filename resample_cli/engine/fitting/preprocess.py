@@ -5,6 +5,7 @@ speed and kept to the same arithmetic, so that the matrices are equal to the las
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
@@ -181,6 +182,8 @@ def _scales(centred: Floats, mean: Floats) -> Floats:
 def frame_for(dataset: Dataset, candidate: Candidate, rows: Ints) -> pd.DataFrame:
     """These rows, for a candidate that does without the built-in preprocessing."""
     make = typed_frame if candidate.preprocess == "none" else given_frame
+    if candidate.verbatim is not None:
+        dataset = replace(dataset, raw={**dataset.raw, **candidate.verbatim.columns})
     frame = make(dataset, candidate.features, rows)
     if candidate.blanked is not None:
         training = np.arange(len(dataset) - dataset.test_file_rows)

@@ -49,20 +49,22 @@ class CsvWriter:
             cells = frame[is_new].astype(object)
             rows = cells.where(cells.notna(), None).to_numpy(copy=True)
             for place, name in enumerate(frame.columns):
-                if spelling := self.spellings.get(name):
+                if spelling := self.spellings.cells.get(name):
                     rows[:, place] = [spelling.get(cell, cell) for cell in rows[:, place]]
             lines[is_new] = _lines(rows.tolist())
             if len(known) < self.rows:
                 new = pd.Series(lines[is_new], hashes[is_new], object)
                 self._known[key] = pd.concat([known, new[~new.index.duplicated()]])
+        header = [self.spellings.headers.get(name, name) for name in frame.columns]
         with path.open("wb") as file:
-            file.write(b"".join([*_lines([list(frame.columns)]), *lines]))
+            file.write(b"".join([*_lines([header]), *lines]))
 
 
 def _lines(rows: Sequence[Sequence[Any]]) -> list[bytes]:
     lines: list[str] = []
     csv.writer(SimpleNamespace(write=lines.append), lineterminator="\n").writerows(rows)
-    return [line.encode(errors="replace") for line in lines]
+    # R would skip the line of a lone empty cell.
+    return [b"NA\n" if line == '""\n' else line.encode(errors="replace") for line in lines]
 
 
 class Answer(NamedTuple):

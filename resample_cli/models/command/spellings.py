@@ -1,48 +1,66 @@
-"""Cells that a command must get as the user's file has them, since pandas' spelling is another.
+"""A command gets each cell as the user's file has it, and not as pandas would write its value.
 
-R reads True as a word, and an empty cell of a text column as "" and not as NA. So a script that
-works on the file would go wrong in silence.
+R reads True as a word, and 1.0 is another code than 1. So a script that works on the file would
+go wrong in silence. Only a gap among numbers is always empty, and a decimal mark always a point.
 """
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.options.names import Name
-
-# By column: the text for a value. That for a gap is under None.
-Spellings = dict[str, dict[Any, str]]
+from resample_cli.records import RawColumn
 
 # For a table that is no text. Both R and pandas read these.
 _BOOLEANS: dict[Any, str] = {True: "TRUE", False: "FALSE"}
+# Fractions with more values than this are measurements, and no codes.
+MOST_CODES = 5_000
 
 
-def spellings_of(builder: DatasetBuilder, names: Iterable[str]) -> Spellings:
-    """Under the names that pandas gives these columns."""
-    spellings: Spellings = {}
-    for name in names:
-        raw = pd.concat(builder.raw_parts(name), ignore_index=True)
-        if own := _spelling(builder, name, raw):
-            spellings[str(raw.name)] = own
-    return spellings
+@dataclass
+class Spellings:
+    """Both are by the names that pandas gives the columns."""
+
+    headers: dict[Any, str] = field(default_factory=dict)
+    # The text of each value that would be written otherwise. That of a gap is under None.
+    cells: dict[Any, dict[Any, str]] = field(default_factory=dict)
 
 
-def _spelling(builder: DatasetBuilder, name: str, raw: pd.Series) -> dict[Any, str]:
-    kind, table = pd.api.types.infer_dtype(raw), builder.table
+def spellings_of(
+    builder: DatasetBuilder, names: Sequence[str]
+) -> tuple[Spellings, dict[str, RawColumn]]:
+    """Also the texts of the columns in which one value stands for several, as 1 for 01 and 1."""
+    table, spellings, verbatim = builder.table, Spellings(), {}
+    raws = {name: pd.concat(builder.raw_parts(name), ignore_index=True) for name in names}
     if table.layout is None:
-        return _BOOLEANS if kind == "boolean" else {}
-    head = table.head_cells(table.find(Name(name)))
-    are_padded = kind != "string" and any(re.fullmatch(r"0\d+", cell) for cell in head)
-    if not (kind == "boolean" or are_padded or (kind == "string" and raw.hasnans)):
-        return {}
-    written = pd.concat(builder.written_parts(name), ignore_index=True)
-    spelling: dict[Any, str] = {}
-    if kind != "string":
-        is_first = raw.notna() & ~raw.duplicated()
-        spelling = dict(zip(raw[is_first].tolist(), written[is_first], strict=True))
-    if (written[raw.isna()] == "NA").mean() > 0.5:
-        spelling[None] = "NA"
-    return spelling
+        booleans = (raw for raw in raws.values() if pd.api.types.infer_dtype(raw) == "boolean")
+        return Spellings({}, {raw.name: _BOOLEANS for raw in booleans}), {}
+    if (header := table.layout.header) is not None:
+        places = {name: table.positions[table.find(Name(name))] for name in names}
+        spellings.headers = {raws[name].name: header.cells[places[name]] for name in names}
+    may_be_codes = [name for name, raw in raws.items() if not _is_measured(raw)]
+    for name, parts in zip(may_be_codes, builder.written_columns(may_be_codes), strict=True):
+        raw = raws[name]
+        if raw.dtype.kind in "iuf":
+            parts = [
+                texts.str.replace(",", ".").mask(values.isna(), "")
+                for texts, values in zip(parts, builder.raw_parts(name), strict=True)
+            ]
+        values = raw.astype(object).where(raw.notna(), None)
+        pairs = pd.DataFrame({"value": values, "text": pd.concat(parts, ignore_index=True)})
+        pairs = pairs.drop_duplicates("text")
+        if not pairs["value"].is_unique:
+            verbatim[name] = RawColumn(parts)
+        spellings.cells[raw.name] = {
+            value: text
+            for value, text in pairs.drop_duplicates("value").itertuples(index=False)
+            if text != ("" if value is None else str(value))
+        }
+    return spellings, verbatim
+
+
+def _is_measured(raw: pd.Series) -> bool:
+    return raw.dtype.kind == "f" and bool((raw % 1 > 0).any()) and raw.nunique() > MOST_CODES

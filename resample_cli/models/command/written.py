@@ -37,7 +37,17 @@ from resample_cli.models.estimator.candidates import Search
 from resample_cli.models.estimator.checks import range_warnings
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.written import InSpec, Setting, check_threshold
-from resample_cli.records import THRESHOLD, Candidate, Component, Dataset, Feature, Finding, Plan
+from resample_cli.records import (
+    THRESHOLD,
+    Candidate,
+    Component,
+    Dataset,
+    Feature,
+    Finding,
+    Plan,
+    digest,
+)
+from resample_cli.records.columns import Verbatim
 from resample_cli.report import Code, ModelSource, Recipe
 from resample_cli.spec.objects import key_of, reportable
 from resample_cli.text.phrases import quoted
@@ -117,7 +127,10 @@ class _CommandSpec(InSpec):
         # A script that is given the group or the time may rightly take their rows together.
         sees_roles = any(role is not None and role.name in names for role in (group, time))
         table, files = setting.builder.tables[-1], stored_files(self.template.fixed_words)
-        spellings = spellings_of(setting.builder, [*(one.name for one in features), target.name])
+        last = [target.name, *([target.weights.name] if target.weights else [])]
+        spellings, texts = spellings_of(
+            setting.builder, list(dict.fromkeys([*sorted(names), *last]))
+        )
         program = Program(
             self.template,
             setting.seed,
@@ -130,13 +143,17 @@ class _CommandSpec(InSpec):
             [one for one in files if holds_tested_rows(one, table)],
             None if sees_roles else batch_trial(self.template.fixed_words, time is not None),
         )
-        facts = [self.template.words, self.keys.params, self.keys.timeout, spellings]
+        facts = [
+            self.template.words,
+            self.keys.params,
+            self.keys.timeout,
+            digest([repr(spellings)]),
+        ]
         key = key_of(facts, self.where)
         adapter = Component(CommandAdapter, {"_program": program, **self.keys.params}, key)
         is_weighted = target.weights is not None and self.keys.weighted
-        return Candidate(
-            features, "raw", None, (), adapter, self.keys.threshold, {}, None, is_weighted
-        )
+        candidate = Candidate(features, "raw", None, (), adapter, self.keys.threshold, {})
+        return replace(candidate, weighted=is_weighted, verbatim=Verbatim(texts) if texts else None)
 
     def _facts(self, candidates: Sequence[Candidate], setting: Setting) -> dict[str, Any]:
         """What both kinds of Model are told. Only a run shows whether it gives probabilities."""
