@@ -377,7 +377,7 @@ def test_an_r_model_keeps_the_rows_that_it_was_trained_on(learned):
     ids="-".join,
 )
 def test_a_command_gets_the_very_lines_of_the_file(cells):
-    lines = [",code,y", *(f"{row},{cells[row % 3]},{row % 17 + 0.5}" for row in range(60))]
+    lines = [",code,y", *(f"{row},{cells[row % 3]},{row % 17}" for row in range(60))]
     Path("data.csv").write_text("\n".join(lines))
     write("log.py", LOGGING)
     command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"

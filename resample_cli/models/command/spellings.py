@@ -30,9 +30,13 @@ class Spellings:
 
 
 def spellings_of(
-    builder: DatasetBuilder, names: Sequence[str]
+    builder: DatasetBuilder, features: Sequence[str], others: Sequence[str]
 ) -> tuple[Spellings, dict[str, RawColumn]]:
-    """Also the texts of the columns in which one value stands for several, as 1 for 01 and 1."""
+    """Also the texts of the features in which one value stands for several, as 1 for 01 and 1.
+
+    The `others` are the target and the weights, whose whole numbers may be handed on as floats.
+    """
+    names = list(dict.fromkeys([*features, *others]))
     table, spellings, verbatim = builder.table, Spellings(), {}
     raws = {name: pd.concat(builder.raw_parts(name), ignore_index=True) for name in names}
     if table.layout is None:
@@ -52,12 +56,12 @@ def spellings_of(
         values = raw.astype(object).where(raw.notna(), None)
         pairs = pd.DataFrame({"value": values, "text": pd.concat(parts, ignore_index=True)})
         pairs = pairs.drop_duplicates("text")
-        if not pairs["value"].is_unique:
+        if name in features and not pairs["value"].is_unique:
             verbatim[name] = RawColumn(parts)
         spellings.cells[raw.name] = {
             value: text
             for value, text in pairs.drop_duplicates("value").itertuples(index=False)
-            if text != ("" if value is None else str(value))
+            if name in others or text != ("" if value is None else str(value))
         }
     return spellings, verbatim
 

@@ -128,9 +128,7 @@ class _CommandSpec(InSpec):
         sees_roles = any(role is not None and role.name in names for role in (group, time))
         table, files = setting.builder.tables[-1], stored_files(self.template.fixed_words)
         last = [target.name, *([target.weights.name] if target.weights else [])]
-        spellings, texts = spellings_of(
-            setting.builder, list(dict.fromkeys([*sorted(names), *last]))
-        )
+        spellings, texts = spellings_of(setting.builder, sorted(names), last)
         program = Program(
             self.template,
             setting.seed,
