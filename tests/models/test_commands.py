@@ -383,4 +383,4 @@ def test_a_command_gets_the_very_lines_of_the_file(cells):
     command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
     report(f"holdout data.csv {command} --target y --feature c1 --feature code")
     train = json.loads(Path("calls.log").read_text().splitlines()[-1])[0].splitlines()
-    assert len(train) == 46 and sorted(train, key=lines.index)[0] == lines[0]
+    assert len(train) == 46 and train == sorted(train, key=lines.index)

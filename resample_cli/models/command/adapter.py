@@ -29,7 +29,7 @@ from resample_cli.models.command import process, trials
 from resample_cli.models.command.files import Answer, CsvWriter, Hashes, hashes_of, read_answer
 from resample_cli.models.command.process import CommandError, SurplusLines
 from resample_cli.models.command.template import Template
-from resample_cli.records import Floats
+from resample_cli.records import Floats, Ints
 
 _TEXTS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".db", ".sqlite")
 
@@ -77,6 +77,7 @@ class CommandAdapter(NotesFaults):
         self._training = features.copy(deep=False)
         for name, values in (last | {self.program.target: targets}).items():
             self._training[name] = np.asarray(values)
+        self._training = self._training.take(_file_order(features))
         return self
 
     def predict(self, features: pd.DataFrame) -> NDArray[Any]:
@@ -101,7 +102,9 @@ class CommandAdapter(NotesFaults):
     def _answer(self, features: pd.DataFrame) -> Answer:
         hashes = hashes_of(features)
         if hashes.tobytes() not in self._answers:
-            self._answers[hashes.tobytes()] = self._checked_run(features, hashes)
+            order = _file_order(features)
+            answer = self._checked_run(features.take(order), hashes[order])
+            self._answers[hashes.tobytes()] = answer.take(np.argsort(order))
         return self._answers[hashes.tobytes()]
 
     def _checked_run(self, features: pd.DataFrame, hashes: Hashes) -> Answer:
@@ -188,3 +191,10 @@ class CommandAdapter(NotesFaults):
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _file_order(rows: pd.DataFrame) -> Ints:
+    """A holdout shuffles its rows. An index without a name still has their numbers."""
+    if rows.index.name is None and rows.index.dtype.kind == "i":
+        return np.argsort(rows.index.to_numpy(), kind="stable")
+    return np.arange(len(rows))

@@ -17,7 +17,7 @@ from resample_cli.data.target import as_probabilities
 from resample_cli.engine.fitting.outputs import ROUNDING
 from resample_cli.models.command.process import CommandError, SurplusLines
 from resample_cli.models.command.spellings import Spellings
-from resample_cli.records import Floats
+from resample_cli.records import Floats, Ints
 from resample_cli.text.phrases import counted, listing, quoted
 
 Hashes = NDArray[np.uint64]
@@ -72,6 +72,10 @@ class Answer(NamedTuple):
     predicted: NDArray[Any]
     # A column for each of the target's classes.
     probabilities: Floats | None = None
+
+    def take(self, rows: Ints) -> "Answer":
+        chances = None if self.probabilities is None else self.probabilities[rows]
+        return Answer(self.predicted[rows], chances)
 
 
 def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[Any]) -> Answer:
