@@ -384,3 +384,11 @@ def test_a_command_gets_the_very_lines_of_the_file(cells):
     report(f"holdout data.csv {command} --target y --feature c1 --feature code")
     train = json.loads(Path("calls.log").read_text().splitlines()[-1])[0].splitlines()
     assert len(train) == 46 and train == sorted(train, key=lines.index)
+
+
+@pytest.mark.parametrize("line", ["20,5", "7,20.5"], ids=["a decimal comma", "a row name"])
+def test_a_cell_too_many_in_the_answer_is_not_cut_off(line):
+    values()
+    write("log.py", LOGGING.replace('"20', f'"{line}'))
+    command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
+    refused(f"holdout data.csv {command} --target y", "more cells in a line", code=4)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,9 +82,15 @@ class Answer(NamedTuple):
 def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[Any]) -> Answer:
     """`classes` is empty for a regression. A class not `seen` in training needs no column."""
     try:
-        table = pd.read_csv(path, dtype=str, keep_default_na=False, index_col=False)
+        with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
+            table = pd.read_csv(path, dtype=str, keep_default_na=False, index_col=False)
     except FileNotFoundError:
         raise CommandError("it wrote no file to {out}.") from None
+    except pd.errors.ParserWarning:
+        raise CommandError(
+            "its {out} has more cells in a line than in its header, as with decimal commas or "
+            "row names."
+        ) from None
     except (OSError, ValueError) as error:
         raise CommandError(f"its {{out}} is no UTF-8 CSV: {error}.") from None
     table.columns = table.columns.str.strip()
