@@ -392,3 +392,16 @@ def test_a_cell_too_many_in_the_answer_is_not_cut_off(line):
     write("log.py", LOGGING.replace('"20', f'"{line}'))
     command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
     refused(f"holdout data.csv {command} --target y", "more cells in a line", code=4)
+
+
+@pytest.mark.parametrize(
+    ("labels", "header", "line"),
+    [(("F", "T"), "prediction", "TRUE"), (("well", "very ill"), "p_very.ill", "0.9")],
+)
+def test_a_class_may_be_spelled_as_r_does(labels, header, line):
+    frame = classes(labels=labels)
+    write("log.py", LOGGING.replace('"20', f'"{line}').replace('"prediction', f'"{header}'))
+    command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
+    found = report(f"holdout data.csv {command} --target y --metric accuracy")
+    share = (frame.y == labels[1]).mean()
+    assert metric(found, "accuracy")["estimate"] == pytest.approx(share, abs=0.02)

@@ -129,11 +129,16 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
 
 def _position(text: str, classes: Sequence[Any], fault: str) -> int:
     """A program may well write 1.0 for 1, or TRUE for True."""
-    for spelling in (str, label_key):
+    for spelling in (str, label_key, _as_in_r):
         known = [spelling(label) for label in classes]
-        if spelling(text) in known:
+        if known.count(spelling(text)) == 1:
             return known.index(spelling(text))
     raise CommandError(f"{fault}, but the classes are {listing(map(quoted, classes))}.")
+
+
+def _as_in_r(label: Any) -> str:
+    """R reads T as TRUE, and puts a dot in the place of a space in a column's name."""
+    return {"T": "TRUE", "F": "FALSE"}.get(str(label), re.sub(r"\W", ".", str(label)))
 
 
 def _numbers(column: pd.Series) -> Floats:
