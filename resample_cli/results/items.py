@@ -88,7 +88,7 @@ def labels_of(table: Table, named: Name) -> pd.Series:
         and (is_padded or column.dtype.kind == "f")
     ):
         cells = table.cells(name, as_written=True)
-        column = pd.Series(np.array([*cells.written, None], dtype=object)[cells.codes])
+        column = pd.Series(np.array([*map(_in_full, cells.written), None], object)[cells.codes])
     missing = column.isna().to_numpy()
     if column.dtype.kind == "f" and not missing.any() and (column % 1 == 0).all():
         column = column.astype(np.int64)
@@ -102,6 +102,11 @@ def labels_of(table: Table, named: Name) -> pd.Series:
             table.at(int(missing.argmax())),
         )
     return column.reset_index(drop=True)
+
+
+def _in_full(text: str) -> str:
+    """R writes the id 300000 as 3e+05."""
+    return str(int(float(text))) if re.fullmatch(r"\d(\.\d+)?e\+(0\d|1[0-4])", text) else text
 
 
 def match_items(tables: Sequence[Results], id_columns: Sequence[str]) -> Items:

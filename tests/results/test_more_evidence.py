@@ -193,3 +193,11 @@ def test_a_file_of_several_splits_gets_no_advice_that_is_then_refused():
     values()
     report("cv data.csv Ridge --target y --repeats 1 --predictions p.csv")
     refused("score p.csv --fold-column split --id row", "come from several splits")
+
+
+def test_an_id_that_r_wrote_with_an_exponent_is_the_same_item():
+    ids, y = np.arange(299_980, 300_020), np.arange(40.0)
+    table("truth.csv", item=ids, y=y)
+    table(item=[str(one).replace("300000", "3e+05") for one in ids], p=y + 9 * (-1) ** ids)
+    found = report("score data.csv --truth truth.csv --id item --target y --pred p --metric mae")
+    assert metric(found, "mae")["estimate"] == 9
