@@ -212,16 +212,24 @@ def positive_class(classes: Categories, named: Name | None, hint: str = "") -> i
     if len(classes.levels) != 2:
         return None
     for code, level in enumerate(classes.names):
-        if folded(level) in TRUE:
+        if _is_true(level, classes):
             return code
     first, second = np.bincount(classes.codes, minlength=2)[:2]
     return 0 if first < second else 1
 
 
+def _is_true(label: str, classes: Categories) -> bool:
+    """R and PostgreSQL write T and F. Beside any other label, T may mean anything."""
+    are_initials = set(map(folded, classes.names)) == {"t", "f"}
+    return folded(label) in TRUE or (are_initials and folded(label) == "t")
+
+
 def target_of(classes: Categories, positive: Name | None, hint: str = "") -> Target:
     code = positive_class(classes, positive, hint)
     # Of the codes 1 and 2, either may be the event.
-    is_evident = code is None or (folded(classes.names[code]) in TRUE and "2" not in classes.names)
+    is_evident = code is None or (
+        _is_true(classes.names[code], classes) and "2" not in classes.names
+    )
     is_guessed = positive is None and not is_evident
     return ClassTarget(classes.name, classes.codes, classes, code, is_positive_guessed=is_guessed)
 

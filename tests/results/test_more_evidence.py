@@ -201,3 +201,12 @@ def test_an_id_that_r_wrote_with_an_exponent_is_the_same_item():
     table(item=[str(one).replace("300000", "3e+05") for one in ids], p=y + 9 * (-1) ** ids)
     found = report("score data.csv --truth truth.csv --id item --target y --pred p --metric mae")
     assert metric(found, "mae")["estimate"] == 9
+
+
+@pytest.mark.parametrize("other", ["F", "C"])
+def test_t_beside_f_is_true_although_it_is_the_commoner(other):
+    chances = np.linspace(0.3, 0.99, 200)
+    is_t = np.random.default_rng(0).random(200) < chances
+    table(y=np.where(is_t, "T", other), p=chances)
+    found = report("score data.csv --target y --proba p --metric roc_auc")
+    assert (metric(found, "roc_auc")["estimate"] > 0.5) == (other == "F")
