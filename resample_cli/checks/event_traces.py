@@ -80,9 +80,11 @@ def _without_the_event(dataset: Dataset, is_usual: Mask, which: str) -> Iterator
         return
     usual, others = samples[0]
     for name, values in dataset.numbers.items():
-        is_empty = not np.nan_to_num(values[others[:FEWEST_ROWS]]).any()
-        if is_empty and not np.nan_to_num(values[others]).any():
-            filled = values[usual][np.nan_to_num(values[usual]) != 0]
+        # The gaps may be blank or 0, or have been filled with a mean or a -1.
+        filler = np.nan_to_num(values[others[0]])
+        is_empty = (np.nan_to_num(values[others[:FEWEST_ROWS]]) == filler).all()
+        if is_empty and (np.nan_to_num(values[others]) == filler).all():
+            filled = values[usual][np.nan_to_num(values[usual]) != filler]
             if len(filled) > len(usual) / 2 and len(np.unique(filled)) >= FEWEST_EVENTS:
                 yield name, f"is filled only in the {which}, which suggests a leak"
     for name, is_blank in _blanks_of_words(dataset):

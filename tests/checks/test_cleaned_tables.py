@@ -353,3 +353,12 @@ def test_a_group_does_not_excuse_an_oversampled_class(rng, copies):
     line = "cv data.csv LogisticRegression --target y --group case --positive 1"
     found = report(f"{line} --require 'precision >= 0.5'", int(copies > 0))
     assert ("With its copies" in warning(found, "uneven-weights")) == (copies > 0)
+
+
+@pytest.mark.parametrize("filler", [np.nan, -1, 5.0])
+def test_a_rate_that_only_granted_loans_have_is_a_leak_under_any_filler(rng, filler):
+    is_denied = rng.random(1500) < 0.15
+    has_rate = ~is_denied & (rng.random(1500) < 0.7)
+    table(rate=np.where(has_rate, rng.normal(5, 1, 1500).round(2), filler), y=is_denied * 1)
+    found = report("cv data.csv GaussianNB --target y --dry-run")
+    assert "'rate' is filled only in the rows of the class '0'" in warning(found, "leakage")
