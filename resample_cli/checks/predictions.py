@@ -24,8 +24,8 @@ LEAST_ERROR = 0.001
 FLAWLESS_ROWS, FLAWLESS_OTHERS = 200, 20
 # Up to this share of errors is no luck either, if the probabilities expect so many times more.
 NEARLY_FLAWLESS, TOO_MODEST = 0.003, 50
-# Only so many rows are examined for their order.
-MOST_ROWS = 20_000
+# Only so many rows are examined for their order, and both columns need so many values.
+MOST_ROWS, ORDERED_VALUES = 20_000, 30
 # A model that expects a class in this share of the rows did not learn it as the rare one.
 MOSTLY = 0.6
 # In up to this many rows, labels contradict the scores from this many standard errors.
@@ -164,8 +164,8 @@ def _is_in_order(truth: Floats, predicted: Floats) -> bool:
     """As after the two columns were sorted, each by itself."""
     truth, predicted = truth[:MOST_ROWS], predicted[:MOST_ROWS]
     said = predicted[np.lexsort((predicted, truth))]
-    are_many = min(len(np.unique(truth)), len(np.unique(said))) >= FLAWLESS_ROWS
-    return bool(are_many and (np.diff(said) >= 0).all())
+    are_many = min(len(np.unique(truth)), len(np.unique(said))) >= ORDERED_VALUES
+    return bool(are_many and len(truth) >= FLAWLESS_ROWS and (np.diff(said) >= 0).all())
 
 
 def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:

@@ -362,3 +362,9 @@ def test_a_rate_that_only_granted_loans_have_is_a_leak_under_any_filler(rng, fil
     table(rate=np.where(has_rate, rng.normal(5, 1, 1500).round(2), filler), y=is_denied * 1)
     found = report("cv data.csv GaussianNB --target y --dry-run")
     assert "'rate' is filled only in the rows of the class '0'" in warning(found, "leakage")
+
+
+def test_columns_that_were_sorted_apart_are_a_leak_also_with_many_ties(rng):
+    table(y=np.sort(rng.lognormal(2.5, 0.5, 800).round()), p=np.sort(rng.normal(14, 4, 800)))
+    found = report("score data.csv --target y --pred p --require 'mae <= 4'", 1)
+    assert "every pair of rows in the right order" in warning(found, "leakage")
