@@ -145,7 +145,7 @@ class Code(Enum):
         "In `score`, two sources disagree: `--truth` and the results on targets or subgroups, a "
         "backtest and `--train-data`, marks and their answers, or promptfoo's `score` and "
         "`success`. With `--against`, the spec names another target, or the target has changed in "
-        "over a tenth of the rows",
+        "over a tenth of the rows, or a quarter of the rarer class",
         "Find out which are right")
     UNUSED_ROWS = (
         "doubt",

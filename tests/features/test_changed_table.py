@@ -66,6 +66,11 @@ def swapped(frame, rows):
 TARGETS = {
     "swapped labels": (swapped(labelled(), 600)[::-1], "y", True),
     "a few corrected labels": (swapped(labelled(), 20), "y", False),
+    "a third of the events lost": (
+        labelled().assign(y=labelled().y.mask(labelled().index < 170, "good")),
+        "y",
+        True,
+    ),
     "labels in other words": (labelled().replace({"bad": "yes", "good": "no"}), "y", False),
     "another column": (labelled(), "z", True),
     "a renamed column": (labelled().rename(columns={"y": "status"}), "status", False),

@@ -12,6 +12,8 @@ from resample_cli.text.phrases import folded, quoted
 
 # Targets may be corrected in this share of the rows. It takes so many rows to tell.
 CORRECTED, FEWEST_ROWS = 0.1, 30
+# They may also be corrected in this share of the rarer class.
+OF_A_CLASS = 0.25
 # A number that moves by less than this share was only rounded.
 ROUNDED = 0.01
 # Removed rows are of one class from this share.
@@ -52,11 +54,18 @@ def changed_target_doubts(
         # Labels that were written anew, as 1 for yes, are no other classes.
         then, now = then.astype(str), now.astype(str)
         is_changed = np.asarray((then != now) & now.isin(then))
+    which = "rows"
+    if is_changed.mean() <= CORRECTED and then.nunique() == 2:
+        # A few of all rows may be most of the rare class.
+        rarer = then.value_counts().idxmin()
+        of_rarer = is_changed[then == rarer]
+        if of_rarer.mean() > OF_A_CLASS and of_rarer.sum() >= FEWEST_ROWS:
+            is_changed, which = of_rarer, f"rows of {quoted(rarer)}"
     if is_changed.mean() > CORRECTED:
         yield Finding(
             Code.TWO_TRUTHS,
             f"Since {quoted(revision)}, {quoted(target)} has changed in {is_changed.mean():.0%} of "
-            "the rows that are otherwise the same. Both sides are scored on today's values.",
+            f"the {which} that are otherwise the same. Both sides are scored on today's values.",
             remedy=_REMEDY,
             column=target,
         )
