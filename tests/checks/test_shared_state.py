@@ -312,22 +312,24 @@ def test_a_class_that_reads_which_columns_were_best(seed, codes):
     assert doubt_codes("cv data.csv picking:build --target g0 --dry-run") == codes
 
 
-@pytest.mark.parametrize(
-    ("batches", "found"), [("self.seen", ["already-fitted"]), ("[(X, y)]", [])], ids=["all", "log"]
-)
-def test_a_class_may_not_learn_from_the_batches_of_earlier_fits(batches, found):
+@pytest.mark.parametrize("shared", ["self.seen", "SEEN"])
+@pytest.mark.parametrize("found", [["already-fitted"], []], ids=["replayed", "log"])
+def test_a_class_may_not_learn_from_the_batches_of_earlier_fits(shared, found):
     values()
+    batches = shared if found else "[(X, y)]"
     write(
         "team.py",
         f"""
         import pandas as pd
         from sklearn.linear_model import Ridge
 
+        SEEN = []
+
         class Online:
             seen = []
 
             def fit(self, X, y):
-                self.seen.append((X, y))
+                {shared}.append((X, y))
                 self.line_ = Ridge().fit(*map(pd.concat, zip(*{batches})))
                 return self
 

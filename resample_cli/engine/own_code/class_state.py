@@ -32,20 +32,6 @@ def keeps_counts(model: Any) -> bool:
     return any(name in names and len(shared[name]) >= MANY_KEYS for name in sums)
 
 
-def rereads_rows(model: Any) -> bool:
-    """Whether such a list holds tables, and a method does more than add to it, as a log would."""
-    statements = _statements_of(type(model))
-    source = "\n".join(map(ast.unparse, statements))
-    for name, shared in _filled(type(model), statements).items():
-        if not isinstance(shared, list) or getattr(model, name) is not shared:
-            continue
-        members = shared[0] if isinstance(shared[0], tuple | list) else shared[:1]
-        holds_tables = any(len(getattr(one, "shape", ())) == 2 for one in members)
-        if holds_tables and re.search(rf"\.{name}\b(?!\.append\()", source):
-            return True
-    return False
-
-
 def _summed_in(node: ast.AST) -> str:
     """The `n` of `self.n[key] += 1`, or of `self.n[key] = self.n.get(key, 0) + 1`."""
     if not isinstance(node, ast.Assign | ast.AugAssign):

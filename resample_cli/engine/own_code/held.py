@@ -6,10 +6,12 @@ import os
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from types import CodeType
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from resample_cli.engine.own_code.modules import is_installed
@@ -35,6 +37,34 @@ def shared_by_instances(kind: type) -> list[Any]:
     members = list(vars(kind).values())
     used = [one for method in filter(_is_own_function, members) for one in _variables_of(method)]
     return [one for one in (*members, *used) if isinstance(one, list | dict) or is_estimator(one)]
+
+
+def rereads_rows(model: Any) -> bool:
+    """Whether a method adds tables to a list of its class or module, and also reads that list.
+
+    A log is only added to.
+    """
+    for method in filter(_is_own_function, _own_members(type(model))):
+        added: set[int] = set()
+        read: set[int] = set()
+        for step, following in pairwise(dis.get_instructions(method)):
+            shared = None
+            if step.opname == "LOAD_GLOBAL":
+                shared = method.__globals__.get(step.argval)
+            elif step.opname == "LOAD_ATTR" and step.argval not in getattr(model, "__dict__", ()):
+                shared = inspect.getattr_static(type(model), step.argval, None)
+            if _is_a_list_of_tables(shared):
+                (added if following.argval == "append" else read).add(id(shared))
+        if added & read:
+            return True
+    return False
+
+
+def _is_a_list_of_tables(value: Any) -> bool:
+    if not isinstance(value, list) or not value:
+        return False
+    members = value[0] if isinstance(value[0], tuple | list) else value[:1]
+    return any(np.ndim(one) == 2 for one in members if hasattr(one, "shape"))
 
 
 def held_estimators(value: Any) -> list[Any]:

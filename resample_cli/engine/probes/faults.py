@@ -19,9 +19,8 @@ from resample_cli.engine.own_code.class_state import (
     emptied,
     filled_containers,
     keeps_counts,
-    rereads_rows,
 )
-from resample_cli.engine.own_code.held import fitted_part, shared_by_instances
+from resample_cli.engine.own_code.held import fitted_part, rereads_rows, shared_by_instances
 from resample_cli.engine.probes.asking_apart import NEEDS_ORDER_OF_TIME, batch_faults_of_model
 from resample_cli.engine.probes.batches import (
     BATCH,
