@@ -66,8 +66,8 @@ def swapped(frame, rows):
 TARGETS = {
     "swapped labels": (swapped(labelled(), 600)[::-1], "y", True),
     "a few corrected labels": (swapped(labelled(), 20), "y", False),
-    "a third of the events lost": (
-        labelled().assign(y=labelled().y.mask(labelled().index < 170, "good")),
+    "over a quarter of the events lost": (
+        labelled().assign(y=labelled().y.mask(labelled().index < 145, "good")),
         "y",
         True,
     ),
