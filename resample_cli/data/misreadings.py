@@ -79,11 +79,12 @@ def _unseen_categories(dataset: Dataset) -> Iterator[Finding]:
     gaps = {name: np.isnan(values) for name, values in dataset.numeric.items()}
     gaps |= {name: texts == "" for name, texts in dataset.text.items()}
     for name, raw in dataset.raw.items():
-        if name in dataset.categorical or name in gaps:
+        if name in gaps:
             continue
+        # A model that takes a column raw does not get its spellings merged, as the others do.
         if pd.api.types.infer_dtype(raw.parts[0]) in ("string", "categorical"):
             yield from between_files(name, *raw.parts)
-        else:
+        elif name not in dataset.categorical:
             gaps[name] = raw.is_missing
     for name, is_gap in gaps.items():
         yield from _blank_warnings(name, is_gap[start:], is_gap[:start].mean())

@@ -405,3 +405,11 @@ def test_a_class_may_be_spelled_as_r_does(labels, header, line):
     found = report(f"holdout data.csv {command} --target y --metric accuracy")
     share = (frame.y == labels[1]).mean()
     assert metric(found, "accuracy")["estimate"] == pytest.approx(share, abs=0.02)
+
+
+def test_a_test_file_s_other_spelling_is_new_to_a_command_beside_an_estimator():
+    values(kind=["x", "o"] * 40)
+    values(seed=1, name="test.csv", kind=["X", "O"] * 40)
+    line = f"compare data.csv 'old={AWK}' new=Ridge --target y --test-data test.csv --dry-run"
+    write("line.awk", LINE)
+    assert "'kind' has a value that the model has never seen" in run(line).err
