@@ -413,3 +413,14 @@ def test_a_test_file_s_other_spelling_is_new_to_a_command_beside_an_estimator():
     line = f"compare data.csv 'old={AWK}' new=Ridge --target y --test-data test.csv --dry-run"
     write("line.awk", LINE)
     assert "'kind' has a value that the model has never seen" in run(line).err
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "given"),
+    [(False, "--no-header --target c3", "c1,c2,c3"), (["a ", " b", "y"], "--target y", "a , b,y")],
+)
+def test_the_header_that_a_command_gets(header, flags, given):
+    values().to_csv("data.csv", index=False, header=header)
+    write("log.py", LOGGING)
+    report(f"holdout data.csv '{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}' {flags}")
+    assert json.loads(Path("calls.log").read_text().splitlines()[-1])[0].startswith(given)

@@ -42,9 +42,11 @@ def spellings_of(
     if table.layout is None:
         booleans = (raw for raw in raws.values() if pd.api.types.infer_dtype(raw) == "boolean")
         return Spellings({}, {raw.name: _BOOLEANS for raw in booleans}), {}
-    if (header := table.layout.header) is not None:
-        places = {name: table.positions[table.find(Name(name))] for name in names}
-        spellings.headers = {raws[name].name: header.cells[places[name]] for name in names}
+    for name, raw in raws.items():
+        if table.layout.header is None:
+            spellings.headers[raw.name] = name
+        elif not table.layout.header.cells[table.positions[table.find(Name(name))]]:
+            spellings.headers[raw.name] = ""
     may_be_codes = [name for name, raw in raws.items() if not _is_measured(raw)]
     for name, parts in zip(may_be_codes, builder.written_columns(may_be_codes), strict=True):
         raw = raws[name]
