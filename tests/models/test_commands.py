@@ -424,3 +424,19 @@ def test_the_header_that_a_command_gets(header, flags, given):
     write("log.py", LOGGING)
     report(f"holdout data.csv '{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}' {flags}")
     assert json.loads(Path("calls.log").read_text().splitlines()[-1])[0].startswith(given)
+
+
+@pytest.mark.parametrize(
+    ("separator", "style"),
+    [(";", "{0}.{1}"), (";", "{0}.{1},0"), (",", '"{0},{1}"')],
+    ids=["4.220", "4.220,0", "4,220"],
+)
+def test_a_command_gets_numbers_without_their_thousands_mark(separator, style):
+    half = "0,5" if separator == ";" else "0.5"
+    rows = [[style.format(row % 9 + 1, 200 + row), half, str(row % 17)] for row in range(60)]
+    Path("data.csv").write_text("\n".join(map(separator.join, [["a", "b", "y"], *rows])))
+    write("log.py", LOGGING)
+    command = f"'{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}'"
+    report(f"holdout data.csv {command} --target y --feature a --feature b")
+    train = json.loads(Path("calls.log").read_text().splitlines()[-1])[0].split()[1:]
+    assert set(train) < {f"{row % 9 + 1}{200 + row},0.5,{row % 17}" for row in range(60)}

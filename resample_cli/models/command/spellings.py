@@ -1,18 +1,22 @@
 """A command gets each cell as the user's file has it, and not as pandas would write its value.
 
 R reads True as a word, and 1.0 is another code than 1. So a script that works on the file would
-go wrong in silence. Only a gap among numbers is always empty, and a decimal mark always a point.
+go wrong in silence. But numbers lose their local format, and a gap among them is empty.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.options.names import Name
 from resample_cli.records import RawColumn
+from resample_cli.tables import columns
+from resample_cli.tables.numbers import MISSING_NUMBER, is_number
 
 # For a table that is no text. Both R and pandas read these.
 _BOOLEANS: dict[Any, str] = {True: "TRUE", False: "FALSE"}
@@ -47,7 +51,10 @@ def spellings_of(
             spellings.headers[raw.name] = name
         elif not table.layout.header.cells[table.positions[table.find(Name(name))]]:
             spellings.headers[raw.name] = ""
-    may_be_codes = [name for name, raw in raws.items() if not _is_measured(raw)]
+    for name in features:
+        if (numbers := _without_separators(builder, name)) is not None:
+            verbatim[name] = numbers
+    may_be_codes = [name for name in names if not (name in verbatim or _is_measured(raws[name]))]
     for name, parts in zip(may_be_codes, builder.written_columns(may_be_codes), strict=True):
         raw = raws[name]
         if raw.dtype.kind in "iuf":
@@ -66,6 +73,28 @@ def spellings_of(
             if name in others or text != ("" if value is None else str(value))
         }
     return spellings, verbatim
+
+
+def _without_separators(builder: DatasetBuilder, name: str) -> RawColumn | None:
+    """Numbers such as 4.220 or "4,220", which a program would misread in a plain CSV."""
+    sources, raws = builder.reader.sources(name), builder.raw_parts(name)
+    if all(columns.pandas_is_right(*source) or source[0].layout is None for source in sources):
+        return None
+    if builder.content(name) != "numbers" or any(table.unit(own) for table, own in sources):
+        return None
+    texts = [text for table, own in sources for text in table.cells(own, as_written=True).texts]
+    are_gaps = (text.lower() in MISSING_NUMBER for text in texts if not is_number(text))
+    if not all(are_gaps) or not any(re.search(r"\d\D\d{3}(?!\d)|,", text) for text in texts):
+        return None
+    values = np.concatenate([columns.loose_numbers(*source) for source in sources])[builder.rows]
+    cells = ["" if np.isnan(one) else np.format_float_positional(one, trim="-") for one in values]
+    parts = np.split(np.array(cells, dtype=object), [len(raws[0])])
+    return RawColumn(
+        [
+            pd.Series(part, raw.index, object, raw.name)
+            for part, raw in zip(parts, raws, strict=False)
+        ]
+    )
 
 
 def _is_measured(raw: pd.Series) -> bool:
