@@ -15,6 +15,8 @@ from harness import ANY_MODEL, classes, git, metric, refused, report, run, spec,
 from sklearn.datasets import load_diabetes
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 
+import resample_cli
+
 PYTHON = f"{sys.executable} -S"
 FEW = "--folds 3 --repeats 1"
 # Least squares of the last column on the first, plus `shift`.
@@ -440,3 +442,12 @@ def test_a_command_gets_numbers_without_their_thousands_mark(separator, style):
     report(f"holdout data.csv {command} --target y --feature a --feature b")
     train = json.loads(Path("calls.log").read_text().splitlines()[-1])[0].split()[1:]
     assert set(train) < {f"{row % 9 + 1}{200 + row},0.5,{row % 17}" for row in range(60)}
+
+
+@pytest.mark.parametrize("command", [resample_cli.cv, resample_cli.holdout])
+def test_a_sorted_frame_keeps_its_order_for_a_command(command):
+    write("log.py", LOGGING)
+    model = f"{PYTHON} log.py {{train}} {{test}} {{out}} {{dir}}"
+    command(values().sort_values("b"), model, target="y")
+    for text in json.loads(Path("calls.log").read_text().splitlines()[-1])[:2]:
+        assert pd.read_csv(io.StringIO(text))["b"].is_monotonic_increasing

@@ -48,6 +48,8 @@ class Program:
     classes: Sequence[Any]
     keeps_failed_files: bool
     writer: CsvWriter
+    # The index of the table. None with a test file, or if it does not tell the rows apart.
+    row_labels: pd.Index | None
     # The files that its scripts mention, and that hold the targets of test rows.
     tables: Sequence[str]
     # None once it has been tried on a few test rows by themselves.
@@ -58,6 +60,12 @@ class Program:
     rewritten: set[Path] = field(default_factory=set)
     # What any run has shown.
     faults: set[str] = field(default_factory=set)
+
+    def file_order(self, rows: pd.DataFrame) -> Ints:
+        """A holdout shuffles its rows, which keep their labels."""
+        if self.row_labels is None:
+            return np.arange(len(rows))
+        return np.argsort(self.row_labels.get_indexer(rows.index), kind="stable")
 
 
 class CommandAdapter(NotesFaults):
@@ -77,7 +85,7 @@ class CommandAdapter(NotesFaults):
         self._training = features.copy(deep=False)
         for name, values in (last | {self.program.target: targets}).items():
             self._training[name] = np.asarray(values)
-        self._training = self._training.take(_file_order(features))
+        self._training = self._training.take(self.program.file_order(features))
         return self
 
     def predict(self, features: pd.DataFrame) -> NDArray[Any]:
@@ -102,7 +110,7 @@ class CommandAdapter(NotesFaults):
     def _answer(self, features: pd.DataFrame) -> Answer:
         hashes = hashes_of(features)
         if hashes.tobytes() not in self._answers:
-            order = _file_order(features)
+            order = self.program.file_order(features)
             answer = self._checked_run(features.take(order), hashes[order])
             self._answers[hashes.tobytes()] = answer.take(np.argsort(order))
         return self._answers[hashes.tobytes()]
@@ -191,10 +199,3 @@ class CommandAdapter(NotesFaults):
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
-
-
-def _file_order(rows: pd.DataFrame) -> Ints:
-    """A holdout shuffles its rows. An index without a name still has their numbers."""
-    if rows.index.name is None and rows.index.dtype.kind == "i":
-        return np.argsort(rows.index.to_numpy(), kind="stable")
-    return np.arange(len(rows))

@@ -129,6 +129,7 @@ class _CommandSpec(InSpec):
         table, files = setting.builder.tables[-1], stored_files(self.template.fixed_words)
         last = [target.name, *([target.weights.name] if target.weights else [])]
         spellings, texts = spellings_of(setting.builder, sorted(names), last)
+        index = setting.builder.raw_parts(target.name)[0].index
         program = Program(
             self.template,
             setting.seed,
@@ -138,6 +139,7 @@ class _CommandSpec(InSpec):
             target.classes.levels.tolist() if target.classes else (),
             setting.is_debugging,
             CsvWriter(len(setting.dataset), spellings),
+            index if index.is_unique and not setting.dataset.test_file_rows else None,
             [one for one in files if holds_tested_rows(one, table)],
             None if sees_roles else batch_trial(self.template.fixed_words, time is not None),
         )
