@@ -52,6 +52,9 @@ def _one_label_doubts(
     said = f"{quoted(model.name)} predicts {quoted(name)} in every row"
     if model.threshold is not None and model.threshold != 0.5:
         message, remedy = f"With its threshold of {model.threshold:g}, {said}.", "Choose another."
+    elif (likelier := int(np.sum(outcomes.probabilities[:, label] < 0.5))) >= FEWEST_OTHERS:
+        message = f"{said}, although it finds the other class likelier in {likelier:,}."
+        remedy = "Check how it turns probabilities into labels."
     elif is_other.mean() > 0.6:
         message = f"{said}, although {is_other.mean():.0%} are of the other class."
         remedy = "Check how its probabilities are made."

@@ -6,7 +6,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import doubt_codes, refused, report, run, spec, table, values, warning, write
+from harness import classes, doubt_codes, refused, report, run, spec, table, values, warning, write
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -376,3 +376,30 @@ def test_repeats_do_not_count_a_row_several_times_for_timid_probabilities():
     spec(models={"timid": {"estimator": "LogisticRegression", "params": {"C": 0.001}}})
     found = report("cv data.csv spec.yaml --repeats 5 --require 'roc_auc >= 0.55'")
     assert not warning(found, "model-differs")
+
+
+@pytest.mark.parametrize(("cut", "code"), [(1, 1), (0.5, 0)])
+def test_labels_that_are_probabilities_cut_to_whole_numbers(cut, code):
+    classes(800, labels=(0, 1), signal=0.7)
+    write(
+        "serve.py",
+        f"""
+        import numpy as np
+
+        class Model:
+            classes_ = np.array([0, 1])
+
+            def predict_proba(self, X):
+                chances = 1 / (1 + np.exp(-X["a"].to_numpy()))
+                return np.column_stack([1 - chances, chances])
+
+            def predict(self, X):
+                return (self.predict_proba(X)[:, 1] >= {cut}).astype(int)
+
+        def load():
+            return Model()
+        """,
+    )
+    spec(models={"m": {"trained": {"function": "serve:load"}}})
+    found = report("holdout data.csv spec.yaml --require 'roc_auc >= 0.55'", code)
+    assert ("the other class likelier" in warning(found, "model-differs")) == bool(code)
