@@ -10,6 +10,7 @@ from resample_cli.checks.baselines import baseline_doubts
 from resample_cli.checks.carried_over import carried_over_doubts
 from resample_cli.checks.constant_guess import net_benefit_warnings
 from resample_cli.checks.copied_predictions import guessed_target_doubts, repeated_prediction_doubts
+from resample_cli.checks.failed_answers import failed_answer_doubts
 from resample_cli.checks.flattering_weights import flattering_weight_doubts
 from resample_cli.checks.latest_rows import latest_row_doubts
 from resample_cli.checks.loose_rules import loose_rule_doubts
@@ -70,6 +71,7 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
         *balanced_error_doubts(board),
         *contradicted_positive(board, rules),
         *contradicted_labels(board),
+        *failed_answer_doubts(board, rules),
         *carried_over_doubts(board),
         *repeated_prediction_doubts(board),
         *guessed_target_doubts(board),

@@ -205,7 +205,8 @@ class Code(Enum):
         "index. Or the model of `--save-model` is [not the tested "
         "one](models.md#saving-the-winner). Or another file of its name lies beside its spec, or "
         "under `src`. Or its labels or its TREC ranks contradict its scores, or its labels "
-        "collapse under a rule on its ranking",
+        "collapse under a rule on its ranking. Or it gives a stand-in such as 0 or -1 for some "
+        "rows",
         "Seed it, let it learn only in `fit`, and check its classes' order")
     MEMORISING_MODEL = (
         "doubt",

@@ -97,3 +97,27 @@ def test_a_coarse_baseline_whose_gaps_were_filled(kind, filler):
     table(y=y, old=old, new=new)
     said = warning(report(line, int(filler is not None)), "broken-baseline")
     assert (f"gives exactly {filler} in 1" in said) == (filler is not None)
+
+
+@pytest.mark.parametrize(("damage", "code"), [("0", 1), ("-1", 1), ("cut off", 0)])
+def test_a_stand_in_for_the_rows_that_a_model_fails_on(damage, code):
+    rng = np.random.default_rng(0)
+    y = rng.lognormal(3, 0.6, 2_000)
+    predicted = y + rng.normal(0, 6, 2_000)
+    if damage == "cut off":
+        predicted = predicted.clip(0)
+    else:
+        predicted = np.where(np.arange(2_000) % 99, np.abs(predicted), float(damage))
+    table(y=y, p=predicted)
+    found = report("score data.csv --target y --pred p --require 'mae <= 7'", code)
+    assert (f"exactly {damage} for 21 rows" in warning(found, "model-differs")) == bool(code)
+
+
+@pytest.mark.parametrize("code", [0, 1])
+def test_a_probability_of_0_for_the_rows_that_a_model_fails_on(code):
+    rng = np.random.default_rng(0)
+    chances = rng.random(2_000)
+    is_zero = rng.random(2_000) < 0.05 if code else chances < 0.05
+    table(y=(rng.random(2_000) < chances) * 1, p=np.where(is_zero, 0, chances))
+    found = report("score data.csv --target y --proba p --require 'roc_auc >= 0.7'", code)
+    assert ("a probability of exactly 0" in warning(found, "model-differs")) == bool(code)
