@@ -138,7 +138,8 @@ class Code(Enum):
         "The model that a rule compares with is damaged. It is unrelated to the target, if only "
         "in one batch, or in another unit, or without scores, or constant under a rule with a "
         "margin. Or it has stray zeros or a filler, lowest marks in a row, or many failed calls. "
-        "Or its TREC run is reversed, cut short or mostly unjudged, or lacks many queries",
+        "Or its TREC run is reversed, cut short or mostly unjudged, or lacks many queries. With "
+        "`--against`, also a column that is now far emptier, or unrelated to the target",
         "Mend it, or compare with a sound model")
     TWO_TRUTHS = (
         "doubt",
@@ -194,8 +195,8 @@ class Code(Enum):
         "Both sides are one file, one run or one commit, or two specs or trained models share a "
         "module or a script of yours, or two prompts got the very same texts. With `--against`, "
         "also a shared untracked file or deployed copy, a changed script that writes an untracked "
-        "table, a changed environment variable, or a column that is now gone, far emptier, "
-        "unrelated, or rewritten beyond its unit or spelling. A note if the model also passes a "
+        "table, a changed environment variable, or a column that is now gone, "
+        "or rewritten beyond its unit or spelling. A note if the model also passes a "
         "fixed bound that a constant guess fails, on the same metric or on an overall one such as "
         "`f1` or `mae`",
         "`--against`; commit the file; or add a fixed bound")

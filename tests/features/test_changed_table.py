@@ -22,10 +22,10 @@ def drawn(seed):
 
 
 CHANGES = {
-    "a wrong join": (lambda frame: frame.assign(a=np.roll(frame.a, 1)), ["shared-code"]),
+    "a wrong join": (lambda frame: frame.assign(a=np.roll(frame.a, 1)), ["broken-baseline"]),
     "a column that is mostly zeroed": (
         lambda frame: frame.assign(b=frame.b * (frame.index % 10 < 4)),
-        ["shared-code"],
+        ["broken-baseline"],
     ),
     "a rounded column": (lambda frame: frame.round({"a": 1, "b": 1}), None),
     "a capped column": (lambda frame: frame.assign(b=frame.b.clip(upper=0.8)), ["shared-code"]),
@@ -51,6 +51,9 @@ def test_a_column_that_no_longer_predicts_blocks_the_comparison(change, codes):
     git("commit", "-qam", "second")
     line = "compare data.csv spec.yaml --against HEAD~1 --require 'new.mae <= old.mae + 0.1'"
     assert report(line, 1 if codes else 0)["gates"][0].get("blocked_by") == codes
+    if codes:
+        found = report(f"{line} --require 'new.r2 >= 0.1'", int(codes == ["broken-baseline"]))
+        assert found["outcome"] in ("pass", "blocked")
 
 
 def labelled():

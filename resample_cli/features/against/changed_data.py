@@ -44,19 +44,22 @@ def changed_table_doubts(
             # The earlier file may well need other flags.
             with suppress(InputError):
                 before = read_table(str(earlier), table.options)
-                losses = dict(rewritten_columns(before, table, target))
-                losses |= dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
-                yield from (_doubt(name, loss, revision) for name, loss in losses.items())
+                damages = dict(_unrelated(before, table, target)) | dict(_emptied(before, table))
+                losses = dict(rewritten_columns(before, table, target)) | damages
+                for name, loss in losses.items():
+                    is_damage = name in damages and name in table.names
+                    yield _doubt(name, loss, revision, is_damage)
                 yield from changed_target_doubts(before, table, target, revision.name)
                 yield from removed_class_doubts(before, table, target, revision.name)
 
 
-def _doubt(column: str, loss: str, revision: Revision) -> Finding:
+def _doubt(column: str, loss: str, revision: Revision, is_damage: bool) -> Finding:
+    """A column may be dropped or rewritten on purpose. A fixed bound then stands in."""
     return Finding(
-        Code.SHARED_CODE,
+        Code.BROKEN_BASELINE if is_damage else Code.SHARED_CODE,
         f"Since {quoted(revision.name)}, {quoted(column)} {loss}. Both sides get today's table, so "
         "this comparison cannot show that change.",
-        remedy="Mend the table or, if that is meant, gate a fixed bound.",
+        remedy="Mend the table." if is_damage else "If that is meant, gate a fixed bound.",
         column=column,
     )
 
