@@ -21,6 +21,8 @@ LAST_ERRORS, AS_EXPECTED, LEAST_SURE = 20, 0.7, 0.65
 # Of a regression's largest errors, the last 20 span more than the 60 before them, by a factor of
 # about 2 if they are normal. After a cut, the factor is under this.
 CUT_SPAN = 0.5
+# Or under this, if the largest errors of either sign agree to within this share.
+MIRRORED_SPAN, MIRRORED = 0.75, 0.01
 
 
 def missing_row_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -166,5 +168,6 @@ def _cut_of_errors(outcomes: Outcomes) -> float | None:
     is_two_sided = min(np.sum(last > 0), np.sum(last < 0)) >= LAST_ERRORS / 5
     is_graded = len(np.unique(last.round(9))) > LAST_ERRORS / 2
     has_thinned_out = np.sum(sizes < edge - far) > 2 * 4 * LAST_ERRORS
-    is_sharp = edge - near < CUT_SPAN * (near - far)
+    is_mirrored = abs(errors.max() + errors.min()) < MIRRORED * edge
+    is_sharp = edge - near < (MIRRORED_SPAN if is_mirrored else CUT_SPAN) * (near - far)
     return float(edge) if is_two_sided and is_graded and has_thinned_out and is_sharp else None

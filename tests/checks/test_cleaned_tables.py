@@ -368,3 +368,13 @@ def test_columns_that_were_sorted_apart_are_a_leak_also_with_many_ties(rng):
     table(y=np.sort(rng.lognormal(2.5, 0.5, 800).round()), p=np.sort(rng.normal(14, 4, 800)))
     found = report("score data.csv --target y --pred p --require 'mae <= 4'", 1)
     assert "every pair of rows in the right order" in warning(found, "leakage")
+
+
+@pytest.mark.parametrize(("highest", "is_cut"), [(3.0, True), (2.9, False)])
+def test_errors_that_end_at_the_same_size_on_both_sides(rng, highest, is_cut):
+    sizes = np.concatenate([np.linspace(3, 2.6, 20), np.linspace(2.58, 2, 60), rng.random(700) * 2])
+    errors = np.minimum(sizes * (-1) ** np.arange(780), highest)
+    predicted = rng.normal(50, 10, 780)
+    table(**pd.DataFrame({"y": predicted + errors, "p": predicted}).sample(frac=1, random_state=0))
+    found = report("score data.csv --target y --pred p --metric mae")
+    assert ("and none larger" in warning(found, "unequal-selection")) == is_cut
