@@ -11,8 +11,9 @@ from resample_cli.text.phrases import quoted
 
 # It takes so many such rows, beside so many different real answers.
 FEWEST_FAILED, GRADED = 10, 100
-# A probability of 0 is no answer if so many such rows have that class, at nearly its usual rate.
-FEWEST_WRONG, AS_USUAL = 15, 0.75
+# A probability of 0 is no answer if so many such rows have that class, and if it is so many times
+# as common there as in the rows with the next lowest probabilities.
+FEWEST_WRONG, MORE_OFTEN = 15, 2
 
 
 def failed_answer_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
@@ -57,9 +58,10 @@ def _impossible_probability(outcomes: Outcomes) -> str | None:
     for label, chances in enumerate(outcomes.probabilities.T):
         is_failed, is_of_class = chances == 0, outcomes.truth == label
         others, wrong = chances[~is_failed], int(is_of_class[is_failed].sum())
-        if wrong < max(FEWEST_WRONG, AS_USUAL * is_of_class.mean() * is_failed.sum()):
+        if wrong < FEWEST_WRONG or len(np.unique(others)) <= max(len(others) / 2, GRADED):
             continue
-        if len(np.unique(others)) > max(len(others) / 2, GRADED) and others.min() > 1e-6:
+        next_lowest = is_of_class[~is_failed][np.argsort(others)[: is_failed.sum()]]
+        if others.min() > 1e-6 and wrong / is_failed.sum() > MORE_OFTEN * next_lowest.mean():
             return (
                 f"gives {quoted(outcomes.target.class_names[label])} a probability of exactly 0 in "
                 f"{is_failed.sum():,} rows, of which {wrong:,} are of that class"

@@ -117,7 +117,7 @@ def test_a_stand_in_for_the_rows_that_a_model_fails_on(damage, code):
 def test_a_probability_of_0_for_the_rows_that_a_model_fails_on(code):
     rng = np.random.default_rng(0)
     chances = rng.random(2_000)
-    is_zero = rng.random(2_000) < 0.05 if code else chances < 0.05
+    is_zero = (rng.random(2_000) < 0.2) & (chances < 0.5) if code else chances < 0.05
     table(y=(rng.random(2_000) < chances) * 1, p=np.where(is_zero, 0, chances))
     found = report("score data.csv --target y --proba p --require 'roc_auc >= 0.7'", code)
     assert ("a probability of exactly 0" in warning(found, "model-differs")) == bool(code)
