@@ -84,7 +84,7 @@ def test_a_change_that_empties_a_column_is_in_both_sides():
     spec(models={"line": {"estimator": "Ridge"}})
     line = "compare data.csv spec.yaml --against HEAD --require 'new.mae <= old.mae + 0.1'"
     frame.assign(b=0).to_csv("data.csv", index=False)
-    assert "Since 'HEAD', 'b' has become blank" in warning(report(line, code=1), "shared-code")
+    assert "Since 'HEAD', 'b' has become blank" in warning(report(line, code=1), "broken-baseline")
     frame.to_csv("data.csv", index=False)
     assert not report(line)["warnings"]
 

@@ -552,7 +552,7 @@ def test_a_model_may_not_reuse_one_fit_in_every_split(key, found):
     assert not doubt_codes("cv data.csv team:build --target y --splits splits.csv -j 1")
 
 
-@pytest.mark.parametrize(("share", "found"), [(0.4, ["shared-code"]), (0.05, [])])
+@pytest.mark.parametrize(("share", "found"), [(0.4, ["broken-baseline"]), (0.05, [])])
 def test_a_change_may_not_blank_much_of_a_column(share, found):
     frame = values(400)
     spec(models={"line": "Ridge"})
