@@ -71,7 +71,7 @@ def leakage_findings(
     tested = dataset.rows_of_test_file
     for name, values in dataset.numbers.items() if len(dataset) >= PART_ROWS else ():
         if is_an_encoding(values, dataset.target, tested) and not _is_a_lag(dataset, name):
-            evidence.setdefault(name, "is a mean of the target that includes each row's own")
+            evidence.setdefault(name, "is a median or a mean of the target, with each row's own")
         elif is_never_wrong_at_its_ends(values, dataset.target):
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
     for name, key in tallies_of_the_target(dataset, keys):
@@ -85,7 +85,7 @@ def leakage_findings(
     of_several: set[str] = set()
     for name, formula in formulas_of_the_target(dataset):
         if name not in evidence:
-            evidence[name] = f"gives the target away, which equals {formula}"
+            evidence[name] = f"gives the target away: the target equals {formula}"
             of_several.add(name)
     for name, text in fractions_of_the_target(dataset):
         if not _is_a_lag(dataset, name):

@@ -330,7 +330,7 @@ def test_a_median_of_a_row_s_peers_includes_its_own_target(rng):
     peers, y = rng.integers(300, size=1200), pd.Series(rng.lognormal(4, 0.4, 1200))
     line = "cv data.csv Ridge --target y --dry-run"
     table(usual=y.groupby(peers).transform("median"), y=y)
-    assert "'usual' is a mean of the target" in warning(report(line), "leakage")
+    assert "'usual' is a median or a mean of the target" in warning(report(line), "leakage")
     rating = rng.integers(1, 30, 1200)
     table(earlier=rating, y=rating + rng.choice([-6, 0, 6], 1200))
     assert not warning(report(line), "leakage")
