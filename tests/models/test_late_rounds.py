@@ -10,7 +10,7 @@ from lightgbm import LGBMRegressor
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 from xgboost import XGBRegressor
 
-from resample_cli.models.trained import kept_rows
+from resample_cli.checks import kept_rows
 
 BOOSTERS = [
     LGBMRegressor(n_estimators=200, verbose=-1, n_jobs=1),

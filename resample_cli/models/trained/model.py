@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
 
+from resample_cli.checks.kept_rows import modesty_of, seen_share
 from resample_cli.checks.memorised import memorised_doubts
 from resample_cli.checks.seen_rows import seen_rows
 from resample_cli.data.encodings import is_never_wrong_at_its_ends
@@ -40,7 +41,6 @@ from resample_cli.estimators.introspection import parts_of
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
 from resample_cli.models.trained.inner_rows import rows_given_to
-from resample_cli.models.trained.kept_rows import modesty_of, seen_share
 from resample_cli.models.trained.vocabulary import vocabulary_doubts
 from resample_cli.pickling import trace
 from resample_cli.records import (

@@ -9,8 +9,8 @@ import pandas as pd
 
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.boosters import booster_library
+from resample_cli.estimators.trees import members_of
 from resample_cli.models.trained.expected import Sources
-from resample_cli.models.trained.trees import members_of
 from resample_cli.models.trained.wrappers import reached
 from resample_cli.records import Finding, Floats
 from resample_cli.report import Code

@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse, stats
 from sklearn.pipeline import Pipeline
 
+from resample_cli.checks.bagged_rows import share_in_bags
 from resample_cli.checks.seen_rows import share_of_copies
 from resample_cli.errors import USER_FAILURES
-from resample_cli.models.trained.bagged_rows import share_in_bags
-from resample_cli.models.trained.trees import Tree, halfway_and_last, reader_of
+from resample_cli.estimators.trees import Tree, halfway_and_last, reader_of
 from resample_cli.records import Floats, Mask
 
 # The attributes in which neighbours, support vector machines and kernel models keep rows.
