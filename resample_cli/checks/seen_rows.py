@@ -31,3 +31,8 @@ def seen_rows(model: str, share: float, rows: str) -> Finding:
         remedy="Test it on rows that it has never seen.",
         models=[model],
     )
+
+
+def seen_at_least(model: str, share: float) -> Finding:
+    in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
+    return seen_rows(model, share, f"{in_words} of the tested rows")

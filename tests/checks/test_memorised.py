@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from harness import doubt_codes, report, run, warning, write
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVR
 
 COLUMNS = list("abcdef")
@@ -57,7 +58,8 @@ def doubts_of_a_function():
 def test_a_forest_is_blocked_on_its_own_rows(way, tested):
     forest = trained(RandomForestClassifier(20, min_samples_leaf=2, random_state=0), label, tested)
     write("serve.py", SCRIPT)
-    model = f"'{sys.executable} serve.py {{test}} {{out}}'"
+    # Behind another program, only its answers can show it.
+    model = f"'env {sys.executable} serve.py {{test}} {{out}}'"
     if way == "onnx":
         from skl2onnx import to_onnx
 
@@ -131,3 +133,23 @@ def test_a_forest_of_one_number_and_some_categories(tested):
     joblib.dump(forest.fit(drawn(0)[COLUMNS], drawn(0)["y"]), "m.joblib")
     drawn(int(tested == "new")).head(600).to_csv("test.csv", index=False)
     assert ("duplicate-rows" in doubts_of_a_function()) == (tested == "seen")
+
+
+@pytest.mark.parametrize(("tested", "code"), [("seen", 2), ("new", 0)])
+def test_the_pickle_of_a_python_command_shows_its_training_rows(tested, code):
+    trained(KNeighborsClassifier(25), label, tested)
+    write("serve.py", SCRIPT)
+    model = f"'{sys.executable} serve.py {{test}} {{out}}'"
+    result = run(f"holdout test.csv {model} --target y --require 'roc_auc >= 0.6'")
+    assert (result.code, "[seen-rows]" in result.err) == (code, bool(code))
+
+
+@pytest.mark.parametrize(("program", "flags"), [("sh -c", ""), (sys.executable, "--dry-run")])
+def test_a_pickle_is_not_loaded_for_another_program_or_in_a_dry_run(program, flags):
+    rows(0, label).to_csv("test.csv", index=False)
+    write("m.pkl", "cos\nmkdir\n(S'loaded'\ntR.")
+    write("serve.py", "")
+    run(f"holdout test.csv '{program} serve.py m.pkl {{test}} {{out}}' --target y {flags}")
+    assert not Path("loaded").exists()
+    run(f"holdout test.csv '{sys.executable} serve.py m.pkl {{test}} {{out}}' --target y")
+    assert Path("loaded").exists()

@@ -9,6 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from resample_cli.checks.lookups import PICKLES, lookup_doubts
 from resample_cli.checks.memorised import memorised_doubts
 from resample_cli.checks.r_files import kept_row_findings
@@ -17,6 +19,7 @@ from resample_cli.checks.twin_files import stale_copy_doubts
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.cache.fingerprint import Unseen
 from resample_cli.engine.cache.watch import content_digest
+from resample_cli.engine.fitting.preprocess import given_frame
 from resample_cli.engine.gather import ModelRun, Order, fit_on_every_split
 from resample_cli.engine.given_model import GivenModel
 from resample_cli.engine.model import Backend, Model
@@ -30,6 +33,7 @@ from resample_cli.engine.own_code.mentions import (
 from resample_cli.errors import InputError
 from resample_cli.models.command.adapter import CommandAdapter, Program
 from resample_cli.models.command.files import CsvWriter
+from resample_cli.models.command.pickled import pickled_model_findings
 from resample_cli.models.command.spellings import spellings_of
 from resample_cli.models.command.template import Template, read_template
 from resample_cli.models.command.trials import batch_trial
@@ -46,6 +50,7 @@ from resample_cli.records import (
     Finding,
     Plan,
     digest,
+    tested_lines,
 )
 from resample_cli.records.columns import Verbatim
 from resample_cli.report import Code, ModelSource, Recipe
@@ -93,7 +98,12 @@ class TrainedCommand(GivenModel):
     def findings_on(self, dataset: Dataset, plan: Plan) -> list[Finding]:
         if not self.takes_trials:
             return []
-        return list(memorised_doubts(self, self.predictor.numbers_for, dataset, plan))
+        rows = np.unique(tested_lines(plan.splits)[0])
+        frame = given_frame(dataset, self.candidates[0].features, rows)
+        truth = dataset.target.decode(dataset.target.values[rows])
+        words = self.predictor.program.template.fixed_words
+        found = list(pickled_model_findings(self.name, words, frame, truth))
+        return found or list(memorised_doubts(self, self.predictor.numbers_for, dataset, plan))
 
 
 def _run_apart(models: Sequence[Model], order: Order) -> list[ModelRun]:

@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from resample_cli.checks.kept_rows import modesty_of, seen_share
 from resample_cli.checks.memorised import memorised_doubts
-from resample_cli.checks.seen_rows import seen_rows
+from resample_cli.checks.seen_rows import seen_at_least
 from resample_cli.data.encodings import is_never_wrong_at_its_ends
 from resample_cli.engine.fitting.outputs import predicted_by, probabilities_by
 from resample_cli.engine.fitting.preprocess import frame_for
@@ -163,8 +163,7 @@ class TrainedModel(GivenModel):
         share = max(
             seen_share(one, own, truth, is_second, modesty) for one, own in asked if own is not None
         )
-        in_words = "some" if share < 0.1 else f"at least {share:.0%}" if share < 1 else "all"
-        return [seen_rows(self.name, share, f"{in_words} of the tested rows")] if share else []
+        return [seen_at_least(self.name, share)] if share else []
 
     def _modesty(self, frame: pd.DataFrame, truth: Any) -> float:
         adapter = self.predictor
