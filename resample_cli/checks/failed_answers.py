@@ -30,7 +30,7 @@ def failed_answer_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[F
             yield Finding(
                 Code.MODEL_DIFFERS,
                 f"{quoted(name)} {evidence}. It seems to fail on those rows.",
-                remedy="Check how it treats blanks, errors and its last batch.",
+                remedy="Unless a rule of yours sets that, check how it treats blanks and errors.",
                 models=[name],
                 rules=own,
             )
