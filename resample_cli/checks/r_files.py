@@ -13,10 +13,10 @@ from resample_cli.tables.cells import Table
 
 # A named vector, a table of `tapply` and a data frame all become a table.
 _AS_A_TABLE = "write.csv(as.data.frame(readRDS(commandArgs(TRUE))))"
-# caret keeps its training rows as `trainingData`, and lm, glm and gam as `model`.
+# lm and glm keep their training rows as `model`.
 _TRAINING_ROWS = (
-    "model <- readRDS(commandArgs(TRUE)); kept <- unclass(model)[c('trainingData', 'model')]; "
-    "write.csv(head(Filter(is.data.frame, kept)[[1]], 200000), row.names = FALSE)"
+    "kept <- readRDS(commandArgs(TRUE))[['model']]; stopifnot(is.data.frame(kept)); "
+    "write.csv(head(kept, 200000), row.names = FALSE)"
 )
 
 
