@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from resample_cli.checks.damaged_rows import (
 from resample_cli.checks.windows import forecasts_by_row, lag_of
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import Metric
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
 from resample_cli.records.target import UNBALANCED
 from resample_cli.report import Code
@@ -35,6 +37,7 @@ _FAILURE = re.compile(r"(?i)error|time.?out|failed|exception")
 _CHANCE = re.compile(r"(?i)(.*[._])?(rand|random|chance|dummy|shuffled)")
 # And one of such a name is meant to be constant.
 _PLAIN = re.compile(r"(?i)base|const|mean|median|average|major|naive|prior|null|zero|always")
+_CHECK = "Check how its predictions were made"
 
 
 def relative_rules(rules: Sequence[Rule]) -> Iterator[tuple[Rule, str, str]]:
@@ -71,8 +74,6 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
         metric = board.evaluation(rule.left).metric
         # The scores of a ranker have no unit.
         evidence = None if metric.has_whole_units else _why_impossible(*pair)
-        if metric.reads != "labels" and list(map(_gives_only_labels, pair)) == [True, False]:
-            evidence = evidence or f"has only the labels 0 and 1, where {metric.name} needs scores"
         if metric.reads != "ranking" and list(map(_always_says_the_rarer, pair)) == [True, False]:
             evidence = evidence or "gives the rarer class a probability over 0.5 in every row"
         outcomes = [one.repeats[0].outcomes for one in pair]
@@ -81,14 +82,30 @@ def baseline_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Findin
             evidence = evidence or why_filled_at_the_bottom(*outcomes)
         if board.design.dataset.time is None and not metric.has_whole_units:
             evidence = evidence or why_out_of_step(*outcomes)
-        if list(map(_is_sure_and_wrong, pair)) == [True, False]:
-            evidence = evidence or "is sure of its labels, and yet no better than a constant"
         if _allows_a_drop(rule) and not _PLAIN.search(baseline) and _has_collapsed(*pair):
             evidence = evidence or "predicts the same for every row"
         if not evidence and (unrelated := _why_unrelated(*pair)) and not _is_naive(pair[0]):
             evidence = unrelated
         if evidence:
-            yield broken_baseline(rule, baseline, evidence, "Check how its predictions were made")
+            yield broken_baseline(rule, baseline, evidence, _CHECK)
+        elif evidence := _why_too_sure(*pair, metric):
+            bounds = [one for one in rules if one.backs_up(rule)]
+            remedy = _CHECK if bounds else f"{_CHECK}, or add a fixed bound on {rule.left.measure}"
+            finding = broken_baseline(rule, baseline, evidence, remedy)
+            yield replace(finding, is_only_a_note=bool(bounds), lifted_by=bounds)
+
+
+def _why_too_sure(baseline: HeldOut, subject: HeldOut, metric: Metric) -> str | None:
+    """A full tree and naive Bayes are honestly so, and a fixed bound then makes up for that."""
+    if (
+        metric.reads != "labels"
+        and _gives_only_labels(baseline)
+        and not _gives_only_labels(subject)
+    ):
+        return f"has only the labels 0 and 1, where {metric.name} needs scores"
+    if _is_sure_and_wrong(baseline) and not _is_sure_and_wrong(subject):
+        return "is sure of its labels, and yet no more accurate than a constant"
+    return None
 
 
 def _is_constant(held_out: HeldOut) -> bool:

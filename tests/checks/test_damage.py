@@ -423,3 +423,11 @@ def test_no_worse_than_a_model_that_has_collapsed_says_nothing(name, code):
     spec(models={name: {"estimator": "Lasso", "params": {"alpha": 1e6}}, "new": "Ridge"})
     found = report(f"compare data.csv spec.yaml --require 'new.mae <= 1.02 * {name}.mae'", code)
     assert ("predicts the same for every row" in warning(found, "broken-baseline")) == bool(code)
+
+
+@pytest.mark.parametrize(("bound", "code"), [("", 1), ("--require 'new.roc_auc >= 0.7'", 0)])
+def test_a_fixed_bound_makes_up_for_a_baseline_that_is_only_too_sure(bound, code):
+    frame = classes(800)
+    table(y=frame.y, old=(frame.a > 0) * 1.0, new=1 / (1 + np.exp(-frame.a)))
+    found = report(f"score data.csv --target y --proba old --proba new {NO_WORSE} {bound}", code)
+    assert "has only the labels 0 and 1" in warning(found, "broken-baseline")
