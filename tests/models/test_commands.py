@@ -362,6 +362,8 @@ def test_an_r_model_keeps_the_rows_that_it_was_trained_on(learned):
     assert (result.code, "[seen-rows]" in result.err) == (
         (2, True) if learned == "data.csv" else (0, False)
     )
+    # Another program may be a sandbox, so its file stays closed.
+    report("holdout data.csv 'env Rscript serve.R {test} {out}' --target y --dry-run")
 
 
 @pytest.mark.parametrize(

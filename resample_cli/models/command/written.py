@@ -125,6 +125,10 @@ class _CommandSpec(InSpec):
         names = [*self.keys.params, *(name for name in self.keys.search if name != THRESHOLD)]
         return read_template(self.keys.command, names, self.where)
 
+    @property
+    def runs_r(self) -> bool:
+        return Path(self.template.words[0]).stem in ("Rscript", "R")
+
     def options_used(self) -> set[str]:
         return set() if self.keys.features else {"features"}
 
@@ -200,7 +204,9 @@ class _CommandSpec(InSpec):
     def findings(self, models: Mapping[str, Model], setting: Setting) -> Iterator[Finding]:
         """A script that opens the whole table can read the targets of the test rows."""
         words = self.template.fixed_words
-        files = [one for one in (*words, *stored_files(words)) if Path(one).suffix not in PICKLES]
+        # Both formats can run code, and another program may be a sandbox.
+        closed = PICKLES if self.runs_r else (*PICKLES, ".rds")
+        files = [one for one in (*words, *stored_files(words)) if Path(one).suffix not in closed]
         yield from lookup_doubts(self.name, files, setting.dataset)
         yield from stale_copy_doubts(self.name, imported_by(words))
         for word in words:
@@ -273,7 +279,7 @@ class _Trained(_CommandSpec):
         yield from super().findings(models, setting)
         table = setting.builder.tables[-1]
         for file in with_mentioned(filter(os.path.isfile, self.template.fixed_words)):
-            if file.lower().endswith(".rds"):
+            if self.runs_r and file.lower().endswith(".rds"):
                 yield from kept_row_findings(self.name, file, table)
 
     def origin(self, beside_trained: bool) -> object:
