@@ -54,9 +54,8 @@ def mentioning(text: str, root: Path) -> list[Path]:
     return [root / name for name in names.split("\0") if name]
 
 
-def changes_since(commit: str, root: Path) -> list[Path] | None:
-    """None unless the commit is HEAD."""
-    return differing(commit, root) if _git("rev-parse", "HEAD", folder=root) == commit else None
+def is_head(commit: str, root: Path) -> bool:
+    return _git("rev-parse", "HEAD", folder=root) == commit
 
 
 def is_dirty() -> bool | None:

@@ -166,13 +166,14 @@ def _opened(name: str, commit: str, root: Path, spec: str) -> Iterator[Revision]
                 spec,
             )
         only_today = _only_today(git.untracked(root), root, old)
-        untracked = Untracked(root, old, only_today, git.differing(commit, root))
+        differing = git.differing(commit, root)
+        untracked = Untracked(root, old, only_today, differing)
         untracked.lend()
         folder = old / here.relative_to(root) if here.is_relative_to(root) else here
         folder.mkdir(parents=True, exist_ok=True)
         relative = os.path.relpath(old_spec, folder)
         with _started() as process:
-            changed = git.changes_since(commit, root)
+            changed = differing if git.is_head(commit, root) else None
             yield Revision(name, commit, untracked, folder, relative, process, changed)
 
 
