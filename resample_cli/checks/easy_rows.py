@@ -6,7 +6,7 @@ import numpy as np
 
 from resample_cli.checks.windows import in_order_of_time
 from resample_cli.metrics import Metric
-from resample_cli.records import Dataset, Finding, Floats, Mask
+from resample_cli.records import Dataset, Finding, Floats, Ints, Mask
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -40,7 +40,9 @@ def easy_row_doubts(dataset: Dataset, metrics: Sequence[Metric]) -> Iterator[Fin
                 "Keep those rows: the model will meet their like.",
                 target.name,
             )
-    if origin := _origin_of_cap(target.values) or _origin_of_two_caps(target.values):
+    levels, counts = np.unique(target.values, return_counts=True)
+    origin = _origin_of_cap(target.values, levels, counts) or _origin_of_two_caps(levels, counts)
+    if origin:
         cap = target.values.max()
         yield _doubt(
             f"{quoted(target.name)} is {cap:g} in {np.sum(target.values == cap):,} rows, and never "
@@ -106,9 +108,8 @@ def _share_cut_off(dataset: Dataset, values: Floats) -> float | None:
     return share if is_graded and is_sharp else None
 
 
-def _origin_of_cap(values: Floats) -> str | None:
+def _origin_of_cap(values: Floats, levels: Floats, counts: Ints) -> str | None:
     """Only a cap that was computed from these very values. A scale may well have a top."""
-    levels, counts = np.unique(values, return_counts=True)
     cap, piled = levels[-1], counts[-1]
     if len(levels) < 4 * EXPECTED or piled < max(AT_CAP, PILE * counts[-AT_CAP:-1].max()):
         return None
@@ -122,9 +123,8 @@ def _origin_of_cap(values: Floats) -> str | None:
     return "no whole number, unlike the rest" if cap % 1 and not (levels[:-1] % 1).any() else None
 
 
-def _origin_of_two_caps(values: Floats) -> str | None:
+def _origin_of_two_caps(levels: Floats, counts: Ints) -> str | None:
     """Ties make a cap take more than its percentile. The same share at both ends still shows it."""
-    levels, counts = np.unique(values, return_counts=True)
     if len(levels) < 4 * EXPECTED or all(map(_is_round, levels[[0, -1]])):
         return None
     ends = counts[[0, -1]]
@@ -132,7 +132,7 @@ def _origin_of_two_caps(values: Floats) -> str | None:
     if (ends < np.maximum(AT_CAP, PILE * beside)).any():
         return None
     for share in PERCENTILES:
-        cut = share * len(values)
+        cut = share * counts.sum()
         if ((cut - 1 <= ends) & (ends <= min(cut + counts[1:-1].max() + 1, 2 * cut))).all():
             return f"about its top {share:.1%}, as its lowest value is at the bottom"
     return None
