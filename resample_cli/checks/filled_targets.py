@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.likeness import centred_within
 from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.records import Dataset, Finding, Floats, Ints
 from resample_cli.report import Code
@@ -52,9 +53,8 @@ def _categories(dataset: Dataset) -> Iterator[tuple[str, Ints]]:
 
 def _rows_at_their_mean(truth: Floats, codes: Ints) -> int:
     """A category in which the target hardly varies does not count."""
-    sizes = np.bincount(codes)
-    distances = truth - (np.bincount(codes, truth) / sizes)[codes]
-    spreads = np.sqrt(np.bincount(codes, distances**2) / sizes)[codes]
+    distances = centred_within(truth, codes)
+    spreads = np.sqrt(np.bincount(codes, distances**2) / np.bincount(codes))[codes]
     is_at_mean = (np.abs(distances) <= EQUAL * spreads) & (spreads > truth.std() / 100)
-    # The middle one of an even row of values is no filler.
+    # One or two rows of a category may lie at its mean by chance.
     return int(np.sum(is_at_mean & (np.bincount(codes, is_at_mean)[codes] > 2)))

@@ -93,3 +93,9 @@ def in_order(codes: Ints, values: Floats) -> Likeness:
     nearby = Likeness(correlation, float(special.ndtr(-correlation * math.sqrt(len(codes)))))
     slow = within_groups(np.arange(len(codes)) * STRETCHES // len(codes), ordered)
     return max(nearby, slow, key=lambda one: (one.p < CHANCE, one.correlation))
+
+
+def centred_within(values: Floats, codes: Ints) -> Floats:
+    """Each value minus the mean of its category."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(values - (np.bincount(codes, values) / np.bincount(codes))[codes])

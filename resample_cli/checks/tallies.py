@@ -10,8 +10,9 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from resample_cli.checks.likeness import centred_within
 from resample_cli.checks.some_columns import at_both_ends
-from resample_cli.records import Dataset, Floats, Ints, Suspect
+from resample_cli.records import Dataset, Suspect
 
 # So many columns are tried, for each of so many columns of categories.
 COLUMNS, KEYS = 100, 10
@@ -55,19 +56,14 @@ def means_of_the_others(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator[t
     if len(target.class_names) > 2 or len(dataset) > MOST_ROWS:
         return
     for key in islice((one for one in keys if len(one.rows) == len(dataset)), KEYS):
-        truth = _centred(target.values[key.rows].astype(float), key.codes)
+        truth = centred_within(target.values[key.rows].astype(float), key.codes)
         of_truth = np.bincount(key.codes, truth**2)
         is_telling = (np.bincount(key.codes) >= KEY_ROWS) & (of_truth > 1e-9 * of_truth.max())
         if is_telling.sum() < FEWEST_KEYS:
             continue
         for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
-            own = _centred(values[key.rows], key.codes)
+            own = centred_within(values[key.rows], key.codes)
             products, squares = (np.bincount(key.codes, own * one) for one in (truth, own))
             is_opposed = products < OPPOSED * np.sqrt(squares * of_truth)
             if is_opposed[is_telling].mean() >= OF_THE_KEYS:
                 yield name, key.name
-
-
-def _centred(values: Floats, codes: Ints) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return np.asarray(values - (np.bincount(codes, values) / np.bincount(codes))[codes])
