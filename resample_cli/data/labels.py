@@ -144,7 +144,28 @@ def variant_warnings(name: str, spellings: Spellings) -> list[Finding]:
     ]
 
 
-def check_na_is_missing(table: Table, name: str) -> None:
+def check_classes_are_clear(table: Table, name: str) -> None:
+    """Refuse a target whose cells could be read as two different sets of classes."""
+    _check_na_is_missing(table, name)
+    _check_padding_is_alike(table, name)
+
+
+def _check_padding_is_alike(table: Table, name: str) -> None:
+    """01 and 1 may be two codes, or one code from two exports."""
+    is_padded = any(re.fullmatch(r"0\d+", cell) for cell in table.head_cells(name))
+    if not is_padded or not all_numbers(table, name):
+        return
+    spelling_of: dict[int, str] = {}
+    for text in filter(str.isdecimal, table.cells(name, as_written=True).texts):
+        if (other := spelling_of.setdefault(int(text), text)) != text:
+            raise InputError(
+                f"In {quoted(name)}, {other} and {text} could be one class or two.",
+                "Write them alike if they are one. If not, put a letter before every code.",
+                table.source,
+            )
+
+
+def _check_na_is_missing(table: Table, name: str) -> None:
     """Among codes such as EU and AS, NA may well be North America."""
     options = table.options
     first = table.head_cells(name) if table.layout else table.frame[name].tolist()

@@ -51,7 +51,7 @@ def task_of_numbers(distinct: Floats, table: Table, rows_of_a_class: int = 2) ->
 
 def _read_classes(reader: ColumnReader, named: Name, roles: Roles) -> tuple[Target, Ints]:
     name = reader.table.find(named)
-    labels.check_na_is_missing(reader.table, name)
+    labels.check_classes_are_clear(reader.table, name)
     column = reader.labels(name, are_codes=False)
     rows = _rows_with_target(reader, ~labels.is_missing(column), name)
     column = labels.keep_rows(column, rows)

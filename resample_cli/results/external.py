@@ -229,7 +229,7 @@ class ExternalReader:
     def _classification(self) -> tuple[Target, list[ExternalModel]]:
         self.options.refuse(("lows", "train_data"), "the task is a classification")
         sources = [(self.table, name) for name in (self.truth, *self.preds.values())]
-        labels.check_na_is_missing(self.table, self.truth)
+        labels.check_classes_are_clear(self.table, self.truth)
         joined, spellings = labels.read_labels(sources)
         self.warnings += labels.variant_warnings(self.truth, spellings)
         self._keep(~labels.is_missing(joined)[: len(self.table)])
