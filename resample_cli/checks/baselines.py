@@ -18,7 +18,7 @@ from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import Metric
 from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
-from resample_cli.records.target import UNBALANCED
+from resample_cli.records.target import FAILED_LABEL, UNBALANCED
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -32,7 +32,6 @@ FOLLOWS, OTHER_UNIT = 0.5, 1.8
 OUTAGE = 30
 # A baseline may have so many more failed calls than the model that is held against it.
 FEWEST_FAILURES = 5
-_FAILURE = re.compile(r"(?i)error|time.?out|failed|exception")
 # A baseline of such a name is meant to be no better than chance.
 _CHANCE = re.compile(r"(?i)(.*[._])?(rand|random|chance|dummy|shuffled)")
 # And one of such a name is meant to be constant.
@@ -202,7 +201,7 @@ def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
 def _failed_labels(own: Outcomes, other: Outcomes) -> str | None:
     """A label such as ERROR, which a run writes in the place of an answer."""
     for code, label in enumerate(own.target.class_names):
-        if _FAILURE.search(label) and not (own.truth == code).any():
+        if FAILED_LABEL.search(label) and not (own.truth == code).any():
             failed, usual = (int((one.predicted == code).sum()) for one in (own, other))
             if are_far_more(failed, usual):
                 return f"predicts {quoted(label)} in {failed:,} rows"

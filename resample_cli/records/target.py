@@ -1,5 +1,6 @@
 """What is predicted. Each kind of target is a subclass, and data/target.py has its reader."""
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar, Literal
@@ -16,6 +17,8 @@ Task = Literal["classification", "regression"]
 UNBALANCED = 0.85
 # With fewer rows of the rarer class, some fold may have no AUC to tune or compare by.
 ROWS_FOR_AUC = 10
+# What a run writes in the place of an answer.
+FAILED_LABEL = re.compile(r"(?i)error|time.?out|failed|exception|invalid|^-1$")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +35,8 @@ class Target:
     givers: Ints | None = None
     # Whether the positive class was chosen only for being the rarer one, or the 1 of 1 and 2.
     is_positive_guessed: bool = False
+    # Whether the classes include whatever a column of predictions holds.
+    has_free_answers: bool = False
 
     task: ClassVar[Task | None] = None
     # The metric that a constant guess is compared by, and the plainest loss.
@@ -77,8 +82,14 @@ class Target:
 
     @cached_property
     def is_real_class(self) -> Mask:
-        """For each class: whether the truth has it, unlike a label that is only predicted."""
-        return np.bincount(self.values, minlength=len(self.class_names)) > 0
+        """For each class: whether it is one, unlike a label such as ERROR that is only predicted.
+
+        The rows may well lack a class that a model knows, or one of many.
+        """
+        occurs = np.bincount(self.values, minlength=len(self.class_names)) > 0
+        if self.has_free_answers and occurs.sum() <= 2:
+            return occurs
+        return occurs | [not FAILED_LABEL.search(name) for name in self.class_names]
 
     @property
     def positive_name(self) -> str | None:

@@ -250,6 +250,7 @@ class ExternalReader:
         truth, *predicted = np.split(joined.codes, len(sources))
         classes = replace(labels.as_classes(joined, self.table.source), codes=truth)
         target = labels.declared_target(classes, self.roles.positive, sources[0])
+        target = replace(target, has_free_answers=bool(self.preds))
         models = [
             ExternalModel(typed, Outcomes(target, truth, codes))
             for typed, codes in zip(self.preds, predicted, strict=True)

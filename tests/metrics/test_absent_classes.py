@@ -1,0 +1,61 @@
+"""Scores on rows that lack a class which the model knows."""
+
+import joblib
+import numpy as np
+import pytest
+from harness import classes, metric, report, table
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import multilabel_confusion_matrix
+
+
+def assert_one_against_the_rest(line, truth, said, positive):
+    (tn, fp), (fn, _) = multilabel_confusion_matrix(truth, said, labels=[positive])[0]
+    expected = {
+        "specificity": tn / (tn + fp),
+        "fpr": fp / (tn + fp),
+        "npv": tn / (tn + fn),
+        "cost(fp=1)": fp / len(truth),
+    }
+    flags = " ".join(f"--metric '{name}'" for name in expected)
+    found = report(f"{line} --target y --positive {positive} {flags}")
+    assert {name: metric(found, name)["estimate"] for name in expected} == pytest.approx(expected)
+
+
+def trained_without_the_class(absent, labels):
+    """The test rows, which are written to data.csv, and the model of model.joblib."""
+    training = classes(300, labels=labels, signal=1)
+    model = LogisticRegression().fit(training[["a", "b"]], training.y)
+    joblib.dump(model, "model.joblib")
+    tested = classes(300, seed=1, labels=labels, signal=1).query("y != @absent")
+    tested.to_csv("data.csv", index=False)
+    assert absent in model.predict(tested[["a", "b"]])
+    return tested, model
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2], [0, 1, 2, 3], ["ant", "bee", "cat", "dog"]])
+def test_a_trained_models_absent_class_is_no_false_alarm(labels):
+    tested, model = trained_without_the_class(labels[1], labels)
+    said = model.predict(tested[["a", "b"]])
+    assert_one_against_the_rest("holdout data.csv model.joblib", tested.y, said, labels[2])
+
+
+@pytest.mark.parametrize("labels", [[0, 1, 2, 3], ["ant", "bee", "cat", "dog"]])
+def test_a_columns_absent_class_is_no_false_alarm(labels):
+    tested, model = trained_without_the_class(labels[1], labels)
+    said = model.predict(tested[["a", "b"]])
+    table(y=tested.y.to_numpy(), p=said)
+    assert_one_against_the_rest("score data.csv --pred p", tested.y, said, labels[2])
+
+
+def test_a_failed_call_among_several_classes_is_a_false_alarm():
+    y = np.repeat(["ant", "bee", "cat"], 10)
+    table(y=y, p=np.where(np.arange(30) < 5, "ERROR", y))
+    found = report("score data.csv --target y --pred p --positive cat --metric fpr")
+    assert metric(found, "fpr")["estimate"] == pytest.approx(5 / 20)
+
+
+def test_any_third_answer_beside_two_classes_is_a_false_alarm():
+    y = np.repeat(["safe", "unsafe"], 10)
+    table(y=y, p=np.where(np.arange(20) < 5, "I cannot say", y))
+    found = report("score data.csv --target y --pred p --positive unsafe --metric fpr")
+    assert metric(found, "fpr")["estimate"] == pytest.approx(5 / 10)
