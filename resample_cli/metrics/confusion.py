@@ -30,7 +30,8 @@ def fbeta(beta: float, tally: Tally) -> tuple[Floats, Floats]:
 
 
 def npv(tally: Tally) -> tuple[Floats, Floats]:
-    unflagged = tally.total - tally.predicted
+    # With weights, the total of the actual classes may differ from this one by rounding.
+    unflagged = tally.predicted.sum(axis=-1, keepdims=True) - tally.predicted
     return unflagged - (tally.actual - tally.hits), unflagged
 
 

@@ -59,3 +59,11 @@ def test_any_third_answer_beside_two_classes_is_a_false_alarm():
     table(y=y, p=np.where(np.arange(20) < 5, "I cannot say", y))
     found = report("score data.csv --target y --pred p --positive unsafe --metric fpr")
     assert metric(found, "fpr")["estimate"] == pytest.approx(5 / 10)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_weighted_npv_is_undefined_without_a_predicted_negative(seed):
+    rng = np.random.default_rng(seed)
+    table(y=rng.integers(0, 2, 200), p=np.ones(200, int), w=rng.lognormal(size=200))
+    found = report("score data.csv --target y --pred p --weight w --metric npv")
+    assert metric(found, "npv")["estimate"] is None
