@@ -129,10 +129,9 @@ class WeightedKappaScorer(Scorer):
         pairs = np.array([outcomes.truth, outcomes.predicted])
         if (classes := outcomes.target.classes) is not None and classes.places:
             pairs = np.array(classes.places)[pairs]
-        # As in scikit-learn, the distances are between the classes that occur.
-        present, codes = np.unique(pairs, return_inverse=True)
+        # A class that these rows lack keeps its place, so all folds and subgroups have one scale.
+        places, codes = np.unique(pairs, return_inverse=True)
         self._truth, self._predicted = codes.reshape(2, -1)
-        places = np.arange(len(present))
         self._distances = np.abs(places[:, None] - places).astype(float) ** power
         self._misses = self._distances[self._truth, self._predicted]
 

@@ -16,7 +16,9 @@ METRICS = Topic(
             ("`mcc`", "Matthews's correlation of the truth and the prediction", _HIGH),
             ("`kappa`", "Cohen's agreement beyond chance", _HIGH),
             ("`kappa(weights=quadratic)`", "The same for ordered classes, also with `linear`. The "
-             "order is that which the [file declares](data.md#formats-with-types), or else sorted",
+             "order is that which the [file declares](data.md#formats-with-types), or else sorted. "
+             "A class that a fold or a subgroup lacks keeps its place, as with scikit-learn's "
+             "`labels`",
              _HIGH),
             ("`top_k_accuracy(k=3)`", "The true class is among the k likeliest, of three or more. "
              "`k` is 2 by default", _HIGH),

@@ -2,10 +2,11 @@
 
 import joblib
 import numpy as np
+import pandas as pd
 import pytest
 from harness import classes, metric, report, table
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import multilabel_confusion_matrix
+from sklearn.metrics import cohen_kappa_score, multilabel_confusion_matrix
 
 
 def assert_one_against_the_rest(line, truth, said, positive):
@@ -67,3 +68,22 @@ def test_a_weighted_npv_is_undefined_without_a_predicted_negative(seed):
     table(y=rng.integers(0, 2, 200), p=np.ones(200, int), w=rng.lognormal(size=200))
     found = report("score data.csv --target y --pred p --weight w --metric npv")
     assert metric(found, "npv")["estimate"] is None
+
+
+def test_a_weighted_kappa_keeps_the_place_of_an_absent_grade():
+    rng, kappa = np.random.default_rng(0), "kappa(weights=quadratic)"
+    y = np.append(rng.choice([0, 1, 4], 100), rng.integers(0, 5, 100))
+    said = np.where(rng.random(200) < 0.6, y, rng.choice([0, 1, 4], 200))
+    expected = cohen_kappa_score(y[:100], said[:100], weights="quadratic", labels=range(5))
+    table(y=y, p=said, site=np.repeat(["a", "b"], 100))
+    line = "--target y --pred p --task classification"
+    found = report(f"score data.csv {line} --require '{kappa}[site=a] >= 0.1'")
+    assert found["gates"][0]["measured"]["estimate"] == pytest.approx(expected)
+    grades = pd.CategoricalDtype(list("edcba"), ordered=True)
+    columns = {
+        name: pd.Categorical.from_codes(own[:100], dtype=grades)
+        for name, own in (("y", y), ("p", said))
+    }
+    pd.DataFrame(columns).to_parquet("data.parquet")
+    found = report(f"score data.parquet {line} --metric '{kappa}'")
+    assert metric(found, kappa)["estimate"] == pytest.approx(expected)
