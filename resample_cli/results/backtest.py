@@ -1,20 +1,17 @@
-"""For `score`: what a table of forecasts lacks, which is its history and each row's step."""
+"""For `score`: what a table of forecasts lacks, which is its history and its cutoffs."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from resample_cli import limits
 from resample_cli.checks.copied_predictions import SPIKE
-from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.errors import InputError
-from resample_cli.records import Categories, Dataset, Finding, Floats, History, Plan
+from resample_cli.records import Categories, Dataset, Finding, Floats, History
 from resample_cli.report import Code
 from resample_cli.results.damaged_history import history_findings
 from resample_cli.results.unscored import unforecast_series_doubts
@@ -22,7 +19,6 @@ from resample_cli.tables.cells import Table
 from resample_cli.tables.selection import Condition
 from resample_cli.text.phrases import folded, quoted
 
-STEP = "step"
 # In so many steps, a forecast's changes follow its errors from this correlation. Noise in the
 # forecast alone gives up to 1/√2.
 STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
@@ -85,7 +81,9 @@ def cutoffs_of(builder: DatasetBuilder, dataset: Dataset) -> list[Categories]:
         # A column without a role may hold anything, such as a threshold or a gap.
         is_alike = builder.content(name) == builder.content(time.name) != "words"
         if is_alike and builder.table.frame[name].notna().all():
-            found.append(builder.moments(name))
+            cutoffs = builder.moments(name)
+            if (time.levels.dtype.kind == "U") == (cutoffs.levels.dtype.kind == "U"):
+                found.append(cutoffs)
     return found
 
 
@@ -152,8 +150,6 @@ def late_cutoff_doubts(dataset: Dataset, columns: Sequence[Categories]) -> Itera
     for cutoffs in columns:
         time, name = dataset.time, cutoffs.name
         assert time is not None
-        if (time.levels.dtype.kind == "U") != (cutoffs.levels.dtype.kind == "U"):
-            continue
         if (is_late := cutoffs.levels[cutoffs.codes] > time.levels[time.codes]).any():
             yield Finding(
                 Code.LEAKAGE,
@@ -162,18 +158,3 @@ def late_cutoff_doubts(dataset: Dataset, columns: Sequence[Categories]) -> Itera
                 remedy="Keep only the rows after their cutoff.",
                 column=name,
             )
-
-
-def with_steps(dataset: Dataset, plan: Plan) -> Dataset:
-    """Add the subgroups `step`: 1 for a series' first time in a split, 2 for its next."""
-    assert dataset.time is not None
-    steps = np.ones(len(dataset), np.intp)
-    for split in plan.splits:
-        times = pd.Series(dataset.time.codes[split.test])
-        steps[split.test] = times.groupby(dataset.series[split.test]).rank(method="dense")
-    if steps.max() > limits.SUBGROUPS:
-        raise InputError(
-            f"There are {steps.max():,} steps, and subgroups are at most {limits.SUBGROUPS}.",
-            "If the rows are of several forecasts, name their cutoffs with --fold-column.",
-        )
-    return replace(dataset, subgroups={**dataset.subgroups, STEP: labels.from_values(STEP, steps)})

@@ -144,6 +144,7 @@ class ExternalReader:
             suspects,
             locate=builder.locate,
             repeated_document=repeated_document(self.table, self.rows, dataset.group),
+            cutoffs=next(iter(cutoffs), None),
         )
 
     def _task(self) -> Task:

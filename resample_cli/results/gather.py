@@ -14,12 +14,12 @@ from resample_cli.options.names import Name
 from resample_cli.options.parsing import Options
 from resample_cli.records import PREDICTION_COLUMNS, Finding
 from resample_cli.results import trec
-from resample_cli.results.backtest import STEP, with_steps
 from resample_cli.results.bounds import check_bounds
 from resample_cli.results.damaged_marks import right_failures
 from resample_cli.results.external import ExternalReader
 from resample_cli.results.filters import dropped_error_doubts, dropped_mark_doubts, named_measures
 from resample_cli.results.given import ExternalPredictions
+from resample_cli.results.horizons import STEP, with_steps
 from resample_cli.results.items import Results, ids_of
 from resample_cli.results.joined import join
 from resample_cli.results.marking import marking_findings, partial_credit_doubts
@@ -173,7 +173,7 @@ def _tables(
     if items.unpaired or len({len(one.table) for one in results}) > 1:
         findings += unequal_selection(results)
     if steps and given.plan is not None:
-        given = replace(given, dataset=with_steps(given.dataset, given.plan))
+        given = replace(given, dataset=with_steps(given.dataset, given.plan, given.cutoffs))
     return replace(given, warnings=[*given.warnings, *findings])
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from resample_cli.metrics.calls import ReadColumn
 from resample_cli.metrics.items import MarkMetrics, Value
 from resample_cli.records import (
+    Categories,
     Dataset,
     Finding,
     Ints,
@@ -84,6 +85,8 @@ class ExternalPredictions:
     # A column such as `doc_id`, of which a value occurs twice within one group.
     repeated_document: str | None = None
     rule_checks: Sequence[RuleCheck] = ()
+    # For forecasts: the time at which each was made, if a column says so.
+    cutoffs: Categories | None = None
 
     def as_one_test_set(self) -> "ExternalPredictions":
         rows = np.arange(len(self.dataset))

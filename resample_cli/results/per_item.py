@@ -19,6 +19,7 @@ from resample_cli.metrics.items import MEAN, Value
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name
 from resample_cli.records import Dataset, Finding, Floats, Ints, Outcomes, Target, Weights
+from resample_cli.results.backtest import cutoffs_of
 from resample_cli.results.column_names import ANSWER, as_if_alone
 from resample_cli.results.damaged_marks import (
     Trace,
@@ -125,6 +126,7 @@ def scores_per_item(
         np.arange(len(dataset)),
         joined.id_frame,
         rule_checks=[partial(mark_doubts, marks, traces, metrics), *rule_checks],
+        cutoffs=next(iter(cutoffs_of(builder, dataset)), None),
     )
 
 

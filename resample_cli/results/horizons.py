@@ -1,0 +1,82 @@
+"""--by step: how many periods after its cutoff each forecast lies."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from resample_cli import limits
+from resample_cli.data import labels
+from resample_cli.errors import InputError
+from resample_cli.records import Categories, Dataset, Ints, Plan
+
+STEP = "step"
+# Series share no calendar if that gives so many times as many steps as the longest forecast has.
+SCATTERED = 1.5
+# Monday to Thursday, which are no weekend anywhere.
+WORKING_DAYS = {0, 1, 2, 3}
+
+
+def with_steps(dataset: Dataset, plan: Plan, cutoffs: Categories | None) -> Dataset:
+    """Add the subgroups `step`. A row that is missing or left out does not move the later ones."""
+    assert dataset.time is not None
+    windows = np.zeros(len(dataset), np.intp)
+    for number, split in enumerate(plan.splits):
+        windows[split.test] = number
+    if cutoffs is not None:
+        windows = cutoffs.codes
+    times = pd.Series(dataset.time.codes)
+    in_turn = times.groupby([windows, dataset.series]).rank(method="dense").to_numpy(np.intp)
+    steps = _by_the_calendar(dataset, windows, cutoffs)
+    if steps is None or len(np.unique(steps)) > SCATTERED * in_turn.max():
+        steps = in_turn
+    column = labels.from_values(STEP, steps)
+    if (count := len(column.levels)) > limits.SUBGROUPS:
+        raise InputError(
+            f"There are {count:,} steps, and subgroups are at most {limits.SUBGROUPS}.",
+            "If the rows are of several forecasts, name their cutoffs with --fold-column.",
+        )
+    return replace(dataset, subgroups={**dataset.subgroups, STEP: column})
+
+
+def _by_the_calendar(dataset: Dataset, windows: Ints, cutoffs: Categories | None) -> Ints | None:
+    """None where no series has two times, which would show the length of a period."""
+    time = dataset.time
+    assert time is not None
+    time_places, cutoff_places = _places(time.levels, (cutoffs or time).levels)
+    places = time_places[time.codes]
+    order = np.lexsort((places, dataset.series))
+    period = np.gcd.reduce(np.diff(places[order])[np.diff(dataset.series[order]) == 0])
+    if not period:
+        return None
+    if cutoffs is None:
+        return np.asarray((places - _starts(places, windows, dataset.series)) // period + 1)
+    steps = np.ceil((places - cutoff_places[cutoffs.codes]) / period).astype(np.intp)
+    # Some tools call the first time that is forecast the cutoff.
+    return np.asarray(steps + max(1 - steps.min(), 0))
+
+
+def _starts(places: Ints, windows: Ints, series: Ints) -> Ints:
+    """The first time of each row's window or, where the series start apart, of its series there."""
+    own = pd.Series(places).groupby([windows, series]).transform("min")
+    shared = own.groupby(windows).transform("min")
+    return np.asarray(shared if (own == shared).mean() > 0.5 else own)
+
+
+def _places(times: NDArray[Any], cutoffs: NDArray[Any]) -> tuple[Ints, Ints]:
+    """Both as whole numbers: of months, of days, or of the distinct times up to them."""
+    if times.dtype.kind in "iu" and cutoffs.dtype.kind in "iu":
+        return times, cutoffs
+    if pd.Series([*times, *cutoffs], dtype=str).str.fullmatch(r"\d{4}-\d\d-\d\d").all():
+        days, cutoff_days = times.astype("datetime64[D]"), cutoffs.astype("datetime64[D]")
+        gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).dayofweek)
+        is_monthly = (gaps >= 28).all() and len(weekdays) > 1
+        skips_weekends = not is_monthly and weekdays >= WORKING_DAYS and len(weekdays) < 7
+        if not skips_weekends:
+            unit = "datetime64[M]" if is_monthly else "datetime64[D]"
+            return days.astype(unit).astype(np.intp), cutoff_days.astype(unit).astype(np.intp)
+    if cutoffs is times:
+        return np.arange(len(times)), np.arange(len(times))
+    return np.arange(len(times)), np.searchsorted(times, cutoffs, side="right") - 1
