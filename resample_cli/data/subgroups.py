@@ -14,6 +14,7 @@ from resample_cli.options.names import Name
 from resample_cli.records import Categories, Floats
 from resample_cli.tables import dates
 from resample_cli.tables.cells import Table
+from resample_cli.tables.columns import local_dates
 from resample_cli.text.phrases import folded, quoted
 
 if TYPE_CHECKING:
@@ -100,6 +101,10 @@ def _binned(builder: "DatasetBuilder", factor: Factor, named: Name) -> Categorie
             named.where,
         )
     values, are_dates = builder.reader.numbers(factor.column), content == "dates"
+    if are_dates:
+        ends = np.cumsum([len(table) for table in builder.tables])[:-1]
+        parts = zip(builder.reader.sources(factor.column), np.split(values, ends), strict=True)
+        values = np.concatenate([local_dates(*source, days) for source, days in parts])
     edges = _edges(factor, values[builder.rows[builder.rows_of_last_table]], are_dates, named.where)
     if are_dates:
         texts = dates.as_text(edges).tolist()

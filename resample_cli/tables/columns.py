@@ -247,3 +247,11 @@ def read_dates(table: Table, name: str, date_format: str | None) -> Floats:
             table.at(row),
         )
     return cells.by_row(days, np.nan)
+
+
+def local_dates(table: Table, name: str, days: Floats) -> Floats:
+    """A column's `days`, by the clocks that its cells were written in."""
+    cells = table.cells(name, as_written=True)
+    of_texts = np.full(len(cells.texts) + 1, np.nan)
+    of_texts[cells.codes] = days
+    return cells.by_row(dates.on_local_clock(of_texts[:-1], cells.texts), np.nan)

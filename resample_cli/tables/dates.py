@@ -15,6 +15,8 @@ from resample_cli.text.phrases import cause, quoted
 ISO = "ISO8601"
 QUARTER = "quarter"
 _CENTURY = 36_525
+_SECONDS = 86_400
+_OFFSET = r":\d\d(?:\.\d+)? ?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?$"
 
 _SHAPE = re.compile(
     r"(?:[A-Za-z]{3,9},? )?(?:\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[- /][A-Za-z]{3,9}[- /]\d{2,4}"
@@ -94,7 +96,7 @@ def _parse(texts: pd.Series, spelling: str) -> Floats:
 
 
 def as_text(days: Floats) -> NDArray[np.str_]:
-    moments = np.round(days * 86_400).astype("datetime64[s]")
+    moments = np.round(days * _SECONDS).astype("datetime64[s]")
     return np.datetime_as_string(moments, unit="D" if (days % 1 == 0).all() else "s")
 
 
@@ -152,3 +154,11 @@ def with_year_first(cells: Sequence[str], found: dict[str, Floats]) -> dict[str,
 def _is_sorted(days: Floats) -> bool:
     steps = np.diff(days)
     return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def on_local_clock(days: Floats, cells: Sequence[str]) -> Floats:
+    """From UTC to the clock that each cell was written in, so that it keeps its own date."""
+    parts = pd.Series(list(cells), dtype=object).str.extract(_OFFSET).fillna("0")
+    seconds = 3_600 * parts["hours"].astype(int) + 60 * parts["minutes"].astype(int)
+    ahead = np.where(parts["sign"] == "-", -seconds, seconds)
+    return np.where(ahead == 0, days, (np.round(days * _SECONDS) + ahead) / _SECONDS)

@@ -56,3 +56,22 @@ def test_versions_that_are_one_number_stay_apart(condition, mean):
     write("data.csv", "v,mark\n" + "3.1,1\n3.10,2\n2,4\n2.0,5\n" * 5)
     found = report(f"score data.csv --value mark --where {condition}")
     assert metric(found, "mean")["estimate"] == pytest.approx(mean)
+
+
+def by_day(name, zone=None, hour=0):
+    """Thirty rows on each of three days, as this kind of file holds them. Returns their marks."""
+    days = pd.date_range("2023-05-31", periods=3, tz=zone) + pd.Timedelta(hours=hour)
+    frame = pd.DataFrame({"day": days.repeat(30), "mark": np.random.default_rng(0).random(90)})
+    if name.endswith(".csv"):
+        frame.to_csv(name, index=False, date_format="%d.%m.%Y" if "german" in name else None)
+    else:
+        (frame.to_excel if name.endswith(".xlsx") else frame.to_parquet)(name, index=False)
+    return frame.mark
+
+
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet"])
+@pytest.mark.parametrize(("zone", "hour"), [("Europe/Berlin", 0), ("America/Chicago", 23)])
+def test_a_bin_holds_the_dates_as_they_are_written(name, zone, hour):
+    by_day(name, zone, hour)
+    slices = report(f"score {name} --value mark --by day:2023-06-01,")["models"]["mark"]["slices"]
+    assert [one["rows"] for one in slices.values()] == [30, 60]
