@@ -10,7 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Mask
-from resample_cli.tables import columns, numbers
+from resample_cli.tables import columns, dates, numbers
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, listing, nearest, quoted, suggestion
 
@@ -99,4 +99,24 @@ def _has_value(table: Table, name: str, value: str) -> Mask:
     if set(map(folded, cells.texts)) <= YES | NO:
         wanted = next((words for words in (YES, NO) if wanted <= words), wanted)
     alike = [code for code, text in enumerate(cells.texts) if folded(text) in wanted]
+    if not alike and re.search(r"\d", value) and columns.content(table, name) == "dates":
+        return _has_date(table, name, value)
     return np.isin(cells.codes, alike)
+
+
+def _has_date(table: Table, name: str, value: str) -> Mask:
+    """A date without a time of day stands for the whole day."""
+    own_format = columns.date_format_of([(table, name)]) or dates.ISO
+    is_iso = re.match(r"\d{4}-\d\d-\d\d", value) is not None
+    in_utc = dates.to_days([value], dates.ISO if is_iso else own_format)
+    (wanted,) = dates.on_local_clock(in_utc, [value])
+    days = columns.local_dates(table, name, columns.read_dates(table, name, own_format))
+    # 2023-06 is read as the first of June, which is that month only in a column of months.
+    is_like_cells = len(value) == len(table.cells(name).texts[0])
+    if np.isnan(wanted) or (own_format == dates.ISO and not is_iso and not is_like_cells):
+        raise InputError(
+            f"{quoted(name)} holds dates, and {quoted(value)} is no date.",
+            "Write it as the file does, or as 2024-01-31.",
+            "--where",
+        )
+    return np.asarray((days if ":" in value else np.floor(days)) == wanted)

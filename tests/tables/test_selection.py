@@ -75,3 +75,26 @@ def test_a_bin_holds_the_dates_as_they_are_written(name, zone, hour):
     by_day(name, zone, hour)
     slices = report(f"score {name} --value mark --by day:2023-06-01,")["models"]["mark"]["slices"]
     assert [one["rows"] for one in slices.values()] == [30, 60]
+
+
+@pytest.mark.parametrize(
+    ("name", "zone", "hour"),
+    [
+        ("data.xlsx", None, 0),
+        ("german.csv", None, 0),
+        ("data.csv", None, 14),
+        ("data.csv", "Europe/Berlin", 0),
+        ("data.parquet", "America/Chicago", 23),
+    ],
+)
+def test_a_date_is_matched_whatever_its_format(name, zone, hour):
+    marks = by_day(name, zone, hour)
+    for sign, kept in (("=", marks[30:60]), ("!=", marks.drop(range(30, 60)))):
+        found = report(f"score {name} --value mark --where day{sign}2023-06-01")
+        assert metric(found, "mean")["estimate"] == pytest.approx(kept.mean())
+
+
+@pytest.mark.parametrize("value", ["2023-06", "01.06.2023", "2023-06-31"])
+def test_what_is_no_date_does_not_leave_every_row_in(value):
+    by_day("data.csv")
+    refused(f"score data.csv --value mark --where day!={value}", "is no date")
