@@ -71,7 +71,7 @@ def _places(times: NDArray[Any], cutoffs: NDArray[Any]) -> tuple[Ints, Ints]:
         return times, cutoffs
     if pd.Series([*times, *cutoffs], dtype=str).str.fullmatch(r"\d{4}-\d\d-\d\d").all():
         days, cutoff_days = times.astype("datetime64[D]"), cutoffs.astype("datetime64[D]")
-        gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).dayofweek)
+        gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).day_of_week)
         is_monthly = (gaps >= 28).all() and len(weekdays) > 1
         skips_weekends = not is_monthly and weekdays >= WORKING_DAYS and len(weekdays) < 7
         if not skips_weekends:
