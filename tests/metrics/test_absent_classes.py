@@ -4,7 +4,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, metric, report, table
+from harness import classes, metric, report, spec, table
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import cohen_kappa_score, multilabel_confusion_matrix
 
@@ -86,4 +86,15 @@ def test_a_weighted_kappa_keeps_the_place_of_an_absent_grade():
     }
     pd.DataFrame(columns).to_parquet("data.parquet")
     found = report(f"score data.parquet {line} --metric '{kappa}'")
+    assert metric(found, kappa)["estimate"] == pytest.approx(expected)
+
+
+def test_a_specs_label_that_the_file_lacks_is_a_number_like_the_others():
+    tested, model = trained_without_the_class(1, [0, 1, 2, 3])
+    tested.assign(y=tested.y + 8).to_csv("data.csv", index=False)
+    spec(models={"m": {"trained": "model.joblib", "labels": {n: n + 8 for n in range(4)}}})
+    kappa = "kappa(weights=linear)"
+    found = report(f"holdout data.csv spec.yaml --metric '{kappa}'")
+    assert found["data"]["classes"] == ["8", "9", "10", "11"]
+    expected = cohen_kappa_score(tested.y, model.predict(tested[["a", "b"]]), weights="linear")
     assert metric(found, kappa)["estimate"] == pytest.approx(expected)

@@ -32,7 +32,7 @@ def match_classes(
         assert code is not None
         meant = {1: levels[code], 0: levels[1 - code]}
     renamed = {own: meant.get(label_key(own), own) for own in classes}
-    found = {own: by_key.get(label_key(label), label) for own, label in renamed.items()}
+    found = {own: by_key.get(label_key(one), _like(levels, one)) for own, one in renamed.items()}
     unknown = [level for level in levels if level not in found.values()]
     if unknown or len(set(found.values())) < len(found):
         raise InputError(
@@ -42,6 +42,12 @@ def match_classes(
             where,
         )
     return found
+
+
+def _like(levels: list[Any], label: Any) -> Any:
+    """A spec's labels are texts. One that the file lacks is a number if the file's are."""
+    is_number = isinstance(label, str) and label.removeprefix("-").isdecimal()
+    return int(label) if is_number and type(levels[0]) is int else label
 
 
 def _remedy(classes: Sequence[Any], levels: list[Any], unknown: list[Any], is_binary: bool) -> str:
