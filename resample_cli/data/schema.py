@@ -53,7 +53,12 @@ class DateColumn:
         return cls(name, found, float(known.min() + known.max()) / 2 if len(known) else None)
 
     def read(self, table: Table) -> Floats:
-        days = columns.read_dates(table, table.find(Name(self.name)), self.format)
+        """2024-01-31 has one reading, whatever the format of the training table."""
+        name = table.find(Name(self.name))
+        is_iso = any(map(dates.ISO_DATE.match, table.cells(name).texts[:1]))
+        if is_iso and not str(self.format).startswith("%Y-"):
+            return columns.read_dates(table, name, dates.ISO)
+        days = columns.read_dates(table, name, self.format)
         return days if self.middle is None else dates.near(days, self.middle)
 
 

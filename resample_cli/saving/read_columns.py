@@ -4,7 +4,6 @@ Saved models hold `ReadColumns` and `with_gaps`, so their names, their place and
 are a stored format.
 """
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
@@ -17,11 +16,10 @@ from resample_cli.data.schema import ColumnSchema, DateColumn, LabelColumn, Numb
 from resample_cli.options.arguments import Frame
 from resample_cli.options.groups import FileOptions
 from resample_cli.options.names import Name
-from resample_cli.tables import numbers
+from resample_cli.tables import dates, numbers
 from resample_cli.tables.cells import Table
 from resample_cli.tables.reading import read_table
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _KINDS: dict[str, Any] = {
     "number": NumberColumn,
     "date": DateColumn,
@@ -85,13 +83,8 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             # A frame has no separator to tell its decimal mark by.
             options = table.options.with_defaults({"decimal": schema.decimal})
             return schema.read(replace(table, options=options))
-        if kind == "date" and all(map(_ISO_DATE.match, table.cells(name).texts[:1])):
-            is_own = str(schema.format).startswith("%Y-")
-            return (
-                schema
-                if is_own and table.originals[name].dtype.kind != "M"
-                else DateColumn(name, "ISO8601")
-            ).read(table)
+        if kind == "date" and table.originals[name].dtype.kind == "M":
+            return DateColumn(name, dates.ISO).read(table)
         if kind != "label":
             return schema.read(table)
         column = schema.read(table)

@@ -13,6 +13,7 @@ from resample_cli.records import Floats
 from resample_cli.text.phrases import cause, quoted
 
 ISO = "ISO8601"
+ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 QUARTER = "quarter"
 _CENTURY = 36_525
 _SECONDS = 86_400

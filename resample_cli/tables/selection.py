@@ -107,7 +107,7 @@ def _has_value(table: Table, name: str, value: str) -> Mask:
 def _has_date(table: Table, name: str, value: str) -> Mask:
     """A date without a time of day stands for the whole day."""
     own_format = columns.date_format_of([(table, name)]) or dates.ISO
-    is_iso = re.match(r"\d{4}-\d\d-\d\d", value) is not None
+    is_iso = dates.ISO_DATE.match(value) is not None
     in_utc = dates.to_days([value], dates.ISO if is_iso else own_format)
     (wanted,) = dates.on_local_clock(in_utc, [value])
     days = columns.local_dates(table, name, columns.read_dates(table, name, own_format))

@@ -227,3 +227,12 @@ def test_a_history_with_many_gaps_blocks_a_scaled_error():
     assert report(line)["outcome"] == "pass"
     pd.read_csv("history.csv").sample(frac=0.5, random_state=0).to_csv("history.csv", index=False)
     assert report(line, 1)["gates"][0]["blocked_by"] == ["missing-targets"]
+
+
+def test_a_history_may_write_its_dates_otherwise_than_the_forecasts():
+    _, history = backtest()
+    line = f"{BACKTEST} --pred Model --metric 'mase(season=12)'"
+    expected = metric(report(line), "mase(season=12)")["estimate"]
+    history[["unique_id", "ds", "y"]].to_csv("history.csv", index=False, date_format="%d/%m/%Y")
+    found = report(f"{line} --date-format %d/%m/%Y")
+    assert metric(found, "mase(season=12)")["estimate"] == expected
