@@ -12,7 +12,7 @@ from resample_cli.data.builder import DatasetBuilder
 from resample_cli.data.misreadings import misreading_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
-from resample_cli.data.target import MOST_CLASSES, SLACK, as_probabilities, task_of_numbers
+from resample_cli.data.target import MOST_CLASSES, as_probabilities, task_of_numbers
 from resample_cli.errors import InputError
 from resample_cli.options.groups import PredictionOptions
 from resample_cli.options.names import Name, find
@@ -34,6 +34,7 @@ from resample_cli.results.backtest import (
     late_cutoff_doubts,
     peeking_doubts,
 )
+from resample_cli.results.class_columns import absent_classes, are_probabilities, columns_of_classes
 from resample_cli.results.documents import repeated_document
 from resample_cli.results.given import ExternalModel, ExternalPredictions
 from resample_cli.results.two_truths import revised_truths
@@ -247,7 +248,7 @@ class ExternalReader:
                     self.table.source,
                 )
             self._check_shift(column, joined.levels, truth, codes)
-        joined = self._with_unseen_class(joined)
+        joined = self._with_unseen_class(self._with_scored_classes(joined))
         truth, *predicted = np.split(joined.codes, len(sources))
         classes = replace(labels.as_classes(joined, self.table.source), codes=truth)
         target = labels.declared_target(classes, self.roles.positive, sources[0])
@@ -278,6 +279,12 @@ class ExternalReader:
                     "Count the classes from the same number in both columns.",
                     self.table.source,
                 )
+
+    def _with_scored_classes(self, joined: Categories) -> Categories:
+        for prefix in self.options.proba_prefixes:
+            absent = absent_classes(self.table, prefix, joined, self.truth)
+            joined = labels.joined(joined, absent) if len(absent.levels) else joined
+        return joined
 
     def _with_unseen_class(self, joined: Categories) -> Categories:
         """Thirty right answers of one class are still a result, so a lone class gets a partner."""
@@ -328,23 +335,12 @@ class ExternalReader:
         return ExternalModel(typed, outcomes, threshold=threshold, gives_labels=gives_labels)
 
     def _from_prefix(self, prefix: str, target: Target) -> ExternalModel:
-        names = [
-            self.table.find(Name(prefix + name, "--proba-prefix")) for name in target.class_names
-        ]
+        names = columns_of_classes(self.table, prefix, target.class_names)
         probabilities = np.column_stack([self._numbers(name) for name in names])
-        others = [
-            name
-            for name in self.table.names
-            if folded(name).startswith(folded(prefix)) and name not in (*names, self.truth)
-        ]
-        # Rounding to two decimals leaves each class up to 0.005 off.
-        slack = 0.005 * len(names) + 1e-9
-        problem = f"{listing(map(quoted, names))} are not probabilities that add up to 1."
-        remedy = "Divide each row by its sum or, for logits, apply a softmax."
-        if others:
-            problem = f"No row is of the class of {listing(map(quoted, others))}."
-            remedy = "Add rows of it, or give the predicted labels with --pred."
-        is_off = np.abs(probabilities.sum(axis=1) - 1) > slack
-        self._refuse_rows(is_off | (probabilities < -SLACK).any(axis=1), problem, remedy)
+        self._refuse_rows(
+            ~are_probabilities(probabilities),
+            f"{listing(map(quoted, names))} are not probabilities that add up to 1.",
+            "Divide each row by its sum or, for logits, apply a softmax.",
+        )
         predicted, probabilities = probabilities.argmax(axis=1), np.clip(probabilities, 0, 1)
         return ExternalModel(prefix, Outcomes(target, target.values, predicted, probabilities))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from harness import classes, metric, report, spec, table
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import cohen_kappa_score, multilabel_confusion_matrix
+from sklearn.metrics import cohen_kappa_score, log_loss, multilabel_confusion_matrix
 
 
 def assert_one_against_the_rest(line, truth, said, positive):
@@ -98,3 +98,14 @@ def test_a_specs_label_that_the_file_lacks_is_a_number_like_the_others():
     assert found["data"]["classes"] == ["8", "9", "10", "11"]
     expected = cohen_kappa_score(tested.y, model.predict(tested[["a", "b"]]), weights="linear")
     assert metric(found, kappa)["estimate"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("labels", [[8, 9, 10, 11], ["ant", "bee", "cat", "dog"]])
+def test_probabilities_may_include_a_class_that_no_row_has(labels):
+    tested, model = trained_without_the_class(labels[1], labels)
+    chances = model.predict_proba(tested[["a", "b"]])
+    table(y=tested.y.to_numpy(), **{f"p_{one}": chances[:, n] for n, one in enumerate(labels)})
+    found = report("score data.csv --target y --proba-prefix p_ --metric log_loss")
+    assert found["data"]["classes"] == list(map(str, labels))
+    expected = log_loss(tested.y, chances, labels=labels)
+    assert metric(found, "log_loss")["estimate"] == pytest.approx(expected)

@@ -1,0 +1,45 @@
+"""--proba-prefix: a column of probabilities for each class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from resample_cli.data.target import SLACK
+from resample_cli.options.names import Name
+from resample_cli.records import Categories, Floats, Mask
+from resample_cli.tables import columns
+from resample_cli.tables.cells import Table
+from resample_cli.text.phrases import folded
+
+# Rounding to two decimals leaves each class so far off.
+ROUNDING = 0.005
+
+
+def columns_of_classes(table: Table, prefix: str, classes: Sequence[str]) -> list[str]:
+    return [table.find(Name(prefix + name, "--proba-prefix")) for name in classes]
+
+
+def are_probabilities(values: Floats) -> Mask:
+    """For each row, with a column for each class."""
+    adds_up = np.abs(values.sum(axis=1) - 1) <= ROUNDING * values.shape[1] + 1e-9
+    return np.asarray(adds_up & (values >= -SLACK).all(axis=1))
+
+
+def absent_classes(table: Table, prefix: str, classes: Categories, truth: str) -> Categories:
+    """Those that no row has, although the probabilities add up to 1 only with their columns."""
+    present = columns_of_classes(table, prefix, classes.names)
+    others = [
+        name
+        for name in table.names
+        if folded(name).startswith(folded(prefix)) and name not in (*present, truth)
+    ]
+
+    def add_up(names: list[str]) -> bool:
+        values = np.column_stack([columns.loose_numbers(table, name) for name in names])
+        return bool(are_probabilities(values[~np.isnan(values[:, 0])]).all())
+
+    are_classes = others and not add_up(present) and add_up(present + others)
+    levels = np.array([name[len(prefix) :] for name in others] if are_classes else [], dtype=str)
+    if classes.levels.dtype.kind == "i" and np.char.isdecimal(levels).all():
+        levels = levels.astype(int)
+    return Categories(classes.name, np.empty(0, np.intp), levels)
