@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from resample_cli.options.names import Name, find
 from resample_cli.options.parsing import Options
 from resample_cli.records import Progress
 from resample_cli.report import FORMAT, Contents, Interval, PastModel, PastRun, ReportData, Trend
+from resample_cli.report.history import Change
 from resample_cli.steps.part import Part
 from resample_cli.tables import files
 from resample_cli.text.phrases import counted, listing
@@ -98,17 +99,17 @@ def _row_keys(reports: Sequence[ReportData]) -> list[str | None]:
     return [one.tested_rows or known.get(_digest(one), _digest(one)) for one in reports]
 
 
-def _change(before: ReportData, after: ReportData) -> Literal["rows", "columns"] | None:
+def _change(before: ReportData, after: ReportData) -> Change | None:
     if len(set(_row_keys([before, after]))) > 1:
         return "rows"
+    if len({one.data and one.data.positive for one in (before, after)} - {None}) > 1:
+        return "positive"
     # Marks are the results themselves, so they differ from run to run.
     has_target = after.data is not None and after.data.target is not None
     return "columns" if has_target and _digest(before) != _digest(after) else None
 
 
-def _past_run(
-    path: str, report: ReportData, change: Literal["rows", "columns"] | None, uses: int
-) -> PastRun:
+def _past_run(path: str, report: ReportData, change: Change | None, uses: int) -> PastRun:
     fields = set(Interval.model_fields) - {"limits_set_by"}
     return PastRun(
         file=path,
@@ -167,7 +168,7 @@ def _trends(
         estimates: list[float] = []
         is_stale = False
         for one in runs:
-            is_stale |= one.data_changed == "rows"
+            is_stale |= one.data_changed in ("rows", "positive")
             score = one.models[model].metrics.get(metric) if model in one.models else None
             if score is not None and score.estimate is not None:
                 estimates = [*([] if is_stale else estimates), score.estimate]

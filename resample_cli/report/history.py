@@ -7,6 +7,7 @@ from pydantic import Field
 from resample_cli.report.values import Interval, JsonObject
 
 Outcome = Literal["pass", "fail", "inconclusive", "blocked", "error"]
+Change = Literal["rows", "positive", "columns"]
 
 
 class PastModel(JsonObject):
@@ -24,8 +25,9 @@ class PastRun(JsonObject):
     outcome: Outcome | None = None
     dirty: bool | None = None
     digest: str | None = Field(None, description="That of its data.")
-    data_changed: Literal["rows", "columns"] | None = Field(
-        None, description="Since the run before: the tested rows, or only other cells."
+    data_changed: Change | None = Field(
+        None,
+        description="Since the run before: the tested rows, the positive class, or other cells.",
     )
     row_uses: int = Field(description="How many of the runs tested its rows.")
 

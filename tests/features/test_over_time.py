@@ -289,3 +289,13 @@ def test_a_result_says_whether_the_checkout_had_changes():
     assert report(line)["dirty"] is False
     values(seed=1)
     assert report(line)["dirty"] is True
+
+
+def test_a_trend_starts_again_with_another_positive_class():
+    classes()
+    for number, positive in enumerate(["yes", "no", "no"]):
+        line = f"holdout data.csv GaussianNB --target y --positive {positive} --metric f1"
+        report(f"{line} -o {number}.json")
+    history = report("history 0.json 1.json 2.json")
+    assert [one.get("data_changed") for one in history["history"]] == [None, "positive", None]
+    assert [(one["runs"], one["change"]) for one in history["trends"]] == [(2, 0)]

@@ -19,7 +19,11 @@ from resample_cli.text.phrases import counted
 
 # Without --verbose, a table has only so many of the latest runs.
 LATEST = 20
-_MARKS = {"rows": "data changed: rows", "columns": "other columns used"}
+_MARKS = {
+    "rows": "data changed: rows",
+    "positive": "other positive class",
+    "columns": "other columns used",
+}
 
 # Each run that has a score, with its place among all.
 Scored = Sequence[tuple[int, PastRun, Interval]]
