@@ -2,7 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from resample_cli.errors import FitFailure
 
@@ -69,3 +69,14 @@ def failure_text(errors: Mapping[str, str], verb: str = "be fitted") -> str:
 def folded(text: str) -> str:
     """The form in which spellings that differ in case, padding or Unicode form are equal."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def conditions(written: Sequence[str]) -> str:
+    """Those of --where. Several wanted values of one column are alternatives."""
+    by_column: dict[str, list[str]] = {}
+    for text in written:
+        column = text.partition("=")[0]
+        by_column.setdefault(text if column.endswith("!") else folded(column), []).append(text)
+    if len(by_column) == 1:
+        return " or ".join(written)
+    return listing(f"({' or '.join(own)})" if own[1:] else own[0] for own in by_column.values())

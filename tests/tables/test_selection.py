@@ -98,3 +98,9 @@ def test_a_date_is_matched_whatever_its_format(name, zone, hour):
 def test_what_is_no_date_does_not_leave_every_row_in(value):
     by_day("data.csv")
     refused(f"score data.csv --value mark --where day!={value}", "is no date")
+
+
+def test_the_values_of_one_column_are_named_as_alternatives():
+    table(site=list("abc") * 40, dose=[1, 2] * 60, mark=np.random.default_rng(0).random(120))
+    shown = run("score data.csv --value mark --where site=a --where dose!=1 --where site=b").out
+    assert "where (site=a or site=b) and dose!=1" in " ".join(shown.split())

@@ -8,7 +8,7 @@ from resample_cli.output.blocks import Block, Paragraph
 from resample_cli.output.sections.what_was_run import sources_phrase, unit_sentences
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, PlanSummary
-from resample_cli.text.phrases import counted, listing
+from resample_cli.text.phrases import conditions, counted, listing
 
 NAMED_COLUMNS = 3
 
@@ -41,7 +41,7 @@ def _as_typed(view: View, name: str) -> str:
 
 def _rows(data: DataSummary, view: View) -> Iterator[str]:
     if data.where:
-        yield f" where {listing(data.where)}"
+        yield f" where {conditions(data.where)}"
     if data.items is not None and data.files and not view.report.queries:
         yield f"; {counted(data.items, 'item')}"
     if data.groups is not None:

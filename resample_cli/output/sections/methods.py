@@ -10,7 +10,7 @@ from resample_cli.output.sections.what_was_run import sources_phrase, unit_sente
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, Interval, ModelResult, PlanSummary, Recipe, ReportData
 from resample_cli.text.formatting import describe_params, percent
-from resample_cli.text.phrases import counted, listing, sentence
+from resample_cli.text.phrases import conditions, counted, listing, sentence
 from resample_cli.topics.citations import WORKS
 
 NAMED_FEATURES, NAMED_MODELS = 15, 6
@@ -81,7 +81,7 @@ def _data(data: DataSummary, plan: PlanSummary, has_items: bool) -> Iterator[str
         yield f"The data were {counted(data.rows, 'row')} from {source}."
     if data.where:
         left_out = counted(data.rows_not_selected, "other")
-        yield f"They were selected by {listing(data.where)}, which left out {left_out}."
+        yield f"They were selected by {conditions(data.where)}, which left out {left_out}."
     if data.rows_without_target:
         yield f"Rows without a target, {data.rows_without_target:,} in all, were left out."
     if data.target is not None:

@@ -7,7 +7,7 @@ from resample_cli.output.blocks import Facts, Heading
 from resample_cli.output.plots.pictures import Blocks, Listing
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, ModelSource, PlanSummary, ReportData
-from resample_cli.text.phrases import counted, listing
+from resample_cli.text.phrases import conditions, counted, listing
 
 
 def what_was_run(view: View) -> Blocks:
@@ -100,7 +100,7 @@ def _data_facts(data: DataSummary) -> Iterator[tuple[str, str]]:
     if data.time is not None:
         rows += f", in order of {data.time}"
     if data.where:
-        rows += f"; only where {listing(data.where)}, which left out {data.rows_not_selected:,}"
+        rows += f"; only where {conditions(data.where)}, which left out {data.rows_not_selected:,}"
     if data.rows_without_target:
         rows += f"; {data.rows_without_target:,} more without a target were left out"
     yield "Data", rows
