@@ -175,7 +175,8 @@ def _why_impossible(baseline: HeldOut, subject: HeldOut) -> str | None:
     if not own.class_count and _share_in_range(own) < _share_in_range(other) / 10:
         return f"predicts about {np.median(own.predicted):.3g}, outside the range of the target"
     if not own.class_count and (factor := _unit_of(own)) and not _unit_of(other):
-        return f"follows the target, but predicts about {factor:.2g} times as much"
+        level = f"about {factor:.2g} times as much" if factor > 0 else "mostly negative values"
+        return f"follows the target, but predicts {level}"
     if own.class_count and own.probabilities is None:
         return _failed_labels(own, other)
     # Of two classes, either may have lost its probability.

@@ -42,7 +42,7 @@ def _finding(
 ) -> Finding:
     name, codes = next(iter(found.items()))
     values, has_code = columns[name], np.isin(columns[name], codes)
-    low, high = (_written(end(values[~has_code])) for end in (np.nanmin, np.nanmax))
+    low, high = (f"{end(values[~has_code]):.7g}" for end in (np.nanmin, np.nanmax))
     others = f" Likewise in {listing(map(quoted, list(found)[1:]), 4)}." if len(found) > 1 else ""
     every = dict.fromkeys(_written(code) for own in found.values() for code in own)
     return Finding(

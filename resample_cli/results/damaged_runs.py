@@ -216,7 +216,7 @@ def _damage(baseline: RunShape, subject: RunShape, read: float) -> str | None:
     if baseline.pooled < 0.5 and subject.pooled > ENOUGH:
         return "has mostly unjudged documents at the top, unlike the other run"
     if baseline.depth <= min(read, subject.depth) / 2:
-        return f"lists {baseline.depth:g} documents for a query, and the other {subject.depth:g}"
+        return f"has lists of length {baseline.depth:g}, and the other run of {subject.depth:g}"
     if baseline.tied_lines > ENOUGH and subject.tied_lines < 0.5 and baseline.tied <= 0.5:
         return "ties nearly all its documents, as scores that were rounded would"
     if baseline.is_reversed:

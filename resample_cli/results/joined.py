@@ -26,6 +26,9 @@ MANY_ITEMS, MOVED, SAME_TEXTS = 20, 0.02, 0.99
 # Under this share of the right answers may have been corrected between two runs.
 CHANGED_TARGETS = 0.1
 
+_ONE_VALUE = "An item has one value of it. If these are different items, add a second --id."
+_SAME_FOLDS = "Give every model the same folds, such as those that `resample split` writes."
+
 
 @dataclass(frozen=True, eq=False)
 class Joined:
@@ -92,7 +95,8 @@ def join(
         factors = factors_of(subgroups, tables[0].table)
         named += [Name(factor.column, subgroups.where) for factor in factors]
     for name in filter(None, named):
-        _check_constant(name, tables[:1] if truth is not None else tables, items)
+        remedy = _SAME_FOLDS if name is roles.fold_column else _ONE_VALUE
+        _check_constant(name, tables[:1] if truth is not None else tables, items, remedy)
     _check_questions(results, items, len(tables) - len(results), id_columns)
     _check_pairing(tables, items, id_columns)
     start = 0 if truth is None else 1
@@ -178,7 +182,7 @@ def _plain(answers: pd.Series) -> Any:
     return texts.to_numpy(object, na_value="")
 
 
-def _check_constant(name: Name, tables: Sequence[Results], items: Items) -> None:
+def _check_constant(name: Name, tables: Sequence[Results], items: Items, remedy: str) -> None:
     """What is said of an item must be the same in each of its rows, in each file that says it."""
     tables[0].table.find(name)
     having = [
@@ -198,6 +202,6 @@ def _check_constant(name: Name, tables: Sequence[Results], items: Items) -> None
                 f"For the item {quoted(items.ids[own[row]])}, {quoted(name.text)} is "
                 f"{quoted(column.name_of(codes[row]))} here, but "
                 f"{quoted(column.name_of(expected[own[row]]))} in {tables[0].title}.",
-                "An item has one value of it. If these are different items, add a second --id.",
+                remedy,
                 tables[number].table.at(row),
             )

@@ -126,7 +126,7 @@ def test_one_run_of_folds_gets_the_intervals_of_cv():
     lines.assign(split=lines.split.where(lines.model == "line", lines.case % 2)).to_csv(
         "folds.csv", index=False
     )
-    refused(f"{SCORE} --fold-column split", "An item has one value")
+    refused(f"{SCORE} --fold-column split", "the same folds")
 
 
 @pytest.mark.slow
