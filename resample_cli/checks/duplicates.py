@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from resample_cli.checks.joined_rows import columns_of_one_case
 from resample_cli.checks.near_copies import near_copy_findings
+from resample_cli.checks.off_grid import off_grid_doubts
 from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Finding, Ints, Mask
 from resample_cli.report import Code
@@ -44,7 +45,7 @@ STATES, STATE_ROWS = 5, 20
 
 
 def duplicate_findings(design: Design) -> list[Finding]:
-    """The first doubt of five searches, each for less exact copies. Failing that, any note."""
+    """The first doubt of several searches, each for less exact copies. Failing that, any note."""
     features = _features(design)
     findings = []
     for finding in chain(
@@ -53,6 +54,7 @@ def duplicate_findings(design: Design) -> list[Finding]:
         _copies_in_the_most_varied_columns(design, features),
         _copies_made_by_a_join(design, features),
         near_copy_findings(design),
+        off_grid_doubts(design),
     ):
         if not finding.is_only_a_note:
             return [finding]

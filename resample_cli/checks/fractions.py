@@ -53,10 +53,10 @@ def _fixed_rate(totals: Floats, fees: Floats) -> float | None:
 
 def _were_divided(totals: Floats, prices: Floats) -> bool:
     """Whether price = total / count, and not total = price × count, which would be no leak."""
-    counts, step_of_total = np.maximum((totals / prices).round(), 1), _step(totals)
+    counts, step_of_total = np.maximum((totals / prices).round(), 1), rounding_step(totals)
     if step_of_total is None or len(np.unique(counts)) < FEWEST_COUNTS:
         return False
-    step = _step(prices)
+    step = rounding_step(prices)
     rounding = SINGLE_PRECISION * prices + (step or 0) / 2
     is_whole = np.abs(totals / counts - prices) <= rounding
     if is_whole.mean() < WHOLE or np.mean(2 * rounding * counts / prices) > BY_CHANCE:
@@ -67,7 +67,7 @@ def _were_divided(totals: Floats, prices: Floats) -> bool:
     return bool(np.mean(np.abs(prices * counts - totals) > step_of_total) > BY_CHANCE)
 
 
-def _step(values: Floats) -> float | None:
+def rounding_step(values: Floats) -> float | None:
     """What the values were rounded to, such as 0.01."""
     for decimals in range(MOST_DECIMALS + 1):
         if np.allclose(values, values.round(decimals), rtol=1e-13, atol=0):
