@@ -9,6 +9,7 @@ import pandas as pd
 
 from resample_cli.checks.balancing import balancing_doubts
 from resample_cli.checks.blocks import block_doubts
+from resample_cli.checks.cleaned_borders import cleaned_border_doubts
 from resample_cli.checks.duplicates import duplicate_findings
 from resample_cli.checks.easy_rows import easy_row_doubts
 from resample_cli.checks.filled_targets import filled_target_doubts
@@ -64,6 +65,7 @@ def data_warnings(
     if design.dataset.target.classes is not None:
         warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.target, metrics)]
         warnings += balancing_doubts(design.dataset, metrics)
+        warnings += cleaned_border_doubts(design.dataset)
     return warnings
 
 

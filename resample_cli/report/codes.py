@@ -170,7 +170,8 @@ class Code(Enum):
         "predictions are missing. Or, with `--unpaired`, one file has only some of the other's "
         "items, or easier ones by their class or a column of `--by`. For a fixed bound, also if "
         "`--test-data` lacks the blanks or the extreme targets of the training rows, or if the "
-        "target was capped at a percentile or at a fence for outliers, or if only rows of the "
+        "target was capped at a percentile or at a fence for outliers, or if the rows at the "
+        "border of two classes were removed, or if only rows of the "
         "rare class were removed since `--against`",
         "Give a failure its mark, and keep its row")
     UNSEEN_CATEGORIES = (

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from harness import doubt_codes
 from imblearn.over_sampling import SMOTE
+from imblearn.under_sampling import EditedNearestNeighbours, RandomUnderSampler
 from scipy.special import expit
 
 LINE = "cv data.csv GaussianNB --target y --dry-run"
@@ -41,3 +42,14 @@ def test_smote_in_the_training_file_alone_is_sound():
     made.assign(y=labels).to_csv("data.csv", index=False)
     frame.assign(y=y)[1000:].to_csv("test.csv", index=False)
     assert doubt_codes("holdout data.csv GaussianNB --target y --test-data test.csv") == []
+
+
+@pytest.mark.parametrize(
+    ("sampler", "found"),
+    [(EditedNearestNeighbours(), ["unequal-selection"]), (RandomUnderSampler(random_state=0), [])],
+)
+def test_the_removal_of_the_border_between_the_classes_is_found(sampler, found):
+    frame, y = customers(3000)
+    kept, labels = sampler.fit_resample(frame, y)
+    kept.assign(y=labels).sample(frac=1, random_state=0).to_csv("data.csv", index=False)
+    assert doubt_codes(f"{LINE} --require 'roc_auc >= 0.6'") == found
