@@ -8,7 +8,7 @@ import numpy as np
 
 from resample_cli.checks.baselines import broken_baseline, relative_rules, unbacked_rules
 from resample_cli.metrics.retrieval import Rankings
-from resample_cli.records import Finding, Floats, Mask, Rule
+from resample_cli.records import Finding, Floats, Ints, Mask, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import listing, quoted
 
@@ -55,6 +55,8 @@ class RunShape(NamedTuple):
     cliff: int
     # If many lists hold all the documents that were judged: the longest one's length, or else 0.
     whole_pool: int
+    # Whether the lists end in relevant documents far more often than they have them in the middle.
+    ends_in_hits: bool
 
     @classmethod
     def of(cls, lists: Rankings, scores: Floats, is_judged: Mask, judged_count: int) -> Self:
@@ -88,8 +90,17 @@ class RunShape(NamedTuple):
         return cls(
             answered, is_cut_short, judged, pooled, tied, float(is_tied.mean()), are_telling, depth,
             bool(is_reversed), bool(is_flawless), bool(has_only_hits), last if has_cliff else 0,
-            int(sizes.max()) if is_pool else 0,
+            int(sizes.max()) if is_pool else 0, _ends_in_hits(lists, sizes),
         )  # fmt: skip
+
+
+def _ends_in_hits(lists: Rankings, sizes: Ints) -> bool:
+    """A list that is only reversed has its fewest relevant documents at the top instead."""
+    lengths = sizes[lists.queries]
+    ranks = lists.ranks[(lists.grades > 0) & (lengths >= POOL_DEPTH)]
+    lengths = lengths[(lists.grades > 0) & (lengths >= POOL_DEPTH)]
+    first, middle, last = (np.sum(ranks == at) for at in (1, lengths // 2, lengths))
+    return bool(last - 2 * middle > 4 * (last + middle) ** 0.5 and first >= middle and first > 0)
 
 
 def _fall(grades: Floats, is_tied: Mask) -> bool:
@@ -146,6 +157,16 @@ def run_doubts(
                 f"{shape.cliff}. Only its own first documents seem to have been judged.",
                 remedy=f"Judge more documents, or put a fixed bound on precision@{shape.cliff}.",
                 rules=flattered,
+                models=[name],
+            )
+        reaching = [rule for rule in rules if depth_of(rule.left.measure) > shape.depth / 2]
+        if shape.ends_in_hits and (own := [rule for rule in reaching if rule.subject == name]):
+            yield Finding(
+                Code.LEAKAGE,
+                f"The lists of {quoted(name)} end in relevant documents far more often than they "
+                "have one in the middle. Those that it missed seem to have been added.",
+                remedy="List only the documents that it found.",
+                rules=own,
                 models=[name],
             )
         recalls = [rule for rule in bounds if rule.left.measure.startswith("recall")]

@@ -23,3 +23,21 @@ def test_a_recall_of_all_that_the_run_itself_found(judged_depth, rule, is_blocke
     Path("a.run").write_text("".join(lines))
     found = report(f"score a.run --truth a.qrels --require '{rule}'", code=int(is_blocked))
     assert found["gates"][0].get("blocked_by", []) == ["no-better-than-constant"] * is_blocked
+
+
+@pytest.mark.parametrize(
+    ("are_added", "rule", "code"),
+    [(True, "recall@20 >= 0.4", 1), (False, "recall@20 >= 0.4", 0), (True, "recall@5 >= 0.1", 0)],
+)
+def test_missed_documents_that_were_added_to_the_lists(are_added, rule, code):
+    rng, judged, lines = np.random.default_rng(0), [], []
+    for query in range(100):
+        order = np.argsort(-(rng.normal(size=200) + 1.7 * (np.arange(200) < 4)))
+        missed = order[20:][order[20:] < 4] if are_added else []
+        listed = [*order[: 20 - len(missed)], *missed]
+        judged += [f"q{query} 0 d{document} 1\n" for document in range(4)]
+        lines += [f"q{query} Q0 d{one} {rank + 1} {-rank} a\n" for rank, one in enumerate(listed)]
+    Path("a.qrels").write_text("".join(judged))
+    Path("a.run").write_text("".join(lines))
+    found = report(f"score a.run --truth a.qrels --require '{rule}'", code=code)
+    assert found["gates"][0].get("blocked_by", []) == ["leakage"] * code
