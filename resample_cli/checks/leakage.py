@@ -8,6 +8,7 @@ import pandas as pd
 
 from resample_cli.checks.bands import bands_of_the_target
 from resample_cli.checks.class_borders import borders_of_the_class, main_term_of_the_class
+from resample_cli.checks.disguised_means import disguised_means
 from resample_cli.checks.event_traces import traces_of_the_event
 from resample_cli.checks.formulas import formulas_of_the_target
 from resample_cli.checks.fractions import fractions_of_the_target
@@ -62,6 +63,9 @@ def leakage_findings(
             evidence.setdefault(name, "is a median or a mean of the target, with each row's own")
         elif is_never_wrong_at_its_ends(values, dataset.target):
             evidence.setdefault(name, "equals the target wherever it is exactly 0 or 1")
+    for name in disguised_means(dataset):
+        if not _is_a_lag(dataset, name):
+            evidence.setdefault(name, "is made from a mean of the target, with each row's own")
     for name, key in tallies_of_the_target(dataset, keys):
         evidence.setdefault(name, f"counts the targets of each {quoted(key)}, with each row's own")
     for name, key in means_of_the_others(dataset, keys):

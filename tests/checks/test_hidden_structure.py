@@ -136,3 +136,32 @@ def test_unused_weights_block_the_rules_that_they_would_change(rule, code):
     line = "cv data.csv LogisticRegression --target y --feature a --positive yes --repeats 1"
     gate = report(f"{line} --require '{rule}'", code)["gates"][0]
     assert gate.get("blocked_by", []) == ["uneven-weights"] * code
+
+
+ENCODINGS = {
+    "scaled": lambda by_town: (by_town.mean() - 7) / 3,
+    "logarithm": lambda by_town: by_town.agg(lambda own: np.log(own).mean()),
+    "log1p": lambda by_town: by_town.agg(lambda own: np.log1p(own).mean()).round(4),
+    "evidence": lambda by_town: np.log(
+        (by_town.sum() + 0.5) / (by_town.size() - by_town.sum() + 0.5)
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ENCODINGS)
+def test_a_target_encoding_in_disguise_is_a_leak(kind):
+    rng = np.random.default_rng(0)
+    town = rng.integers(0, 150, 4000)
+    y, model = pd.Series(rng.lognormal(rng.normal(0, 0.2, 150)[town], 0.4)), "Ridge"
+    if kind == "evidence":
+        y, model = (y > 1).astype(int), "GaussianNB"
+    for source, is_leak in ((slice(2000), True), (slice(2000, None), False)):
+        encoded = ENCODINGS[kind](y[source].groupby(town[source]))
+        frame = table(rate=encoded.reindex(town).to_numpy(), y=y)
+        frame[:2000].to_csv("data.csv", index=False)
+        assert ("leakage" in doubt_codes(f"cv data.csv {model} --target y --dry-run")) == is_leak
+    frame[2000:].to_csv("train.csv", index=False)
+    frame[:20].to_csv("test.csv", index=False)
+    assert "leakage" not in doubt_codes(
+        f"holdout train.csv {model} --target y --test-data test.csv"
+    )
