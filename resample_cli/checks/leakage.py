@@ -15,6 +15,7 @@ from resample_cli.checks.fractions import fractions_of_the_target
 from resample_cli.checks.gaps import telling_gaps
 from resample_cli.checks.imputed import imputed_from_the_target
 from resample_cli.checks.relative_targets import relative_targets
+from resample_cli.checks.rounded_ratios import rounded_ratios
 from resample_cli.checks.running_totals import totals_of_the_target
 from resample_cli.checks.tallies import means_of_the_others, tallies_of_the_target
 from resample_cli.checks.telling_columns import (
@@ -82,6 +83,10 @@ def leakage_findings(
     for name, text in fractions_of_the_target(dataset):
         if not _is_a_lag(dataset, name):
             evidence.setdefault(name, text)
+    for name, formula in rounded_ratios(dataset) if not of_several else ():
+        if name not in evidence:
+            evidence[name] = f"gives the target away: it is {formula}, rounded"
+            of_several.add(name)
     for name, quantity in borders_of_the_class(dataset, list(evidence)):
         evidence[name] = f"gives the target away: one cut on {quantity} parts the classes"
         of_several.add(name)

@@ -429,3 +429,14 @@ def test_a_leak_of_two_columns_never_advises_to_drop_the_sound_one(order):
     table(**{name: columns[name] for name in order}, y=price)
     found = warning(report("cv data.csv Ridge --target y --repeats 1"), "leakage")
     assert all(f"'{name}'" in found for name in order) and "--drop" not in found
+
+
+@pytest.mark.parametrize(("noise", "is_leak"), [(0, True), (0.1, False)])
+def test_a_rounded_ratio_to_the_target_is_a_leak(noise, is_leak):
+    rng = np.random.default_rng(0)
+    income = rng.gamma(5, 8, 600).round(3)
+    savings = (rng.normal(1, 4, 600) * (rng.random(600) < 0.8)).round(3)
+    estimate = income * rng.lognormal(0, noise, 600)
+    table(savings=savings, ratio=(savings / estimate).round(2), y=income)
+    found = report("cv data.csv Ridge --target y --dry-run")
+    assert ("'savings' ÷ the target" in warning(found, "leakage")) == is_leak
