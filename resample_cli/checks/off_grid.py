@@ -13,6 +13,7 @@ from resample_cli.checks.fractions import MOST_DECIMALS, SINGLE_PRECISION, round
 from resample_cli.checks.some_columns import at_both_ends
 from resample_cli.inference.estimands.design import Design
 from resample_cli.records import Finding, Floats, Mask
+from resample_cli.records.arrays import are_single
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
 
@@ -73,8 +74,8 @@ def _is_off_the_grid(values: Floats, real: Floats) -> Mask:
         is_rounded = np.isclose(values, values.round(MOST_DECIMALS), rtol=1e-13, atol=0)
         is_rounded |= np.isclose(values, values.round(2), rtol=SINGLE_PRECISION, atol=0)
         return np.asarray(is_inside & ~is_rounded)
-    if _is_single(real).all():
-        return np.asarray(is_inside & ~_is_single(values))
+    if are_single(real).all():
+        return np.asarray(is_inside & ~are_single(values))
     levels = np.unique(real)
     step = np.diff(levels).min(initial=np.inf)
 
@@ -84,9 +85,3 @@ def _is_off_the_grid(values: Floats, real: Floats) -> Mask:
 
     has_steps = np.ptp(levels) <= MOST_STEPS * step and not is_between_steps(levels).any()
     return np.asarray(is_inside & is_between_steps(values) & has_steps)
-
-
-def _is_single(values: Floats) -> Mask:
-    """Whether each was a float32, although a file may have changed its last digit."""
-    with np.errstate(over="ignore"):
-        return np.isclose(values, values.astype(np.float32), rtol=1e-13, atol=0)

@@ -12,6 +12,7 @@ from resample_cli.data import labels
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Floats
+from resample_cli.records.arrays import at_precision_of
 from resample_cli.tables import dates
 from resample_cli.tables.cells import Table
 from resample_cli.tables.columns import local_dates
@@ -116,6 +117,7 @@ def _binned(builder: "DatasetBuilder", factor: Factor, named: Name) -> Categorie
     if texts:
         between = [words[1].format(*pair) for pair in pairwise(texts)]
         names = [words[0].format(texts[0]), *between, words[2].format(texts[-1])]
+    edges = edges if are_dates else at_precision_of(values, edges)
     codes = np.where(np.isnan(values), len(names), np.searchsorted(edges, values, side="right"))
     column = Categories(factor.name, codes, np.array(names, dtype=object))
     return labels.keep_rows(column, np.arange(len(codes)))

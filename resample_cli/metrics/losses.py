@@ -8,6 +8,7 @@ from scipy import special
 
 from resample_cli.metrics.scorers import LossScorer, UnexplainedScorer, divide
 from resample_cli.records import Floats, Mask, Outcomes
+from resample_cli.records.arrays import at_precision_of
 
 
 def squared_error(outcomes: Outcomes) -> LossScorer:
@@ -133,7 +134,7 @@ def net_benefit(threshold: float, outcomes: Outcomes) -> LossScorer:
     """TP/n − FP/n · t/(1 − t), of treating from the risk t up. From Vickers and Elkin (2006)."""
     positive, risks = risks_of_positive(outcomes)
     gains = np.where(positive, 1.0, -threshold / (1 - threshold))
-    return _of_decisions(risks >= threshold, gains, np.zeros(len(gains)))
+    return _of_decisions(risks >= at_precision_of(risks, threshold), gains, np.zeros(len(gains)))
 
 
 def _of_decisions(flagged: Mask, if_flagged: Floats, if_not: Floats) -> LossScorer:

@@ -32,6 +32,7 @@ from resample_cli.records import (
     Task,
     tested_lines,
 )
+from resample_cli.records.arrays import at_precision_of
 from resample_cli.report import Code, ModelSource
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -190,7 +191,9 @@ class ColumnSpec(InSpec):
             )
         scores, positive = builder.numbers(name), target.positive
         threshold = DEFAULT_THRESHOLD if self.keys.threshold is None else self.keys.threshold
-        predicted = target.decode(np.where(scores >= threshold, positive, 1 - positive))
+        predicted = target.decode(
+            np.where(scores >= at_precision_of(scores, threshold), positive, 1 - positive)
+        )
         model = ColumnValues(name, predicted, ~np.isnan(scores), builder.locate)
         if (probabilities := as_probabilities(scores)) is None:
             return replace(model, margins=scores if positive == 1 else -scores)

@@ -39,3 +39,20 @@ def label_array(labels: Sequence[Any]) -> NDArray[Any]:
 def dense(matrix: Any) -> Any:
     """A sparse matrix as an array, and anything else as it is."""
     return matrix.toarray() if hasattr(matrix, "toarray") else matrix
+
+
+def at_precision_of(values: Floats, bounds: Any) -> Any:
+    """Lower bounds that the values which equal them reach. As float32, 0.7 lies below 0.7."""
+    some = values[:: len(values) // 1_000 + 1]
+    some = some[np.isfinite(some)]
+    if not (some % 1).any() or not are_single(some).all():
+        return bounds
+    with np.errstate(over="ignore"):
+        single = np.asarray(bounds, np.float32).astype(float)
+    return single - 1e-13 * np.abs(single)
+
+
+def are_single(values: Floats) -> Mask:
+    """Whether each is a float32, although a file may have changed its last digit."""
+    with np.errstate(over="ignore"):
+        return np.isclose(values, values.astype(np.float32), rtol=1e-13, atol=0)

@@ -27,6 +27,7 @@ from resample_cli.records import (
     Task,
     ValueTarget,
 )
+from resample_cli.records.arrays import at_precision_of
 from resample_cli.results.backtest import (
     copied_actual_doubts,
     cutoffs_of,
@@ -325,7 +326,7 @@ class ExternalReader:
         scores = self._numbers(self.table.find(Name(typed, "--proba")))
         clipped = as_probabilities(scores)
         second = target.positive == 1
-        predicted = ((scores >= threshold) == second).astype(np.intp)
+        predicted = ((scores >= at_precision_of(scores, threshold)) == second).astype(np.intp)
         margins = scores if second else -scores
         probabilities = None
         if clipped is not None:
