@@ -1,9 +1,14 @@
 """A column of float32 gives the results of the same decimals in a CSV file."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from harness import report
+
+from resample_cli.engine.fitting.predict import finish
+from resample_cli.records import ClassTarget, Outcomes
 
 
 def scores(name, flags):
@@ -34,3 +39,10 @@ def scores(name, flags):
 )
 def test_a_value_at_a_bound_reaches_it(name, flags):
     assert scores(name, flags) == pytest.approx(scores("data.csv", flags))
+
+
+def test_a_fitted_models_float32_probability_reaches_its_threshold():
+    target = ClassTarget("y", np.array([0, 1]), positive=1)
+    chances = np.array([[0.7, 0.3], [0.3, 0.7]], np.float32).astype(float)
+    outcomes = Outcomes(target, target.values, target.values, chances, single_precision=True)
+    assert finish(outcomes, SimpleNamespace(threshold=0.7)).predicted.tolist() == [0, 1]

@@ -133,7 +133,9 @@ def finish(outcomes: Outcomes, candidate: Candidate) -> Outcomes:
     if candidate.threshold is not None:
         positive = outcomes.target.positive
         assert outcomes.probabilities is not None and positive is not None
-        flagged = outcomes.probabilities[:, positive] >= candidate.threshold
+        # A saved model compares its float32 probabilities in that precision.
+        kind = np.float32 if outcomes.single_precision else float
+        flagged = outcomes.probabilities[:, positive] >= kind(candidate.threshold)
         predicted = np.where(flagged, positive, 1 - positive)
     elif candidate.target_transform is not None:
         with np.errstate(over="ignore"):
