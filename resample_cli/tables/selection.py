@@ -10,6 +10,7 @@ import numpy as np
 from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Mask
+from resample_cli.records.arrays import at_precision_of
 from resample_cli.tables import columns, dates, numbers
 from resample_cli.tables.cells import Table
 from resample_cli.text.phrases import folded, listing, nearest, quoted, suggestion
@@ -70,6 +71,14 @@ def selected(table: Table, written: Sequence[str]) -> Table:
 def _check_not_mistyped(table: Table, name: str, value: str) -> None:
     """It is fine to exclude a value that no row has today, but not by a slip."""
     texts = table.cells(name).texts[:1_000]
+    is_switch = folded(value) in YES | NO and len(texts) == 2
+    is_amount = numbers.is_number(value) and all(re.match(r"\W*\d", text) for text in texts)
+    if texts and (is_switch or is_amount) and columns.content(table, name) == "words":
+        raise InputError(
+            f"No row has {quoted(value)} in {quoted(name)}, so nothing would be left out.",
+            f"Write it as the file does, which has {listing(map(quoted, texts), 4)}.",
+            table.source,
+        )
     listed = [part for part in value.split(",") if part.strip() in texts]
     # Names such as run10 and run11, or test and test_old, are meant to be alike.
     starts = (text for text in texts if len(text) > 3 and folded(value).startswith(folded(text)))
@@ -87,21 +96,45 @@ def _has_value(table: Table, name: str, value: str) -> Mask:
     cells = table.cells(name, as_written=True)
     if not value:
         return cells.codes < 0
-    if columns.content(table, name) == "numbers" and numbers.is_number(value):
-        is_padded = any(re.match(r"0\d", text) for text in (value, *table.head_cells(name)))
-        if not is_padded and (plain := numbers.plain(value, ".")):
-            is_equal = np.asarray(columns.loose_numbers(table, name) == float(plain))
-            # Where a file has both 3.1 and 3.10, or 1 and 01, they are codes. 2.0 is still 2.
-            spellings = (cells.texts[code] for code in np.unique(cells.codes[is_equal]))
-            if len({re.sub(r"[.,]0+$", "", text) for text in spellings}) < 2:
-                return is_equal
-    wanted = {folded(value)}
-    if set(map(folded, cells.texts)) <= YES | NO:
+    wanted = {folded(value), folded(numbers.without_unit([value], cells.unit)[0])}
+    # A file with value labels also has their codes.
+    wanted |= {
+        folded(label)
+        for label, code in table.codes.get(name, {}).items()
+        if str(code).removesuffix(".0") == value and not wanted & set(map(folded, cells.texts))
+    }
+    if {folded(text).removesuffix(".0") for text in cells.texts} <= YES | NO:
         wanted = next((words for words in (YES, NO) if wanted <= words), wanted)
-    alike = [code for code, text in enumerate(cells.texts) if folded(text) in wanted]
-    if not alike and re.search(r"\d", value) and columns.content(table, name) == "dates":
+        wanted = wanted | {f"{word}.0" for word in wanted}
+    is_alike = np.isin(
+        cells.codes, [n for n, text in enumerate(cells.texts) if folded(text) in wanted]
+    )
+    content = columns.content(table, name)
+    if content == "numbers" and numbers.is_number(value):
+        return _has_number(table, name, value, is_alike)
+    if content == "dates" and not is_alike.any() and re.search(r"\d", value):
         return _has_date(table, name, value)
-    return np.isin(cells.codes, alike)
+    return is_alike
+
+
+def _has_number(table: Table, name: str, value: str, is_alike: Mask) -> Mask:
+    """`is_alike` has the cells that are written as the value is."""
+    if any(re.match(r"0\d", text) for text in (value, *table.head_cells(name))):
+        return is_alike
+    # 1.500 means what it means in the file. 1.5 can only have a decimal point.
+    marks = (columns.decimal_mark(table, name) or ".", ".")
+    plain = next(filter(None, (numbers.plain(value, mark) for mark in marks)), None)
+    if plain is None:
+        return is_alike
+    values = columns.loose_numbers(table, name)
+    is_equal = (values >= at_precision_of(values, float(plain))) & (
+        -values >= at_precision_of(values, -float(plain))
+    )
+    # Where a file has both 3.1 and 3.10, or 1 and 01, they are codes. 2.0 is still 2.
+    cells = table.cells(name, as_written=True)
+    spellings = (cells.texts[code] for code in np.unique(cells.codes[is_equal]))
+    are_codes = len({re.sub(r"[.,]0+$", "", text) for text in spellings}) > 1
+    return is_alike if are_codes else np.asarray(is_equal)
 
 
 def _has_date(table: Table, name: str, value: str) -> Mask:

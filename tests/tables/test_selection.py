@@ -104,3 +104,55 @@ def test_the_values_of_one_column_are_named_as_alternatives():
     table(site=list("abc") * 40, dose=[1, 2] * 60, mark=np.random.default_rng(0).random(120))
     shown = run("score data.csv --value mark --where site=a --where dose!=1 --where site=b").out
     assert "where (site=a or site=b) and dose!=1" in " ".join(shown.split())
+
+
+def german(cells):
+    marks = np.random.default_rng(0).random(90).round(4)
+    rows = (
+        f"{cell};{str(mark).replace('.', ',')}\n"
+        for cell, mark in zip(cells * 30, marks, strict=True)
+    )
+    write("data.csv", "x;mark\n" + "".join(rows))
+    return marks
+
+
+def assert_first_of_three_is_chosen(name, value, marks):
+    for sign, kept in (("=", marks[::3]), ("!=", np.delete(marks, np.s_[::3]))):
+        found = report(f"score {name} --value mark --where 'x{sign}{value}'")
+        assert metric(found, "mean")["estimate"] == pytest.approx(kept.mean())
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"),
+    [
+        (["1.500", "1,5", "2.000"], "1.500"),
+        (["1.500", "1,5", "2.000"], "1500"),
+        (["1,5", "1.500", "2.000"], "1.5"),
+        (["1,50 €", "1.500,00 €", "2,00 €"], "1,5"),
+        (["12,5 %", "7,0 %", "29,0 %"], "12,5%"),
+    ],
+)
+def test_a_number_is_read_as_the_file_writes_it(cells, value):
+    assert_first_of_three_is_chosen("data.csv", value, german(cells))
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"), [(["WAHR", "FALSCH", "FALSCH"], "true"), (["2,5 mg", "5 mg", "1 g"], "2.5")]
+)
+def test_another_spelling_does_not_leave_every_row_in(cells, value):
+    german(cells)
+    refused(f"score data.csv --value mark --where x!={value}", "Write it as the file does")
+
+
+@pytest.mark.parametrize(
+    ("values", "labels", "value"),
+    [
+        (np.float32([0.3, 0.1, 0.7]), {}, "0.3"),
+        ([1.0, 0.0, np.nan], {}, "true"),
+        ([1, 2, 3], {"x": {1: "low", 2: "mid", 3: "high"}}, "1"),
+    ],
+)
+def test_a_value_is_found_in_a_file_with_types(values, labels, value):
+    frame = pd.DataFrame({"x": np.tile(values, 30), "mark": np.random.default_rng(0).random(90)})
+    frame.to_stata("data.dta", write_index=False, value_labels=labels)
+    assert_first_of_three_is_chosen("data.dta", value, frame.mark.to_numpy())
