@@ -214,6 +214,13 @@ def find_level(name: Name, column: Categories, problem: str, hint: str = "") -> 
     if column.levels.dtype.kind in "iuf" and numbers.plain(wanted, ".") is not None:
         value: Floats = numbers.to_floats([wanted], ".")
         matches = np.flatnonzero(column.levels == value[0])
+        other = numbers.to_floats([wanted], ",")[0]
+        if numbers.reads_two_ways(wanted) and other in column.levels:
+            raise InputError(
+                f"{quoted(name.text)} could mean {value[0]:g} or {other:g}.",
+                "Write it without a separator for thousands, and without trailing zeros.",
+                name.where,
+            )
         if len(matches) == 1:
             return int(matches[0])
     spelt = [folded(level) for level in column.names]

@@ -246,7 +246,7 @@ def with_known_subgroups(term: Term, dataset: Dataset, where: str) -> Term:
         return replace(term, gap=column.name)
     value = term.subgroup[1]
     if value != EVERY and value not in column.occurring:
-        problem = f"The subgroup is empty: no row has {{}} in {quoted(column.name)}."
+        problem = f"The subgroup is empty: no usable row has {{}} in {quoted(column.name)}."
         value = column.name_of(labels.find_level(Name(value, where), column, problem))
     return replace(term, subgroup=(column.name, value))
 

@@ -156,3 +156,9 @@ def test_a_value_is_found_in_a_file_with_types(values, labels, value):
     frame = pd.DataFrame({"x": np.tile(values, 30), "mark": np.random.default_rng(0).random(90)})
     frame.to_stata("data.dta", write_index=False, value_labels=labels)
     assert_first_of_three_is_chosen("data.dta", value, frame.mark.to_numpy())
+
+
+def test_a_subgroup_that_reads_two_ways_is_refused():
+    german(["1.500", "1,5", "2.000"])
+    refused("score data.csv --value mark --require 'mean[x=1.500] >= 0.1'", "1.5 or 1500")
+    report("score data.csv --value mark --require 'mean[x=1500] >= 0.1'")
