@@ -121,15 +121,13 @@ def _has_number(table: Table, name: str, value: str, is_alike: Mask) -> Mask:
     """`is_alike` has the cells that are written as the value is."""
     if any(re.match(r"0\d", text) for text in (value, *table.head_cells(name))):
         return is_alike
-    # 1.500 means what it means in the file. 1.5 can only have a decimal point.
-    marks = (columns.decimal_mark(table, name) or ".", ".")
-    plain = next(filter(None, (numbers.plain(value, mark) for mark in marks)), None)
-    if plain is None:
-        return is_alike
     values = columns.loose_numbers(table, name)
-    is_equal = (values >= at_precision_of(values, float(plain))) & (
-        -values >= at_precision_of(values, -float(plain))
-    )
+    # 1.500 means what it means in the file or, if no row has that, one and a half.
+    for mark in (columns.decimal_mark(table, name) or ".", "."):
+        (number,) = numbers.to_floats([value], mark)
+        low, high = at_precision_of(values, number), -at_precision_of(values, -number)
+        if (is_equal := (low <= values) & (values <= high)).any():
+            break
     # Where a file has both 3.1 and 3.10, or 1 and 01, they are codes. 2.0 is still 2.
     cells = table.cells(name, as_written=True)
     spellings = (cells.texts[code] for code in np.unique(cells.codes[is_equal]))
