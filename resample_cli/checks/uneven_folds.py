@@ -1,8 +1,12 @@
 """Folds of very unlike size, whose mean score is not the score of the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+
+from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.metrics import Metric
 from resample_cli.records import Finding
 from resample_cli.report import Code
 from resample_cli.text.phrases import quoted
@@ -22,17 +26,29 @@ def uneven_fold_doubts(board: Scoreboard) -> Iterator[Finding]:
         return
     for name, held_out in board.held_outs.items():
         scores = board.scores(name)
-        for metric in (one for one in board.metrics if one.by_row and one.unit is None):
-            score, pooled = scores[metric.name], metric.score(held_out.repeats[0].outcomes)
+        for metric in (one for one in board.metrics if one.unit is None and not one.pooled):
+            score, pooled = scores[metric.name], _of_all_rows(metric, held_out, sizes)
+            if np.isnan(pooled):
+                continue
             if score.low is None or score.high is None or score.low <= pooled <= score.high:
                 continue
             yield Finding(
                 Code.FEW_GROUPS,
                 f"One fold has {max(sizes) / sum(sizes) * plan.repeat_count:.0%} of the "
-                f"{'rows' if weights is None else 'weight'}, but counts as any other. Over all "
-                f"rows, the {metric.name} of {quoted(name)} is {pooled:.3g}, which lies "
-                "outside its interval.",
+                f"{'rows' if weights is None else 'weight'}, but counts as any other. If each "
+                f"counts by its size, the {metric.name} of {quoted(name)} is {pooled:.3g}, which "
+                "lies outside its interval.",
                 remedy="To count every row, declare the column as the group.",
                 models=[name],
                 metrics=[metric.name],
             )
+
+
+def _of_all_rows(metric: Metric, held_out: HeldOut, sizes: Sequence[float]) -> float:
+    """An AUC of all rows together would also rank the folds against one another."""
+    if metric.by_row:
+        return metric.score(held_out.repeats[0].outcomes)
+    folds = (held_out.predictions.between(number, number + 1) for number in range(len(sizes)))
+    scores = np.array([metric.score(fold.outcomes) for fold in folds])
+    weights = np.where(np.isnan(scores), 0, sizes)
+    return float(np.nan_to_num(scores) @ weights / weights.sum()) if weights.any() else np.nan

@@ -1,0 +1,26 @@
+"""Rules that meet a degenerate fold, subgroup, draw or baseline."""
+
+import numpy as np
+import pytest
+from harness import report, table
+from scipy.special import expit
+
+
+def risks(rows, seed=0):
+    """Classes, and well calibrated probabilities of them."""
+    rng = np.random.default_rng(seed)
+    chances = expit(rng.normal(0, 2, rows))
+    return (rng.random(rows) < chances).astype(int), chances
+
+
+def blockers(line, code):
+    return report(line, code)["gates"][0].get("blocked_by", [])
+
+
+@pytest.mark.parametrize("fails_there", [True, False])
+def test_an_auc_cannot_hide_a_failure_in_the_largest_fold(fails_there):
+    (y, chances), site = risks(4000), np.append(np.zeros(2500, int), np.arange(1500) % 15 + 1)
+    chances[:2500] = risks(2500, 1)[1] if fails_there else chances[:2500]
+    table(y=y, p=chances, site=site)
+    line = "score data.csv --target y --proba p --fold-column site --require 'roc_auc >= 0.65'"
+    assert blockers(line, int(fails_there)) == ["few-groups"] * fails_there
