@@ -11,7 +11,12 @@ from resample_cli.inference.estimands.undefined import why_undefined
 from resample_cli.inference.limits import quantile
 from resample_cli.inference.methods import TESTS, default_test, run_test, why_invalid
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.inference.subgroups import difference, gap_of, why_too_small
+from resample_cli.inference.subgroups import (
+    difference,
+    gap_of,
+    has_enough_of_two_classes,
+    why_too_small,
+)
 from resample_cli.inference.variance import LONG_TAIL, NEXT_STRETCH, folds_differ
 from resample_cli.records import Rule
 from resample_cli.records.rule import Term
@@ -141,6 +146,10 @@ def _too_small(rule: Rule, board: Scoreboard) -> str | None:
 def _of_gap(subject: str, term: Term, board: Scoreboard) -> Measurement:
     """A small subgroup bars a pass. It can still be so far from another that the rule fails."""
     gap, too_small, fate = board.gap(term), None, "left out"
+    for name, side in board.sides(term).items() if gap.too_small else ():
+        if side.interval.estimate is None and has_enough_of_two_classes(side.evaluation):
+            absence = f"where {term.gap}={name}, {why_undefined(side.evaluation)}"
+            return Measurement(subject, None, absence)
     if gap.too_small:
         verb = "is" if len(gap.too_small) == 1 else "are"
         too_small = f"{listing(map(quoted, gap.too_small), 4)} {verb} too small to judge"

@@ -38,6 +38,15 @@ def why_too_small(evaluation: Evaluation) -> str | None:
     return None
 
 
+def has_enough_of_two_classes(evaluation: Evaluation) -> bool:
+    """If so, a score that is undefined there is the model's fault, and no lack of rows."""
+    held_out = evaluation.held_out
+    target = held_out.design.dataset.target
+    if target.classes is None:
+        return False
+    return bool(np.sum(np.bincount(target.values[held_out.distinct_rows]) >= FEWEST_CASES) >= 2)
+
+
 @dataclass(frozen=True, eq=False)
 class Side:
     """One side of a difference: a score on some rows, with its interval."""

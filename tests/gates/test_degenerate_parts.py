@@ -24,3 +24,17 @@ def test_an_auc_cannot_hide_a_failure_in_the_largest_fold(fails_there):
     table(y=y, p=chances, site=site)
     line = "score data.csv --target y --proba p --fold-column site --require 'roc_auc >= 0.65'"
     assert blockers(line, int(fails_there)) == ["few-groups"] * fails_there
+
+
+@pytest.mark.parametrize(("rows", "code"), [(500, 1), (6, 0)])
+def test_a_gap_fails_where_the_model_flags_nobody_in_a_large_subgroup(rows, code):
+    y, chances = risks(2000)
+    is_dead = np.arange(2000) < rows
+    table(
+        y=y,
+        p=np.where(is_dead, chances / 3, chances),
+        job=np.where(is_dead, 2, np.arange(2000) % 2),
+    )
+    line = "score data.csv --target y --proba p --require 'gap(precision, job) <= 0.3'"
+    (gate,) = report(f"{line} --on-inconclusive pass", code)["gates"]
+    assert ("never predicts the positive class" in gate["reason"]) == bool(code)
