@@ -8,6 +8,7 @@ from resample_cli.checks.constant_guess import chance_of, constant_outcomes, why
 from resample_cli.errors import InputError
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.scoreboard import Scoreboard
+from resample_cli.inference.subgroups import why_too_small
 from resample_cli.metrics import METRICS, Metric
 from resample_cli.metrics.queries import grades_of
 from resample_cli.records import Finding, Rule, Target, Term
@@ -112,7 +113,9 @@ def _unbalanced_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
             yield Finding(
                 Code.UNBALANCED_ACCURACY,
                 f"{evidence}, so always saying so would meet {quoted(rule.text)}.",
-                remedy="Gate balanced_accuracy or roc_auc instead.",
+                remedy="Gate rows that have every class."
+                if _is_of_one_class(board, rule)
+                else "Gate balanced_accuracy or roc_auc instead.",
                 rules=[rule],
             )
 
@@ -124,6 +127,15 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     if not rules or not _are_met_by_a_constant(board, scored):
         return
     metrics = [_evaluation(board, rule).metric for rule in scored]
+    if scored and all(_is_of_one_class(board, rule) for rule in scored):
+        yield Finding(
+            Code.NO_BETTER_THAN_CONSTANT,
+            f"The rules on {quoted(name)} are on rows of one class, so a constant would meet them.",
+            remedy="Add a rule on rows of every class.",
+            models=[name],
+            rules=rules,
+        )
+        return
     fair = [METRICS[target.fair_metric]]
     if metrics and all(metric.has_whole_units for metric in metrics):
         fair = metrics
@@ -152,6 +164,12 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
             models=[name],
             rules=rules,
         )
+
+
+def _is_of_one_class(board: Scoreboard, rule: Rule) -> bool:
+    target, rows = board.design.dataset.target, _evaluation(board, rule).held_out.distinct_rows
+    is_of_subgroup = rule.left.subgroup is not None and target.classes is not None
+    return is_of_subgroup and len(np.unique(target.values[rows])) == 1
 
 
 def _to_beat(board: Scoreboard, rules: Sequence[Rule]) -> str:
@@ -249,6 +267,9 @@ def _met_by_largest_class(board: Scoreboard, rule: Rule) -> str | None:
     target, own = board.design.dataset.target, _evaluation(board, rule)
     is_of_labels = own.metric.task == "classification" and own.metric.reads == "labels"
     if not is_of_labels or not len(own.held_out.distinct_rows):
+        return None
+    # A subgroup that is too small cannot pass anyway.
+    if rule.left.subgroup is not None and why_too_small(own):
         return None
     name, share = target.largest_class(own.held_out.distinct_rows)
     if share < UNBALANCED or not _is_met(board, rule, target.class_names.index(name)):

@@ -38,3 +38,20 @@ def test_a_gap_fails_where_the_model_flags_nobody_in_a_large_subgroup(rows, code
     line = "score data.csv --target y --proba p --require 'gap(precision, job) <= 0.3'"
     (gate,) = report(f"{line} --on-inconclusive pass", code)["gates"]
     assert ("never predicts the positive class" in gate["reason"]) == bool(code)
+
+
+def test_any_scores_rank_a_subgroup_of_one_class():
+    y, chances = risks(1000)
+    table(y=y, p=chances, ward=np.where((y == 1) & (np.arange(1000) < 200), "acute", "other"))
+    line = "score data.csv --target y --proba p --require 'average_precision[ward=acute] >= 0.9'"
+    assert blockers(line, 1) == ["no-better-than-constant"]
+    assert blockers(f"{line} --require 'roc_auc >= 0.7'", 0) == []
+
+
+def test_a_tiny_subgroup_of_one_class_is_only_too_small():
+    y, chances = risks(1000)
+    ward = np.full(1000, "other")
+    ward[np.flatnonzero((y == 1) & (chances > 0.5))[:2]] = "acute"
+    table(y=y, p=chances, ward=ward)
+    found = report("score data.csv --target y --proba p --require 'accuracy[ward=*] >= 0.6'", 3)
+    assert [gate["outcome"] for gate in found["gates"]] == ["inconclusive", "pass"]
