@@ -22,6 +22,7 @@ from resample_cli.features.bootstrap.statistics import (
     draw_columns,
     few_draws_warnings,
     linear_models,
+    lost_draws_doubts,
     summarise,
     undefined_draws_warnings,
 )
@@ -234,8 +235,10 @@ def _summarise(drawn: Sequence[Drawn], board: Scoreboard | None, draws: int, lev
     for part in drawn:
         statistics |= summarise(part, draws, level)
         values |= {name: defined(part.drawn, name) for name in part.full}
-    undefined |= {name: statistic.undefined_draws for name, statistic in statistics.items()}
-    warnings = undefined_draws_warnings(undefined, draws)
+    warnings = list(lost_draws_doubts(statistics, draws, level))
+    doubted = {name for one in warnings for name in one.metrics}
+    undefined |= {n: one.undefined_draws for n, one in statistics.items() if n not in doubted}
+    warnings += undefined_draws_warnings(undefined, draws)
     if statistics:
         warnings += few_draws_warnings(draws, level)
     if any(map(is_collapsed, statistics.values())):

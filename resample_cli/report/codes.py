@@ -174,6 +174,11 @@ class Code(Enum):
         "border of two classes were removed, or if only rows of the "
         "rare class were removed since `--against`",
         "Give a failure its mark, and keep its row")
+    UNDEFINED_DRAWS = (
+        "doubt",
+        "A statistic has no value in more bootstrap draws than may lie beyond a limit. Fewer, or "
+        "those of a metric, give a note",
+        "More rows")
     UNSEEN_CATEGORIES = (
         "doubt",
         "A tenth of the tested rows have a category that the model never learned, beyond what "
@@ -331,10 +336,6 @@ class Code(Enum):
         "note",
         "A metric has no value, such as AUC on a fold without a positive row. A rule on it fails",
         "See its text")
-    UNDEFINED_DRAWS = (
-        "note",
-        "Bootstrap draws without a value were left out",
-        "If they are many, get more rows")
     POOLED_AUC = (
         "note",
         "Predictions of different fits are ranked together, which biases a score low. That "

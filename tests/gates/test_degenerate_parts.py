@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import report, table
+from harness import report, table, write
 from scipy.special import expit
 
 
@@ -55,3 +55,23 @@ def test_a_tiny_subgroup_of_one_class_is_only_too_small():
     table(y=y, p=chances, ward=ward)
     found = report("score data.csv --target y --proba p --require 'accuracy[ward=*] >= 0.6'", 3)
     assert [gate["outcome"] for gate in found["gates"]] == ["inconclusive", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("without_events", "events", "outcome"),
+    [("inf", 2, "fail"), ("nan", 2, "blocked"), ("inf", 10, "pass"), ("nan", 10, "pass")],
+)
+def test_draws_without_an_event_do_not_drop_out_of_the_odds(without_events, events, outcome):
+    module = f"odds_{without_events}"
+    write(
+        f"{module}.py",
+        f"""
+        def against(frame):
+            events = frame.x.sum()
+            return (len(frame) - events) / events if events else float("{without_events}")
+        """,
+    )
+    table(x=(np.arange(100) % (100 // events) == 7).astype(int))
+    name = f"{module}:against"
+    line = f"bootstrap data.csv --statistic {name} --draws 400 --require '\"{name}\" <= 120'"
+    assert report(line, int(outcome != "pass"))["gates"][0]["outcome"] == outcome

@@ -1,7 +1,7 @@
 """Bootstrapped statistics: standard error, bias and interval."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -17,6 +17,7 @@ from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import listing, quoted
 
 StatisticValues = Mapping[str, float]
+ENDLESS = 1e300
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,25 @@ def defined(draws: Sequence[StatisticValues], name: str) -> Floats:
     return values[np.isfinite(values)]
 
 
+def _ranked(draws: Sequence[StatisticValues], name: str) -> Floats:
+    """With the infinite values, which lie beyond all others. Quantiles need them finite."""
+    values: Floats = np.array([draw.get(name, math.nan) for draw in draws], dtype=float)
+    return np.clip(values[~np.isnan(values)], -ENDLESS, ENDLESS)
+
+
 def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
     """Percentile intervals or, given the jackknife's values, BCa."""
     statistics = {}
     for name, estimate in found.full.items():
-        values = defined(found.drawn, name)
+        values, ranked = defined(found.drawn, name), _ranked(found.drawn, name)
         if math.isnan(estimate):
             low, high = limits.UNDEFINED
         elif found.left_out is None:
-            low, high = limits.percentile(values, level)
+            low, high = limits.percentile(ranked, level)
         else:
-            low, high = limits.bca(estimate, values, defined(found.left_out, name), level)
+            low, high = limits.bca(estimate, ranked, defined(found.left_out, name), level)
+        if len(values) < len(ranked) and max(-low, high) > np.abs(values).max(initial=0):
+            low, high = limits.UNDEFINED
         enough = len(values) > 1
         statistics[name] = Statistic(
             estimate=estimate,
@@ -52,7 +61,7 @@ def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
             method="percentile" if found.left_out is None else "bca",
             se=values.std(ddof=1) if enough else None,
             bias=values.mean() - estimate if enough else None,
-            undefined_draws=draws - len(values),
+            undefined_draws=draws - len(ranked),
         )
     return statistics
 
@@ -77,7 +86,22 @@ def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Find
         f"Some of the {draws:,} draws gave no value and were left out: {listing(gaps, 5)}. If they "
         "are many, the interval describes only the luckier draws, and more rows are needed."
     )
-    return [Finding(Code.UNDEFINED_DRAWS, message)]
+    return [Finding(Code.UNDEFINED_DRAWS, message, is_only_a_note=True)]
+
+
+def lost_draws_doubts(
+    statistics: Mapping[str, Statistic], draws: int, level: float
+) -> Iterator[Finding]:
+    """The draws without a value could all lie beyond one limit, and are more than may."""
+    for name, statistic in statistics.items():
+        if statistic.undefined_draws > draws * (1 - level) / 2:
+            yield Finding(
+                Code.UNDEFINED_DRAWS,
+                f"{quoted(name)} has no value in {statistic.undefined_draws:,} of the {draws:,} "
+                "draws, so its interval describes only the luckier ones.",
+                remedy="Use more rows, or a statistic that always has a value.",
+                metrics=[name],
+            )
 
 
 def draw_columns(
