@@ -103,7 +103,12 @@ def _unbalanced_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
     A rule on recall, say, may be meant to go with another. So unless it is on accuracy, the
     constant must also meet every other rule on its model.
     """
-    met = {rule: _met_by_largest_class(board, rule) for rule in rules if _is_of_one_score(rule)}
+    met = {
+        rule: _met_by_largest_class(board, rule)
+        for rule in filter(_is_of_one_score, rules)
+        # A subgroup that is too small cannot pass anyway.
+        if rule.left.subgroup is None or not why_too_small(_evaluation(board, rule))
+    }
     # A rule on each class by itself is one that no constant meets.
     target = board.design.dataset.target.name
     if any(rule.is_of_every_subgroup and rule.left.column == target for rule in met):
@@ -267,9 +272,6 @@ def _met_by_largest_class(board: Scoreboard, rule: Rule) -> str | None:
     target, own = board.design.dataset.target, _evaluation(board, rule)
     is_of_labels = own.metric.task == "classification" and own.metric.reads == "labels"
     if not is_of_labels or not len(own.held_out.distinct_rows):
-        return None
-    # A subgroup that is too small cannot pass anyway.
-    if rule.left.subgroup is not None and why_too_small(own):
         return None
     name, share = target.largest_class(own.held_out.distinct_rows)
     if share < UNBALANCED or not _is_met(board, rule, target.class_names.index(name)):
