@@ -41,6 +41,7 @@ def accuracy_notes(target: Target, metrics: Sequence[Metric]) -> Iterator[Findin
 def loose_rule_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
     """A loose rule is doubted where one class has most rows, or the model is no better itself."""
     target = board.design.dataset.target
+    yield from _negative_baseline_stops(board, rules)
     if not target.exists:
         yield from _all_wrong_doubts(board, rules)
         return
@@ -248,6 +249,21 @@ def _open_side_stops(board: Scoreboard, name: str, rules: Sequence[Rule]) -> Ite
                 f"best at {ideal:g}. The rule {quoted(rule.text)} judges only the other side. "
                 "Bound both sides.",
                 column=own.metric.name,
+            )
+
+
+def _negative_baseline_stops(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Finding]:
+    """`new >= 1.1 * old` reads as 10% better. Below zero, it allows 10% worse."""
+    for rule in rules:
+        if rule.right is None or rule.right.model not in board.held_outs:
+            continue
+        asks_for_more = rule.factor > 1 if ">" in rule.operator else rule.factor < 1
+        if asks_for_more and (score := board.score(rule.right).estimate or 0.0) < 0:
+            yield Finding(
+                Code.BACKWARD_RULE,
+                f"The {rule.right.measure} on the right of {quoted(rule.text)} is negative, "
+                f"{score:.3g}, so the factor {rule.factor:g} loosens the rule. Add or subtract a "
+                "margin instead.",
             )
 
 

@@ -26,9 +26,10 @@ class Code(Enum):
         "stop",
         "A one-sided rule asks its [subject](gates.md#the-subject-of-a-rule) to be worse, as "
         "`rmse >= 0.8` does. Or a `--value` column is named like a loss, and lacks `:lower`, or a "
-        "loss is always negative. Or errors have both signs, or the names of two files or columns "
-        "look swapped. Or a function of yours scores right predictions worst. Gaps, statistics "
-        "and metrics of unknown direction are exempt",
+        "loss is always negative. Or a factor loosens a rule because the score is negative. Or "
+        "errors have both signs, or the names of two files or columns look swapped. Or a function "
+        "of yours scores right predictions worst. Gaps, statistics and metrics of unknown "
+        "direction are exempt",
         "Reverse the operator, or swap the sides. For a ceiling, write `0.8 <= accuracy <= "
         "0.99`")
     VACUOUS_RULE = (

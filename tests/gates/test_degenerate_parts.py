@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import report, table, write
+from harness import refused, report, table, write
 from scipy.special import expit
 
 
@@ -75,3 +75,12 @@ def test_draws_without_an_event_do_not_drop_out_of_the_odds(without_events, even
     name = f"{module}:against"
     line = f"bootstrap data.csv --statistic {name} --draws 400 --require '\"{name}\" <= 120'"
     assert report(line, int(outcome != "pass"))["gates"][0]["outcome"] == outcome
+
+
+def test_a_factor_on_a_negative_score_does_not_pass_a_worse_model():
+    rng = np.random.default_rng(0)
+    old = rng.normal(-0.45, 0.1, 500)
+    table(old=old, new=old + rng.normal(-0.02, 0.01, 500))
+    line = "score data.csv --value old:higher --value new:higher --require"
+    refused(f"{line} 'new.mean >= 1.1 * old.mean'", "backward-rule", "loosens")
+    report(f"{line} 'new.mean >= old.mean - 0.045'")
