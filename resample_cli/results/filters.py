@@ -86,6 +86,7 @@ def dropped_error_doubts(table: Table, options: Options) -> Iterator[Finding]:
         return
     outputs = map(folded, [*options.predictions.preds, *options.predictions.probas])
     for name in (known[output] for output in outputs if output in known):
+        yield from _blank_prediction_doubts(table, table.left_out, truth, name)
         dropped = table.left_out[[truth, name]].dropna()
         errors = _errors(pd.concat([dropped, table.frame[[truth, name]].dropna()]))
         is_as_bad = errors >= errors[: len(dropped)].min(initial=np.inf)
@@ -97,6 +98,23 @@ def dropped_error_doubts(table: Table, options: Options) -> Iterator[Finding]:
                 f"{quoted(name)}, and the rest flatter it.",
                 remedy="Choose rows only by what is known before the prediction.",
                 column=Condition.parse(table.options.where[0]).column,
+            )
+
+
+def _blank_prediction_doubts(
+    table: Table, left_out: pd.DataFrame, truth: str, name: str
+) -> Iterator[Finding]:
+    """Another column may be blank wherever the model failed. A split's name would not be blank."""
+    if not left_out[name].isna().all() or left_out[truth].isna().all():
+        return
+    for column, is_negated, value in map(Condition.parse, table.options.where):
+        if is_negated and not value and folded(column) != folded(name):
+            yield Finding(
+                Code.UNEQUAL_SELECTION,
+                f"The rows without {quoted(column)} also have no {quoted(name)}, so --where leaves "
+                "out the failures, and the rest flatter the model.",
+                remedy="Fill in what the model would answer.",
+                column=column,
             )
 
 

@@ -84,3 +84,14 @@ def test_a_factor_on_a_negative_score_does_not_pass_a_worse_model():
     line = "score data.csv --value old:higher --value new:higher --require"
     refused(f"{line} 'new.mean >= 1.1 * old.mean'", "backward-rule", "loosens")
     report(f"{line} 'new.mean >= old.mean - 0.045'")
+
+
+def test_blank_predictions_cannot_be_left_out_by_another_column():
+    y, chances = risks(1000)
+    has_failed = np.arange(1000) % 8 == 0
+    label = np.where(has_failed, None, (chances > 0.5).astype(str))
+    line = "score data.csv --target y --proba p --where said!= --require 'roc_auc >= 0.7'"
+    table(y=y, p=np.where(has_failed, np.nan, chances), said=label)
+    assert blockers(line, 1) == ["unequal-selection"]
+    table(y=y, p=chances, said=label)
+    assert blockers(line, 0) == []
