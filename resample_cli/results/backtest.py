@@ -22,6 +22,8 @@ from resample_cli.text.phrases import folded, quoted
 # In so many steps, a forecast's changes follow its errors from this correlation. Noise in the
 # forecast alone gives up to 1/√2.
 STEPS, CORRECTS, BY_NOISE = 50, 0.85, 0.71
+# Fewer repeated forecasts than this share can hardly move a score.
+REPEATED = 0.02
 
 _CUTOFF = re.compile(r"(?i)(((forecast|train).?)?cutoff|train.?end)(.?(date|time))?( of .*)?")
 
@@ -143,6 +145,22 @@ def copied_actual_doubts(dataset: Dataset, forecasts: Mapping[str, Floats]) -> I
                 remedy="Check whether missing forecasts were filled with the actuals.",
                 models=[name],
             )
+
+
+def repeated_forecast_doubts(dataset: Dataset, cutoffs: Sequence[Categories]) -> Iterator[Finding]:
+    """With a history, the rows are forecasts: one for each series, time and cutoff."""
+    if dataset.history is None or dataset.time is None:
+        return
+    keys = [dataset.series, dataset.time.codes, *(one.codes for one in cutoffs)]
+    keys += [] if dataset.folds is None else [dataset.folds.codes]
+    if (share := pd.DataFrame(dict(enumerate(keys))).duplicated().mean()) > REPEATED:
+        yield Finding(
+            Code.DUPLICATE_ROWS,
+            f"{share:.0%} of the rows repeat the series, the time and the cutoff of another, so "
+            "those forecasts count more than once.",
+            remedy="Keep one row of each. If they have different cutoffs, name those with "
+            "--fold-column.",
+        )
 
 
 def late_cutoff_doubts(dataset: Dataset, columns: Sequence[Categories]) -> Iterator[Finding]:

@@ -34,6 +34,7 @@ from resample_cli.results.backtest import (
     history_of,
     late_cutoff_doubts,
     peeking_doubts,
+    repeated_forecast_doubts,
 )
 from resample_cli.results.class_columns import absent_classes, are_probabilities, columns_of_classes
 from resample_cli.results.documents import repeated_document
@@ -128,6 +129,7 @@ class ExternalReader:
             *builder.reader.warnings,
             *misreading_warnings(builder, dataset),
             *late_cutoff_doubts(dataset, cutoffs),
+            *(repeated_forecast_doubts(dataset, cutoffs) if items is None else ()),
             *selective_target_doubts(self.table, self.truth, self.rows, scored),
         ]
         scored += [self.table.find(Name(name)) for name in (*options.lows, *options.highs)]

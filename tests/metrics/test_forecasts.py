@@ -236,3 +236,11 @@ def test_a_history_may_write_its_dates_otherwise_than_the_forecasts():
     history[["unique_id", "ds", "y"]].to_csv("history.csv", index=False, date_format="%d/%m/%Y")
     found = report(f"{line} --date-format %d/%m/%Y")
     assert metric(found, "mase(season=12)")["estimate"] == expected
+
+
+def test_copies_of_the_best_forecasts_do_not_pass():
+    frame, _ = backtest(step=1)
+    line = f"{BACKTEST} --pred Model --require 'mase(season=12) <= 1.5' --interval batch-means"
+    report(line)
+    pd.concat([frame, frame.nsmallest(40, "y")]).to_csv("cv.csv", index=False)
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["duplicate-rows"]
