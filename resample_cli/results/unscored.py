@@ -56,7 +56,9 @@ def unforecast_series_doubts(both: Dataset, is_tested: Mask, source: str) -> Ite
     times = both.time.codes
     latest = min(times[~is_tested].max(), times[is_tested].max())
     tested = np.unique(both.series[is_tested & (times >= latest)])
-    lacking = np.setdiff1d(both.series[times >= latest], tested)
+    # A value from after the backtest shows nothing: that at its end may be blank.
+    is_due = (times >= latest) & (times <= times[is_tested].max())
+    lacking = np.setdiff1d(both.series[is_due], tested)
     if len(lacking) > MISSING_TARGETS * (len(lacking) + len(tested)):
         evidence = (
             f"{len(tested):,} series have forecasts up to the last time, and {len(lacking):,} more "

@@ -244,3 +244,11 @@ def test_copies_of_the_best_forecasts_do_not_pass():
     report(line)
     pd.concat([frame, frame.nsmallest(40, "y")]).to_csv("cv.csv", index=False)
     assert report(line, code=1)["gates"][0]["blocked_by"] == ["duplicate-rows"]
+
+
+def test_blank_actuals_at_the_end_are_no_missing_forecasts():
+    frame, history = backtest()
+    for name, rows in (("cv.csv", frame), ("history.csv", history[["unique_id", "ds", "y"]])):
+        is_blank = (rows.ds == frame.ds.max()) & rows.unique_id.isin(["s0", "s1", "s2", "s3"])
+        rows.assign(y=rows.y.mask(is_blank)).to_csv(name, index=False)
+    report(f"{BACKTEST} --pred Model --require 'mase(season=12) <= 1.5' --interval batch-means")
