@@ -65,7 +65,9 @@ def data_warnings(
     if design.dataset.target.classes is not None:
         warnings += [*_rare_classes(design), *accuracy_notes(design.dataset.target, metrics)]
         warnings += balancing_doubts(design.dataset, metrics)
-        warnings += cleaned_border_doubts(design.dataset)
+        # Oversampling leaves the same signs, and has its own doubt.
+        if not any(one.code is Code.DUPLICATE_ROWS and one.level == "doubt" for one in warnings):
+            warnings += cleaned_border_doubts(design.dataset)
     return warnings
 
 
