@@ -63,12 +63,14 @@ class LimitRule(NamedTuple):
     cell: str = ""
 
 
-def _on_log_scale(estimate: float, variance: float, below: float, above: float) -> Limits:
+def _on_log_scale(shape: Shape, at: Reach, below: float, above: float) -> Limits:
     """`below` and `above` are in standard errors."""
-    error = math.sqrt(variance)
+    estimate, error = at.estimate, math.sqrt(at.variance)
     # A median can be zero, or nearly, although the errors vary: the log scale fails there.
     if estimate <= 0 or error > 2 * estimate:
-        return 0.0, estimate + above * error
+        # But more drift must not lower the limit.
+        least = estimate * math.exp(min(2 * above, 50.0)) if shape.is_of_next_stretch else estimate
+        return 0.0, max(estimate + above * error, least)
     relative = error / estimate
     return estimate * math.exp(-below * relative), estimate * math.exp(min(above * relative, 50.0))
 
@@ -97,8 +99,8 @@ def _plain(_: Shape, at: Reach) -> Limits:
     return symmetric(at.estimate, at.variance, at.q)
 
 
-def _log(_: Shape, at: Reach) -> Limits:
-    return _on_log_scale(at.estimate, at.variance, at.q, at.q)
+def _log(shape: Shape, at: Reach) -> Limits:
+    return _on_log_scale(shape, at, at.q, at.q)
 
 
 def _wilson(shape: Shape, at: Reach) -> Limits:
@@ -117,7 +119,7 @@ def _of_trials(shape: Shape, at: Reach) -> Limits:
 def _of_skewness(shape: Shape, at: Reach) -> Limits:
     """The other limit stays where it is, since a sample shows less skewness than there is."""
     below, above = (at.q + max(side * shape.lean, 0.0) for side in (-1, 1))
-    return _on_log_scale(at.estimate, at.variance, below, above)
+    return _on_log_scale(shape, at, below, above)
 
 
 def _of_long_tail(shape: Shape, at: Reach) -> Limits:
@@ -143,7 +145,8 @@ LIMIT_RULES = (
               "e ± q√v", "Student's t",
               cell="cv; credit, 600 rows; linear: calibration_slope"),
     LimitRule("log", lambda s: s.is_loss, _log, "A positive loss; for R², 1 − R²",
-              "e·exp(±q√v/e). Where √v > 2e, as for a median near zero, 0 to e + q√v",
+              "e·exp(±q√v/e). Where √v > 2e, as for a median near zero, 0 to e + q√v, and in "
+              "time order to at least e·exp(2q)",
               cell="holdout; skewed, 120 rows; linear: median_ae"),
     LimitRule("wilson", lambda s: s.is_bounded, _wilson, "A bounded score",
               "Wilson's limits for e(1 − e)/v trials", "Wilson 1927",

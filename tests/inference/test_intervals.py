@@ -363,3 +363,12 @@ def test_repeats_beyond_25_splits_do_not_narrow_the_interval():
     assert limits(both["comparisons"][0]["difference"]) == pytest.approx(
         stats.t.interval(0.95, 24, gaps.mean(), math.sqrt(variance))
     )
+
+
+@pytest.mark.parametrize("lean", [0, 0.5])
+def test_more_drift_never_lowers_the_upper_limit_of_a_loss(lean):
+    shape = Shape("loss", 0, np.inf, 0, "", 100, 100, lean, is_of_next_stretch=True)
+    highs = [
+        reach_of(shape, 1.0, error**2, 2.26).limits[1] for error in np.geomspace(0.01, 100, 200)
+    ]
+    assert (np.diff(highs) >= 0).all()
