@@ -71,7 +71,7 @@ def _read(
     at = fields.index("score" if number else "grade")
     # Of a field that is not used, one byte is enough.
     kinds: dict[Any, Any] = dict.fromkeys(range(len(fields)), "S1")
-    kinds |= {0: "category", 2: object, at: float, len(fields) - 1: "category" if number else float}
+    kinds |= {0: object, 2: object, at: float, len(fields) - 1: "category" if number else float}
     try:
         frame = pd.read_csv(
             io.BytesIO(content), sep=r"\s+", header=None, dtype=kinds, na_filter=False,
@@ -83,11 +83,11 @@ def _read(
         raise _bad_line(content, source, fields, at)
     codes, names = pd.factorize(np.concatenate([np.array(judged, object), frame[2].to_numpy()]))
     documents = codes[len(judged) :]
-    queries = frame[0].cat
+    query_names, queries = _queries_of(frame[0])
     lines = _Lines(
-        source, queries.categories, np.asarray(queries.codes, np.intp),
+        source, query_names, queries,
         pd.Index(names, dtype=object), documents, frame[at].to_numpy(float),
-        frame.iloc[:, -1].cat.categories.tolist() if number else (),
+        frame.iloc[:, -1].cat.categories.astype(str).tolist() if number else (),
     )  # fmt: skip
     pairs = np.sort(lines.queries * len(names) + documents)
     for pair in pairs[1:][pairs[1:] == pairs[:-1]][:1]:
@@ -95,6 +95,13 @@ def _read(
         problem = f"The query {quoted(query)} has the document {quoted(document)} twice."
         raise InputError(problem, "Keep one of the lines.", source)
     return lines._replace(is_ranked_otherwise=number and _ranks_contradict(content, lines))
+
+
+def _queries_of(ids: pd.Series) -> tuple[pd.Index, Ints]:
+    """The ids are texts, so 1.1 is not 1.10. Those that are numbers still sort as numbers."""
+    codes, names = pd.factorize(ids, sort=True)
+    order = np.argsort(pd.to_numeric(names.to_numpy(), errors="coerce"), kind="stable")
+    return names[order], np.argsort(order)[codes]
 
 
 def _ranks_contradict(content: bytes, run: _Lines) -> bool:

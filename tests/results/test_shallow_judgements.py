@@ -41,3 +41,12 @@ def test_missed_documents_that_were_added_to_the_lists(are_added, rule, code):
     Path("a.run").write_text("".join(lines))
     found = report(f"score a.run --truth a.qrels --require '{rule}'", code=code)
     assert found["gates"][0].get("blocked_by", []) == ["leakage"] * code
+
+
+@pytest.mark.parametrize("twins", [("1.1", "1.10"), ("01", "1")])
+def test_query_ids_that_are_equal_as_numbers_stay_apart(twins):
+    queries = [*twins, *map(str, range(2, 20))]
+    Path("a.qrels").write_text("".join(f"{query} 0 d 1\n" for query in queries))
+    Path("a.run").write_text("".join(f"{query} Q0 d 1 1 7\n" for query in queries[1:]))
+    found = report("score a.run --truth a.qrels --metric mrr")
+    assert found["models"]["a"]["metrics"]["mrr"]["estimate"] == pytest.approx(19 / 20)
