@@ -4,6 +4,7 @@ A later table must not decide for itself: its few rows could show another unit, 
 kind of label, and the same cell would then mean something else to the model.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -81,6 +82,7 @@ class LabelColumn:
         if self.unit and not are_numbers:
             bare = numbers.without_unit([str(level) for level in self.levels], self.unit)
             known = dict(zip(map(folded, bare), self.levels, strict=True))
+        known = _without_padding(known) | known
         found = [
             self._level(text, written.strip(), known, are_numbers)
             for text, written in zip(cells.texts, cells.written, strict=True)
@@ -103,6 +105,13 @@ class LabelColumn:
             if key in synonyms and known.keys() <= {"0", "1", "false", "true"}:
                 key = next((other for other in known if other in synonyms), key)
         return known.setdefault(key, written)
+
+
+def _without_padding(known: dict[str, Any]) -> dict[str, Any]:
+    """A spreadsheet writes the code 007 as 7. That is the same code, unless 07 is one too."""
+    bare = {key: key.lstrip("0") or "0" for key in known if key.isdecimal()}
+    uses = Counter(bare.values())
+    return {short: known[key] for key, short in bare.items() if uses[short] == 1}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
-"""Classes that are written as codes with leading zeros."""
+"""Classes, groups and categories that are written as codes with leading zeros."""
 
 import numpy as np
 import pytest
-from harness import refused, report, table
+from harness import refused, report, spec, table
 
 LINES = [
     "holdout data.csv LogisticRegression --target y --drop guess",
@@ -27,3 +27,22 @@ def test_two_spellings_of_one_number_are_not_merged(line):
 def test_codes_with_one_reading_stay_apart(line, codes):
     coded(codes)
     assert len(report(line)["data"]["classes"]) == 3
+
+
+def test_a_group_that_lost_its_zeros_is_still_on_both_sides():
+    rng, people = np.random.default_rng(0), np.arange(120) % 40
+    for name, width in (("train.csv", 4), ("test.csv", 1)):
+        ids = [f"{one:0{width}}" for one in people]
+        table(name, x=rng.normal(size=120), person=ids, y=rng.normal(size=120))
+    refused("holdout train.csv Ridge --target y --group person --test-data test.csv", "both")
+
+
+def test_a_category_that_lost_its_zeros_keeps_its_effect():
+    rng, codes = np.random.default_rng(0), np.arange(200) % 5
+    y, found = codes**2 + rng.normal(size=200), []
+    table("train.csv", town=[f"{one:03}" for one in codes], y=y)
+    spec(models={"m": {"estimator": "Ridge"}}, categorical=["town"])
+    for width in (3, 1):
+        table("test.csv", town=[f"{one:0{width}}" for one in codes], y=y + 0.1)
+        found.append(report("holdout train.csv spec.yaml --test-data test.csv")["models"]["m"])
+    assert found[0]["metrics"] == found[1]["metrics"]
