@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from resample_cli.data import labels
 from resample_cli.errors import USER_FAILURES, InputError
 from resample_cli.estimators.boosters import lightgbm_parameters
@@ -119,7 +121,12 @@ class ComponentReader:
         if self.classes is None or value is None:
             return value
         if parameter in ("class_weight", "sampling_strategy") and isinstance(value, dict):
-            return {self._label(key, (*location, key)): item for key, item in value.items()}
+            by_label = {self._label(key, (*location, key)): item for key, item in value.items()}
+            if getattr(factory, "__name__", "") != "HistGradientBoostingClassifier":
+                return by_label
+            # It looks the weights up by the classes' places, from 0, and not by their labels.
+            labels_in_order = np.unique(self.classes.levels).tolist()
+            return {place: by_label.get(one, 1) for place, one in enumerate(labels_in_order)}
         if parameter in ("constant", "pos_label"):
             return self._label(value, location)
         return value
