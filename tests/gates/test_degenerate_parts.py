@@ -95,3 +95,11 @@ def test_blank_predictions_cannot_be_left_out_by_another_column():
     assert blockers(line, 1) == ["unequal-selection"]
     table(y=y, p=chances, said=label)
     assert blockers(line, 0) == []
+
+
+def test_the_repeats_in_the_names_of_folds_count():
+    rng = np.random.default_rng(0)
+    names = [f"Fold{fold}.Rep{repeat}" for repeat in (1, 2) for fold in range(1, 6)]
+    table(fold=names, old=rng.normal(0.8, 0.02, 10), new=rng.normal(0.8, 0.02, 10))
+    named, stated = (report(f"rank data.csv --rows folds {flag}") for flag in ("", "--folds 5"))
+    assert named["comparisons"] == stated["comparisons"]
