@@ -87,15 +87,28 @@ def _of_splitter(dataset: Dataset, splitter: Splitter) -> dict[str, Split]:
     except USER_FAILURES as error:
         remedy = "A splitter that needs groups gets them from `group`."
         raise InputError(f"It failed: {cause(error)}", remedy, str(splitter)) from error
+    # Pairs were made without knowing which rows would be left out.
+    are_pairs = not hasattr(given, "split")
+    count = _rows_of_the_table(dataset) if are_pairs else len(dataset)
     for rows in (rows for both in sides for rows in both if len(rows)):
-        if rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= len(dataset):
+        if rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= count:
+            which = "of the table" if are_pairs else "that have a target"
             raise InputError(
-                f"It gave rows that are not among the {len(dataset):,} that have a target.",
+                f"It gave rows that are not among the {count:,} {which}.",
                 "It must give their positions, from 0.",
                 str(splitter),
             )
     _check_count(len(sides), str(splitter))
+    if are_pairs:
+        usable = pd.Index(dataset.file_rows)
+        places = [[usable.get_indexer(pd.Index(rows)) for rows in both] for both in sides]
+        sides = [[rows[rows >= 0] for rows in both] for both in places]
     return {str(number): Split.of(train, test) for number, (train, test) in enumerate(sides)}
+
+
+def _rows_of_the_table(dataset: Dataset) -> int:
+    unselected = sum(origin.unselected for origin in dataset.origins.values())
+    return len(dataset) + dataset.rows_without_target + unselected
 
 
 def _check_count(count: int, where: str) -> None:
@@ -139,8 +152,7 @@ def _labels(table: Table, column: str) -> tuple[list[str], Ints]:
 def _positions(dataset: Dataset, table: Table) -> Ints:
     """Each line's row of the dataset, or −1 if --where or a missing target left that row out."""
     rows = columns.loose_numbers(table, table.find(Name("row", "--splits")))
-    unselected = sum(origin.unselected for origin in dataset.origins.values())
-    count = len(dataset) + dataset.rows_without_target + unselected
+    count = _rows_of_the_table(dataset)
     exists = (rows >= 0) & (rows < count) & (rows % 1 == 0)
     if not exists.all():
         line = int(exists.argmin())

@@ -186,3 +186,11 @@ def test_rows_that_only_train_are_counted():
     pd.DataFrame(lines, columns=["split", "row", "part"]).to_csv("two.csv", index=False)
     found = report("cv data.csv Ridge --target y --splits two.csv")
     assert found["plan"]["description"].endswith("with 30 rows in no test set")
+
+
+def test_pairs_count_the_rows_without_a_target_too():
+    frame = classes(120)
+    frame.loc[:9, "y"] = None
+    pairs = [(np.arange(80), np.arange(80, 110))]
+    found = resample_cli.holdout(frame, "GaussianNB", target="y", splits=pairs)
+    assert found.predictions["row"].tolist() == list(range(80, 110))
