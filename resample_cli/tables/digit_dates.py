@@ -16,10 +16,14 @@ _YEAR_LAST = {8: ("%d%m%Y", "%m%d%Y"), 6: ("%m%Y", "%d%m%y", "%m%d%y"), 4: ("%m%
 _YEAR_FIRST = {8: "%Y%m%d", 6: "%Y%m"}
 # A counter's last two digits take every value, and a column's years only some.
 MOST_YEARS = 45
+# A year, and a month or a week without its leading zero.
+_PERIOD = re.compile(r"(19|20)\d\d(?P<point>\.?)(?P<period>[1-9]|[1-4]\d|5[0-3])")
 
 
 def spells_dates(table: Table, name: str) -> bool:
     """Whether numbers are dates: 01.2020 or, by --date-format, 31012020."""
+    if table.options.date_format is None:
+        _check_periods_are_padded(table, name)
     if table.frame[name].dtype.kind in "iu" and table.options.date_format is None:
         _check_year_is_first(table, name)
         return False
@@ -35,6 +39,26 @@ def spells_dates(table: Table, name: str) -> bool:
             table.source,
         )
     return all(re.fullmatch(r"(0?[1-9]|1[012])\.(19|20)\d\d", text) for text in texts)
+
+
+def _check_periods_are_padded(table: Table, name: str) -> None:
+    """Refuse 20099 beside 200910, and 2009.9 beside 2009.52, which sort wrongly as numbers."""
+    first = table.frame[name].dropna().head(1).astype(str)
+    if not first.str.match(r"(19|20)\d\d\.?\d\d?(\.0)?$").all():
+        return
+    found = [_PERIOD.fullmatch(text) for text in table.cells(name, as_written=True).texts]
+    periods = {int(match["period"]) for match in found if match}
+    if not all(found) or not {9, 10, 11} <= periods:
+        return
+    has_point = any(match["point"] for match in found if match)
+    # A year and a month with a point can be read by their format.
+    if max(periods) > 12 or not has_point:
+        raise InputError(
+            f"The times in {quoted(name)} look like a year and a month or a week, which do not "
+            "sort as numbers without a leading zero.",
+            "Write each month or week with two digits, as in 200909.",
+            table.source,
+        )
 
 
 def _check_year_is_first(table: Table, name: str) -> None:
@@ -55,6 +79,7 @@ def _check_year_is_first(table: Table, name: str) -> None:
     # Four digits are as likely to be years, or a count.
     is_plain = digits == 4 and (len({text[:-2] for text in texts}) < 4)
     if rivals and not is_plain:
+        rivals += ["%y%m%d"] if digits == 6 and _days(texts, "%y%m%d") is not None else []
         flags = " or ".join(f"--date-format '{spelling}'" for spelling in rivals)
         raise InputError(
             f"The times in {quoted(name)}, such as {texts[0].zfill(digits)}, could be dates with "
