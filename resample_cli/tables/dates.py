@@ -51,6 +51,9 @@ def to_days(cells: Sequence[str], spelling: str) -> Floats:
     if re.fullmatch("(%[Yymd])+", spelling):
         # Read as a number, 013121 has lost its zero.
         texts = texts.str.zfill(len(spelling) + 2 * spelling.count("Y"))
+    if re.search("%[UVW]", spelling) and not re.search("%[aAuw]", spelling):
+        # strptime reads a week only with a day of it.
+        texts, spelling = texts + " 1", f"{spelling} %w"
     days = _parse(texts, spelling)
     if spelling != ISO and not re.search("%[HI]", spelling):
         has_clock = np.isnan(days)
