@@ -59,6 +59,8 @@ class DateColumn:
         is_iso = any(map(dates.ISO_DATE.match, table.cells(name).texts[:1]))
         if is_iso and not str(self.format).startswith("%Y-"):
             return columns.read_dates(table, name, dates.ISO)
+        if self.format == dates.ISO and columns.fits_date_format(table, table.cells(name).texts):
+            return columns.read_dates(table, name, table.options.date_format)
         days = columns.read_dates(table, name, self.format)
         return days if self.middle is None else dates.near(days, self.middle)
 
