@@ -21,6 +21,7 @@ from resample_cli.records import Categories, Dataset, Feature, Floats, Ints, Tar
 from resample_cli.records.data import Shortfall, Subgroup
 from resample_cli.tables import columns, dates
 from resample_cli.tables.cells import Table, origins_of
+from resample_cli.tables.columns import check_zones_are_named
 from resample_cli.tables.digit_dates import spells_dates
 from resample_cli.text.phrases import counted, quoted
 
@@ -221,6 +222,7 @@ class DatasetBuilder:
             return labels.keep_rows(labels.in_declared_order(self.reader.sources(name)), self.rows)
         if self.content(name) != "numbers" or spells_dates(self.table, name):
             self._read_dates = True
+            check_zones_are_named(self.reader.sources(name))
             moments = labels.from_values(name, self._of_kept(self.reader.dates(name)))
             return Categories(name, moments.codes, dates.as_text(moments.levels))
         # Reading the numbers names any stray word; the labels keep long timestamps exact.

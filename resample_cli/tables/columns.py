@@ -14,6 +14,9 @@ from resample_cli.text.phrases import counted, quoted
 
 Content = Literal["numbers", "dates", "words"]
 TableColumn = tuple[Table, str]
+_ENDS_IN_CLOCK = re.compile(r"[T ]\d\d?:[\d:.]+$")
+# An offset other than that of UTC.
+_ENDS_IN_SHIFT = re.compile(r"[+-](?!00:?00)\d\d:?\d\d$")
 
 
 def content(table: Table, name: str) -> Content:
@@ -255,3 +258,17 @@ def local_dates(table: Table, name: str, days: Floats) -> Floats:
     of_texts = np.full(len(cells.texts) + 1, np.nan)
     of_texts[cells.codes] = days
     return cells.by_row(dates.on_local_clock(of_texts[:-1], cells.texts), np.nan)
+
+
+def check_zones_are_named(sources: Sequence[TableColumn]) -> None:
+    """Beside times with an offset, one without could be of their zone or of UTC."""
+    texts = [text for table, name in sources for text in table.cells(name).texts if ":" in text]
+    plain = next((text for text in texts if _ENDS_IN_CLOCK.search(text)), None)
+    shifted = plain and next((text for text in texts if _ENDS_IN_SHIFT.search(text[-6:])), None)
+    if shifted:
+        raise InputError(
+            f"In {quoted(sources[0][1])}, {quoted(shifted)} names its offset and {quoted(plain)} "
+            "does not, so their order is not known.",
+            "Write the offset in every time, or in none.",
+            sources[-1][0].source,
+        )

@@ -35,3 +35,30 @@ def test_counters_and_fractions_of_years_are_numbers(times):
     found = mae()
     series(range(150))
     assert found == mae()
+
+
+@pytest.mark.parametrize("spelling", ["%G-W%V", "%Y-W%W"])
+def test_weeks_are_read_by_their_format(spelling):
+    series(WEEKS)
+    expected = mae()
+    series(WEEKS.strftime(spelling))
+    assert mae(f"--date-format {spelling}") == expected
+
+
+def test_times_with_and_without_an_offset_have_no_order():
+    minutes = pd.date_range("2023-10-04", periods=150, freq="min")
+    series(minutes[:100], "test.csv")
+    line = "holdout data.csv Ridge --target y --time t --test-data test.csv"
+    series(minutes[100:].tz_localize("Asia/Tokyo"))
+    refused(line, "names its offset")
+    series(minutes[100:].tz_localize("UTC") - pd.Timedelta(days=1))
+    report(line)
+
+
+def test_the_flag_gives_the_format_of_a_test_file_beside_iso_dates():
+    line, found = "holdout data.csv Ridge --target y --time t --test-data test.csv", []
+    series(WEEKS[:100])
+    for spelling in ("%Y-%m-%d", "%d/%m/%Y"):
+        series(WEEKS[100:].strftime(spelling), "test.csv")
+        found.append(report(f"{line} --date-format {spelling}")["models"]["Ridge"]["metrics"])
+    assert found[0] == found[1]
