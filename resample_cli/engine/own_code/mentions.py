@@ -89,7 +89,9 @@ def variables_in(files: Iterable[str]) -> list[tuple[str, str]]:
 
 
 def _text_of(script: Path) -> str:
-    return "" if script.suffix in _DATA else script_text(script)
+    """Empty for data, and for a binary file such as a pickle, whose bytes spell words by chance."""
+    text = "" if script.suffix in _DATA else script_text(script)
+    return "" if "\0" in text else text
 
 
 def _mentioned_by(script: Path) -> Iterator[Path]:
@@ -104,7 +106,7 @@ def _mentioned_by(script: Path) -> Iterator[Path]:
         for word in (word for word in words if _start(word) in present):
             # A log would change with every run.
             found = [] if word.endswith(".log") else [folder / word]
-            if (module := word.replace(".", "/").strip("/")) and script.suffix:
+            if (module := word.replace(".", "/").strip("/")) and script.suffix.lower() in _CODE:
                 found.append(folder / f"{module}{script.suffix}")
                 found += (folder / module).glob(f"*{script.suffix}")
             yield from filter(Path.is_file, found)
