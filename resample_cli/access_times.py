@@ -23,3 +23,13 @@ def was_read(path: Path) -> bool:
 def was_read_then_written(path: Path) -> bool:
     """For a file that was marked as unread. A read after its last write would have a later time."""
     return path.exists() and 0 < path.stat().st_atime_ns < path.stat().st_mtime_ns
+
+
+def shows_reads(path: Path) -> bool:
+    """Mark the file as unread, and say whether its file system would record a read."""
+    with suppress(OSError):
+        mark_unread(path)
+        with path.open("rb") as file:
+            file.read(1)
+        return was_read(path) and mark_unread(path)
+    return False

@@ -8,6 +8,8 @@ import pytest
 from harness import classes, report, write
 from sklearn.linear_model import LogisticRegression
 
+from resample_cli.access_times import shows_reads
+
 pytestmark = pytest.mark.slow
 
 
@@ -42,3 +44,10 @@ def test_a_word_inside_a_pickle_names_no_other_pickle():
     joblib.dump(Trap(), "data/other.joblib")
     report(line)
     assert not Path("loaded").exists()
+
+
+def test_a_script_that_ignores_its_model_argument_does_not_pass():
+    line = served("'production.joblib'")
+    if not shows_reads(Path("candidate.joblib")):
+        pytest.skip("This file system records no reads.")
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["model-differs"]

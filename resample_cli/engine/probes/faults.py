@@ -51,6 +51,7 @@ ENCODES_TEST_ROWS, OPENS_TABLE = "encodes_test_rows", "opens_table"
 SCORES_DISAGREE, REUSES_FIT, RESUMES = "scores_disagree", "reuses_fit", "resumes"
 SHARES_FITS, IGNORES_TEST_ROWS = "shares_fits", "ignores_test_rows"
 IGNORES_TRAINING, USES_STALE_FILE = "ignores_training", "uses_stale_file"
+IGNORES_MODEL_FILE = "ignores_model_file"
 # This array is no fault by itself.
 ANSWERS = "answers"
 # Each message continues the model's name.
@@ -104,6 +105,11 @@ FAULTS = {
         Code.MODEL_DIFFERS,
         "wrote more predictions than a short {test} had rows. So they may be of an earlier run.",
         remedy="Let it predict the rows of {test}.",
+    ),
+    IGNORES_MODEL_FILE: Finding(
+        Code.MODEL_DIFFERS,
+        "never opened a model file among its arguments, so another model may have answered.",
+        remedy="Let it load the file that it is given.",
     ),
     RESUMES: Finding(
         Code.ALREADY_FITTED,

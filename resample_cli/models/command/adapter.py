@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from resample_cli.access_times import mark_unread, was_read, was_read_then_written
+from resample_cli.access_times import mark_unread, shows_reads, was_read, was_read_then_written
+from resample_cli.checks.lookups import PICKLES
 from resample_cli.engine.fitting.predict import NoSuchOutput
 from resample_cli.engine.own_code.mentions import stored_files
 from resample_cli.engine.probes.batches import DEPENDS_ON_BATCH
 from resample_cli.engine.probes.faults import (
+    IGNORES_MODEL_FILE,
     IGNORES_TEST_ROWS,
     IGNORES_TRAINING,
     OPENS_TABLE,
@@ -32,6 +34,7 @@ from resample_cli.models.command.template import Template
 from resample_cli.records import Floats, Ints
 
 _TEXTS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".db", ".sqlite")
+_MODELS = (*PICKLES, ".rds", ".onnx", ".cbm", ".ubj", ".pt", ".pth", ".h5", ".keras")
 
 
 @dataclass(eq=False)
@@ -132,7 +135,10 @@ class CommandAdapter(NotesFaults):
         states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
         states = list(filter(mark_unread, states))
         times = {path: path.stat().st_mtime_ns for path in states}
+        models = [] if training is not None else _model_files(program.template.fixed_words)
         answer = self._run(training, features, hashes)
+        if not all(map(was_read, models)):
+            self.faults.add(IGNORES_MODEL_FILE)
         if any(map(was_read_then_written, states)):
             self.faults.add(RESUMES)
         self._check_are_rewritten(times)
@@ -199,3 +205,9 @@ class CommandAdapter(NotesFaults):
         finally:
             if not is_kept:
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def _model_files(words: Sequence[str]) -> list[Path]:
+    """The arguments that are files of models, now marked as unread."""
+    files = (Path(word) for word in words[1:] if word.lower().endswith(_MODELS))
+    return [file for file in files if file.is_file() and shows_reads(file)]
