@@ -134,14 +134,15 @@ def run_doubts(
     shapes: Mapping[str, RunShape],
     depth_of: Callable[[str], float],
     counts_misses: Callable[[str], bool],
-    has_misses: bool,
+    grades: Floats,
     rules: Sequence[Rule],
 ) -> Iterator[Finding]:
     """`depth_of` says how many documents of a list a metric reads.
 
     `counts_misses` says whether it counts the relevant documents that a list lacks.
-    `has_misses` says whether most of the judged documents are not relevant.
+    `grades` has those of all the judgements.
     """
+    has_misses, is_graded = np.mean(grades <= 0) > 0.5, len(np.unique(grades[grades > 0])) > 1
     have_only_hits = all(one.has_only_hits for one in shapes.values())
     for name, shape in shapes.items():
         bounds = [rule for rule in rules if rule.subject == name and rule.is_fixed_bound]
@@ -149,7 +150,9 @@ def run_doubts(
         # A baseline's other documents were never judged, so any metric favours this run.
         against = [(rule, other) for rule, own, other in unbacked_rules(rules) if own == name]
         flattered += (rule for rule, other in against if _is_unpooled(shapes[other], shape))
-        ungraded = [rule for rule in bounds if not rule.left.measure.startswith("ndcg")]
+        ungraded = [
+            rule for rule in bounds if not (is_graded and rule.left.measure.startswith("ndcg"))
+        ]
         if shape.cliff and flattered:
             yield Finding(
                 Code.LEAKAGE,

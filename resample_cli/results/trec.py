@@ -235,7 +235,6 @@ def read_runs(
     shapes: dict[str, RunShape] = {}
     tags: dict[str, str] = {}
     doubts: list[Finding] = []
-    has_misses = bool(np.mean(judged.numbers <= 0) > 0.5)
     items, unknown, target = np.arange(count), np.full(count, np.nan), Target()
     for at, (name, (_, path)) in enumerate(zip(names, labelled, strict=True)):
         run = _read(
@@ -267,7 +266,7 @@ def read_runs(
         items=items,
         id_frame=lambda chosen: pd.DataFrame({"query": judged.query_names[chosen]}),
         of_items=RunMetrics(runs),
-        rule_checks=[partial(run_doubts, shapes, _depth_of, _counts_misses, has_misses)],
+        rule_checks=[partial(run_doubts, shapes, _depth_of, _counts_misses, judged.numbers)],
         queries=QueryCounts(
             scored=count,
             nothing_relevant=int((runs[0].relevant == 0).sum()),

@@ -50,3 +50,13 @@ def test_query_ids_that_are_equal_as_numbers_stay_apart(twins):
     Path("a.run").write_text("".join(f"{query} Q0 d 1 1 7\n" for query in queries[1:]))
     found = report("score a.run --truth a.qrels --metric mrr")
     assert found["models"]["a"]["metrics"]["mrr"]["estimate"] == pytest.approx(19 / 20)
+
+
+def test_lists_of_only_relevant_documents_of_one_grade_pass_no_ndcg():
+    pairs = list(np.ndindex(60, 8))
+    Path("a.qrels").write_text("".join(f"q{query} 0 d{rank} 1\n" for query, rank in pairs))
+    Path("a.run").write_text(
+        "".join(f"q{q} Q0 d{rank} {rank + 1} {-rank} a\n" for q, rank in pairs)
+    )
+    found = report("score a.run --truth a.qrels --require 'ndcg@5 >= 0.2'", code=1)
+    assert found["gates"][0]["blocked_by"] == ["no-better-than-constant"]
