@@ -216,6 +216,10 @@ def repeated_prediction_doubts(board: Scoreboard) -> Iterator[Finding]:
 
 def _which_repeat(outcomes: Outcomes) -> str | None:
     """The start of a sentence on the rows that are copies."""
+    said = outcomes.predicted if outcomes.probabilities is None else outcomes.probabilities[:, -1]
+    counts = pd.DataFrame({"said": said, "truth": outcomes.truth}).value_counts().to_numpy()
+    if len(counts) >= REPEATED_VALUES and np.gcd.reduce(counts) > 1:
+        return "Every row has"
     if not outcomes.class_count:
         share = _share_of_repeated_values(outcomes.predicted, outcomes.truth)
         return f"{share:.0%} of the rows have" if share else None

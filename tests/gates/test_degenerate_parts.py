@@ -103,3 +103,11 @@ def test_the_repeats_in_the_names_of_folds_count():
     table(fold=names, old=rng.normal(0.8, 0.02, 10), new=rng.normal(0.8, 0.02, 10))
     named, stated = (report(f"rank data.csv --rows folds {flag}") for flag in ("", "--folds 5"))
     assert named["comparisons"] == stated["comparisons"]
+
+
+@pytest.mark.parametrize("copies", [1, 3])
+def test_a_file_that_was_appended_to_itself_does_not_narrow_the_interval(copies):
+    y, chances = risks(600)
+    table(y=np.tile(y, copies), p=np.tile(chances.round(2), copies))
+    line = "score data.csv --target y --proba p --require 'roc_auc >= 0.7'"
+    assert blockers(line, int(copies > 1)) == ["duplicate-rows"] * (copies > 1)
