@@ -38,6 +38,8 @@ CHANGES = {
     "a lost column": (lambda frame: frame.drop(columns="a"), ["shared-code"]),
     "a renamed column": (lambda frame: frame.rename(columns={"a": "size"}), None),
     "a useless column less": (lambda frame: frame.drop(columns="noise"), None),
+    "most rows lost": (lambda frame: frame.head(250), ["shared-code"]),
+    "a few rows less": (lambda frame: frame.head(500), None),
     "other rows": (lambda frame: drawn(1), None),
 }
 

@@ -29,6 +29,8 @@ PREDICTS, BANDS = 0.01, 10
 # It has lost that if so many times less is left. On the very same rows, chance plays no part.
 LOST, LOST_ON_SAME_ROWS = 5, 1.5
 ROWS = 20_000
+# A table has shrunk if under this share of its rows is left.
+ROWS_LEFT = 0.5
 
 
 def changed_table_doubts(
@@ -49,8 +51,20 @@ def changed_table_doubts(
                 for name, loss in losses.items():
                     is_damage = name in damages and name in table.names
                     yield _doubt(name, loss, revision, is_damage)
+                yield from _lost_row_doubts(before, table, revision)
                 yield from changed_target_doubts(before, table, target, revision.name)
                 yield from removed_class_doubts(before, table, target, revision.name)
+
+
+def _lost_row_doubts(earlier: Table, table: Table, revision: Revision) -> Iterator[Finding]:
+    if len(table) < ROWS_LEFT * len(earlier):
+        yield Finding(
+            Code.SHARED_CODE,
+            f"Since {quoted(revision.name)}, {table.source} has shrunk from {len(earlier):,} rows "
+            f"to {len(table):,}. Both sides get today's table, so this comparison cannot show that "
+            "change.",
+            remedy="If that is meant, gate a fixed bound.",
+        )
 
 
 def _doubt(column: str, loss: str, revision: Revision, is_damage: bool) -> Finding:
