@@ -28,7 +28,7 @@ from resample_cli.records import (
 from resample_cli.report import CODES, FORMAT, SavedFacts
 from resample_cli.saving.older_formats import with_inexact_floats
 from resample_cli.tables import files
-from resample_cli.text.phrases import cause, counted, listing, quoted
+from resample_cli.text.phrases import cause, counted, folded, listing, quoted
 
 _HEADER = re.compile(rb"(\xef\xbb\xbf)?" + ",".join(PREDICTION_COLUMNS).encode() + rb"[,\r\n]")
 _AGAIN = (
@@ -207,7 +207,10 @@ class SavedPredictions:
         if len(rows) != len(expected):
             saved, present = len(np.unique(rows)), len(np.unique(expected))
             what = "splits" if saved == present else "rows"
-            raise self._differs(what, f"the file tests {saved:,} rows, and this run {present:,}")
+            sizes = f"the file tests {saved:,} rows, and this run {present:,}"
+            if saved == present:
+                sizes = f"the file has {len(rows):,} predictions, and this run {len(expected):,}"
+            raise self._differs(what, sizes)
         order = np.empty(len(rows), dtype=np.intp)
         order[np.lexsort((expected, expected_splits))] = np.lexsort((rows, splits))
         moved = (rows[order] != dataset.file_rows[expected]) | (splits[order] != expected_splits)
@@ -232,11 +235,14 @@ class SavedPredictions:
             raise self._differs("splits", f"the file was trained with {then}, this run with {now}")
         if facts.targets != dataset.target_digest:
             raise self._differs("targets", "training rows were edited, added or removed")
+        # A column is found whatever the case of its name.
+        by_folded = {folded(name): name for name in dataset.features}
         changed = [
             quoted(name)
             for kind, digests in facts.features.items()
             for name, saved in digests.items()
-            if dataset.column_digest(Feature(name, kind)) not in (saved, None)
+            if dataset.column_digest(Feature(by_folded.get(folded(name), name), kind))
+            not in (saved, None)
         ]
         if changed:
             raise self._differs("rows", f"the values of {listing(changed, 4)} have changed")

@@ -319,3 +319,15 @@ def test_the_predictions_of_a_report_are_scored_without_flags():
     first = resample_cli.holdout(frame, "GaussianNB", target="y", positive="no", metrics=["f1"])
     again = resample_cli.score(first.predictions, metrics=["f1"])
     assert again.models["GaussianNB"].metrics["f1"] == first.models["GaussianNB"].metrics["f1"]
+
+
+def test_a_changed_column_is_seen_under_another_case():
+    frame = classes()
+    report("cv data.csv GaussianNB --target y --repeats 1 --predictions old.csv")
+    line = "compare data.csv old=old.csv new=GaussianNB --target y --repeats 1"
+    frame.rename(columns={"a": "A"}).to_csv("data.csv", index=False)
+    report(line)
+    frame.assign(a=frame.a[::-1].to_numpy()).rename(columns={"a": "A"}).to_csv(
+        "data.csv", index=False
+    )
+    refused(line, "'a' have changed")
