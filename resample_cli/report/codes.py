@@ -203,10 +203,10 @@ class Code(Enum):
         "Both sides are one file, one run or one commit, or two specs or trained models share a "
         "module or a script of yours, or two prompts got the very same texts. With `--against`, "
         "also a shared untracked file or deployed copy, a changed script that writes an untracked "
-        "table, a changed environment variable, or a column that is now gone, "
-        "or rewritten beyond its unit or spelling. A note if the model also passes a "
-        "fixed bound that a constant guess fails, on the same metric or on an overall one such as "
-        "`f1` or `mae`",
+        "table, a changed environment variable, a table that lost half of its rows, or a column "
+        "that is now gone, or rewritten beyond its unit or spelling. A note if the model also "
+        "passes a fixed bound that a constant guess fails, on the same metric or on an overall "
+        "one such as `f1` or `mae`",
         "`--against`; commit the file; or add a fixed bound")
     MODEL_DIFFERS = (
         "doubt",
