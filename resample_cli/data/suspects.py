@@ -43,6 +43,8 @@ FEW_WEIGHTS = 2
 _WEIGHT = re.compile(r"(?i)(sampl(e|ing)|survey|case|design|row)[ _.-]?(weight|wt)s?|ipw")
 _CHANCE_OF_ROW = re.compile(r"(?i)(sampl(e|ing)|inclusion)[ _.-]?(rate|prob(ability)?|frac(tion)?)")
 _TIME = re.compile(r"(?i)t|time|timestamp|date|day|week|month|quarter|year|period|step")
+_DATED = re.compile(r"(?i)(?!.*birth).*(date|time|year)")
+_DATES_AS_NUMBERS = ((19_000_101, 21_000_101), (6e8, 3e9), (6e11, 3e12))
 _DATE_PARTS = ("year", "quarter", "month", "week", "day", "hour")
 
 
@@ -232,12 +234,20 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
             suspect = _suspect(name, days, rows, is_numeric=True)
             if suspect.codes.any() and not _is_the_clock(dataset, days):
                 found.append(replace(suspect, is_numeric=False))
-        elif _TIME.fullmatch(name) and builder.table.holds_numbers(name):
+        elif builder.table.holds_numbers(name) and (_TIME.fullmatch(name) or _DATED.match(name)):
             values = builder.cells_at(name, rows)
             is_sorted = values.is_monotonic_increasing or values.is_monotonic_decreasing
-            if is_sorted and values.nunique() >= FEWEST_VALUES:
+            is_time = (is_sorted and _TIME.fullmatch(name)) or _are_dates(values.dropna())
+            if is_time and values.nunique() >= FEWEST_VALUES:
                 found.append(_suspect(name, values, rows, is_numeric=True))
     return found
+
+
+def _are_dates(values: pd.Series) -> bool:
+    """As years with fractions, as 20240131, or as seconds or milliseconds since 1970."""
+    if values.between(1900, 2100).all():
+        return bool((values % 1).any())
+    return any(values.between(*ends).all() for ends in _DATES_AS_NUMBERS)
 
 
 def _is_the_clock(dataset: Dataset, days: Floats) -> bool:

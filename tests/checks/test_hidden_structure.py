@@ -165,3 +165,19 @@ def test_a_target_encoding_in_disguise_is_a_leak(kind):
     assert "leakage" not in doubt_codes(
         f"holdout train.csv {model} --target y --test-data test.csv"
     )
+
+
+@pytest.mark.parametrize(("drift", "found"), [(1, ["possible-time"]), (0, [])])
+@pytest.mark.parametrize("form", ["years", "digits", "seconds"])
+def test_a_date_that_is_written_as_a_number_is_a_time(form, drift, found):
+    rng, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=300).repeat(3)
+    forms = {
+        "years": days.year + days.day_of_year / 366,
+        "digits": days.strftime("%Y%m%d").astype(int),
+        "seconds": days.as_unit("s").astype("int64"),
+    }
+    y = drift * rng.normal(size=900).cumsum() + rng.normal(size=900)
+    frame = pd.DataFrame({"arrival_date": forms[form], "x": rng.normal(size=900), "y": y})
+    frame.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
+    doubts = doubt_codes("cv data.csv Ridge --target y --dry-run")
+    assert [code for code in doubts if code == "possible-time"] == found
