@@ -20,7 +20,7 @@ MOST_STEPS = 500
 FEWEST_STEPS, EXCEPTIONS = 100, 0.01
 # Growth is in the order of its dates: this share of steps follows the file, or stays in a group.
 OF_GROWTH = 0.9
-# It takes so many areas and values of the column, and the areas explain under this share of it.
+# It takes so many values of the column, and the areas explain under this share of it.
 FEWEST_VALUES, BY_AREA = 10, 0.1
 
 
@@ -61,7 +61,7 @@ def _is_relative(values: Floats, areas: Ints) -> bool:
     """Whether the column has about one level in all areas, by the adjusted R² of its ranks."""
     ranks = pd.Series(values).rank().dropna()
     by_area = ranks.groupby(areas[ranks.index])
-    if ranks.nunique() < FEWEST_VALUES or by_area.ngroups < FEWEST_VALUES:
+    if ranks.nunique() < FEWEST_VALUES or by_area.ngroups < 2:
         return False
     within = ((ranks - by_area.transform("mean")) ** 2).sum() / (len(ranks) - by_area.ngroups)
     return bool(within > (1 - BY_AREA) * ranks.var())

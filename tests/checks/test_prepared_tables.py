@@ -440,3 +440,15 @@ def test_a_rounded_ratio_to_the_target_is_a_leak(noise, is_leak):
     table(savings=savings, ratio=(savings / estimate).round(2), y=income)
     found = report("cv data.csv Ridge --target y --dry-run")
     assert ("'savings' ÷ the target" in warning(found, "leakage")) == is_leak
+
+
+@pytest.mark.parametrize("of_target", [True, False])
+def test_a_z_score_of_the_target_within_a_few_segments_is_a_leak(of_target):
+    rng = np.random.default_rng(0)
+    segment = rng.choice(list("abcd"), 600)
+    usual = pd.Series(rng.lognormal(0, 0.3, 600) * (1 + np.searchsorted(list("abcd"), segment)))
+    price = usual * rng.lognormal(0, 0.1, 600)
+    by_segment = (price if of_target else usual).groupby(segment)
+    z = by_segment.transform(lambda own: (own - own.mean()) / own.std())
+    table(segment=segment, z=z, y=price)
+    assert bool(warning(report("cv data.csv Ridge --target y --dry-run"), "leakage")) == of_target
