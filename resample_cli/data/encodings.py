@@ -31,7 +31,8 @@ def is_an_encoding(values: Floats, target: Target, tested: Ints | None = None) -
     known = slice(None) if is_known.all() else is_known
     if target.classes is None and tested is None and _has_own_medians(values, target.values):
         return True
-    mean, near = values[known].mean(), target.values.std() / 20
+    # Smoothing moves the mean. A long tail of values would let any column come that near.
+    mean, near = values[known].mean(), target.values.std() / (5 if target.classes else 20)
     for truth in [target.values, 1 - target.values] if target.classes else [target.values]:
         if abs(mean - truth[known].mean()) < near and _has_own_means(values[known], truth[known]):
             if tested is None:

@@ -181,3 +181,14 @@ def test_a_date_that_is_written_as_a_number_is_a_time(form, drift, found):
     frame.sample(frac=1, random_state=0).to_csv("data.csv", index=False)
     doubts = doubt_codes("cv data.csv Ridge --target y --dry-run")
     assert [code for code in doubts if code == "possible-time"] == found
+
+
+def test_a_smoothed_encoding_is_found_where_the_small_categories_differ():
+    rng = np.random.default_rng(0)
+    town = np.append(rng.integers(0, 20, 1500), rng.integers(20, 520, 1500))
+    y = pd.Series(rng.random(3000) < np.where(town < 20, 0.25, 0.65)).astype(int)
+    by_town = y.groupby(town)
+    rate = (by_town.transform("sum") + 5 * y.mean()) / (by_town.transform("size") + 5)
+    assert y.mean() - rate.mean() > y.std() / 20
+    table(rate=rate, y=y)
+    assert "leakage" in doubt_codes("cv data.csv GaussianNB --target y --dry-run")
