@@ -11,12 +11,16 @@ from resample_cli import limits
 from resample_cli.data import labels
 from resample_cli.errors import InputError
 from resample_cli.records import Categories, Dataset, Ints, Plan
+from resample_cli.tables.dates import ISO_DATE
 
 STEP = "step"
 # Series share no calendar if that gives so many times as many steps as the longest forecast has.
 SCATTERED = 1.5
-# Monday to Thursday, which are no weekend anywhere.
-WORKING_DAYS = {0, 1, 2, 3}
+# Larger numbers, or those with longer gaps, may be dates: 202212 is followed by 202301.
+COUNTS_UP_TO, LONGEST_GAP = 10_000, 20
+# Friday to Sunday, of which some are free wherever work rests.
+WEEKEND = {4, 5, 6}
+SHORTEST_MONTH = 28
 
 
 def with_steps(dataset: Dataset, plan: Plan, cutoffs: Categories | None) -> Dataset:
@@ -66,17 +70,22 @@ def _starts(places: Ints, windows: Ints, series: Ints) -> Ints:
 
 
 def _places(times: NDArray[Any], cutoffs: NDArray[Any]) -> tuple[Ints, Ints]:
-    """Both as whole numbers: of months, of days, or of the distinct times up to them."""
+    """Both as whole numbers: of plain periods if those show, or else of the times that occur."""
     if times.dtype.kind in "iu" and cutoffs.dtype.kind in "iu":
-        return times, cutoffs
-    if pd.Series([*times, *cutoffs], dtype=str).str.fullmatch(r"\d{4}-\d\d-\d\d").all():
+        if times.max() < COUNTS_UP_TO and np.diff(times).max(initial=0) <= LONGEST_GAP:
+            return times, cutoffs
+    elif pd.Series([*times, *cutoffs], dtype=str).str.fullmatch(ISO_DATE.pattern).all():
         days, cutoff_days = times.astype("datetime64[D]"), cutoffs.astype("datetime64[D]")
-        gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).day_of_week)
-        is_monthly = (gaps >= 28).all() and len(weekdays) > 1
-        skips_weekends = not is_monthly and weekdays >= WORKING_DAYS and len(weekdays) < 7
-        if not skips_weekends:
-            unit = "datetime64[M]" if is_monthly else "datetime64[D]"
+        if unit := _plain_unit(days):
             return days.astype(unit).astype(np.intp), cutoff_days.astype(unit).astype(np.intp)
     if cutoffs is times:
         return np.arange(len(times)), np.arange(len(times))
     return np.arange(len(times)), np.searchsorted(times, cutoffs, side="right") - 1
+
+
+def _plain_unit(days: NDArray[Any]) -> str | None:
+    """None where some days may not count, such as weekends, or the periods differ in length."""
+    gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).day_of_week)
+    if len(weekdays) == 1 or (weekdays >= WEEKEND and gaps.min() == 1):
+        return "datetime64[D]"
+    return "datetime64[M]" if gaps.min() >= SHORTEST_MONTH else None

@@ -14,6 +14,11 @@ CALENDARS = {
     "numbers": np.arange(40),
     "working days": pd.bdate_range("2015-01-01", periods=41).delete(9),
     "hours": pd.date_range("2015-01-01", periods=40, freq="h"),
+    "months as numbers": pd.date_range("2015-09-01", periods=40, freq="MS").strftime("%Y%m"),
+    "days as numbers": pd.date_range("2015-01-28", periods=40).strftime("%Y%m%d"),
+    "halves of months": pd.date_range("2015-01-01", periods=40, freq="SMS"),
+    "weeks with a holiday": pd.to_datetime("2015-01-02")
+    + pd.to_timedelta(7 * np.arange(40) - (np.arange(40) == 3), "D"),
 }
 
 
@@ -69,3 +74,8 @@ def test_series_with_times_of_their_own_count_their_rows():
     frame = backtest("numbers").query("fold == 0").drop(columns=["cutoff", "fold"])
     frame["ds"] = np.random.default_rng(0).integers(1, 50, len(frame)).cumsum()
     assert_steps_are_the_horizons(frame, "")
+
+
+@pytest.mark.parametrize("calendar", CALENDARS)
+def test_one_short_forecast_counts_from_one(calendar):
+    assert_steps_are_the_horizons(backtest(calendar).query("fold == 0 and h <= 5"), "")
