@@ -120,7 +120,7 @@ def _unbalanced_doubts(board: Scoreboard, rules: Sequence[Rule]) -> Iterator[Fin
                 Code.UNBALANCED_ACCURACY,
                 f"{evidence}, so always saying so would meet {quoted(rule.text)}.",
                 remedy="Gate rows that have every class."
-                if _is_of_one_class(board, rule)
+                if _are_of_one_class(board, [rule])
                 else "Gate balanced_accuracy or roc_auc instead.",
                 rules=[rule],
             )
@@ -133,7 +133,7 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
     if not rules or not _are_met_by_a_constant(board, scored):
         return
     metrics = [_evaluation(board, rule).metric for rule in scored]
-    if scored and all(_is_of_one_class(board, rule) for rule in scored):
+    if _are_of_one_class(board, scored):
         yield Finding(
             Code.NO_BETTER_THAN_CONSTANT,
             f"The rules on {quoted(name)} are on rows of one class, so a constant would meet them.",
@@ -172,10 +172,13 @@ def _no_better_doubts(board: Scoreboard, name: str, rules: Sequence[Rule]) -> It
         )
 
 
-def _is_of_one_class(board: Scoreboard, rule: Rule) -> bool:
-    target, rows = board.design.dataset.target, _evaluation(board, rule).held_out.distinct_rows
-    is_of_subgroup = rule.left.subgroup is not None and target.classes is not None
-    return is_of_subgroup and len(np.unique(target.values[rows])) == 1
+def _are_of_one_class(board: Scoreboard, rules: Sequence[Rule]) -> bool:
+    """Whether all are on subgroups, whose rows together have one class."""
+    target = board.design.dataset.target
+    if target.classes is None or not rules or any(rule.left.subgroup is None for rule in rules):
+        return False
+    rows = np.concatenate([_evaluation(board, rule).held_out.distinct_rows for rule in rules])
+    return len(np.unique(target.values[rows])) == 1
 
 
 def _to_beat(board: Scoreboard, rules: Sequence[Rule]) -> str:
