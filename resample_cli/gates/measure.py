@@ -14,7 +14,7 @@ from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.inference.subgroups import (
     difference,
     gap_of,
-    has_enough_of_two_classes,
+    has_positives_and_negatives,
     why_too_small,
 )
 from resample_cli.inference.variance import LONG_TAIL, NEXT_STRETCH, folds_differ
@@ -147,7 +147,7 @@ def _of_gap(subject: str, term: Term, board: Scoreboard) -> Measurement:
     """A small subgroup bars a pass. It can still be so far from another that the rule fails."""
     gap, too_small, fate = board.gap(term), None, "left out"
     for name, side in board.sides(term).items() if gap.too_small else ():
-        if side.interval.estimate is None and has_enough_of_two_classes(side.evaluation):
+        if side.interval.estimate is None and has_positives_and_negatives(side.evaluation):
             absence = f"where {term.gap}={name}, {why_undefined(side.evaluation)}"
             return Measurement(subject, None, absence)
     if gap.too_small:

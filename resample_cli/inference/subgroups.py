@@ -38,13 +38,14 @@ def why_too_small(evaluation: Evaluation) -> str | None:
     return None
 
 
-def has_enough_of_two_classes(evaluation: Evaluation) -> bool:
+def has_positives_and_negatives(evaluation: Evaluation) -> bool:
     """If so, a score that is undefined there is the model's fault, and no lack of rows."""
     held_out = evaluation.held_out
     target = held_out.design.dataset.target
-    if target.classes is None:
+    if target.positive is None:
         return False
-    return bool(np.sum(np.bincount(target.values[held_out.distinct_rows]) >= FEWEST_CASES) >= 2)
+    is_positive = target.values[held_out.distinct_rows] == target.positive
+    return bool(min(is_positive.sum(), (~is_positive).sum()) >= FEWEST_CASES)
 
 
 @dataclass(frozen=True, eq=False)
