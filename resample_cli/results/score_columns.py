@@ -32,7 +32,7 @@ from resample_cli.text.phrases import folded, listing, quoted
 # The names that the manual gives a meaning.
 _FOLD = re.compile(r"(?i)(cv.?|k.?)?fold(.?(no|id|number))?")
 _REPEAT = re.compile(r"(?i)repeat(.?(no|id|number))?")
-_NAMED_REPEAT = r"(?i)rep(?:eat)?\W?(\d+)"
+_NAMED_REPEAT = r"(?i)fold\W?\d+\W?rep(?:eat)?\W?(\d+)"
 _DATASET = re.compile(r"(?i)(params\.|tags\.)?data.?set(.?(name|id))?")
 _SPLIT_SCORE = re.compile(r"split\d+_test_\w+")
 LABELS = "labels the rows"
@@ -196,7 +196,7 @@ def stated_folds(table: Table) -> int | None:
     """The folds per repeat, where a column such as `fold` or `repeat` shows them."""
     counts = [table.frame[name].nunique() for name in table.names if _FOLD.fullmatch(name)]
     repeats = [table.frame[name].nunique() for name in table.names if _REPEAT.fullmatch(name)]
-    for name in filter(_FOLD.fullmatch, table.names):
+    for name in (name for name in table.names if not table.holds_numbers(name)):
         # caret names the repeat and the fold in one cell, as Fold1.Rep2.
         repeats.append(table.frame[name].astype(str).str.extract(_NAMED_REPEAT)[0].nunique())
     counts += [len(table) // count for count in repeats if 0 < count < len(table)]
