@@ -29,6 +29,7 @@ _OF_CALLS = re.compile(
     r"(.*[._ ])?(err|error|exception|status|(finish|stop)_reason)([._ ].*)?"
 )
 _OF_MEASURES = re.compile(r"(?i)\.?(metric|measure|score)(_name)?|variable|key|name")
+_ANSWER = re.compile(r"(?i)pred|prob|score|^lab|class|answer|output|response|decision")
 _SUCCESS = re.compile(r"(?i)ok|success|succeeded|200|stop|end_turn|answered")
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|length|max_tokens")
 
@@ -104,11 +105,11 @@ def dropped_error_doubts(table: Table, options: Options) -> Iterator[Finding]:
 def _blank_prediction_doubts(
     table: Table, left_out: pd.DataFrame, truth: str, name: str
 ) -> Iterator[Finding]:
-    """Another column may be blank wherever the model failed. A split's name would not be blank."""
+    """Another of the model's outputs may be blank wherever it failed."""
     if not left_out[name].isna().all() or left_out[truth].isna().all():
         return
     for column, is_negated, value in map(Condition.parse, table.options.where):
-        if is_negated and not value and folded(column) != folded(name):
+        if is_negated and not value and folded(column) != folded(name) and _ANSWER.search(column):
             yield Finding(
                 Code.UNEQUAL_SELECTION,
                 f"The rows without {quoted(column)} also have no {quoted(name)}, so --where leaves "

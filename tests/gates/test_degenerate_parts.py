@@ -90,17 +90,19 @@ def test_blank_predictions_cannot_be_left_out_by_another_column():
     y, chances = risks(1000)
     has_failed = np.arange(1000) % 8 == 0
     label = np.where(has_failed, None, (chances > 0.5).astype(str))
-    line = "score data.csv --target y --proba p --where said!= --require 'roc_auc >= 0.7'"
-    table(y=y, p=np.where(has_failed, np.nan, chances), said=label)
+    line = "score data.csv --target y --proba p --where label!= --require 'roc_auc >= 0.7'"
+    table(y=y, p=np.where(has_failed, np.nan, chances), label=label)
     assert blockers(line, 1) == ["unequal-selection"]
-    table(y=y, p=chances, said=label)
+    table(y=y, p=chances, label=label)
     assert blockers(line, 0) == []
+    table(y=y, p=np.where(has_failed, np.nan, chances), batch=np.where(has_failed, np.nan, 1))
+    assert blockers(line.replace("label!=", "batch!="), 0) == []
 
 
 def test_the_repeats_in_the_names_of_folds_count():
     rng = np.random.default_rng(0)
     names = [f"Fold{fold}.Rep{repeat}" for repeat in (1, 2) for fold in range(1, 6)]
-    table(fold=names, old=rng.normal(0.8, 0.02, 10), new=rng.normal(0.8, 0.02, 10))
+    table(Resample=names, old=rng.normal(0.8, 0.02, 10), new=rng.normal(0.8, 0.02, 10))
     named, stated = (report(f"rank data.csv --rows folds {flag}") for flag in ("", "--folds 5"))
     assert named["comparisons"] == stated["comparisons"]
 
@@ -111,3 +113,17 @@ def test_a_file_that_was_appended_to_itself_does_not_narrow_the_interval(copies)
     table(y=np.tile(y, copies), p=np.tile(chances.round(2), copies))
     line = "score data.csv --target y --proba p --require 'roc_auc >= 0.7'"
     assert blockers(line, int(copies > 1)) == ["duplicate-rows"] * (copies > 1)
+
+
+def test_a_rule_on_each_class_is_no_rule_on_one():
+    y, chances = risks(1000)
+    table(y=y, p=chances)
+    rules = "--require 'brier[y=0] <= 0.22' --require 'brier[y=1] <= 0.22'"
+    report(f"score data.csv --target y --proba p {rules}")
+
+
+def test_a_gap_does_not_fail_where_a_subgroup_lacks_the_positive_class():
+    rng, zoo = np.random.default_rng(0), np.arange(900) % 3
+    y = np.where(zoo == 0, rng.integers(0, 2, 900), rng.integers(0, 3, 900))
+    table(y=y, p=np.where(rng.random(900) < 0.8, y, 0), zoo=zoo)
+    report("score data.csv --target y --pred p --positive 2 --require 'gap(recall, zoo) <= 0.3'", 3)
