@@ -163,3 +163,11 @@ def test_a_subgroup_that_reads_two_ways_is_refused():
     german(["1.500", "1,5", "2.000"])
     refused("score data.csv --value mark --require 'mean[x=1.500] >= 0.1'", "1.5 or 1500")
     report("score data.csv --value mark --require 'mean[x=1500] >= 0.1'")
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"), [(["SE", "DK", "DK"], "NO"), (["1a", "2b", "3c"], "4")]
+)
+def test_a_value_that_no_row_has_today_may_be_excluded(cells, value):
+    german(cells)
+    assert report(f"score data.csv --value mark --where x!={value}")["data"]["rows"] == 90
