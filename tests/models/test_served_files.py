@@ -51,3 +51,7 @@ def test_a_script_that_ignores_its_model_argument_does_not_pass():
     if not shows_reads(Path("candidate.joblib")):
         pytest.skip("This file system records no reads.")
     assert report(line, code=1)["gates"][0]["blocked_by"] == ["model-differs"]
+
+
+def test_a_fallback_need_not_be_opened():
+    report(served("sys.argv[1]").replace("{out}", "{out} production.joblib"))

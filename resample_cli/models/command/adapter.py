@@ -135,9 +135,11 @@ class CommandAdapter(NotesFaults):
         states = [Path(one) for one in files if training is not None and not one.endswith(_TEXTS)]
         states = list(filter(mark_unread, states))
         times = {path: path.stat().st_mtime_ns for path in states}
-        models = [] if training is not None else _model_files(program.template.fixed_words)
+        models = {} if training is not None else _model_files(program.template.fixed_words)
         answer = self._run(training, features, hashes)
-        if not all(map(was_read, models)):
+        # One may be a fallback, and a file that the run has written is an output.
+        inputs = [file for file, written in models.items() if _written_at(file) == written]
+        if inputs and not any(map(was_read, inputs)):
             self.faults.add(IGNORES_MODEL_FILE)
         if any(map(was_read_then_written, states)):
             self.faults.add(RESUMES)
@@ -207,7 +209,11 @@ class CommandAdapter(NotesFaults):
                 shutil.rmtree(folder, ignore_errors=True)
 
 
-def _model_files(words: Sequence[str]) -> list[Path]:
-    """The arguments that are files of models, now marked as unread."""
+def _model_files(words: Sequence[str]) -> dict[Path, int | None]:
+    """The arguments that are files of models, now marked as unread, and when each was written."""
     files = (Path(word) for word in words[1:] if word.lower().endswith(_MODELS))
-    return [file for file in files if file.is_file() and shows_reads(file)]
+    return {file: _written_at(file) for file in files if file.is_file() and shows_reads(file)}
+
+
+def _written_at(file: Path) -> int | None:
+    return file.stat().st_mtime_ns if file.exists() else None
