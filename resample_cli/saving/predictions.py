@@ -236,7 +236,8 @@ class SavedPredictions:
         if facts.targets != dataset.target_digest:
             raise self._differs("targets", "training rows were edited, added or removed")
         # A column is found whatever the case of its name.
-        by_folded = {folded(name): name for name in dataset.features}
+        saved_names = {name for digests in facts.features.values() for name in digests}
+        by_folded = {folded(name): name for name in dataset.features if name not in saved_names}
         changed = [
             quoted(name)
             for kind, digests in facts.features.items()

@@ -331,3 +331,9 @@ def test_a_changed_column_is_seen_under_another_case():
         "data.csv", index=False
     )
     refused(line, "'a' have changed")
+
+
+def test_columns_that_differ_only_in_case_keep_their_baseline():
+    classes().rename(columns={"b": "A"}).to_csv("data.csv", index=False)
+    report("cv data.csv GaussianNB --target y --repeats 1 --predictions old.csv")
+    report("compare data.csv old=old.csv new=GaussianNB --target y --repeats 1")
