@@ -246,7 +246,8 @@ def _times(builder: DatasetBuilder, dataset: Dataset, names: list[str]) -> list[
 def _are_dates(values: pd.Series) -> bool:
     """As years with fractions, as 20240131, or as seconds or milliseconds since 1970."""
     if values.between(1900, 2100).all():
-        return bool((values % 1).any())
+        # A mean may have been filled in among whole years.
+        return bool(values[values % 1 > 0].nunique() >= FEWEST_VALUES)
     return any(values.between(*ends).all() for ends in _DATES_AS_NUMBERS)
 
 

@@ -192,3 +192,11 @@ def test_a_smoothed_encoding_is_found_where_the_small_categories_differ():
     assert y.mean() - rate.mean() > y.std() / 20
     table(rate=rate, y=y)
     assert "leakage" in doubt_codes("cv data.csv GaussianNB --target y --dry-run")
+
+
+def test_a_model_year_with_a_mean_filled_in_is_no_date():
+    rng = np.random.default_rng(0)
+    year = rng.integers(1990, 2024, 600).astype(float)
+    y, year[:10] = year + rng.normal(0, 4, 600), year.mean()
+    table(model_year=year, x=rng.normal(size=600), y=y)
+    assert "possible-time" not in doubt_codes("cv data.csv Ridge --target y --dry-run")
