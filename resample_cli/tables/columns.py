@@ -16,7 +16,7 @@ Content = Literal["numbers", "dates", "words"]
 TableColumn = tuple[Table, str]
 _ENDS_IN_CLOCK = re.compile(r"[T ]\d\d?:[\d:.]+$")
 # An offset other than that of UTC.
-_ENDS_IN_SHIFT = re.compile(r"[+-](?!00:?00)\d\d:?\d\d$")
+_ENDS_IN_SHIFT = re.compile(r"[+-](?!00(:?00)?$)\d\d(:?\d\d)?$")
 
 
 def content(table: Table, name: str) -> Content:

@@ -51,6 +51,8 @@ def test_times_with_and_without_an_offset_have_no_order():
     line = "holdout data.csv Ridge --target y --time t --test-data test.csv"
     series(minutes[100:].tz_localize("Asia/Tokyo"))
     refused(line, "names its offset")
+    series(minutes[100:].strftime("%Y-%m-%d %H:%M:%S+09"))
+    refused(line, "names its offset")
     series(minutes[100:].tz_localize("UTC") - pd.Timedelta(days=1))
     report(line)
 
