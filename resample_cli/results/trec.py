@@ -149,7 +149,7 @@ class _Run(NamedTuple):
 
 
 def _rankings(run: _Lines, judged: _Lines) -> _Run:
-    queries = judged.query_names.get_indexer(run.query_names)[run.queries]
+    queries = _judged_queries(run.query_names, judged.query_names)[run.queries]
     if queries.max() < 0:
         _refuse_names("query", run, run.query_names, judged, judged.query_names)
     known = np.where(run.documents < len(judged.document_names), run.documents, -1)
@@ -165,6 +165,13 @@ def _rankings(run: _Lines, judged: _Lines) -> _Run:
         len(judged.query_names), queries, grades, is_tied, judged.queries, judged.numbers
     )
     return _Run(lists, np.nan_to_num(run.numbers[order], posinf=0.0, neginf=0.0), places >= 0)
+
+
+def _judged_queries(own: pd.Index, judged: pd.Index) -> Ints:
+    """The place of each query among the judged ones, or −1. 051 is 51, unless a file has both."""
+    bare_own, bare = (names.str.replace(r"^0+(?=\d+$)", "", regex=True) for names in (own, judged))
+    is_plain = bare_own.is_unique and bare.is_unique
+    return np.asarray(bare.get_indexer(bare_own) if is_plain else judged.get_indexer(own))
 
 
 def _refuse_names(noun: str, run: _Lines, own: Any, judged: _Lines, others: Any) -> NoReturn:

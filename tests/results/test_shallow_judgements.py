@@ -60,3 +60,9 @@ def test_lists_of_only_relevant_documents_of_one_grade_pass_no_ndcg():
     )
     found = report("score a.run --truth a.qrels --require 'ndcg@5 >= 0.2'", code=1)
     assert found["gates"][0]["blocked_by"] == ["no-better-than-constant"]
+
+
+def test_a_query_is_found_with_or_without_its_zeros():
+    Path("a.qrels").write_text("".join(f"{query} 0 d 1\n" for query in range(90, 110)))
+    Path("a.run").write_text("".join(f"{query:03} Q0 d 1 1 a\n" for query in range(90, 110)))
+    assert report("score a.run --truth a.qrels")["models"]["a"]["metrics"]["mrr"]["estimate"] == 1
