@@ -177,8 +177,8 @@ class Code(Enum):
         "Give a failure its mark, and keep its row")
     UNDEFINED_DRAWS = (
         "doubt",
-        "A statistic has no value in more bootstrap draws than may lie beyond a limit. Fewer, or "
-        "those of a metric, give a note",
+        "A statistic has no finite value in more bootstrap draws than may lie beyond a limit. "
+        "Fewer, or those of a metric, give a note",
         "More rows")
     UNSEEN_CATEGORIES = (
         "doubt",

@@ -61,7 +61,7 @@ def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
             method="percentile" if found.left_out is None else "bca",
             se=values.std(ddof=1) if enough else None,
             bias=values.mean() - estimate if enough else None,
-            undefined_draws=draws - len(ranked),
+            undefined_draws=draws - len(values),
         )
     return statistics
 
@@ -83,7 +83,7 @@ def undefined_draws_warnings(counts: Mapping[str, int], draws: int) -> list[Find
     if not gaps:
         return []
     message = (
-        f"Some of the {draws:,} draws gave no value and were left out: {listing(gaps, 5)}. If they "
+        f"Some of the {draws:,} draws gave no finite value: {listing(gaps, 5)}. If they "
         "are many, the interval describes only the luckier draws, and more rows are needed."
     )
     return [Finding(Code.UNDEFINED_DRAWS, message, is_only_a_note=True)]
@@ -97,8 +97,8 @@ def lost_draws_doubts(
         if statistic.undefined_draws > draws * (1 - level) / 2:
             yield Finding(
                 Code.UNDEFINED_DRAWS,
-                f"{quoted(name)} has no value in {statistic.undefined_draws:,} of the {draws:,} "
-                "draws, so its interval describes only the luckier ones.",
+                f"{quoted(name)} has no finite value in {statistic.undefined_draws:,} of the "
+                f"{draws:,} draws, so no interval of it can be trusted.",
                 remedy="Use more rows, or a statistic that always has a value.",
                 metrics=[name],
             )
