@@ -184,3 +184,16 @@ def test_a_change_that_removes_the_hard_cases_blocks_a_fixed_bound(is_selective)
     line = "compare data.csv spec.yaml --against HEAD~1 --require 'new.roc_auc >= 0.9'"
     gate = report(line, int(is_selective))["gates"][0]
     assert ("have left the table" in gate["reason"]) == is_selective
+
+
+@pytest.mark.parametrize(("rows", "codes"), [(600, None), (240, ["shared-code"])])
+def test_lost_rows_are_counted_in_the_file_whatever_is_chosen_of_it(rows, codes):
+    frame = drawn(0).assign(region=list("abc") * 200)
+    frame.to_csv("data.csv", index=False)
+    spec(models={"line": {"estimator": "Ridge", "features": ["a", "b"]}})
+    commit_all()
+    frame.head(rows).assign(noise=0).to_csv("data.csv", index=False)
+    git("commit", "-qam", "second")
+    line = "compare data.csv spec.yaml --against HEAD~1 --where region=a"
+    found = report(f"{line} --require 'new.mae <= old.mae + 0.1'", 1 if codes else 0)
+    assert found["gates"][0].get("blocked_by") == codes

@@ -57,11 +57,12 @@ def changed_table_doubts(
 
 
 def _lost_row_doubts(earlier: Table, table: Table, revision: Revision) -> Iterator[Finding]:
-    if len(table) < ROWS_LEFT * len(earlier):
+    then, now = (len(one) + one.unselected for one in (earlier, table))
+    if now < ROWS_LEFT * then:
         yield Finding(
             Code.SHARED_CODE,
-            f"Since {quoted(revision.name)}, {table.source} has shrunk from {len(earlier):,} rows "
-            f"to {len(table):,}. Both sides get today's table, so this comparison cannot show that "
+            f"Since {quoted(revision.name)}, {table.source} has shrunk from {then:,} rows "
+            f"to {now:,}. Both sides get today's table, so this comparison cannot show that "
             "change.",
             remedy="If that is meant, gate a fixed bound.",
         )

@@ -65,7 +65,8 @@ def study_with_revisions(request: Request, folds_for: FoldsFor) -> Iterator[Stud
             warnings += (
                 one
                 for one in changed_table_doubts(revision, tables, target)
-                if one.column in (*used, target) or (take_all and one.column not in tables[0].names)
+                if one.column in (*used, target, None)
+                or (take_all and one.column not in tables[0].names)
             )
         study = replace(study, models=models, warnings=warnings)
         study = with_rules(study, replace(request, rules=rules))
