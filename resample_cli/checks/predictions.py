@@ -14,7 +14,7 @@ from resample_cli.checks.copied_predictions import (
 from resample_cli.checks.knowing_bounds import why_bounds_know_the_truth
 from resample_cli.inference.estimands.held_out import HeldOut
 from resample_cli.inference.scoreboard import Scoreboard
-from resample_cli.records import Finding, Floats, Mask, Outcomes, Rule
+from resample_cli.records import Finding, Floats, Ints, Mask, Outcomes, Rule
 from resample_cli.report import Code
 from resample_cli.text.phrases import counted, listing, quoted
 
@@ -188,6 +188,28 @@ def unknown_label_warnings(board: Scoreboard) -> Iterator[Finding]:
             f"truth never has: {listing(labels, 4)}. Those rows count as wrong, and each such "
             "label as one more class, with a score of 0. Over the "
             f"{is_real.sum():,} real classes, {scores}. Map each to the class that it means.",
+            is_only_a_note=True,
+        )
+        yield from _unknown_word_doubts(board, name, strays)
+
+
+def _unknown_word_doubts(board: Scoreboard, name: str, strays: Ints) -> Iterator[Finding]:
+    """A word that the truth lacks may be a rare class, or a refusal. Only the user knows."""
+    target = board.design.dataset.target
+    metrics = [one.name for one in board.metrics if one.counts_true_negatives]
+    words = [
+        quoted(target.class_names[code])
+        for code in np.unique(strays)
+        if target.is_real_class[code] and not target.class_names[code].isdecimal()
+    ]
+    if metrics and words and target.has_free_answers:
+        yield Finding(
+            Code.UNKNOWN_LABELS,
+            f"{quoted(name)} predicts {listing(words, 4)}, which the truth never has. On a "
+            f"negative row, {listing(metrics, 3)} takes that for a true negative.",
+            remedy="If it is no class, write ERROR in its place.",
+            models=[name],
+            metrics=metrics,
         )
 
 

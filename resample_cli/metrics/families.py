@@ -133,6 +133,7 @@ def _cost(**given: float | Floats) -> Metric:
         base=partial(losses.cost, amounts),
         task="classification",
         needs_positive=True,
+        counts_true_negatives=True,
         scale="loss" if lowest >= 0 else "free",
         lowest=min(lowest, 0.0),
         miss_cost=max(float(np.mean(amounts[cell])) for cell in ("fp", "fn")),
@@ -189,7 +190,7 @@ def _loss_of_bounds(formula: Callable[..., Floats], **facts: Any) -> Metric:
 FAMILIES = (
     Family("ppv", lambda: _RATE),
     Family("npv", lambda: replace(
-        _RATE, base=of_positive(confusion.npv), trials=sizes.unflagged,
+        _RATE, base=of_positive(confusion.npv), trials=sizes.unflagged, counts_true_negatives=True,
         undefined_when="the model always predicts the positive class")),
     Family("selection_rate", lambda: replace(
         _RATE, base=of_positive(confusion.selection_rate), trials=sizes.everything,

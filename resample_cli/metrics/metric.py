@@ -67,6 +67,8 @@ class Metric:
     # A single row has a meaningful score.
     by_row: bool = False
     needs_positive: bool = False
+    # Whether a negative row counts as right with any label but the positive one.
+    counts_true_negatives: bool = False
     undefined_when: str = "there are no rows to score"
     # The lines that leave it undefined by themselves, and what is wrong with them.
     spoilers: tuple[Callable[[Outcomes], Mask], str] | None = None

@@ -180,6 +180,11 @@ class Code(Enum):
         "A statistic has no finite value in more bootstrap draws than may lie beyond a limit. "
         "Fewer, or those of a metric, give a note",
         "More rows")
+    UNKNOWN_LABELS = (
+        "doubt",
+        "`score` met predicted labels that the truth never has. A note, with the mean over the "
+        "real classes, unless such a word would count as a true negative",
+        "Map them to classes, or to `ERROR`")
     UNSEEN_CATEGORIES = (
         "doubt",
         "A tenth of the tested rows have a category that the model never learned, beyond what "
@@ -276,11 +281,6 @@ class Code(Enum):
         "note",
         "Labels that differ only in case or padding, and were merged",
         "Rename them if they differ in meaning")
-    UNKNOWN_LABELS = (
-        "note",
-        "`score` met predicted labels that the truth never has. It gives the mean over the real "
-        "classes",
-        "Map them to classes")
     RARE_CLASS = (
         "note",
         "A class is missing from a split's test or training rows",

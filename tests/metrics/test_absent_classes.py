@@ -109,3 +109,11 @@ def test_probabilities_may_include_a_class_that_no_row_has(labels):
     assert found["data"]["classes"] == list(map(str, labels))
     expected = log_loss(tested.y, chances, labels=labels)
     assert metric(found, "log_loss")["estimate"] == pytest.approx(expected)
+
+
+def test_a_refusal_among_several_classes_passes_no_rule_on_false_alarms():
+    y = np.tile(["ant", "bee", "cat"], 100)
+    table(y=y, p=np.where(np.arange(300) % 7 == 0, "refused", y))
+    line = "score data.csv --target y --pred p --positive cat --require 'recall >= 0.7'"
+    gates = report(f"{line} --require 'fpr <= 0.05'", code=1)["gates"]
+    assert [gate.get("blocked_by") for gate in gates] == [None, ["unknown-labels"]]
