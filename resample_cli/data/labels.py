@@ -44,7 +44,8 @@ def read_labels(
     parts = [table.cells(column, as_written=True) for table, column in sources]
     spellings: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
     keys = [[folded(text) for text in cells.texts] for cells in parts]
-    keys = _as_switches(keys) if any(spelt) and not numeric else keys
+    if any(spelt) and not numeric:
+        keys = _as_switches(_as_whole_numbers(keys, spelt))
     for cells, part_keys in zip(parts, keys, strict=True):
         counts = cells.counts().tolist()
         for key, written, count in zip(part_keys, cells.written, counts, strict=True):
@@ -62,6 +63,22 @@ def read_labels(
         for cells, part_keys in zip(parts, keys, strict=True)
     ]
     return Categories(name, np.concatenate(codes), levels), spellings
+
+
+def _as_whole_numbers(keys: list[list[str]], are_numbers: list[bool]) -> list[list[str]]:
+    """A column of floats has 250.0 where a column that also holds words has 250."""
+    words = {
+        key
+        for part, is_numeric in zip(keys, are_numbers, strict=True)
+        if not is_numeric
+        for key in part
+    }
+
+    def meant(key: str) -> str:
+        whole = key.removesuffix(".0")
+        return whole if whole in words and key not in words else key
+
+    return [list(map(meant, part)) for part in keys]
 
 
 def _as_switches(keys: list[list[str]]) -> list[list[str]]:

@@ -11,9 +11,11 @@ import numpy as np
 from resample_cli import limits
 from resample_cli.data import labels
 from resample_cli.data.builder import DatasetBuilder
+from resample_cli.data.labels import all_numbers
 from resample_cli.data.missing_codes import missing_code_warnings
 from resample_cli.data.roles import Roles
 from resample_cli.data.suspects import find_suspects
+from resample_cli.data.target import MOST_CLASSES
 from resample_cli.errors import InputError
 from resample_cli.metrics.items import MEAN, Value
 from resample_cli.options.groups import PredictionOptions
@@ -150,6 +152,7 @@ def predictions_per_item(
     count, names = sum(len(getattr(options, option)) for option in flagged), {}
     tries: dict[str, Ints] = {}
     sources: dict[str, tuple[Table, Ints]] = {}
+    as_text = _has_words(joined, roles.target, options.preds)
     for number, (results, own) in enumerate(zip(joined.results, rows, strict=True), joined.start):
         for option, given in flagged.items():
             for typed in getattr(options, option):
@@ -163,7 +166,7 @@ def predictions_per_item(
                 tries[names[label]] = joined.items.tries(number)
                 sources[names[label]] = results.table, own
                 given.append(label)
-                for suffix, values in _columns(results.table, option, typed).items():
+                for suffix, values in _columns(results.table, option, typed, as_text).items():
                     more[label + suffix] = values[own]
     for option in ("lows", "highs"):
         flagged[option] = []
@@ -244,7 +247,20 @@ def _lines(joined: Joined) -> tuple[Ints, list[Ints]]:
     return lines, rows
 
 
-def _columns(table: Table, option: str, typed: str) -> dict[str, Any]:
+def _has_words(joined: Joined, target: Name, preds: Sequence[str]) -> bool:
+    """Whether the labels are texts, of which one model's may all happen to be numbers."""
+    if not preds or folded(target.text) not in map(folded, joined.base.names):
+        return False
+    truth = joined.base.find(target)
+    said = [(one.table, one.table.find(Name(p, "--pred"))) for one in joined.results for p in preds]
+    if any(columns.content(*source) == "words" for source in [(joined.base, truth), *said]):
+        return True
+    # Among many values, a stray word is a fault, which the reading of numbers names.
+    has_strays = not all(all_numbers(*source) for source in said)
+    return has_strays and joined.base.frame[truth].nunique() <= MOST_CLASSES
+
+
+def _columns(table: Table, option: str, typed: str, as_text: bool) -> dict[str, Any]:
     """The columns that one flag names, by what follows `typed` in their names.
 
     They are read here, so that a fault is named with its own file and line.
@@ -253,9 +269,11 @@ def _columns(table: Table, option: str, typed: str) -> dict[str, Any]:
         own = [name for name in table.names if folded(name).startswith(folded(typed))]
         return {name[len(typed) :]: values_of(table, Name(name)) for name in own}
     name = table.find(Name(typed, "--pred" if option == "preds" else "--proba"))
-    if option == "probas" or columns.content(table, name) == "numbers":
-        return {"": values_of(table, Name(name))}
-    cells = table.cells(name)
+    if option == "probas" or (columns.content(table, name) == "numbers" and not as_text):
+        values = values_of(table, Name(name))
+        # As floats, long codes would run together.
+        return {"": table.frame[name].to_numpy() if table.kinds[name] in "iu" else values}
+    cells = table.cells(name, as_written=True)
     if (cells.codes < 0).any():
         raise InputError(
             f"{quoted(name)} has no prediction here.",

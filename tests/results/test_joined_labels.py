@@ -1,0 +1,42 @@
+"""Labels and ids keep their meaning, in whichever file and type they come."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness import metric, report
+
+# The true labels, and what only the new model says at times.
+LABELS = {
+    "codes": (["250", "401.9", "007", "V58"], "V58"),
+    "flags": (["0", "1"], "ERROR"),
+    "long codes": ([str(2**60 + number) for number in range(3)], str(2**60)),
+}
+
+
+def write_as(name, **columns):
+    frame = pd.DataFrame(columns).rename_axis("id").reset_index()
+    if name.endswith(".csv"):
+        frame.to_csv(name, index=False)
+    else:
+        frame.to_parquet(name)
+
+
+@pytest.mark.parametrize("kind", LABELS)
+@pytest.mark.parametrize("others", [4, 100])
+def test_a_model_whose_labels_are_all_numbers_keeps_them_in_a_join(kind, others):
+    rng, (labels, extra) = np.random.default_rng(0), LABELS[kind]
+    y = rng.choice(labels, 400)
+    old = np.where((rng.random(400) < 0.9) & (y != "V58"), y, labels[0])
+    new = np.where(np.arange(400) < others, extra, y)
+    write_as("old.csv", y=y, p=old)
+    write_as("new.csv", y=y, p=new)
+    found = report("score old=old.csv new=new.csv --id id --target y --pred p --metric accuracy")
+    for name, said in (("old", old), ("new", new)):
+        assert metric(found, "accuracy", name)["estimate"] == pytest.approx(np.mean(said == y))
+
+
+def test_a_column_of_floats_matches_codes_among_words():
+    y = np.tile(["250", "401.9", "V58"], 30)
+    write_as("data.parquet", y=y, p=np.tile([250, 401.9, 250], 30))
+    found = report("score data.parquet --target y --pred p --metric accuracy")
+    assert metric(found, "accuracy")["estimate"] == pytest.approx(2 / 3)
