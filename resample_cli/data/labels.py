@@ -107,8 +107,10 @@ def _spelling_matters(table: Table, name: str, are_codes: bool) -> bool:
     distinct = np.unique(values[np.isfinite(values)])
     if is_text:
         return sum(map(numbers.is_number, first)) > len(distinct)
-    has_fractions = table.holds_numbers(name) and (distinct % 1 != 0).any()
-    return bool(has_fractions and len(table.cells(name, as_written=True).texts) > len(distinct))
+    if not (distinct % 1 != 0).any():
+        return False
+    # A word such as None among them is no spelling of a number.
+    return sum(map(numbers.is_number, table.cells(name, as_written=True).texts)) > len(distinct)
 
 
 def exact_numbers(table: Table, name: str) -> NDArray[Any]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import metric, report
+from harness import metric, report, table
 
 # The true labels, and what only the new model says at times.
 LABELS = {
@@ -40,3 +40,14 @@ def test_a_column_of_floats_matches_codes_among_words():
     write_as("data.parquet", y=y, p=np.tile([250, 401.9, 250], 30))
     found = report("score data.parquet --target y --pred p --metric accuracy")
     assert metric(found, "accuracy")["estimate"] == pytest.approx(2 / 3)
+
+
+def rows_by_subgroup(cells):
+    table(s=np.repeat(cells, [60, 40, 20]), ok=np.arange(120) % 2)
+    slices = report("score data.csv --value ok --by s")["models"]["ok"]["slices"]
+    return sorted(one["rows"] for one in slices.values())
+
+
+@pytest.mark.parametrize("word", ["None", "-", ""])
+def test_a_word_for_nothing_merges_no_versions(word):
+    assert rows_by_subgroup(["3.1", "3.10", word]) == [20, 40, 60]
