@@ -55,7 +55,9 @@ class Categories:
         return 1 - self.training_side
 
     def name_of(self, code: int) -> str:
-        return self.names[code] if code < len(self.names) else "(missing)"
+        if code < len(self.names):
+            return self.names[code]
+        return "(blank)" if "(missing)" in self.names else "(missing)"
 
 
 class SliceColumn(NamedTuple):

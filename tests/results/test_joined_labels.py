@@ -51,3 +51,7 @@ def rows_by_subgroup(cells):
 @pytest.mark.parametrize("word", ["None", "-", ""])
 def test_a_word_for_nothing_merges_no_versions(word):
     assert rows_by_subgroup(["3.1", "3.10", word]) == [20, 40, 60]
+
+
+def test_blanks_stay_a_subgroup_beside_the_word_for_them():
+    assert rows_by_subgroup(["a", "(missing)", ""]) == [20, 40, 60]
