@@ -336,6 +336,9 @@ def as_classes(classes: Categories, where: str) -> Categories:
 def label_key(label: Any) -> float | str:
     """The form in which 1, 1.0, "1" and True are equal, and so are Yes and yes."""
     text = folded(str(label))
+    if text.isdecimal() and text.isascii():
+        # As floats, long codes would run together.
+        return int(text)
     try:
         return float({"true": "1", "false": "0"}.get(text, text))
     except ValueError:

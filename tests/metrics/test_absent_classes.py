@@ -117,3 +117,13 @@ def test_a_refusal_among_several_classes_passes_no_rule_on_false_alarms():
     line = "score data.csv --target y --pred p --positive cat --require 'recall >= 0.7'"
     gates = report(f"{line} --require 'fpr <= 0.05'", code=1)["gates"]
     assert [gate.get("blocked_by") for gate in gates] == [None, ["unknown-labels"]]
+
+
+@pytest.mark.parametrize("labels", [[2**60, 2**60 + 1, 2**60 + 2], ["1.1", "1.10", "v2"]])
+def test_classes_that_are_one_float_stay_apart(labels):
+    training, tested = (classes(300, seed=seed, labels=labels) for seed in (0, 1))
+    model = LogisticRegression().fit(training[["a", "b"]], training.y)
+    joblib.dump(model, "model.joblib")
+    found = report("holdout data.csv model.joblib --target y --metric accuracy")
+    expected = model.score(tested[["a", "b"]], tested.y)
+    assert metric(found, "accuracy")["estimate"] == pytest.approx(expected)

@@ -32,7 +32,12 @@ def match_classes(
         assert code is not None
         meant = {1: levels[code], 0: levels[1 - code]}
     renamed = {own: meant.get(label_key(own), own) for own in classes}
-    found = {own: by_key.get(label_key(one), _like(levels, one)) for own, one in renamed.items()}
+    # The texts 1.1 and 1.10 have one key.
+    exact = {level: level for level in levels if isinstance(level, str)}
+    found = {
+        own: exact.get(one, by_key.get(label_key(one), _like(levels, one)))
+        for own, one in renamed.items()
+    }
     unknown = [level for level in levels if level not in found.values()]
     if unknown or len(set(found.values())) < len(found):
         raise InputError(
