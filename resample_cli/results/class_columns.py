@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from resample_cli.data.labels import label_key
 from resample_cli.data.target import SLACK
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Floats, Mask
@@ -16,7 +17,20 @@ ROUNDING = 0.005
 
 
 def columns_of_classes(table: Table, prefix: str, classes: Sequence[str]) -> list[str]:
-    return [table.find(Name(prefix + name, "--proba-prefix")) for name in classes]
+    """The class 1 may have the column p_01, as its cells are written."""
+    by_key = {
+        label_key(name[len(prefix) :]): name
+        for name in table.names
+        if folded(name).startswith(folded(prefix))
+    }
+    known = set(map(folded, table.names))
+    written = (
+        prefix + name
+        if folded(prefix + name) in known
+        else by_key.get(label_key(name), prefix + name)
+        for name in classes
+    )
+    return [table.find(Name(name, "--proba-prefix")) for name in written]
 
 
 def are_probabilities(values: Floats) -> Mask:
@@ -33,6 +47,10 @@ def absent_classes(table: Table, prefix: str, classes: Categories, truth: str) -
         for name in table.names
         if folded(name).startswith(folded(prefix)) and name not in (*present, truth)
     ]
+
+    # Beside 1.1, the column of 1.10 is of a class that the truth's numbers have merged with it.
+    keys = set(map(label_key, classes.names))
+    others = [name for name in others if label_key(name[len(prefix) :]) not in keys]
 
     def add_up(names: list[str]) -> bool:
         values = np.column_stack([columns.loose_numbers(table, name) for name in names])

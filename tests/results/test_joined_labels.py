@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import metric, report, table
+from harness import metric, refused, report, table
 
 # The true labels, and what only the new model says at times.
 LABELS = {
@@ -55,3 +55,18 @@ def test_a_word_for_nothing_merges_no_versions(word):
 
 def test_blanks_stay_a_subgroup_beside_the_word_for_them():
     assert rows_by_subgroup(["a", "(missing)", ""]) == [20, 40, 60]
+
+
+def with_probabilities(labels):
+    chances = np.random.default_rng(0).dirichlet([1, 1, 1], 90)
+    columns = {f"p_{label}": chances[:, place] for place, label in enumerate(labels)}
+    table(y=np.tile(labels, 30), **columns)
+    return np.mean(chances.argmax(axis=1) == np.arange(90) % 3)
+
+
+def test_a_column_of_probabilities_may_be_named_as_its_class_is_written():
+    line = "score data.csv --target y --proba-prefix p_ --metric accuracy"
+    expected = with_probabilities(["01", "02", "10"])
+    assert metric(report(line), "accuracy")["estimate"] == pytest.approx(expected)
+    with_probabilities(["1.1", "1.10", "2.1"])
+    refused(line, "cannot be classes")
