@@ -95,7 +95,9 @@ class Document:
                 merged = self._merge(value_node, location, typed, where) | merged
                 continue
             name = key_node.value
-            key = _typed(name) if typed and _INTEGER.fullmatch(name) else name
+            # JSON quotes every key. A quoted 007 can only be a name.
+            is_name = key_node.style is not None and re.match(r"0\d", name)
+            key = _typed(name) if typed and _INTEGER.fullmatch(name) and not is_name else name
             if key in own:
                 raise InputError(
                     f"The key {quoted(name)} appears twice; the first is on line "

@@ -1,7 +1,7 @@
-"""`class_weight` in a spec names the original labels."""
+"""Parameters in a spec that name labels or columns."""
 
 import pytest
-from harness import classes, metric, report, spec
+from harness import classes, metric, report, spec, values, write
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 
@@ -23,3 +23,19 @@ def test_histogram_boosting_weighs_the_class_that_is_named(labels):
     )
     expected = (fitted.predict(tested[["a", "b"]]) == labels[0]).mean()
     assert metric(found, "selection_rate")["estimate"] == pytest.approx(expected, abs=0.02)
+
+
+def test_a_quoted_key_with_a_leading_zero_names_a_column():
+    values().rename(columns={"a": "007"}).to_csv("data.csv", index=False)
+    write(
+        "spec.yaml",
+        """
+        target: y
+        models:
+          m:
+            estimator: HistGradientBoostingRegressor
+            preprocess: none
+            params: {max_iter: 5, monotonic_cst: {"007": 1}}
+        """,
+    )
+    assert "m" in report("holdout data.csv spec.yaml")["models"]
