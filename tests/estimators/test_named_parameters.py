@@ -1,7 +1,7 @@
 """Parameters in a spec that name labels or columns."""
 
 import pytest
-from harness import classes, metric, report, spec, values, write
+from harness import classes, metric, report, run, spec, values, write
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 
@@ -39,3 +39,23 @@ def test_a_quoted_key_with_a_leading_zero_names_a_column():
         """,
     )
     assert "m" in report("holdout data.csv spec.yaml")["models"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "signs", "is_refused"),
+    [
+        ({}, "(0,1,0)", True),
+        ({"features": ["b", "a"], "preprocess": "none"}, "(1,0)", True),
+        ({"features": ["b", "a"], "preprocess": "none"}, "(1,1)", False),
+        ({"features": ["a", "b", "town"]}, "(1,0,0)", False),
+        ({"preprocess": "none"}, "(0,1,0)", False),
+    ],
+)
+def test_a_constraint_by_position_reaches_the_column_that_is_meant(keys, signs, is_refused):
+    frame = values(200)
+    frame.assign(town=["p", "q"] * 100)[["town", "a", "b", "y"]].to_csv("data.csv", index=False)
+    params = {"n_estimators": 5, "monotone_constraints": signs}
+    model = {"estimator": "xgboost.XGBRegressor", "preprocess": "auto", "params": params, **keys}
+    spec(models={"m": model})
+    result = run("holdout data.csv spec.yaml")
+    assert (result.code, "goes by position" in result.err) == (2 * is_refused, is_refused)

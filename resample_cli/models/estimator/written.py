@@ -30,6 +30,7 @@ from resample_cli.models.estimator.checks import (
 )
 from resample_cli.models.estimator.components import ComponentReader
 from resample_cli.models.estimator.model import EstimatorModel
+from resample_cli.models.estimator.positions import check_positions
 from resample_cli.models.written import InSpec, Setting, check_threshold
 from resample_cli.options.names import Name
 from resample_cli.records import (
@@ -127,6 +128,9 @@ class EstimatorSpec(InSpec):
             features, self.preprocess, self.keys.target_transform, tuple(steps), estimator,
             self.keys.threshold, {}, self._early_stopping(), self._is_weighted(target, steps),
         )  # fmt: skip
+        listed = [setting.builder.table.find(name) for name in self.choice.features]
+        if not steps:
+            check_positions(self.keys.params, features, listed, base.is_encoded, self.at("params"))
         if is_ranker(self.instance) and setting.dataset.group is None:
             problem = f"{quoted(self.name)} learns from queries, and no column names them."
             raise InputError(problem, "Add --group COL.", self.at("estimator"))
