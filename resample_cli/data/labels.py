@@ -304,7 +304,7 @@ def require_complete(column: Categories, role: str, locate: Callable[[int], str]
         raise InputError(
             f"The {role} column {quoted(column.name)} is empty here "
             f"({counted(int(missing.sum()), 'row')} in all).",
-            f"Fill it in or remove the row: without its {role}, a row has no place in a split.",
+            "Fill it in or remove the row. If a word such as NA is a name, add --not-na NA.",
             locate(int(missing.argmax())),
         )
     return column

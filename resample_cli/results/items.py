@@ -81,7 +81,7 @@ def labels_of(table: Table, named: Name) -> pd.Series:
     """A column that names things: as whole numbers if it spells just those, and else as text."""
     name = table.find(named)
     column = table.frame[name]
-    is_padded = any(re.match(r"0\d", cell) for cell in table.head_cells(name))
+    is_padded = any(re.match(r"[0+]\d", cell) for cell in table.head_cells(name))
     if (
         name in table.positions
         and table.holds_numbers(name)
@@ -98,7 +98,7 @@ def labels_of(table: Table, named: Name) -> pd.Series:
     if missing.any():
         raise InputError(
             f"{quoted(name)} is empty here ({counted(int(missing.sum()), 'row')} in all).",
-            "Fill it in, or remove the row: without it, the row belongs nowhere.",
+            "Fill it in, or remove the row. If a word such as NA is a name, add --not-na NA.",
             table.at(int(missing.argmax())),
         )
     return column.reset_index(drop=True)

@@ -70,3 +70,10 @@ def test_a_column_of_probabilities_may_be_named_as_its_class_is_written():
     assert metric(report(line), "accuracy")["estimate"] == pytest.approx(expected)
     with_probabilities(["1.1", "1.10", "2.1"])
     refused(line, "cannot be classes")
+
+
+def test_an_id_keeps_its_plus():
+    frame = pd.DataFrame({"id": [f"+4915{n}" for n in range(100, 160)], "ok": np.arange(60) % 2})
+    frame.to_csv("old.csv", index=False)
+    frame.to_parquet("new.parquet")
+    assert report("score old=old.csv new=new.parquet --id id --value ok")["data"]["items"] == 60
