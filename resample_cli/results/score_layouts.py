@@ -36,7 +36,7 @@ def without_averages(table: Table) -> tuple[Table, list[str]]:
     first = table.names[0]
     if table.options.keep_last_row or table.holds_numbers(first):
         return table, []
-    labels = table.frame[first].astype(str).tolist()
+    labels = table.frame[first].fillna("").astype(str).tolist()
     later = range(max(len(table) // 2, 2), len(table))
     start = next((row for row in later if _AVERAGE.fullmatch(labels[row])), None)
     if start is None:

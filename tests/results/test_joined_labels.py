@@ -77,3 +77,9 @@ def test_an_id_keeps_its_plus():
     frame.to_csv("old.csv", index=False)
     frame.to_parquet("new.parquet")
     assert report("score old=old.csv new=new.parquet --id id --value ok")["data"]["items"] == 60
+
+
+def test_a_data_set_that_is_named_na_does_not_break_rank():
+    rng = np.random.default_rng(0)
+    table(dataset=[*"abcdef", "NA", "g"], old=rng.random(8), new=rng.random(8))
+    assert report("rank data.csv --rows datasets")["data"]["rows"] == 8
