@@ -124,6 +124,9 @@ def from_frame(loaded: Loaded, source: str, options: FileOptions) -> Table:
 def _as_cells(column: pd.Series) -> pd.Series:
     """Numbers, or else text, as a CSV would give."""
     column = column.reset_index(drop=True)
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind in "if":
+        # Arrow's numbers lack some of the arithmetic, such as the remainder.
+        return column.astype("Float64" if column.dtype.kind == "f" else "Int64")
     if column.dtype.kind == "m":
         return pd.to_timedelta(column) / pd.Timedelta(days=1)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":

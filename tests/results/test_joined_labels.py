@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from harness import metric, refused, report, table
 
+import resample_cli
+
 # The true labels, and what only the new model says at times.
 LABELS = {
     "codes": (["250", "401.9", "007", "V58"], "V58"),
@@ -83,3 +85,13 @@ def test_a_data_set_that_is_named_na_does_not_break_rank():
     rng = np.random.default_rng(0)
     table(dataset=[*"abcdef", "NA", "g"], old=rng.random(8), new=rng.random(8))
     assert report("rank data.csv --rows datasets")["data"]["rows"] == 8
+
+
+def test_a_frame_may_have_arrows_numbers():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"id": 2**60 + np.arange(60), "ok": rng.random(60), "size": rng.random(60)}
+    )
+    arrow = frame.convert_dtypes(dtype_backend="pyarrow")
+    first, second = (resample_cli.score(one, id="id", value="ok") for one in (frame, arrow))
+    assert first.models["ok"].metrics == second.models["ok"].metrics
