@@ -14,11 +14,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from resample_cli.data import labels
+from resample_cli.errors import InputError
 from resample_cli.options.names import Name
 from resample_cli.records import Categories, Floats
 from resample_cli.tables import columns, dates, numbers
 from resample_cli.tables.cells import Table
-from resample_cli.text.phrases import folded
+from resample_cli.text.phrases import folded, quoted
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class LabelColumn:
     def read(self, table: Table) -> Categories:
         """Read each cell as the level that it means. One that means none is a new level."""
         name = table.find(Name(self.name))
+        self._check_na_is_no_label(table, name)
         table = table.with_unit(name, self.unit)
         are_numbers = bool(self.levels) and not isinstance(self.levels[0], str | bool)
         if are_numbers and labels.all_numbers(table, name):
@@ -92,6 +94,17 @@ class LabelColumn:
         codes, levels = pd.factorize(np.array(found, dtype=object))
         codes = cells.by_row(codes, -1)
         return Categories(self.name, np.where(codes < 0, len(levels), codes), levels)
+
+    def _check_na_is_no_label(self, table: Table, name: str) -> None:
+        """Parquet can tell the label NA from a gap, and a file of text cannot."""
+        if "NA" not in self.levels or table.layout is None or "NA" in table.options.not_na:
+            return
+        if (table.written(name) == "NA").any():
+            raise InputError(
+                f"In the training table, NA is a value of {quoted(name)}. Here it would be a gap.",
+                "Add --not-na NA.",
+                table.source,
+            )
 
     @staticmethod
     def _level(text: str, written: str, known: dict[str, Any], are_numbers: bool) -> Any:

@@ -1,6 +1,7 @@
 """Classes, groups and categories that are written as codes with leading zeros."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from harness import refused, report, spec, table
 
@@ -46,3 +47,13 @@ def test_a_category_that_lost_its_zeros_keeps_its_effect():
         table("test.csv", town=[f"{one:0{width}}" for one in codes], y=y + 0.1)
         found.append(report("holdout train.csv spec.yaml --test-data test.csv")["models"]["m"])
     assert found[0]["metrics"] == found[1]["metrics"]
+
+
+def test_the_region_na_of_a_parquet_file_is_no_gap_in_a_test_file():
+    rng, codes = np.random.default_rng(0), np.arange(200) % 3
+    frame = pd.DataFrame({"region": np.array(["EU", "NA", "AS"])[codes]})
+    frame.assign(y=codes + rng.random(200)).to_parquet("train.parquet")
+    frame.assign(y=codes + rng.random(200)).to_csv("test.csv", index=False)
+    line = "holdout train.parquet Ridge --target y --test-data test.csv --metric mae"
+    refused(line, "--not-na NA")
+    assert report(f"{line} --not-na NA")["models"]["Ridge"]["metrics"]["mae"]["estimate"] < 0.3
