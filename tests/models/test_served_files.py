@@ -54,4 +54,11 @@ def test_a_script_that_ignores_its_model_argument_does_not_pass():
 
 
 def test_a_fallback_need_not_be_opened():
-    report(served("sys.argv[1]").replace("{out}", "{out} production.joblib"))
+    report(served("sys.argv[1]").replace("{out}", "{out} --fallback production.joblib"))
+
+
+def test_opening_another_argument_does_not_excuse_the_candidate():
+    line = served("sys.argv[4]").replace("{out}", "{out} production.joblib")
+    if not shows_reads(Path("candidate.joblib")):
+        pytest.skip("This file system records no reads.")
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["model-differs"]

@@ -1,11 +1,13 @@
 """A command, with the methods that the engine calls on an estimator."""
 
+import re
 import shlex
 import shutil
 import tempfile
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,6 +37,8 @@ from resample_cli.records import Floats, Ints
 
 _TEXTS = (".csv", ".tsv", ".txt", ".md", ".json", ".jsonl", ".db", ".sqlite")
 _MODELS = (*PICKLES, ".rds", ".onnx", ".cbm", ".ubj", ".pt", ".pth", ".h5", ".keras")
+# By its name or its option: a file that a sound run may not need.
+_SPARE = re.compile(r"(?i)fall.?back|backup|cache")
 
 
 @dataclass(eq=False)
@@ -137,9 +141,9 @@ class CommandAdapter(NotesFaults):
         times = {path: path.stat().st_mtime_ns for path in states}
         models = {} if training is not None else _model_files(program.template.fixed_words)
         answer = self._run(training, features, hashes)
-        # One may be a fallback, and a file that the run has written is an output.
+        # A file that the run has written is an output.
         inputs = [file for file, written in models.items() if _written_at(file) == written]
-        if inputs and not any(map(was_read, inputs)):
+        if not all(map(was_read, inputs)):
             self.faults.add(IGNORES_MODEL_FILE)
         if any(map(was_read_then_written, states)):
             self.faults.add(RESUMES)
@@ -211,7 +215,11 @@ class CommandAdapter(NotesFaults):
 
 def _model_files(words: Sequence[str]) -> dict[Path, int | None]:
     """The arguments that are files of models, now marked as unread, and when each was written."""
-    files = (Path(word) for word in words[1:] if word.lower().endswith(_MODELS))
+    files = (
+        Path(word)
+        for before, word in pairwise(words)
+        if word.lower().endswith(_MODELS) and not _SPARE.search(f"{before} {word}")
+    )
     return {file: _written_at(file) for file in files if file.is_file() and shows_reads(file)}
 
 
