@@ -32,7 +32,7 @@ from resample_cli.text.phrases import folded, listing, quoted
 # The names that the manual gives a meaning.
 _FOLD = re.compile(r"(?i)(cv.?|k.?)?fold(.?(no|id|number))?")
 _REPEAT = re.compile(r"(?i)repeat(.?(no|id|number))?")
-_NAMED_REPEAT = r"(?i)fold\W?\d+\W?rep(?:eat)?\W?(\d+)"
+_NAMED_REPEAT = r"(?i)^(?=.*fold).*rep(?:eat)?\W?(\d+)"
 _DATASET = re.compile(r"(?i)(params\.|tags\.)?data.?set(.?(name|id))?")
 _SPLIT_SCORE = re.compile(r"split\d+_test_\w+")
 LABELS = "labels the rows"

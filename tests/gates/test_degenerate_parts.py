@@ -99,9 +99,10 @@ def test_blank_predictions_cannot_be_left_out_by_another_column():
     assert blockers(line.replace("label!=", "batch!="), 0) == []
 
 
-def test_the_repeats_in_the_names_of_folds_count():
+@pytest.mark.parametrize("form", ["Fold{0}.Rep{1}", "repeat{1}_fold{0}"])
+def test_the_repeats_in_the_names_of_folds_count(form):
     rng = np.random.default_rng(0)
-    names = [f"Fold{fold}.Rep{repeat}" for repeat in (1, 2) for fold in range(1, 6)]
+    names = [form.format(fold, repeat) for repeat in (1, 2) for fold in range(1, 6)]
     table(Resample=names, old=rng.normal(0.8, 0.02, 10), new=rng.normal(0.8, 0.02, 10))
     named, stated = (report(f"rank data.csv --rows folds {flag}") for flag in ("", "--folds 5"))
     assert named["comparisons"] == stated["comparisons"]
