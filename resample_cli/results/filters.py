@@ -29,7 +29,8 @@ _OF_CALLS = re.compile(
     r"(.*[._ ])?(err|error|exception|status|(finish|stop)_reason)([._ ].*)?"
 )
 _OF_MEASURES = re.compile(r"(?i)\.?(metric|measure|score)(_name)?|variable|key|name")
-_ANSWER = re.compile(r"(?i)pred|prob|score|^lab|class|answer|output|response|decision")
+# Where such a column is blank, the row was not meant to be predicted.
+_OF_THE_PLAN = re.compile(r"(?i)fold|cutoff|split|batch|resample|origin|horizon|step|window")
 _SUCCESS = re.compile(r"(?i)ok|success|succeeded|200|stop|end_turn|answered")
 _FAILURE = re.compile(r"(?i)error|time.?out|failed|length|max_tokens")
 
@@ -109,7 +110,8 @@ def _blank_prediction_doubts(
     if not left_out[name].isna().all() or left_out[truth].isna().all():
         return
     for column, is_negated, value in map(Condition.parse, table.options.where):
-        if is_negated and not value and folded(column) != folded(name) and _ANSWER.search(column):
+        is_other = folded(column) != folded(name) and not _OF_THE_PLAN.search(column)
+        if is_negated and not value and is_other:
             yield Finding(
                 Code.UNEQUAL_SELECTION,
                 f"The rows without {quoted(column)} also have no {quoted(name)}, so --where leaves "

@@ -90,13 +90,13 @@ def test_blank_predictions_cannot_be_left_out_by_another_column():
     y, chances = risks(1000)
     has_failed = np.arange(1000) % 8 == 0
     label = np.where(has_failed, None, (chances > 0.5).astype(str))
-    line = "score data.csv --target y --proba p --where label!= --require 'roc_auc >= 0.7'"
-    table(y=y, p=np.where(has_failed, np.nan, chances), label=label)
+    line = "score data.csv --target y --proba p --where verdict!= --require 'roc_auc >= 0.7'"
+    table(y=y, p=np.where(has_failed, np.nan, chances), verdict=label)
     assert blockers(line, 1) == ["unequal-selection"]
-    table(y=y, p=chances, label=label)
+    table(y=y, p=chances, verdict=label)
     assert blockers(line, 0) == []
     table(y=y, p=np.where(has_failed, np.nan, chances), batch=np.where(has_failed, np.nan, 1))
-    assert blockers(line.replace("label!=", "batch!="), 0) == []
+    assert blockers(line.replace("verdict!=", "batch!="), 0) == []
 
 
 @pytest.mark.parametrize("form", ["Fold{0}.Rep{1}", "repeat{1}_fold{0}"])
