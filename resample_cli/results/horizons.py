@@ -86,6 +86,8 @@ def _places(times: NDArray[Any], cutoffs: NDArray[Any]) -> tuple[Ints, Ints]:
 def _plain_unit(days: NDArray[Any]) -> str | None:
     """None where some days may not count, such as weekends, or the periods differ in length."""
     gaps, weekdays = np.diff(days).astype(int), set(pd.DatetimeIndex(days).day_of_week)
-    if len(weekdays) == 1 or (weekdays >= WEEKEND and gaps.min() == 1):
+    is_daily = weekdays >= WEEKEND and gaps.min() == 1
+    # No two months in a row have 30 days each.
+    if len(weekdays) == 1 or is_daily or (gaps == 30).all():
         return "datetime64[D]"
     return "datetime64[M]" if gaps.min() >= SHORTEST_MONTH else None

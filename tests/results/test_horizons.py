@@ -16,6 +16,7 @@ CALENDARS = {
     "hours": pd.date_range("2015-01-01", periods=40, freq="h"),
     "months as numbers": pd.date_range("2015-09-01", periods=40, freq="MS").strftime("%Y%m"),
     "days as numbers": pd.date_range("2015-01-28", periods=40).strftime("%Y%m%d"),
+    "thirty days": pd.date_range("2015-01-01", periods=40, freq="30D"),
     "halves of months": pd.date_range("2015-01-01", periods=40, freq="SMS"),
     "weeks with a holiday": pd.to_datetime("2015-01-02")
     + pd.to_timedelta(7 * np.arange(40) - (np.arange(40) == 3), "D"),
