@@ -71,10 +71,14 @@ def selected(table: Table, written: Sequence[str]) -> Table:
 def _check_not_mistyped(table: Table, name: str, value: str) -> None:
     """It is fine to exclude a value that no row has today, but not by a slip."""
     texts = table.cells(name).texts[:1_000]
-    is_switch = folded(value) in ("true", "false") and len(texts) == 2
-    # As 2,5 mg is to 2.5.
-    amounts = {re.sub(r" \D+$", "", text).replace(",", ".") for text in texts}
-    is_amount = numbers.is_number(value) and value.replace(",", ".") in amounts
+    are_initials = set(map(folded, texts)) <= {"y", "n", "t", "f"}
+    is_switch = (
+        folded(value) in (YES | NO if are_initials else ("true", "false")) and len(texts) == 2
+    )
+    # As 2,50 mg is to 2.5.
+    amounts = [re.sub(r"\D+$", "", text).replace(",", ".") for text in (value, *texts)]
+    wanted, *present = numbers.to_floats(amounts, ".")
+    is_amount = numbers.is_number(value) and wanted in present
     if texts and (is_switch or is_amount) and columns.content(table, name) == "words":
         raise InputError(
             f"No row has {quoted(value)} in {quoted(name)}, so nothing would be left out.",

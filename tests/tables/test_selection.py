@@ -138,7 +138,12 @@ def test_a_number_is_read_as_the_file_writes_it(cells, value):
 
 
 @pytest.mark.parametrize(
-    ("cells", "value"), [(["WAHR", "FALSCH", "FALSCH"], "true"), (["2,5 mg", "5 mg", "1 g"], "2.5")]
+    ("cells", "value"),
+    [
+        (["WAHR", "FALSCH", "FALSCH"], "true"),
+        (["2,50mg", "5 mg", "1 g"], "2.5"),
+        (["Y", "N", "N"], "yes"),
+    ],
 )
 def test_another_spelling_does_not_leave_every_row_in(cells, value):
     german(cells)
