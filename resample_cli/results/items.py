@@ -81,7 +81,7 @@ def labels_of(table: Table, named: Name) -> pd.Series:
     """A column that names things: as whole numbers if it spells just those, and else as text."""
     name = table.find(named)
     column = table.frame[name]
-    is_padded = any(re.match(r"[0+]\d", cell) for cell in table.head_cells(name))
+    is_padded = any(re.match(r"0\d", cell) for cell in table.head_cells(name))
     if (
         name in table.positions
         and table.holds_numbers(name)
@@ -122,7 +122,8 @@ def match_items(tables: Sequence[Results], id_columns: Sequence[str]) -> Items:
         return Items(pd.Index(rows), [rows])
     keys = [ids_of(results.table, id_columns) for results in tables]
     if len({key.dtype.kind in "iu" for key in keys}) > 1:
-        keys = [key.astype(str) for key in keys]
+        # Read as a number, the id +4915 has lost its plus.
+        keys = [key.astype(str).str.replace(r"^\+(?=\d+$)", "", regex=True) for key in keys]
     joined, ids = pd.factorize(pd.concat(keys, ignore_index=True))
     codes = np.split(joined, np.cumsum([len(key) for key in keys])[:-1])
     for lacking, own in zip(tables, codes, strict=True):

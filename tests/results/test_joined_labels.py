@@ -95,3 +95,11 @@ def test_a_frame_may_have_arrows_numbers():
     arrow = frame.convert_dtypes(dtype_backend="pyarrow")
     first, second = (resample_cli.score(one, id="id", value="ok") for one in (frame, arrow))
     assert first.models["ok"].metrics == second.models["ok"].metrics
+
+
+def test_ids_with_a_plus_may_lie_anywhere_in_a_file():
+    ids = [f"{'+' * (number < 100)}{number + 1}" for number in range(400)]
+    frame = pd.DataFrame({"id": ids, "ok": np.arange(400) % 2})
+    frame.to_csv("old.csv", index=False)
+    frame[::-1].to_csv("new.csv", index=False)
+    assert report("score old=old.csv new=new.csv --id id --value ok")["data"]["items"] == 400
