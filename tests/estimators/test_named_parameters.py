@@ -45,6 +45,8 @@ def test_a_quoted_key_with_a_leading_zero_names_a_column():
     ("keys", "signs", "is_refused"),
     [
         ({}, "(0,1,0)", True),
+        ({"steps": ["StandardScaler"]}, "(0,1,0)", True),
+        ({"params": {}, "search": {"monotone_constraints": ["(0,0,0)", "(0,1,0)"]}}, "", True),
         ({"features": ["b", "a"], "preprocess": "none"}, "(1,0)", True),
         ({"features": ["b", "a"], "preprocess": "none"}, "(1,1)", False),
         ({"features": ["a", "b", "town"]}, "(1,0,0)", False),

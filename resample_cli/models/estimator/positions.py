@@ -1,6 +1,6 @@
 """Parameters that go by the places of the columns, which the user may count otherwise."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from resample_cli.errors import InputError
@@ -8,11 +8,11 @@ from resample_cli.records import Feature
 from resample_cli.text.phrases import listing, quoted
 
 # These have an entry for each column.
-MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst")
+MONOTONE = ("monotone_constraints", "monotone_constraint", "monotonic_cst", "mc")
 
 
 def check_positions(
-    params: Mapping[str, Any],
+    settings: Sequence[tuple[str, Any]],
     features: Sequence[Feature],
     listed: Sequence[str],
     is_encoded: bool,
@@ -20,6 +20,7 @@ def check_positions(
 ) -> None:
     """Refuse a constraint that could be meant for another column than it would reach.
 
+    `settings` has each parameter with each value that it may get.
     `features` are in the order of the file, and `listed` in that of the spec, if it lists them.
     """
     in_the_file = [feature.name for feature in features]
@@ -30,8 +31,7 @@ def check_positions(
         else in_the_file
     )
     meant = [name for name in listed if name in in_the_file] or in_the_file
-    for name in (name for name in MONOTONE if name in params):
-        value = params[name]
+    for name, value in (setting for setting in settings if setting[0] in MONOTONE):
         entries = value.strip("()[] ").split(",") if isinstance(value, str) else value
         if not isinstance(entries, list | tuple) or len(entries) > len(meant):
             continue

@@ -129,8 +129,14 @@ class EstimatorSpec(InSpec):
             self.keys.threshold, {}, self._early_stopping(), self._is_weighted(target, steps),
         )  # fmt: skip
         listed = [setting.builder.table.find(name) for name in self.choice.features]
-        if not steps:
-            check_positions(self.keys.params, features, listed, base.is_encoded, self.at("params"))
+        searched = [
+            (name, value)
+            for name, values in self.keys.search.items()
+            if isinstance(values, list)
+            for value in values
+        ]
+        settings = [*self.keys.params.items(), *searched]
+        check_positions(settings, features, listed, base.is_encoded, self.at())
         if is_ranker(self.instance) and setting.dataset.group is None:
             problem = f"{quoted(self.name)} learns from queries, and no column names them."
             raise InputError(problem, "Add --group COL.", self.at("estimator"))
