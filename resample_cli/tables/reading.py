@@ -29,6 +29,7 @@ from resample_cli.text.phrases import cause, folded, quoted
 _OF_LINES = ("sep", "decimal", "no_header", "header", "skip_line", "no_quotes")
 _OF_TEXT = (*_OF_LINES, "encoding")
 _STATED_SEPARATORS = {".tsv": "\t", ".tab": "\t", ".psv": "|"}
+_NULLABLE = {"i": pd.Int64Dtype(), "u": pd.UInt64Dtype(), "f": pd.Float64Dtype()}
 
 
 def read_table(
@@ -124,9 +125,9 @@ def from_frame(loaded: Loaded, source: str, options: FileOptions) -> Table:
 def _as_cells(column: pd.Series) -> pd.Series:
     """Numbers, or else text, as a CSV would give."""
     column = column.reset_index(drop=True)
-    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind in "if":
+    if isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind in "iuf":
         # Arrow's numbers lack some of the arithmetic, such as the remainder.
-        return column.astype("Float64" if column.dtype.kind == "f" else "Int64")
+        return column.astype(_NULLABLE[column.dtype.kind])
     if column.dtype.kind == "m":
         return pd.to_timedelta(column) / pd.Timedelta(days=1)
     if column.dtype == object and pd.api.types.infer_dtype(column) == "bytes":

@@ -92,6 +92,7 @@ def test_a_frame_may_have_arrows_numbers():
     frame = pd.DataFrame(
         {"id": 2**60 + np.arange(60), "ok": rng.random(60), "size": rng.random(60)}
     )
+    frame["count"] = rng.integers(0, 30, 60, np.uint8)
     arrow = frame.convert_dtypes(dtype_backend="pyarrow")
     first, second = (resample_cli.score(one, id="id", value="ok") for one in (frame, arrow))
     assert first.models["ok"].metrics == second.models["ok"].metrics
