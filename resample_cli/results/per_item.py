@@ -152,7 +152,8 @@ def predictions_per_item(
     count, names = sum(len(getattr(options, option)) for option in flagged), {}
     tries: dict[str, Ints] = {}
     sources: dict[str, tuple[Table, Ints]] = {}
-    as_text = _has_words(joined, roles.target, options.preds)
+    are_values = options.task == "regression" or roles.prefers_values
+    as_text = not are_values and _has_words(joined, roles.target, options.preds)
     for number, (results, own) in enumerate(zip(joined.results, rows, strict=True), joined.start):
         for option, given in flagged.items():
             for typed in getattr(options, option):

@@ -104,3 +104,10 @@ def test_ids_with_a_plus_may_lie_anywhere_in_a_file():
     frame.to_csv("old.csv", index=False)
     frame[::-1].to_csv("new.csv", index=False)
     assert report("score old=old.csv new=new.csv --id id --value ok")["data"]["items"] == 400
+
+
+def test_a_stray_word_in_a_regression_is_named_with_its_own_file():
+    y = np.arange(200) % 5
+    write_as("old.csv", y=y, p=y[::-1])
+    write_as("new.csv", y=y, p=["ERROR", *y[1:]])
+    refused("score old=old.csv new=new.csv --id id --target y --pred p --metric mae", "new.csv")
