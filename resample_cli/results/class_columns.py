@@ -49,7 +49,7 @@ def absent_classes(table: Table, prefix: str, classes: Categories, truth: str) -
     ]
 
     # Beside 1.1, the column of 1.10 is of a class that the truth's numbers have merged with it.
-    keys = set(map(label_key, classes.names))
+    keys = set(map(label_key, classes.names)) if classes.levels.dtype.kind in "iuf" else set()
     others = [name for name in others if label_key(name[len(prefix) :]) not in keys]
 
     def add_up(names: list[str]) -> bool:

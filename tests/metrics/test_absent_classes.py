@@ -100,7 +100,7 @@ def test_a_specs_label_that_the_file_lacks_is_a_number_like_the_others():
     assert metric(found, kappa)["estimate"] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("labels", [[8, 9, 10, 11], ["ant", "bee", "cat", "dog"]])
+@pytest.mark.parametrize("labels", [[8, 9, 10, 11], ["1.1", "1.10", "1.2", "A"]])
 def test_probabilities_may_include_a_class_that_no_row_has(labels):
     tested, model = trained_without_the_class(labels[1], labels)
     chances = model.predict_proba(tested[["a", "b"]])
