@@ -174,9 +174,9 @@ def _check_padding_is_alike(table: Table, name: str) -> None:
     is_padded = any(re.fullmatch(r"0\d+", cell) for cell in table.head_cells(name))
     if not is_padded or not all_numbers(table, name):
         return
-    spelling_of: dict[int, str] = {}
+    spelling_of: dict[str, str] = {}
     for text in filter(str.isdecimal, table.cells(name, as_written=True).texts):
-        if (other := spelling_of.setdefault(int(text), text)) != text:
+        if (other := spelling_of.setdefault(text.lstrip("0"), text)) != text:
             raise InputError(
                 f"In {quoted(name)}, {other} and {text} could be one class or two.",
                 "Write them alike if they are one. If not, put a letter before every code.",
@@ -336,10 +336,10 @@ def as_classes(classes: Categories, where: str) -> Categories:
 def label_key(label: Any) -> float | str:
     """The form in which 1, 1.0, "1" and True are equal, and so are Yes and yes."""
     text = folded(str(label))
-    if text.isdecimal() and text.isascii():
-        # As floats, long codes would run together.
-        return int(text)
     try:
+        if text.isdecimal():
+            # As floats, long codes would run together.
+            return int(text)
         return float({"true": "1", "false": "0"}.get(text, text))
     except ValueError:
         return text

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from harness import refused, report, spec, table
 
+from resample_cli.data.labels import label_key
+
 LINES = [
     "holdout data.csv LogisticRegression --target y --drop guess",
     "score data.csv --target y --pred guess",
@@ -57,3 +59,7 @@ def test_the_region_na_of_a_parquet_file_is_no_gap_in_a_test_file():
     line = "holdout train.parquet Ridge --target y --test-data test.csv --metric mae"
     refused(line, "--not-na NA")
     assert report(f"{line} --not-na NA")["models"]["Ridge"]["metrics"]["mae"]["estimate"] < 0.3
+
+
+def test_a_code_too_long_for_python_to_convert_is_still_a_label():
+    assert label_key("7" * 5_000) == "7" * 5_000
