@@ -322,7 +322,9 @@ def test_the_predictions_of_a_report_are_scored_without_flags():
 
 
 def test_a_changed_column_is_seen_under_another_case():
-    frame = classes()
+    # An older pandas changes the last digits of a long float each time that it reads one.
+    frame = classes().round(4)
+    frame.to_csv("data.csv", index=False)
     report("cv data.csv GaussianNB --target y --repeats 1 --predictions old.csv")
     line = "compare data.csv old=old.csv new=GaussianNB --target y --repeats 1"
     frame.rename(columns={"a": "A"}).to_csv("data.csv", index=False)
