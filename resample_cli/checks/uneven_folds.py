@@ -48,7 +48,6 @@ def _of_all_rows(metric: Metric, held_out: HeldOut, sizes: Sequence[float]) -> f
     """An AUC of all rows together would also rank the folds against one another."""
     if metric.by_row:
         return metric.score(held_out.repeats[0].outcomes)
-    folds = (held_out.predictions.between(number, number + 1) for number in range(len(sizes)))
-    scores = np.array([metric.score(fold.outcomes) for fold in folds])
+    scores = np.array([metric.score(fold.outcomes) for fold in held_out.splits])
     weights = np.where(np.isnan(scores), 0, sizes)
     return float(np.nan_to_num(scores) @ weights / weights.sum()) if weights.any() else np.nan
