@@ -33,9 +33,7 @@ def off_grid_doubts(design: Design) -> Iterator[Finding]:
     dataset, target = design.dataset, design.dataset.target
     if not 2 <= len(target.class_names) <= CLASSES:
         return
-    is_tested = np.zeros(len(dataset), dtype=bool)
-    for split in design.plan.splits:
-        is_tested[split.test] = True
+    is_tested = design.plan.is_tested(len(dataset))
     rows = np.flatnonzero(is_tested)[:: is_tested.sum() // MOST_ROWS + 1]
     for name, column in at_both_ends(dataset.numbers, COLUMNS).items():
         known = rows[np.isfinite(column[rows])]

@@ -34,9 +34,7 @@ def few_units_warnings(design: Design) -> Iterator[Finding]:
     group, time, target = design.dataset.group, design.dataset.time, design.dataset.target
     if group is None and time is None and target.weights is None:
         return
-    is_tested = np.zeros(len(design.dataset), dtype=bool)
-    for split in design.plan.splits:
-        is_tested[split.test] = True
+    is_tested = design.plan.is_tested(len(design.dataset))
 
     def tested_sizes(column: Categories) -> Floats:
         return design.unit_sizes(column.codes, is_tested)

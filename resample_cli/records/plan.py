@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from resample_cli.records.arrays import Ints, digest
+from resample_cli.records.arrays import Ints, Mask, digest
 from resample_cli.records.data import Dataset
 
 PlanKind = Literal["test-set", "resampled", "leave-one-out", "bootstrap"]
@@ -90,6 +90,13 @@ class Plan:
     @property
     def repeat_count(self) -> int:
         return int(self.repeats[-1]) + 1
+
+    def is_tested(self, rows: int) -> Mask:
+        """For each of the dataset's rows: whether some split tests it."""
+        found = np.zeros(rows, dtype=bool)
+        for split in self.splits:
+            found[split.test] = True
+        return found
 
     @cached_property
     def test_size(self) -> float:

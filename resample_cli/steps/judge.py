@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from resample_cli import limits
 from resample_cli.checks.constant_guess import chance_of
 from resample_cli.checks.long_tails import tail_findings
@@ -76,9 +74,7 @@ def _tested_digest(design: Design) -> str | None:
     target = design.dataset.target
     if not target.exists:
         return None
-    is_tested = np.zeros(len(design.dataset), dtype=bool)
-    for split in design.plan.splits:
-        is_tested[split.test] = True
+    is_tested = design.plan.is_tested(len(design.dataset))
     # Each draw of the bootstrap may test any row.
     is_tested |= design.plan.kind == "bootstrap"
     return digest([target.values[is_tested], target.class_names])
