@@ -25,17 +25,20 @@ ROUNDING = 0.001
 def disguised_means(dataset: Dataset) -> Iterator[str]:
     """Beside a test file, the means of the training rows alone are fair."""
     start, has_classes = dataset.first_file_rows, dataset.target.classes is not None
-    forms = [(truth, truth - truth.mean()) for truth in _averaged_forms(dataset.target)]
-    for name, values in dataset.numbers.items() if forms else ():
-        if not _goes_with(values, forms[-1][1]):
-            continue
-        for truth, _ in forms:
-            if _are_own_means(values, truth, has_classes) and not (
-                dataset.test_file_rows
-                and _are_own_means(values[:start], truth[:start], has_classes)
-            ):
-                yield name
-                break
+    forms = list(_averaged_forms(dataset.target))
+    if not forms:
+        return
+
+    def is_leak(values: Floats, truth: Floats) -> bool:
+        if not _are_own_means(values, truth, has_classes):
+            return False
+        has_test_file = dataset.test_file_rows > 0
+        return not (has_test_file and _are_own_means(values[:start], truth[:start], has_classes))
+
+    centred = forms[-1] - forms[-1].mean()
+    for name, values in dataset.numbers.items():
+        if _goes_with(values, centred) and any(is_leak(values, truth) for truth in forms):
+            yield name
 
 
 def _averaged_forms(target: Target) -> Iterator[Floats]:
