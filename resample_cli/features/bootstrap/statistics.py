@@ -29,22 +29,24 @@ class Drawn:
     left_out: Sequence[StatisticValues] | None
 
 
+def _with_a_value(draws: Sequence[StatisticValues], name: str) -> Floats:
+    values: Floats = np.array([draw.get(name, math.nan) for draw in draws], dtype=float)
+    return values[~np.isnan(values)]
+
+
 def defined(draws: Sequence[StatisticValues], name: str) -> Floats:
-    values: Floats = np.array([draw.get(name, math.nan) for draw in draws], dtype=float)
+    values = _with_a_value(draws, name)
     return values[np.isfinite(values)]
-
-
-def _ranked(draws: Sequence[StatisticValues], name: str) -> Floats:
-    """With the infinite values, which lie beyond all others. Quantiles need them finite."""
-    values: Floats = np.array([draw.get(name, math.nan) for draw in draws], dtype=float)
-    return np.clip(values[~np.isnan(values)], -ENDLESS, ENDLESS)
 
 
 def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
     """Percentile intervals or, given the jackknife's values, BCa."""
     statistics = {}
     for name, estimate in found.full.items():
-        values, ranked = defined(found.drawn, name), _ranked(found.drawn, name)
+        drawn = _with_a_value(found.drawn, name)
+        values = drawn[np.isfinite(drawn)]
+        # An infinite value lies beyond all others, but quantiles need it finite.
+        ranked = np.clip(drawn, -ENDLESS, ENDLESS)
         if math.isnan(estimate):
             low, high = limits.UNDEFINED
         elif found.left_out is None:
