@@ -102,31 +102,34 @@ def _has_value(table: Table, name: str, value: str) -> Mask:
     cells = table.cells(name, as_written=True)
     if not value:
         return cells.codes < 0
-    wanted = {folded(value), folded(numbers.without_unit([value], cells.unit)[0])}
-    # A file with value labels also has their codes.
-    wanted |= {
-        folded(label)
-        for label, code in table.codes.get(name, {}).items()
-        if str(code).removesuffix(".0") == value and not wanted & set(map(folded, cells.texts))
-    }
-    if {folded(text).removesuffix(".0") for text in cells.texts} <= YES | NO:
-        wanted = next((words for words in (YES, NO) if wanted <= words), wanted)
-        wanted = wanted | {f"{word}.0" for word in wanted}
-    is_alike = np.isin(
-        cells.codes, [n for n, text in enumerate(cells.texts) if folded(text) in wanted]
-    )
     content = columns.content(table, name)
-    if content == "numbers" and numbers.is_number(value):
-        return _has_number(table, name, value, is_alike)
+    is_number = content == "numbers" and numbers.is_number(value)
+    if is_number and (is_equal := _has_number(table, name, value)) is not None:
+        return is_equal
+    is_alike = _has_text(table, name, value)
     if content == "dates" and not is_alike.any() and re.search(r"\d", value):
         return _has_date(table, name, value)
     return is_alike
 
 
-def _has_number(table: Table, name: str, value: str, is_alike: Mask) -> Mask:
-    """`is_alike` has the cells that are written as the value is."""
+def _has_text(table: Table, name: str, value: str) -> Mask:
+    cells = table.cells(name, as_written=True)
+    texts = [folded(text) for text in cells.texts]
+    wanted = {folded(value), folded(numbers.without_unit([value], cells.unit)[0])}
+    if wanted.isdisjoint(texts):
+        # A file with value labels also has their codes.
+        codes = table.codes.get(name, {}).items()
+        wanted |= {folded(label) for label, code in codes if str(code).removesuffix(".0") == value}
+    if {text.removesuffix(".0") for text in texts} <= YES | NO:
+        wanted = next((words for words in (YES, NO) if wanted <= words), wanted)
+        wanted = wanted | {f"{word}.0" for word in wanted}
+    return np.isin(cells.codes, [code for code, text in enumerate(texts) if text in wanted])
+
+
+def _has_number(table: Table, name: str, value: str) -> Mask | None:
+    """None where the cells are codes, whose spelling counts."""
     if any(re.match(r"0\d", text) for text in (value, *table.head_cells(name))):
-        return is_alike
+        return None
     values = columns.loose_numbers(table, name)
     # 1.500 means what it means in the file or, if no row has that, one and a half.
     for mark in (columns.decimal_mark(table, name) or ".", "."):
@@ -138,7 +141,7 @@ def _has_number(table: Table, name: str, value: str, is_alike: Mask) -> Mask:
     cells = table.cells(name, as_written=True)
     spellings = (cells.texts[code] for code in np.unique(cells.codes[is_equal]))
     are_codes = len({re.sub(r"[.,]0+$", "", text) for text in spellings}) > 1
-    return is_alike if are_codes else np.asarray(is_equal)
+    return None if are_codes else np.asarray(is_equal)
 
 
 def _has_date(table: Table, name: str, value: str) -> Mask:
