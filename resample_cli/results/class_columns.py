@@ -16,13 +16,15 @@ from resample_cli.text.phrases import folded
 ROUNDING = 0.005
 
 
+def _named_classes(table: Table, prefix: str) -> dict[str, str]:
+    """What follows the prefix, by the name of each column that starts with it."""
+    names = (name for name in table.names if folded(name).startswith(folded(prefix)))
+    return {name: name[len(prefix) :] for name in names}
+
+
 def columns_of_classes(table: Table, prefix: str, classes: Sequence[str]) -> list[str]:
     """The class 1 may have the column p_01, as its cells are written."""
-    by_key = {
-        label_key(name[len(prefix) :]): name
-        for name in table.names
-        if folded(name).startswith(folded(prefix))
-    }
+    by_key = {label_key(label): name for name, label in _named_classes(table, prefix).items()}
     known = set(map(folded, table.names))
     written = (
         prefix + name
@@ -42,22 +44,20 @@ def are_probabilities(values: Floats) -> Mask:
 def absent_classes(table: Table, prefix: str, classes: Categories, truth: str) -> Categories:
     """Those that no row has, although the probabilities add up to 1 only with their columns."""
     present = columns_of_classes(table, prefix, classes.names)
-    others = [
-        name
-        for name in table.names
-        if folded(name).startswith(folded(prefix)) and name not in (*present, truth)
-    ]
-
     # Beside 1.1, the column of 1.10 is of a class that the truth's numbers have merged with it.
     keys = set(map(label_key, classes.names)) if classes.levels.dtype.kind in "iuf" else set()
-    others = [name for name in others if label_key(name[len(prefix) :]) not in keys]
+    others = {
+        name: label
+        for name, label in _named_classes(table, prefix).items()
+        if name not in (*present, truth) and label_key(label) not in keys
+    }
 
     def add_up(names: list[str]) -> bool:
         values = np.column_stack([columns.loose_numbers(table, name) for name in names])
         return bool(are_probabilities(values[~np.isnan(values[:, 0])]).all())
 
-    are_classes = others and not add_up(present) and add_up(present + others)
-    levels = np.array([name[len(prefix) :] for name in others] if are_classes else [], dtype=str)
+    are_classes = others and not add_up(present) and add_up([*present, *others])
+    levels = np.array(list(others.values()) if are_classes else [], dtype=str)
     if classes.levels.dtype.kind == "i" and np.char.isdecimal(levels).all():
         levels = levels.astype(int)
     return Categories(classes.name, np.empty(0, np.intp), levels)
