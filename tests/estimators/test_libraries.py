@@ -204,3 +204,12 @@ def test_floats_are_read_exactly_and_a_baseline_with_inexact_ones_still_opens():
     report(f"cv {line.replace('data', 'old')} --predictions inexact.csv")
     found = report(f"compare {line} old=inexact.csv")
     assert found["comparisons"][0]["note"] == "identical predictions"
+
+
+def test_the_advice_for_codes_that_catboost_refuses_works():
+    classes(kind=np.arange(120) % 4)
+    model = {"estimator": "catboost.CatBoostClassifier", "preprocess": "none"}
+    spec(models={"m": {**model, "params": {"iterations": 3, "cat_features": ["kind"]}}})
+    refused("holdout data.csv spec.yaml", "under `categorical`", code=4)
+    spec(categorical=["kind"], models={"m": {**model, "params": {"iterations": 3}}})
+    assert metric(report("holdout data.csv spec.yaml"), "roc_auc")["estimate"] > 0.7

@@ -203,5 +203,9 @@ def failure_of(error: BaseException, dataset: Dataset, candidate: Candidate) -> 
             "its pipeline, or leave them out with --drop"
         )
     if "cat_features must be integer or string" in str(error):
-        message += ". CatBoost takes no gap in a category: fill those as the training script did"
+        message += (
+            ". CatBoost takes no gap in a category: fill those as the training script did"
+            if candidate.preprocess == "raw"
+            else ". List a column of codes under `categorical`, and leave `cat_features` out"
+        )
     return Failure(message, "".join(traceback.format_exception(error)))
