@@ -243,6 +243,9 @@ def find_level(name: Name, column: Categories, problem: str, hint: str = "") -> 
         if len(matches) == 1:
             return int(matches[0])
     spelt = [folded(level) for level in column.names]
+    # A workbook and a Parquet file keep a day as its midnight.
+    if wanted not in spelt and (midnight := f"{wanted} 00:00:00") in spelt:
+        return spelt.index(midnight)
     for synonyms in (TRUE, FALSE):
         same = [code for code, level in enumerate(spelt) if level in synonyms]
         if wanted in synonyms and wanted not in spelt and len(same) == 1 and len(spelt) <= 2:

@@ -1,6 +1,7 @@
 """Relative rules, and what the grammar suggests for a rule that it cannot read."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from harness import classes, refused, report, room, table, write
 from scipy import stats
@@ -84,3 +85,13 @@ def test_a_rule_with_the_baseline_on_the_left_is_given_from_the_other_side(typed
     line = "score data.csv --target y --pred champion --pred challenger"
     refused(f"{line} --require '{typed}'", advised)
     assert report(f"{line} --require '{advised}'")["outcome"] == "pass"
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet"])
+def test_a_rule_names_a_day_alike_in_every_format(ending):
+    frame = classes(400).assign(day=pd.to_datetime(["2024-02-01", "2024-02-02"] * 200))
+    frame.to_csv("data.csv", index=False)
+    getattr(frame, "to_excel" if ending == "xlsx" else "to_parquet")(f"data.{ending}", index=False)
+    rest = "GaussianNB --target y --drop day --require 'accuracy[day=2024-02-02] > 0.6'"
+    plain, typed = (report(f"cv data.{one} {rest}")["gates"][0] for one in ("csv", ending))
+    assert typed["measured"] == plain["measured"]
