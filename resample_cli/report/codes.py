@@ -173,7 +173,7 @@ class Code(Enum):
         "`--test-data` lacks the blanks or the extreme targets of the training rows, or if the "
         "target was capped at a percentile or at a fence for outliers, or if the rows at the "
         "border of two classes were removed, or if only rows of the "
-        "rare class were removed since `--against`",
+        "rare class, or the hardest to predict, were removed since `--against`",
         "Give a failure its mark, and keep its row")
     UNDEFINED_DRAWS = (
         "doubt",

@@ -197,3 +197,39 @@ def test_lost_rows_are_counted_in_the_file_whatever_is_chosen_of_it(rows, codes)
     line = "compare data.csv spec.yaml --against HEAD~1 --where region=a"
     found = report(f"{line} --require 'new.mae <= old.mae + 0.1'", 1 if codes else 0)
     assert found["gates"][0].get("blocked_by") == codes
+
+
+def cleaned(kind):
+    """A table, and the rows that a change keeps of it."""
+    frame = drawn(0)
+    signal = frame.a + 2 * frame.b
+    if kind == "misclassified rows":
+        return frame.assign(y=frame.y > 0), (frame.y > 0) == (signal > 0)
+    if kind == "the largest errors":
+        return frame, (frame.y - signal).abs() < 1.7
+    if kind == "a noisy market":
+        is_wild = frame.noise > 1.2
+        return frame.assign(y=signal + (frame.y - signal) * np.where(is_wild, 8, 1)), ~is_wild
+    return frame, frame.index >= 90
+
+
+@pytest.mark.parametrize(
+    ("kind", "codes"),
+    [
+        ("misclassified rows", ["unequal-selection"]),
+        ("the largest errors", ["unequal-selection"]),
+        ("a noisy market", []),
+        ("the oldest rows", []),
+    ],
+)
+@pytest.mark.usefixtures("forked_revisions")
+def test_rows_that_were_removed_for_their_errors(kind, codes):
+    frame, is_kept = cleaned(kind)
+    frame.to_csv("data.csv", index=False)
+    is_class = frame.y.dtype == bool
+    spec(models={"m": "GaussianNB" if is_class else "Ridge"})
+    commit_all()
+    frame[is_kept].to_csv("data.csv", index=False)
+    rule = "new.accuracy >= 0.8" if is_class else "new.mae <= 1"
+    found = report(f"compare data.csv spec.yaml --against HEAD --require '{rule}'", len(codes))
+    assert ("hardest to predict" in found["gates"][0]["reason"]) == bool(codes)

@@ -10,7 +10,8 @@ import pandas as pd
 
 from resample_cli.checks.likeness import Likeness, ranks_of, within_groups
 from resample_cli.errors import InputError
-from resample_cli.features.against.changed_target import changed_target_doubts, removed_class_doubts
+from resample_cli.features.against.changed_target import changed_target_doubts
+from resample_cli.features.against.removed_rows import removed_row_doubts
 from resample_cli.features.against.revision import Revision
 from resample_cli.features.against.rewritten_columns import rewritten_columns
 from resample_cli.records import Finding, Ints
@@ -53,7 +54,7 @@ def changed_table_doubts(
                     yield _doubt(name, loss, revision, is_damage)
                 yield from _lost_row_doubts(before, table, revision)
                 yield from changed_target_doubts(before, table, target, revision.name)
-                yield from removed_class_doubts(before, table, target, revision.name)
+                yield from removed_row_doubts(before, table, target, revision.name)
 
 
 def _lost_row_doubts(earlier: Table, table: Table, revision: Revision) -> Iterator[Finding]:

@@ -16,8 +16,6 @@ CORRECTED, FEWEST_ROWS = 0.1, 30
 OF_A_CLASS = 0.25
 # A number that moves by less than this share was only rounded.
 ROUNDED = 0.01
-# Removed rows are of one class from this share.
-ONE_CLASS = 0.9
 _REMEDY = "Check that the change is meant."
 
 
@@ -42,7 +40,7 @@ def changed_target_doubts(
     others = [name for name in table.names if name in earlier.names and name != target]
     if target not in earlier.names or not others:
         return
-    sides = [_by_other_cells(one.frame, others, target) for one in (earlier, table)]
+    sides = [by_other_cells(one.frame, others)[target] for one in (earlier, table)]
     then, now = (column for _, column in pd.concat(sides, axis=1, keys=[0, 1]).dropna().items())
     if len(now) < FEWEST_ROWS:
         return
@@ -71,34 +69,7 @@ def changed_target_doubts(
         )
 
 
-def removed_class_doubts(
-    earlier: Table, table: Table, target: str, revision: str
-) -> Iterator[Finding]:
-    """Rows that a model got wrong are mostly of the rare class, and a cleaning step drops those."""
-    others = [name for name in table.names if name in earlier.names and name != target]
-    if target not in earlier.names or not others or earlier.frame[target].nunique() != 2:
-        return
-    then, now = (_by_other_cells(one.frame, others, target).dropna() for one in (earlier, table))
-    removed = then[~then.index.isin(now.index)]
-    if not FEWEST_ROWS <= len(removed) <= len(then) / 2:
-        return
-    label, share = next(iter(removed.value_counts(normalize=True).items()))
-    usual = float((then == label).mean())
-    # Rows that were edited look removed too, but they leave the class as large as it was.
-    lost = (earlier.frame[target] == label).sum() - (table.frame[target] == label).sum()
-    has_shrunk = lost > max(len(removed) / 2, CORRECTED * usual * len(then))
-    if share > ONE_CLASS and usual < 0.5 and has_shrunk:
-        yield Finding(
-            Code.UNEQUAL_SELECTION,
-            f"Since {quoted(revision)}, {len(removed):,} rows have left the table, and {share:.0%} "
-            f"of them are {quoted(label)}, against {usual:.0%} of all rows.",
-            remedy="Keep the hard cases: the model will meet their like.",
-            column=target,
-            is_only_for_bounds=True,
-        )
-
-
-def _by_other_cells(frame: pd.DataFrame, others: list[str], target: str) -> pd.Series:
-    """The targets, by a hash of the rest of each row. Rows that look alike cannot be matched."""
+def by_other_cells(frame: pd.DataFrame, others: list[str]) -> pd.DataFrame:
+    """The rows, by a hash of their cells in `others`. Rows that look alike cannot be matched."""
     keys = pd.util.hash_pandas_object(frame[others], index=False)
-    return frame[target].set_axis(keys.to_numpy())[~keys.duplicated(keep=False).to_numpy()]
+    return frame.set_axis(keys.to_numpy())[~keys.duplicated(keep=False).to_numpy()]
