@@ -4,15 +4,15 @@ Of such columns, the last in the file is named, since it is the likeliest to be 
 the target is known in time, so it is named only if all of them are lags.
 """
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice, product
 
 import numpy as np
 import pandas as pd
 
 from resample_cli.checks.least_squares import left_by
 from resample_cli.checks.some_columns import at_both_ends
-from resample_cli.records import Dataset, Floats, Ints
+from resample_cli.records import Dataset, Floats, Ints, Mask
 from resample_cli.text.phrases import listing, quoted
 
 # Smaller tables are not examined, and of larger ones only the start.
@@ -26,10 +26,23 @@ PAIR_HOLDS, PAIR_ROWS = 0.8, 100
 SUM_ROWS, ROWS_PER_COLUMN = 500, 3
 # It must leave less than this share of the variance that the best single column leaves.
 SUM_LEAVES = 0.001
-# Among up to so many numbers, each is also tried as a factor of such a sum.
+# Among up to so many numbers, each is also tried as a factor of such a sum, and in a triple.
 FACTORS = 30
 
+Triple = Callable[[Floats, Floats, Floats], Floats]
+
 OPERATIONS = {"+": np.add, "−": np.subtract, "×": np.multiply, "÷": np.divide}
+# Formulas of three columns that no weighted sum, no product and no multiple of a sum gives.
+TRIPLES: dict[str, Triple] = {
+    "{} ÷ ({} + {})": lambda a, b, c: a / (b + c),
+    "{} ÷ ({} − {})": lambda a, b, c: a / (b - c),
+    "({} + {}) ÷ {}": lambda a, b, c: (a + b) / c,
+    "({} − {}) ÷ {}": lambda a, b, c: (a - b) / c,
+    "{} ÷ {} − {}": lambda a, b, c: a / b - c,
+    "{} × {} + {}": lambda a, b, c: a * b + c,
+    "{} × {} − {}": lambda a, b, c: a * b - c,
+}
+SCALES = {"": 1, ", in percent": 100}
 
 
 def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -42,7 +55,8 @@ def formulas_of_the_target(dataset: Dataset) -> Iterator[tuple[str, str]]:
     if len(rows) >= FEWEST_TARGETS:
         pairs = list(_pairs(dataset, rows[:: max(len(rows) // PAIR_ROWS, 1)]))
         sampled = rows[:: max(len(rows) // SUM_ROWS, 1)]
-        yield from pairs or _sum_or_product(dataset, sampled)
+        found = pairs or list(_sum_or_product(dataset, sampled))
+        yield from found or islice(_triples(dataset, sampled), 1)
 
 
 def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
@@ -50,15 +64,54 @@ def _pairs(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
     truth, numbers = dataset.target.values[rows], dataset.numbers
     names = list(at_both_ends(numbers, COLUMNS))
     columns = np.array([numbers[name][rows] for name in names], dtype=float)
-    # A smooth series is nearly its own lag, so the formula must be far closer than any one column.
-    alone = np.nan_to_num(np.abs(columns - truth), nan=np.inf)
-    tolerance = min(np.median(alone, axis=1).min(), np.median(np.abs(truth - np.median(truth))))
+    tolerance = _tolerance(columns, truth)
     for sign, operation in OPERATIONS.items() if len(names) > 1 else ():
         with np.errstate(all="ignore"):
-            agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance / 100
+            agrees = np.abs(operation(columns[:, None], columns) - truth) < tolerance
         for first, second in np.argwhere(agrees.mean(axis=2) > PAIR_HOLDS):
             formula = f"{quoted(names[first])} {sign} {quoted(names[second])}"
             yield _blamed(dataset, [names[first], names[second]]), formula
+
+
+def _tolerance(columns: Floats, truth: Floats) -> float:
+    """A smooth series is nearly its own lag, so a formula must be far closer than any column."""
+    alone = np.median(np.nan_to_num(np.abs(columns - truth), nan=np.inf), axis=1).min()
+    return float(min(alone, np.median(np.abs(truth - np.median(truth))))) / 100
+
+
+def _triples(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:
+    """As a share is wins ÷ (wins + losses), or a margin is (price − cost) ÷ price."""
+    numbers = {
+        name: own[rows, None] for name, own in at_both_ends(dataset.numbers, FACTORS).items()
+    }
+    numbers = _mostly_filled(numbers, len(rows))
+    if len(numbers) < 2:
+        return
+    names, columns = list(numbers), np.hstack(list(numbers.values())).T
+    is_whole = np.isfinite(columns).all(axis=0)
+    columns, truth = columns[:, is_whole], dataset.target.values[rows][is_whole]
+    tolerance = _tolerance(columns, truth)
+    # Two rows rule out nearly every formula, before the others are looked at.
+    trial = [len(truth) // 3, 2 * len(truth) // 3]
+    every = [columns[:, trial][axis] for axis in np.ix_(*[range(len(names))] * 3)]
+    for (written, formula), (unit, scale) in product(TRIPLES.items(), SCALES.items()):
+        fits = _agree(formula, every, truth[trial] / scale, tolerance / scale).all(axis=-1)
+        for places in np.argwhere(fits):
+            if _holds_by_all(formula, columns[places], truth / scale, tolerance / scale):
+                used = [names[place] for place in places]
+                yield _blamed(dataset, used), written.format(*map(quoted, used)) + unit
+
+
+def _agree(formula: Triple, inputs: Iterable[Floats], truth: Floats, tolerance: float) -> Mask:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.abs(formula(*inputs) - truth) < tolerance)
+
+
+def _holds_by_all(formula: Triple, inputs: Floats, truth: Floats, tolerance: float) -> bool:
+    """The formula must need each input: a tiny column can be added to any true one."""
+    variants = [inputs, *(inputs * is_kept[:, None] for is_kept in ~np.eye(3, dtype=bool))]
+    whole, *without = (_agree(formula, one, truth, tolerance).mean() for one in variants)
+    return bool(whole > PAIR_HOLDS >= max(without))
 
 
 def _sum_or_product(dataset: Dataset, rows: Ints) -> Iterator[tuple[str, str]]:

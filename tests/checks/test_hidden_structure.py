@@ -200,3 +200,22 @@ def test_a_model_year_with_a_mean_filled_in_is_no_date():
     y, year[:10] = year + rng.normal(0, 4, 600), year.mean()
     table(model_year=year, x=rng.normal(size=600), y=y)
     assert "possible-time" not in doubt_codes("cv data.csv Ridge --target y --dry-run")
+
+
+FORMULAS = {
+    "'a' ÷ ('a' + 'b'), in percent": lambda a, b, c: 100 * a / (a + b),
+    "('c' − 'b') ÷ 'c'": lambda a, b, c: (c - b) / c,
+    "'c' ÷ 'a' − 'b'": lambda a, b, c: c / a - b,
+    "'a' × 'b' + 'c'": lambda a, b, c: a * b + c,
+}
+
+
+@pytest.mark.parametrize("written", FORMULAS)
+def test_a_formula_of_three_columns_is_a_leak(written):
+    rng = np.random.default_rng(0)
+    a, b, c = rng.lognormal([[1], [1], [2]], 0.5, (3, 300)).round(2)
+    y, line = FORMULAS[written](a, b, c), "cv data.csv Ridge --target y --dry-run"
+    table(a=a, b=b, c=c, y=y.round(3))
+    assert f"the target equals {written}." in warning(report(line), "leakage")
+    table(a=a, b=b, c=c, y=y + rng.normal(0, y.std() / 3, 300))
+    assert not warning(report(line), "leakage")
