@@ -14,6 +14,8 @@ class Roles:
     task: Task | None = None
     # Whether the metrics say that whole numbers are a quantity, where no model says otherwise.
     prefers_values: bool = False
+    # Whether a metric ranks the rows of each query.
+    ranks_queries: bool = False
     positive: Name | None = None
     group: Name | None = None
     time: Name | None = None

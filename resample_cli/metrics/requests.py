@@ -1,13 +1,14 @@
 """Which metrics a run reports: those asked for, or the defaults, checked against the task."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Protocol
 
 from resample_cli.errors import InputError
 from resample_cli.metrics import ALIASES, METRICS, Metric, canonical
 from resample_cli.metrics.calls import ReadColumn, families_of, family_of, metric_from_call
-from resample_cli.metrics.families import FAMILIES
+from resample_cli.metrics.families import FAMILIES, Family
 from resample_cli.metrics.own import own_metric
 from resample_cli.metrics.registry import REFUSED
 from resample_cli.options.arguments import OwnMetric
@@ -74,16 +75,20 @@ def prefer_values(names: Iterable[object]) -> bool:
     """Whether these metrics say that a target of a few whole numbers is a quantity."""
     texts = [name for name in names if isinstance(name, str)]
     tasks = {METRICS[name].task for name in map(canonical, texts) if name in METRICS}
-    is_preferred = any(map(_prefers_values, texts))
+    is_preferred = any(family.prefers_values for family in _families(texts))
     return "classification" not in tasks and (is_preferred or "regression" in tasks)
 
 
-def _prefers_values(text: str) -> bool:
+def rank_queries(names: Iterable[object]) -> bool:
+    return any(family.formula is not None for family in _families(names))
+
+
+def _families(names: Iterable[object]) -> Iterator[Family]:
     """A name that no built-in metric has, such as a bare `cost`, may be the user's own."""
-    try:
-        return canonical(text) not in METRICS and family_of(text, "--metric")[0].prefers_values
-    except InputError:
-        return False
+    for name in names:
+        if isinstance(name, str) and canonical(name) not in METRICS:
+            with suppress(InputError):
+                yield family_of(name, "--metric")[0]
 
 
 def choose_metrics(

@@ -23,7 +23,7 @@ from resample_cli.engine.model import Model
 from resample_cli.errors import InputError
 from resample_cli.gates.binding import Binder, check_gate_options, subgroup_columns
 from resample_cli.metrics import Metric
-from resample_cli.metrics.requests import prefer_values
+from resample_cli.metrics.requests import prefer_values, rank_queries
 from resample_cli.models.matching import matched, shared_task
 from resample_cli.models.shared_code import shared_code_warnings
 from resample_cli.models.specs import Specs
@@ -145,15 +145,13 @@ def read_data(request: Request, folds_for: FoldsFor) -> Data:
     if request.data == "-" and splits.test_data == "-":
         raise InputError("Standard input can be read only once.", "Give one of the two as a file.")
     fold_column = splits.fold_column
+    measures = [one.keys.function for one in request.metrics]
+    measures += (rule.left.measure for rule in request.rules)
     roles = Roles(
         **named,
         task=_task(request),
-        prefers_values=prefer_values(
-            [
-                *(one.keys.function for one in request.metrics),
-                *(rule.left.measure for rule in request.rules),
-            ]
-        ),
+        prefers_values=prefer_values(measures),
+        ranks_queries=rank_queries(measures),
         fold_column=None if fold_column is None else Name(fold_column, "--fold-column"),
         fold_use=_fold_use(request, folds_for),
         subgroups=subgroup_columns(options.subgroups, request.rules if has_models else ()),

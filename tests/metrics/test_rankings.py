@@ -267,11 +267,20 @@ def test_each_kind_of_model_scores_as_by_hand(kind):
     assert metric(found, "ndcg(k=10)")["scores"] == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("header", ["prediction", "p_1"])
-def test_a_command_ranks_by_its_scores(header):
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("prediction", "p"),
+        ("p_1", "p"),
+        ("prediction,p_1", '(p > 0.5) "," p'),
+        ("prediction,p_1", 'p "," (1 - p)'),
+    ],
+)
+def test_a_command_ranks_by_its_scores(header, cells):
     frame = documents()
     frame.assign(y=frame["y"].clip(0, 1)).to_csv("data.csv", index=False)
-    write("fit.sh", f"""awk -F, '{{ print NR == 1 ? "{header}" : 1/(1 + exp(-$1)) }}' $2 > $3""")
+    program = f'{{ p = 1/(1 + exp(-$1)); print NR == 1 ? "{header}" : {cells} }}'
+    write("fit.sh", f"awk -F, '{program}' $2 > $3")
     line = "cv data.csv 'sh fit.sh {train} {test} {out}' --target y --group query --repeats 1"
     expected = by_query(pd.read_csv("data.csv"), frame["good"]).mean()
     assert metric(report(f"{line} --metric ndcg"), "ndcg")["estimate"] == pytest.approx(expected)

@@ -453,3 +453,25 @@ def test_a_sorted_frame_keeps_its_order_for_a_command(command):
     command(values().sort_values("b"), model, target="y")
     for text in json.loads(Path("calls.log").read_text().splitlines()[-1])[:2]:
         assert pd.read_csv(io.StringIO(text))["b"].is_monotonic_increasing
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "predicted"),
+    [
+        ("prediction,p_1,p_2", "2,0.4,0.6", 2),
+        ("prediction,p_10,p_90", "1.5,0.2,3.1", 1.5),
+        ("p_-1,p_0,p_1", "0.5,0.3,0.2", -0.3),
+        ("p_1", "0.6", 0.6),
+        ("p_2", "0.6", "add up to 0.6"),
+        ("p_10,p_90", "0.2,3.1", "not within 0 to 1"),
+    ],
+)
+def test_chances_stand_in_only_for_a_missing_prediction_of_a_quantity(header, row, predicted):
+    pd.DataFrame({"a": np.arange(40) % 7, "y": [3, 4] * 20}).to_csv("data.csv", index=False)
+    write("answer.csv", "\n".join([header, *[row] * 40]))
+    command = """'sh -c "cp answer.csv \\"$1\\"" sh {out} {test}'"""
+    line = f"holdout data.csv {command} --target y --metric mae {ANY_MODEL}"
+    if isinstance(predicted, str):
+        refused(line, predicted, code=4)
+    else:
+        assert metric(report(line), "mae")["estimate"] == pytest.approx(3.5 - predicted)

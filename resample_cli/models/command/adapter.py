@@ -53,6 +53,7 @@ class Program:
     weight: str | None
     # The target's own labels. Empty for a regression.
     classes: Sequence[Any]
+    is_ranked: bool
     keeps_failed_files: bool
     writer: CsvWriter
     # The index of the table. None with a test file, or if it does not tell the rows apart.
@@ -201,7 +202,9 @@ class CommandAdapter(NotesFaults):
                 process.run(words, folder, program.timeout, group)
             if list(map(was_read, inputs)) == [False, True]:
                 self.faults.add(IGNORES_TRAINING)
-            return read_answer(paths["out"], len(features), program.classes, seen)
+            return read_answer(
+                paths["out"], len(features), program.classes, seen, program.is_ranked
+            )
         except CommandError as error:
             failure = type(error)(f"{error}{process.last_words(folder)}")
             is_kept = program.keeps_failed_files

@@ -79,7 +79,9 @@ class Answer(NamedTuple):
         return Answer(self.predicted[rows], chances)
 
 
-def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[Any]) -> Answer:
+def read_answer(
+    path: Path, rows: int, classes: Sequence[Any], seen: Sequence[Any], is_ranked: bool
+) -> Answer:
     """`classes` is empty for a regression. A class not `seen` in training needs no column."""
     try:
         with warnings.catch_warnings(action="error", category=pd.errors.ParserWarning):
@@ -96,7 +98,7 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
     table.columns = table.columns.str.strip()
     scores = [name for name in table.columns if name.startswith("p_")]
     if not classes:
-        scores = [name for name in scores if re.fullmatch(r"p_\d+", name)]
+        scores = [name for name in scores if re.fullmatch(r"p_-?\d+(\.\d+)?", name)]
     if "prediction" not in table and not scores:
         wanted = "`prediction`" + (f" or {listing(f'p_{one}' for one in classes)}" * bool(classes))
         found = listing(map(quoted, table.columns), 4)
@@ -104,11 +106,8 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
     if len(table) != rows:
         kind = SurplusLines if len(table) > rows else CommandError
         raise kind(f"it wrote {counted(len(table), 'line')} for {counted(rows, 'test row')}.")
-    if not classes and scores:
-        # The chances of grades, such as of a click, give the expected grade.
-        return Answer(np.sum([int(name[2:]) * _numbers(table[name]) for name in scores], axis=0))
     if not classes:
-        return Answer(_numbers(table["prediction"]))
+        return Answer(_values(table, scores, is_ranked))
     probabilities = _probabilities(table[scores], classes, seen) if scores else None
     if "prediction" not in table:
         assert probabilities is not None
@@ -125,6 +124,20 @@ def read_answer(path: Path, rows: int, classes: Sequence[Any], seen: Sequence[An
                 "probabilities seem to be mixed up."
             )
     return Answer(np.asarray(classes)[positions[codes]], probabilities)
+
+
+def _values(table: pd.DataFrame, chances: list[str], is_ranked: bool) -> Floats:
+    """The `prediction`, or else the expected grade. To rank by bare grades would tie most rows."""
+    grades = np.array([float(name[2:]) for name in chances])
+    if "prediction" in table:
+        predicted = _numbers(table["prediction"])
+        if not (is_ranked and chances and np.isin(predicted, [0, *grades]).all()):
+            return predicted
+    probabilities = np.column_stack([_chances(table[name]) for name in chances])
+    # The grade 0 adds nothing, so it needs no column.
+    if 0 in grades or not (is_ranked or chances == ["p_1"]):
+        _check_totals(probabilities)
+    return np.asarray((probabilities * grades).sum(axis=1))
 
 
 def _position(text: str, classes: Sequence[Any], fault: str) -> int:
@@ -156,17 +169,25 @@ def _probabilities(table: pd.DataFrame, classes: Sequence[Any], seen: Sequence[A
     given = []
     for name in table.columns:
         given.append(_position(name[2:], classes, f"it wrote the column {quoted(name)}"))
-        values = _numbers(table[name])
-        if (probabilities := as_probabilities(values)) is None:
-            reach = f"{values.min():.4g} to {values.max():.4g}"
-            raise CommandError(f"its {name} runs from {reach}, and not within 0 to 1.")
-        found[:, given[-1]] = probabilities
+        found[:, given[-1]] = _chances(table[name])
     if len(classes) == 2 and len(given) == 1:
         found[:, 1 - given[0]] = 1 - found[:, given[0]]
     elif lacking := [one for at, one in enumerate(classes) if at not in given and one in seen]:
         raise CommandError(f"its {{out}} lacks {listing(f'p_{one}' for one in lacking)}.")
-    totals = found.sum(axis=1)
-    worst = totals[np.abs(totals - 1).argmax()]
-    if abs(worst - 1) > ROUNDING * len(classes):
-        raise CommandError(f"the probabilities of a row add up to {worst:.4g}, and not to 1.")
+    _check_totals(found)
     return found
+
+
+def _chances(column: pd.Series) -> Floats:
+    values = _numbers(column)
+    if (probabilities := as_probabilities(values)) is None:
+        reach = f"{values.min():.4g} to {values.max():.4g}"
+        raise CommandError(f"its {column.name} runs from {reach}, and not within 0 to 1.")
+    return probabilities
+
+
+def _check_totals(probabilities: Floats) -> None:
+    totals = probabilities.sum(axis=1)
+    worst = totals[np.abs(totals - 1).argmax()]
+    if abs(worst - 1) > ROUNDING * probabilities.shape[1]:
+        raise CommandError(f"the probabilities of a row add up to {worst:.4g}, and not to 1.")

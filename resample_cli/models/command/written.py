@@ -151,6 +151,7 @@ class _CommandSpec(InSpec):
             target.name,
             target.weights.name if target.weights else None,
             target.classes.levels.tolist() if target.classes else (),
+            setting.builder.roles.ranks_queries,
             setting.is_debugging,
             CsvWriter(len(setting.dataset), spellings),
             index if index.is_unique and not setting.dataset.test_file_rows else None,
@@ -162,6 +163,7 @@ class _CommandSpec(InSpec):
             self.keys.params,
             self.keys.timeout,
             digest([repr(spellings)]),
+            program.is_ranked,
         ]
         key = key_of(facts, self.where)
         adapter = Component(CommandAdapter, {"_program": program, **self.keys.params}, key)
