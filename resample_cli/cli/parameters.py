@@ -21,7 +21,7 @@ from resample_cli.report import CODES
 from resample_cli.text.phrases import listing, quoted
 
 _MORE = Argument("[FILE]...", "Further files, one model each. NAME=FILE renames.", "many")
-_FLAG_NAMES = set(map(flag_name, FLAGS))
+_FLAG_NAMES = {name for option in FLAGS for name in GROUP_OF[option].flag_names(option)}
 
 
 def parameter(name: str, kind: Any, details: Any, default: Any) -> inspect.Parameter:
@@ -77,7 +77,8 @@ def given_values(flags: Mapping[str, Any]) -> dict[str, Any]:
     for option, value in flags.items():
         if not value:
             continue
-        if value is not True and (swallowed := _FLAG_NAMES.intersection(value)):
+        words = () if value is True else (word.partition("=")[0] for word in value)
+        if swallowed := _FLAG_NAMES.intersection(words):
             raise InputError(
                 f"{flag_name(option)} has no value: it is followed by {min(swallowed)}.",
                 "Give it one. In a script, a variable may be empty.",

@@ -95,3 +95,10 @@ def test_a_rule_names_a_day_alike_in_every_format(ending):
     rest = "GaussianNB --target y --drop day --require 'accuracy[day=2024-02-02] > 0.6'"
     plain, typed = (report(f"cv data.{one} {rest}")["gates"][0] for one in ("csv", ending))
     assert typed["measured"] == plain["measured"]
+
+
+@pytest.mark.parametrize("flag", ["--ignore", "--na"])
+@pytest.mark.parametrize("following", ["--require='accuracy > 0.99'", "-o"])
+def test_a_flag_whose_variable_is_empty_swallows_no_other(flag, following):
+    classes()
+    refused(f"cv data.csv GaussianNB --target y {flag} {following}", f"{flag} has no value")
