@@ -339,3 +339,9 @@ def test_bytes_that_are_not_utf_8_stay_distinct_categories():
     found = resample_cli.holdout(frame, "LinearRegression", target="y", metrics="mae")
     assert found.data.categorical == ["a"]
     assert found.models["LinearRegression"].metrics["mae"].estimate == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("keywords", [{"ignore": {"leakage": "a"}}, {"by": {"a": [0, 1]}}])
+def test_a_dict_is_not_taken_for_its_keys(keywords):
+    with pytest.raises(resample_cli.InputError, match="takes no dict"):
+        resample_cli.cv(classes(), "GaussianNB", target="y", **keywords)

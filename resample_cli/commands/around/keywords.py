@@ -96,6 +96,11 @@ def _plain(option: str, value: Any) -> Any:
         return [_metric(one) for one in ([value] if is_one else value)]
     if option == "positive":
         return str(value)
+    if isinstance(value, Mapping):
+        raise InputError(
+            f"{quoted(option)} takes no dict, whose values would be lost.",
+            "Write each entry as its flag takes it, such as 'leakage:cost', in a list.",
+        )
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [_scalar(item) for item in value]
     return [_scalar(value)] if is_repeatable(option) else _scalar(value)
