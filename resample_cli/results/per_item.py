@@ -96,8 +96,9 @@ def scores_per_item(
             findings += ungraded_doubts(name, results, own)
             for value, each in zip(own, read, strict=True):
                 findings += free_call_doubts(name, results.table, value, each)
-            findings += reducer_doubts(name, results, MEAN if len(own) == 1 else own[0].column)
             findings += unrun_item_doubts(name, results)
+            of_means = [MEAN] if len(own) == 1 else [value.column for value in own]
+            rule_checks.append(partial(reducer_doubts, name, results, of_means))
             rule_checks.append(partial(replay_doubts, name, items.codes[number], results.table))
             rule_checks.append(partial(one_response_doubts, name, results.table))
     findings += unlike_judges([one.table for one in apart])

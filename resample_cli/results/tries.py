@@ -295,20 +295,33 @@ def own_model_name(table: Table) -> str:
     return " ".join(texts[0] for texts in named if len(texts) == 1)
 
 
-def reducer_doubts(name: str, results: Results, metric: str) -> Iterator[Finding]:
-    """A task that asks for three right tries of three is far harder than their mean."""
-    if results.log is not None and results.log.reducer is not None:
-        yield Finding(
-            Code.UNEQUAL_TRIES,
-            f"The task of {quoted(name)} scores an item by {quoted(results.log.reducer)} of its "
-            "tries, but this is their mean.",
-            remedy="Gate pass_at or pass_all, unless the mean is meant.",
-            models=[name],
-            metrics=[metric],
-            # The best of several tries is never below their mean.
-            is_only_a_note=results.log.reducer.startswith(("max", "pass_at")),
-            is_only_for_bounds=True,
-        )
+def reducer_doubts(
+    name: str, results: Results, means: Sequence[str], rules: Sequence[Rule]
+) -> Iterator[Finding]:
+    """A task that asks for three right tries of three is far harder than their mean.
+
+    `means` names the metrics that are a mean of the tries.
+    """
+    if results.log is None or results.log.reducer is None:
+        return
+    # The highest of several tries is never below their mean, which is then safe for a lower bound.
+    ceilings = [
+        rule
+        for rule in rules
+        if rule.left.measure in means and any("<" in sign for sign, _ in rule.sides)
+    ]
+    is_highest = results.log.reducer.startswith(("max", "pass_at"))
+    yield Finding(
+        Code.UNEQUAL_TRIES,
+        f"The task of {quoted(name)} scores an item by {quoted(results.log.reducer)} of its "
+        "tries, but this is their mean.",
+        remedy="Gate pass_at or pass_all, unless the mean is meant.",
+        models=[name],
+        metrics=means,
+        rules=ceilings if is_highest and ceilings else None,
+        is_only_a_note=is_highest and not ceilings,
+        is_only_for_bounds=True,
+    )
 
 
 def copied_item_doubts(table: Table, group: str | None) -> Iterator[Finding]:

@@ -222,6 +222,9 @@ def test_the_mean_may_stand_in_for_the_best_try():
     best = {"epochs_reducer": ["max"]}
     log = edited("inspect-new.json", lambda log: log["eval"]["config"].update(best))
     assert "'max'" in warning(report(f"score {log} --require 'mean >= 0.2'"), "unequal-tries")
+    # Of a loss, the highest try is the worst.
+    line = f"score {log} --value match:lower --require 'mean <= 0.999' --gate-on estimate"
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["unequal-tries"]
 
 
 @pytest.mark.parametrize(
