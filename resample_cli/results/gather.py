@@ -124,6 +124,8 @@ def _tables(
     if STEP in map(folded, (results[0].table if truth is None else truth).names):
         steps = ()
     roles = replace(roles, subgroups=[name for name in roles.subgroups if name not in steps])
+    clusters = (Name(one.log.cluster) for one in results if one.log and one.log.cluster)
+    roles = replace(roles, group=roles.group or next(clusters, None))
     columns = row_columns_of(results, options)
     _check_flags(columns, roles, options, results[0].table)
     if truth is not None and of_truth and columns.ids:

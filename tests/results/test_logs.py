@@ -287,3 +287,10 @@ def test_a_baseline_whose_answers_were_cut_off(reason, code):
     new = edited("inspect-new.json", lambda log: with_samples(False, log))
     found = report(f"score old=old.json new={new} --require 'new.mean >= old.mean'", code)
     assert ("cut off" in warning(found, "broken-baseline")) == bool(code)
+
+
+def test_the_clusters_of_a_task_are_its_groups():
+    found = report("score inspect-clusters.eval")
+    grouped = report("score inspect-clusters.eval --group metadata.passage")
+    assert found["data"]["group"] == "metadata.passage"
+    assert metric(found, "mean") == metric(grouped, "mean")

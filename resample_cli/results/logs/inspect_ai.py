@@ -94,7 +94,14 @@ def _read(
         scorers=scorers,
         reducer=None if has_mean else reducers[0],
         picked=picked,
+        cluster=_cluster(header.get("results") or {}),
     )
+
+
+def _cluster(results: Record) -> str | None:
+    metrics = (one for score in results.get("scores") or () for one in score["metrics"].values())
+    keys = ((one.get("params") or {}).get("cluster") for one in metrics)
+    return next((f"metadata.{key}" for key in keys if key), None)
 
 
 def _record(sample: Record) -> Record:

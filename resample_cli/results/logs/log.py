@@ -41,6 +41,8 @@ class Log:
     reducer: str | None = None
     # Unless the items were shuffled first: how many were run, and how many the task has.
     picked: tuple[int, int] | None = None
+    # The column by which the harness itself clusters the items for its standard error.
+    cluster: str | None = None
 
 
 def digest_of(question: Any) -> str:
