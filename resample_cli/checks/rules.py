@@ -230,8 +230,8 @@ def _why_vacuous(rule: Rule, metric: Metric | None) -> str | None:
     is_loose = rule.factor <= LEAST_FACTOR if ">" in rule.operator else rule.factor >= MOST_FACTOR
     if is_loose:
         return f"it allows {rule.factor:g} times the other score"
-    if rule.factor != 1:
-        return "it compares a model with itself" if rule.right == rule.left else None
+    if rule.factor != 1 and rule.right == rule.left:
+        return "it compares a model with itself"
     if rule.upper is not None:
         sides = (
             replace(rule, operator=sign, bound=bound, upper=None) for sign, bound in rule.sides
@@ -247,11 +247,14 @@ def _why_vacuous(rule: Rule, metric: Metric | None) -> str | None:
         return None
     name, lowest, highest = range_of(rule.left, metric)
     extent = f"{name} lies between {lowest:g} and {highest:g}"
-    if rule.right is not None and slack >= highest - lowest:
+    # How far the left side can lie on the wrong side of the right one.
+    is_floor = ">" in rule.operator
+    reach = rule.factor * highest - lowest if is_floor else highest - rule.factor * lowest
+    if rule.right is not None and slack >= reach:
         return extent
     if rule.left.gap is None and _allows_a_useless_model(rule, slack, metric):
         return f"even a useless model has a {name} of {metric.useless:g}"
-    end = lowest if ">" in rule.operator else highest
+    end = lowest if is_floor else highest
     return extent if rule.right is None and allows_equal and rule.bound == end else None
 
 

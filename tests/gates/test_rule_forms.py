@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, refused, report, room, table, write
+from harness import classes, refused, report, room, run, table, write
 from scipy import stats
 
 from resample_cli.errors import InputError
@@ -102,3 +102,11 @@ def test_a_rule_names_a_day_alike_in_every_format(ending):
 def test_a_flag_whose_variable_is_empty_swallows_no_other(flag, following):
     classes()
     refused(f"cv data.csv GaussianNB --target y {flag} {following}", f"{flag} has no value")
+
+
+@pytest.mark.parametrize(("margin", "code"), [(2, 2), (0.02, 0)])
+def test_a_factor_does_not_hide_a_margin_that_nothing_could_break(margin, code):
+    classes()
+    line = "compare data.csv old=GaussianNB new=LogisticRegression --target y --dry-run"
+    found = run(f"{line} --require 'new.accuracy >= 0.99 * old.accuracy - {margin}'")
+    assert (found.code, "[vacuous-rule]" in found.err) == (code, bool(code))
