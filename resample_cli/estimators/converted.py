@@ -93,7 +93,9 @@ class Converted(BaseEstimator):  # type: ignore[misc]
             if "catboost" in libraries:
                 self.categories_[name] = None
             elif libraries != {"lightgbm"} or column.dtype.name != "category":
-                self.categories_[name] = column.astype("category").cat.categories.tolist()
+                # A split's column also lists the categories that only its test rows have.
+                seen = column.astype("category").cat.remove_unused_categories()
+                self.categories_[name] = seen.cat.categories.tolist()
 
     @property
     def converts_nothing(self) -> bool:

@@ -38,7 +38,8 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Reads units, dates and labels in a data frame as they were read in the training table.
 
     `na` and `not_na` are those flags' values. With `as_categories`, labels come out as pandas'
-    categories, and a label that the training table lacked is missing.
+    categories. A label that the training table lacked is then missing, unless its column says
+    `keeps_new`.
     """
 
     def __init__(
@@ -75,7 +76,9 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         read = ReadColumns(columns, self.na, self.not_na).transform(X) if columns else X
         return {column["name"]: (column["levels"], read[column["name"]]) for column in columns}
 
-    def _read(self, table: Table, kind: str, gap_means: Any = None, **facts: Any) -> Any:
+    def _read(
+        self, table: Table, kind: str, gap_means: Any = None, keeps_new: bool = False, **facts: Any
+    ) -> Any:
         """`gap_means` is a label, such as None, that pandas would have read as a gap."""
         schema = _KINDS[kind](**facts)
         name = table.find(Name(schema.name))
@@ -100,7 +103,8 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         values = pd.Series([*levels, gap], dtype=object).to_numpy()[column.codes]
         if not self.as_categories:
             return pd.Series(values, dtype=object)
-        known = pd.Index(schema.levels)
+        added = [level for level in levels if keeps_new and level not in schema.levels]
+        known = pd.Index([*schema.levels, *dict.fromkeys(added)])
         return pd.Categorical.from_codes(known.astype(object).get_indexer(values), known)
 
 

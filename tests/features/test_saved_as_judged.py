@@ -382,3 +382,34 @@ def test_a_booster_without_preprocessing_takes_a_null_for_a_number(more):
     report("cv data.csv spec.yaml --repeats 1 --save-model m.joblib")
     saved, row = joblib.load("m.joblib"), frame.head(1)
     assert saved.predict(row.assign(a=None)) == saved.predict(row.assign(a=np.nan))
+
+
+@pytest.mark.parametrize(
+    ("model", "unit"),
+    [
+        ({"estimator": "xgboost.XGBClassifier"}, ""),
+        ({"estimator": "xgboost.XGBClassifier"}, " kg"),
+        ({"estimator": "catboost.CatBoostClassifier", "params": {"iterations": 10}}, " kg"),
+        (
+            {
+                "estimator": "LogisticRegression",
+                "features": ["till"],
+                "steps": [{"estimator": "OneHotEncoder", "params": {"handle_unknown": "ignore"}}],
+            },
+            "",
+        ),
+    ],
+    ids=["xgboost", "xgboost after our reader", "catboost after our reader", "an encoder"],
+)
+def test_a_new_category_is_served_as_it_was_tested(model, unit):
+    rng = np.random.default_rng(0)
+    for name, first in (("data.csv", 0), ("later.csv", 5)):
+        x, is_blank = rng.normal(size=300).round(2), rng.random(300) < 0.2
+        tills = pd.Series(rng.integers(first, first + 10, 300)).map("t{}".format).mask(is_blank)
+        y = 1 * (x + 4 * is_blank + rng.normal(size=300) > 1)
+        later = table(name, x=[f"{one}{unit}" for one in x], till=tills, y=y)
+    spec(models={"m": {**model, "preprocess": "none"}})
+    report("holdout data.csv spec.yaml --test-data later.csv --predictions p.csv")
+    report("cv data.csv spec.yaml --folds 2 --repeats 1 --save-model m.joblib")
+    served = joblib.load("m.joblib").predict_proba(later.drop(columns="y"))[:, 1]
+    assert served == pytest.approx(pd.read_csv("p.csv").p_1, abs=1e-6)

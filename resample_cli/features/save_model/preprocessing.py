@@ -63,6 +63,7 @@ def first_steps(
             if keeps_types:
                 # The estimator was told of a test file's categories too.
                 schema["levels"] = tuple(ours.cat.categories.tolist())
+                schema["keeps_new"] = _takes_new_categories(candidate)
             lost = ours[raw.isna()].astype(object).unique()
             if len(lost) == 1 and not pd.isna(lost[0]):
                 schema["gap_means"] = lost[0]
@@ -85,6 +86,11 @@ def first_steps(
         # XGBoost takes an entry that a sparse matrix leaves out for a gap, and not for 0.
         steps.append(("sparse", FunctionTransformer(sparse.csr_matrix)))
     return steps, special
+
+
+def _takes_new_categories(candidate: Candidate) -> bool:
+    """An encoder or CatBoost tells a new label from a gap. Other code may count on a fixed list."""
+    return bool(candidate.steps) or candidate.estimator.factory.__module__.startswith("catboost")
 
 
 def pandas_frame(builder: DatasetBuilder, features: Sequence[Feature]) -> pd.DataFrame:
