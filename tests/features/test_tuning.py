@@ -68,6 +68,8 @@ def test_one_se_knows_the_simpler_way_whatever_the_order():
     [
         ("Ridge", {"alpha": [1e-4, 1e-2, 1e-3]}, {"alpha": 1e-2}),
         ("DecisionTreeRegressor", {"max_depth": [None, 40, 50]}, {"max_depth": 40}),
+        ("lightgbm.LGBMRegressor", {"max_depth": [-1, 40, 50]}, {"max_depth": 40}),
+        ("xgboost.XGBRegressor", {"max_depth": [0, 40, 50]}, {"max_depth": 40}),
     ],
 )
 def test_one_se_takes_the_simplest_of_equals(estimator, search, simplest):

@@ -29,8 +29,10 @@ def simplest_within(model: Model, means: Floats, error: float, metric: Metric) -
 
 
 def _size(model: Model, name: str, value: Any) -> float:
-    """None means no limit. A value that is no number ranks by its place in the list."""
-    if value is None:
+    """A value that is no number ranks by its place in the list."""
+    # For no limit, scikit-learn has None, LightGBM −1 and XGBoost 0.
+    is_a_limit = name.endswith(("max_depth", "max_leaves"))
+    if value is None or (is_a_limit and is_numeric(value) and value <= 0):
         return math.inf
     if isinstance(value, list) and all(map(is_numeric, value)):
         return float(sum(value))
