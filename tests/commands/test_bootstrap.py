@@ -294,3 +294,12 @@ def test_a_statistic_of_training_rows(when_trained, codes):
     correct = rng.random(900) < np.where(is_trained, when_trained, 0.75)
     table(correct=correct.astype(int), split=np.where(is_trained, "train", "test"))
     assert doubt_codes("bootstrap data.csv --statistic 'mean(correct)' --draws 200") == codes
+
+
+def test_the_intercept_of_a_linear_booster_holds_its_base_score():
+    frame = values()
+    params = {"booster": "gblinear", "n_estimators": 30}
+    spec(models={"m": {"estimator": "xgboost.XGBRegressor", "params": params}})
+    found = report("bootstrap data.csv spec.yaml --statistic coef --draws 5")["statistics"]
+    line = np.linalg.lstsq(frame[["a", "b"]].assign(one=1), frame.y, rcond=None)[0]
+    assert found["m.intercept"]["estimate"] == pytest.approx(line[2], abs=0.01)

@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from resample_cli.engine.fitting.outputs import codes_of
 from resample_cli.engine.fitting.preprocess import Encoder
 from resample_cli.engine.fitting.split_data import SplitData
+from resample_cli.estimators.boosters import booster_library
 from resample_cli.estimators.converted import Converted
 from resample_cli.records import Candidate, Dataset, Floats, Target
 from resample_cli.records.arrays import dense
@@ -46,6 +47,11 @@ def coefficients(estimator: Any, data: SplitData, target: Target) -> dict[str, f
         return {}
     slopes = np.atleast_2d(np.asarray(estimator.coef_, dtype=float))
     intercepts = np.zeros(len(slopes)) + np.ravel(getattr(estimator, "intercept_", 0.0))
+    if booster_library(estimator) == "xgboost":
+        # Its `intercept_` leaves out the base score.
+        origin = np.zeros((1, slopes.shape[1]))
+        margins = estimator.predict(origin, output_margin=True, validate_features=False)
+        intercepts = np.ravel(margins).astype(float)
     matrix = data.first_features
     columns = list(matrix.columns) if encoder is None else encoder.names()
     if len(columns) != matrix.shape[1]:
