@@ -104,6 +104,8 @@ def _change(before: ReportData, after: ReportData) -> Change | None:
         return "rows"
     if len({one.data and one.data.positive for one in (before, after)} - {None}) > 1:
         return "positive"
+    if len({one.data and one.data.weight for one in (before, after)}) > 1:
+        return "weights"
     # Marks are the results themselves, so they differ from run to run.
     has_target = after.data is not None and after.data.target is not None
     return "columns" if has_target and _digest(before) != _digest(after) else None
@@ -168,7 +170,7 @@ def _trends(
         estimates: list[float] = []
         is_stale = False
         for one in runs:
-            is_stale |= one.data_changed in ("rows", "positive")
+            is_stale |= one.data_changed in ("rows", "positive", "weights")
             score = one.models[model].metrics.get(metric) if model in one.models else None
             if score is not None and score.estimate is not None:
                 estimates = [*([] if is_stale else estimates), score.estimate]

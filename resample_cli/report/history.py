@@ -7,7 +7,7 @@ from pydantic import Field
 from resample_cli.report.values import Interval, JsonObject
 
 Outcome = Literal["pass", "fail", "inconclusive", "blocked", "error"]
-Change = Literal["rows", "positive", "columns"]
+Change = Literal["rows", "positive", "weights", "columns"]
 
 
 class PastModel(JsonObject):
@@ -27,7 +27,8 @@ class PastRun(JsonObject):
     digest: str | None = Field(None, description="That of its data.")
     data_changed: Change | None = Field(
         None,
-        description="Since the run before: the tested rows, the positive class, or other cells.",
+        description="Since the run before: the tested rows, the positive class, the column of "
+        "weights, or other cells.",
     )
     row_uses: int = Field(description="How many of the runs tested its rows.")
 

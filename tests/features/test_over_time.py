@@ -299,3 +299,12 @@ def test_a_trend_starts_again_with_another_positive_class():
     history = report("history 0.json 1.json 2.json")
     assert [one.get("data_changed") for one in history["history"]] == [None, "positive", None]
     assert [(one["runs"], one["change"]) for one in history["trends"]] == [(2, 0)]
+
+
+def test_a_trend_starts_again_with_other_weights():
+    values(w=np.arange(80) % 3 + 1)
+    for number, flag in enumerate(["--drop w", "--weight w", "--weight w"]):
+        report(f"holdout data.csv Ridge --target y {flag} --metric mae -o {number}.json")
+    history = report("history 0.json 1.json 2.json")
+    assert [one.get("data_changed") for one in history["history"]] == [None, "weights", None]
+    assert [(one["runs"], one["change"]) for one in history["trends"]] == [(2, 0)]

@@ -22,6 +22,7 @@ LATEST = 20
 _MARKS = {
     "rows": "data changed: rows",
     "positive": "other positive class",
+    "weights": "other weights",
     "columns": "other columns used",
 }
 
