@@ -35,6 +35,11 @@ class Shape(NamedTuple):
         return self.scale == "loss"
 
     @property
+    def is_amount(self) -> bool:
+        """Whether it has only a lower end, as a loss, a cost or a latency has."""
+        return self.is_loss or (self.scale == "free" and self.lowest == 0)
+
+    @property
     def is_bounded(self) -> bool:
         return self.scale not in ("loss", "free")
 
@@ -155,9 +160,9 @@ LIMIT_RULES = (
               "Wilson's limits for the [trials](#trials-and-unseen-units) that the rows hold",
               "Wilson 1927",
               cell="score; four, 100 rows; linear: accuracy"),
-    LimitRule("skewness", lambda s: s.is_loss and s.lean != 0, _of_skewness,
-              "A mean loss whose mean over the units has the skewness S",
-              "On the skewed side, q + (2z² + 1)·abs(S)/6 in place of q",
+    LimitRule("skewness", lambda s: s.is_amount and s.lean != 0, _of_skewness,
+              "A mean loss, or a mean of values that are never negative, with the skewness S",
+              "As `log`, but on the skewed side with q + (2z² + 1)·abs(S)/6 in place of q",
               "Cornish and Fisher 1938",
               cell="holdout; groups, 600 rows; linear: mse"),
     LimitRule("long-tail", lambda s: s.room > 0, _of_long_tail, "A mean loss of values",

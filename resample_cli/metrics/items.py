@@ -113,7 +113,8 @@ class ItemMetrics:
         if value.is_binary or are_shares:
             # Fractions can vary far less than 0 and 1 do, so only their variance sets the size.
             return replace(metric, trials=lambda _: math.inf, informative=sizes.everything)
-        return replace(metric, scale="free", lowest=-math.inf, highest=math.inf)
+        lowest = 0.0 if values.min(initial=0) >= 0 else -math.inf
+        return replace(metric, scale="free", lowest=lowest, highest=math.inf)
 
 
 def _scorer(by_item: Callable[[Floats], Floats], outcomes: Outcomes) -> LossScorer:

@@ -77,7 +77,7 @@ def test_scores_whose_scale_differs_by_fold_are_pooled_by_their_ranks():
 def test_unequal_groups_get_the_jackknife_and_fewer_degrees_of_freedom():
     sizes = np.array([200, 60, 30, *[5] * 12])
     groups, rng = np.repeat(np.arange(15), sizes), np.random.default_rng(1)
-    marks = 3 + rng.normal(size=15)[groups] + rng.normal(size=len(groups))
+    marks = rng.normal(size=15)[groups] + rng.normal(size=len(groups))
     table(g=groups, mark=marks)
     found = report("score data.csv --value mark --group g")
     left_out = np.array([marks[groups != group].mean() for group in range(15)])

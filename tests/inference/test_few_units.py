@@ -50,7 +50,7 @@ def test_one_heavy_weight_gives_no_confident_interval_and_blocks_a_gate():
 
 def test_uneven_weights_get_the_jackknife_and_kishs_degrees_of_freedom():
     rng = np.random.default_rng(0)
-    mark, w = rng.normal(3, 1, 100), rng.lognormal(0, 1.2, 100)
+    mark, w = rng.normal(0, 1, 100), rng.lognormal(0, 1.2, 100)
     table(mark=mark, w=w)
     mean = np.average(mark, weights=w)
     left_out = (w @ mark - w * mark) / (w.sum() - w)

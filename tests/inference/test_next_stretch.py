@@ -16,7 +16,8 @@ def marks(drift):
 
 @pytest.mark.parametrize("drift", [0, 2])
 def test_the_limits_are_those_of_the_formula(drift):
-    mark = marks(drift)
+    # Marks of both signs get no room for skewness.
+    mark = table(day=np.arange(200), mark=marks(drift) - 3).mark.to_numpy()
     rows, squares = stats.sem(mark) ** 2, (mark.reshape(5, 40).mean(axis=1) - mark.mean()) ** 2
     beyond = 3 * max(squares.sum() / 4 - 5 * rows, 0) + max(squares[-1] - 5 * rows, 0)
     reach = stats.t.ppf(0.975, 9) * np.sqrt(2 * rows + beyond)

@@ -31,7 +31,7 @@ def test_two_means_get_about_welchs_interval_whatever_each_files_spelling():
     table("old.csv", id=range(500), ms=old)
     (pair,) = report("score new.csv old.csv --value ms:lower --id id --unpaired")["comparisons"]
     expected = stats.ttest_ind(new, old, equal_var=False)
-    assert limits(pair["difference"]) == pytest.approx(expected.confidence_interval(), abs=0.005)
+    assert limits(pair["difference"]) == pytest.approx(expected.confidence_interval(), abs=0.02)
     assert pair["p"] == pytest.approx(expected.pvalue, rel=0.2)
     table("old.csv", id=range(3), ms=[1, None, 2])
     refused("score new.csv old.csv --value ms --unpaired", "old.csv, line 3")

@@ -125,7 +125,8 @@ def test_several_values_are_metrics_each_with_its_direction():
     found = report(f"{line} 'new.ok >= old.ok' --require 'new.usage.cost <= 1.2 * old.usage.cost'")
     assert found["higher_is_better"] == {"ok": True, "usage.cost": False}
     expected = stats.ttest_1samp(new.mean(axis=1), 0).confidence_interval()
-    assert limits(metric(found, "usage.cost", "new")) == pytest.approx(expected)
+    low, high = limits(metric(found, "usage.cost", "new"))
+    assert low == pytest.approx(expected.low) and expected.high < high < 1.02 * expected.high
     report(f"{line} 'new.usage.cost <= 0.5 * old.usage.cost'", 1)
     refused(f"{line} 'usage.cost >= {old.mean()}'", "[backward-rule]")
     assert list(report("score old.csv --value ok --value usage.cost:lower --id id")["models"]) == [

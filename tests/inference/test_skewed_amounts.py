@@ -1,0 +1,16 @@
+"""The upper limit of a mean latency is too low far more often under a plain t interval."""
+
+import numpy as np
+import pytest
+from harness import limits, metric, report, table
+from scipy import stats
+
+
+def test_the_mean_of_a_latency_reaches_further_up_than_down():
+    latency = table(ms=np.random.default_rng(0).lognormal(5, 1, 100).round()).ms
+    low, high = limits(metric(report("score data.csv --value ms:lower"), "mean"))
+    mean, error, q = latency.mean(), latency.sem(), stats.t.ppf(0.975, 99)
+    lean = (2 * stats.norm.ppf(0.975) ** 2 + 1) * stats.skew(latency) / 10 / 6
+    assert (low, high) == pytest.approx(
+        (mean - q * error, mean * np.exp((q + lean) * error / mean))
+    )
