@@ -21,6 +21,7 @@ from resample_cli.features.bootstrap.statistics import (
     defined,
     draw_columns,
     few_draws_warnings,
+    few_rows_warnings,
     linear_models,
     lost_draws_doubts,
     summarise,
@@ -90,9 +91,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     with engine(study, schedule, progress) as fitter:
         apparent, fits, drawn = _fit(fitter, bool(statistics.coefficients), bool(jackknife))
     if statistics.of_columns:
-        drawn.append(
-            draw_columns(statistics.of_columns, statistics.full, scheme, jackknife, progress)
-        )
+        columns, full = statistics.of_columns, statistics.full
+        drawn.append(draw_columns(columns, full, scheme, jackknife, options.intervals, progress))
     on_all_rows = {name: run.plans[ALL_ROWS] for name, run in apparent.runs.items()}
     predictions = {name: run.predictions for name, run in on_all_rows.items()}
     board = scoreboard_of(fitter, fits, apparent=predictions)
@@ -239,6 +239,7 @@ def _summarise(drawn: Sequence[Drawn], board: Scoreboard | None, draws: int, lev
     doubted = {name for one in warnings for name in one.metrics}
     undefined |= {n: one.undefined_draws for n, one in statistics.items() if n not in doubted}
     warnings += undefined_draws_warnings(undefined, draws)
+    warnings += (one for part in drawn for one in few_rows_warnings(part))
     if statistics:
         warnings += few_draws_warnings(draws, level)
     if any(map(is_collapsed, statistics.values())):
@@ -284,7 +285,8 @@ def _without_models(
     start = opening(study, plan, warnings)
     if options.run.dry_run:
         return joined([start, nothing_fitted(study, 0)])
-    drawn = draw_columns(statistics.of_columns, statistics.full, scheme, jackknife, progress)
+    columns, full = statistics.of_columns, statistics.full
+    drawn = draw_columns(columns, full, scheme, jackknife, options.intervals, progress)
     summary = _summarise([drawn], None, scheme.draws, level)
     measured = _measurements(study, statistics, summary, scheme)
     gates = [judge(rule, measured[rule.left.measure], options.gates, level) for rule in study.rules]

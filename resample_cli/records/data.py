@@ -219,3 +219,5 @@ class ColumnStatistic:
     compute: Callable[[Ints], Mapping[str, float]]
     # The columns whose missing cells it skips. A function of the user's names none.
     columns: Sequence[str] = ()
+    # From each row's unit and the level: the limits that a formula gives, and the rules for them.
+    formula: Callable[[Ints, float], tuple[tuple[float, float], tuple[str, ...]]] | None = None

@@ -12,12 +12,15 @@ import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.features.bootstrap.known_limits import Known, of_deviation, of_mean, of_quantile
 from resample_cli.options.names import Name
 from resample_cli.process import same_folder
 from resample_cli.records import ColumnStatistic, Floats, Ints
 from resample_cli.spec import code
 from resample_cli.tables import numbers
 from resample_cli.text.phrases import cause, quoted, suggestion
+
+Formula = Callable[[Floats, Ints, float], Known]
 
 COEFFICIENTS = "coef"
 _WHERE = "--statistic"
@@ -34,6 +37,13 @@ _OF_ONE_COLUMN: dict[str, Callable[..., Any]] = {
     "mean": np.mean,
     "median": np.median,
     "std": lambda values: values.std(ddof=1) if len(values) > 1 else math.nan,
+}
+
+
+_FORMULAS: dict[str, Formula] = {
+    "mean": of_mean,
+    "median": partial(of_quantile, 0.5),
+    "std": of_deviation,
 }
 
 
@@ -55,6 +65,7 @@ def read_statistic(
             _WHERE,
         )
     kind, inside = call[1], call[2].strip()
+    formula = _FORMULAS.get(kind)
     if kind == "corr":
         names, function = _two_names(inside, text, builder.table.names), _correlation
     elif kind == "quantile":
@@ -67,14 +78,22 @@ def read_statistic(
                 _WHERE,
             )
         names, function = [name], partial(np.quantile, q=level)
+        formula = partial(of_quantile, level)
     else:
         names, function = [inside], _OF_ONE_COLUMN[kind]
     found = [builder.table.find(Name(name.strip().strip("\"'"), _WHERE)) for name in names]
     values = np.array([builder.numbers(name) for name in found])
     builder.other_numbers |= dict(zip(found, values, strict=True))
-    return ColumnStatistic(
-        text.strip(), partial(_of_columns, text.strip(), function, values), found
-    )
+    compute = partial(_of_columns, text.strip(), function, values)
+    limits = None if formula is None else partial(_of_filled, formula, values[0])
+    return ColumnStatistic(text.strip(), compute, found, limits)
+
+
+def _of_filled(formula: Formula, values: Floats, units: Ints, level: float) -> Known:
+    is_filled = ~np.isnan(values)
+    if len(np.unique(units[is_filled])) < 2:
+        return Known((-math.inf, math.inf), ())
+    return formula(values[is_filled], units[is_filled], level)
 
 
 def _two_names(inside: str, text: str, known: list[str]) -> list[str]:

@@ -3,13 +3,15 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from resample_cli.engine.gather import ModelRun
 from resample_cli.errors import InputError
+from resample_cli.features.bootstrap.known_limits import Known
 from resample_cli.inference import limits
+from resample_cli.options.groups import IntervalOptions
 from resample_cli.records import ColumnStatistic, Finding, Floats, Ints, Progress, Split
 from resample_cli.report import Code, Statistic
 from resample_cli.splits.bootstrap import Bootstrap
@@ -27,6 +29,8 @@ class Drawn:
     full: StatisticValues
     drawn: Sequence[StatisticValues]
     left_out: Sequence[StatisticValues] | None
+    # The limits that some of the intervals must hold too.
+    known: Mapping[str, Known] = field(default_factory=dict)
 
 
 def _with_a_value(draws: Sequence[StatisticValues], name: str) -> Floats:
@@ -55,17 +59,33 @@ def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
             low, high = limits.bca(estimate, ranked, defined(found.left_out, name), level)
         if len(values) < len(ranked) and max(-low, high) > np.abs(values).max(initial=0):
             low, high = limits.UNDEFINED
-        enough = len(values) > 1
+        rules: Sequence[str] = ()
+        if name in found.known:
+            wider = limits.outermost([(low, high), found.known[name].limits])
+            rules = found.known[name].rules if wider != (low, high) else ()
+            low, high = wider if np.isfinite(wider).all() else limits.UNDEFINED
+        enough, method = len(values) > 1, "percentile" if found.left_out is None else "bca"
         statistics[name] = Statistic(
             estimate=estimate,
             low=low,
             high=high,
-            method="percentile" if found.left_out is None else "bca",
+            method=method,
+            limits_set_by=[method, *rules] if rules else [],
             se=values.std(ddof=1) if enough else None,
             bias=values.mean() - estimate if enough else None,
             undefined_draws=draws - len(values),
         )
     return statistics
+
+
+def few_rows_warnings(found: Drawn) -> Iterator[Finding]:
+    for name, known in found.known.items():
+        if np.isinf(known.limits).any() and not math.isnan(found.full[name]):
+            yield Finding(
+                Code.MISLEADING_INTERVAL,
+                f"{quoted(name)} has no interval: with so few rows, it may well lie beyond all of "
+                "them. Use more rows, or a quantile nearer to 0.5.",
+            )
 
 
 def few_draws_warnings(draws: int, level: float) -> list[Finding]:
@@ -111,6 +131,7 @@ def draw_columns(
     full: StatisticValues,
     scheme: Bootstrap,
     jackknife: Sequence[Split],
+    options: IntervalOptions,
     progress: Progress,
 ) -> Drawn:
     """Compute the statistics of the columns on every draw, and on every part of the jackknife."""
@@ -126,7 +147,12 @@ def draw_columns(
 
     progress.add(scheme.draws + len(jackknife))
     left_out = [on(split.train()) for split in jackknife]
-    return Drawn(full, [on(rows) for rows in scheme.rows()], left_out or None)
+    known = {
+        one.name: Known(*one.formula(scheme.units, options.level))
+        for one in statistics
+        if one.formula is not None and options.interval == "default"
+    }
+    return Drawn(full, [on(rows) for rows in scheme.rows()], left_out or None, known)
 
 
 def coefficients_of(run: ModelRun) -> list[StatisticValues]:

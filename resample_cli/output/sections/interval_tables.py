@@ -19,6 +19,7 @@ def interval_columns(level: float, first: str = "estimate") -> list[Column]:
 
 BAR = Column("", drawn=True)
 METHOD_WORDS = ORIGINS | {name: method.words for name, method in INTERVALS.items()}
+WIDENED = ", widened to the limits of a formula"
 _SIZE_WORDS = {
     "size+wilson": "Wilson (effective sample size)",
     "size+log": "the least variance that this many rows allow, on the log scale",

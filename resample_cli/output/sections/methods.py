@@ -6,6 +6,7 @@ from resample_cli.inference.methods import INTERVALS, TESTS
 from resample_cli.inference.reach import LIMIT_RULES
 from resample_cli.inference.variance import NEXT_STRETCH, OF_A_DIFFERENCE, OF_A_SCORE
 from resample_cli.output.blocks import Block, Heading, Paragraph
+from resample_cli.output.sections.interval_tables import WIDENED
 from resample_cli.output.sections.what_was_run import sources_phrase, unit_sentences
 from resample_cli.output.view import View
 from resample_cli.report import DataSummary, Interval, ModelResult, PlanSummary, Recipe, ReportData
@@ -231,7 +232,8 @@ def _intervals(view: View) -> Iterator[str]:
             users.setdefault(_method(method), []).append(report.label(metric) + whose)
     for name, statistic in report.statistics.items():
         if statistic.estimate is not None:
-            users.setdefault(_method(statistic.method), []).append(name)
+            words = _method(statistic.method) + WIDENED * (len(statistic.limits_set_by) > 1)
+            users.setdefault(words, []).append(name)
     if users:
         yield f"Confidence intervals are at the {percent(report.level)} level."
     for words, names in users.items():

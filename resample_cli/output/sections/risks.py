@@ -7,6 +7,7 @@ from resample_cli.output.plots import resampling
 from resample_cli.output.plots.pictures import Blocks, gallery
 from resample_cli.output.sections.interval_tables import (
     METHOD_WORDS,
+    WIDENED,
     interval_cells,
     interval_columns,
 )
@@ -49,7 +50,8 @@ def statistics(view: View) -> Iterator[Block]:
         yield TextTable([Column("statistic"), *columns], rows)
         if view.is_verbose:
             method = next(iter(report.statistics.values())).method
-            yield Paragraph(f"Intervals: {METHOD_WORDS[method]}.", "muted")
+            is_widened = any(len(one.limits_set_by) > 1 for one in report.statistics.values())
+            yield Paragraph(f"Intervals: {METHOD_WORDS[method]}{WIDENED * is_widened}.", "muted")
         if any(".coef[" in name and "=" in name for name in report.statistics):
             text = "Every category has a coefficient: read them as differences from one another."
             yield Paragraph(text, "muted")

@@ -1,0 +1,50 @@
+"""A statistic's default interval reaches beyond the draws, which hold only the sample's values."""
+
+import numpy as np
+import pytest
+from harness import limits, report, table, warning
+from scipy import stats
+from statsmodels.stats.proportion import proportion_confint
+
+from resample_cli.features.bootstrap.known_limits import of_deviation, of_mean, of_quantile
+
+
+def interval(name, flags=""):
+    found = report(f"bootstrap data.csv --statistic '{name}' --draws 400 {flags}")
+    return limits(found["statistics"][name])
+
+
+@pytest.mark.parametrize("events", [0, 1])
+def test_a_rare_event_gets_at_least_wilsons_limit(events):
+    table(bad=1 * (np.arange(200) < events))
+    wilson = proportion_confint(events, 200, method="wilson")[1]
+    assert interval("mean(bad)")[1] == pytest.approx(wilson, rel=0.02)
+    assert interval("mean(bad)", "--interval percentile")[1] < 0.8 * wilson
+
+
+@pytest.mark.parametrize(("rows", "share"), [(40, 0.5), (72, 0.95), (500, 0.99), (300, 0.1)])
+def test_the_limits_of_a_quantile_are_scipys(rows, share):
+    values = np.random.default_rng(0).lognormal(size=rows)
+    expected = stats.quantile_test(values, p=share).confidence_interval()
+    assert of_quantile(share, values, np.arange(rows), 0.95).limits == tuple(expected)
+
+
+@pytest.mark.parametrize(("rows", "code"), [(367, 1), (368, 0)])
+def test_an_extreme_quantile_takes_many_rows(rows, code):
+    table(ms=np.random.default_rng(0).lognormal(5, 0.5, rows).round())
+    found = report("bootstrap data.csv --draws 400 --require 'quantile(ms, 0.99) <= 5000'", code)
+    assert ("has no interval" in warning(found, "misleading-interval")) == bool(code)
+
+
+def test_copies_within_a_group_are_no_more_trials():
+    once = np.random.default_rng(0).lognormal(size=50)
+    table(g=np.repeat(np.arange(50), 10), ms=np.repeat(once, 10))
+    assert interval("quantile(ms, 0.95)", "--group g") == (None, None)
+    assert interval("quantile(ms, 0.95)")[1] <= once.max()
+
+
+@pytest.mark.parametrize("formula", [of_mean, of_deviation])
+def test_the_upper_limit_of_skewed_values_seldom_falls_short(formula):
+    samples = np.random.default_rng(0).exponential(size=(1_000, 100))
+    highs = np.array([formula(one, np.arange(100), 0.95).limits[1] for one in samples])
+    assert np.mean(highs < 1) < 0.06
