@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import limits, report, table, warning
+from harness import limits, report, table, warning, write
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
@@ -48,3 +48,22 @@ def test_the_upper_limit_of_skewed_values_seldom_falls_short(formula):
     samples = np.random.default_rng(0).exponential(size=(1_000, 100))
     highs = np.array([formula(one, np.arange(100), 0.95).limits[1] for one in samples])
     assert np.mean(highs < 1) < 0.06
+
+
+@pytest.mark.parametrize("prefix", ["", "c"])
+def test_a_function_sees_two_copies_of_a_group_as_two_groups(prefix):
+    rng = np.random.default_rng(0)
+    customers = [f"{prefix}{one}" for one in np.repeat(np.arange(10, 90), 5)]
+    frame = table(g=customers, amount=rng.exponential(7, 400))
+    write(
+        "mine.py",
+        f"""
+        def spend(frame):
+            return frame.groupby("g").amount.sum().mean()
+        def looked_up(frame):
+            return 5 * frame[frame.g.isin({frame.g.unique().tolist()})].amount.mean()
+        """,
+    )
+    by_rows = 5 * np.array(interval("mean(amount)", "--group g --interval percentile"))
+    assert interval("mine:spend", "--group g") == pytest.approx(by_rows)
+    assert interval("mine:looked_up", "--group g") == pytest.approx(by_rows)

@@ -1,29 +1,25 @@
-"""`--statistic`: the statistics of columns, and the user's own functions of the data frame."""
+"""`--statistic`: the statistics of columns."""
 
 import math
 import re
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from resample_cli.data.builder import DatasetBuilder
-from resample_cli.errors import USER_FAILURES, InputError
+from resample_cli.errors import InputError
 from resample_cli.features.bootstrap.known_limits import Known, of_deviation, of_mean, of_quantile
+from resample_cli.features.bootstrap.own_statistics import WHERE, own_statistic
 from resample_cli.options.names import Name
-from resample_cli.process import same_folder
 from resample_cli.records import ColumnStatistic, Floats, Ints
-from resample_cli.spec import code
 from resample_cli.tables import numbers
-from resample_cli.text.phrases import cause, quoted, suggestion
+from resample_cli.text.phrases import quoted, suggestion
 
 Formula = Callable[[Floats, Ints, float], Known]
 
 COEFFICIENTS = "coef"
-_WHERE = "--statistic"
 _FORMS = ("coef", "mean(COL)", "median(COL)", "std(COL)", "quantile(COL, Q)", "corr(A, B)")
 
 
@@ -56,16 +52,16 @@ def read_statistic(
     """
     call = re.fullmatch(r"\s*(\w+)\s*\((.*)\)\s*", text, re.DOTALL)
     if call is None and ":" in text:
-        function = code.load_function(Name(text, _WHERE))
-        return ColumnStatistic(text, partial(_of_frame, text, function, _frame(builder, dropped)))
+        return own_statistic(text, builder, dropped)
     if call is None or call[1] not in (*_OF_ONE_COLUMN, "quantile", "corr"):
         raise InputError(
             f"There is no statistic {quoted(text)}.",
             suggestion(text, (*_FORMS, "module:function")),
-            _WHERE,
+            WHERE,
         )
     kind, inside = call[1], call[2].strip()
     formula = _FORMULAS.get(kind)
+    function: Callable[..., Any]
     if kind == "corr":
         names, function = _two_names(inside, text, builder.table.names), _correlation
     elif kind == "quantile":
@@ -75,13 +71,13 @@ def read_statistic(
             raise InputError(
                 f"{quoted(text)} needs a column and a share from 0 to 1.",
                 "As in: quantile(salary, 0.9)",
-                _WHERE,
+                WHERE,
             )
         names, function = [name], partial(np.quantile, q=level)
         formula = partial(of_quantile, level)
     else:
         names, function = [inside], _OF_ONE_COLUMN[kind]
-    found = [builder.table.find(Name(name.strip().strip("\"'"), _WHERE)) for name in names]
+    found = [builder.table.find(Name(name.strip().strip("\"'"), WHERE)) for name in names]
     values = np.array([builder.numbers(name) for name in found])
     builder.other_numbers |= dict(zip(found, values, strict=True))
     compute = partial(_of_columns, text.strip(), function, values)
@@ -100,7 +96,7 @@ def _two_names(inside: str, text: str, known: list[str]) -> list[str]:
     """A name may itself hold a comma, so the cut that gives known names wins."""
     cuts = [[inside[: m.start()], inside[m.end() :]] for m in re.finditer(",", inside)]
     if not cuts:
-        raise InputError(f"{quoted(text)} needs two columns.", "As in: corr(gpa, salary)", _WHERE)
+        raise InputError(f"{quoted(text)} needs two columns.", "As in: corr(gpa, salary)", WHERE)
     return max(cuts, key=lambda pair: sum(name.strip(" \"'") in known for name in pair))
 
 
@@ -110,34 +106,3 @@ def _of_columns(
     drawn = values[:, rows]
     complete = drawn[:, ~np.isnan(drawn).any(axis=0)]
     return {name: float(function(*complete)) if complete.size else math.nan}
-
-
-def _frame(builder: DatasetBuilder, dropped: Sequence[Name] | None) -> pd.DataFrame:
-    """The columns, as numbers or as labels."""
-    content: dict[str, Any] = {}
-    unwanted = set(map(builder.table.find, dropped or ()))
-    for name in (name for name in builder.table.names if name not in unwanted):
-        if builder.content(name) == "words":
-            column = builder.labels(name)
-            content[name] = np.array([*column.levels.tolist(), None], dtype=object)[column.codes]
-        else:
-            remedy = "" if dropped is None else f"If it is not needed, add --drop {quoted(name)}."
-            content[name] = builder.numbers(name, remedy)
-    return pd.DataFrame(content).infer_objects()
-
-
-def _of_frame(
-    name: str, function: Callable[..., Any], frame: pd.DataFrame, rows: Ints
-) -> Mapping[str, float]:
-    try:
-        with warnings.catch_warnings(action="ignore"), same_folder():
-            result = function(frame.take(rows).reset_index(drop=True))
-        if isinstance(result, Mapping | pd.Series):
-            return {f"{name}[{key}]": float(value) for key, value in result.items()}
-        return {name: math.nan if result is None else float(result)}
-    except USER_FAILURES as error:
-        raise InputError(
-            f"The statistic {quoted(name)} failed: {cause(error)}",
-            "It is called with a data frame, and returns a number or a dict of numbers.",
-            _WHERE,
-        ) from error
