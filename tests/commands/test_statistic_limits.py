@@ -67,3 +67,12 @@ def test_a_function_sees_two_copies_of_a_group_as_two_groups(prefix):
     by_rows = 5 * np.array(interval("mean(amount)", "--group g --interval percentile"))
     assert interval("mine:spend", "--group g") == pytest.approx(by_rows)
     assert interval("mine:looked_up", "--group g") == pytest.approx(by_rows)
+
+
+def test_a_statistic_outside_its_own_interval_passes_no_rule():
+    table(code=np.arange(100))
+    write("mine.py", "def kinds(frame): return frame.code.nunique()")
+    line = (
+        """bootstrap data.csv --statistic mine:kinds --draws 400 --require '"mine:kinds" <= 80'"""
+    )
+    assert report(line, code=1)["gates"][0]["blocked_by"] == ["undefined-draws"]

@@ -19,7 +19,7 @@ from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import listing, quoted
 
 StatisticValues = Mapping[str, float]
-ENDLESS = 1e300
+ENDLESS, ROUNDING = 1e300, 1e-9
 
 
 @dataclass(frozen=True)
@@ -153,6 +153,20 @@ def draw_columns(
         if one.formula is not None and options.interval == "default"
     }
     return Drawn(full, [on(rows) for rows in scheme.rows()], left_out or None, known)
+
+
+def shifted_draws_doubts(statistics: Mapping[str, Statistic]) -> Iterator[Finding]:
+    """As with a count of distinct values, which the repeated rows of every draw lower."""
+    for name, one in statistics.items():
+        if one.estimate is None or one.low is None or one.high is None:
+            continue
+        if max(one.low - one.estimate, one.estimate - one.high) > ROUNDING * abs(one.estimate):
+            yield Finding(
+                Code.UNDEFINED_DRAWS,
+                f"{quoted(name)} lies outside its own interval, so the draws do not stand for it.",
+                remedy="Use a statistic that repeated rows do not shift.",
+                metrics=[name],
+            )
 
 
 def coefficients_of(run: ModelRun) -> list[StatisticValues]:
