@@ -25,7 +25,7 @@ from resample_cli.records import (
     Task,
     tested_lines,
 )
-from resample_cli.report import CODES, FORMAT, SavedFacts
+from resample_cli.report import CODES, FORMAT, Code, SavedFacts
 from resample_cli.saving.older_formats import with_inexact_floats
 from resample_cli.tables import files
 from resample_cli.text.phrases import cause, counted, folded, listing, quoted
@@ -35,6 +35,7 @@ _AGAIN = (
     "Save it again with `resample compare` or `cv`, using --predictions and the same data, "
     "--folds, --repeats and --seed. If the data have changed, compare the two specs instead."
 )
+_TUNE_INSIDE = "Save it with `resample nested` or `compare`, which tune inside each split."
 _DOUBTED = (
     "The run that saved these predictions had the doubt {}. Its evidence was on their first line, "
     "which is gone."
@@ -102,11 +103,17 @@ class SavedPredictions:
         """Those of the run that saved it. A code that this version does not know is left out."""
         said = [(one.code, one.message, one.column) for one in self.facts.doubts]
         said += ((code, _DOUBTED.format(quoted(code)), None) for code in self.facts.doubted)
+        if self.facts.self_selected:
+            said.append((str(Code.LEAKAGE), f"{self._why_flattered} {_TUNE_INSIDE}", None))
         return [
             Finding(CODES[code], message, column=column, models=[self.name])
             for code, message, column in said
             if code in CODES
         ]
+
+    @property
+    def _why_flattered(self) -> str:
+        return f"{quoted(self.name)} was chosen on these very predictions, which flatters it."
 
     def texts(self, column: str) -> list[str]:
         return [_unescaped(text) for text in self.lines[column].tolist()]
@@ -181,12 +188,7 @@ class SavedPredictions:
             )
             raise self._differs("targets", f"the file has {then}, and the data have {now}")
         if self.facts.self_selected:
-            raise InputError(
-                f"{quoted(self.name)} was chosen by `cv` on these very predictions, which "
-                "flatters it.",
-                "Save it with `resample nested` or `compare`, which tune inside each split.",
-                self.source,
-            )
+            raise InputError(self._why_flattered, _TUNE_INSIDE, self.source)
         splits, rows = self.whole_numbers("split"), self.whole_numbers("row")
         expected, expected_splits = tested_lines(plan.splits)
         outcomes = self.outcomes(target)

@@ -4,7 +4,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from harness import classes, git, refused, report, run, spec, table, write
+from harness import classes, git, refused, report, run, spec, table, warning, write
 from sklearn.naive_bayes import GaussianNB
 
 NO_WORSE = "--require 'new.roc_auc >= old.roc_auc - 0.02'"
@@ -150,3 +150,13 @@ def test_a_log_of_two_versions(flags, outcome):
     table(y=y, said=said, model_version=np.where(is_late, "v2", "v1"))
     line = f"score data.csv --target y --pred said --require 'mae <= 2' {flags}"
     assert report(line, int(outcome != "pass"))["outcome"] == outcome
+
+
+@pytest.mark.parametrize("flags", ["", "--target truth --pred prediction"])
+@pytest.mark.parametrize(("command", "code"), [("cv", 1), ("nested", 0)])
+def test_predictions_of_a_candidate_that_was_chosen_on_them(command, code, flags):
+    classes(400, fold=[-1, 0] * 200)
+    spec(models={"m": {"estimator": "LogisticRegression", "search": {"C": [0.1, 1]}}})
+    report(f"{command} data.csv spec.yaml --fold-column fold --predictions p.csv")
+    found = report(f"score p.csv {flags} --require 'accuracy > 0.6'", code)
+    assert ("chosen on these very" in warning(found, "leakage")) == bool(code)
