@@ -21,6 +21,7 @@ from resample_cli.results.score_layouts import (
     check_kinds_of_rows,
     check_last_row,
     holds_words,
+    is_named_average,
     without_averages,
 )
 from resample_cli.results.tries import check_one_metric, check_rows, unequal_tries
@@ -139,6 +140,8 @@ def scores_by_row(table: Table, model_column: Name, drop: Sequence[Name]) -> Sco
     ignored = {table.find(name): "dropped" for name in drop}
     names = [name for name in table.names if name != named and name not in ignored]
     names = list(filter(_SPLIT_SCORE.fullmatch, names)) or names
+    ignored |= dict.fromkeys(filter(is_named_average, names), "an average of the others")
+    names = [name for name in names if name not in ignored]
     by_column = {name: _complete(table, name) for name in names if not holds_words(table, name)}
     _check_size(by_column, table.source)
     otherwise = "If all are, give the table a column for each model instead."

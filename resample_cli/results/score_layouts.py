@@ -32,16 +32,21 @@ def holds_words(table: Table, name: str) -> bool:
 
 
 def without_averages(table: Table) -> tuple[Table, list[str]]:
-    """Leave out a row such as Average rank, and those below it. Also return their labels."""
+    """Leave out a row such as Average rank and, near the end, those below it. Also name them."""
     first = table.names[0]
     if table.options.keep_last_row or table.holds_numbers(first):
         return table, []
     labels = table.frame[first].fillna("").astype(str).tolist()
-    later = range(max(len(table) // 2, 2), len(table))
-    start = next((row for row in later if _AVERAGE.fullmatch(labels[row])), None)
-    if start is None:
+    is_average = np.array([is_named_average(label) for label in labels])
+    if is_average.all() or not is_average.any():
         return table, []
-    return table.take(np.arange(start)), labels[start:]
+    middle = max(len(table) // 2, 2)
+    is_average[middle:] = np.logical_or.accumulate(is_average[middle:])
+    return table.take(np.flatnonzero(~is_average)), np.array(labels)[is_average].tolist()
+
+
+def is_named_average(label: str) -> bool:
+    return _AVERAGE.fullmatch(label) is not None
 
 
 def check_all_are_held_out(table: Table, labels: Sequence[str]) -> None:
@@ -127,7 +132,7 @@ def _why_unlike(scores: Mapping[str, Floats]) -> dict[str, str]:
         others = [values for other, values in (fractional or scores).items() if other != name]
         if fractional and name not in fractional and own.max() > 1:
             reasons[name] = "has whole numbers, and the scores have not"
-        elif _is_derived(own, others) and name == list(scores)[-1]:
+        elif _is_derived(own, others, is_last=name == list(scores)[-1]):
             reasons[name] = "is made of other columns"
     return reasons
 
@@ -147,11 +152,12 @@ def _is_beyond_chance(step: float, ranges: Floats) -> bool:
     return bool(np.prod(step / np.maximum(ranges, step)) < 1e-3)
 
 
-def _is_derived(values: Floats, others: Sequence[Floats]) -> bool:
-    """Whether they are the rounded mean of the others, or the difference of two."""
+def _is_derived(values: Floats, others: Sequence[Floats], is_last: bool) -> bool:
+    """Whether they are the rounded mean of the others or, in the last column, a difference."""
     if len(others) < 2 or not _is_beyond_chance(_step(values), np.ptp(others, axis=0)):
         return False
-    derived = [np.mean(others, axis=0), *(a - b for a, b in permutations(others[:20], 2))]
+    pairs = permutations(others[:20] if is_last else (), 2)
+    derived = [np.mean(others, axis=0), *(a - b for a, b in pairs)]
     return any(np.abs(values - one).max() <= 0.51 * _step(values) for one in derived)
 
 

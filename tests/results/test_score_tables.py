@@ -86,7 +86,7 @@ def test_a_row_for_each_model_is_named_and_then_read():
     refusal(turned, "a row for each model", "--model-column 'model'")
     summed = turned.assign(Average=WIDE[["a", "b"]].mean().to_numpy())
     summed.to_csv("scores.csv", index=False)
-    refused("rank scores.csv --rows datasets --model-column model", "--drop 'Average'")
+    assert report("rank scores.csv --rows datasets --model-column model")["plan"]["splits"] == 8
     ranked(summed, "--model-column model --drop Average")
     searched = turned.set_axis(["params", *(f"split{n}_test_score" for n in range(8))], axis=1)
     refusal(searched, "--model-column 'params'")
