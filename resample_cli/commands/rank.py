@@ -41,6 +41,7 @@ from resample_cli.results.score_columns import (
     fold_columns,
     means_by_dataset,
     names_datasets,
+    repeat_by_repeat,
     scores_by_column,
     scores_by_item,
     scores_by_row,
@@ -81,6 +82,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
     if kind == "folds":
         _check_are_folds(found)
         scores, (folds, warnings) = read, _folds(source, options.splits, test)
+        if test in FIVE_BY_TWO:
+            scores = {name: own[repeat_by_repeat(source)] for name, own in read.items()}
         warnings += copied_repeat_doubts(read, folds)
         for name in fold_columns(source):
             warnings += lost_fold_doubts(name, source.cells(name).texts)

@@ -206,6 +206,15 @@ def stated_folds(table: Table) -> int | None:
     return min((int(count) for count in counts if count > 1), default=None)
 
 
+def repeat_by_repeat(table: Table) -> Ints:
+    """The order in which the folds of each repeat stand together."""
+    repeats = [table.frame[name] for name in table.names if _REPEAT.fullmatch(name)]
+    repeats += (table.frame.groupby(name).cumcount() for name in fold_columns(table))
+    if not repeats:
+        return np.arange(len(table))
+    return np.argsort(pd.factorize(repeats[0])[0], kind="stable")
+
+
 def fold_columns(table: Table) -> list[str]:
     return list(filter(_FOLD.fullmatch, table.names))
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from harness import metric, refused, report, run, spec, table, values
+from scipy import stats
 from scipy.stats import wilcoxon
 
 RNG = np.random.default_rng(2)
@@ -192,3 +193,14 @@ def test_a_file_that_is_named_after_a_loss():
     refused("rank cv_rmse.csv --rows folds", "[backward-rule]", "'cv_rmse'")
     report("rank cv_rmse.csv --rows folds --lower-is-better")
     report("rank house_price.csv --rows folds")
+
+
+@pytest.mark.parametrize("labels", [["repeat", "fold"], ["fold"]])
+def test_five_by_two_finds_the_repeats_of_a_table_that_is_sorted_by_fold(labels):
+    old, gains = np.random.default_rng(0).normal([[0.8], [0.01]], 0.02, (2, 10)).round(4)
+    frame = pd.DataFrame({"repeat": np.arange(10) // 2, "fold": np.arange(10) % 2})[labels]
+    frame = frame.assign(old=old, new=old + gains).sort_values("fold", kind="stable")
+    frame.to_csv("scores.csv", index=False)
+    statistic = (gains**2).sum() / (2 * gains.reshape(5, 2).var(axis=1, ddof=1).sum())
+    (pair,) = report("rank scores.csv --test 5x2cv-f")["comparisons"]
+    assert pair["p"] == pytest.approx(stats.f.sf(statistic, 10, 5))
