@@ -27,9 +27,9 @@ def load_xgboost(path: str) -> Any:
     xgboost = importlib.import_module("xgboost")
     booster = xgboost.Booster(model_file=path)
     kind = json.loads(booster.attr("scikit_learn") or "{}").get("_estimator_type")
-    if kind not in ("classifier", "regressor"):
+    if kind not in ("classifier", "regressor", "ranker"):
         return booster
-    model = xgboost.XGBClassifier() if kind == "classifier" else xgboost.XGBRegressor()
+    model = getattr(xgboost, f"XGB{kind.capitalize()}")()
     model.load_model(path)
     return model.set_params(enable_categorical=True)
 
