@@ -1,10 +1,15 @@
 """A trained file scores as it does when its own library loads it."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import xgboost
-from harness import metric, report, table
-from sklearn.metrics import ndcg_score
+from catboost import CatBoostClassifier
+from harness import classes, metric, report, table
+from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import ndcg_score, roc_auc_score
 
 pytestmark = pytest.mark.slow
 
@@ -22,3 +27,25 @@ def test_an_early_stopped_ranker_uses_only_its_best_rounds():
     )
     found = report("holdout data.csv m.json --target y --group q --metric ndcg")
     assert metric(found, "ndcg")["estimate"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("export", ["unsorted classes", "with its list of classes"])
+def test_an_onnx_file_gives_each_class_its_own_probability(export):
+    training = classes(200, 1, name="train.csv", labels=("stay", "churn"))
+    frame, features = classes(200, labels=("stay", "churn")), ["a", "b"]
+    if export == "unsorted classes":
+        model = CatBoostClassifier(
+            20, class_names=["stay", "churn"], verbose=False, allow_writing_files=False
+        )
+        model.fit(training[features], training.y).save_model("m.onnx", format="onnx")
+    else:
+        rows = training[features].to_numpy(np.float32)
+        model = LogisticRegression().fit(rows, training.y)
+        options = {"zipmap": False, "output_class_labels": True}
+        Path("m.onnx").write_bytes(to_onnx(model, rows[:1], options=options).SerializeToString())
+    chances = model.predict_proba(frame[features].to_numpy())[
+        :, list(model.classes_).index("churn")
+    ]
+    found = report("holdout data.csv m.onnx --target y --positive churn --feature a --feature b")
+    expected = roc_auc_score(frame.y == "churn", chances)
+    assert metric(found, "roc_auc")["estimate"] == pytest.approx(expected, abs=1e-3)

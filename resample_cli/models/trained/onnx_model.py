@@ -80,7 +80,9 @@ class OnnxModel:
                 raise ValueError(f"its input {entry.name!r} takes whole numbers, without gaps")
             values = part.to_numpy().astype(_TYPES.get(kind, kind))
             feed[entry.name] = values.ravel() if len(entry.shape) == 1 else values
-        return list(self._session.run(None, feed))
+        # skl2onnx can add the list of classes, which is not of the rows.
+        wanted = [one.name for one in self._session.get_outputs() if one.name != "class_labels"]
+        return list(self._session.run(wanted, feed))
 
     def predict(self, X: Any) -> NDArray[Any]:
         return np.asarray(self._run(X)[0])
@@ -88,7 +90,13 @@ class OnnxModel:
     def all_scores(self, X: Any) -> NDArray[Any]:
         """Whatever numbers it gives beside any labels."""
         outputs = self._run(X)
-        return np.hstack([np.asarray(pd.DataFrame(one)) for one in outputs[1:] or outputs])
+        return np.hstack([self._by_class(one) for one in outputs[1:] or outputs])
+
+    def _by_class(self, scores: Any) -> NDArray[Any]:
+        """A map has its labels sorted, whatever the order of the classes."""
+        frame = pd.DataFrame(scores)
+        is_a_map = isinstance(scores[0], dict) and set(frame.columns) == set(self._labels)
+        return np.asarray(frame[self._labels] if is_a_map else frame)
 
     def look_at(self, X: Any) -> None:
         """Learn from its answers to these rows whether the scores are probabilities.
