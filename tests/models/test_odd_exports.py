@@ -9,7 +9,7 @@ from catboost import CatBoostClassifier
 from harness import classes, metric, report, table
 from skl2onnx import to_onnx
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import ndcg_score, roc_auc_score
+from sklearn.metrics import mean_absolute_error, ndcg_score, roc_auc_score
 
 pytestmark = pytest.mark.slow
 
@@ -49,3 +49,14 @@ def test_an_onnx_file_gives_each_class_its_own_probability(export):
     found = report("holdout data.csv m.onnx --target y --positive churn --feature a --feature b")
     expected = roc_auc_score(frame.y == "churn", chances)
     assert metric(found, "roc_auc")["estimate"] == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize("booster", ["gbtree", "gblinear"])
+def test_a_bare_booster_of_counts_that_are_only_0_and_1(booster):
+    training, frame = classes(200, 1, (0, 1), name="train.csv"), classes(200, labels=(0, 1))
+    settings = {"booster": booster, "objective": "count:poisson", "nthread": 1}
+    model = xgboost.train(settings, xgboost.DMatrix(training[["a", "b"]], training.y))
+    model.save_model("m.json")
+    expected = mean_absolute_error(frame.y, model.predict(xgboost.DMatrix(frame[["a", "b"]])))
+    found = report("holdout data.csv m.json --target y --metric mae")
+    assert metric(found, "mae")["estimate"] == pytest.approx(expected)

@@ -1,5 +1,6 @@
 """A trained model behind the methods that the engine calls, speaking of the file's own labels."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -77,7 +78,8 @@ class Plain:
 
     def predict(self, X: Any) -> Any:
         if type(self.native).__module__ == "xgboost.core":
-            return self.native.inplace_predict(X)
+            # A linear booster cannot predict in place.
+            X = sys.modules["xgboost"].DMatrix(X, enable_categorical=True)
         return getattr(self.native, "predict", self.native)(X)
 
 

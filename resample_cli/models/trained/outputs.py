@@ -38,6 +38,10 @@ def with_output(
     if hasattr(model, "classes_"):
         return replace(matched, classes=model.classes_.tolist())
     levels = builder.reader.labels(target, are_codes=False).levels
+    roles = builder.roles
+    wants_values = task == "regression" or (roles.prefers_values and not roles.ranks_queries)
+    if wants_values and task != "classification" and levels.dtype.kind in "iuf":
+        output = output or ("values" if answers.shape[1] == 1 else None)
     output = output or _evident_output(answers, levels, task)
     if output is None:
         raise InputError(
