@@ -4,6 +4,7 @@ Saved models hold `ReadColumns` and `with_gaps`, so their names, their place and
 are a stored format.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import Any, Self
@@ -13,12 +14,17 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from resample_cli.data.schema import ColumnSchema, DateColumn, LabelColumn, NumberColumn, TextColumn
+from resample_cli.errors import InputError
 from resample_cli.options.arguments import Frame
 from resample_cli.options.groups import FileOptions
 from resample_cli.options.names import Name
-from resample_cli.tables import dates, numbers
+from resample_cli.tables import dates
 from resample_cli.tables.cells import Table
 from resample_cli.tables.reading import read_table
+from resample_cli.text.phrases import quoted
+
+# What pandas reads as a number.
+NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 
 _KINDS: dict[str, Any] = {
     "number": NumberColumn,
@@ -93,6 +99,8 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         column = schema.read(table)
         # pandas reads a code such as 007 as a number.
         codes = {float(text): text for text in schema.levels if _is_code(text)}
+        if table.holds_numbers(name):
+            _check_codes_differ(schema, codes, table.frame[name])
         levels = [
             codes.get(float(level), level)
             if _is_code(level) and level not in schema.levels
@@ -116,4 +124,15 @@ def with_gaps(frame: pd.DataFrame, marks: Sequence[str], floats: Sequence[str]) 
 
 
 def _is_code(level: Any) -> bool:
-    return isinstance(level, str) and numbers.plain(level, ".") == level
+    return isinstance(level, str) and re.fullmatch(NUMBER, level) is not None
+
+
+def _check_codes_differ(schema: LabelColumn, codes: Mapping[float, str], cells: pd.Series) -> None:
+    """Once pandas has read 1.10 as a number, nothing tells it from 1.1."""
+    for text in filter(_is_code, schema.levels):
+        if (other := codes[float(text)]) != text and (cells == float(text)).any():
+            raise InputError(
+                f"In {quoted(schema.name)}, the number {float(text):g} could be the label "
+                f"{quoted(text)} or {quoted(other)}.",
+                "Give the model that column as text, or put a letter before every label.",
+            )

@@ -1,6 +1,7 @@
 """The file of --save-model is the model that was judged, or the gate is blocked."""
 
 import importlib
+import io
 import sys
 from pathlib import Path
 
@@ -413,3 +414,25 @@ def test_a_new_category_is_served_as_it_was_tested(model, unit):
     report("cv data.csv spec.yaml --folds 2 --repeats 1 --save-model m.joblib")
     served = joblib.load("m.joblib").predict_proba(later.drop(columns="y"))[:, 1]
     assert served == pytest.approx(pd.read_csv("p.csv").p_1, abs=1e-6)
+
+
+def one_by_one(model, name, **how):
+    header, *lines = Path(name).read_text().splitlines()
+    return [model.predict(pd.read_csv(io.StringIO(f"{header}\n{one}"), **how))[0] for one in lines]
+
+
+@pytest.mark.parametrize(
+    ("codes", "is_clear"),
+    [(["+1", "+44", "other"], True), (["1E3", "3E1", "A7"], True), (["1.1", "1.10", "v2"], False)],
+)
+def test_a_code_that_pandas_reads_as_a_number_in_a_row_by_itself(codes, is_clear):
+    kinds = np.arange(30) % 3
+    frame = table(code=np.array(codes)[kinds], y=4 * kinds + np.random.default_rng(0).random(30))
+    report("cv data.csv Ridge --target y --repeats 1 --save-model m.joblib")
+    model = joblib.load("m.joblib")
+    if is_clear:
+        assert one_by_one(model, "data.csv") == pytest.approx(model.predict(frame))
+    else:
+        with pytest.raises(resample_cli.InputError, match="could be the label"):
+            one_by_one(model, "data.csv")
+        assert one_by_one(model, "data.csv", dtype=str) == pytest.approx(model.predict(frame))

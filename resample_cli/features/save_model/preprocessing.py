@@ -18,7 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.fitting.preprocess import typed_frame
 from resample_cli.records import MAX_CATEGORIES, Candidate, Dataset, Feature, Ints
-from resample_cli.saving.read_columns import ReadColumns, stored, with_gaps
+from resample_cli.saving.read_columns import NUMBER, ReadColumns, stored, with_gaps
 
 # Stands for a missing label. It sorts after every word, as a gap does in the engine.
 GAP = "\U0010ffff"
@@ -26,7 +26,7 @@ GAP = "\U0010ffff"
 # The name of the step that does what --na did.
 GAPS = "gaps"
 # Labels that pandas reads as numbers or as booleans.
-_REWRITTEN = r"-?\d+(\.\d+)?|true|false|TRUE|FALSE"
+_REWRITTEN = f"{NUMBER}|true|false|TRUE|FALSE"
 # They matter from this share of the rows.
 STRAY = 0.01
 
