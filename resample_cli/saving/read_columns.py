@@ -86,8 +86,11 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self, table: Table, kind: str, gap_means: Any = None, keeps_new: bool = False, **facts: Any
     ) -> Any:
         """`gap_means` is a label, such as None, that pandas would have read as a gap."""
+        has_dotted_thousands = facts.pop("has_dotted_thousands", False)
         schema = _KINDS[kind](**facts)
         name = table.find(Name(schema.name))
+        if has_dotted_thousands and table.holds_numbers(name):
+            _check_thousands_are_kept(table.frame[name])
         if kind == "number" and not table.holds_numbers(name):
             # A frame has no separator to tell its decimal mark by.
             options = table.options.with_defaults({"decimal": schema.decimal})
@@ -121,6 +124,19 @@ def with_gaps(frame: pd.DataFrame, marks: Sequence[str], floats: Sequence[str]) 
     as_numbers = pd.to_numeric(pd.Series(marks), errors="coerce").dropna().tolist()
     # pandas reads a column of numbers as text if a mark such as ? is among them.
     return frame.mask(frame.isin([*marks, *as_numbers])).astype(dict.fromkeys(floats, float))
+
+
+def has_small_fractions(values: pd.Series) -> bool:
+    return bool(((values.abs() < 1_000) & (values % 1 > 0)).any())
+
+
+def _check_thousands_are_kept(values: pd.Series) -> None:
+    if has_small_fractions(values):
+        raise InputError(
+            f"In the training table, a dot parts the thousands of {quoted(values.name)}. Here it "
+            "seems to have been read as a decimal point.",
+            "Read the file with decimal=',' and thousands='.', or that column as text.",
+        )
 
 
 def _is_code(level: Any) -> bool:

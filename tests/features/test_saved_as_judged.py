@@ -436,3 +436,15 @@ def test_a_code_that_pandas_reads_as_a_number_in_a_row_by_itself(codes, is_clear
         with pytest.raises(resample_cli.InputError, match="could be the label"):
             one_by_one(model, "data.csv")
         assert one_by_one(model, "data.csv", dtype=str) == pytest.approx(model.predict(frame))
+
+
+def test_thousands_that_pandas_took_for_a_fraction_are_refused():
+    frame = values()
+    frame["a"] = [f"{50_000 + 9_000 * one:,.0f}".replace(",", ".") for one in frame.a]
+    frame.to_csv("data.csv", sep=";", decimal=",", index=False)
+    report("cv data.csv Ridge --target y --repeats 1 --save-model m.joblib")
+    model, right = joblib.load("m.joblib"), {"decimal": ",", "thousands": "."}
+    errors = model.predict(pd.read_csv("data.csv", sep=";", **right)) - frame.y
+    assert errors.abs().mean() < 1
+    with pytest.raises(resample_cli.InputError, match="thousands of 'a'"):
+        model.predict(pd.read_csv("data.csv", sep=";"))
