@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from resample_cli.inference.comparisons.paired_tests import Pair
+from resample_cli.inference.comparisons.paired_tests import UNSEEN_CHANGES, Pair
 from resample_cli.inference.components import CREDITED_SPLITS
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.reduction import components_of
@@ -39,7 +39,7 @@ class Measurement:
     has_few_splits: bool = False
     # Why it cannot pass, if a subgroup is too small for that.
     too_small: str | None = None
-    # Where the interval allows for drift or for larger errors: measures the rule without that.
+    # Where the interval allows for drift or for unseen errors: measures the rule without that.
     of_tested_rows: Callable[[], "Measurement"] | None = None
 
 
@@ -50,7 +50,8 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
     rule's factor, the default is used.
     """
     found = _measure(rule, board, test)
-    if found.interval is None or {LONG_TAIL, NEXT_STRETCH}.isdisjoint(found.interval.limits_set_by):
+    allowances = {LONG_TAIL, NEXT_STRETCH, UNSEEN_CHANGES}
+    if found.interval is None or allowances.isdisjoint(found.interval.limits_set_by):
         return found
     return replace(found, of_tested_rows=lambda: _measure(rule, board.of_tested_rows(), test))
 

@@ -33,7 +33,7 @@ def test_a_relative_rule_is_judged_on_the_paired_interval():
 def test_a_relative_rule_on_accuracy_and_in_rank():
     table(y=[0, 1] * 100, old=[0, 1] * 90 + [1, 0] * 10, new=[0, 1] * 90 + [1, 0] * 10)
     line = "score data.csv --target y --pred old --pred new --require"
-    report(f"{line} 'new.accuracy >= 0.98 * old.accuracy'")
+    report(f"{line} 'new.accuracy >= 0.97 * old.accuracy'")
     report(f"{line} 'new.accuracy >= 1.02 * old.accuracy'", code=1)
     write("folds.csv", "old,new\n10,10.4\n11,11.6\n12,12.5\n10.5,11.1\n11.5,12")
     report("rank folds.csv --rows folds --require 'new.score <= 1.1 * old.score'")

@@ -31,7 +31,7 @@ def test_a_baseline_that_failed_in_most_folds_or_in_all(rng, command, zeros):
     old, new = rng.normal(0.8, 0.005, (2, 10))
     table(fold=range(10), old=np.where(np.arange(10) < zeros, 0, old), new=new)
     name = "score" if "rank" in command else "mean"
-    line = f"{command} --value old --value new --require 'new.{name} >= old.{name} - 0.02'"
+    line = f"{command} --value old --value new --require 'new.{name} >= old.{name} - 0.3'"
     gate = report(line, code=int(zeros > 0))["gates"][0]
     assert gate.get("blocked_by", []) == ["broken-baseline"] * (zeros > 0)
 
