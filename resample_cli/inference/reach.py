@@ -29,6 +29,8 @@ class Shape(NamedTuple):
     # x, the room for errors that the sample lacks.
     room: float = 0.0
     is_of_next_stretch: bool = False
+    # Whether higher is better, or nobody has said.
+    is_gain: bool = True
 
     @property
     def is_loss(self) -> bool:
@@ -139,6 +141,8 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
     unseen = unseen_share(shape.informative, at.q)
     if shape.is_loss:
         return at.estimate, at.estimate + shape.miss_cost * unseen
+    if not shape.is_bounded:
+        return at.estimate * (1 - unseen), at.estimate
     share = _as_share(shape, at.estimate)[0]
     return _from_shares(shape, (share * (1 - unseen), share + (1 - share) * unseen))
 
@@ -168,9 +172,11 @@ LIMIT_RULES = (
     LimitRule("long-tail", lambda s: s.room > 0, _of_long_tail, "A mean loss of values",
               "The upper limit U is multiplied by exp(x); for 1 − R² under 1, U/(1 − U) is",
               cell="holdout; medical, 200 rows; linear: rmse"),
-    LimitRule("unseen-units", lambda s: s.scale != "free", _of_unseen_units,
-              "A bounded score, or a loss of classes",
-              "e(1 − u) to e + (1 − e)u; for a loss, up to e + u times the cost of one miss",
+    LimitRule("unseen-units", lambda s: s.scale != "free" or (s.is_amount and s.is_gain),
+              _of_unseen_units,
+              "A bounded score, a loss of classes, or a gain that is never negative",
+              "e(1 − u) to e + (1 − e)u, of which a gain gets the first; for a loss, up to e + u "
+              "times the cost of one miss",
               cell="score; clear patients, 1000 rows; linear: roc_auc"),
 )
 # fmt: on

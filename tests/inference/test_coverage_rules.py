@@ -92,7 +92,7 @@ def test_unequal_groups_get_the_jackknife_and_fewer_degrees_of_freedom():
 def test_a_heavy_group_counts_as_a_large_one():
     weights, rng = np.array([40, 12, 6, *[1] * 12]), np.random.default_rng(1)
     groups = np.repeat(np.arange(15), 5)
-    marks = 3 + rng.normal(size=15)[groups] + rng.normal(size=75)
+    marks = rng.normal(size=15)[groups] + rng.normal(size=75)
     line = "score data.csv --value mark --group g"
     table(g=groups.repeat(weights[groups]), mark=marks.repeat(weights[groups]))
     repeated = report(line)

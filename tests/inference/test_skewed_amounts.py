@@ -14,3 +14,11 @@ def test_the_mean_of_a_latency_reaches_further_up_than_down():
     assert (low, high) == pytest.approx(
         (mean - q * error, mean * np.exp((q + lean) * error / mean))
     )
+
+
+@pytest.mark.parametrize("top", [1, 5, 100])
+def test_grades_at_the_top_leave_the_same_room_on_any_scale(top):
+    frame = table(grade=top * np.where(np.arange(50) < 5, 0.8, 1))
+    low = metric(report("score data.csv --value grade"), "mean")["low"]
+    q = stats.t.ppf(0.975, 49)
+    assert low == pytest.approx(frame.grade.mean() * 50 / (50 + q**2))

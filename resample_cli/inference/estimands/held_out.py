@@ -240,6 +240,7 @@ class HeldOut:
             link=metric.link.name if metric.link else "",
             trials=self.counts.most(metric),
             informative=self.counts.informative(metric),
+            is_gain=metric.higher_is_better,
         )
 
 
