@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from resample_cli.errors import USER_FAILURES, InputError
-from resample_cli.metrics import METRICS, Metric, canonical
+from resample_cli.metrics import METRICS, Metric, canonical, sizes
 from resample_cli.metrics.calls import ReadColumn, json_key, parse_call
 from resample_cli.metrics.scorers import FunctionScorer
 from resample_cli.options.names import Name
@@ -105,7 +105,9 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         modules=frozenset([keys.function.partition(":")[0]] if ":" in keys.function else []),
         reads=keys.needs,
         higher_is_better=keys.direction == "higher",
-        scale="free",
+        scale="bounded" if tuple(keys.range) == (0, 1) else "free",
+        trials=lambda _: math.inf,
+        informative=sizes.everything,
         lowest=keys.range[0],
         highest=keys.range[1],
         pooled=keys.pooled,
