@@ -31,6 +31,8 @@ class Shape(NamedTuple):
     is_of_next_stretch: bool = False
     # Whether higher is better, or nobody has said.
     is_gain: bool = True
+    # Whether the score rests on a kind of miss that is too rare for so few rows to show.
+    may_lack_misses: bool = False
 
     @property
     def is_loss(self) -> bool:
@@ -144,7 +146,8 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
     if not shape.is_bounded:
         return at.estimate * (1 - unseen), at.estimate
     share = _as_share(shape, at.estimate)[0]
-    return _from_shares(shape, (share * (1 - unseen), share + (1 - share) * unseen))
+    least = 0.0 if shape.may_lack_misses else share * (1 - unseen)
+    return _from_shares(shape, (least, share + (1 - share) * unseen))
 
 
 # fmt: off

@@ -66,7 +66,27 @@ _POINT = replace(_RATE, reads="ranking", scale="bounded", convention=lambda _: m
 
 def _constrained(wanted: Quantity, limited: Quantity, least: float) -> Metric:
     base = partial(ConstrainedScorer, wanted, limited, least)
-    return replace(_POINT, base=base, trials=sizes.positives, undefined_when=MISSING_CLASS)
+
+    def chance_of_no_miss(counts: sizes.Counts, score: float) -> float:
+        rows = sizes.negatives(counts) if limited == "specificity" else sizes.positives(counts)
+        # A precision rests on the flagged rows, which are about the positives that were found.
+        return float(least ** (rows * score / least if limited == "precision" and least else rows))
+
+    return replace(
+        _POINT,
+        base=base,
+        trials=sizes.positives,
+        undefined_when=MISSING_CLASS,
+        chance_of_no_miss=chance_of_no_miss,
+    )
+
+
+def _pinball(quantile: float) -> Metric:
+    return replace(
+        _ERROR,
+        base=partial(losses.pinball, quantile),
+        chance_of_no_miss=lambda counts, _: float(max(quantile, 1 - quantile) ** counts.total),
+    )
 
 
 def _top(wanted: Quantity, top: float) -> Metric:
@@ -224,8 +244,7 @@ FAMILIES = (
     Family("poisson_deviance", partial(_deviance, 1)),
     Family("gamma_deviance", partial(_deviance, 2)),
     Family("tweedie_deviance", _deviance, {"power": POWER}, "power=1.5"),
-    Family("pinball", lambda quantile: replace(_ERROR, base=partial(losses.pinball, quantile)),
-           {"quantile": SHARE}, "quantile=0.9"),
+    Family("pinball", _pinball, {"quantile": SHARE}, "quantile=0.9"),
     _of_queries("ndcg", retrieval.ndcg, gain=GAIN),
     _of_queries("map", retrieval.average_precision),
     _of_queries("mrr", retrieval.reciprocal_rank),

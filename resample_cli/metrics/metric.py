@@ -79,6 +79,9 @@ class Metric:
     informative: Callable[[sizes.Counts], float] | None = None
     # The least that one wrong, confident prediction adds to this loss.
     miss_cost: float = 0.0
+    # For a score that rests on a rare kind of miss: the chance that a sample with these counts
+    # and this score has none, if they are just as rare as the metric allows.
+    chance_of_no_miss: Callable[[sizes.Counts, float], float] | None = None
     # Whether it counts events against their risks, so that one more adds 1/Σrisks.
     counts_events: bool = False
     # A mean of squares, which a long tail of errors weighs on most.

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import report, table, write
+from harness import metric, report, table, write
 from statsmodels.stats.proportion import proportion_confint
 
 
@@ -13,3 +13,29 @@ def test_a_share_of_your_own_gets_about_wilsons_limits():
     found = report("score data.csv --target y --pred p --metric mine:misses:lower:0..1")
     (high,) = (one["high"] for one in found["models"]["p"]["metrics"].values())
     assert high == pytest.approx(proportion_confint(1, 150, method="wilson")[1], rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "positives", "negatives", "is_proven"),
+    [
+        ("recall(fpr=0.01)", 100, 367, False),
+        ("recall(fpr=0.01)", 100, 368, True),
+        ("precision(recall=0.95)", 71, 200, False),
+        ("precision(recall=0.95)", 72, 200, True),
+        ("recall(precision=0.99)", 300, 300, False),
+        ("recall(precision=0.9)", 300, 300, True),
+    ],
+)
+def test_a_constraint_takes_enough_rows_to_prove_it(name, positives, negatives, is_proven):
+    y = np.random.default_rng(1).permutation([1] * positives + [0] * negatives)
+    table(y=y, p=1 / (1 + np.exp(1.2 - np.random.default_rng(0).normal(2.5 * y))))
+    found = metric(report(f"score data.csv --target y --proba p --metric '{name}'"), name)
+    assert found["estimate"] > 0.2 and (found["low"] > 0) == is_proven
+
+
+def test_pinball_allows_for_a_row_beyond_an_extreme_quantile():
+    y = np.random.default_rng(3).exponential(size=100).clip(max=4)
+    table(y=y, p=np.log(100) + np.arange(100) / 1e4)
+    line = "score data.csv --target y --pred p --metric 'pinball(quantile=0.99)'"
+    # The loss of the true quantile of an exponential is (1 − q)·ln(1/(1 − q)).
+    assert metric(report(line), "pinball(quantile=0.99)")["high"] > 0.01 * np.log(100)

@@ -140,6 +140,11 @@ class _Reduced:
         if self.is_of_next_stretch:
             # The next stretch's own trials vary too.
             shape = shape._replace(trials=shape.trials / (1 + self.windows))
+        metric, held_out = self.sides[0].metric, self.estimand.held_out
+        if held_out.counts.may_lack_misses(metric, self.estimand.estimate, self.level):
+            outcomes = held_out.predictions.outcomes
+            cost = float(np.std(outcomes.truth - outcomes.predicted)) if shape.is_loss else 0.0
+            shape = shape._replace(may_lack_misses=True, miss_cost=cost)
         return shape._replace(
             lean=cornish_fisher(self.estimand.row_skewness(self.clustering), self.level),
             is_of_next_stretch=self.is_of_next_stretch,

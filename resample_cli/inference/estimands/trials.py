@@ -50,6 +50,11 @@ class Trials:
             worth = self._worth_of_a_group(are_covered.astype(np.intp), 2)
         return min(self.cases(metric), groups * worth)
 
+    def may_lack_misses(self, metric: Metric, score: float, level: float) -> bool:
+        """Whether the rows are too few to be sure of one of the rare misses that set the score."""
+        chance = metric.chance_of_no_miss
+        return chance is not None and chance(self._row_counts, score) > (1 - level) / 2
+
     @cached_property
     def _row_counts(self) -> Counts:
         """Each row counts once, however many repeats tested it."""
