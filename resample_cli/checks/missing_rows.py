@@ -77,15 +77,21 @@ def _lost_class_doubts(board: Scoreboard) -> Iterator[Finding]:
         else:
             continue
         is_absent = np.bincount(outcomes.truth, minlength=outcomes.class_count) == 0
-        for label in np.flatnonzero(is_absent & (expected >= EXPECTED_ROWS)):
+        for label in np.flatnonzero(is_absent):
+            is_expected = bool(expected[label] >= EXPECTED_ROWS)
+            # A rare class may be absent by chance. But it is the hardest, so the mean is too high.
+            is_known = expected[label] > 0 or board.design.plan.train_size > 0
+            if not is_expected and not (is_known and len(board.design.plan.splits) == 1):
+                continue
+            although = f", although {quoted(name)} expects about {expected[label]:,.0f}"
             yield Finding(
                 Code.UNEQUAL_SELECTION,
-                f"No tested row is of the class {quoted(outcomes.target.class_names[label])}, "
-                f"although {quoted(name)} expects about {expected[label]:,.0f}. So "
-                f"{listing(means, 3)} says nothing of that class.",
+                f"No tested row is of the class {quoted(outcomes.target.class_names[label])}"
+                f"{although * is_expected}. So {listing(means, 3)} says nothing of that class.",
                 remedy="Test on rows of every class.",
                 models=[name],
                 metrics=means,
+                is_only_for_bounds=not is_expected,
             )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import metric, report, table, write
+from harness import classes, metric, report, table, write
 from statsmodels.stats.proportion import proportion_confint
 
 
@@ -39,3 +39,13 @@ def test_pinball_allows_for_a_row_beyond_an_extreme_quantile():
     line = "score data.csv --target y --pred p --metric 'pinball(quantile=0.99)'"
     # The loss of the true quantile of an exponential is (1 − q)·ln(1/(1 − q)).
     assert metric(report(line), "pinball(quantile=0.99)")["high"] > 0.01 * np.log(100)
+
+
+@pytest.mark.parametrize(("rare", "blocked_by"), [(0, ["unequal-selection"]), (1, None)])
+def test_a_mean_over_the_classes_needs_a_row_of_the_rare_one(rare, blocked_by):
+    for name, seed, count in (("train.csv", 0, 4), ("test.csv", 1, rare)):
+        frame = classes(300, seed, ("p", "q", "r"), signal=4)
+        frame.assign(y=frame.y.mask(frame.index < count, "s")).to_csv(name, index=False)
+    line = "holdout train.csv LogisticRegression --test-data test.csv --target y"
+    found = report(f"{line} --require 'f1_macro >= 0.3'", 1 if blocked_by else 0)
+    assert found["gates"][0].get("blocked_by") == blocked_by
