@@ -169,7 +169,10 @@ def _is_unlike_data(table: Table, record: Record, is_first: bool) -> bool:
             }
             if folded(cell) in map(folded, later):
                 return False
-            over_labels += 1
+            # Among many labels that occur once, one more is nothing odd.
+            is_lone = cells.counts() == 1
+            is_lone[[code for code in cells.codes[:MORE_HEADERS] if code >= 0]] = False
+            over_labels += not is_lone.any()
     # One rare label can be the first row's by chance.
     if "1" in over_numbers:
         return len(over_numbers) > 2
