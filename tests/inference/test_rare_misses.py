@@ -49,9 +49,3 @@ def test_a_mean_over_the_classes_needs_a_row_of_the_rare_one(rare, blocked_by):
     line = "holdout train.csv LogisticRegression --test-data test.csv --target y"
     found = report(f"{line} --require 'f1_macro >= 0.3'", 1 if blocked_by else 0)
     assert found["gates"][0].get("blocked_by") == blocked_by
-
-
-def test_two_rare_labels_in_the_first_row_are_no_header():
-    usual = [f"c{row % 4}" for row in range(200)]
-    table(y=["c18", *usual, "c19"], p=["c20", *usual[1:], "c0", "c21"])
-    assert report("score data.csv --target y --pred p")["data"]["rows"] == 202

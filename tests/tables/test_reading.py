@@ -409,3 +409,9 @@ def test_the_training_file_settles_a_test_files_decimal_mark():
     write("test.csv", "z;y\n2.001;2\n5.001;5\n")
     found = report("holdout data.csv LinearRegression --target y --test-data test.csv")
     assert metric(found, "mae")["estimate"] < 0.01
+
+
+def test_two_rare_labels_in_the_first_row_are_no_header():
+    usual = [f"c{row % 4}" for row in range(200)]
+    table(y=["c18", *usual, "c19"], p=["c20", *usual[1:], "c0", "c21"])
+    assert report("score data.csv --target y --pred p")["data"]["rows"] == 202
