@@ -106,7 +106,11 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
         return Decision("fail", reason, figure, MEND if on_estimate else f"{BEYOND_CHANCE} {MEND}")
     open_bounds = [bound for (_, bound), met in zip(rule.sides, holds, strict=True) if not met]
     growths = [_growth(interval.estimate, limits, bound) for bound in open_bounds]
+    if measurement.room is not None:
+        growths = [measurement.room.growth]
     advice, needed = _what_would_settle(measurement, interval, growths)
+    if measurement.room is not None:
+        advice = f"{measurement.room.reason}; {advice}"
     if needed is not None and max(filter(None, growths), default=1.0) <= TELLING_GROWTH:
         is_met = all(HOLDS[sign](interval.estimate, bound) for sign, bound in rule.sides)
         advice += f". With those, the rule would probably {'pass' if is_met else 'fail'}"

@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from resample_cli.inference.comparisons.paired_tests import UNSEEN_CHANGES, Pair
+from resample_cli.gates.unseen import Room, room_for_a_constraint, with_unseen_changes
+from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.components import CREDITED_SPLITS
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.reduction import components_of
@@ -39,8 +40,10 @@ class Measurement:
     has_few_splits: bool = False
     # Why it cannot pass, if a subgroup is too small for that.
     too_small: str | None = None
-    # Where the interval allows for drift or for unseen errors: measures the rule without that.
+    # Where the interval allows for drift or for larger errors: measures the rule without that.
     of_tested_rows: Callable[[], "Measurement"] | None = None
+    # Where a limit rests on the number of rows alone.
+    room: Room | None = None
 
 
 def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
@@ -50,8 +53,7 @@ def measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
     rule's factor, the default is used.
     """
     found = _measure(rule, board, test)
-    allowances = {LONG_TAIL, NEXT_STRETCH, UNSEEN_CHANGES}
-    if found.interval is None or allowances.isdisjoint(found.interval.limits_set_by):
+    if found.interval is None or {LONG_TAIL, NEXT_STRETCH}.isdisjoint(found.interval.limits_set_by):
         return found
     return replace(found, of_tested_rows=lambda: _measure(rule, board.of_tested_rows(), test))
 
@@ -70,16 +72,22 @@ def _measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
     if rule.left.gap is not None:
         return replace(_of_gap(subject, rule.left, board), units=units, noun=noun)
     interval: Interval = board.score(rule.left)
+    room = room_for_a_constraint(left) if rule.right is None else None
     if rule.right is not None and rule.is_of_two_subgroups:
         interval = difference(board.side(rule.left), board.side(rule.right), rule.factor)
         # Both subgroups would have to grow, so only the factor can be given.
         units = 0
     elif rule.right is not None:
+        asked = test
         if test is None or why_invalid(TESTS[test], design.conditions, left.metric):
             test = default_test(design, left.metric)
         if rule.factor != 1 and not TESTS[test].takes_factor:
             test = default_test(design, left.metric, is_relative=True)
-        interval = run_test(test, Pair(left, board.evaluation(rule.right), rule.factor)).interval()
+        pair = Pair(left, board.evaluation(rule.right), rule.factor)
+        interval = run_test(test, pair).interval()
+        # Newcombe's interval has room of its own.
+        if test not in (asked, "mcnemar"):
+            interval, room = with_unseen_changes(rule, pair, interval)
     is_few = (
         design.plan.is_k_fold
         and design.plan.is_random
@@ -92,6 +100,7 @@ def _measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
         noun=noun,
         has_few_splits=is_few,
         too_small=_too_small(rule, board),
+        room=room,
     )
 
 

@@ -31,8 +31,8 @@ class Shape(NamedTuple):
     is_of_next_stretch: bool = False
     # Whether higher is better, or nobody has said.
     is_gain: bool = True
-    # Whether the score rests on a kind of miss that is too rare for so few rows to show.
-    may_lack_misses: bool = False
+    # The highest lower limit. Where the rows cannot prove a constraint, it is the score by chance.
+    proven: float = math.inf
 
     @property
     def is_loss(self) -> bool:
@@ -146,8 +146,8 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
     if not shape.is_bounded:
         return at.estimate * (1 - unseen), at.estimate
     share = _as_share(shape, at.estimate)[0]
-    least = 0.0 if shape.may_lack_misses else share * (1 - unseen)
-    return _from_shares(shape, (least, share + (1 - share) * unseen))
+    low, high = _from_shares(shape, (share * (1 - unseen), share + (1 - share) * unseen))
+    return min(low, shape.proven), high
 
 
 # fmt: off

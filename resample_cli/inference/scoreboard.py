@@ -48,7 +48,7 @@ class Scoreboard:
         return self._subgroups[model, subgroup]
 
     def of_tested_rows(self) -> "Scoreboard":
-        """The same scores, with intervals that allow for no drift, and no unseen errors."""
+        """The same scores, with intervals that allow for no drift to come and no larger errors."""
         held_outs = {name: one.of_tested_rows() for name, one in self.held_outs.items()}
         design = next(iter(held_outs.values())).design
         return Scoreboard(design, self.metrics, held_outs, self.constants)

@@ -30,7 +30,10 @@ def test_a_constraint_takes_enough_rows_to_prove_it(name, positives, negatives, 
     y = np.random.default_rng(1).permutation([1] * positives + [0] * negatives)
     table(y=y, p=1 / (1 + np.exp(1.2 - np.random.default_rng(0).normal(2.5 * y))))
     found = metric(report(f"score data.csv --target y --proba p --metric '{name}'"), name)
-    assert found["estimate"] > 0.2 and (found["low"] > 0) == is_proven
+    assert (
+        found["estimate"] > 0.2
+        and (found["low"] > max(0.01, y.mean() * name.startswith("precision")) + 1e-9) == is_proven
+    )
 
 
 def test_pinball_allows_for_a_row_beyond_an_extreme_quantile():
@@ -49,3 +52,12 @@ def test_a_mean_over_the_classes_needs_a_row_of_the_rare_one(rare, blocked_by):
     line = "holdout train.csv LogisticRegression --test-data test.csv --target y"
     found = report(f"{line} --require 'f1_macro >= 0.3'", 1 if blocked_by else 0)
     assert found["gates"][0].get("blocked_by") == blocked_by
+
+
+def test_a_gate_says_how_many_rows_would_prove_a_constraint():
+    y = 1 * (np.arange(1_000) % 10 == 0)
+    table(y=y, p=1 / (1 + np.exp(2 - np.random.default_rng(0).normal(4 * y))))
+    line = "score data.csv --target y --proba p --require 'precision(recall=0.99) >= 0.3'"
+    (gate,) = report(line, code=3)["gates"]
+    assert "bear on its constraint" in gate["reason"] and 3_680 <= gate["needed"] <= 2 * 3_700
+    assert gate["measured"]["low"] == pytest.approx(0.1)

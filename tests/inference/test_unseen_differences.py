@@ -32,8 +32,8 @@ def test_grades_that_nearly_agree_leave_room_for_a_collapse(scale, noise):
     old = scale * rng.uniform(0.6, 0.98, 50)
     frame = table(old=old, new=old + scale * noise * rng.normal(size=50))
     found = gate("data.csv --value old --value new", f"new.mean >= old.mean - {0.02 * scale}", 3)
-    q = stats.t.ppf(0.975, 49)
-    assert found["estimate"] - found["low"] >= q**2 / (50 + q**2) * frame.old.mean() * 0.999
+    z = stats.norm.ppf(0.975)
+    assert found["estimate"] - found["low"] >= z**2 / (50 + z**2) * frame.new.mean() * 0.999
 
 
 def test_runs_that_differ_as_usual_keep_the_paired_t():
@@ -51,3 +51,31 @@ def test_the_room_for_a_collapse_excuses_no_clear_drop():
     gate(
         "data.csv --value old --value new --on-inconclusive pass", "new.mean >= old.mean - 0.02", 1
     )
+
+
+def test_a_drop_of_every_grade_fails_and_is_named_as_one():
+    old = np.random.default_rng(0).integers(3, 6, 30)
+    table(old=old, new=old - (np.arange(30) > 0))
+    line = "score data.csv --value new:higher --value old:higher"
+    assert report(line)["comparisons"][0]["p"] < 0.001
+    report(f"{line} --require 'new.mean >= old.mean - 0.2' --on-inconclusive pass", code=1)
+
+
+def test_the_room_is_for_items_and_not_for_whole_groups():
+    rng = np.random.default_rng(0)
+    old = rng.random(4_000) < 0.8
+    table(topic=np.arange(4_000) % 20, old=1 * old, new=1 * (old ^ (rng.random(4_000) < 0.01)))
+    gate("data.csv --value old --value new --group topic", "new.mean >= old.mean - 0.02", 0)
+
+
+def test_as_many_items_as_the_gate_asks_for_settle_it():
+    def judged(items, code):
+        rng = np.random.default_rng(0)
+        old = rng.uniform(3, 5, items)
+        table(old=old, new=old + rng.normal(0, 0.1, items))
+        line = "score data.csv --value old --value new --require 'new.mean >= old.mean - 0.1'"
+        return report(line, code)["gates"][0]
+
+    first = judged(40, 3)
+    assert "cannot rule out that new breaks on 8.8%" in first["reason"] and first["needed"] < 500
+    judged(first["needed"], 0)

@@ -21,7 +21,6 @@ from resample_cli.report import Interval
 
 IDENTICAL = "identical predictions"
 SAME_SCORES = "identical scores"
-UNSEEN_CHANGES = "unseen-changes"
 SAME_RANKING = "identical ranking"
 # Two models do not put so many different scores in one order by chance.
 MANY_SCORES = 50
@@ -164,10 +163,8 @@ class Pair:
     def t_test(self, variance: float, method: str, df: float, clustering: Clustering) -> TestResult:
         if clustering is not None or self.design.dataset.target.is_weighted:
             df = min(df, self.first.held_out.degrees_of_freedom(clustering))
-        floor = self._unseen_variance(df, shows_none=variance <= 1e-16) if df >= 1 else 0.0
-        if floor > variance:
-            result = t_test(self.estimand.estimate, floor, df, self.design.level, method)
-            return replace(result, rules=(UNSEEN_CHANGES,))
+        if variance <= 1e-16 and df >= 1:
+            variance = self._unseen_variance(df) or variance
         return t_test(self.estimand.estimate, variance, df, self.design.level, method)
 
     def most_cautious(
@@ -177,43 +174,21 @@ class Pair:
         clusterings = self.first.held_out.clusterings
         return _least_clear([self.t_test(variance_of(one), method, df, one) for one in clusterings])
 
-    def _unseen_variance(self, df: float, shows_none: bool) -> float:
-        """The least variance of a difference. `shows_none` says that its rows show no variance.
+    def _unseen_variance(self, df: float) -> float:
+        """The variance to assume where a bounded score's difference shows none.
 
-        Two models may agree on all 50 items, and one may yet break on 3% of the next. The rows of
-        a kind that the sample missed could all go that way.
+        That happens on five rows that both models get right. The rows of a kind that the sample
+        missed could all go the other way.
         """
         metric, q = self.first.metric, quantile(self.design.level, df)
-        has_same_labels = metric.reads == "labels" and self.has_same_labels
-        is_on = self.design.allows_for_the_unseen and not self.is_identical
-        if shows_none or (is_on and has_same_labels):
-            reach = self._largest_change() or self._drop_to_the_worst()
-        elif not is_on or self.design.plan.kind != "test-set":
-            return 0.0
-        elif metric.has_whole_units or not self.design.dataset.target.exists:
-            reach = self._drop_to_the_worst()
-        else:
-            reach = self._largest_change() if metric.reads == "labels" else 0.0
+        reach = metric.highest - metric.lowest + abs(self.estimand.estimate)
+        if metric.scale in ("loss", "free"):
+            # Of these, only a cost of wrong labels has a known size.
+            reach = metric.miss_cost if metric.reads == "labels" else 0.0
         unseen = limits.unseen_share(
             min(self.first.shape.informative, self.second.shape.informative), q
         )
         return (unseen * reach / q) ** 2
-
-    def _largest_change(self) -> float:
-        metric = self.first.metric
-        if metric.scale in ("loss", "free"):
-            # Of these, only a cost of wrong labels has a known size.
-            return metric.miss_cost if metric.reads == "labels" else 0.0
-        return metric.highest - metric.lowest + abs(self.estimand.estimate)
-
-    def _drop_to_the_worst(self) -> float:
-        """For a mean of marks: how far a usual item can fall. A latency has no worst value."""
-        metric = self.first.metric
-        worst = metric.lowest if metric.higher_is_better else metric.highest
-        if self.design.dataset.target.exists and not metric.has_whole_units:
-            return 0.0
-        drop = max(abs(side.shown.estimate - worst) for side in (self.first, self.second))
-        return drop if math.isfinite(drop) else 0.0
 
 
 def _least_clear(results: list[TestResult]) -> TestResult:
@@ -250,7 +225,7 @@ def adjusted_t(pair: Pair) -> TestResult:
     variance, df, origin, rules = default.of_difference(components)
     result = pair.t_test(variance, ADJUSTED_T, df, None)
     is_floored = origin == "delta" and not components[0].is_one_test_set and bool(result.statistic)
-    return _round_headline(pair, replace(result, floored=is_floored, rules=result.rules or rules))
+    return _round_headline(pair, replace(result, floored=is_floored, rules=rules))
 
 
 def _round_headline(pair: Pair, result: TestResult) -> TestResult:

@@ -141,10 +141,12 @@ class _Reduced:
             # The next stretch's own trials vary too.
             shape = shape._replace(trials=shape.trials / (1 + self.windows))
         metric, held_out = self.sides[0].metric, self.estimand.held_out
-        if held_out.counts.may_lack_misses(metric, self.estimand.estimate, self.level):
+        if held_out.counts.chance_of_no_miss(metric, self.estimand.estimate) > (1 - self.level) / 2:
             outcomes = held_out.predictions.outcomes
-            cost = float(np.std(outcomes.truth - outcomes.predicted)) if shape.is_loss else 0.0
-            shape = shape._replace(may_lack_misses=True, miss_cost=cost)
+            if shape.is_loss:
+                shape = shape._replace(miss_cost=float(np.std(outcomes.truth - outcomes.predicted)))
+            else:
+                shape = shape._replace(proven=metric.chance(outcomes))
         return shape._replace(
             lean=cornish_fisher(self.estimand.row_skewness(self.clustering), self.level),
             is_of_next_stretch=self.is_of_next_stretch,

@@ -50,10 +50,10 @@ class Trials:
             worth = self._worth_of_a_group(are_covered.astype(np.intp), 2)
         return min(self.cases(metric), groups * worth)
 
-    def may_lack_misses(self, metric: Metric, score: float, level: float) -> bool:
-        """Whether the rows are too few to be sure of one of the rare misses that set the score."""
+    def chance_of_no_miss(self, metric: Metric, score: float) -> float:
+        """The chance that these rows lack the rare misses that set the score, if any do."""
         chance = metric.chance_of_no_miss
-        return chance is not None and chance(self._row_counts, score) > (1 - level) / 2
+        return 0.0 if chance is None else chance(self._row_counts, score)
 
     @cached_property
     def _row_counts(self) -> Counts:
