@@ -13,7 +13,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from resample_cli.errors import USER_FAILURES, InputError
-from resample_cli.metrics import METRICS, Metric, canonical, sizes
+from resample_cli.metrics import METRICS, Metric, canonical
 from resample_cli.metrics.calls import ReadColumn, json_key, parse_call
 from resample_cli.metrics.scorers import FunctionScorer
 from resample_cli.options.names import Name
@@ -107,7 +107,7 @@ def own_metric(written: MetricKeys, target: Target, read_column: ReadColumn, whe
         higher_is_better=keys.direction == "higher",
         scale="bounded" if tuple(keys.range) == (0, 1) else "free",
         trials=lambda _: math.inf,
-        informative=sizes.everything,
+        informative=lambda _: math.inf,
         lowest=keys.range[0],
         highest=keys.range[1],
         pooled=keys.pooled,
