@@ -17,6 +17,7 @@ from resample_cli.results.items import Results, labels_of, match_items, values_o
 from resample_cli.results.marking import training_score_stops
 from resample_cli.results.reading import RowColumns
 from resample_cli.results.score_layouts import (
+    DATASET,
     check_are_alike,
     check_kinds_of_rows,
     check_last_row,
@@ -34,7 +35,6 @@ from resample_cli.text.phrases import folded, listing, quoted
 _FOLD = re.compile(r"(?i)(cv.?|k.?)?fold(.?(no|id|number))?")
 _REPEAT = re.compile(r"(?i)repeat(.?(no|id|number))?")
 _NAMED_REPEAT = r"(?i)^(?=.*fold).*rep(?:eat)?\W?(\d+)"
-_DATASET = re.compile(r"(?i)(params\.|tags\.)?data.?set(.?(name|id))?")
 _SPLIT_SCORE = re.compile(r"split\d+_test_\w+")
 LABELS = "labels the rows"
 
@@ -61,7 +61,7 @@ class Scores(NamedTuple):
 
 
 def _named_labels(table: Table) -> list[str]:
-    return [n for n in table.names if any(p.fullmatch(n) for p in (_DATASET, _REPEAT, _FOLD))]
+    return [n for n in table.names if any(p.fullmatch(n) for p in (DATASET, _REPEAT, _FOLD))]
 
 
 def _first_labels_rows(table: Table) -> bool:
@@ -223,7 +223,7 @@ def dataset_column(found: Scores) -> str | None:
     """The label that says that some data sets have several rows, if one does."""
     table = found.table
     labels = [n for n in found.labels if not (_FOLD.fullmatch(n) or _REPEAT.fullmatch(n))]
-    for name in list(filter(_DATASET.fullmatch, labels)) or labels:
+    for name in list(filter(DATASET.fullmatch, labels)) or labels:
         cells = table.cells(name)
         if 1 < len(cells.texts) < len(table) and (cells.codes >= 0).all():
             return name
@@ -237,4 +237,4 @@ def means_by_dataset(scores: Mapping[str, Floats], codes: Ints) -> dict[str, Flo
 
 
 def names_datasets(table: Table, name: str) -> bool:
-    return _DATASET.fullmatch(name) is not None or holds_words(table, name)
+    return DATASET.fullmatch(name) is not None or holds_words(table, name)

@@ -19,7 +19,11 @@ APART = 2.5
 _TRAINING = re.compile(r"(?i)train(ing)?(.?(set|score))?|in.?sample")
 _RUN = re.compile(r"(?i)(.+)[-_ /](seed|fold|run|rep|repeat)[-_ =]?\d+")
 # Unlike a data set named "Average speed".
-_AVERAGE = re.compile(r"(?i)\W*(average|avg|mean)\W*((rank|score|acc|std|over |of ).*|\(.*)?")
+_AVERAGE = re.compile(
+    r"(?i)\W*((macro|micro|weighted|overall)\W*)?(average|avg|mean|overall)\W*"
+    r"((rank|score|acc|std|over |of ).*|\(.*)?"
+)
+DATASET = re.compile(r"(?i)(params\.|tags\.)?data.?set(.?(name|id))?")
 
 
 def holds_words(table: Table, name: str) -> bool:
@@ -33,7 +37,7 @@ def holds_words(table: Table, name: str) -> bool:
 
 def without_averages(table: Table) -> tuple[Table, list[str]]:
     """Leave out a row such as Average rank and, near the end, those below it. Also name them."""
-    first = table.names[0]
+    first = next(filter(DATASET.fullmatch, table.names), table.names[0])
     if table.options.keep_last_row or table.holds_numbers(first):
         return table, []
     labels = table.frame[first].fillna("").astype(str).tolist()
@@ -212,6 +216,12 @@ def check_last_row(table: Table, scores: Mapping[str, Floats], labels: Sequence[
             f"The last row {sign}, so it may sum up the others.",
             "Remove the line. If it is data, add --keep-last-row.",
             table.at(len(table) - 1),
+        )
+    if _ends_in_means(values[:, ::-1]):
+        raise InputError(
+            "The first row equals the mean of those below, so it may sum them up.",
+            "Remove the line. If it is data, add --keep-last-row.",
+            table.at(0),
         )
 
 

@@ -26,5 +26,13 @@ def test_a_leading_average_is_left_out(has_rows_of_models):
 
 
 def test_a_leading_mean_under_another_name_is_refused():
-    board("Overall")[0].T.rename_axis("model").to_csv("board.csv")
-    refused("rank board.csv --rows datasets --model-column model", "--drop 'Overall'")
+    board("Score")[0].T.rename_axis("model").to_csv("board.csv")
+    refused("rank board.csv --rows datasets --model-column model", "--drop 'Score'")
+    board("Score")[0].to_csv("board.csv")
+    refused("rank board.csv --rows datasets", "The first row equals the mean")
+
+
+@pytest.mark.parametrize("name", ["Overall", "Macro avg"])
+def test_the_names_of_the_data_sets_need_not_come_first(name):
+    board(name)[0].reset_index()[["new", "old", "dataset"]].to_csv("board.csv", index=False)
+    assert report("rank board.csv --rows datasets")["data"]["summary_rows"] == [name]
