@@ -256,7 +256,8 @@ def running_mean_doubts(model: str, marks: Floats) -> Iterator[Finding]:
     marks = marks[:RUNNING_ROWS] / (100 if marks.max() > 1 else 1)
     own_marks = np.diff(marks * np.arange(1, len(marks) + 1), prepend=0)
     are_marks = np.minimum(np.abs(own_marks), np.abs(own_marks - 1)) < 0.1
-    if len(np.unique(marks)) >= RUNNING_ROWS / 2 and are_marks.all():
+    # Tiny costs are all near the mark 0.
+    if len(np.unique(marks)) >= RUNNING_ROWS / 2 and are_marks.all() and own_marks.max() > 0.5:
         yield Finding(
             Code.UNEQUAL_TRIES,
             f"Each mark of {quoted(model)} is the mean of all marks so far, so the rows are no "

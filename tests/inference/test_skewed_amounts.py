@@ -22,3 +22,8 @@ def test_grades_at_the_top_leave_the_same_room_on_any_scale(top):
     low = metric(report("score data.csv --value grade"), "mean")["low"]
     q = stats.t.ppf(0.975, 49)
     assert low == pytest.approx(frame.grade.mean() * 50 / (50 + q**2))
+
+
+def test_tiny_costs_are_no_running_mean():
+    table(dollars=np.random.default_rng(0).normal(0.0025, 0.0003, 300))
+    report("score data.csv --value dollars:lower --require 'mean <= 0.003'")
