@@ -169,11 +169,11 @@ class Code(Enum):
         "`--where` took clearly different shares of the rows of two files, with `--unpaired` or "
         "unequal tries. Or it dropped only failures, or a class, the unsure or the worst "
         "predictions are missing. Or, with `--unpaired`, one file has only some of the other's "
-        "items, or easier ones by their class or a column of `--by`. For a fixed bound, also if "
-        "`--test-data` lacks the blanks or the extreme targets of the training rows, or if the "
-        "target was capped at a percentile or at a fence for outliers, or if the rows at the "
-        "border of two classes were removed, or if only rows of the "
-        "rare class, or the hardest to predict, were removed since `--against`",
+        "items, or easier ones by their class or a column of `--by`. For a fixed bound, also if a "
+        "mean over the classes lacks a rare one, or if `--test-data` lacks the blanks or the "
+        "extreme targets of the training rows, or if the target was capped at a percentile or at "
+        "a fence for outliers, or if the rows at the border of two classes were removed, or if "
+        "only rows of the rare class, or the hardest to predict, were removed since `--against`",
         "Give a failure its mark, and keep its row")
     UNDEFINED_DRAWS = (
         "doubt",
