@@ -95,7 +95,8 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
     if measurement.too_small is not None and all(map(any, by_side)):
         advice = f"{sentence(measurement.too_small)} Test on more such rows."
         return Decision("inconclusive", f"{stated}, but {measurement.too_small}.", figure, advice)
-    if all(holds) and rule.right is None and not on_estimate and limits[0] == limits[1]:
+    has_width = not math.isclose(limits[0], limits[-1], rel_tol=1e-12)
+    if all(holds) and rule.right is None and not on_estimate and not has_width:
         advice = "an interval without width proves nothing; more data are needed"
         return Decision("inconclusive", f"{stated}, but {advice}.", figure, sentence(advice))
     if all(holds):

@@ -144,7 +144,8 @@ def _of_unseen_units(shape: Shape, at: Reach) -> Limits:
     if shape.is_loss:
         return at.estimate, at.estimate + shape.miss_cost * unseen
     if not shape.is_bounded:
-        return at.estimate * (1 - unseen), at.estimate
+        # One value in every row keeps an interval without width, which passes no rule.
+        return at.estimate * (1 - unseen * (at.variance > 1e-24 * at.estimate**2)), at.estimate
     share = _as_share(shape, at.estimate)[0]
     low, high = _from_shares(shape, (share * (1 - unseen), share + (1 - share) * unseen))
     return min(low, shape.proven), high

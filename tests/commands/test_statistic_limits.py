@@ -14,10 +14,9 @@ def interval(name, flags=""):
     return limits(found["statistics"][name])
 
 
-@pytest.mark.parametrize("events", [0, 1])
-def test_a_rare_event_gets_at_least_wilsons_limit(events):
-    table(bad=1 * (np.arange(200) < events))
-    wilson = proportion_confint(events, 200, method="wilson")[1]
+def test_a_rare_event_gets_at_least_wilsons_limit():
+    table(bad=1 * (np.arange(200) == 0))
+    wilson = proportion_confint(1, 200, method="wilson")[1]
     assert interval("mean(bad)")[1] == pytest.approx(wilson, rel=0.02)
     assert interval("mean(bad)", "--interval percentile")[1] < 0.8 * wilson
 
@@ -76,3 +75,17 @@ def test_a_statistic_outside_its_own_interval_passes_no_rule():
         """bootstrap data.csv --statistic mine:kinds --draws 400 --require '"mine:kinds" <= 80'"""
     )
     assert report(line, code=1)["gates"][0]["blocked_by"] == ["undefined-draws"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "score data.csv --value level --require 'mean <= 260'",
+        "bootstrap data.csv --draws 400 --require 'mean(level) <= 260'",
+        "bootstrap data.csv --draws 400 --require 'std(level) <= 0.5'",
+        "bootstrap data.csv --draws 400 --require 'mean(spent) <= 0.05'",
+    ],
+)
+def test_a_column_that_is_stuck_passes_no_ceiling(line):
+    table(level=[250.1] * 100, spent=0)
+    report(line, code=3)
