@@ -24,7 +24,6 @@ from resample_cli.features.bootstrap.statistics import (
     few_rows_warnings,
     linear_models,
     lost_draws_doubts,
-    shifted_draws_doubts,
     summarise,
     undefined_draws_warnings,
 )
@@ -240,7 +239,6 @@ def _summarise(drawn: Sequence[Drawn], board: Scoreboard | None, draws: int, lev
     doubted = {name for one in warnings for name in one.metrics}
     undefined |= {n: one.undefined_draws for n, one in statistics.items() if n not in doubted}
     warnings += undefined_draws_warnings(undefined, draws)
-    warnings += shifted_draws_doubts(statistics)
     warnings += (one for part in drawn for one in few_rows_warnings(part))
     if statistics:
         warnings += few_draws_warnings(draws, level)

@@ -178,8 +178,8 @@ class Code(Enum):
     UNDEFINED_DRAWS = (
         "doubt",
         "A statistic has no finite value in more bootstrap draws than may lie beyond a limit. "
-        "Fewer, or those of a metric, give a note. Or a statistic lies outside its own interval",
-        "More rows; a statistic that repeated rows do not shift")
+        "Fewer, or those of a metric, give a note",
+        "More rows")
     UNKNOWN_LABELS = (
         "doubt",
         "`score` met predicted labels that the truth never has. A note, with the mean over the "

@@ -68,13 +68,12 @@ def test_a_function_sees_two_copies_of_a_group_as_two_groups(prefix):
     assert interval("mine:looked_up", "--group g") == pytest.approx(by_rows)
 
 
-def test_a_statistic_outside_its_own_interval_passes_no_rule():
+@pytest.mark.parametrize(("bound", "code"), [(80, 3), (200, 0)])
+def test_a_statistic_that_every_draw_lowers(bound, code):
     table(code=np.arange(100))
     write("mine.py", "def kinds(frame): return frame.code.nunique()")
-    line = (
-        """bootstrap data.csv --statistic mine:kinds --draws 400 --require '"mine:kinds" <= 80'"""
-    )
-    assert report(line, code=1)["gates"][0]["blocked_by"] == ["undefined-draws"]
+    line = "bootstrap data.csv --statistic mine:kinds --draws 400"
+    report(f"""{line} --require '"mine:kinds" <= {bound}'""", code)
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from resample_cli.text.formatting import percent
 from resample_cli.text.phrases import listing, quoted
 
 StatisticValues = Mapping[str, float]
-ENDLESS, ROUNDING = 1e300, 1e-9
+ENDLESS = 1e300
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,13 @@ def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
         if len(values) < len(ranked) and max(-low, high) > np.abs(values).max(initial=0):
             low, high = limits.UNDEFINED
         rules: Sequence[str] = ()
+        if estimate < low or estimate > high:
+            # Every draw is shifted, as a count of distinct values is. The sample may be so too.
+            low, high = limits.outermost([(low, high), (2 * estimate - high, 2 * estimate - low)])
+            rules = ("reflection",)
         if name in found.known:
             wider = limits.outermost([(low, high), found.known[name].limits])
-            rules = found.known[name].rules if wider != (low, high) else ()
+            rules = found.known[name].rules if wider != (low, high) else rules
             low, high = wider if np.isfinite(wider).all() else limits.UNDEFINED
         enough, method = len(values) > 1, "percentile" if found.left_out is None else "bca"
         statistics[name] = Statistic(
@@ -153,20 +157,6 @@ def draw_columns(
         if one.formula is not None and options.interval == "default"
     }
     return Drawn(full, [on(rows) for rows in scheme.rows()], left_out or None, known)
-
-
-def shifted_draws_doubts(statistics: Mapping[str, Statistic]) -> Iterator[Finding]:
-    """As with a count of distinct values, which the repeated rows of every draw lower."""
-    for name, one in statistics.items():
-        if one.estimate is None or one.low is None or one.high is None:
-            continue
-        if max(one.low - one.estimate, one.estimate - one.high) > ROUNDING * abs(one.estimate):
-            yield Finding(
-                Code.UNDEFINED_DRAWS,
-                f"{quoted(name)} lies outside its own interval, so the draws do not stand for it.",
-                remedy="Use a statistic that repeated rows do not shift.",
-                metrics=[name],
-            )
 
 
 def coefficients_of(run: ModelRun) -> list[StatisticValues]:
