@@ -86,11 +86,11 @@ class ReadColumns(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self, table: Table, kind: str, gap_means: Any = None, keeps_new: bool = False, **facts: Any
     ) -> Any:
         """`gap_means` is a label, such as None, that pandas would have read as a gap."""
-        has_dotted_thousands = facts.pop("has_dotted_thousands", False)
+        dotted_range = facts.pop("dotted_range", None)
         schema = _KINDS[kind](**facts)
         name = table.find(Name(schema.name))
-        if has_dotted_thousands and table.holds_numbers(name):
-            _check_thousands_are_kept(table.frame[name])
+        if dotted_range and table.kinds[name] == "f":
+            _check_thousands_are_kept(table.frame[name], *dotted_range)
         if kind == "number" and not table.holds_numbers(name):
             # A frame has no separator to tell its decimal mark by.
             options = table.options.with_defaults({"decimal": schema.decimal})
@@ -126,12 +126,10 @@ def with_gaps(frame: pd.DataFrame, marks: Sequence[str], floats: Sequence[str]) 
     return frame.mask(frame.isin([*marks, *as_numbers])).astype(dict.fromkeys(floats, float))
 
 
-def has_small_fractions(values: pd.Series) -> bool:
-    return bool(((values.abs() < 1_000) & (values % 1 > 0)).any())
-
-
-def _check_thousands_are_kept(values: pd.Series) -> None:
-    if has_small_fractions(values):
+def _check_thousands_are_kept(values: pd.Series, least: float, most: float) -> None:
+    """Refuse numbers that are far below the training sizes, and would fit them times 1,000."""
+    sizes = values[values.abs() > 0].abs()
+    if ((sizes < least / 10) & (1_000 * sizes).between(least / 2, 2 * most)).mean() > 0.5:
         raise InputError(
             f"In the training table, a dot parts the thousands of {quoted(values.name)}. Here it "
             "seems to have been read as a decimal point.",

@@ -448,3 +448,6 @@ def test_thousands_that_pandas_took_for_a_fraction_are_refused():
     assert errors.abs().mean() < 1
     with pytest.raises(resample_cli.InputError, match="thousands of 'a'"):
         model.predict(pd.read_csv("data.csv", sep=";"))
+    with pytest.raises(resample_cli.InputError, match="thousands of 'a'"):
+        model.predict(pd.DataFrame({"a": [53.0], "b": [0.5]}))
+    assert model.predict(pd.DataFrame({"a": [950.5], "b": [0.5]})) < frame.y.min()

@@ -18,13 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 from resample_cli.data.builder import DatasetBuilder
 from resample_cli.engine.fitting.preprocess import typed_frame
 from resample_cli.records import MAX_CATEGORIES, Candidate, Dataset, Feature, Ints
-from resample_cli.saving.read_columns import (
-    NUMBER,
-    ReadColumns,
-    has_small_fractions,
-    stored,
-    with_gaps,
-)
+from resample_cli.saving.read_columns import NUMBER, ReadColumns, stored, with_gaps
 
 # Stands for a missing label. It sorts after every word, as a gap does in the engine.
 GAP = "\U0010ffff"
@@ -63,8 +57,9 @@ def first_steps(
     if special:
         schemas = [stored(builder.reader.schemas[feature]) for feature in features]
         for schema, (_, raw) in zip(schemas, frame.items(), strict=True):
-            if schema["kind"] == "number" and _has_dotted_thousands(builder, schema, typed):
-                schema["has_dotted_thousands"] = True
+            if schema["kind"] == "number" and _has_dotted_thousands(builder, schema):
+                sizes = typed[schema["name"]].abs().replace(0, np.nan)
+                schema["dotted_range"] = (float(sizes.min()), float(sizes.max()))
             if schema["kind"] != "label":
                 continue
             ours = typed[schema["name"]]
@@ -96,11 +91,8 @@ def first_steps(
     return steps, special
 
 
-def _has_dotted_thousands(
-    builder: DatasetBuilder, schema: dict[str, Any], typed: pd.DataFrame
-) -> bool:
-    """Whether a small fraction in this column could only be a misreading of one such as 53.110."""
-    if schema["decimal"] != "," or has_small_fractions(typed[schema["name"]]):
+def _has_dotted_thousands(builder: DatasetBuilder, schema: dict[str, Any]) -> bool:
+    if schema["decimal"] != ",":
         return False
     return any("." in text for text in builder.table.cells(schema["name"], as_written=True).texts)
 
