@@ -13,6 +13,8 @@ from resample_cli.text.phrases import quoted
 
 # The column must agree in this share of the groups. So many of them must differ from the rest.
 AGREEING, FEWEST_GROUPS = 0.98, 10
+# Without the groups, its sums must be this unlikely by chance.
+CHANCE = 1e-3
 
 
 def totals_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator[tuple[str, str]]:
@@ -25,13 +27,35 @@ def totals_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator[
     groups = {one.name: one.codes[np.argsort(one.rows)] for one in complete}
     if dataset.group is not None:
         groups[dataset.group.name] = dataset.group.codes
-    for name, values in at_both_ends(dataset.numbers, COLUMNS).items() if groups else ():
+    for name, values in at_both_ends(dataset.numbers, COLUMNS).items():
         # A total of earlier rows alone is below the target of a group's first event.
         if (values < truth).any() or np.isnan(values).all():
             continue
         for key, codes in groups.items():
             if word := _kind_of_total(values, truth, codes):
                 yield name, f"is the {word} of the target by {quoted(key)}, with each row's own"
+        if _is_a_sum_by_any_key(values, truth):
+            yield name, "is the sum of the target in some groups of rows, with each row's own"
+
+
+def _is_a_sum_by_any_key(values: Floats, truth: Floats) -> bool:
+    """The rows with one value are whole groups, so their targets add up to a multiple of it."""
+    codes, levels = pd.factorize(values)
+    if (codes < 0).any() or truth.min() < 0:
+        return False
+    sums, is_zero = np.bincount(codes, truth), levels == 0
+    groups = sums[~is_zero] / levels[~is_zero]
+    if (
+        sums[is_zero].any()
+        or (groups < 0.5).any()
+        or not np.allclose(groups, groups.round(), 0, 1e-6)
+    ):
+        return False
+    # A target that is either 0 or the column's value gives a multiple too.
+    is_shared = np.bincount(codes, (truth > 0) & (truth < values)) > 0
+    # A sum of whole numbers is a multiple of k with the chance 1/k.
+    step = 1 if (truth % 1 == 0).all() else 0.01
+    return bool(np.log(np.maximum(levels[is_shared] / step, 1)).sum() > -np.log(CHANCE))
 
 
 def _kind_of_total(values: Floats, truth: Floats, codes: Ints) -> str | None:

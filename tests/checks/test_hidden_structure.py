@@ -219,3 +219,17 @@ def test_a_formula_of_three_columns_is_a_leak(written):
     assert f"the target equals {written}." in warning(report(line), "leakage")
     table(a=a, b=b, c=c, y=y + rng.normal(0, y.std() / 3, 300))
     assert not warning(report(line), "leakage")
+
+
+@pytest.mark.parametrize("has_classes", [True, False])
+def test_a_sum_of_the_target_over_three_keys_is_a_leak(has_classes):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(0, 6, (1_500, 3)), columns=list("abc"))
+    frame["y"] = 1 * (rng.random(1_500) < 0.6) if has_classes else rng.gamma(2, 5, 1_500).round(2)
+    line = f"cv data.csv {'GaussianNB' if has_classes else 'Ridge'} --target y --dry-run"
+    keys = [frame[name] for name in "abc"]
+    table(**frame, total=frame.y.groupby(keys).transform("sum").round(2))
+    assert "'total' is the sum of the target" in warning(report(line), "leakage")
+    earlier = pd.Series(rng.permutation(frame.y))
+    table(**frame, total=earlier.groupby(keys).transform("sum").round(2))
+    assert not warning(report(line), "leakage")
