@@ -32,6 +32,8 @@ class Finding:
     is_between_models: bool = False
     # Whether it flatters all models alike, so that a rule on two of them still holds.
     is_only_for_bounds: bool = False
+    # Whether it makes its model look worse, so that only a model held against it is flattered.
+    is_only_for_baselines: bool = False
     # Whether the evidence falls short of the code's own level.
     is_only_a_note: bool = False
     # The fixed bounds that make it a note. One of them must pass for that to hold.
@@ -55,6 +57,8 @@ class Finding:
         if self.rules is not None:
             return rule in self.rules
         if self.is_only_for_bounds and rule.is_of_two_models:
+            return False
+        if self.is_only_for_baselines and rule.subject in self.models:
             return False
         is_of_a_model = not self.models or any(term.model in self.models for term in rule.terms)
         return is_of_a_model and (not self.metrics or rule.left.measure in self.metrics)

@@ -138,10 +138,11 @@ class Code(Enum):
         "doubt",
         "The model that a rule compares with is damaged. It is unrelated to the target, if only "
         "in one batch, or in another unit, or without scores, or constant under a rule with a "
-        "margin. Or it has stray zeros or a filler, lowest marks in a row, or many failed calls. "
-        "Or its TREC run is reversed, cut short or mostly unjudged, or lacks many queries. With "
-        "`--against`, also a column that is now far emptier, or unrelated to the target. A note "
-        "if it is only too sure, and a fixed bound stands beside the rule",
+        "margin. Or it errs far less once a column is put on the scale that it learned. Or it has "
+        "stray zeros or a filler, lowest marks in a row, or many failed calls. Or its TREC run is "
+        "reversed, cut short or mostly unjudged, or lacks many queries. With `--against`, also a "
+        "column that is now far emptier, or unrelated to the target. A note if it is only too "
+        "sure, and a fixed bound stands beside the rule",
         "Mend it, or compare with a sound model")
     TWO_TRUTHS = (
         "doubt",

@@ -160,6 +160,7 @@ class Matched(InSpec):
             is_constant=type(adapter.model).__module__ == "sklearn.dummy",
             own_columns={} if reads_by_itself else self._own_columns(builder),
             sketched_share=None if known is None else share_seen(self.name, known, builder),
+            scales=scales_learned(self.loaded.model, self.taken),
             source=source,
             candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
             gives_probabilities=gives_probabilities,

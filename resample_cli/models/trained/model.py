@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -38,6 +38,7 @@ from resample_cli.engine.probes.probe import Arrays, Fitted, run_probes
 from resample_cli.engine.probes.step_outputs import ENCODED_ROWS, holds_a_feature, makes_a_feature
 from resample_cli.errors import USER_FAILURES
 from resample_cli.estimators.introspection import parts_of
+from resample_cli.models.trained import rescaled
 from resample_cli.models.trained.adapter import Adapter, unwrapped
 from resample_cli.models.trained.best_scores import best_scores, stopped_on_doubts
 from resample_cli.models.trained.inner_rows import rows_given_to
@@ -63,6 +64,8 @@ class TrainedModel(GivenModel):
     own_columns: Mapping[str, RawColumn]
     # The share of the tested rows that its sketch of the training rows shows, if it shows any.
     sketched_share: float | None = None
+    # The mean and the deviation that its scaler learned of each column.
+    scales: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     def _as_it_reads(self, dataset: Dataset) -> Dataset:
         return replace(dataset, raw={**dataset.raw, **self.own_columns})
@@ -88,7 +91,27 @@ class TrainedModel(GivenModel):
             found = found or list(memorised_doubts(self, ask, dataset, plan))
         if not found and not self.sketched_share:
             found = self._encoding_findings(dataset, rows[:ENCODED_ROWS])
+        found += self._scale_findings(dataset, rows[:: len(rows) // rescaled.ROWS + 1])
         return found + self._batch_findings(dataset, rows) + self._stopping_findings(dataset, rows)
+
+    def _scale_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
+        target, truth = dataset.target, dataset.target.values[rows]
+        if not self.scales or not (target.classes is None or self.gives_probabilities):
+            return []
+
+        def error_on(frame: pd.DataFrame) -> Floats:
+            said = self._numbers(target, frame)
+            return (
+                np.abs(truth - said)
+                if target.classes is None
+                else 1 - said[range(len(rows)), truth]
+            )
+
+        frame = self.query(dataset, rows)
+        # A model that cannot take these rows is reported when it predicts.
+        with suppress(*USER_FAILURES):
+            return list(rescaled.other_scale_doubts(self.name, self.scales, frame, error_on))
+        return []
 
     def _vocabulary_findings(self, dataset: Dataset, rows: Ints) -> list[Finding]:
         model = unwrapped(self.predictor.model)
