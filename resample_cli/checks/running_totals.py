@@ -13,8 +13,8 @@ from resample_cli.text.phrases import quoted
 
 # The column must agree in this share of the groups. So many of them must differ from the rest.
 AGREEING, FEWEST_GROUPS = 0.98, 10
-# Without the groups, its sums must be this unlikely by chance.
-CHANCE = 1e-3
+# Without the groups, its sums must be this unlikely by chance. Rows of 0 add to the evidence.
+CHANCE, CHANCE_WITH_ZEROS = 0.001, 0.01
 
 
 def totals_of_the_target(dataset: Dataset, keys: Sequence[Suspect]) -> Iterator[tuple[str, str]]:
@@ -55,7 +55,8 @@ def _is_a_sum_by_any_key(values: Floats, truth: Floats) -> bool:
     is_shared = np.bincount(codes, (truth > 0) & (truth < values)) > 0
     # A sum of whole numbers is a multiple of k with the chance 1/k.
     step = 1 if (truth % 1 == 0).all() else 0.01
-    return bool(np.log(np.maximum(levels[is_shared] / step, 1)).sum() > -np.log(CHANCE))
+    log_chance = -np.log(np.maximum(levels[is_shared] / step, 1)).sum()
+    return bool(log_chance < np.log(CHANCE_WITH_ZEROS if is_zero.any() else CHANCE))
 
 
 def _kind_of_total(values: Floats, truth: Floats, codes: Ints) -> str | None:

@@ -225,7 +225,7 @@ def test_a_formula_of_three_columns_is_a_leak(written):
 def test_a_sum_of_the_target_over_three_keys_is_a_leak(has_classes):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.integers(0, 6, (1_500, 3)), columns=list("abc"))
-    frame["y"] = 1 * (rng.random(1_500) < 0.6) if has_classes else rng.gamma(2, 5, 1_500).round(2)
+    frame["y"] = 1 * (rng.random(1_500) < 0.25) if has_classes else rng.gamma(2, 5, 1_500).round(2)
     line = f"cv data.csv {'GaussianNB' if has_classes else 'Ridge'} --target y --dry-run"
     keys = [frame[name] for name in "abc"]
     table(**frame, total=frame.y.groupby(keys).transform("sum").round(2))
