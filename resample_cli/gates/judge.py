@@ -4,6 +4,7 @@ import math
 from typing import Literal, NamedTuple
 
 from resample_cli.gates.measure import Measurement, where
+from resample_cli.gates.unseen import NEAREST
 from resample_cli.inference.variance import NEXT_STRETCH
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Rule
@@ -18,8 +19,6 @@ MEND = "Mend the model or its data."
 # Beyond this growth, the estimate lies within about half a standard error of the bound, and says
 # little of the side on which the truth lies.
 TELLING_GROWTH = 144
-# Under 1/NEAREST of a half-width from the bound, it would take over 90,000 times the rows.
-NEAREST = 100
 TOO_NEAR = "the estimate is so near the limit that no likely amount of data would settle it"
 FOR_THE_NEXT_STRETCH = (
     "more data may not help, since the interval predicts the next test window; to judge only the "

@@ -85,8 +85,7 @@ def _measure(rule: Rule, board: Scoreboard, test: str | None) -> Measurement:
             test = default_test(design, left.metric, is_relative=True)
         pair = Pair(left, board.evaluation(rule.right), rule.factor)
         interval = run_test(test, pair).interval()
-        # Newcombe's interval has room of its own.
-        if test not in (asked, "mcnemar"):
+        if test != asked:
             interval, room = with_unseen_changes(rule, pair, interval)
     is_few = (
         design.plan.is_k_fold

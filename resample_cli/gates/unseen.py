@@ -3,6 +3,8 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.limits import quantile, unseen_share
@@ -10,6 +12,8 @@ from resample_cli.records import Rule
 from resample_cli.report import Interval
 
 UNSEEN_CHANGES = "unseen-changes"
+# Under 1/NEAREST of a half-width from the bound, it would take over 90,000 times the rows.
+NEAREST = 100
 
 
 class Room(NamedTuple):
@@ -33,17 +37,19 @@ def with_unseen_changes(rule: Rule, pair: Pair, found: Interval) -> tuple[Interv
     q = quantile(pair.design.level)
     share, loss = unseen_share(rows, q), _largest_loss(subject, is_floor == is_on_left)
     seen = estimate - low if is_floor else high - estimate
-    if share * loss <= seen:
-        return found, None
-    moved = {"low": estimate - share * loss} if is_floor else {"high": estimate + share * loss}
-    widened = found.model_copy(update={**moved, "limits_set_by": [UNSEEN_CHANGES]})
+    is_wider = share * loss > seen
+    if is_wider:
+        moved = {"low": estimate - share * loss} if is_floor else {"high": estimate + share * loss}
+        found = found.model_copy(update={**moved, "limits_set_by": [UNSEEN_CHANGES]})
     lead = estimate - rule.bound if is_floor else rule.bound - estimate
-    if lead <= 0:
-        return widened, None
+    # Where two models agree on every row, the test's own interval is only such room.
+    agree = pair.has_same_labels and pair.factor == 1
+    if not (is_wider or agree) or NEAREST * lead <= max(share * loss, seen):
+        return found, None
     # This room shrinks as 1/n, and the rest of an interval as 1/√n.
-    growth = max(2 * q * q * loss / lead / rows, (3 * seen / lead) ** 2)
+    growth = max(2 * q * q * loss / lead / rows, 0 if agree else (3 * seen / lead) ** 2)
     reason = f"so small a sample cannot rule out that {rule.subject} breaks on {share:.1%} of cases"
-    return widened, Room(reason, growth)
+    return found, Room(reason, growth)
 
 
 def _may_hide_changes(pair: Pair) -> bool:
@@ -57,9 +63,14 @@ def _may_hide_changes(pair: Pair) -> bool:
 
 
 def _largest_loss(subject: Evaluation, should_be_high: bool) -> float:
-    """How far a usual case can move the wrong way. A latency has no worst value."""
-    metric = subject.metric
+    """How far a case can move the wrong way. Marks without an end can reach the worst one seen."""
+    metric, outcomes = subject.metric, subject.held_out.predictions.outcomes
+    if metric.scale == "rate":
+        return metric.highest - metric.lowest
     worst = metric.lowest if should_be_high else metric.highest
+    if not math.isfinite(worst) and outcomes.marks is not None:
+        marks = metric.by_line(outcomes)
+        worst = float(np.nanmin(marks) if should_be_high else np.nanmax(marks))
     return abs(subject.shown.estimate - worst) if math.isfinite(worst) else metric.miss_cost
 
 

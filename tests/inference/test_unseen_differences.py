@@ -79,3 +79,28 @@ def test_as_many_items_as_the_gate_asks_for_settle_it():
     first = judged(40, 3)
     assert "cannot rule out that new breaks on 8.8%" in first["reason"] and first["needed"] < 500
     judged(first["needed"], 0)
+
+
+def test_a_rate_near_one_half_gets_the_whole_room():
+    right = np.random.default_rng(0).integers(0, 2, 200)
+    table(old=right, new=right)
+    line = "score data.csv --value old --value new --require 'new.mean >= old.mean - 0.01'"
+    (found,) = report(line, code=3)["gates"]
+    z = stats.norm.ppf(0.975)
+    assert found["measured"]["low"] == pytest.approx(-(z**2) / (200 + z**2))
+    assert 384 < found["needed"] < 1_000
+
+
+def test_an_error_rate_may_become_as_bad_as_its_worst_item():
+    rng = np.random.default_rng(0)
+    old = rng.beta(1, 8, 100)
+    table(old=old, new=old * rng.normal(1, 0.01, 100))
+    gate("data.csv --value old:lower --value new:lower", "new.mean <= old.mean + 0.005", 3)
+
+
+def test_no_rows_are_asked_for_a_lead_that_is_a_rounding_error():
+    table(old=1 * (np.arange(100) < 10), new=1 * (np.arange(100) < 11))
+    line = (
+        "score data.csv --value old:lower --value new:lower --require 'new.mean <= 1.1 * old.mean'"
+    )
+    assert "no likely amount of data" in report(line, code=3)["gates"][0]["reason"]
