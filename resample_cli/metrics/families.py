@@ -81,6 +81,14 @@ def _constrained(wanted: Quantity, limited: Quantity, least: float) -> Metric:
     )
 
 
+def _winkler(level: float) -> Metric:
+    return replace(
+        _loss_of_bounds(partial(forecasts.winkler, level)),
+        chance_of_no_miss=lambda counts, _: float(level**counts.total),
+        miss_deviations=2 / (1 - level),
+    )
+
+
 def _pinball(quantile: float) -> Metric:
     return replace(
         _ERROR,
@@ -259,8 +267,7 @@ FAMILIES = (
     Family("coverage", _coverage, {"level": SHARE}, "level=0.8", prefers_values=True),
     Family("width", partial(_loss_of_bounds, forecasts.width, is_relative=True),
            prefers_values=True),
-    Family("winkler", lambda level: _loss_of_bounds(partial(forecasts.winkler, level)),
-           {"level": SHARE}, "level=0.8", prefers_values=True),
+    Family("winkler", _winkler, {"level": SHARE}, "level=0.8", prefers_values=True),
 )
 # fmt: on
 

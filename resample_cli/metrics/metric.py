@@ -82,6 +82,8 @@ class Metric:
     # For a score that rests on a rare kind of miss: the chance that a sample with these counts
     # and this score has none, if they are just as rare as the metric allows.
     chance_of_no_miss: Callable[[sizes.Counts, float], float] | None = None
+    # What such a miss adds to a loss, in standard deviations of the errors.
+    miss_deviations: float = 1.0
     # Whether it counts events against their risks, so that one more adds 1/Σrisks.
     counts_events: bool = False
     # A mean of squares, which a long tail of errors weighs on most.

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from harness import classes, metric, report, table, write
+from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 
@@ -61,3 +62,13 @@ def test_a_gate_says_how_many_rows_would_prove_a_constraint():
     (gate,) = report(line, code=3)["gates"]
     assert "bear on its constraint" in gate["reason"] and 3_680 <= gate["needed"] <= 2 * 3_700
     assert gate["measured"]["low"] == pytest.approx(0.1)
+
+
+def test_winkler_allows_for_a_miss_that_a_short_test_lacks():
+    rng = np.random.default_rng(0)
+    p = rng.normal(50, 10, 25)
+    table(y=p + rng.normal(size=25).clip(-1.6, 1.6), p=p, low=p - 1.645, high=p + 1.645)
+    name = "winkler(level=0.9)"
+    line = f"score data.csv --target y --pred p --low low --high high --metric '{name}'"
+    # That of right intervals of Gaussian errors is 4 φ(z) / (1 − level).
+    assert metric(report(line), name)["high"] > 4 * stats.norm.pdf(1.645) / 0.1

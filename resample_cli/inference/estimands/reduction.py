@@ -144,7 +144,8 @@ class _Reduced:
         if held_out.counts.chance_of_no_miss(metric, self.estimand.estimate) > (1 - self.level) / 2:
             outcomes = held_out.predictions.outcomes
             if shape.is_loss:
-                shape = shape._replace(miss_cost=float(np.std(outcomes.truth - outcomes.predicted)))
+                deviation = float(np.std(outcomes.truth - outcomes.predicted))
+                shape = shape._replace(miss_cost=metric.miss_deviations * deviation)
             else:
                 shape = shape._replace(proven=metric.chance(outcomes))
         return shape._replace(
