@@ -88,3 +88,8 @@ def test_a_statistic_that_every_draw_lowers(bound, code):
 def test_a_column_that_is_stuck_passes_no_ceiling(line):
     table(level=[250.1] * 100, spent=0)
     report(line, code=3)
+
+
+def test_grades_of_4_and_5_leave_room_for_a_lower_one():
+    table(grade=np.where(np.arange(50) < 2, 4, 5))
+    assert interval("mean(grade)")[0] < 4.7

@@ -25,7 +25,7 @@ class Known(NamedTuple):
 
 
 def of_mean(values: Floats, units: Ints, level: float) -> Known:
-    """By the rules for a score: as a rate if there are just two values, and else as an amount."""
+    """By the rules for a score: as a rate if the values are 0 and one other, or as an amount."""
     count, (least, most) = len(np.unique(units)), (values.min(), values.max())
     if least == most:
         return Known((least, most), ())
@@ -33,7 +33,7 @@ def of_mean(values: Floats, units: Ints, level: float) -> Known:
     skewness = float(np.sum(totals**3) / np.sum(totals**2) ** 1.5) if totals.any() else 0.0
     lowest, lean = 0.0 if least >= 0 else -math.inf, cornish_fisher(skewness, level)
     shape = Shape("free", lowest, math.inf, 0.0, "", math.inf, count, lean)
-    if np.isin(values, (least, most)).all():
+    if least == 0 and np.isin(values, (0, most)).all():
         shape = Shape("rate", least, most, 0.0, "", len(values), count)
     variance = analytic_variance((values - values.mean()) / len(values), units)
     reach = reach_of(shape, values.mean(), variance, quantile(level, count - 1))
