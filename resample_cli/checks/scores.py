@@ -32,6 +32,7 @@ from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.intervals import estimate_of
 from resample_cli.inference.estimands.pooling import loss_by_pooling
 from resample_cli.inference.estimands.undefined import why_undefined
+from resample_cli.inference.limits import ORDER_STATISTICS
 from resample_cli.inference.methods import INTERVALS
 from resample_cli.inference.scoreboard import Scoreboard
 from resample_cli.metrics import METRICS, Metric
@@ -98,7 +99,8 @@ def score_warnings(board: Scoreboard, rules: Sequence[Rule]) -> list[Finding]:
 
 
 def is_collapsed(interval: Interval) -> bool:
-    return interval.low is not None and interval.low == interval.high
+    has_no_width = interval.low is not None and interval.low == interval.high
+    return has_no_width and ORDER_STATISTICS not in interval.limits_set_by
 
 
 def undefined_warnings(evaluations: Mapping[str, Sequence[Evaluation]]) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from resample_cli.gates.measure import Measurement, where
 from resample_cli.gates.unseen import NEAREST
+from resample_cli.inference.limits import ORDER_STATISTICS
 from resample_cli.inference.variance import NEXT_STRETCH
 from resample_cli.options.groups import GateOptions
 from resample_cli.records import Rule
@@ -95,7 +96,8 @@ def _decide(rule: Rule, measurement: Measurement, options: GateOptions, level: f
         advice = f"{sentence(measurement.too_small)} Test on more such rows."
         return Decision("inconclusive", f"{stated}, but {measurement.too_small}.", figure, advice)
     has_width = not math.isclose(limits[0], limits[-1], rel_tol=1e-12)
-    if all(holds) and rule.right is None and not on_estimate and not has_width:
+    proves_nothing = not has_width and ORDER_STATISTICS not in interval.limits_set_by
+    if all(holds) and rule.right is None and not on_estimate and proves_nothing:
         advice = "an interval without width proves nothing; more data are needed"
         return Decision("inconclusive", f"{stated}, but {advice}.", figure, sentence(advice))
     if all(holds):

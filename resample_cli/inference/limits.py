@@ -9,6 +9,8 @@ from resample_cli.records import Floats
 
 Limits = tuple[float, float]
 UNDEFINED: Limits = (math.nan, math.nan)
+# These limits hold with ties too, so they may rightly be one value.
+ORDER_STATISTICS = "order-statistics"
 
 
 def quantile(level: float, df: float = math.inf) -> float:

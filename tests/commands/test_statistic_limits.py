@@ -93,3 +93,10 @@ def test_a_column_that_is_stuck_passes_no_ceiling(line):
 def test_grades_of_4_and_5_leave_room_for_a_lower_one():
     table(grade=np.where(np.arange(50) < 2, 4, 5))
     assert interval("mean(grade)")[0] < 4.7
+
+
+@pytest.mark.parametrize(("others", "code"), [(150, 0), (0, 3)])
+def test_a_median_among_many_ties_may_be_known_exactly(others, code):
+    table(grade=np.random.default_rng(0).permutation(np.where(np.arange(1_000) < others, 3, 5)))
+    found = report("bootstrap data.csv --draws 400 --require 'median(grade) >= 4'", code)
+    assert bool(warning(found, "misleading-interval")) == bool(code)

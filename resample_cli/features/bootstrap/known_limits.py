@@ -10,11 +10,9 @@ import numpy as np
 from scipy import special
 
 from resample_cli.inference.components import analytic_variance, by_unit
-from resample_cli.inference.limits import Limits, cornish_fisher, quantile
+from resample_cli.inference.limits import ORDER_STATISTICS, Limits, cornish_fisher, quantile
 from resample_cli.inference.reach import Shape, reach_of
 from resample_cli.records import Floats, Ints, Mask
-
-ORDER_STATISTICS = "order-statistics"
 
 
 class Known(NamedTuple):
@@ -56,7 +54,7 @@ def of_quantile(share: float, values: Floats, units: Ints, level: float) -> Know
     rows_each = len(values) / trials
     lower = math.floor(below * rows_each)
     upper = min(math.ceil((above + 1) * rows_each), len(values) + 1)
-    return Known((ranked[lower], ranked[upper]), (ORDER_STATISTICS,))
+    return Known((ranked[lower], ranked[upper]), (ORDER_STATISTICS,) if np.ptp(values) else ())
 
 
 def _trials(is_below: Mask, units: Ints) -> int:

@@ -66,7 +66,7 @@ def summarise(found: Drawn, draws: int, level: float) -> dict[str, Statistic]:
             rules = ("reflection",)
         if name in found.known:
             wider = limits.outermost([(low, high), found.known[name].limits])
-            rules = found.known[name].rules if wider != (low, high) else rules
+            rules = found.known[name].rules if wider != (low, high) or low == high else rules
             low, high = wider if np.isfinite(wider).all() else limits.UNDEFINED
         enough, method = len(values) > 1, "percentile" if found.left_out is None else "bca"
         statistics[name] = Statistic(
