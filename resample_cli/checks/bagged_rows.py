@@ -7,7 +7,6 @@ left that row out can miss. On a new row, the trees that miss have no such row i
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from resample_cli.records import Floats, Mask
 
@@ -21,12 +20,14 @@ CHANCE = 0.01
 LEAST_SHARE = 0.05
 # Among the matches, the commonest vote is right so many times as often as the second commonest.
 LEAD = 20
-# It takes so many rows that so many trees miss. Their matches must exceed the twins by this share.
-HARD_ROWS, MISSES, EXCESS = 100, 15, 0.15
 
 
 def share_in_bags(forest: Any, rows: Any, truth: Any) -> float:
-    """The least share of these rows that are training rows. 0 where that is unclear."""
+    """The least share of these rows that are training rows. 0 where that is unclear.
+
+    A new row matches too if one neighbour decides it, as happens with few features. But then the
+    second neighbour is nearly as likely to have its target as the first.
+    """
     if not getattr(forest, "bootstrap", False) or hasattr(forest, "estimators_features_"):
         return 0.0
     if len(forest.estimators_) * forest.estimators_[0].tree_.n_node_samples[0] > MOST_DRAWN:
@@ -35,16 +36,7 @@ def share_in_bags(forest: Any, rows: Any, truth: Any) -> float:
     count = min(rows.shape[0], MOST_ROWS, MOST_PAIRS // left_out.shape[1])
     sample = np.random.default_rng(0).permutation(rows.shape[0])[:count]
     rows = rows.tocsr() if hasattr(rows, "tocsr") else np.asarray(rows, dtype=np.float32)
-    tested = forest, left_out, rows[sample], np.asarray(truth)[sample]
-    return _by_commonest_votes(*tested) or _beyond_twins(*tested)
-
-
-def _by_commonest_votes(forest: Any, left_out: Mask, rows: Any, truth: Any) -> float:
-    """A new row matches too if one neighbour decides it, as happens with few features.
-
-    But then the second neighbour is nearly as likely to have its target as the first.
-    """
-    votes = np.column_stack([tree.predict(rows) for tree in forest.estimators_[:TREES]])
+    votes = np.column_stack([tree.predict(rows[sample]) for tree in forest.estimators_[:TREES]])
     # The mean of a leaf's equal targets can be off in its last digits.
     votes = votes.astype(np.float32)
     dissents = votes != np.array([_commonest(row)[0] for row in votes])[:, None]
@@ -54,34 +46,13 @@ def _by_commonest_votes(forest: Any, left_out: Mask, rows: Any, truth: Any) -> f
     if not len(matches):
         return 0.0
     said = np.array([_commonest(row)[:2] for row in votes[matches]])
-    truth = truth[matches, None]
+    truth = np.asarray(truth)[sample[matches], None]
     if hasattr(forest, "classes_"):
         first, second = (forest.classes_[said.astype(int)] == truth).sum(axis=0)
     else:
         first, second = np.isclose(said, truth.astype(float), rtol=1e-6, atol=0).sum(axis=0)
     is_clear = first >= max(LEAST_SHARE * tells.sum(), LEAD * (second + 1))
-    return float(first / len(votes)) if is_clear else 0.0
-
-
-def _beyond_twins(forest: Any, left_out: Mask, rows: Any, truth: Any) -> float:
-    """With few kinds of row, a new one often has a twin in training, and so matches too.
-
-    If a share d of the m tested rows has a twin among them, then 1 − (1 − d)^(n/m) has one among
-    the n training rows.
-    """
-    if not hasattr(forest, "classes_"):
-        return 0.0
-    trees, is_own = forest.estimators_[:TREES], truth[:, None] == forest.classes_
-    misses = np.column_stack([~(tree.predict_proba(rows) * is_own).any(axis=1) for tree in trees])
-    is_hard = (misses.sum(axis=1) >= MISSES) & is_own.any(axis=1)
-    if is_hard.sum() < HARD_ROWS:
-        return 0.0
-    drawn_by_missers = misses[is_hard].astype(np.float32) @ (~left_out).astype(np.float32)
-    leaves = pd.DataFrame(forest.apply(rows)).assign(truth=truth)
-    twins = leaves.duplicated(keep=False).to_numpy()[is_hard].mean()
-    by_twins = 1 - (1 - twins) ** (left_out.shape[1] / len(truth))
-    excess = float((drawn_by_missers == 0).any(axis=1).mean() - by_twins)
-    return excess if excess > EXCESS else 0.0
+    return float(first / count) if is_clear else 0.0
 
 
 def _left_out(forest: Any) -> Mask:
