@@ -1,8 +1,8 @@
 """Errors that cancel more exactly than those of new rows can.
 
 A linear model's errors on its training rows add up to 0, also when weighted by any one feature.
-So do those of predictions that were shifted or rescaled to the true totals. Those of a tree, or of
-an isotonic calibration, add up to 0 among the rows that share a prediction.
+So do those of forecasts that were rescaled to the true totals. Those of a tree, or of an isotonic
+calibration, add up to 0 among the rows that share a prediction.
 """
 
 from collections.abc import Iterator
@@ -31,7 +31,6 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
     dataset, is_one_set = board.design.dataset, len(board.design.plan.splits) == 1
     if not dataset.target.exists or not (is_one_set or dataset.time is not None):
         return
-    may_leave_out_groups = dataset.group is not None and dataset.time is None
     for name, held_out in board.held_outs.items():
         outcomes, rows = held_out.predictions.outcomes, held_out.predictions.rows
         errors = _signed_errors(outcomes)
@@ -41,7 +40,7 @@ def balanced_error_doubts(board: Scoreboard) -> Iterator[Finding]:
             continue
         elif is_one_set and _cancel_along_features(errors, dataset, rows):
             evidence = "are unrelated to every feature, more exactly than chance allows"
-        elif _cancel(errors) and (not may_leave_out_groups or _fit_exactly(errors, outcomes)):
+        elif _cancel(errors) and (dataset.time is not None or _fit_exactly(errors, outcomes)):
             evidence = "add up to exactly 0"
         else:
             continue
@@ -77,7 +76,7 @@ def _cancel_at_each_step(outcomes: Outcomes) -> bool:
 
 
 def _fit_exactly(errors: Floats, outcomes: Outcomes) -> bool:
-    """Leaving out each group of a balanced design cancels errors too, but not along the fit."""
+    """Out-of-fold errors of a balanced design cancel too, but not along the predictions."""
     if outcomes.probabilities is None:
         return _cancel(errors * outcomes.predicted)
     return _cancel(errors * special.logit(outcomes.probabilities[:, 1].clip(1e-15, 1 - 1e-15)))

@@ -82,13 +82,3 @@ def test_probabilities_that_were_calibrated(fitted_on, decimals):
     table(y=y[0], p=steps.predict(scores[0]).round(decimals))
     found = warning(report("score data.csv --target y --proba p"), "leakage")
     assert ("at each of its probabilities" in found) == (fitted_on == 0)
-
-
-@pytest.mark.parametrize("corrected_on", [0, 1], ids=["tested rows", "other rows"])
-def test_predictions_whose_bias_was_taken_out(corrected_on):
-    rng = np.random.default_rng(0)
-    y = rng.normal(50, 10, (2, 300))
-    biased = y + rng.normal(20, 4, y.shape)
-    table(y=y[0], p=biased[0] + (y - biased)[corrected_on].mean())
-    found = doubt_codes("score data.csv --target y --pred p --metric mae")
-    assert found == ["leakage"] * (corrected_on == 0)
