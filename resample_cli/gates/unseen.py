@@ -3,8 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.limits import quantile, unseen_share
@@ -44,7 +42,7 @@ def with_unseen_changes(rule: Rule, pair: Pair, found: Interval) -> tuple[Interv
     lead = estimate - rule.bound if is_floor else rule.bound - estimate
     # Where two models agree on every row, the test's own interval is only such room.
     agree = pair.has_same_labels and pair.factor == 1
-    if not (is_wider or agree) or NEAREST * lead <= max(share * loss, seen):
+    if not loss or not (is_wider or agree) or NEAREST * lead <= max(share * loss, seen):
         return found, None
     # This room shrinks as 1/n, and the rest of an interval as 1/√n.
     growth = max(2 * q * q * loss / lead / rows, 0 if agree else (3 * seen / lead) ** 2)
@@ -63,14 +61,11 @@ def _may_hide_changes(pair: Pair) -> bool:
 
 
 def _largest_loss(subject: Evaluation, should_be_high: bool) -> float:
-    """How far a case can move the wrong way. Marks without an end can reach the worst one seen."""
-    metric, outcomes = subject.metric, subject.held_out.predictions.outcomes
+    """How far a case can move the wrong way. A latency has no worst value."""
+    metric = subject.metric
     if metric.scale == "rate":
         return metric.highest - metric.lowest
     worst = metric.lowest if should_be_high else metric.highest
-    if not math.isfinite(worst) and outcomes.marks is not None:
-        marks = metric.by_line(outcomes)
-        worst = float(np.nanmin(marks) if should_be_high else np.nanmax(marks))
     return abs(subject.shown.estimate - worst) if math.isfinite(worst) else metric.miss_cost
 
 

@@ -91,11 +91,11 @@ def test_a_rate_near_one_half_gets_the_whole_room():
     assert 384 < found["needed"] < 1_000
 
 
-def test_an_error_rate_may_become_as_bad_as_its_worst_item():
+def test_a_time_out_that_both_runs_share_leaves_a_latency_decided():
     rng = np.random.default_rng(0)
-    old = rng.beta(1, 8, 100)
-    table(old=old, new=old * rng.normal(1, 0.01, 100))
-    gate("data.csv --value old:lower --value new:lower", "new.mean <= old.mean + 0.005", 3)
+    old = np.append(rng.lognormal(6, 0.3, 199), 30_000)
+    table(old=old, new=old * np.append(rng.normal(0.95, 0.03, 199), 1))
+    gate("data.csv --value old:lower --value new:lower", "new.mean <= 1.1 * old.mean", 0)
 
 
 def test_no_rows_are_asked_for_a_lead_that_is_a_rounding_error():
