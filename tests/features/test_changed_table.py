@@ -210,7 +210,9 @@ def cleaned(kind):
     if kind == "a noisy market":
         is_wild = frame.noise > 1.2
         return frame.assign(y=signal + (frame.y - signal) * np.where(is_wild, 8, 1)), ~is_wild
-    return frame, frame.index >= 90
+    if kind == "a filler":
+        return frame.assign(y=frame.y.mask(frame.index < 40, -999)), frame.index >= 40
+    return frame.assign(y=frame.y.mask(frame.index < 3, np.inf)), frame.index >= 90
 
 
 @pytest.mark.parametrize(
@@ -219,7 +221,8 @@ def cleaned(kind):
         ("misclassified rows", ["unequal-selection"]),
         ("the largest errors", ["unequal-selection"]),
         ("a noisy market", []),
-        ("the oldest rows", []),
+        ("a filler", []),
+        ("the oldest rows, of which some are infinite", []),
     ],
 )
 @pytest.mark.usefixtures("forked_revisions")

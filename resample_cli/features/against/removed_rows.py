@@ -67,13 +67,18 @@ def _one_class(matched: pd.Series, is_removed: Mask, then: pd.Series, now: pd.Se
 
 def _are_the_hardest(features: pd.DataFrame, targets: pd.Series, is_removed: Mask) -> bool:
     """Unless the features say as well which rows went, as when a whole market is given up."""
-    rows = np.random.default_rng(0).permutation(len(targets))[:ROWS]
+    is_a_quantity = targets.dtype.kind in "iuf" and targets.nunique() > CLASSES
+    # Rows with a filler such as −999 for a target are rightly removed.
+    if is_a_quantity and targets[is_removed].value_counts(normalize=True).max() > ONE_CLASS:
+        return False
+    usable = np.flatnonzero(~targets.isin([np.inf, -np.inf]))
+    rows = np.random.default_rng(0).permutation(usable)[:ROWS]
     targets, is_removed = targets.iloc[rows], is_removed[rows]
     if is_removed.sum() < FEWEST_ROWS:
         return False
     columns = features.iloc[rows, :COLUMNS].items()
     inputs = np.column_stack([_in_order(column) for _, column in columns])
-    if targets.dtype.kind in "iuf" and targets.nunique() > CLASSES:
+    if is_a_quantity:
         truth = targets.to_numpy(float)[:, None]
     else:
         truth = np.column_stack([targets == one for one in targets.value_counts().index[:CLASSES]])
