@@ -51,8 +51,8 @@ def _is_a_sum_by_any_key(values: Floats, truth: Floats) -> bool:
         or not np.allclose(groups, groups.round(), 0, 1e-6)
     ):
         return False
-    # A target that is either 0 or the column's value gives a multiple too.
-    is_shared = np.bincount(codes, (truth > 0) & (truth < values)) > 0
+    # Where a target reaches the value, as the last place in a race does, a multiple says little.
+    is_shared = np.bincount(codes, truth >= values) == 0
     # A sum of whole numbers is a multiple of k with the chance 1/k.
     step = 1 if (truth % 1 == 0).all() else 0.01
     log_chance = -np.log(np.maximum(levels[is_shared] / step, 1)).sum()

@@ -233,3 +233,11 @@ def test_a_sum_of_the_target_over_three_keys_is_a_leak(has_classes):
     earlier = pd.Series(rng.permutation(frame.y))
     table(**frame, total=earlier.groupby(keys).transform("sum").round(2))
     assert not warning(report(line), "leakage")
+
+
+def test_the_size_of_a_field_is_no_sum_of_its_places():
+    fields = np.repeat([5, 7, 9, 11, 13], 8)
+    places = np.concatenate([np.arange(size) + 1 for size in fields])
+    form = np.random.default_rng(0).normal(places, 3)
+    table(starters=np.repeat(fields, fields), form=form, y=places)
+    assert not warning(report("cv data.csv Ridge --target y --dry-run"), "leakage")
