@@ -9,6 +9,7 @@ import numpy as np
 
 from resample_cli.checks.constant_guess import chance_of
 from resample_cli.gates.syntax import as_name
+from resample_cli.gates.unseen import room_for_changes
 from resample_cli.inference.comparisons.paired_tests import Pair
 from resample_cli.inference.estimands.estimand import Evaluation
 from resample_cli.inference.estimands.held_out import HeldOut
@@ -72,11 +73,13 @@ def _of_model(board: Scoreboard, name: str, changed: Sequence[HeldOut]) -> Model
     for metric in (metric for metric in board.metrics if metric.ideal is None):
         own = board.evaluation(Term(metric.name, name))
         test = partial(run_test, default_test(board.design, metric))
-        limits = [test(Pair(Evaluation(metric, other), own)).limits for other in changed]
+        pairs = [Pair(Evaluation(metric, other), own) for other in changed]
+        limits = [test(pair).limits for pair in pairs]
         half_width = float(np.diff(limits).mean()) / 2
         if not math.isfinite(half_width):
             continue
-        margin = margins[metric.name] = _rounded_up(HALF_WIDTHS * half_width)
+        least = max(map(room_for_changes, pairs)) + HALF_WIDTHS / 2 * half_width
+        margin = margins[metric.name] = _rounded_up(max(HALF_WIDTHS * half_width, least))
         lead = metric.sign * (own.shown.estimate - chance.get(metric.name, math.nan))
         details[metric.name] = MarginDetails(
             rule=_rule(board, name, metric, margin),

@@ -31,8 +31,7 @@ def with_unseen_changes(rule: Rule, pair: Pair, found: Interval) -> tuple[Interv
         return found, None
     is_floor, is_on_left = ">" in rule.operator, rule.subject == rule.left.model
     subject = pair.first if is_on_left else pair.second
-    rows = min(side.held_out.counts.cases(side.metric) for side in (pair.first, pair.second))
-    q = quantile(pair.design.level)
+    rows, q = _cases(pair), quantile(pair.design.level)
     share, loss = unseen_share(rows, q), _largest_loss(subject, is_floor == is_on_left)
     seen = estimate - low if is_floor else high - estimate
     is_wider = share * loss > seen
@@ -48,6 +47,18 @@ def with_unseen_changes(rule: Rule, pair: Pair, found: Interval) -> tuple[Interv
     growth = max(2 * q * q * loss / lead / rows, 0 if agree else (3 * seen / lead) ** 2)
     reason = f"so small a sample cannot rule out that {rule.subject} breaks on {share:.1%} of cases"
     return found, Room(reason, growth)
+
+
+def room_for_changes(pair: Pair) -> float:
+    """The least reach of a gate on whether the first model is no worse than the second."""
+    if not _may_hide_changes(pair):
+        return 0.0
+    share = unseen_share(_cases(pair), quantile(pair.design.level))
+    return share * _largest_loss(pair.first, pair.first.metric.higher_is_better)
+
+
+def _cases(pair: Pair) -> float:
+    return min(side.held_out.counts.cases(side.metric) for side in (pair.first, pair.second))
 
 
 def _may_hide_changes(pair: Pair) -> bool:

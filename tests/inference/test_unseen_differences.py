@@ -104,3 +104,16 @@ def test_no_rows_are_asked_for_a_lead_that_is_a_rounding_error():
         "score data.csv --value old:lower --value new:lower --require 'new.mean <= 1.1 * old.mean'"
     )
     assert "no likely amount of data" in report(line, code=3)["gates"][0]["reason"]
+
+
+def test_a_measured_margin_holds_the_room_of_the_gate():
+    for name, seed in (("train.csv", 0), ("test.csv", 1)):
+        a, b, noise = np.random.default_rng(seed).normal(size=(3, 1_600))
+        table(
+            name, q=np.arange(1_600) // 20 + 100 * seed, a=a, b=b, y=np.digitize(a + noise, [0, 1])
+        )
+    flags = "--test-data test.csv --target y --group q --metric ndcg@10"
+    (found,) = report(f"margin train.csv Ridge {flags}")["models"]["Ridge"][
+        "margin_details"
+    ].values()
+    report(f"compare train.csv old=Ridge new=HuberRegressor {flags} --require '{found['rule']}'")
