@@ -3,6 +3,7 @@
 import math
 
 from resample_cli.errors import InputError
+from resample_cli.inference.limits import quantile
 from resample_cli.inference.textbook import half_width_of, items_for_margin, rows_needed
 from resample_cli.options.arguments import Inputs
 from resample_cli.options.parsing import Options
@@ -37,10 +38,15 @@ def _for_a_gate(options: Options, margin: float) -> Part:
     if sd / margin > 1e6:
         raise InputError(f"--margin {margin:g} is beyond any test set.", "Give a wider one.")
     rows = items_for_margin(margin / sd, level, size.power)
+    # A gate also leaves room for unseen changes: q²/n times what one item can lose.
+    for_the_room = math.ceil(quantile(level) ** 2 / margin)
+    rows = rows if size.flips is None else max(rows, for_the_room)
     answer = (
         f"With {counted(rows, 'independent item')}, a harmless change passes a gate with the "
         f"margin {margin:g} in {percent(size.power)} of runs, by its {percent(level)} interval."
     )
+    if size.flips is None:
+        answer += f" Grades or shares also take over {for_the_room:,} times their mean in items."
     warnings = []
     if rows < 30 or (size.flips is not None and rows * size.flips < 10):
         message = (

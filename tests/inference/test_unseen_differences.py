@@ -117,3 +117,8 @@ def test_a_measured_margin_holds_the_room_of_the_gate():
         "margin_details"
     ].values()
     report(f"compare train.csv old=Ridge new=HuberRegressor {flags} --require '{found['rule']}'")
+
+
+def test_size_plans_for_the_room_too():
+    assert report("size --margin 0.02 --flips 0.001")["rows"] == 193
+    assert "over 193 times their mean" in report("size --margin 0.02 --sd 0.02")["answer"]
