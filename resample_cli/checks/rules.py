@@ -269,9 +269,12 @@ def _allows_a_useless_model(rule: Rule, slack: float, metric: Metric) -> bool:
 
 
 def weighed_by_rules(findings: Iterable[Finding], rules: Sequence[Rule]) -> Iterator[Finding]:
-    """Shared code hides a change only from a rule on two models. A fixed bound makes up for it."""
+    """Shared code or a weakened baseline misleads only a rule on two models.
+
+    A fixed bound makes up for that.
+    """
     for finding in findings:
-        if finding.code is not Code.SHARED_CODE or not rules:
+        if not (finding.code is Code.SHARED_CODE or finding.is_only_for_baselines) or not rules:
             yield finding
             continue
         # Two baselines may well be alike, as `old` and a pin are just after a release.

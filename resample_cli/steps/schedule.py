@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from resample_cli import limits
 from resample_cli.checks.data import data_warnings
+from resample_cli.checks.rules import weighed_by_rules
 from resample_cli.engine.model import Model
 from resample_cli.engine.parallel.runner import check_engine_options
 from resample_cli.engine.tuning.tuner import Tuner
@@ -144,7 +145,14 @@ def checked(study: Study, schedule: Schedule) -> Schedule:
     saved = {one.name: one.known_predictions(study.dataset, design.plan) for one in study.saved}
     warnings = [
         *data_warnings(design, study.metrics, study.to_run),
-        *(one for model in study.models for one in model.findings_on(study.dataset, design.plan)),
+        *weighed_by_rules(
+            (
+                one
+                for model in study.models
+                for one in model.findings_on(study.dataset, design.plan)
+            ),
+            study.rules,
+        ),
     ]
     study.acceptance.stop_at([*study.warnings, *warnings])
     return replace(schedule, saved=saved, warnings=warnings)

@@ -24,4 +24,4 @@ def test_a_shift_that_only_the_old_model_did_not_learn(change):
     line = "compare data.csv old=old.joblib new=new.joblib --target y"
     gate = report(f"{line} {RULE}", code=int(change != "drift"))["gates"][0]
     assert gate.get("blocked_by") == (None if change == "drift" else ["broken-baseline"])
-    report(f"{line} --require 'new.mae <= 1'")
+    report(f"{line} {RULE} --require 'new.mae <= 1'")

@@ -36,7 +36,8 @@ def other_scale_doubts(
                 f"{quoted(name)} learned {quoted(column)} with a mean of {mean:.3g}, and gets one "
                 f"of {values.mean():.3g}. On the scale that it learned, its error is "
                 f"{1 - share:.0%} smaller.",
-                remedy="Give it that column as it gets it where it is served.",
+                remedy="Give it that column as it gets it where it is served. If the column has "
+                "really drifted, add a fixed bound.",
                 column=column,
                 models=[name],
                 is_only_for_baselines=True,
