@@ -142,7 +142,7 @@ class Code(Enum):
         "stray zeros or a filler, lowest marks in a row, or many failed calls. Or its TREC run is "
         "reversed, cut short or mostly unjudged, or lacks many queries. With `--against`, also a "
         "column that is now far emptier, or unrelated to the target. A note if it is only too "
-        "sure, and a fixed bound stands beside the rule",
+        "sure or on another scale, and a fixed bound stands beside the rule",
         "Mend it, or compare with a sound model")
     TWO_TRUTHS = (
         "doubt",
