@@ -97,7 +97,7 @@ def scores_per_item(
             for value, each in zip(own, read, strict=True):
                 findings += free_call_doubts(name, results.table, value, each)
             findings += unrun_item_doubts(name, results)
-            of_means = [MEAN] if len(own) == 1 else [value.column for value in own]
+            of_means = {MEAN if len(own) == 1 else one.column: one.column for one in own}
             rule_checks.append(partial(reducer_doubts, name, results, of_means))
             rule_checks.append(partial(replay_doubts, name, items.codes[number], results.table))
             rule_checks.append(partial(one_response_doubts, name, results.table))

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -297,20 +297,20 @@ def own_model_name(table: Table) -> str:
 
 
 def reducer_doubts(
-    name: str, results: Results, means: Sequence[str], rules: Sequence[Rule]
+    name: str, results: Results, columns: Mapping[str, str], rules: Sequence[Rule]
 ) -> Iterator[Finding]:
     """A task that asks for three right tries of three is far harder than their mean.
 
-    `means` names the metrics that are a mean of the tries.
+    `columns` has the column of each metric that is a mean. Only a scorer's marks are reduced.
     """
     if results.log is None or results.log.reducer is None:
         return
+    marks = results.log.values.values()
+    if not (means := [one for one, column in columns.items() if results.column(column) in marks]):
+        return
     # The highest of several tries is never below their mean, which is then safe for a lower bound.
-    ceilings = [
-        rule
-        for rule in rules
-        if rule.left.measure in means and any("<" in sign for sign, _ in rule.sides)
-    ]
+    own = (one for one in rules if one.subject == name and not one.is_of_two_models)
+    ceilings = [one for one in own if one.left.measure in means and "<" in one.sides[-1][0]]
     is_highest = results.log.reducer.startswith(("max", "pass_at"))
     yield Finding(
         Code.UNEQUAL_TRIES,

@@ -294,3 +294,11 @@ def test_the_clusters_of_a_task_are_its_groups():
     grouped = report("score inspect-clusters.eval --group metadata.passage")
     assert found["data"]["group"] == "metadata.passage"
     assert metric(found, "mean") == metric(grouped, "mean")
+
+
+@pytest.mark.parametrize("reducer", ["max", "at_least_2"])
+def test_a_reducer_of_the_marks_says_nothing_of_the_tokens(reducer):
+    config = {"epochs_reducer": [reducer]}
+    log = edited("inspect-new.json", lambda log: log["eval"]["config"].update(config))
+    line = f"score {log} --value match --value tokens:lower --gate-on estimate"
+    report(f"{line} --require 'tokens <= 1000'")
