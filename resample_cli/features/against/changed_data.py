@@ -53,8 +53,24 @@ def changed_table_doubts(
                     is_damage = name in damages and name in table.names
                     yield _doubt(name, loss, revision, is_damage)
                 yield from _lost_row_doubts(before, table, revision)
-                yield from changed_target_doubts(before, table, target, revision.name)
-                yield from removed_row_doubts(before, table, target, revision.name)
+                if keyed := _by_other_cells(before, table, target):
+                    yield from changed_target_doubts(before, table, keyed, target, revision.name)
+                    yield from removed_row_doubts(before, table, keyed, target, revision.name)
+
+
+def _by_other_cells(earlier: Table, table: Table, target: str) -> list[pd.DataFrame]:
+    """The rows of each, by a hash of the columns that they share beside the target.
+
+    Rows that look alike cannot be matched. The list is empty where none can be.
+    """
+    others = [name for name in table.names if name in earlier.names and name != target]
+    if target not in earlier.names or not others:
+        return []
+    keyed = []
+    for frame in (one.frame[[*others, target]] for one in (earlier, table)):
+        keys = pd.util.hash_pandas_object(frame[others], index=False)
+        keyed.append(frame.set_axis(keys.to_numpy())[~keys.duplicated(keep=False).to_numpy()])
+    return keyed
 
 
 def _lost_row_doubts(earlier: Table, table: Table, revision: Revision) -> Iterator[Finding]:

@@ -1,6 +1,6 @@
 """A change to the target changes what both sides are scored on, and what each bound means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -34,13 +34,13 @@ def other_target_doubts(then: object, table: Table, target: str) -> Iterator[Fin
 
 
 def changed_target_doubts(
-    earlier: Table, table: Table, target: str, revision: str
+    earlier: Table, table: Table, keyed: Sequence[pd.DataFrame], target: str, revision: str
 ) -> Iterator[Finding]:
-    """Among the rows whose other cells are the same as at that revision."""
-    others = [name for name in table.names if name in earlier.names and name != target]
-    if target not in earlier.names or not others:
-        return
-    sides = [by_other_cells(one.frame, others)[target] for one in (earlier, table)]
+    """Among the rows whose other cells are the same as at that revision.
+
+    `keyed` has the rows of both tables, by a hash of those cells.
+    """
+    sides = [frame[target] for frame in keyed]
     then, now = (column for _, column in pd.concat(sides, axis=1, keys=[0, 1]).dropna().items())
     if len(now) < FEWEST_ROWS:
         return
@@ -67,9 +67,3 @@ def changed_target_doubts(
             remedy=_REMEDY,
             column=target,
         )
-
-
-def by_other_cells(frame: pd.DataFrame, others: list[str]) -> pd.DataFrame:
-    """The rows, by a hash of their cells in `others`. Rows that look alike cannot be matched."""
-    keys = pd.util.hash_pandas_object(frame[others], index=False)
-    return frame.set_axis(keys.to_numpy())[~keys.duplicated(keep=False).to_numpy()]

@@ -1,6 +1,6 @@
 """Rows that a change took out of the table because a model got them wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,7 @@ from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.metrics import roc_auc_score
 
 from resample_cli.checks.likeness import CLASSES
-from resample_cli.features.against.changed_target import CORRECTED, FEWEST_ROWS, by_other_cells
+from resample_cli.features.against.changed_target import CORRECTED, FEWEST_ROWS
 from resample_cli.records import Finding, Floats, Mask
 from resample_cli.report import Code
 from resample_cli.tables.cells import Table
@@ -25,21 +25,21 @@ ROWS, COLUMNS = 3_000, 100
 
 
 def removed_row_doubts(
-    earlier: Table, table: Table, target: str, revision: str
+    earlier: Table, table: Table, keyed: Sequence[pd.DataFrame], target: str, revision: str
 ) -> Iterator[Finding]:
-    others = [name for name in table.names if name in earlier.names and name != target]
-    if target not in earlier.names or not others:
-        return
-    then, now = (
-        by_other_cells(one.frame, others).dropna(subset=target) for one in (earlier, table)
-    )
+    """`keyed` has the rows of both tables, by a hash of their cells other than the target."""
+    then, now = (frame.dropna(subset=target) for frame in keyed)
     is_removed = ~then.index.isin(now.index)
     if not FEWEST_ROWS <= is_removed.sum() <= len(then) / 2:
         return
     evidence = _one_class(then[target], is_removed, earlier.frame[target], table.frame[target])
     # Rows that were edited look removed too, but they leave the table as long as it was.
     has_shrunk = len(earlier) - len(table) > max(is_removed.sum() / 2, LEAST_SHARE * len(earlier))
-    if not evidence and has_shrunk and _are_the_hardest(then[others], then[target], is_removed):
+    if (
+        not evidence
+        and has_shrunk
+        and _are_the_hardest(then.drop(columns=target), then[target], is_removed)
+    ):
         evidence = "they are those whose targets are the hardest to predict"
     if evidence:
         yield Finding(
