@@ -83,7 +83,8 @@ def run(inputs: Inputs, options: Options, progress: Progress) -> Part:
         _check_are_folds(found)
         scores, (folds, warnings) = read, _folds(source, options.splits, test)
         if test in FIVE_BY_TWO:
-            scores = {name: own[repeat_by_repeat(source)] for name, own in read.items()}
+            order = repeat_by_repeat(source)
+            scores = {name: own[order] for name, own in read.items()}
         warnings += copied_repeat_doubts(read, folds)
         for name in fold_columns(source):
             warnings += lost_fold_doubts(name, source.cells(name).texts)

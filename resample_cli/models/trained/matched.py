@@ -67,6 +67,10 @@ class Matched(InSpec):
         return self.loaded.source.file or self.at("trained")
 
     @cached_property
+    def scales(self) -> dict[str, tuple[float, float]]:
+        return scales_learned(self.loaded.model, self.taken)
+
+    @cached_property
     def provenance(self) -> Provenance | None:
         if (own := Provenance.of_model(self.loaded.model)) is not None:
             return own
@@ -160,7 +164,7 @@ class Matched(InSpec):
             is_constant=type(adapter.model).__module__ == "sklearn.dummy",
             own_columns={} if reads_by_itself else self._own_columns(builder),
             sketched_share=None if known is None else share_seen(self.name, known, builder),
-            scales=scales_learned(self.loaded.model, self.taken),
+            scales=self.scales,
             source=source,
             candidates=not_to_be_fitted(features, preprocess, self.keys.threshold),
             gives_probabilities=gives_probabilities,
@@ -223,7 +227,7 @@ class Matched(InSpec):
     def _scale_findings(self, builder: DatasetBuilder) -> Iterator[Finding]:
         """The tested columns, held against what its scaler or its trees learned of their sizes."""
         model, columns = self.loaded.model, {n: builder.raw_parts(n)[-1] for n in self.taken}
-        scales = scales_learned(model, self.taken)
+        scales = self.scales
         if self.adapter.by_position:
             yield from misplaced_stops(self.name, scales, {name: columns[name] for name in scales})
         for name, scale in scales.items():

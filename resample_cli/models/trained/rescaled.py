@@ -1,6 +1,7 @@
 """A trained baseline that learned a column on another scale than the tested table has it."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -25,11 +26,12 @@ def other_scale_doubts(
 ) -> Iterator[Finding]:
     """`scales` has the mean and the deviation that the model's scaler learned of each column."""
     shifted = (one for one in scales if one in frame and _is_shifted(frame[one], *scales[one]))
+    as_given = cache(lambda: np.mean(error_on(frame)))
     for column in islice(shifted, COLUMNS):
         (mean, deviation), values = scales[column], frame[column]
         rescaled = frame.copy()
         rescaled[column] = mean + deviation * (values - values.mean()) / values.std()
-        share = np.mean(error_on(rescaled)) / np.mean(error_on(frame))
+        share = np.mean(error_on(rescaled)) / as_given()
         if share < MENDED:
             yield Finding(
                 Code.BROKEN_BASELINE,
